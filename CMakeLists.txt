@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.22)
+project(bigfft VERSION 0.1.0 DESCRIPTION "FFTs too large for the GPU, or for RAM" LANGUAGES C CXX)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Dependencies)
+include(Targets)
+
+add_subdirectory(lib)
+if(BIGFFT_PROGRAMS)
+  add_subdirectory(drivers)
+endif()
+if(BIGFFT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()
+include(Install)

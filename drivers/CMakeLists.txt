@@ -1,0 +1,6 @@
+if(BIGFFT_FILES)
+  add_subdirectory(bigfft)
+endif()
+if(BIGFFT_FILES AND BIGFFT_FFTW AND BIGFFT_TESTS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,2 @@
+add_subdirectory(src)
+add_subdirectory(bindings)

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+
+#include <bigfft/errors.hpp>
+#include <bigfft/problem.hpp>
+#include <bigfft/spectral.hpp>
+#include <bigfft/types.hpp>
+
+namespace bigfft {
+
+namespace detail {
+class Workshop;
+class ArrayJob;
+struct Access;
+}  // namespace detail
+
+/// A pointer to pageable, pinned or device memory. Its element type is checked unless it is `void`.
+template <class Void>
+struct Pointer {
+  Void* address = nullptr;
+  std::optional<Type> type{};
+
+  Pointer(Void* untyped) : address(untyped) {}
+  Pointer(std::nullptr_t) {}
+  template <class T>
+  requires Element<std::remove_const_t<T>> && std::is_convertible_v<T*, Void*> Pointer(T* typed)
+      : address(typed), type(type_of<std::remove_const_t<T>>) {}
+};
+using Input = Pointer<const void>;
+using Output = Pointer<void>;
+
+/// A transform or a fused operation whose memory is reserved. It keeps its context's memory alive.
+class BIGFFT_API Plan {
+ public:
+  /// Complete on return, and ordered after all work already queued on the GPU. The arrays are the same or
+  /// do not overlap. Plans of one context may be called from any thread; they run one at a time.
+  Report execute(Input input, Output output, const Monitor& monitor = {}) const;
+  /// For a fused operation: the forward transform of its field.
+  const Problem& problem() const;
+  const Report& report() const;
+
+ private:
+  friend class Context;
+  explicit Plan(std::shared_ptr<detail::ArrayJob> job) : job_(std::move(job)) {}
+  std::shared_ptr<detail::ArrayJob> job_;
+};
+
+class BIGFFT_API SpectrumPlan {
+ public:
+  PowerSpectrum execute(Input input, const Monitor& monitor = {}) const;
+  const Report& report() const;
+
+ private:
+  friend class Context;
+  explicit SpectrumPlan(std::shared_ptr<detail::ArrayJob> job) : job_(std::move(job)) {}
+  std::shared_ptr<detail::ArrayJob> job_;
+};
+
+/// Owns the tile buffers and the one workspace that all its plans share. Copies refer to the same memory,
+/// which is freed with the last copy or plan.
+class BIGFFT_API Context {
+ public:
+  explicit Context(const Options& options = {});
+
+  Plan plan(const Problem& problem);
+  Plan plan(const Field& field, const Operation& operation);
+  SpectrumPlan plan_spectrum(const Field& field, const Shells& shells = {});
+
+  /// What the context holds: the largest need of the plans made so far, not the sum.
+  Memory memory() const;
+  /// The options with every default filled in.
+  Options options() const;
+
+ private:
+  friend struct detail::Access;
+  std::shared_ptr<detail::Workshop> workshop_;
+};
+
+/// The passes and memory of the plan that a context with these options would make. Allocates no buffers,
+/// and works for `Backend::cuda` with no GPU present.
+BIGFFT_API Report estimate(const Problem& problem, const Options& options = {});
+BIGFFT_API Report estimate(const Field& field, const Operation& operation, const Options& options = {});
+BIGFFT_API Report estimate_spectrum(const Field& field, const Shells& shells, const Options& options = {});
+
+/// The schedule and its memory as lines of text.
+BIGFFT_API std::string describe(const Report& report);
+
+/// The nearest length at or above (below) `length` with no prime factor over 7.
+BIGFFT_API Index next_fast_size(Index length);
+BIGFFT_API Index previous_fast_size(Index length);
+
+/// The GPUs that the CUDA back end can use: 0 without a driver, or in a build without CUDA.
+BIGFFT_API int gpu_count();
+
+/// Zeroed host memory that the GPU copies at the link's full speed. Without a GPU it is ordinary memory.
+BIGFFT_API std::shared_ptr<void> allocate_pinned(Index bytes);
+
+BIGFFT_API const char* version();
+
+}  // namespace bigfft

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include <bigfft/types.hpp>
+
+namespace bigfft {
+
+/// The base of all the library's exceptions; thrown itself when CUDA, FFTW or MPI fails.
+class BIGFFT_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The request was refused: its arguments or its input data are at fault.
+class BIGFFT_API InvalidArgument : public Error {
+ public:
+  using Error::Error;
+};
+
+enum class Budget { device, host };
+
+class BIGFFT_API BudgetTooSmall : public InvalidArgument {
+ public:
+  BudgetTooSmall(const std::string& message, Budget budget, Index smallest)
+      : InvalidArgument(message), budget_(budget), smallest_(smallest) {}
+  Budget budget() const { return budget_; }
+  /// The smallest value that works, in bytes: a whole number of KiB.
+  Index smallest() const { return smallest_; }
+
+ private:
+  Budget budget_;
+  Index smallest_;
+};
+
+/// Memory within the budget was not there to be had when planning.
+class BIGFFT_API OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A read, a write or a sync failed, or the disk has no room.
+class BIGFFT_API IoError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// For a Monitor to throw. MPI ranks get it when another rank's Monitor threw it.
+class BIGFFT_API Cancelled : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace bigfft

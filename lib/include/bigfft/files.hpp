@@ -1,0 +1,89 @@
+#pragma once
+
+#include <filesystem>
+
+#include <bigfft/bigfft.hpp>
+
+namespace bigfft {
+
+enum class Precision { float32, float64 };
+
+/// The files of a job and how to read them. Members mean what the command's options of the same name do.
+struct FileJob {
+  std::filesystem::path input{};
+  std::string dataset{};
+  /// Default: beside the input, named after it and the operation.
+  std::filesystem::path output{};
+  std::string output_dataset = "/data";
+  bool force = false;
+  Shape dims{};
+  std::vector<int> axes{};
+  /// One value, or one for each transformed axis, ascending.
+  std::vector<double> spacing{};
+  std::optional<Precision> precision{};
+  std::optional<double> missing{};
+  std::filesystem::path scratch{};
+  bool resume = false;
+  std::filesystem::path preview{};
+  /// Only plan: nothing is allocated, computed or written.
+  bool dry_run = false;
+  /// For a dry run with no input: plan for a dataset of this type and the shape `dims`.
+  std::optional<Type> assumed_type{};
+  /// Receives the opening line and any warnings.
+  std::function<void(const std::string&)> on_message{};
+};
+
+struct FileTransform {
+  bool inverse = false;
+  bool real = false;
+  bool full = false;
+  bool resize = false;
+  /// For an inverse, unset means what the file's attributes say.
+  std::optional<bool> shift{};
+  std::optional<Norm> norm{};
+  bool verify = false;
+};
+
+struct FileConvolution {
+  std::filesystem::path kernel{};
+  std::string kernel_dataset{};
+  Boundary boundary = Boundary::zero;
+};
+
+/// Writes CSV to the job's output.
+struct FileSpectrum {
+  Index bins = 0;
+  std::filesystem::path plot{};
+};
+
+using FileOperation = std::variant<FileTransform, Filter, Poisson, FileConvolution, Operator, FileSpectrum>;
+
+struct FileResult {
+  Report report{};
+  std::filesystem::path output{};
+  Shape input_shape{};      ///< As it was read, with `dims` applied to a flat dataset.
+  std::vector<int> axes{};  ///< Transformed, ascending.
+  Shape lengths{};          ///< Of the transform along each of `axes`.
+  Type input_type{};        ///< In the working precision.
+  PowerSpectrum spectrum{};  ///< Filled by FileSpectrum.
+};
+
+/// Runs an operation from HDF5 file to file, through disk if the data exceeds `Options::host_memory`. The
+/// output appears whole or not at all. A run that is cancelled or killed can be resumed.
+BIGFFT_API FileResult run(const FileJob& job, const FileOperation& operation = FileTransform{},
+                          const Options& options = {}, const Monitor& monitor = {});
+
+/// A test volume: a few known waves plus noise.
+struct TestVolume {
+  std::filesystem::path output{};
+  std::string output_dataset = "/data";
+  bool force = false;
+  Shape shape{};
+  Type type = Type::float32;
+  std::uint64_t seed = 0;
+};
+
+/// Streams a test volume to a file. Of the options, `threads` and `host_memory` apply.
+BIGFFT_API void generate(const TestVolume& volume, const Options& options = {}, const Monitor& monitor = {});
+
+}  // namespace bigfft

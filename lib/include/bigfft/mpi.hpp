@@ -1,0 +1,68 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <bigfft/bigfft.hpp>
+
+/// Transforms spread over MPI ranks. Every call that takes a communicator, and every execution, is
+/// collective, and an error on one rank is thrown on all. Only the calling thread calls MPI, so
+/// MPI_THREAD_FUNNELED is enough.
+namespace bigfft {
+
+namespace detail {
+class DistributedJob;
+}
+
+namespace mpi {
+
+/// The part of the global arrays that this rank holds, dense, in C order and in host memory. Over all
+/// ranks the boxes tile each array; a box may be empty.
+struct Layout {
+  std::optional<Box> input{};   ///< Default: `slab` along the first axis.
+  std::optional<Box> output{};  ///< Default: the same.
+  /// Changes the default for a spectrum, output or input, to slabs along the second axis, which saves an
+  /// exchange. The order of the axes in memory stays as it is.
+  bool transposed = false;
+};
+
+/// The share of `rank` when `shape` is cut along `axis` as evenly as it can be.
+BIGFFT_API Box slab(const Shape& shape, int rank, int ranks, int axis = 0);
+
+/// Fills in this rank's defaults: the node's GPUs in turn, and its part of the cores, the GPU's memory and
+/// the RAM that it shares with other ranks. Make the rank's Context from the result.
+BIGFFT_API Options share_node(MPI_Comm communicator, const Options& options = {});
+
+/// The problem or field describes the global array, without strides.
+class BIGFFT_API Plan {
+ public:
+  Plan(Context& context, MPI_Comm communicator, const Problem& problem, const Layout& layout = {});
+  /// Every rank passes the whole kernel of a convolution.
+  Plan(Context& context, MPI_Comm communicator, const Field& field, const Operation& operation,
+       const Layout& layout = {});
+
+  /// The arrays may be the same one. The pointer for an empty box may be null.
+  Report execute(Input input, Output output, const Monitor& monitor = {}) const;
+  const Box& input_box() const;
+  const Box& output_box() const;
+  const Report& report() const;
+
+ private:
+  std::shared_ptr<detail::DistributedJob> job_;
+};
+
+class BIGFFT_API SpectrumPlan {
+ public:
+  SpectrumPlan(Context& context, MPI_Comm communicator, const Field& field, const Shells& shells = {},
+               const Layout& layout = {});
+
+  /// Every rank gets the whole result.
+  PowerSpectrum execute(Input input, const Monitor& monitor = {}) const;
+  const Box& input_box() const;
+  const Report& report() const;
+
+ private:
+  std::shared_ptr<detail::DistributedJob> job_;
+};
+
+}  // namespace mpi
+}  // namespace bigfft

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bigfft/types.hpp>
+
+namespace bigfft {
+
+/// A transform between a field and its spectrum. Forward multiplies by exp(-2 pi i jk / n), as NumPy does.
+struct BIGFFT_API Problem {
+  /// The field's shape, in either direction.
+  Shape shape{};
+  /// The field's type. A real field has a half spectrum: n / 2 + 1 values along the halved axis.
+  Type type = Type::complex64;
+  /// One to three axes; negative counts from the end; empty means all. The last one listed is halved.
+  std::vector<int> axes{};
+  Direction direction = Direction::forward;
+  Norm norm = Norm::backward;
+  /// In elements of each array; negative is allowed. Empty means dense, in C order.
+  Shape input_strides{};
+  Shape output_strides{};
+  /// The input array's own shape, if it is to be cropped or zero-padded along the axes, like NumPy's `s=`.
+  Shape resize_from{};
+  /// Input and output are one array. A real field then has FFTW's padded rows of 2 (n / 2 + 1) values, and
+  /// its halved axis must be the innermost. A complex plan may also run in place without this.
+  bool in_place = false;
+  /// Lets an inverse real transform destroy its input, which can save host memory.
+  bool overwrite_input = false;
+
+  /// The transform from this one's output back to its input, without resizing.
+  Problem inverted() const;
+  Shape input_shape() const;
+  Shape output_shape() const;
+  Type input_type() const;
+  Type output_type() const;
+};
+
+}  // namespace bigfft

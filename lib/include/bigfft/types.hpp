@@ -1,0 +1,118 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <bigfft/export.h>
+
+namespace bigfft {
+
+/// Every length, stride, index and byte count.
+using Index = std::int64_t;
+/// One value for each axis, slowest axis first. Arrays have 1 to 8 axes.
+using Shape = std::vector<Index>;
+
+enum class Type { float32, float64, complex64, complex128 };
+enum class Direction { forward, inverse };
+/// As NumPy: names the direction that is divided by the number of points.
+enum class Norm { backward, ortho, forward };
+enum class Backend { automatic, cuda, cpu };
+
+constexpr bool is_complex(Type type) { return type == Type::complex64 || type == Type::complex128; }
+constexpr bool is_double(Type type) { return type == Type::float64 || type == Type::complex128; }
+constexpr Index size_of(Type type) { return Index{is_double(type) ? 8 : 4} * (is_complex(type) ? 2 : 1); }
+
+template <class T>
+concept Element = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+
+template <Element T>
+constexpr Type type_of = std::is_same_v<T, float>                 ? Type::float32
+                         : std::is_same_v<T, double>              ? Type::float64
+                         : std::is_same_v<T, std::complex<float>> ? Type::complex64
+                                                                  : Type::complex128;
+
+/// The indices begin[a] <= i < end[a] along each axis a.
+struct Box {
+  Shape begin{};
+  Shape end{};
+
+  Index extent(std::size_t axis) const { return end[axis] - begin[axis]; }
+  Shape shape() const {
+    Shape extents(begin.size());
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) extents[axis] = extent(axis);
+    return extents;
+  }
+  /// The number of elements.
+  Index size() const {
+    Index count = 1;
+    for (std::size_t axis = 0; axis < begin.size(); ++axis) count *= extent(axis);
+    return count;
+  }
+  bool operator==(const Box&) const = default;
+};
+
+struct Options {
+  Backend backend = Backend::automatic;
+  /// CUDA device number. Default: the current device; the MPI calls take the node's GPUs in turn.
+  std::optional<int> gpu{};
+  /// CPU threads. 0: as many as this process may run on.
+  int threads = 0;
+  /// Cap in bytes on tile buffers plus the workspace, on either back end. 0: from free memory.
+  Index device_memory = 0;
+  /// Cap in bytes on the library's host buffers. 0: from available memory and the cgroup's limit.
+  Index host_memory = 0;
+};
+
+/// Bytes that the library holds. The caller's arrays are not counted.
+struct Memory {
+  Index device_bytes = 0;     ///< Tile buffers plus workspace: what `device_memory` caps.
+  Index workspace_bytes = 0;  ///< The FFT library's part of `device_bytes`.
+  Index host_bytes = 0;       ///< What `host_memory` caps. Includes `device_bytes` on the CPU back end.
+  Index scratch_bytes = 0;    ///< Disk space besides the output.
+  Index overhead_bytes = 0;   ///< What cuFFT holds outside the budget; known once its plans are made.
+  bool operator==(const Memory&) const = default;
+};
+
+/// One sweep over the data. Times are 0 until it has run.
+struct PassReport {
+  std::vector<int> axes{};    ///< Transformed in this pass.
+  std::string description{};  ///< Its steps and stores, in words.
+  Index tiles = 0;
+  Shape tile{};
+  Index bytes = 0;  ///< Read plus written.
+  double seconds = 0;
+  /// How long each stage was busy. It waited for the others during the rest of `seconds`.
+  double read_seconds = 0;
+  double compute_seconds = 0;
+  double write_seconds = 0;
+};
+
+/// What a job needs and, once it has run, what it took.
+struct Report {
+  Backend backend = Backend::cpu;
+  int ranks = 1;
+  std::vector<PassReport> passes{};  ///< Of the outermost level that has to split.
+  Memory memory{};                   ///< The largest of any rank.
+  bool workspace_is_bound = false;   ///< No GPU was there to ask, so cuFFT's need is an upper bound.
+  Index resumed_tiles = 0;
+  double seconds = 0;
+  std::optional<double> error{};  ///< Relative L2 error of the verified samples.
+};
+
+struct Progress {
+  int pass = 0;  ///< From 0.
+  int passes = 0;
+  Index bytes_done = 0;  ///< Over all passes, on this rank.
+  Index bytes_total = 0;
+};
+
+/// Called often, on the calling thread. To cancel, throw: the exception reaches the caller once the tiles
+/// in flight have stopped.
+using Monitor = std::function<void(const Progress&)>;
+
+}  // namespace bigfft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <bigfft/files.hpp>
+
+#include "files/input_array.hpp"
+#include "schedule/steps.hpp"
+
+namespace bigfft::detail {
+
+/// A file job with every default filled in and every option checked against its input.
+struct Request {
+  std::unique_ptr<InputArray> input;   ///< Null when planning for an assumed type.
+  std::unique_ptr<InputArray> kernel;  ///< Of the shape in the steps' Product. Null unless convolving.
+  Shape shape;                         ///< Of the input.
+  Steps steps;                         ///< Both inputs are read in its input type.
+  FileResult result;                   ///< Complete but for its report and spectrum.
+
+  /// Creates an HDF5 file with the output's dataset, allocated but not filled, and its attributes. Returns
+  /// the offset of the values, which are dense and in C order.
+  std::function<Index(const std::filesystem::path&)> create_output;
+  /// Equal for two requests only if they write the same file from the same input.
+  std::string fingerprint;
+  /// Whether the output is a spectrum, and whether it is shifted: what a preview needs to know.
+  bool output_is_spectrum = false;
+  bool output_is_shifted = false;
+
+  std::string summary;  ///< For the opening line: the dataset, its shape and type, and the axes.
+  std::vector<std::string> warnings;
+};
+
+/// Reads metadata only and writes nothing. Throws InvalidArgument.
+Request resolve(const FileJob& job, const FileOperation& operation);
+
+}  // namespace bigfft::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "schedule/steps.hpp"
+#include "stores/store.hpp"
+#include "support/thread_pool.hpp"
+
+namespace bigfft::detail {
+
+/// Checks sampled outputs of a plain transform against direct sums in double precision. Inputs are added a
+/// tile at a time, in any order and on any rank; the sums of all ranks add up.
+class Verifier {
+ public:
+  Verifier(const Steps& steps, const Shape& input_shape);
+  ~Verifier();
+
+  /// `tile` is dense, in the steps' input type, and any box of the input.
+  void add(const View& tile, ThreadPool& pool);
+  /// Of a size that depends on the constructor's arguments alone.
+  std::vector<double> sums() const;
+  /// The relative L2 error of the samples in `output`, given the sums over the whole input.
+  double error(const std::vector<double>& sums, Source& output) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace bigfft::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <bigfft/types.hpp>
+
+#include "support/numbers.hpp"
+
+namespace bigfft::detail {
+
+Index product(const Shape& shape);
+/// Throws InvalidArgument unless the shape has 1 to max_rank axes and 1 to max_elements elements.
+void check_shape(const Shape& shape, const char* what = "shape");
+/// Makes negative axes count from the end and keeps the order; empty means all. Throws InvalidArgument
+/// for an axis out of range or repeated, and for more than three.
+std::vector<int> checked_axes(const std::vector<int>& axes, const Shape& shape);
+
+Box box_of(const Shape& shape);
+/// Has size 0 if they do not meet.
+Box intersect(const Box& a, const Box& b);
+bool contains(const Box& outer, const Box& inner);
+/// `box` with its range along one axis replaced.
+Box with_range(Box box, int axis, Index begin, Index end);
+/// Part `part` of `box`, cut along `axis` at multiples of `grain` as evenly as it can be.
+Box slab_of(const Box& box, int axis, int part, int parts, Index grain = 1);
+
+/// The largest shape of at most `elements` (and at least one) that is a single run of `shape` in C order.
+Shape run_shape(const Shape& shape, Index elements);
+
+/// A box cut into tiles, numbered in C order. The last tile along each axis may be short.
+class Tiling {
+ public:
+  Tiling(Box box, Shape tile);
+  Index count() const { return count_; }
+  Box operator[](Index index) const;
+
+ private:
+  Box box_;
+  Shape tile_;
+  Index count_ = 1;
+};
+
+}  // namespace bigfft::detail

@@ -1,0 +1,103 @@
+#include "geometry/copy.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace bigfft::detail {
+namespace {
+
+constexpr Index cache_line = 64;
+
+/// Non-temporal stores write a cache line without reading it first, which saves a third of the traffic.
+void stream_bytes(std::byte* to, const std::byte* from, Index bytes) {
+#ifdef __SSE2__
+  const auto head = std::min<Index>(bytes, -reinterpret_cast<std::uintptr_t>(to) % cache_line);
+  std::memcpy(to, from, head);
+  Index done = head;
+  for (; done + cache_line <= bytes; done += cache_line) {
+    const auto* source = reinterpret_cast<const __m128i*>(from + done);
+    auto* target = reinterpret_cast<__m128i*>(to + done);
+    for (int i = 0; i < 4; ++i) _mm_stream_si128(target + i, _mm_loadu_si128(source + i));
+  }
+  std::memcpy(to + done, from + done, bytes - done);
+#else
+  std::memcpy(to, from, bytes);
+#endif
+}
+
+void copy_runs(const View& from, const View& to, const LoopNest& nest, Cache cache) {
+  const Index run = nest.loops[0].count * size_of(from.type);
+  const LoopNest::Loop rows = nest.loops[1];
+  // The hardware's prefetcher loses the trail at the end of each short row.
+  constexpr Index rows_ahead = 4;
+  const Index prefetched = rows.from_stride > 4 * run ? std::min<Index>(run, KiB) : 0;
+  nest.for_each_outside(2, [&](Index from_offset, Index to_offset) {
+    for (Index row = 0; row < rows.count; ++row) {
+      const std::byte* source = from.data + from_offset + row * rows.from_stride;
+      std::byte* target = to.data + to_offset + row * rows.to_stride;
+      for (Index line = 0; line < prefetched && row + rows_ahead < rows.count; line += cache_line) {
+        __builtin_prefetch(source + rows_ahead * rows.from_stride + line);
+      }
+      if (cache == Cache::bypass) {
+        stream_bytes(target, source, run);
+      } else {
+        std::memcpy(target, source, run);
+      }
+    }
+  });
+#ifdef __SSE2__
+  _mm_sfence();
+#endif
+}
+
+/// Works in square blocks of the two arrays' fastest loops, so that a transposing copy uses whole cache lines.
+template <int FromBytes, int ToBytes>
+void copy_elements(const View& from, const View& to) {
+  LoopNest nest(from.box.shape(), from.strides, to.strides);
+  const auto bring_forward = [&](int slot, Index LoopNest::Loop::*stride) {
+    if (slot >= nest.depth) return;
+    const auto first = nest.loops.begin() + slot;
+    std::iter_swap(first, std::min_element(first, nest.loops.begin() + nest.depth, [&](auto& a, auto& b) {
+                     return std::abs(a.*stride) < std::abs(b.*stride);
+                   }));
+  };
+  bring_forward(0, &LoopNest::Loop::to_stride);
+  bring_forward(1, &LoopNest::Loop::from_stride);
+  const LoopNest::Loop x = nest.loops[0];
+  const LoopNest::Loop y = nest.loops[1];
+  constexpr Index block = 16;
+  nest.for_each_outside(2, [&](Index from_offset, Index to_offset) {
+    for (Index y0 = 0; y0 < y.count; y0 += block) {
+      for (Index x0 = 0; x0 < x.count; x0 += block) {
+        for (Index j = y0; j < std::min(y.count, y0 + block); ++j) {
+          for (Index i = x0; i < std::min(x.count, x0 + block); ++i) {
+            std::byte* target = to.data + to_offset + j * y.to_stride + i * x.to_stride;
+            std::memcpy(target, from.data + from_offset + j * y.from_stride + i * x.from_stride, FromBytes);
+            if constexpr (ToBytes > FromBytes) std::memset(target + FromBytes, 0, ToBytes - FromBytes);
+          }
+        }
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void copy(const View& from, const View& to, Cache cache) {
+  if (from.box.size() == 0) return;
+  if (from.type != to.type) {
+    return is_double(to.type) ? copy_elements<8, 16>(from, to) : copy_elements<4, 8>(from, to);
+  }
+  const Index element = size_of(from.type);
+  if (const LoopNest nest = contiguous_runs(from, to); nest.loops[0].count * element >= cache_line) {
+    return copy_runs(from, to, nest, cache);
+  }
+  if (element == 4) return copy_elements<4, 4>(from, to);
+  return element == 8 ? copy_elements<8, 8>(from, to) : copy_elements<16, 16>(from, to);
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,72 @@
+#include "geometry/view.hpp"
+
+#include <algorithm>
+
+namespace bigfft::detail {
+
+std::byte* View::at(const Shape& index) const {
+  Index offset = 0;
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    offset += (index[axis] - box.begin[axis]) * strides[axis];
+  }
+  return data + offset;
+}
+
+bool View::is_dense() const {
+  Index expected = size_of(type);
+  for (auto axis = strides.size(); axis-- > 0;) {
+    if (box.extent(axis) > 1 && strides[axis] != expected) return false;
+    expected *= box.extent(axis);
+  }
+  return true;
+}
+
+Shape dense_strides(const Shape& shape, Index element) {
+  Shape strides(shape.size());
+  for (auto axis = shape.size(); axis-- > 0;) {
+    strides[axis] = element;
+    element *= shape[axis];
+  }
+  return strides;
+}
+
+View dense_view(std::byte* data, Type type, const Box& box, Place place) {
+  return {data, type, box, dense_strides(box.shape(), size_of(type)), place};
+}
+
+Pieces parts_in(const Pieces& pieces, const Box& box) {
+  Pieces parts;
+  for (const View& piece : pieces) {
+    if (const Box common = intersect(piece.box, box); common.size() > 0) parts.push_back(piece.part(common));
+  }
+  return parts;
+}
+
+LoopNest::LoopNest(const Shape& shape, const Shape& from_strides, const Shape& to_strides) {
+  for (auto axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] == 1) continue;
+    if (depth > 0) {
+      Loop& inner = loops[depth - 1];
+      if (from_strides[axis] == inner.count * inner.from_stride &&
+          to_strides[axis] == inner.count * inner.to_stride) {
+        inner.count *= shape[axis];
+        continue;
+      }
+    }
+    loops[depth++] = {shape[axis], from_strides[axis], to_strides[axis]};
+  }
+  depth = std::max(depth, 1);
+}
+
+LoopNest contiguous_runs(const View& from, const View& to) {
+  LoopNest nest(from.box.shape(), from.strides, to.strides);
+  const Index element = size_of(from.type);
+  if (nest.loops[0].from_stride != element || nest.loops[0].to_stride != element) {
+    std::shift_right(nest.loops.begin(), nest.loops.end(), 1);
+    nest.loops[0] = {1, element, element};
+    ++nest.depth;
+  }
+  return nest;
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cmath>
+
+#include "support/numbers.hpp"
+
+namespace bigfft::detail {
+
+/// Within this relative distance, a frequency counts as on a cut-off or a shell's edge.
+constexpr double edge_tolerance = 1e-12;
+
+/// Turns an index of the spectrum along one axis into its part of |f|^2.
+struct FrequencyAxis {
+  Index length = 1;
+  double step = 0;  ///< Between neighbouring modes; 0 for a batch axis.
+  bool halved = false;
+
+  BIGFFT_HOST_DEVICE double squared(Index k) const {
+    const double f = static_cast<double>(2 * k <= length ? k : length - k) * step;
+    return f * f;
+  }
+  /// How many modes of the full spectrum index `k` stands for.
+  BIGFFT_HOST_DEVICE int modes(Index k) const { return halved && k != 0 && 2 * k != length ? 2 : 1; }
+};
+
+/// A real factor that depends on |f| alone.
+struct Gain {
+  enum class Kind { gaussian, band, poisson };
+  Kind kind = Kind::poisson;
+  double exponent = 0;  ///< Gaussian: exp(exponent f^2).
+  double above = -1;    ///< Band: keeps above < f^2 <= up_to.
+  double up_to = HUGE_VAL;
+  double numerator = 0;  ///< Poisson: numerator / f^2.
+
+  BIGFFT_HOST_DEVICE double at(double f2) const {
+    if (kind == Kind::band) return f2 > above && f2 <= up_to ? 1 : 0;
+    if (kind == Kind::gaussian) return f2 > 0 ? exp(exponent * f2) : 1;
+    return f2 > 0 ? numerator / f2 : 0;
+  }
+};
+
+/// Sums |X|^2 and counts modes in shells 0 to `bins`. Frequencies are in units of a shell's width.
+struct Binning {
+  Index bins = 1;
+  double width = 1;  ///< In the user's units, for the result.
+
+  /// `bins + 1` for a mode beyond the last shell.
+  BIGFFT_HOST_DEVICE Index shell(double f2) const {
+    const double position = sqrt(f2) * (1 + edge_tolerance) + 0.5;
+    return position < static_cast<double>(bins + 1) ? static_cast<Index>(position) : bins + 1;
+  }
+  /// The sums are each shell's total, then each shell's modes.
+  BIGFFT_HOST_DEVICE Index sums() const { return 2 * (bins + 1); }
+};
+
+}  // namespace bigfft::detail

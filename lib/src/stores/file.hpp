@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <utility>
+
+#include <bigfft/types.hpp>
+
+namespace bigfft::detail {
+
+/// An open file, for any number of threads. Every failure is an IoError that names it.
+class File {
+ public:
+  enum class Mode { read, update, create };  ///< `create` keeps what a file that exists holds.
+
+  File(std::filesystem::path path, Mode mode);
+  File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  const std::filesystem::path& path() const { return path_; }
+  Index size() const;
+  void read(Index offset, std::span<std::byte> bytes) const;
+  void write(Index offset, std::span<const std::byte> bytes) const;
+  void truncate(Index bytes) const;
+  /// Takes the disk space for the first `bytes` now.
+  void reserve(Index bytes) const;
+  /// Starts to write a range back, without waiting.
+  void start_sync(Index offset, Index bytes) const;
+  void sync() const;
+  /// False if another open file holds the lock, or if the path no longer leads to this file.
+  bool try_lock() const;
+
+ private:
+  [[noreturn]] void fail(const char* action, int code) const;
+
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+}  // namespace bigfft::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "stores/file.hpp"
+#include "stores/store.hpp"
+
+namespace bigfft::detail {
+
+/// An array in a file, as blocks in C order that are each dense. With one block it is a plain array.
+class FileStore : public Store {
+ public:
+  FileStore(const File& file, Index offset, Shape shape, Shape block);
+
+  Pieces read(const View& buffer) override;
+  void write(const Pieces& pieces) override;
+
+ private:
+  template <class Body>
+  void for_each_run(const View& view, const Body& body) const;
+
+  const File& file_;
+  Index offset_;
+  Shape shape_;
+  Shape block_;
+};
+
+}  // namespace bigfft::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <bigfft/types.hpp>
+
+// For the formulas that the CPU engine and the CUDA kernels share.
+#ifdef __CUDACC__
+#define BIGFFT_HOST_DEVICE __host__ __device__
+#else
+#define BIGFFT_HOST_DEVICE
+#endif
+
+namespace bigfft::detail {
+
+constexpr Index KiB = Index{1} << 10;
+constexpr Index MiB = Index{1} << 20;
+constexpr Index GiB = Index{1} << 30;
+
+constexpr int max_rank = 8;
+/// Leaves room to pad an array and count its bytes over all passes in 63 bits.
+constexpr Index max_elements = Index{1} << 50;
+
+constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
+
+constexpr Type complex_of(Type type) { return is_double(type) ? Type::complex128 : Type::complex64; }
+constexpr Type real_of(Type type) { return is_double(type) ? Type::float64 : Type::float32; }
+
+/// Calls `body` with a value of the real type that has the precision of `type`.
+template <class Body>
+decltype(auto) with_precision(Type type, Body&& body) {
+  if (is_double(type)) return body(double{});
+  return body(float{});
+}
+
+}  // namespace bigfft::detail
