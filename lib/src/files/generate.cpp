@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <numbers>
+
+#include <bigfft/files.hpp>
+
+#include "files/destination.hpp"
+#include "geometry/box.hpp"
+#include "hdf5/output.hpp"
+#include "support/machine.hpp"
+#include "support/thread_pool.hpp"
+
+namespace bigfft {
+namespace detail {
+namespace {
+
+struct Wave {
+  double amplitude;
+  std::array<Index, 3> cycles;  ///< Over the whole length of each of the last three axes.
+};
+constexpr std::array<Wave, 3> waves{{{1, {0, 3, 4}}, {0.5, {5, 0, 12}}, {0.25, {12, 16, 21}}}};
+
+constexpr Index largest_buffer = 4 * MiB;
+constexpr Index smallest_buffer = KiB;
+
+/// The finaliser of the SplitMix64 generator.
+constexpr std::uint64_t mix(std::uint64_t bits) {
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+/// Each value is a function of its index alone, so it does not depend on how the work is split.
+class Pattern {
+ public:
+  explicit Pattern(const TestVolume& volume) : key_(mix(volume.seed)) {
+    const auto axes = std::min<Index>(3, std::ssize(volume.shape));
+    std::copy(volume.shape.end() - axes, volume.shape.end(), lengths_.end() - axes);
+    for (std::size_t w = 0; w < waves.size(); ++w) {
+      for (Index i = 0; i < segment; ++i) {
+        const std::complex<double> value = wave_at(waves[w], {0, 0, i}) * waves[w].amplitude;
+        cosines_[w][i] = value.real();
+        sines_[w][i] = value.imag();
+      }
+    }
+  }
+
+  /// Fills `values` with the elements from `begin` to `end`, in C order.
+  template <class Real, bool complex>
+  void fill(Index begin, Index end, Real* values) const {
+    while (begin < end) {
+      const Index row = begin / lengths_[2];
+      const Index column = begin % lengths_[2];
+      const Index first = column % segment;
+      const Index count = std::min({segment - first, lengths_[2] - column, end - begin});
+      std::array<std::complex<double>, waves.size()> start;
+      for (std::size_t w = 0; w < waves.size(); ++w) {
+        start[w] = wave_at(waves[w], {row / lengths_[1] % lengths_[0], row % lengths_[1], column - first});
+      }
+      for (Index i = first; i < first + count; ++i, ++begin) {
+        const std::uint64_t bits = mix(key_ + 0x9e3779b97f4a7c15 * static_cast<std::uint64_t>(begin + 1));
+        double real = noise(bits);
+        double imag = noise(bits >> 32);
+        for (std::size_t w = 0; w < waves.size(); ++w) {
+          real += start[w].real() * cosines_[w][i] - start[w].imag() * sines_[w][i];
+          imag += start[w].real() * sines_[w][i] + start[w].imag() * cosines_[w][i];
+        }
+        *values++ = static_cast<Real>(real);
+        if (complex) *values++ = static_cast<Real>(imag);
+      }
+    }
+  }
+
+ private:
+  /// Along a row, a wave is a table this long times its value at the start of each segment.
+  static constexpr Index segment = 256;
+
+  /// Uniform between -1/2 and 1/2.
+  static double noise(std::uint64_t bits) { return static_cast<std::int32_t>(bits) * 0x1p-32; }
+
+  std::complex<double> wave_at(const Wave& wave, const std::array<Index, 3>& index) const {
+    double turns = 0;
+    for (std::size_t axis = 0; axis < index.size(); ++axis) {
+      turns += static_cast<double>(wave.cycles[axis] * index[axis] % lengths_[axis]) / lengths_[axis];
+    }
+    return std::polar(1.0, 2 * std::numbers::pi * turns);
+  }
+
+  std::uint64_t key_;
+  std::array<Index, 3> lengths_{1, 1, 1};
+  std::array<std::array<double, segment>, waves.size()> cosines_{};
+  std::array<std::array<double, segment>, waves.size()> sines_{};
+};
+
+struct Buffers {
+  int count;  ///< One for each thread.
+  Index elements;
+};
+
+Buffers plan_buffers(const TestVolume& volume, const Options& options) {
+  if (options.threads < 0 || options.host_memory < 0) {
+    throw InvalidArgument("the number of threads and the host memory cannot be negative; 0 is the default");
+  }
+  const Index budget = options.host_memory > 0 ? options.host_memory : available_host_memory();
+  if (budget < smallest_buffer) {
+    throw BudgetTooSmall(fmt::format("{} bytes of host memory are too few for a buffer", budget),
+                         Budget::host, smallest_buffer);
+  }
+  const Index bytes = product(volume.shape) * size_of(volume.type);
+  const Index count = std::min<Index>({options.threads > 0 ? options.threads : usable_cores(),
+                                       ceil_div(budget, 64 * KiB), ceil_div(bytes, 64 * KiB)});
+  const Index each = std::min({largest_buffer, budget / count, bytes});
+  return {static_cast<int>(count), each / size_of(volume.type)};
+}
+
+template <class Real>
+void write_values(const TestVolume& volume, const Buffers& buffers, const File& file, Index offset,
+                  const Monitor& monitor) {
+  const Pattern pattern(volume);
+  const auto fill = is_complex(volume.type) ? &Pattern::fill<Real, true> : &Pattern::fill<Real, false>;
+  const Index element = size_of(volume.type);
+  const Index total = product(volume.shape);
+  std::atomic<Index> next = 0;
+  std::atomic<Index> done = 0;
+  ThreadPool(buffers.count).for_each(buffers.count, [&](Index thread) {
+    try {
+      std::vector<Real> values(buffers.elements * element / sizeof(Real));
+      for (Index begin = 0; (begin = next.fetch_add(buffers.elements)) < total;) {
+        if (thread == 0 && monitor) monitor({0, 1, done * element, total * element});
+        const Index count = std::min(buffers.elements, total - begin);
+        (pattern.*fill)(begin, begin + count, values.data());
+        file.write(offset + begin * element, std::as_bytes(std::span(values)).first(count * element));
+        file.start_sync(offset + begin * element, count * element);
+        done += count;
+      }
+    } catch (...) {
+      next = total;
+      throw;
+    }
+  });
+  if (monitor) monitor({0, 1, total * element, total * element});
+}
+
+}  // namespace
+}  // namespace detail
+
+void generate(const TestVolume& volume, const Options& options, const Monitor& monitor) {
+  using namespace detail;
+  check_shape(volume.shape);
+  check_dataset_name(volume.output_dataset);
+  if (volume.output.empty()) throw InvalidArgument("a test volume needs the name of its output file");
+  check_destination(volume.output, volume.force, {});
+  const Buffers buffers = plan_buffers(volume, options);
+
+  Destination destination(volume.output, volume.force);
+  // A checkpoint that an earlier run left must not come to describe this file.
+  destination.checkpoint().truncate(0);
+  std::filesystem::remove(destination.partial());
+  const Index bytes = product(volume.shape) * size_of(volume.type);
+  check_room(std::filesystem::absolute(volume.output).parent_path(), bytes, bytes);
+  const Index offset =
+      create_dataset_file(destination.partial(), volume.output_dataset, volume.shape, volume.type);
+  const File file(destination.partial(), File::Mode::update);
+  file.reserve(offset + bytes);
+  with_precision(volume.type,
+                 [&]<class Real>(Real) { write_values<Real>(volume, buffers, file, offset, monitor); });
+  // A failed write-back is reported to the descriptors that were open when it happened.
+  file.sync();
+  destination.commit();
+}
+
+}  // namespace bigfft
