@@ -1,0 +1,252 @@
+#include "files/request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "files/request_axes.hpp"
+#include "files/request_options.hpp"
+#include "hdf5/catalog.hpp"
+#include "hdf5/dataset_array.hpp"
+#include "hdf5/spectrum_attributes.hpp"
+#include "schedule/recipes.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+Type type_with(bool complex, bool wide) {
+  const Type real = wide ? Type::float64 : Type::float32;
+  return complex ? complex_of(real) : real;
+}
+
+void check_is_field(const hdf5::Dataset& dataset, const FileOperation& operation) {
+  if (!hdf5::is_spectrum(dataset)) return;
+  throw InvalidArgument(
+      fmt::format("{} is a spectrum that bigfft wrote, and {} takes a field; give the original, or transform "
+                  "back with --inverse",
+                  dataset.label(), operation_name(operation)));
+}
+
+/// Builds a request in three stages: open the input, plan the operation, then describe both.
+class Resolver {
+ public:
+  Resolver(const FileJob& job, const FileOperation& operation) : job_(job), operation_(operation) {}
+
+  Request resolve() && {
+    const auto* transform = std::get_if<FileTransform>(&operation_);
+    axis_options_ = {job_.dims, job_.axes, transform != nullptr && transform->resize,
+                     transform != nullptr && transform->real};
+    job_.assumed_type ? assume_input(*job_.assumed_type) : open_input();
+    if (job_.precision) type_ = type_with(is_complex(type_), job_.precision == Precision::float64);
+    if (job_.missing && !is_double(type_) && std::isinf(static_cast<float>(*job_.missing))) {
+      throw InvalidArgument("--missing is too large for single precision; use --precision double");
+    }
+    std::visit([this](const auto& operation) { plan(operation); }, operation_);
+    finish();
+    return std::move(request_);
+  }
+
+ private:
+  void assume_input(Type type) {
+    label_ = "an assumed array";
+    shape_ = stored_dims(axis_options_);
+    type_ = type;
+    type_name_ = name_of(type);
+  }
+
+  void open_input() {
+    hdf5::DatasetQuery query{job_.input, job_.dataset};
+    if (!job_.dims.empty())
+      query.fits = [this](const Shape& shape) { return fits_dims(shape, axis_options_); };
+    dataset_ = hdf5::find_dataset(query, request_.warnings);
+    label_ = dataset_->label();
+    shape_ = dataset_->shape;
+    type_ = type_with(dataset_->format->complex, !dataset_->format->suits_single_precision());
+    type_name_ = dataset_->type_name();
+  }
+
+  void choose(const AxisOptions& options) {
+    choice_ = choose_axes(shape_, options, label_);
+    if (!choice_.warning.empty()) request_.warnings.push_back(choice_.warning);
+  }
+
+  void plan(const FileTransform& transform) {
+    SpectrumAttributes spectrum = transform.inverse ? choose_inverse(transform) : choose_forward(transform);
+    spectrum.norm = transform.norm.value_or(spectrum.norm);
+    spectrum.shifted = transform.shift.value_or(spectrum.shifted);
+    spectrum.axes = choice_.axes;
+    spectrum.field_shape = choice_.shape;
+    for (std::size_t i = 0; i < choice_.axes.size(); ++i)
+      spectrum.field_shape[choice_.axes[i]] = choice_.lengths[i];
+
+    request_.steps =
+        transform_steps({.shape = spectrum.field_shape,
+                         .type = type_with(!spectrum.half, is_double(type_)),
+                         .axes = spectrum.axes,
+                         .direction = transform.inverse ? Direction::inverse : Direction::forward,
+                         .norm = spectrum.norm,
+                         .resize_from = transform.resize ? choice_.shape : Shape{}},
+                        spectrum.shifted);
+    parameters_ = fmt::format("half {} norm {} shifted {}", spectrum.half, static_cast<int>(spectrum.norm),
+                              spectrum.shifted);
+    if (!transform.inverse) output_spectrum_ = spectrum;
+  }
+
+  /// These two choose the axes, and return the kind of spectrum with its default norm and shift.
+  SpectrumAttributes choose_forward(const FileTransform& transform) {
+    choose(axis_options_);
+    if (dataset_ && hdf5::is_spectrum(*dataset_)) {
+      request_.warnings.push_back(
+          fmt::format("{} is already a spectrum; --inverse would give its field back", label_));
+    }
+    return {.half = !is_complex(type_) && !transform.full};
+  }
+
+  SpectrumAttributes choose_inverse(const FileTransform& transform) {
+    std::optional<SpectrumAttributes> recorded =
+        dataset_ ? hdf5::read_spectrum_attributes(*dataset_) : std::nullopt;
+    if (!recorded) {
+      choose(axis_options_);
+      return {.half = transform.real};
+    }
+    if (transform.real && !recorded->half) {
+      throw InvalidArgument(
+          fmt::format("--real is for a half spectrum, but {} is a full one; leave it out", label_));
+    }
+    const int halved = recorded->axes.back();
+    AxisOptions options = axis_options_;
+    if (options.axes.empty() && (options.dims.empty() || options.dims.size() == recorded->axes.size())) {
+      options.axes = recorded->axes;
+    }
+    // An inverse that leaves the halved axis out is only part of the way back, so it stays complex.
+    const auto is_halved = [&](int axis) { return axis == halved || axis + std::ssize(shape_) == halved; };
+    options.half = transform.real ||
+                   (recorded->half && (options.axes.empty() || std::ranges::any_of(options.axes, is_halved)));
+    if (options.dims.empty() && options.half) {
+      choose({.axes = options.axes});
+      choice_.lengths.back() = recorded->field_shape[halved];
+    } else {
+      choose(options);
+    }
+    if (options.half && choice_.axes.back() != halved) {
+      throw InvalidArgument(
+          fmt::format("{} is halved along axis {}, which must be the highest of a real inverse, not {}; "
+                      "leave out --axes and --dims",
+                      label_, halved, choice_.axes.back()));
+    }
+    recorded->half = options.half;
+    return *recorded;
+  }
+
+  Field choose_field() {
+    if (dataset_) check_is_field(*dataset_, operation_);
+    choose(axis_options_);
+    if (job_.spacing.size() > 1 && job_.spacing.size() != choice_.axes.size()) {
+      throw InvalidArgument(fmt::format("--spacing has {} steps; give one, or one for each of the axes {}",
+                                        job_.spacing.size(), fmt::join(choice_.axes, ",")));
+    }
+    return {.shape = choice_.shape, .type = type_, .axes = choice_.axes, .spacing = job_.spacing};
+  }
+
+  void plan(const Filter& filter) {
+    request_.steps = operation_steps(choose_field(), filter);
+    parameters_ = fmt::format("gaussian {} lowpass {} highpass {}", filter.gaussian.value_or(-1),
+                              filter.lowpass.value_or(-1), filter.highpass.value_or(-1));
+  }
+
+  void plan(const Poisson& poisson) { request_.steps = operation_steps(choose_field(), poisson); }
+
+  void plan(const Operator& function) {
+    request_.steps = operation_steps(choose_field(), function);
+    parameters_ = function.target_type().name();
+  }
+
+  void plan(const FileSpectrum& spectrum) {
+    request_.steps = spectrum_steps(choose_field(), {spectrum.bins});
+    parameters_ = fmt::format("bins {}", spectrum.bins);
+  }
+
+  void plan(const FileConvolution& convolution) {
+    const Field field = choose_field();
+    hdf5::Dataset kernel = hdf5::find_dataset(
+        {convolution.kernel, convolution.kernel_dataset, "--kernel-dataset"}, request_.warnings);
+    check_is_field(kernel, operation_);
+    request_.steps =
+        operation_steps(field, Convolution{.kernel_shape = kernel.shape,
+                                           .kernel_type = type_with(kernel.format->complex, is_double(type_)),
+                                           .boundary = convolution.boundary});
+    request_.kernel = hdf5::make_input_array(std::move(kernel),
+                                             {.shape = std::get<Product>(request_.steps.middle).kernel_shape,
+                                              .type = request_.steps.input_type,
+                                              .is_kernel = true,
+                                              .only_planning = job_.dry_run});
+    parameters_ = fmt::format("boundary {} kernel {}", static_cast<int>(convolution.boundary),
+                              request_.kernel->identity());
+  }
+
+  void finish() {
+    const Steps& steps = request_.steps;
+    if (dataset_) {
+      request_.input = hdf5::make_input_array(std::move(*dataset_), {.shape = choice_.shape,
+                                                                     .type = steps.input_type,
+                                                                     .missing = job_.missing,
+                                                                     .only_planning = job_.dry_run});
+    }
+    request_.shape = choice_.shape;
+    request_.result = {.output = output_path(job_, operation_),
+                       .input_shape = choice_.shape,
+                       .axes = choice_.axes,
+                       .lengths = choice_.lengths,
+                       .input_type = steps.input_type};
+    request_.output_is_spectrum = output_spectrum_.has_value();
+    request_.output_is_shifted = output_spectrum_ && output_spectrum_->shifted;
+    if (steps.has_output()) {
+      request_.create_output = [name = job_.output_dataset, shape = steps.output_shape(choice_.shape),
+                                type = steps.output_type(),
+                                spectrum = output_spectrum_](const std::filesystem::path& path) {
+        return create_dataset_file(path, name, shape, type, spectrum);
+      };
+    }
+    request_.summary = fmt::format("{} ({} {}), {} {}", label_, shape_text(choice_.shape), type_name_,
+                                   choice_.axes.size() == 1 ? "axis" : "axes", fmt::join(choice_.axes, ","));
+    request_.fingerprint = fingerprint();
+  }
+
+  std::string fingerprint() const {
+    return fmt::format("{} of {} {} axes {} lengths {} spacing {} missing {} to {}\n{}\n{}",
+                       operation_name(operation_), shape_text(choice_.shape),
+                       name_of(request_.steps.input_type), fmt::join(choice_.axes, ","),
+                       shape_text(choice_.lengths), fmt::join(job_.spacing, ","), job_.missing.value_or(NAN),
+                       job_.output_dataset, parameters_, request_.input ? request_.input->identity() : "");
+  }
+
+  const FileJob& job_;
+  const FileOperation& operation_;
+  AxisOptions axis_options_;
+
+  std::optional<hdf5::Dataset> dataset_;  ///< Nothing for an assumed type.
+  std::string label_;
+  std::string type_name_;  ///< As stored.
+  Shape shape_;            ///< As stored.
+  Type type_{};            ///< Real or complex as stored, in the working precision.
+
+  AxisChoice choice_;
+  std::optional<SpectrumAttributes> output_spectrum_;
+  std::string parameters_;  ///< What else decides the output's values.
+  Request request_;
+};
+
+}  // namespace
+
+Request resolve(const FileJob& job, const FileOperation& operation) {
+  check_options(job, operation);
+  try {
+    return Resolver(job, operation).resolve();
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw InvalidArgument(error.what());
+  }
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,190 @@
+#include "files/request_axes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include <bigfft/errors.hpp>
+
+#include "geometry/box.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+using Axes = std::vector<int>;
+constexpr std::size_t most_axes = 3;
+
+Axes run_of(std::size_t first, std::size_t count) {
+  Axes axes(count);
+  std::iota(axes.begin(), axes.end(), static_cast<int>(first));
+  return axes;
+}
+
+Shape lengths_along(const Shape& shape, const Axes& axes) {
+  Shape lengths;
+  for (const int axis : axes) lengths.push_back(shape[axis]);
+  return lengths;
+}
+
+/// Those of `axes` that are longer than 1, or else the last.
+Axes long_axes(const Shape& shape, Axes axes) {
+  const int last = axes.back();
+  std::erase_if(axes, [&](int axis) { return shape[axis] == 1; });
+  return axes.empty() ? Axes{last} : axes;
+}
+
+Axes default_axes(const Shape& shape) { return long_axes(shape, run_of(0, shape.size())); }
+
+Axes given_axes(const Axes& given, const Shape& shape) {
+  try {
+    Axes axes = checked_axes(given, shape);
+    std::ranges::sort(axes);
+    return axes;
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(fmt::format("--axes {}: {}", fmt::join(given, ","), error.what()));
+  }
+}
+
+/// For `dims` that name every axis of the array: the ones to transform. A fourth axis of length 1, as `h5ls`
+/// prints for a single channel, is left out.
+Axes axes_within(const Shape& dims, const AxisOptions& options) {
+  if (!options.axes.empty()) return given_axes(options.axes, dims);
+  return dims.size() > most_axes ? default_axes(dims) : run_of(0, dims.size());
+}
+
+Shape halved(Shape lengths, std::size_t axis, const AxisOptions& options) {
+  if (options.half) lengths[axis] = lengths[axis] / 2 + 1;
+  return lengths;
+}
+
+/// Every way in which `dims` names some axes of `shape`, as they are.
+std::vector<AxisChoice> matches(const Shape& shape, const AxisOptions& options) {
+  const Shape& dims = options.dims;
+  if (!options.axes.empty() && options.axes.size() == dims.size()) {
+    const Axes axes = given_axes(options.axes, shape);
+    if (lengths_along(shape, axes) == halved(dims, dims.size() - 1, options)) return {{shape, axes, dims}};
+    return {};
+  }
+  std::vector<AxisChoice> found;
+  if (dims.size() > shape.size() || (!options.axes.empty() && dims.size() != shape.size())) return found;
+  const Axes within = axes_within(dims, options);
+  const Shape stored = halved(dims, within.back(), options);
+  for (std::size_t first = 0; first + dims.size() <= shape.size(); ++first) {
+    if (lengths_along(shape, run_of(first, dims.size())) != stored) continue;
+    found.push_back({shape, within, lengths_along(dims, within)});
+    for (int& axis : found.back().axes) axis += static_cast<int>(first);
+  }
+  return found;
+}
+
+bool takes_shape_from_dims(const Shape& shape, const AxisOptions& options) {
+  return default_axes(shape).size() == 1 && options.axes.size() <= options.dims.size() &&
+         std::ranges::max(shape) == product(stored_dims(options));
+}
+
+/// Also for axes that lie outside the shape, which then simply does not match.
+template <class Test>
+bool holds(const Test& test) {
+  try {
+    return test();
+  } catch (const InvalidArgument&) {
+    return false;
+  }
+}
+
+bool matches_as_it_is(const Shape& shape, const AxisOptions& options) {
+  return holds([&] { return !matches(shape, options).empty(); });
+}
+
+AxisChoice choose_by_dims(const Shape& shape, const AxisOptions& options, const std::string& label) {
+  const bool flat =
+      !matches_as_it_is(shape, options) && holds([&] { return takes_shape_from_dims(shape, options); });
+  const std::vector<AxisChoice> found = matches(flat ? stored_dims(options) : shape, options);
+  if (found.size() == 1) return found.front();
+  const std::string dims =
+      fmt::format("--dims {}{}", shape_text(options.dims),
+                  options.half ? " (a real shape, whose last length n is stored as n / 2 + 1)" : "");
+  if (found.empty()) {
+    throw InvalidArgument(fmt::format(
+        "{} does not match {}{}, whose shape is {}; correct it, leave it out, or add --resize to crop or pad",
+        dims, options.axes.empty() ? "" : fmt::format("--axes {} of ", fmt::join(options.axes, ",")), label,
+        shape_text(shape)));
+  }
+  throw InvalidArgument(fmt::format(
+      "{} matches {}, whose shape is {}, in several places; choose with --axes {} or --axes {}", dims, label,
+      shape_text(shape), fmt::join(found.front().axes, ","), fmt::join(found.back().axes, ",")));
+}
+
+/// An axis of length 2 to 4 beside a longer one is more often colours or components than space.
+std::string channel_warning(const Shape& shape, const Axes& axes) {
+  Axes spatial = axes;
+  std::erase_if(spatial, [&](int axis) { return shape[axis] <= 4; });
+  if (spatial.empty() || spatial == axes) return {};
+  const int channels = *std::ranges::find_if(axes, [&](int axis) { return shape[axis] <= 4; });
+  return fmt::format(
+      "axis {} has length {} and looks like channels, but is transformed too; --axes {} leaves it out",
+      channels, shape[channels], fmt::join(spatial, ","));
+}
+
+AxisChoice choose_without_dims(const Shape& shape, const AxisOptions& options) {
+  AxisChoice choice{shape, options.axes.empty() ? default_axes(shape) : given_axes(options.axes, shape)};
+  choice.lengths = lengths_along(shape, choice.axes);
+  if (options.axes.empty()) choice.warning = channel_warning(shape, choice.axes);
+  if (options.half) choice.lengths.back() = 2 * (choice.lengths.back() - 1);
+  return choice;
+}
+
+AxisChoice choose_resized(const Shape& shape, const AxisOptions& options, const std::string& label) {
+  const Shape& dims = options.dims;
+  if (options.axes.empty() && dims.size() == shape.size()) {
+    Axes axes = run_of(0, shape.size());
+    if (axes.size() > most_axes) {
+      Shape larger(shape.size());
+      std::ranges::transform(shape, dims, larger.begin(), std::ranges::max);
+      axes = default_axes(larger);
+    }
+    return {shape, axes, lengths_along(dims, axes)};
+  }
+  AxisChoice choice = choose_without_dims(shape, options);
+  if (choice.axes.size() != dims.size()) {
+    throw InvalidArgument(
+        fmt::format("--dims {} does not give one length for each of the axes {} of {}, whose shape is {}; "
+                    "say with --axes which "
+                    "ones --resize applies to",
+                    shape_text(dims), fmt::join(choice.axes, ","), label, shape_text(shape)));
+  }
+  choice.lengths = dims;
+  return choice;
+}
+
+}  // namespace
+
+Shape stored_dims(const AxisOptions& options) {
+  return halved(options.dims, axes_within(options.dims, options).back(), options);
+}
+
+bool fits_dims(const Shape& shape, const AxisOptions& options) {
+  if (options.resize) return holds([&] { return !choose_resized(shape, options, "").axes.empty(); });
+  return matches_as_it_is(shape, options) || holds([&] { return takes_shape_from_dims(shape, options); });
+}
+
+AxisChoice choose_axes(const Shape& shape, const AxisOptions& options, const std::string& label) {
+  AxisChoice choice = options.dims.empty() ? choose_without_dims(shape, options)
+                      : options.resize     ? choose_resized(shape, options, label)
+                                           : choose_by_dims(shape, options, label);
+  if (choice.axes.size() > most_axes) {
+    throw InvalidArgument(fmt::format(
+        "{} has the shape {}, and {} of its axes would be transformed; name at most 3 with --axes or --dims",
+        label, shape_text(choice.shape), choice.axes.size()));
+  }
+  if (choice.lengths.back() == 0) {
+    throw InvalidArgument(
+        fmt::format("--real needs --dims here: axis {} of {} has length 1, so 2 (m - 1) is 0",
+                    choice.axes.back(), label));
+  }
+  return choice;
+}
+
+}  // namespace bigfft::detail

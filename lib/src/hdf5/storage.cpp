@@ -1,0 +1,196 @@
+#include "hdf5/storage.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "geometry/box.hpp"
+#include "hdf5/virtual_sources.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Claims beyond these sizes are believed only if the files are at least 1 / most_expansion as large.
+constexpr Index largest_unbacked_array = 64 * GiB;
+constexpr Index largest_unbacked_chunk = 256 * MiB;
+constexpr Index most_expansion = 10'000;
+constexpr std::size_t deepest_virtual_nesting = 32;
+
+Index stored_size(const Dataset& dataset) {
+  const Lock lock;
+  return static_cast<Index>(H5Tget_size(*Id(must(H5Dget_type(*dataset.id)))));
+}
+
+/// Saturates, since the numbers come straight from a file.
+Index bytes_of(const Shape& shape, Index element) {
+  for (const Index length : shape) {
+    if (__builtin_mul_overflow(element, length, &element)) return INT64_MAX;
+  }
+  return element;
+}
+
+std::vector<FilterStage> loaded_filters(const Dataset& dataset, const Id& creation) {
+  std::vector<FilterStage> filters(must(H5Pget_nfilters(*creation)));
+  for (unsigned i = 0; i < filters.size(); ++i) {
+    std::size_t parameters = 1;
+    std::array<char, 40> name{};
+    filters[i].id = H5Pget_filter2(*creation, i, nullptr, &parameters, &filters[i].first_parameter,
+                                   name.size(), name.data(), nullptr);
+    if (H5Zfilter_avail(filters[i].id) <= 0) {
+      throw InvalidArgument(
+          fmt::format("{} needs HDF5 filter {} ({}), which cannot be loaded; install its plugin and set "
+                      "HDF5_PLUGIN_PATH to the "
+                      "plugin's folder",
+                      dataset.label(), filters[i].id, name[0] != 0 ? name.data() : "unnamed"));
+    }
+  }
+  return filters;
+}
+
+void inspect_chunks(const Dataset& dataset, const Id& creation, Storage& storage) {
+  std::vector<hsize_t> chunk(H5S_MAX_RANK);
+  chunk.resize(must(H5Pget_chunk(*creation, H5S_MAX_RANK, chunk.data())));
+  if (chunk.size() != dataset.shape.size() || std::ranges::count(chunk, 0) != 0) {
+    dataset.refuse_as_damaged("its chunks do not fit its shape");
+  }
+  storage.chunk.assign(chunk.begin(), chunk.end());
+  storage.filters = loaded_filters(dataset, creation);
+  unsigned options = 0;
+  must(H5Pget_chunk_opts(*creation, &options));
+  storage.edge_chunks_are_filtered = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
+  if (storage.filters.empty()) return;
+  storage.packed_chunk = storage.chunk;
+  storage.packed_chunk_bytes = bytes_of(storage.chunk, stored_size(dataset));
+}
+
+void inspect_external_files(const Dataset& dataset, const Id& creation, Storage& storage) {
+  const Id access(must(H5Dget_access_plist(*dataset.id)));
+  const fs::path prefix =
+      name_from([&](char* text, std::size_t size) { return H5Pget_efile_prefix(*access, text, size); });
+  Index remaining = bytes_of(dataset.shape, stored_size(dataset));
+  for (int i = 0; i < H5Pget_external_count(*creation) && remaining > 0; ++i) {
+    std::array<char, PATH_MAX> name{};
+    off_t offset = 0;
+    hsize_t size = 0;
+    must(H5Pget_external(*creation, i, name.size() - 1, name.data(), &offset, &size));
+    const fs::path file = prefix / name.data();
+    const auto needed = static_cast<Index>(std::min<hsize_t>(size, remaining));
+    std::error_code error;
+    const auto present = static_cast<Index>(fs::file_size(file, error));
+    if (error) {
+      throw InvalidArgument(
+          fmt::format("{} keeps its values in the file {}: {}; set HDF5_EXTFILE_PREFIX to its folder",
+                      dataset.label(), file.string(), error.message()));
+    }
+    if (present - needed < offset)
+      dataset.refuse_as_damaged(fmt::format("its values in {} end early", file.string()));
+    storage.files.insert(fs::canonical(file));
+    remaining -= needed;
+  }
+}
+
+void inspect_contiguous(const Dataset& dataset, Storage& storage) {
+  // Behind a user block, the offset of values that were never allocated is garbage.
+  if (H5Dget_storage_size(*dataset.id) == 0) return;
+  const Index bytes = bytes_of(dataset.shape, stored_size(dataset));
+  const auto offset = static_cast<Index>(H5Dget_offset(*dataset.id));
+  if (offset < 0 || bytes > static_cast<Index>(fs::file_size(dataset.files.back())) - offset ||
+      static_cast<hsize_t>(bytes) > H5Dget_storage_size(*dataset.id)) {
+    dataset.refuse_as_damaged("its values end early");
+  }
+  if (dataset.format && !dataset.format->converted) storage.offset = offset;
+}
+
+/// Inspects a dataset and, if it is virtual, its sources at any depth.
+class Inspection {
+ public:
+  Storage of(const Dataset& dataset) {
+    Storage storage;
+    for (const std::string& file : dataset.files) storage.files.insert(fs::weakly_canonical(file));
+    const Id creation(H5Dget_create_plist(*dataset.id));
+    if (!creation) dataset.refuse_as_damaged(last_error());
+    const H5D_layout_t layout = H5Pget_layout(*creation);
+    if (layout == H5D_CHUNKED) {
+      inspect_chunks(dataset, creation, storage);
+    } else if (layout == H5D_VIRTUAL) {
+      inspect_sources(dataset, creation, storage);
+    } else if (H5Pget_external_count(*creation) > 0) {
+      inspect_external_files(dataset, creation, storage);
+    } else if (layout == H5D_CONTIGUOUS) {
+      inspect_contiguous(dataset, storage);
+    }
+    return storage;
+  }
+
+ private:
+  void inspect_sources(const Dataset& dataset, const Id& creation, Storage& storage) {
+    if (++depth_ > deepest_virtual_nesting) {
+      throw InvalidArgument(
+          fmt::format("the virtual dataset {} is its own source, or is nested more than {} deep",
+                      dataset.label(), deepest_virtual_nesting));
+    }
+    storage.is_virtual = true;
+    for_each_source(dataset, creation, [&](const Dataset& source) {
+      const std::pair key(fs::weakly_canonical(source.file), source.name);
+      if (finished_.contains(key)) return;
+      Storage inner = of(source);
+      finished_.insert(key);
+      storage.files.merge(inner.files);
+      if (inner.packed_chunk_bytes > storage.packed_chunk_bytes) {
+        storage.packed_chunk = inner.packed_chunk;
+        storage.packed_chunk_bytes = inner.packed_chunk_bytes;
+      }
+    });
+    --depth_;
+  }
+
+  std::size_t depth_ = 0;
+  std::set<std::pair<fs::path, std::string>> finished_;
+};
+
+/// HDF5 keeps every source open, and reads one that it cannot open as zeros.
+void check_open_file_limit(const Dataset& dataset, const Storage& storage) {
+  constexpr rlim_t for_other_uses = 32;
+  const auto open_now = std::distance(fs::directory_iterator("/proc/self/fd"), {});
+  const rlim_t needed = storage.files.size() + open_now + for_other_uses;
+  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < needed) {
+    throw InvalidArgument(
+        fmt::format("the virtual dataset {} needs {} files open at once; allow it with ulimit -n {}",
+                    dataset.label(), storage.files.size(), 2 * needed));
+  }
+}
+
+}  // namespace
+
+Storage inspect_storage(const Dataset& dataset) {
+  const Lock lock;
+  // The host program may have the file open for writing, with values still in HDF5's buffers.
+  H5Fflush(*dataset.id, H5F_SCOPE_LOCAL);
+  Storage storage = Inspection().of(dataset);
+  if (storage.is_virtual) check_open_file_limit(dataset, storage);
+  return storage;
+}
+
+void check_claims(const Dataset& dataset, const Storage& storage) {
+  Index present = 0;
+  for (const fs::path& file : storage.files) present += static_cast<Index>(fs::file_size(file));
+  const auto check = [&](const char* what, const Shape& shape, Index claimed, Index limit) {
+    if (claimed <= limit || claimed / most_expansion <= present) return;
+    throw InvalidArgument(
+        fmt::format("{} claims {} of {} ({}) with only {} stored; past {}, at most {} times what is stored "
+                    "is accepted, so check "
+                    "that the file was written completely",
+                    dataset.label(), what, shape_text(shape), bytes_text(claimed), bytes_text(present),
+                    bytes_text(limit), most_expansion));
+  };
+  check("a shape", dataset.shape, bytes_of(dataset.shape, stored_size(dataset)), largest_unbacked_array);
+  check("a chunk", storage.packed_chunk, storage.packed_chunk_bytes, largest_unbacked_chunk);
+}
+
+}  // namespace bigfft::detail::hdf5

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <set>
+
+#include "hdf5/dataset.hpp"
+
+namespace bigfft::detail::hdf5 {
+
+struct FilterStage {
+  H5Z_filter_t id = 0;
+  unsigned first_parameter = 0;
+};
+
+/// Where the values of a dataset lie.
+struct Storage {
+  /// In the last of the dataset's files, if the values are all there in one run, in the memory type.
+  std::optional<Index> offset{};
+  Shape chunk{};  ///< Empty unless it is chunked.
+  std::vector<FilterStage> filters{};
+  bool edge_chunks_are_filtered = true;
+  bool is_virtual = false;
+
+  /// The largest chunk that has to be unpacked whole, here or in a virtual dataset's sources. Empty if none.
+  Shape packed_chunk{};
+  Index packed_chunk_bytes = 0;
+
+  /// Canonical names of every file behind the dataset.
+  std::set<std::filesystem::path> files{};
+};
+
+/// Throws InvalidArgument for whatever HDF5 could not read, or would silently read as zeros: a filter that
+/// does not load, a missing virtual source, a short external file.
+Storage inspect_storage(const Dataset& dataset);
+
+/// Throws InvalidArgument if the files are far too small to hold the array or the chunk that they claim.
+void check_claims(const Dataset& dataset, const Storage& storage);
+
+}  // namespace bigfft::detail::hdf5
