@@ -24,7 +24,8 @@ struct Trail {
   std::string last_target;
 };
 
-Id trail_recorder(Trail& trail) {
+/// For opening a dataset, while adding to `trail`.
+Id dataset_access(Trail& trail) {
   const auto record = [](const char* parent, const char*, const char* target, const char*, unsigned* flags,
                          hid_t, void* data) -> herr_t {
     static_cast<Trail*>(data)->files.emplace_back(parent);
@@ -32,7 +33,9 @@ Id trail_recorder(Trail& trail) {
     *flags = H5F_ACC_RDONLY;
     return 0;
   };
-  Id access(must(H5Pcreate(H5P_LINK_ACCESS)));
+  Id access(must(H5Pcreate(H5P_DATASET_ACCESS)));
+  // Chunks are read once each, and every source of a virtual dataset would have a cache outside the budget.
+  must(H5Pset_chunk_cache(*access, 0, 0, H5D_CHUNK_CACHE_W0_DEFAULT));
   must(H5Pset_elink_cb(*access, record, &trail));
   return access;
 }
@@ -133,12 +136,9 @@ Dataset open_dataset(const Id& file, const std::filesystem::path& path, const st
   const Lock lock;
   Dataset dataset{.file = path, .name = name.starts_with('/') ? name : '/' + name};
   Trail trail;
-  const Id recorder = trail_recorder(trail);
-  dataset.id = Id(H5Oopen(*file, name.c_str(), *recorder));
+  const Id access = dataset_access(trail);
+  dataset.id = Id(H5Dopen2(*file, name.c_str(), *access));
   if (!dataset.id) refuse_unopened(dataset, trail, last_error());
-  if (H5Iget_type(*dataset.id) != H5I_DATASET) {
-    throw InvalidArgument(fmt::format("{} is not a dataset", dataset.label()));
-  }
   dataset.shape = shape_of(dataset);
   dataset.format = number_format(*Id(must(H5Dget_type(*dataset.id))));
   dataset.files = std::move(trail.files);

@@ -36,9 +36,8 @@ Shape carry_over(const Shape& values, const Shape& from, const Shape& to, Index 
 
 Access access_for(const Dataset& dataset, const Storage& storage, const Shape& shape) {
   if (storage.offset) return contiguous_access(dataset, storage, shape);
-  const bool by_chunks =
-      !storage.chunk.empty() &&
-      (!storage.filters.empty() || product(storage.chunk) * dataset.format->size <= 2 * block_bytes(dataset));
+  const bool by_chunks = !storage.chunk.empty() && (!storage.filters.empty() ||
+                                                    storage.largest_chunk_bytes <= 2 * block_bytes(dataset));
   const Access stored = by_chunks ? chunk_access(dataset, storage) : library_access(dataset, storage);
   return shape == dataset.shape ? stored : reshaped_access(dataset, stored, shape);
 }

@@ -64,12 +64,15 @@ Access library_access(const Dataset& dataset, const Storage& storage) {
   Index bytes = block_bytes(dataset);
   // Each read of a virtual dataset goes through all of its mappings, so fewer reads pay.
   if (storage.is_virtual) bytes = std::clamp(product(dataset.shape) * size / 256, bytes, 4 * MiB);
-  const Shape grain = stacked_chunk(storage.packed_chunk, dataset.shape);
-  const Shape cell = multiple_of(grain, storage.chunk.empty() ? dataset.shape : storage.chunk, bytes / size);
+  const Shape chunk = stacked_chunk(storage.largest_chunk, dataset.shape);
+  // A run within one plain chunk is a single system call.
+  const bool within_chunks = !storage.is_filtered && storage.largest_chunk_bytes >= block_bytes(dataset);
+  const Shape cell =
+      within_chunks ? run_shape(chunk, bytes / size) : multiple_of(chunk, dataset.shape, bytes / size);
   bytes = product(cell) * size;
-  return {.cell = [cell](const Shape&) { return cell; },
-          .grain = grain,
-          .reader_bytes = bytes + 2 * storage.packed_chunk_bytes,
+  return {.cell = [cell](const Shape&) { return Shape(cell); },
+          .grain = storage.is_filtered ? chunk : Shape(chunk.size(), 1),
+          .reader_bytes = bytes + (storage.is_filtered ? 2 * storage.largest_chunk_bytes : 0),
           .make_reader = [&dataset, bytes] { return std::make_unique<LibraryReader>(dataset, bytes); }};
 }
 

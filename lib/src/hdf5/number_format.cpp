@@ -110,6 +110,16 @@ std::optional<NumberFormat> compound_format(hid_t type) {
   return format;
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+NumberFormat native_complex_format(hid_t type) {
+  NumberFormat format = float_format(*Id(must(H5Tget_super(type))));
+  format.memory_type = complex_type_like(type, *format.memory_type);
+  format.complex = true;
+  format.size *= 2;
+  return format;
+}
+#endif
+
 /// h5py stores booleans as an enumeration.
 std::optional<NumberFormat> enumeration_format(hid_t type) {
   const Id base(must(H5Tget_super(type)));
@@ -121,6 +131,9 @@ std::optional<NumberFormat> enumeration_format(hid_t type) {
 }  // namespace
 
 Id complex_type_like(hid_t type, hid_t part) {
+#if H5_VERSION_GE(2, 0, 0)
+  if (H5Tget_class(type) == H5T_COMPLEX) return Id(must(H5Tcomplex_create(part)));
+#endif
   // HDF5 matches members by name, and silently skips those that differ.
   const unsigned real = real_member(type).value_or(0);
   Id pair(must(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part))));
@@ -134,6 +147,9 @@ std::optional<NumberFormat> number_format(hid_t type) {
   if (kind == H5T_INTEGER) return integer_format(type, H5Tget_sign(type) == H5T_SGN_2);
   if (kind == H5T_FLOAT) return float_format(type);
   if (kind == H5T_COMPOUND) return compound_format(type);
+#if H5_VERSION_GE(2, 0, 0)
+  if (kind == H5T_COMPLEX) return native_complex_format(type);
+#endif
   if (kind == H5T_ENUM) return enumeration_format(type);
   // PyTables stores booleans as a bit field.
   if (kind == H5T_BITFIELD && fills_its_bytes(type)) return integer_format(type, false);

@@ -64,9 +64,9 @@ void inspect_chunks(const Dataset& dataset, const Id& creation, Storage& storage
   unsigned options = 0;
   must(H5Pget_chunk_opts(*creation, &options));
   storage.edge_chunks_are_filtered = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
-  if (storage.filters.empty()) return;
-  storage.packed_chunk = storage.chunk;
-  storage.packed_chunk_bytes = bytes_of(storage.chunk, stored_size(dataset));
+  storage.is_filtered = !storage.filters.empty();
+  storage.largest_chunk = storage.chunk;
+  storage.largest_chunk_bytes = bytes_of(storage.chunk, stored_size(dataset));
 }
 
 void inspect_external_files(const Dataset& dataset, const Id& creation, Storage& storage) {
@@ -142,9 +142,10 @@ class Inspection {
       Storage inner = of(source);
       finished_.insert(key);
       storage.files.merge(inner.files);
-      if (inner.packed_chunk_bytes > storage.packed_chunk_bytes) {
-        storage.packed_chunk = inner.packed_chunk;
-        storage.packed_chunk_bytes = inner.packed_chunk_bytes;
+      storage.is_filtered |= inner.is_filtered;
+      if (inner.largest_chunk_bytes > storage.largest_chunk_bytes) {
+        storage.largest_chunk = inner.largest_chunk;
+        storage.largest_chunk_bytes = inner.largest_chunk_bytes;
       }
     });
     --depth_;
@@ -190,7 +191,8 @@ void check_claims(const Dataset& dataset, const Storage& storage) {
                     bytes_text(limit), most_expansion));
   };
   check("a shape", dataset.shape, bytes_of(dataset.shape, stored_size(dataset)), largest_unbacked_array);
-  check("a chunk", storage.packed_chunk, storage.packed_chunk_bytes, largest_unbacked_chunk);
+  if (storage.is_filtered)
+    check("a chunk", storage.largest_chunk, storage.largest_chunk_bytes, largest_unbacked_chunk);
 }
 
 }  // namespace bigfft::detail::hdf5

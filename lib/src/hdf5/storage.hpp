@@ -20,9 +20,11 @@ struct Storage {
   bool edge_chunks_are_filtered = true;
   bool is_virtual = false;
 
-  /// The largest chunk that has to be unpacked whole, here or in a virtual dataset's sources. Empty if none.
-  Shape packed_chunk{};
-  Index packed_chunk_bytes = 0;
+  /// Here or in a virtual dataset's sources. Empty if nothing is chunked.
+  Shape largest_chunk{};
+  Index largest_chunk_bytes = 0;
+  /// Whether there are filters, here or in a source, so that chunks can only be read whole.
+  bool is_filtered = false;
 
   /// Canonical names of every file behind the dataset.
   std::set<std::filesystem::path> files{};
