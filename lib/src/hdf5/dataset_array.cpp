@@ -8,6 +8,7 @@
 
 #include "hdf5/decoder.hpp"
 #include "hdf5/reader.hpp"
+#include "hdf5/unit_axes.hpp"
 #include "support/thread_pool.hpp"
 
 namespace bigfft::detail::hdf5 {
@@ -15,24 +16,6 @@ namespace {
 
 /// More tasks than threads, since cells differ in cost.
 constexpr Index tasks_per_thread = 8;
-
-Shape without_unit_axes(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
-/// Carries a value for each axis of `from` over to `to`, which differs only by axes of length 1.
-Shape carry_over(const Shape& values, const Shape& from, const Shape& to, Index for_unit_axes) {
-  if (from == to) return values;
-  Shape result(to.size(), for_unit_axes);
-  std::size_t next = 0;
-  for (std::size_t axis = 0; axis < from.size(); ++axis) {
-    if (from[axis] == 1) continue;
-    while (to[next] == 1) ++next;
-    result[next++] = values[axis];
-  }
-  return result;
-}
 
 Access access_for(const Dataset& dataset, const Storage& storage, const Shape& shape) {
   if (storage.offset) return contiguous_access(dataset, storage, shape);
@@ -73,9 +56,7 @@ class DatasetArray : public InputArray {
 
   /// The same memory, with the axes that the readers use.
   View for_readers(const View& buffer) const {
-    return {buffer.data, buffer.type,
-            Box{carry_over(buffer.box.begin, reading_.shape, shape_, 0),
-                carry_over(buffer.box.end, reading_.shape, shape_, 1)},
+    return {buffer.data, buffer.type, carry_over(buffer.box, reading_.shape, shape_),
             carry_over(buffer.strides, reading_.shape, shape_, size_of(buffer.type))};
   }
 

@@ -2,22 +2,69 @@
 #include <cstring>
 
 #include "hdf5/reader.hpp"
+#include "hdf5/unit_axes.hpp"
 
 namespace bigfft::detail::hdf5 {
 namespace {
 
+Id selection(Id space, const Box& box) {
+  must(H5Sselect_hyperslab(*space, H5S_SELECT_SET, sizes_of(box.begin).data(), nullptr,
+                           sizes_of(box.shape()).data(), nullptr));
+  return space;
+}
+
+void read_selection(const Dataset& dataset, const Box& box, const Id& type, const Id& memory, std::byte* to) {
+  const Id space = selection(Id(must(H5Dget_space(*dataset.id))), box);
+  if (H5Dread(*dataset.id, *type, *memory, *space, H5P_DEFAULT, to) < 0)
+    dataset.refuse_as_damaged(last_error());
+}
+
+bool overlap(const Box& a, const Box& b) {
+  return std::ranges::equal(a.begin, b.end, std::less()) && std::ranges::equal(b.begin, a.end, std::less());
+}
+
+Box moved(Box box, const Shape& old_origin, const Shape& new_origin) {
+  for (std::size_t axis = 0; axis < box.begin.size(); ++axis) {
+    box.begin[axis] += new_origin[axis] - old_origin[axis];
+    box.end[axis] += new_origin[axis] - old_origin[axis];
+  }
+  return box;
+}
+
 class LibraryReader : public Reader {
  public:
-  LibraryReader(const Dataset& dataset, Index bytes) : dataset_(dataset), buffer_(make_buffer(bytes)) {}
+  LibraryReader(const Dataset& dataset, const Storage& storage, Index bytes)
+      : dataset_(dataset), storage_(storage), buffer_(make_buffer(bytes)) {}
 
   RawBox fetch(const Box& box, std::byte* landing) override {
     std::byte* to = landing != nullptr ? landing : buffer_.get();
-    read_box(dataset_, box, to);
+    storage_.mappings.empty() ? read_box(dataset_, box, to) : read_sources(box, to);
     return {to, dense_strides(box.shape(), dataset_.format->size)};
   }
 
  private:
+  /// One source at a time: HDF5 would keep them all open, with a descriptor and half a megabyte each.
+  void read_sources(const Box& box, std::byte* to) const {
+    const Index bytes = box.size() * dataset_.format->size;
+    std::ranges::copy(storage_.virtual_fill, to);
+    for (Index done = dataset_.format->size; done < bytes; done *= 2)
+      std::memcpy(to + done, to, std::min(done, bytes - done));
+    const Shape origin(box.begin.size(), 0);
+    for (const Mapping& mapping : storage_.mappings) {
+      if (!overlap(mapping.target, box)) continue;
+      const Box common = intersect(mapping.target, box);
+      const Box taken = carry_over(moved(common, mapping.target.begin, origin), mapping.target.shape(),
+                                   mapping.source.shape());
+      const Lock lock;
+      read_selection(open_dataset(open_file(mapping.file), mapping.file, mapping.name),
+                     moved(taken, Shape(taken.begin.size(), 0), mapping.source.begin),
+                     dataset_.format->memory_type,
+                     selection(simple_space(box.shape()), moved(common, box.begin, origin)), to);
+    }
+  }
+
   const Dataset& dataset_;
+  const Storage& storage_;
   Buffer buffer_;
 };
 
@@ -50,13 +97,7 @@ void read_box(const Dataset& dataset, const Box& box, std::byte* to) {
   // HDF5 leaves the buffer as it is where nothing was written and there is no fill value.
   std::memset(to, 0, box.size() * dataset.format->size);
   const Lock lock;
-  const Id space(must(H5Dget_space(*dataset.id)));
-  const Id memory = simple_space(box.shape());
-  must(H5Sselect_hyperslab(*space, H5S_SELECT_SET, sizes_of(box.begin).data(), nullptr,
-                           sizes_of(box.shape()).data(), nullptr));
-  if (H5Dread(*dataset.id, *dataset.format->memory_type, *memory, *space, H5P_DEFAULT, to) < 0) {
-    dataset.refuse_as_damaged(last_error());
-  }
+  read_selection(dataset, box, dataset.format->memory_type, simple_space(box.shape()), to);
 }
 
 Access library_access(const Dataset& dataset, const Storage& storage) {
@@ -64,16 +105,18 @@ Access library_access(const Dataset& dataset, const Storage& storage) {
   Index bytes = block_bytes(dataset);
   // Each read of a virtual dataset goes through all of its mappings, so fewer reads pay.
   if (storage.is_virtual) bytes = std::clamp(product(dataset.shape) * size / 256, bytes, 4 * MiB);
-  const Shape chunk = stacked_chunk(storage.largest_chunk, dataset.shape);
-  // A run within one plain chunk is a single system call.
+  // Cells cross as few sources as they can, and a run within one plain chunk is a single system call.
+  const Shape source = storage.mappings.empty() ? dataset.shape : storage.mappings[0].target.shape();
+  const Shape chunk = stacked_chunk(storage.largest_chunk, source);
   const bool within_chunks = !storage.is_filtered && storage.largest_chunk_bytes >= block_bytes(dataset);
-  const Shape cell =
-      within_chunks ? run_shape(chunk, bytes / size) : multiple_of(chunk, dataset.shape, bytes / size);
+  Shape cell = within_chunks ? run_shape(chunk, bytes / size) : multiple_of(chunk, source, bytes / size);
+  if (cell == source) cell = multiple_of(source, dataset.shape, bytes / size);
   bytes = product(cell) * size;
   return {.cell = [cell](const Shape&) { return Shape(cell); },
           .grain = storage.is_filtered ? chunk : Shape(chunk.size(), 1),
           .reader_bytes = bytes + (storage.is_filtered ? 2 * storage.largest_chunk_bytes : 0),
-          .make_reader = [&dataset, bytes] { return std::make_unique<LibraryReader>(dataset, bytes); }};
+          .make_reader = [&dataset, &storage,
+                          bytes] { return std::make_unique<LibraryReader>(dataset, storage, bytes); }};
 }
 
 }  // namespace bigfft::detail::hdf5

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <map>
 
 #include "geometry/box.hpp"
-#include "hdf5/virtual_sources.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail::hdf5 {
@@ -136,23 +136,35 @@ class Inspection {
                       dataset.label(), deepest_virtual_nesting));
     }
     storage.is_virtual = true;
-    for_each_source(dataset, creation, [&](const Dataset& source) {
-      const std::pair key(fs::weakly_canonical(source.file), source.name);
-      if (finished_.contains(key)) return;
-      Storage inner = of(source);
-      finished_.insert(key);
-      storage.files.merge(inner.files);
+    bool all_are_boxes = true;
+    for_each_source(dataset, creation, [&](const Dataset& source, const std::optional<Mapping>& mapping) {
+      const Storage& inner = of_source(source);
+      storage.files.insert(inner.files.begin(), inner.files.end());
       storage.is_filtered |= inner.is_filtered;
       if (inner.largest_chunk_bytes > storage.largest_chunk_bytes) {
         storage.largest_chunk = inner.largest_chunk;
         storage.largest_chunk_bytes = inner.largest_chunk_bytes;
       }
+      if (mapping) storage.mappings.push_back(*mapping);
+      all_are_boxes &= mapping && !inner.is_virtual;
     });
+    if (!all_are_boxes) storage.mappings.clear();
+    if (dataset.format) {
+      // This fails, and leaves zero, if the fill value is undefined.
+      storage.virtual_fill.resize(dataset.format->size);
+      H5Pget_fill_value(*creation, *dataset.format->memory_type, storage.virtual_fill.data());
+    }
     --depth_;
   }
 
+  const Storage& of_source(const Dataset& source) {
+    const std::pair key(fs::weakly_canonical(source.file), source.name);
+    if (!inspected_.contains(key)) inspected_.emplace(key, of(source));
+    return inspected_.at(key);
+  }
+
   std::size_t depth_ = 0;
-  std::set<std::pair<fs::path, std::string>> finished_;
+  std::map<std::pair<fs::path, std::string>, Storage> inspected_;
 };
 
 /// HDF5 keeps every source open, and reads one that it cannot open as zeros.
@@ -174,7 +186,7 @@ Storage inspect_storage(const Dataset& dataset) {
   // The host program may have the file open for writing, with values still in HDF5's buffers.
   H5Fflush(*dataset.id, H5F_SCOPE_LOCAL);
   Storage storage = Inspection().of(dataset);
-  if (storage.is_virtual) check_open_file_limit(dataset, storage);
+  if (storage.is_virtual && storage.mappings.empty()) check_open_file_limit(dataset, storage);
   return storage;
 }
 

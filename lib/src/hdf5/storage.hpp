@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "hdf5/dataset.hpp"
+#include "hdf5/virtual_sources.hpp"
 
 namespace bigfft::detail::hdf5 {
 
@@ -19,6 +19,9 @@ struct Storage {
   std::vector<FilterStage> filters{};
   bool edge_chunks_are_filtered = true;
   bool is_virtual = false;
+  /// Of a virtual dataset, if each is a box of a source that is not itself virtual.
+  std::vector<Mapping> mappings{};
+  std::vector<std::byte> virtual_fill{};  ///< One value in the memory type, for where nothing is mapped.
 
   /// Here or in a virtual dataset's sources. Empty if nothing is chunked.
   Shape largest_chunk{};

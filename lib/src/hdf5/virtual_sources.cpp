@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <sstream>
 
 #include "geometry/box.hpp"
+#include "hdf5/unit_axes.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail::hdf5 {
@@ -79,23 +81,41 @@ Dataset open_source(const Dataset& dataset, const std::string& file, const std::
                   dataset.label(), file));
 }
 
-bool covers(const Dataset& source, const Id& taken, const Id& filled) {
-  if (H5Sget_select_type(*taken) == H5S_SEL_ALL) {
-    return H5Sget_select_npoints(*Id(must(H5Dget_space(*source.id)))) == H5Sget_select_npoints(*filled);
-  }
-  if (H5Sget_simple_extent_ndims(*taken) != std::ssize(source.shape)) return false;
+/// The smallest box around a selection from an array of `shape`.
+Box bounds_of(const Id& selection, const Shape& shape) {
+  if (H5Sget_select_type(*selection) == H5S_SEL_ALL) return box_of(shape);
   Coordinates first{}, last{};
-  must(H5Sget_select_bounds(*taken, first.data(), last.data()));
-  for (std::size_t axis = 0; axis < source.shape.size(); ++axis) {
-    if (last[axis] >= static_cast<hsize_t>(source.shape[axis])) return false;
+  must(H5Sget_select_bounds(*selection, first.data(), last.data()));
+  const int rank = must(H5Sget_simple_extent_ndims(*selection));
+  Box box{{first.begin(), first.begin() + rank}, {last.begin(), last.begin() + rank}};
+  for (Index& end : box.end) ++end;
+  return box;
+}
+
+/// For a mapping of a fixed size. Throws unless the source has all that is taken from it.
+std::optional<Mapping> checked_mapping(const Dataset& dataset, const Id& filled, const Dataset& source,
+                                       const Id& taken) {
+  const Mapping mapping{bounds_of(filled, dataset.shape), bounds_of(taken, source.shape), source.file,
+                        source.name};
+  const Index values = H5Sget_select_npoints(*filled);
+  const bool fits = H5Sget_select_type(*taken) == H5S_SEL_ALL
+                        ? H5Sget_select_npoints(*Id(must(H5Dget_space(*source.id)))) == values
+                        : std::ranges::equal(mapping.source.end, source.shape, std::less_equal());
+  if (!fits) {
+    throw InvalidArgument(
+        fmt::format("{} has the shape {}, which is not what the virtual dataset {} was made for; restore it",
+                    source.label(), shape_text(source.shape), dataset.label()));
   }
-  return true;
+  if (source.shape.empty() || mapping.target.size() != values ||
+      without_unit_axes(mapping.target.shape()) != without_unit_axes(mapping.source.shape())) {
+    return {};
+  }
+  return mapping;
 }
 
 }  // namespace
 
-void for_each_source(const Dataset& dataset, const Id& creation,
-                     const std::function<void(const Dataset&)>& body) {
+void for_each_source(const Dataset& dataset, const Id& creation, const SourceVisitor& body) {
   const Lock lock;
   std::size_t mappings = 0;
   must(H5Pget_virtual_count(*creation, &mappings));
@@ -110,12 +130,9 @@ void for_each_source(const Dataset& dataset, const Id& creation,
     const bool numbered = expand(file + name, 0) != expand(file + name, 1);
     for (Index block = 0; block < (numbered ? blocks.value_or(1) : 1); ++block) {
       const Dataset source = open_source(dataset, expand(file, block), expand(name, block));
-      if (!blocks && !covers(source, Id(must(H5Pget_virtual_srcspace(*creation, i))), filled)) {
-        throw InvalidArgument(fmt::format(
-            "{} has the shape {}, which is not what the virtual dataset {} was made for; restore it",
-            source.label(), shape_text(source.shape), dataset.label()));
-      }
-      body(source);
+      body(source, blocks ? std::nullopt
+                          : checked_mapping(dataset, filled, source,
+                                            Id(must(H5Pget_virtual_srcspace(*creation, i)))));
     }
   }
 }
