@@ -1,12 +1,55 @@
 add_library(bigfft_internal STATIC
+  support/arena.cpp
+  support/machine.cpp
   support/text.cpp
   support/thread_pool.cpp
   geometry/box.cpp
   geometry/copy.cpp
   geometry/view.cpp
-  stores/file.cpp)
+  schedule/device_schedule.cpp
+  schedule/fast_size.cpp
+  schedule/pass.cpp
+  schedule/planner.cpp
+  schedule/recipes.cpp
+  schedule/steps.cpp
+  engines/cuda/layout.cpp
+  stores/file.cpp
+  execution/array_job.cpp
+  execution/array_task.cpp
+  execution/arrays.cpp
+  execution/device_runner.cpp
+  execution/sweep.cpp
+  execution/workshop.cpp)
 target_include_directories(bigfft_internal PUBLIC . ../include)
 target_link_libraries(bigfft_internal PUBLIC fmt::fmt Threads::Threads)
+
+if(BIGFFT_FFTW)
+  target_sources(bigfft_internal PRIVATE
+    engines/cpu/cpu_engine.cpp
+    engines/cpu/line_transform.cpp
+    engines/cpu/middle.cpp)
+  target_link_libraries(bigfft_internal PRIVATE ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW)
+else()
+  target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
+endif()
+
+if(BIGFFT_CUDA)
+  target_sources(bigfft_internal PRIVATE
+    engines/cuda/cuda_engine.cpp
+    engines/cuda/fft_plans.cpp
+    engines/cuda/kernels.cu
+    engines/cuda/link.cpp
+    engines/cuda/runtime.cpp
+    engines/cuda/tile_in_flight.cpp
+    engines/cuda/tile_kernels.cpp)
+  target_link_libraries(bigfft_internal PRIVATE CUDA::cufft CUDA::cudart_static)
+else()
+  target_sources(bigfft_internal PRIVATE engines/no_cuda.cpp)
+endif()
+
+bigfft_public_library(bigfft bigfft api/context.cpp api/helpers.cpp api/problem.cpp)
+target_link_libraries(bigfft PRIVATE bigfft_internal)
+set_source_files_properties(api/helpers.cpp PROPERTIES COMPILE_DEFINITIONS BIGFFT_VERSION="${PROJECT_VERSION}")
 
 if(BIGFFT_FILES)
   add_subdirectory(hdf5)

@@ -61,10 +61,10 @@ using FileOperation = std::variant<FileTransform, Filter, Poisson, FileConvoluti
 struct FileResult {
   Report report{};
   std::filesystem::path output{};
-  Shape input_shape{};      ///< As it was read, with `dims` applied to a flat dataset.
-  std::vector<int> axes{};  ///< Transformed, ascending.
-  Shape lengths{};          ///< Of the transform along each of `axes`.
-  Type input_type{};        ///< In the working precision.
+  Shape input_shape{};       ///< As it was read, with `dims` applied to a flat dataset.
+  std::vector<int> axes{};   ///< Transformed, ascending.
+  Shape lengths{};           ///< Of the transform along each of `axes`.
+  Type input_type{};         ///< In the working precision.
   PowerSpectrum spectrum{};  ///< Filled by FileSpectrum.
 };
 

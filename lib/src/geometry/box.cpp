@@ -57,6 +57,12 @@ std::vector<int> checked_axes(const std::vector<int>& axes, const Shape& shape) 
 
 Box box_of(const Shape& shape) { return {Shape(shape.size(), 0), shape}; }
 
+Box box_at(const Shape& origin, const Shape& shape) {
+  Box box{origin, origin};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) box.end[axis] += shape[axis];
+  return box;
+}
+
 Box intersect(const Box& a, const Box& b) {
   Box result = a;
   for (std::size_t axis = 0; axis < a.begin.size(); ++axis) {

@@ -14,6 +14,7 @@ void check_shape(const Shape& shape, const char* what = "shape");
 std::vector<int> checked_axes(const std::vector<int>& axes, const Shape& shape);
 
 Box box_of(const Shape& shape);
+Box box_at(const Shape& origin, const Shape& shape);
 /// Has size 0 if they do not meet.
 Box intersect(const Box& a, const Box& b);
 bool contains(const Box& outer, const Box& inner);

@@ -54,7 +54,8 @@ void copy_runs(const View& from, const View& to, const LoopNest& nest, Cache cac
 #endif
 }
 
-/// Works in square blocks of the two arrays' fastest loops, so that a transposing copy uses whole cache lines.
+/// Works in square blocks of the two arrays' fastest loops, so that a transposing copy uses whole cache
+/// lines.
 template <int FromBytes, int ToBytes>
 void copy_elements(const View& from, const View& to) {
   LoopNest nest(from.box.shape(), from.strides, to.strides);

@@ -12,11 +12,12 @@ std::byte* View::at(const Shape& index) const {
   return data + offset;
 }
 
-bool View::is_dense() const {
-  Index expected = size_of(type);
-  for (auto axis = strides.size(); axis-- > 0;) {
-    if (box.extent(axis) > 1 && strides[axis] != expected) return false;
-    expected *= box.extent(axis);
+bool View::is_dense() const { return same_layout(*this, dense_view(data, type, box)); }
+
+bool same_layout(const View& a, const View& b) {
+  if (a.type != b.type || a.box != b.box) return false;
+  for (std::size_t axis = 0; axis < a.strides.size(); ++axis) {
+    if (a.box.extent(axis) > 1 && a.strides[axis] != b.strides[axis]) return false;
   }
   return true;
 }

@@ -30,6 +30,8 @@ using Pieces = std::vector<View>;
 /// In C order, for elements of the given size.
 Shape dense_strides(const Shape& shape, Index element);
 View dense_view(std::byte* data, Type type, const Box& box, Place place = Place::pageable);
+/// Whether the two would be the same array at the same address.
+bool same_layout(const View& a, const View& b);
 /// What the pieces hold of `box`.
 Pieces parts_in(const Pieces& pieces, const Box& box);
 

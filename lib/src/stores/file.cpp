@@ -29,7 +29,8 @@ File::~File() {
 }
 
 void File::fail(const char* action, int code) const {
-  throw IoError(fmt::format("cannot {} {}: {}", action, path_.string(), std::generic_category().message(code)));
+  throw IoError(
+      fmt::format("cannot {} {}: {}", action, path_.string(), std::generic_category().message(code)));
 }
 
 Index File::size() const {

@@ -14,7 +14,8 @@ class File {
   enum class Mode { read, update, create };  ///< `create` keeps what a file that exists holds.
 
   File(std::filesystem::path path, Mode mode);
-  File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File(File&& other) noexcept
+      : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
   File& operator=(File&&) = delete;
   ~File();
 

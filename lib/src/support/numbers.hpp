@@ -22,6 +22,9 @@ constexpr Index max_elements = Index{1} << 50;
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
+/// Every buffer in an arena has such a size, so each starts where cuFFT and SIMD loads want it to.
+constexpr Index aligned(Index bytes) { return round_up(bytes, 256); }
+
 constexpr Type complex_of(Type type) { return is_double(type) ? Type::complex128 : Type::complex64; }
 constexpr Type real_of(Type type) { return is_double(type) ? Type::float64 : Type::float32; }
 

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <fftw3.h>
+#include <fmt/format.h>
+
+#include <memory>
+#include <mutex>
+
+#include <bigfft/errors.hpp>
+
+#include "support/numbers.hpp"
+
+namespace bigfft::detail {
+
+/// A plan runs on any arrays that are aligned to this.
+constexpr std::uintptr_t fftw_alignment = 16;
+
+template <class Real>
+struct FftwCalls;
+
+#define BIGFFT_FFTW_CALLS(Real, prefix)                                  \
+  template <>                                                            \
+  struct FftwCalls<Real> {                                               \
+    using Complex = prefix##_complex;                                    \
+    using Plan = prefix##_plan;                                          \
+    static constexpr auto make_safe = prefix##_make_planner_thread_safe; \
+    static constexpr auto plan_complex = prefix##_plan_guru64_dft;       \
+    static constexpr auto plan_from_real = prefix##_plan_guru64_dft_r2c; \
+    static constexpr auto plan_to_real = prefix##_plan_guru64_dft_c2r;   \
+    static constexpr auto run_complex = prefix##_execute_dft;            \
+    static constexpr auto run_from_real = prefix##_execute_dft_r2c;      \
+    static constexpr auto run_to_real = prefix##_execute_dft_c2r;        \
+    static constexpr auto destroy = prefix##_destroy_plan;               \
+  };
+BIGFFT_FFTW_CALLS(float, fftwf)
+BIGFFT_FFTW_CALLS(double, fftw)
+#undef BIGFFT_FFTW_CALLS
+
+/// One contiguous line, out of place, with its input destroyed.
+template <class Real>
+struct Fftw {
+  using Calls = FftwCalls<Real>;
+  using Complex = typename Calls::Complex;
+  using Plan = typename Calls::Plan;
+
+  static std::shared_ptr<void> plan(Index length, bool real, Direction direction) {
+    // FFTW's own lock also covers a host program that plans while we do.
+    static std::once_flag once;
+    std::call_once(once, Calls::make_safe);
+    // Measured plans would differ from run to run, and so would the last bits of a resumed result. An
+    // estimate looks at nothing but the arrays' alignment.
+    constexpr unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
+    alignas(64) Complex in{};
+    alignas(64) Complex out{};
+    const fftw_iodim64 line{length, 1, 1};
+    const bool forward = direction == Direction::forward;
+    const int sign = forward ? FFTW_FORWARD : FFTW_BACKWARD;
+    Plan made = !real     ? Calls::plan_complex(1, &line, 0, nullptr, &in, &out, sign, flags)
+                : forward ? Calls::plan_from_real(1, &line, 0, nullptr, in, &out, flags)
+                          : Calls::plan_to_real(1, &line, 0, nullptr, &in, out, flags);
+    if (made == nullptr) throw Error(fmt::format("FFTW cannot plan a transform of length {}", length));
+    return {made, Calls::destroy};
+  }
+
+  static void execute(void* plan, bool real, Direction direction, Real* in, Real* out) {
+    const auto typed = static_cast<Plan>(plan);
+    auto* complex_in = reinterpret_cast<Complex*>(in);
+    auto* complex_out = reinterpret_cast<Complex*>(out);
+    if (!real) return Calls::run_complex(typed, complex_in, complex_out);
+    if (direction == Direction::forward) return Calls::run_from_real(typed, in, complex_out);
+    Calls::run_to_real(typed, complex_in, out);
+  }
+};
+
+}  // namespace bigfft::detail

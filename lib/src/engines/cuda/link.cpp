@@ -1,0 +1,86 @@
+#include "engines/cuda/link.hpp"
+
+#include <algorithm>
+
+#include "geometry/copy.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+/// The copy engines lose half their speed on rows under 1 KiB, so those are gathered on the host.
+bool goes_directly(const View& host, const View& device) {
+  if (host.place != Place::pinned || host.type != device.type) return false;
+  const Index run = contiguous_runs(host, device).loops[0].count;
+  return run * size_of(host.type) >= KiB || run == host.box.size();
+}
+
+void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
+  const LoopNest nest = contiguous_runs(from, to);
+  const Index width = nest.loops[0].count * size_of(from.type);
+  const LoopNest::Loop rows = nest.loops[1];
+  const auto is_pitch = [&](Index stride) { return stride >= width && stride <= INT32_MAX; };
+  const bool pitched = is_pitch(rows.from_stride) && is_pitch(rows.to_stride);
+  nest.for_each_outside(pitched ? 2 : 1, [&](Index from_offset, Index to_offset) {
+    std::byte* target = to.data + to_offset;
+    const std::byte* source = from.data + from_offset;
+    check(pitched ? cudaMemcpy2DAsync(target, rows.to_stride, source, rows.from_stride, width, rows.count,
+                                      kind, stream)
+                  : cudaMemcpyAsync(target, source, width, kind, stream),
+          "copy a tile");
+  });
+}
+
+}  // namespace
+
+Link::Link(int gpu, ThreadPool& threads, Index staging_bytes)
+    : gpu_(gpu),
+      threads_(threads),
+      staging_(pinned(allocate_host(staging_bytes, threads), staging_bytes)),
+      chunk_bytes_(std::clamp<Index>(staging_bytes / (2 * threads.threads()) / KiB * KiB, 4 * KiB, 2 * MiB)) {
+  for (Index offset = 0; offset + chunk_bytes_ <= staging_bytes; offset += chunk_bytes_) {
+    idle_chunks_.push_back({staging_.get() + offset, Event(cudaEventDisableTiming)});
+  }
+}
+
+void Link::for_each_chunk(const View& device, const std::function<void(const View&, const Chunk&)>& body) {
+  const Tiling parts(device.box, run_shape(device.box.shape(), chunk_bytes_ / size_of(device.type)));
+  threads_.for_each(parts.count(), [&](Index index) {
+    const OnDevice on(gpu_);
+    std::unique_lock lock(mutex_);
+    chunk_returned_.wait(lock, [&] { return !idle_chunks_.empty(); });
+    Chunk taken = std::move(idle_chunks_.front());
+    idle_chunks_.pop_front();
+    lock.unlock();
+    const auto give_back = [&](Chunk* chunk) {
+      lock.lock();
+      idle_chunks_.push_back(std::move(*chunk));
+      chunk_returned_.notify_one();
+    };
+    const std::unique_ptr<Chunk, decltype(give_back)> chunk(&taken, give_back);
+    chunk->copied.wait();
+    body(device.part(parts[index]), *chunk);
+  });
+}
+
+void Link::upload(const View& host, const View& device) {
+  if (goes_directly(host, device)) return queue_copy(host, device, cudaMemcpyHostToDevice, upload_);
+  for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
+    const View staged = dense_view(chunk.data, part.type, part.box);
+    copy(host.part(part.box), staged);
+    queue_copy(staged, part, cudaMemcpyHostToDevice, upload_);
+    chunk.copied.record(upload_);
+  });
+}
+
+void Link::download(const View& device, const View& host) {
+  if (goes_directly(host, device)) return queue_copy(device, host, cudaMemcpyDeviceToHost, download_);
+  for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
+    const View staged = dense_view(chunk.data, part.type, part.box);
+    queue_copy(part, staged, cudaMemcpyDeviceToHost, download_);
+    chunk.copied.record(download_);
+    chunk.copied.wait();
+    copy(staged, host.part(part.box), Cache::bypass);
+  });
+}
+
+}  // namespace bigfft::detail

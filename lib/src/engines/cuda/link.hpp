@@ -1,0 +1,45 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "engines/cuda/runtime.hpp"
+#include "geometry/view.hpp"
+
+namespace bigfft::detail {
+
+/// Copies boxes between the host and a dense tile on the GPU, with a stream for each direction. Pinned
+/// arrays with long rows go straight to the copy engines. All else is staged by all cores through a ring
+/// of pinned chunks small enough for the CPU's caches.
+class Link {
+ public:
+  Link(int gpu, ThreadPool& threads, Index staging_bytes);
+
+  /// On return every copy is queued on its stream.
+  void upload(const View& host, const View& device);
+  void download(const View& device, const View& host);
+
+  const Stream& upload_stream() const { return upload_; }
+  const Stream& download_stream() const { return download_; }
+
+ private:
+  struct Chunk {
+    std::byte* data;
+    Event copied;
+  };
+  /// Calls body(part, chunk) on all cores for parts of `device`, with a chunk that nothing else is using.
+  void for_each_chunk(const View& device, const std::function<void(const View&, const Chunk&)>& body);
+
+  int gpu_;
+  ThreadPool& threads_;
+  Stream upload_;
+  Stream download_;
+  Buffer staging_;
+  Index chunk_bytes_;
+  std::mutex mutex_;
+  std::condition_variable chunk_returned_;
+  std::deque<Chunk> idle_chunks_;
+};
+
+}  // namespace bigfft::detail

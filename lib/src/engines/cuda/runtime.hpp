@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "engines/gpus.hpp"
+
+// Owners and error checks for the CUDA runtime.
+namespace bigfft::detail {
+
+/// Throws OutOfMemory or Error.
+void check(cudaError_t status, const char* action);
+
+/// Makes a GPU the thread's current one, and then restores the caller's.
+class OnDevice {
+ public:
+  explicit OnDevice(int gpu);
+  ~OnDevice();
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+
+ private:
+  int previous_;
+  bool restores_;
+};
+
+class Stream {
+ public:
+  Stream();
+  operator cudaStream_t() const { return stream_.get(); }
+  void wait() const { check(cudaStreamSynchronize(*this), "wait for the GPU"); }
+
+ private:
+  std::shared_ptr<CUstream_st> stream_;
+};
+
+class Event {
+ public:
+  explicit Event(unsigned flags);
+  operator cudaEvent_t() const { return event_.get(); }
+  void record(cudaStream_t stream) const { check(cudaEventRecord(*this, stream), "record an event"); }
+  void wait() const { check(cudaEventSynchronize(*this), "wait for the GPU"); }
+  double seconds_since(const Event& start) const;
+
+ private:
+  std::shared_ptr<CUevent_st> event_;
+};
+
+Index free_device_memory();
+
+}  // namespace bigfft::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "support/arena.hpp"
+
+// Defined in every build; one without CUDA has no GPUs.
+namespace bigfft::detail {
+
+int count_gpus();
+
+// These need a GPU.
+int current_gpu();
+Index default_gpu_budget(int gpu);
+/// Differs between the GPUs of a node, whatever number each process knows them by.
+std::string gpu_identity(int gpu);
+Buffer pinned(const Buffer& memory, Index bytes);
+
+}  // namespace bigfft::detail

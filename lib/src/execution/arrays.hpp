@@ -1,0 +1,28 @@
+#pragma once
+
+#include <bigfft/bigfft.hpp>
+
+#include "geometry/view.hpp"
+
+// Checks on the arrays that callers pass. All throw InvalidArgument.
+namespace bigfft::detail {
+
+/// A view with no address yet. `strides` are in elements, and empty means dense.
+View array_layout(const Shape& shape, Type type, const Shape& strides, const char* name);
+/// Refuses a layout in which two elements could be the same memory.
+void check_distinct_elements(const View& layout);
+
+/// The layout at the caller's address, which may be null only for an empty box.
+View bind_array(View layout, const void* address, std::optional<Type> type, const char* name);
+
+struct Extent {
+  const std::byte* first;
+  const std::byte* last;
+};
+Extent extent_of(const View& array);
+bool overlap(const View& a, const View& b);
+
+/// Refuses a dense kernel with a value that is not finite.
+void check_kernel(const View& kernel);
+
+}  // namespace bigfft::detail

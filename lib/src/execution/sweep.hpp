@@ -1,0 +1,45 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <set>
+
+#include <bigfft/types.hpp>
+
+namespace bigfft::detail {
+
+/// Hands a pass's tiles to lanes, in order. Each lane reads, computes and writes one tile at a time on a
+/// thread of its own, so the stages of different tiles overlap. Every level runs its passes this way.
+class Sweep {
+ public:
+  /// Tiles before `first` are finished already.
+  Sweep(Index first, Index count) : next_(first), finished_(first), count_(count) {}
+
+  /// Runs tiles until there are no more or the sweep stops. An exception stops it.
+  void run_lane(const std::function<void(Index)>& run_tile);
+  /// Runs `work` on a thread that is not a lane; an exception stops the sweep.
+  void attempt(const std::function<void()>& work);
+  /// No more tiles start.
+  void stop();
+
+  /// Waits at most `timeout` for the last tile in flight; true if no tile runs or will.
+  bool wait(std::chrono::microseconds timeout);
+  /// All tiles before this one are finished.
+  Index finished();
+  bool failed();
+  void rethrow();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable idle_;
+  Index next_;
+  Index finished_;
+  Index count_;
+  std::set<Index> finished_early_;
+  int running_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace bigfft::detail

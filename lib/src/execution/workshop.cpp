@@ -1,0 +1,110 @@
+#include "execution/workshop.hpp"
+
+#include <fmt/format.h>
+
+#include "engines/cuda/layout.hpp"
+#include "engines/gpus.hpp"
+#include "support/machine.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+
+Options settle_backend(Options options, bool planning_only) {
+  constexpr int max_threads = 4096;
+  if (options.threads < 0 || options.threads > max_threads) {
+    throw InvalidArgument(
+        fmt::format("cannot use {} threads; the limit is {}", options.threads, max_threads));
+  }
+  if (options.device_memory < 0 || options.host_memory < 0)
+    throw InvalidArgument("a memory budget is negative");
+  if (options.backend < Backend::automatic || options.backend > Backend::cpu) {
+    throw InvalidArgument(fmt::format("{} is not a valid back end", static_cast<int>(options.backend)));
+  }
+  options.device_memory = std::min(options.device_memory, unlimited);
+  options.host_memory = std::min(options.host_memory, unlimited);
+  if (options.threads == 0) options.threads = usable_cores();
+  if (options.backend == Backend::cpu) {
+    if (options.gpu) throw InvalidArgument("a GPU is named, but the back end is cpu; drop one of the two");
+    return options;
+  }
+  const int gpus = count_gpus();
+  if (gpus == 0 && options.backend == Backend::automatic && !options.gpu) {
+    options.backend = Backend::cpu;
+    return options;
+  }
+  options.backend = Backend::cuda;
+  if (gpus == 0) {
+    if (!planning_only) {
+      throw InvalidArgument(
+          "the cuda back end has no GPU: no driver or device was found, or this build lacks CUDA; "
+          "use the cpu back end");
+    }
+    options.gpu.reset();
+    return options;
+  }
+  options.gpu = options.gpu ? *options.gpu : current_gpu();
+  if (*options.gpu < 0 || *options.gpu >= gpus) {
+    throw InvalidArgument(fmt::format("there is no GPU {}; use 0 to {}", *options.gpu, gpus - 1));
+  }
+  return options;
+}
+
+Index engine_host_bytes(const Options& options, Index device_bytes) {
+  return options.backend == Backend::cpu ? device_bytes : staging_bytes(options.threads, options.host_memory);
+}
+
+Workshop::Workshop(const Options& options, bool planning_only)
+    : options_(settle_backend(options, planning_only)),
+      device_arena_([this](Index bytes) { return engine_->allocate_tiles(bytes); }),
+      host_arena_([this](Index bytes) { return engine_->allocate_near(bytes); }) {
+  if (options_.host_memory == 0) options_.host_memory = default_host_budget();
+  if (options_.backend == Backend::cpu) {
+    engine_ = make_cpu_engine(options_.threads);
+  } else if (options_.gpu) {
+    engine_ = make_cuda_engine(*options_.gpu, options_.threads, engine_host_bytes(options_, 0));
+  }
+  model_ = engine_ ? engine_->model() : cuda_model_without_gpu();
+  if (options_.device_memory == 0) {
+    constexpr Index modest_gpu = 4 * GiB;
+    // On the CPU the host budget is the limit, and the one to name when a job does not fit.
+    const Index otherwise = engine_ ? unlimited : modest_gpu;
+    options_.device_memory = options_.gpu ? default_gpu_budget(*options_.gpu) : otherwise;
+  }
+}
+
+Memory Workshop::memory_for(Index device_bytes, Index workspace_bytes, Index host_arena_bytes) const {
+  return {.device_bytes = device_bytes,
+          .workspace_bytes = workspace_bytes,
+          .host_bytes = host_arena_bytes + engine_host_bytes(options_, device_bytes),
+          .overhead_bytes = engine_ ? engine_->overhead_bytes() : 0};
+}
+
+void Workshop::reserve(Index device_bytes, Index workspace_bytes, Index host_arena_bytes) {
+  const Index together = std::max(host_arena_bytes, host_arena_.size()) +
+                         engine_host_bytes(options_, std::max(device_bytes, device_arena_.size()));
+  if (together > options_.host_memory) {
+    const Index smallest = round_up(together, KiB);
+    throw BudgetTooSmall(
+        fmt::format("a host budget of {} is too small: this plan and the earlier ones need {}",
+                    bytes_text(options_.host_memory), size_option_text(smallest)),
+        Budget::host, smallest);
+  }
+  device_arena_.reserve(device_bytes);
+  host_arena_.reserve(host_arena_bytes);
+  workspace_bytes_ = std::max(workspace_bytes_, workspace_bytes);
+}
+
+Workshop::Turn::Turn(Workshop& workshop) : workshop_(workshop) {
+  if (workshop.turn_ == std::this_thread::get_id()) {
+    throw InvalidArgument("a monitor or an operator cannot use the context that is calling it");
+  }
+  workshop.mutex_.lock();
+  workshop.turn_ = std::this_thread::get_id();
+}
+
+Workshop::Turn::~Turn() {
+  workshop_.turn_ = std::thread::id();
+  workshop_.mutex_.unlock();
+}
+
+}  // namespace bigfft::detail

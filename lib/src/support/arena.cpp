@@ -1,0 +1,52 @@
+#include "support/arena.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <utility>
+
+#include <bigfft/errors.hpp>
+
+#include "support/machine.hpp"
+#include "support/numbers.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+
+Buffer allocate_host(Index bytes, ThreadPool& pool) {
+  constexpr Index huge_page = 2 * MiB;
+  constexpr Index page = 4 * KiB;
+  constexpr Index stretch = 4 * huge_page;
+  // Linux would grant too much and kill the process when it touches the pages.
+  const bool hopeless = bytes > stretch && bytes > available_host_memory();
+  void* mapping =
+      hopeless ? MAP_FAILED
+               : mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) {
+    throw OutOfMemory(fmt::format("cannot allocate {} of host memory ({} available); lower the host budget",
+                                  bytes_text(bytes), bytes_text(available_host_memory())));
+  }
+  auto* data = static_cast<std::byte*>(mapping) + -reinterpret_cast<std::uintptr_t>(mapping) % huge_page;
+  Buffer buffer(data, [mapping, bytes](std::byte*) { munmap(mapping, bytes + huge_page); });
+  madvise(data, bytes, MADV_HUGEPAGE);
+  pool.for_each(ceil_div(bytes, stretch), [&](Index part) {
+    for (Index at = part * stretch; at < std::min(bytes, (part + 1) * stretch); at += page) data[at] = {};
+  });
+  return buffer;
+}
+
+void Arena::reserve(Index bytes) {
+  if (bytes <= size_) return;
+  const Index old_size = std::exchange(size_, 0);
+  buffer_.reset();
+  try {
+    buffer_ = allocate_(bytes);
+    size_ = bytes;
+  } catch (const OutOfMemory&) {
+    if (old_size > 0) buffer_ = allocate_(old_size);
+    size_ = old_size;
+    throw;
+  }
+}
+
+}  // namespace bigfft::detail

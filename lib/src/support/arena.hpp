@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "support/thread_pool.hpp"
+
+namespace bigfft::detail {
+
+using Buffer = std::shared_ptr<std::byte>;
+
+/// Zeroed, page-aligned memory in huge pages. Every page is touched here, so that using it later neither
+/// faults nor fails. Throws OutOfMemory.
+Buffer allocate_host(Index bytes, ThreadPool& pool);
+
+/// One allocation that only grows, for plans that hold offsets into it.
+class Arena {
+ public:
+  explicit Arena(std::function<Buffer(Index)> allocate) : allocate_(std::move(allocate)) {}
+
+  /// Frees first, so that old and new need not fit together. On failure the old size is restored.
+  void reserve(Index bytes);
+  std::byte* data() const { return buffer_.get(); }
+  Index size() const { return size_; }
+
+ private:
+  std::function<Buffer(Index)> allocate_;
+  Buffer buffer_;
+  Index size_ = 0;
+};
+
+}  // namespace bigfft::detail
