@@ -9,6 +9,7 @@ target_include_directories(bigfft_catch PUBLIC .)
 target_link_libraries(bigfft_catch PUBLIC Catch2::Catch2)
 target_compile_options(bigfft_catch PRIVATE -O0)
 
+add_subdirectory(support)
 add_subdirectory(internal)
 add_subdirectory(library)
 if(BIGFFT_FILES)

@@ -1,0 +1,70 @@
+#include <cuda_runtime.h>
+
+#include <stdexcept>
+
+#include "support/gpu.hpp"
+
+namespace bigfft::test::gpu {
+namespace {
+
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+template <class Real>
+__global__ void multiply(Product product, std::int64_t size) {
+  std::int64_t rest = blockIdx.x * std::int64_t{blockDim.x} + threadIdx.x;
+  if (rest >= size) return;
+  auto* value = static_cast<Real*>(product.data);
+  const auto* factor = static_cast<const double*>(product.factors);
+  for (int axis = product.rank - 1; axis >= 0; rest /= product.shape[axis--]) {
+    value += 2 * (rest % product.shape[axis]) * product.data_strides[axis];
+    factor += 2 * (rest % product.shape[axis]) * product.factor_strides[axis];
+  }
+  const double real = value[0] * factor[0] - value[1] * factor[1];
+  value[1] = value[0] * factor[1] + value[1] * factor[0];
+  value[0] = real;
+}
+
+}  // namespace
+
+std::shared_ptr<void> allocate(std::int64_t bytes) {
+  void* address = nullptr;
+  check(cudaMalloc(&address, bytes));
+  return {address, cudaFree};
+}
+
+void copy(void* destination, const void* source, std::int64_t bytes) {
+  check(cudaMemcpy(destination, source, bytes, cudaMemcpyDefault));
+  check(cudaStreamSynchronize(nullptr));
+}
+
+void queue_fill(void* destination, int byte, std::int64_t bytes) {
+  check(cudaMemsetAsync(destination, byte, bytes));
+}
+
+std::int64_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
+std::string name() {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, 0));
+  return properties.name;
+}
+
+void queue_product(const Product& product, void* stream) {
+  constexpr int threads = 256;
+  std::int64_t size = 1;
+  for (int axis = 0; axis < product.rank; ++axis) size *= product.shape[axis];
+  const auto kernel = product.is_double ? multiply<double> : multiply<float>;
+  kernel<<<size / threads + 1, threads, 0, static_cast<cudaStream_t>(stream)>>>(product, size);
+  check(cudaGetLastError());
+}
+
+}  // namespace bigfft::test::gpu

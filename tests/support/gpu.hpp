@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+// What a caller of the library does with CUDA for itself. Every failure throws std::runtime_error.
+namespace bigfft::test::gpu {
+
+std::shared_ptr<void> allocate(std::int64_t bytes);
+/// Between host and device memory, either way. Complete on return.
+void copy(void* destination, const void* source, std::int64_t bytes);
+/// Only queues the work, on the default stream.
+void queue_fill(void* destination, int byte, std::int64_t bytes);
+std::int64_t free_bytes();
+std::string name();
+
+/// Multiplies each element of a complex array by one of a table of double-precision complex factors.
+struct Product {
+  static constexpr int max_rank = 8;
+  void* data;
+  bool is_double;
+  const void* factors;
+  int rank;
+  std::int64_t shape[max_rank];
+  std::int64_t data_strides[max_rank];
+  std::int64_t factor_strides[max_rank];
+};
+void queue_product(const Product& product, void* stream);
+
+}  // namespace bigfft::test::gpu
