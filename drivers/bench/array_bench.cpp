@@ -1,0 +1,178 @@
+#include "array_bench.hpp"
+
+#include <cmath>
+#include <mutex>
+
+#include "support/gpu.hpp"
+#include "support/reference.hpp"
+
+namespace bigfft::bench {
+namespace {
+
+/// Along each axis, for about two million checked elements.
+Index samples_for(const Shape& shape) { return shape.size() == 3 ? 128 : 1448; }
+
+/// Keeps CUDA's start-up out of the planning time.
+void start_engine(const Options& options) {
+  if (options.backend == Backend::cuda) gpu::free_bytes();
+}
+
+template <class... What>
+auto library_planner(const Options& options, const What&... what) {
+  start_engine(options);
+  return [=](void* input, void* output) {
+    return [=, plan = Context(options).plan(what...)] { return plan.execute(input, output); };
+  };
+}
+
+auto without_report(const Transform& transform) {
+  return [transform] {
+    transform();
+    return Report{};
+  };
+}
+
+Tensor as_tensor(const Separable::Line& line) {
+  return {{std::ssize(line)}, [&](const Shape& index) { return line[index[0]]; }};
+}
+
+/// The shell totals of a real cube.
+Tensor shell_totals(const Separable& field) {
+  const Separable spectrum = field.spectrum();
+  const Index length = field.shape()[0];
+  Tensor totals({length / 2 + 1});
+  std::mutex mutex;
+  on_all_cores(length, [&](Index begin, Index end) {
+    std::vector<double> sums(totals.values.size());
+    for_each_index({{begin, 0, 0}, {end, length, length / 2 + 1}}, [&](const Shape& index) {
+      Index squared = 0;
+      for (const Index at : index) squared += std::min(at, length - at) * std::min(at, length - at);
+      const Index shell = std::llround(std::sqrt(squared) * (length / 2 * 2) / length);
+      const int copies = index[2] == 0 || 2 * index[2] == length ? 1 : 2;
+      if (shell < std::ssize(sums)) sums[shell] += copies * std::norm(spectrum[index]);
+    });
+    const std::lock_guard lock(mutex);
+    for (std::size_t shell = 0; shell < sums.size(); ++shell) totals.values[shell] += sums[shell];
+  });
+  return totals.scaled(std::pow(length, -6));
+}
+
+}  // namespace
+
+ArrayBench::Job ArrayBench::job_of(const Problem& problem) {
+  const Separable field(problem.shape, problem.type);
+  const Index samples = samples_for(problem.shape);
+  if (problem.direction == Direction::inverse) {
+    return {field.spectrum(), problem.input_type(), field.sampled(samples), problem.type};
+  }
+  return {field, problem.type, field.spectrum({}, samples), problem.output_type()};
+}
+
+const Block& ArrayBench::block(Place place, Role role, Index bytes) {
+  Block& held = blocks_[{place, role}];
+  if (held.bytes() < bytes) {
+    held = {};
+    held = Block(bytes, place);
+  }
+  return held;
+}
+
+Measurement ArrayBench::measure(const std::string& name, const Job& job, Place place,
+                                const Planner& planner) {
+  const Index input_bytes = count(job.input.shape()) * size_of(job.input_type);
+  const Index output_bytes = count(job.output.shape()) * size_of(job.output_type);
+  const Block& input = block(place, Role::input, input_bytes);
+  const Block& output = block(place, Role::output, output_bytes);
+  Measurement result{.name = name, .bytes = input_bytes + output_bytes};
+  std::function<Report()> run;
+  result.planning_seconds = seconds_of([&] { run = planner(input.data(), output.data()); });
+  job.input.fill(input.data(), job.input_type);
+  output.wipe(output_bytes);
+  result.samples = warm_samples(settings_.repeats, [&] { result.report = run(); });
+  result.error = job.output.error(output.data(), job.output_type);
+  result.allowed_error = 2 * tolerance(job.output_type, count(job.input.shape()));
+  return result;
+}
+
+Measurement ArrayBench::transform(const Problem& problem, const Options& options, Place place) {
+  return measure("bigfft", job_of(problem), place, library_planner(options, problem));
+}
+
+Measurement ArrayBench::transform_in_place(const Problem& problem, const Options& options) {
+  release_arrays();
+  start_engine(options);
+  const Job job = job_of(problem);
+  const Block array(count(problem.shape) * size_of(problem.type), Place::pinned);
+  Measurement result{.name = "bigfft", .bytes = 2 * array.bytes()};
+  std::optional<Plan> plan;
+  result.planning_seconds = seconds_of([&] { plan = Context(options).plan(problem); });
+  for (int run = 0; run < settings_.repeats; ++run) {
+    job.input.fill(array.data(), problem.type);
+    result.samples.push_back(seconds_of([&] { result.report = plan->execute(array.data(), array.data()); }));
+  }
+  result.error = job.output.error(array.data(), problem.type);
+  result.allowed_error = tolerance(problem.type, count(problem.shape));
+  return result;
+}
+
+Measurement ArrayBench::cufft(const Shape& shape, Place place) {
+  return measure("cuFFT with the whole card", job_of({.shape = shape}), place,
+                 [&](void* input, void* output) { return without_report(plan_cufft(shape, input, output)); });
+}
+
+Measurement ArrayBench::fftw(const Shape& shape, int threads) {
+  return measure("FFTW", job_of({.shape = shape}), Place::pageable, [&](void* input, void* output) {
+    return without_report(plan_fftw(shape, input, output, threads, settings_.plan_seconds));
+  });
+}
+
+Measurement ArrayBench::gaussian_filter(const Shape& shape, const Options& options) {
+  const Filter filter{.gaussian = 2};
+  const Field line_field{.shape = {shape[0]}};
+  const Tensor gains = gains_of(line_field, filter);
+  const Separable input(shape, Type::float32);
+  const Separable output = input.mapped(
+      [&](const auto& line) { return direct_product(line_field, gains, as_tensor(line)).values; });
+  return measure("bigfft", {input, Type::float32, output.sampled(samples_for(shape)), Type::float32},
+                 Place::pinned, library_planner(options, Field{.shape = shape}, filter));
+}
+
+Measurement ArrayBench::power_spectrum(const Shape& shape, const Options& options) {
+  start_engine(options);
+  const Separable input(shape, Type::float32);
+  Measurement result{.name = "bigfft", .bytes = count(shape) * size_of(Type::float32)};
+  void* array = block(Place::pinned, Role::input, result.bytes).data();
+  input.fill(array, Type::float32);
+  std::optional<SpectrumPlan> plan;
+  result.planning_seconds = seconds_of([&] { plan = Context(options).plan_spectrum({.shape = shape}); });
+  PowerSpectrum spectrum;
+  result.samples = warm_samples(settings_.repeats, [&] { spectrum = plan->execute(array); });
+  result.report = plan->report();
+  result.error =
+      relative_error(as_tensor({spectrum.total.begin(), spectrum.total.end()}), shell_totals(input));
+  result.allowed_error = 2 * tolerance(Type::float32, count(shape));
+  return result;
+}
+
+Measurement ArrayBench::convolution(const Shape& shape, const Options& options) {
+  // An outer product has a separable answer. The library sees only a dense kernel.
+  constexpr Index width = 33;
+  const Tensor taps({width}, [](const Shape& at) { return static_cast<double>(at[0] * 3 % 7 - 2); });
+  std::vector<float> kernel;
+  for_each_index(whole(Shape(3, width)), [&](const Shape& at) {
+    kernel.push_back(static_cast<float>((taps[{at[0]}] * taps[{at[1]}] * taps[{at[2]}]).real()));
+  });
+  const Separable input(shape, Type::float32);
+  const Separable output = input.mapped(
+      [&](const auto& line) { return direct_convolution(as_tensor(line), taps, Boundary::zero).values; });
+
+  release_arrays();
+  const ResidentWatch watch;
+  Measurement result = measure(
+      "bigfft", {input, Type::float32, output.sampled(samples_for(shape)), Type::float32}, Place::pageable,
+      library_planner(options, Field{.shape = shape}, Convolution{kernel.data(), Shape(3, width)}));
+  result.peak_bytes = watch.peak();
+  return result;
+}
+
+}  // namespace bigfft::bench

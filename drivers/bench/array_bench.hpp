@@ -1,0 +1,47 @@
+#pragma once
+
+#include "in_core.hpp"
+#include "support/block.hpp"
+#include "support/separable.hpp"
+
+namespace bigfft::bench {
+
+/// Times jobs on arrays in host memory. Large arrays take seconds to allocate, so all jobs share them.
+class ArrayBench {
+ public:
+  explicit ArrayBench(const Settings& settings) : settings_(settings) {}
+
+  Measurement transform(const Problem& problem, const Options& options, Place place);
+  /// For an array that fills the host's memory: the only one, and filled again for each run.
+  Measurement transform_in_place(const Problem& problem, const Options& options);
+  Measurement cufft(const Shape& shape, Place place);
+  Measurement fftw(const Shape& shape, int threads);
+
+  /// These take a cube of float32.
+  Measurement gaussian_filter(const Shape& shape, const Options& options);
+  Measurement power_spectrum(const Shape& shape, const Options& options);
+  Measurement convolution(const Shape& shape, const Options& options);
+
+  void release_arrays() { blocks_.clear(); }
+
+ private:
+  /// An input and the output that it must give.
+  struct Job {
+    Separable input;
+    Type input_type;
+    Separable output;
+    Type output_type;
+  };
+  enum class Role { input, output };
+  /// Makes a plan for two arrays, and returns a run of it.
+  using Planner = std::function<std::function<Report()>(void*, void*)>;
+
+  static Job job_of(const Problem& problem);
+  const Block& block(Place place, Role role, Index bytes);
+  Measurement measure(const std::string& name, const Job& job, Place place, const Planner& planner);
+
+  const Settings& settings_;
+  std::map<std::pair<Place, Role>, Block> blocks_;
+};
+
+}  // namespace bigfft::bench

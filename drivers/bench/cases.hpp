@@ -1,0 +1,10 @@
+#pragma once
+
+#include "array_bench.hpp"
+
+namespace bigfft::bench {
+
+std::vector<Case> array_cases(const Settings& settings, ArrayBench& arrays);
+std::vector<Case> file_cases(const Settings& settings);
+
+}  // namespace bigfft::bench
