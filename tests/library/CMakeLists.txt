@@ -1,0 +1,22 @@
+add_executable(bigfft-test-library
+  contexts.cpp large_arrays.cpp operations.cpp refusals.cpp transforms.cpp)
+target_link_libraries(bigfft-test-library PRIVATE bigfft_catch bigfft_reference)
+
+function(add_library_test name tags)
+  add_test(NAME library.${name} COMMAND bigfft-test-library ${tags})
+  set_tests_properties(library.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: " ${ARGN})
+endfunction()
+
+foreach(group transforms properties contexts operations convolution refusals big)
+  add_library_test(cpu.${group} "[cpu][${group}]")
+  add_library_test(gpu.${group} "[gpu][${group}]" LABELS gpu)
+endforeach()
+add_library_test(gpu.places "[gpu][places]" LABELS gpu)
+add_library_test(gpu.large "[gpu][large]" LABELS gpu)
+# These read or take the card's free memory.
+add_library_test(gpu.alone "[gpu][alone]" LABELS gpu RUN_SERIAL ON)
+
+if(TARGET bigfft-bench)
+  # Every row checks its result, so a tiny run tests the benchmarks themselves.
+  add_test(NAME bench.arrays COMMAND bigfft-bench gpu cpu beyond-card --size 64 --repeats 1 --plan-seconds 1)
+endif()
