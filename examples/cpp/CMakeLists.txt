@@ -1,0 +1,10 @@
+foreach(example tiled_transform diffusion)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE bigfft::bigfft)
+  set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+endforeach()
+
+add_test(NAME example.tiled_transform COMMAND tiled_transform)
+if(BIGFFT_FFTW)
+  add_test(NAME example.diffusion COMMAND diffusion)
+endif()
