@@ -8,17 +8,22 @@ add_library(bigfft_internal STATIC
   geometry/view.cpp
   schedule/device_schedule.cpp
   schedule/fast_size.cpp
+  schedule/host_schedule.cpp
   schedule/pass.cpp
   schedule/planner.cpp
   schedule/recipes.cpp
+  schedule/shares.cpp
   schedule/steps.cpp
   engines/cuda/layout.cpp
   stores/file.cpp
+  stores/file_store.cpp
   execution/array_job.cpp
   execution/array_task.cpp
   execution/arrays.cpp
   execution/device_runner.cpp
+  execution/host_runner.cpp
   execution/sweep.cpp
+  execution/team.cpp
   execution/workshop.cpp)
 target_include_directories(bigfft_internal PUBLIC . ../include)
 target_link_libraries(bigfft_internal PUBLIC fmt::fmt Threads::Threads)
@@ -53,4 +58,8 @@ set_source_files_properties(api/helpers.cpp PROPERTIES COMPILE_DEFINITIONS BIGFF
 
 if(BIGFFT_FILES)
   add_subdirectory(hdf5)
+  add_subdirectory(files)
+endif()
+if(BIGFFT_MPI)
+  add_subdirectory(mpi)
 endif()

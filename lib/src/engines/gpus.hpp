@@ -9,7 +9,8 @@ int count_gpus();
 
 // These need a GPU.
 int current_gpu();
-Index default_gpu_budget(int gpu);
+/// For each of the processes that share the GPU.
+Index default_gpu_budget(int gpu, Index processes = 1);
 /// Differs between the GPUs of a node, whatever number each process knows them by.
 std::string gpu_identity(int gpu);
 Buffer pinned(const Buffer& memory, Index bytes);

@@ -49,10 +49,6 @@ Options settle_backend(Options options, bool planning_only) {
   return options;
 }
 
-Index engine_host_bytes(const Options& options, Index device_bytes) {
-  return options.backend == Backend::cpu ? device_bytes : staging_bytes(options.threads, options.host_memory);
-}
-
 Workshop::Workshop(const Options& options, bool planning_only)
     : options_(settle_backend(options, planning_only)),
       device_arena_([this](Index bytes) { return engine_->allocate_tiles(bytes); }),

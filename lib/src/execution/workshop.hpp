@@ -13,9 +13,6 @@ namespace bigfft::detail {
 /// accepted where there is no GPU, and `gpu` is then unset.
 Options settle_backend(Options options, bool planning_only);
 
-/// The host memory that the engine itself holds: its tiles on the CPU, its staging ring for a GPU.
-Index engine_host_bytes(const Options& options, Index device_bytes);
-
 /// What a Context is: an engine, and the two arenas that all its jobs share.
 class Workshop {
  public:

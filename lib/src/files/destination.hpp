@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
-
 #include "stores/file.hpp"
 
 namespace bigfft::detail {
+
+std::filesystem::path folder_of(const std::filesystem::path& file);
 
 /// Throws InvalidArgument unless a job may write `path`: its folder exists, it is none of `inputs` under
 /// any name, and it is either absent or, with `force`, a regular file.
@@ -31,10 +31,10 @@ class Destination {
 
   /// Whether the partial file and the checkpoint stay for a later run, unless this one commits.
   void keep(bool kept) { kept_ = kept; }
-  /// Syncs the partial file and gives it the output's name.
-  void commit();
-  /// For a small output: writes it and commits.
-  void commit(std::string_view contents);
+  /// Syncs the partial file and gives it the output's name. `done` runs next, before the checkpoint goes.
+  void commit(const std::function<void()>& done = [] {});
+  /// For a small output: makes this the partial file.
+  void write(std::string_view contents) const;
 
  private:
   std::filesystem::path output_;
@@ -42,6 +42,7 @@ class Destination {
   bool force_;
   File checkpoint_;
   bool kept_ = false;
+  bool committed_ = false;
 };
 
 }  // namespace bigfft::detail

@@ -76,6 +76,13 @@ std::vector<PassReport> DeviceSchedule::report() const {
   return reports;
 }
 
+Index engine_host_bytes(const Options& options, Index device_bytes) {
+  if (options.backend == Backend::cpu) return device_bytes;
+  constexpr Index page = 4 * KiB;
+  return std::max(page,
+                  std::min(std::min(options.threads, 32) * 4 * MiB, options.host_memory / 8) / page * page);
+}
+
 Index smallest_device_budget(const Steps& steps, const Shape& shape, const EngineModel& engine) {
   Index smallest = 0;
   const std::vector<Pass> finest = groupings(steps, shape).back();

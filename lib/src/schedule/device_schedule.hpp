@@ -57,6 +57,9 @@ struct DeviceSchedule {
   std::vector<PassReport> report() const;
 };
 
+/// The host memory that the engine itself holds: its tiles on the CPU, its staging ring for a GPU.
+Index engine_host_bytes(const Options& options, Index device_bytes);
+
 /// The least with which `plan_device` succeeds.
 Index smallest_device_budget(const Steps& steps, const Shape& shape, const EngineModel& engine);
 

@@ -6,6 +6,10 @@ namespace bigfft::detail {
 
 enum class Role { input, intermediate, output, kernel, kernel_spectrum, sums };
 
+constexpr bool is_between_passes(Role role) {
+  return role == Role::intermediate || role == Role::kernel_spectrum;
+}
+
 /// The memory for one shape of tile.
 struct Footprint {
   Index lane_bytes = 0;      ///< For each tile in flight.

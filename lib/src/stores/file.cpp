@@ -17,6 +17,14 @@ int open_flags(File::Mode mode) {
   return O_RDWR | O_CLOEXEC | O_NOFOLLOW | (mode == File::Mode::create ? O_CREAT : 0);
 }
 
+/// What is left of the pieces when their first `done` bytes have been moved.
+std::span<iovec> after(std::span<iovec> pieces, std::size_t done) {
+  for (; !pieces.empty() && done >= pieces[0].iov_len; pieces = pieces.subspan(1)) done -= pieces[0].iov_len;
+  if (!pieces.empty())
+    pieces[0] = {static_cast<std::byte*>(pieces[0].iov_base) + done, pieces[0].iov_len - done};
+  return pieces;
+}
+
 }  // namespace
 
 File::File(std::filesystem::path path, Mode mode)
@@ -40,22 +48,32 @@ Index File::size() const {
 }
 
 void File::read(Index offset, std::span<std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const auto done = ::pread(descriptor_, bytes.data(), bytes.size(), offset);
+  iovec piece{bytes.data(), bytes.size()};
+  read_scattered(offset, {&piece, bytes.empty() ? 0U : 1U});
+}
+
+void File::write(Index offset, std::span<const std::byte> bytes) const {
+  iovec piece{const_cast<std::byte*>(bytes.data()), bytes.size()};
+  write_gathered(offset, {&piece, bytes.empty() ? 0U : 1U});
+}
+
+void File::read_scattered(Index offset, std::span<iovec> pieces) const {
+  while (!pieces.empty()) {
+    const auto done = ::preadv(descriptor_, pieces.data(), static_cast<int>(pieces.size()), offset);
     if (done < 0 && errno == EINTR) continue;
     if (done < 0) fail("read", errno);
     if (done == 0) throw IoError(fmt::format("{} ends early, at byte {}", path_.string(), offset));
-    bytes = bytes.subspan(done);
+    pieces = after(pieces, done);
     offset += done;
   }
 }
 
-void File::write(Index offset, std::span<const std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const auto done = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+void File::write_gathered(Index offset, std::span<iovec> pieces) const {
+  while (!pieces.empty()) {
+    const auto done = ::pwritev(descriptor_, pieces.data(), static_cast<int>(pieces.size()), offset);
     if (done < 0 && errno == EINTR) continue;
     if (done <= 0) fail("write", done < 0 ? errno : ENOSPC);
-    bytes = bytes.subspan(done);
+    pieces = after(pieces, done);
     offset += done;
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/uio.h>
+
 #include <filesystem>
 #include <span>
 #include <utility>
@@ -23,6 +25,9 @@ class File {
   Index size() const;
   void read(Index offset, std::span<std::byte> bytes) const;
   void write(Index offset, std::span<const std::byte> bytes) const;
+  /// One range of the file, to or from at most IOV_MAX pieces of memory, whose list is used up.
+  void read_scattered(Index offset, std::span<iovec> pieces) const;
+  void write_gathered(Index offset, std::span<iovec> pieces) const;
   void truncate(Index bytes) const;
   /// Takes the disk space for the first `bytes` now.
   void reserve(Index bytes) const;

@@ -90,9 +90,4 @@ EngineModel cuda_model_without_gpu() {
   return model;
 }
 
-Index staging_bytes(int threads, Index host_budget) {
-  constexpr Index page = 4 * KiB;
-  return std::max(page, std::min(std::min(threads, 32) * 4 * MiB, host_budget / 8) / page * page);
-}
-
 }  // namespace bigfft::detail

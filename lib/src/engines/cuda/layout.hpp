@@ -43,7 +43,4 @@ EngineModel cuda_model(const WorkspaceQuery& workspace);
 /// With an upper bound for the workspace in place of cuFFT's answer.
 EngineModel cuda_model_without_gpu();
 
-/// The pinned memory through which pageable arrays travel.
-Index staging_bytes(int threads, Index host_budget);
-
 }  // namespace bigfft::detail

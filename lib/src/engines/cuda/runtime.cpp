@@ -83,9 +83,9 @@ int current_gpu() {
   return gpu;
 }
 
-Index default_gpu_budget(int gpu) {
+Index default_gpu_budget(int gpu, Index processes) {
   const OnDevice device(gpu);
-  const Index free = free_device_memory();
+  const Index free = free_device_memory() / processes;
   // cuFFT's plans and code lie outside the budget.
   return std::max(free / 2, free - std::max(512 * MiB, free / 10));
 }

@@ -1,0 +1,13 @@
+#include <bigfft/files.hpp>
+
+#include "files/run.hpp"
+
+namespace bigfft {
+
+FileResult run(const FileJob& job, const FileOperation& operation, const Options& options,
+               const Monitor& monitor) {
+  detail::Team alone;
+  return detail::run_on_files(alone, job, operation, options, monitor);
+}
+
+}  // namespace bigfft

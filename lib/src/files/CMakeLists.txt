@@ -1,0 +1,12 @@
+add_library(bigfft_file_jobs STATIC
+  checkpoint.cpp
+  destination.cpp
+  preview.cpp
+  run.cpp
+  run_files.cpp
+  spectrum_formats.cpp
+  verify.cpp)
+target_link_libraries(bigfft_file_jobs PUBLIC bigfft_hdf5 PRIVATE PNG::PNG)
+
+bigfft_public_library(bigfft_files files ../api/files.cpp generate.cpp)
+target_link_libraries(bigfft_files PUBLIC bigfft PRIVATE bigfft_file_jobs)

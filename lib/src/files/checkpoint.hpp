@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "stores/file.hpp"
+
+namespace bigfft::detail {
+
+/// What a run writes about itself before it starts. In the checkpoint file this header is followed by a
+/// page for each rank, which holds the count of its finished tiles.
+struct Checkpoint {
+  std::uint64_t run = 0;  ///< Random.
+  std::uint64_t request = 0;
+  std::uint64_t schedule = 0;
+  int ranks = 1;
+  /// Defaults vary with the machine's load, so a resumed run takes these in their place.
+  int threads = 0;
+  Index device_memory = 0;
+  Index host_memory = 0;
+  Index output_offset = 0;
+  std::filesystem::path scratch{};  ///< Empty if there is none.
+
+  std::string text() const;
+  /// Nothing for what a crash or another program left. Throws InvalidArgument for a later format.
+  static std::optional<Checkpoint> parse(const std::string& text);
+  static std::string read_text(const File& file);
+
+  /// The size of the file, with every count.
+  Index file_bytes() const;
+  static Index read_count(const File& file, int rank);
+  static void write_count(const File& file, int rank, Index tiles);
+
+  static std::filesystem::path scratch_name(std::uint64_t run);
+};
+
+/// The same in every build and on every machine.
+std::uint64_t stable_hash(std::string_view text);
+
+}  // namespace bigfft::detail

@@ -1,0 +1,220 @@
+#include "files/run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "files/preview.hpp"
+#include "files/run_files.hpp"
+#include "files/spectrum_formats.hpp"
+#include "files/verify.hpp"
+#include "schedule/recipes.hpp"
+#include "support/stopwatch.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// As many threads read an input as an eighth of the host budget can give buffers to.
+int readers_for(const InputArray& array, int threads, Index host_budget) {
+  return static_cast<int>(
+      std::clamp<Index>(host_budget / 8 / std::max<Index>(1, array.reader_bytes()), 1, threads));
+}
+
+/// One file job on one rank, from its checks to its commit.
+class FileRun {
+ public:
+  FileRun(Team& team, const FileJob& job, const FileOperation& operation) : team_(team), job_(job) {
+    const auto* transform = std::get_if<FileTransform>(&operation);
+    const auto* spectrum = std::get_if<FileSpectrum>(&operation);
+    verifies_ = transform != nullptr && transform->verify;
+    picture_ = spectrum != nullptr ? spectrum->plot : job.preview;
+    team.together([&] { request_ = resolve(job, operation); });
+    team.require_same(
+        fmt::format("{} {} {} {} {} {} {} {}", request_.fingerprint, request_.result.output.string(),
+                    picture_.string(), job.scratch.string(), job.force, job.resume, job.dry_run, verifies_),
+        "they must all get the same options and see the same input");
+  }
+
+  FileResult plan(const Options& options) {
+    make_plan(options);
+    request_.result.report = planned_report(schedule_, *workshop_);
+    request_.result.report.memory.overhead_bytes = 0;
+    return request_.result;
+  }
+
+  FileResult run(const Options& options, const Monitor& monitor) {
+    team_.together([&] {
+      if (team_.rank() == 0) check_paths();
+    });
+    RunFiles files(team_, job_, request_);
+    make_plan(files.replayed(options));
+    std::optional<Destination> picture;
+    team_.together([&] {
+      if (team_.rank() == 0 && !picture_.empty()) picture.emplace(picture_, job_.force);
+    });
+    files.start(schedule_, workshop_->options());
+    try {
+      compute(files, monitor);
+    } catch (const InvalidArgument&) {
+      files.abandon();
+      throw;
+    }
+    if (verifies_) verify(files, monitor);
+    team_.together([&] {
+      if (picture) picture->write(draw(files));
+    });
+    files.commit(files.output() == nullptr ? spectrum_csv(request_.result.spectrum) : "");
+    team_.together([&] {
+      if (picture) picture->commit();
+    });
+    return request_.result;
+  }
+
+ private:
+  void check_paths() const {
+    std::vector<std::string> inputs;
+    for (const InputArray* array : {request_.input.get(), request_.kernel.get()}) {
+      if (array != nullptr) std::ranges::copy(array->files(), std::back_inserter(inputs));
+    }
+    const fs::path& output = request_.result.output;
+    check_destination(output, job_.force, inputs);
+    std::error_code ignored;
+    if (!job_.scratch.empty() && !fs::is_directory(job_.scratch, ignored)) {
+      throw InvalidArgument(
+          fmt::format("there is no scratch folder {}; create it first", job_.scratch.string()));
+    }
+    if (picture_.empty()) return;
+    check_destination(picture_, job_.force, inputs);
+    if (picture_.filename() == output.filename() &&
+        fs::equivalent(folder_of(picture_), folder_of(output), ignored)) {
+      throw InvalidArgument(
+          fmt::format("{} is named for both the output and the picture", picture_.string()));
+    }
+  }
+
+  void make_plan(const Options& given) {
+    // All ranks must arrive at one schedule, so they plan with the same figures.
+    Options options = team_.share_node(given, job_.dry_run);
+    options.threads = static_cast<int>(team_.least(options.threads));
+    options.device_memory = team_.least(options.device_memory);
+    options.host_memory = team_.least(options.host_memory);
+    team_.together([&] {
+      workshop_.emplace(options, job_.dry_run);
+      options = workshop_->options();
+      if (team_.rank() == 0 && job_.on_message) {
+        job_.on_message(fmt::format("{}, on the {} back end{}", request_.summary, name_of(options.backend),
+                                    team_.size() > 1 ? fmt::format(" with {} ranks", team_.size()) : ""));
+        for (const std::string& warning : request_.warnings) job_.on_message(warning);
+      }
+      schedule_ = plan_host(problem(options.threads), workshop_->model(), options);
+    });
+    team_.require_same(name_of(options.backend) + schedule_.fingerprint(),
+                       "they need the same back end and kind of GPU");
+  }
+
+  HostProblem problem(int threads) const {
+    const auto reserved = [this, threads](Index host_budget) {
+      Index bytes = team_.exchange_bytes(host_budget);
+      for (const InputArray* array : {request_.input.get(), request_.kernel.get()}) {
+        if (array != nullptr) bytes += readers_for(*array, threads, host_budget) * array->reader_bytes();
+      }
+      return bytes;
+    };
+    return {.steps = request_.steps,
+            .shape = request_.shape,
+            .ranks = team_.size(),
+            .input_grain = request_.input ? request_.input->grain() : Shape(),
+            .kernel_grain = request_.kernel ? request_.kernel->grain() : Shape(),
+            .reserved = reserved};
+  }
+
+  void compute(RunFiles& files, const Monitor& monitor) {
+    const Options& options = workshop_->options();
+    const auto open = [&](const InputArray& array) {
+      return array.open(readers_for(array, options.threads, options.host_memory));
+    };
+    std::unique_ptr<Source> kernel;
+    std::optional<HostRunner> runner;
+    std::vector<double> sums;
+    team_.together([&] {
+      input_ = open(*request_.input);
+      if (request_.kernel) kernel = open(*request_.kernel);
+      runner.emplace(*workshop_, team_, schedule_);
+      team_.reserve_exchange(options.host_memory, workshop_->engine().host_threads());
+      sums.resize(request_.steps.sums());
+    });
+    FileResult& result = request_.result;
+    result.report = runner->run(
+        {input_.get(), kernel.get(), files.output(), schedule_.on_disk ? &files : nullptr}, sums, monitor);
+    if (!sums.empty()) result.spectrum = power_spectrum(request_.steps, request_.shape, sums);
+    const Stopwatch clock;
+    files.sync_output();
+    result.report.passes.back().seconds += clock.seconds();
+    result.report.passes.back().write_seconds += clock.seconds();
+  }
+
+  /// Reads the input again in the first pass's tiles, which fit the arena and do not cut chunks.
+  void verify(RunFiles& files, const Monitor& monitor) {
+    const HostPass& first = schedule_.passes.front();
+    const Tiling tiles(first.shares[team_.rank()], first.pass.tile);
+    const auto passes = static_cast<int>(schedule_.passes.size());
+    Progress progress{passes, passes + 1, 0, first.pass.bytes_read(first.shares[team_.rank()])};
+    Verifier verifier(request_.steps, request_.shape);
+    team_.together([&] {
+      for (Index tile = 0; tile < tiles.count(); ++tile) {
+        const View buffer = dense_view(workshop_->host_arena(), request_.steps.input_type, tiles[tile]);
+        verifier.add(input_->read(buffer).at(0), workshop_->engine().host_threads());
+        progress.bytes_done += buffer.bytes();
+        if (monitor) monitor(progress);
+      }
+    });
+    std::vector<double> sums = verifier.sums();
+    team_.sum(sums);
+    double error = 0;
+    team_.together([&] { error = team_.rank() == 0 ? verifier.error(sums, *files.output()) : 0; });
+    team_.sum({&error, 1});
+    request_.result.report.error = error;
+    const double limit = 100 * with_precision(request_.steps.input_type, [](auto real) -> double {
+                           return std::numeric_limits<decltype(real)>::epsilon();
+                         });
+    if (error <= limit) return;
+    files.abandon();
+    throw Error(fmt::format(
+        "verification failed: the relative L2 error is {:.3g}, above {:.3g}; if values overflow single "
+        "precision, use --precision double",
+        error, limit));
+  }
+
+  std::string draw(const RunFiles& files) const {
+    if (files.output() == nullptr)
+      return spectrum_svg(request_.result.spectrum, job_.input.filename().string());
+    return render_preview(request_, *files.output(),
+                          std::span(workshop_->host_arena(), schedule_.arena_bytes));
+  }
+
+  Team& team_;
+  const FileJob& job_;
+  bool verifies_;
+  fs::path picture_;  ///< The preview or the plot.
+  Request request_;
+  std::optional<Workshop> workshop_;
+  HostSchedule schedule_;
+  std::unique_ptr<Source> input_;
+};
+
+}  // namespace
+
+FileResult run_on_files(Team& team, const FileJob& job, const FileOperation& operation,
+                        const Options& options, const Monitor& monitor) {
+  const Stopwatch clock;
+  FileRun run(team, job, operation);
+  if (job.dry_run) return run.plan(options);
+  FileResult result = run.run(options, monitor);
+  result.report.seconds = clock.seconds();
+  return result;
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,214 @@
+#include "files/run_files.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <random>
+
+#include "stores/file_store.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool on_one_disk(const fs::path& a, const fs::path& b) {
+  struct stat first {};
+  struct stat second {};
+  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev;
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+[[noreturn]] void refuse_resume(const fs::path& output, const char* change) {
+  throw InvalidArgument(
+      fmt::format("cannot resume {}: {} since its checkpoint was written; run as before, or without "
+                  "--resume to start afresh",
+                  output.string(), change));
+}
+
+}  // namespace
+
+RunFiles::RunFiles(Team& team, const FileJob& job, const Request& request)
+    : team_(team), job_(job), request_(request), output_path_(request.result.output) {
+  const Steps& steps = request.steps;
+  if (steps.has_output())
+    output_bytes_ = product(steps.output_shape(request.shape)) * size_of(steps.output_type());
+  team_.together([&] {
+    if (team_.rank() != 0) return;
+    destination_.emplace(output_path_, job.force);
+    const std::string text = Checkpoint::read_text(destination_->checkpoint());
+    keep(!text.empty());
+    try {
+      checkpoint_ = Checkpoint::parse(text).value_or(Checkpoint());
+    } catch (const InvalidArgument&) {
+      if (job.resume) throw;
+    }
+    resumes_ = job.resume && can_continue(checkpoint_);
+    if (resumes_ && checkpoint_.request != stable_hash(request.fingerprint)) {
+      refuse_resume(output_path_, "the input or the options have changed");
+    }
+  });
+  if (const auto resumed = Checkpoint::parse(team_.broadcast(resumes_ ? checkpoint_.text() : ""))) {
+    checkpoint_ = *resumed;
+    resumes_ = true;
+  }
+}
+
+RunFiles::~RunFiles() {
+  if (destination_ && !kept_) remove_scratch();
+}
+
+bool RunFiles::can_continue(const Checkpoint& earlier) const {
+  const File& file = destination_->checkpoint();
+  if (earlier.run == 0 || file.size() != earlier.file_bytes()) return false;
+  if (!earlier.scratch.empty() && !is_there(earlier.scratch)) return false;
+  if (output_bytes_ > 0 && !is_there(destination_->partial())) return false;
+  for (int rank = 0; rank < earlier.ranks; ++rank) {
+    if (Checkpoint::read_count(file, rank) > 0) return true;
+  }
+  return false;
+}
+
+Options RunFiles::replayed(Options options) const {
+  if (!resumes_) return options;
+  if (options.threads == 0) options.threads = checkpoint_.threads;
+  if (options.device_memory == 0) options.device_memory = checkpoint_.device_memory;
+  if (options.host_memory == 0) options.host_memory = checkpoint_.host_memory;
+  return options;
+}
+
+void RunFiles::start(const HostSchedule& schedule, const Options& options) {
+  const std::uint64_t planned =
+      stable_hash(fmt::format("{}; {}", name_of(options.backend), schedule.fingerprint()));
+  if (resumes_ && checkpoint_.schedule != planned) {
+    refuse_resume(output_path_, "the memory options, the back end or the number of ranks have changed");
+  }
+  team_.together([&] {
+    if (team_.rank() != 0 || resumes_) return;
+    keep(false);
+    remove_scratch();
+    destination_->checkpoint().truncate(0);
+    destination_->checkpoint().sync();
+    std::random_device random;
+    checkpoint_ = {std::uint64_t{random()} << 32 | random() | 1,
+                   stable_hash(request_.fingerprint),
+                   planned,
+                   team_.size(),
+                   options.threads,
+                   options.device_memory,
+                   options.host_memory};
+    create(schedule);
+  });
+  checkpoint_ = Checkpoint::parse(team_.broadcast(checkpoint_.text())).value();
+  team_.together([&] { open(); });
+}
+
+void RunFiles::create(const HostSchedule& schedule) {
+  std::error_code ignored;
+  fs::remove(destination_->partial(), ignored);
+  const fs::path folder = folder_of(output_path_);
+  const fs::path scratch_folder = job_.scratch.empty() ? folder : job_.scratch;
+  const Index scratch = schedule.scratch_bytes;
+  const Index metadata = 4 * KiB;
+  const Index beside_output = on_one_disk(folder, scratch_folder) ? scratch : 0;
+  check_room(folder, output_bytes_ + metadata + beside_output,
+             std::max(output_bytes_ + metadata, checkpoint_.file_bytes()));
+  check_room(scratch_folder, scratch, scratch);
+
+  if (output_bytes_ > 0) {
+    checkpoint_.output_offset = request_.create_output(destination_->partial());
+    const File output(destination_->partial(), File::Mode::update);
+    output.reserve(checkpoint_.output_offset + output_bytes_);
+    // Another rank may record progress before this one has synced anything.
+    if (schedule.has_to_split()) output.sync();
+  }
+  // The checkpoint names the scratch file before that exists, so that a later run can always remove it.
+  if (scratch > 0)
+    checkpoint_.scratch = fs::absolute(scratch_folder / Checkpoint::scratch_name(checkpoint_.run));
+  const File& file = destination_->checkpoint();
+  const std::string header = checkpoint_.text();
+  file.write(0, std::as_bytes(std::span(header)));
+  file.reserve(checkpoint_.file_bytes());
+  if (schedule.has_to_split()) file.sync();
+  if (scratch > 0) File(checkpoint_.scratch, File::Mode::create).reserve(scratch);
+}
+
+void RunFiles::open() {
+  const fs::path counts = Destination::checkpoint_path(output_path_);
+  const auto require_seen = [&](bool seen, const fs::path& file) {
+    if (seen) return;
+    throw InvalidArgument(
+        fmt::format("the folder {} is not the one that rank 0 sees; the output and --scratch need a "
+                    "folder that all ranks share",
+                    folder_of(file).string()));
+  };
+  require_seen(is_there(counts), counts);
+  counts_file_.emplace(counts, File::Mode::update);
+  require_seen(
+      Checkpoint::parse(Checkpoint::read_text(*counts_file_)).value_or(Checkpoint()).run == checkpoint_.run,
+      counts);
+  if (!checkpoint_.scratch.empty()) require_seen(is_there(checkpoint_.scratch), checkpoint_.scratch);
+  finished_tiles_ = Checkpoint::read_count(*counts_file_, team_.rank());
+  if (output_bytes_ == 0) return;
+  open_output();
+  const Shape shape = request_.steps.output_shape(request_.shape);
+  output_store_ = std::make_unique<FileStore>(*output_file_, checkpoint_.output_offset, shape, shape);
+}
+
+void RunFiles::open_output() {
+  output_file_.emplace(Destination::partial_path(output_path_), File::Mode::update);
+}
+
+std::unique_ptr<Store> RunFiles::scratch(const HostPass& writer) {
+  return std::make_unique<FileStore>(*scratch_file_, writer.scratch_offset,
+                                     writer.pass.steps.output_shape(writer.pass.shape), writer.scratch_block);
+}
+
+void RunFiles::begin_pass() {
+  // A network file system shows what other nodes wrote only to those who open the file afterwards.
+  if (!checkpoint_.scratch.empty()) scratch_file_.emplace(checkpoint_.scratch, File::Mode::update);
+}
+
+void RunFiles::save(Index finished_tiles) {
+  // After a failed sync Linux drops the pages and reports the next sync as a success.
+  if (finished_tiles <= finished_tiles_ || std::exchange(sync_failed_, true)) return;
+  if (scratch_file_) scratch_file_->sync();
+  if (output_file_) output_file_->sync();
+  Checkpoint::write_count(*counts_file_, team_.rank(), finished_tiles);
+  sync_failed_ = false;
+  finished_tiles_ = finished_tiles;
+  keep(true);
+}
+
+void RunFiles::sync_output() {
+  if (output_bytes_ == 0) return;
+  team_.together([&] { output_file_->sync(); });
+  team_.together([&] { open_output(); });
+}
+
+void RunFiles::abandon() { keep(false); }
+
+void RunFiles::commit(const std::string& text) {
+  team_.together([&] {
+    if (!destination_) return;
+    if (output_bytes_ == 0) destination_->write(text);
+    destination_->commit([&] { remove_scratch(); });
+  });
+}
+
+void RunFiles::remove_scratch() const {
+  std::error_code ignored;
+  if (!checkpoint_.scratch.empty()) fs::remove(checkpoint_.scratch, ignored);
+}
+
+void RunFiles::keep(bool kept) {
+  kept_ = kept;
+  if (destination_) destination_->keep(kept);
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "execution/host_runner.hpp"
+#include "files/checkpoint.hpp"
+#include "files/destination.hpp"
+#include "files/request.hpp"
+
+namespace bigfft::detail {
+
+/// The files that a run writes: its partial output, its checkpoint and its scratch. Rank 0 makes and removes
+/// them; every rank writes its own tiles. Calls other than the Ledger's are collective.
+class RunFiles : public Ledger {
+ public:
+  /// Takes the lock on the output, and finds what an earlier run left. Changes nothing yet.
+  RunFiles(Team& team, const FileJob& job, const Request& request);
+  ~RunFiles() override;
+  RunFiles(const RunFiles&) = delete;
+  RunFiles& operator=(const RunFiles&) = delete;
+
+  /// With the budgets of the run that is being resumed in place of defaults.
+  Options replayed(Options options) const;
+  /// Continues the earlier run or clears it, and reserves the disk space.
+  void start(const HostSchedule& schedule, const Options& options);
+  /// Null unless the result is an array.
+  Store* output() const { return output_store_.get(); }
+  /// For a run whose result can never be right: leaves nothing behind.
+  void abandon();
+  /// `text` is the output, if that is not an array.
+  void commit(const std::string& text);
+  /// Makes what all ranks wrote visible to all.
+  void sync_output();
+
+  std::unique_ptr<Store> scratch(const HostPass& writer) override;
+  void begin_pass() override;
+  Index finished_tiles() const override { return finished_tiles_; }
+  void save(Index finished_tiles) override;
+
+ private:
+  bool can_continue(const Checkpoint& earlier) const;
+  void create(const HostSchedule& schedule);
+  void open();
+  void open_output();
+  void remove_scratch() const;
+  void keep(bool kept);
+
+  Team& team_;
+  const FileJob& job_;
+  const Request& request_;
+  std::filesystem::path output_path_;
+  Index output_bytes_ = 0;
+  std::optional<Destination> destination_;  ///< On rank 0.
+  Checkpoint checkpoint_;
+  bool resumes_ = false;
+  bool kept_ = false;
+  bool sync_failed_ = false;
+  Index finished_tiles_ = 0;
+  std::optional<File> counts_file_;
+  std::optional<File> scratch_file_;
+  std::optional<File> output_file_;
+  std::unique_ptr<Store> output_store_;
+};
+
+}  // namespace bigfft::detail

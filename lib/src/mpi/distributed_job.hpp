@@ -1,0 +1,40 @@
+#pragma once
+
+#include <bigfft/mpi.hpp>
+
+#include "execution/array_task.hpp"
+#include "execution/host_runner.hpp"
+#include "mpi/mpi_team.hpp"
+
+namespace bigfft::detail {
+
+/// A task on arrays that are spread over ranks, planned and with its memory reserved.
+class DistributedJob {
+ public:
+  /// `describe` makes the task, so that its refusal on one rank reaches all.
+  DistributedJob(std::shared_ptr<Workshop> workshop, MPI_Comm communicator,
+                 const std::function<ArrayTask()>& describe, const mpi::Layout& layout);
+
+  Report execute(Input input, Output output, const Monitor& monitor);
+  PowerSpectrum execute_spectrum(Input input, const Monitor& monitor);
+  const Box& input_box() const { return input_boxes_[team_.rank()]; }
+  const Box& output_box() const { return output_boxes_[team_.rank()]; }
+  const Report& report() const { return report_; }
+
+ private:
+  void gather_boxes(const mpi::Layout& layout);
+  void plan();
+  View local_array(const View& global, const Box& box, const void* address, std::optional<Type> type,
+                   const char* name) const;
+  Report run(Input input, Output output, std::span<double> sums, const Monitor& monitor);
+
+  std::shared_ptr<Workshop> workshop_;
+  MpiTeam team_;
+  std::optional<ArrayTask> task_;
+  std::vector<Box> input_boxes_;
+  std::vector<Box> output_boxes_;
+  std::optional<HostRunner> runner_;
+  Report report_;
+};
+
+}  // namespace bigfft::detail

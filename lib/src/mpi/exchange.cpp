@@ -1,0 +1,146 @@
+#include "mpi/exchange.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "geometry/copy.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+constexpr int header_tag = 1;
+constexpr int put_tag = 2;
+constexpr int get_tag = 3;
+constexpr Index buffers = 4;
+constexpr Index largest_element = 16;
+
+}  // namespace
+
+Index Exchange::buffer_bytes(Index host_budget) {
+  Index message = std::min(4 * MiB, host_budget / 16 / buffers);
+  if (const char* limit = std::getenv("BIGFFT_MPI_MESSAGE_BYTES"))
+    message = std::min<Index>(message, std::atoll(limit));
+  return buffers * std::max(largest_element, message / largest_element * largest_element);
+}
+
+void Exchange::use_buffers(std::byte* memory, Index bytes) {
+  message_bytes_ = bytes / buffers;
+  free_buffers_.clear();
+  for (Index i = 0; i < buffers; ++i) free_buffers_.push_back(memory + i * message_bytes_);
+}
+
+Index Exchange::attach(const View& local) {
+  const Index array = arrays_.empty() ? 0 : arrays_.rbegin()->first + 1;
+  arrays_[array] = local;
+  return array;
+}
+
+void Exchange::transfer(Index array, Way way, const std::vector<Parcel>& parcels) {
+  if (parcels.empty()) return;
+  Transfer transfer{array, way, parcels};
+  std::unique_lock lock(mutex_);
+  waiting_.push_back(&transfer);
+  posted_.notify_one();
+  finished_.wait(lock, [&] { return transfer.done; });
+}
+
+void Exchange::start(Transfer& transfer) const {
+  for (const Parcel& parcel : transfer.parcels) {
+    const View& view = parcel.view;
+    const Tiling messages(view.box, run_shape(view.box.shape(), message_bytes_ / size_of(view.type)));
+    for (Index i = 0; i < messages.count(); ++i) {
+      const View part = view.part(messages[i]);
+      Header& header = transfer.headers.emplace_back(Header{transfer.array, transfer.way, {}, {}});
+      std::ranges::copy(part.box.begin, header.begin.begin());
+      std::ranges::copy(part.box.end, header.end.begin());
+      MPI_Isend(&header, sizeof header, MPI_BYTE, parcel.rank, header_tag, communicator_,
+                &transfer.requests.emplace_back());
+      const auto bytes = static_cast<int>(part.bytes());
+      MPI_Request* request = &transfer.requests.emplace_back();
+      // A synchronous send completes only once its owner is receiving it, so that when every rank's lanes
+      // are done, no header is still on its way.
+      if (transfer.way == Way::put)
+        MPI_Issend(part.data, bytes, MPI_BYTE, parcel.rank, put_tag, communicator_, request);
+      if (transfer.way == Way::get)
+        MPI_Irecv(part.data, bytes, MPI_BYTE, parcel.rank, get_tag, communicator_, request);
+    }
+  }
+}
+
+bool Exchange::finish_transfers() {
+  return 0 != transfers_.remove_if([&](Transfer* transfer) {
+    int done = 0;
+    MPI_Testall(static_cast<int>(transfer->requests.size()), transfer->requests.data(), &done,
+                MPI_STATUSES_IGNORE);
+    if (done == 0) return false;
+    const std::scoped_lock lock(mutex_);
+    transfer->done = true;
+    finished_.notify_all();
+    return true;
+  });
+}
+
+bool Exchange::start_service() {
+  if (free_buffers_.empty()) return false;
+  int arrived = 0;
+  MPI_Status status;
+  MPI_Iprobe(MPI_ANY_SOURCE, header_tag, communicator_, &arrived, &status);
+  if (arrived == 0) return false;
+  const int rank = status.MPI_SOURCE;
+  Header header{};
+  MPI_Recv(&header, sizeof header, MPI_BYTE, rank, header_tag, communicator_, MPI_STATUS_IGNORE);
+  const View& array = arrays_.at(header.array);
+  const auto axes = std::ssize(array.strides);
+  const Box box{{header.begin.begin(), header.begin.begin() + axes},
+                {header.end.begin(), header.end.begin() + axes}};
+  Service& service = services_.emplace_back(Service{array.part(box), header.way, free_buffers_.back()});
+  free_buffers_.pop_back();
+
+  const bool packs = !service.local.is_dense();
+  const View message = packs ? dense_view(service.buffer, array.type, box) : service.local;
+  const auto bytes = static_cast<int>(message.bytes());
+  if (header.way == Way::put) {
+    MPI_Irecv(message.data, bytes, MPI_BYTE, rank, put_tag, communicator_, &service.request);
+  } else {
+    if (packs) copy(service.local, message);
+    MPI_Isend(message.data, bytes, MPI_BYTE, rank, get_tag, communicator_, &service.request);
+  }
+  return true;
+}
+
+bool Exchange::finish_services() {
+  return 0 != services_.remove_if([&](Service& service) {
+    int done = 0;
+    MPI_Test(&service.request, &done, MPI_STATUS_IGNORE);
+    if (done == 0) return false;
+    const View& local = service.local;
+    if (service.way == Way::put && !local.is_dense())
+      copy(dense_view(service.buffer, local.type, local.box), local, Cache::bypass);
+    free_buffers_.push_back(service.buffer);
+    return true;
+  });
+}
+
+bool Exchange::progress() {
+  std::list<Transfer*> posted;
+  {
+    const std::scoped_lock lock(mutex_);
+    posted.swap(waiting_);
+  }
+  bool moved = !posted.empty();
+  for (Transfer* transfer : posted) start(*transfer);
+  transfers_.splice(transfers_.end(), posted);
+  moved |= start_service();
+  moved |= finish_services();
+  moved |= finish_transfers();
+  return moved;
+}
+
+void Exchange::rest() {
+  // MPI moves data only inside its calls, but this thread may share its core with a lane.
+  const std::chrono::microseconds pause(is_idle() ? 200 : 20);
+  std::unique_lock lock(mutex_);
+  posted_.wait_for(lock, pause, [&] { return !waiting_.empty(); });
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,218 @@
+#include "mpi/mpi_team.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engines/gpus.hpp"
+#include "execution/workshop.hpp"
+#include "support/machine.hpp"
+#include "support/stopwatch.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+bool is_finalized() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  return finalized != 0;
+}
+
+MPI_Comm duplicate(MPI_Comm communicator) {
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  if (initialized == 0 || is_finalized())
+    throw InvalidArgument("MPI is not running; call MPI_Init_thread first");
+  if (communicator == MPI_COMM_NULL) throw InvalidArgument("the communicator is MPI_COMM_NULL");
+  int between_groups = 0;
+  MPI_Comm_test_inter(communicator, &between_groups);
+  if (between_groups != 0) throw InvalidArgument("the communicator is an intercommunicator");
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_dup(communicator, &copy);
+  // Ranks cannot agree on an error in the very calls by which they agree.
+  MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);
+  return copy;
+}
+
+/// An array of which each rank holds a box. This rank's own part of a tile is used where it lies.
+class DistributedStore : public Store {
+ public:
+  DistributedStore(Exchange& exchange, int rank, std::vector<Box> boxes, View local)
+      : exchange_(exchange),
+        rank_(rank),
+        boxes_(std::move(boxes)),
+        local_(std::move(local)),
+        array_(exchange.attach(local_)) {}
+  ~DistributedStore() override { exchange_.detach(array_); }
+  DistributedStore(const DistributedStore&) = delete;
+  DistributedStore& operator=(const DistributedStore&) = delete;
+
+  Pieces read(const View& buffer) override {
+    Pieces pieces = prepare(buffer);
+    exchange_.transfer(array_, Exchange::Way::get, parcels(pieces));
+    return pieces;
+  }
+
+  /// Each other rank's part is dense in the buffer, ready to be a message.
+  Pieces prepare(const View& buffer) override {
+    Pieces pieces = parts_in({local_}, buffer.box);
+    std::byte* next = buffer.data;
+    for (int step = 1; step < std::ssize(boxes_); ++step) {
+      const Box part = intersect(boxes_[peer(step)], buffer.box);
+      if (part.size() > 0)
+        next += pieces.emplace_back(dense_view(next, local_.type, part, buffer.place)).bytes();
+    }
+    return pieces;
+  }
+
+  void write(const Pieces& pieces) override {
+    exchange_.transfer(array_, Exchange::Way::put, parcels(pieces));
+  }
+
+ private:
+  /// Ranks start with different peers, so that they do not all queue at rank 0.
+  int peer(int step) const { return (rank_ + step) % static_cast<int>(boxes_.size()); }
+
+  std::vector<Exchange::Parcel> parcels(const Pieces& pieces) const {
+    std::vector<Exchange::Parcel> result;
+    int step = 0;
+    for (const View& piece : pieces) {
+      while (!contains(boxes_[peer(step)], piece.box)) ++step;
+      if (step > 0) result.push_back({peer(step), piece});
+    }
+    return result;
+  }
+
+  Exchange& exchange_;
+  int rank_;
+  std::vector<Box> boxes_;
+  View local_;
+  Index array_;
+};
+
+/// This rank's part of the cores that it may use: each core is divided among the ranks that may use it.
+int share_of_cores(MpiTeam& node) {
+  const std::vector<int> cpus = allowed_cpus();
+  std::vector<double> users(1 - node.least(cpus.empty() ? 0 : -cpus.back()));
+  for (const int cpu : cpus) users[cpu] = 1;
+  node.sum(users);
+  double share = 0;
+  for (const int cpu : cpus) share += 1 / users[cpu];
+  return std::max(1, static_cast<int>(share + 1e-6));
+}
+
+}  // namespace
+
+MpiTeam::MpiTeam(MPI_Comm communicator) : communicator_(duplicate(communicator)), exchange_(communicator_) {
+  MPI_Comm_rank(communicator_, &rank_);
+  MPI_Comm_size(communicator_, &size_);
+}
+
+MpiTeam::~MpiTeam() {
+  if (!is_finalized()) MPI_Comm_free(&communicator_);
+}
+
+std::vector<std::string> MpiTeam::gather(const std::string& text) {
+  const auto length = static_cast<int>(text.size());
+  std::vector<int> lengths(size_);
+  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, communicator_);
+  std::vector<int> starts(size_ + 1);
+  std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
+  std::string all(starts.back(), '\0');
+  MPI_Allgatherv(text.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR,
+                 communicator_);
+  std::vector<std::string> texts(size_);
+  for (int rank = 0; rank < size_; ++rank) texts[rank] = all.substr(starts[rank], lengths[rank]);
+  return texts;
+}
+
+std::string MpiTeam::broadcast(const std::string& text) {
+  auto length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, 0, communicator_);
+  std::string result = rank_ == 0 ? text : std::string(length, '\0');
+  MPI_Bcast(result.data(), length, MPI_CHAR, 0, communicator_);
+  return result;
+}
+
+Index MpiTeam::least(Index value) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, communicator_);
+  return value;
+}
+
+void MpiTeam::sum(std::span<double> values) {
+  if (values.empty()) return;
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
+                communicator_);
+}
+
+Options MpiTeam::share_node(const Options& options, bool planning_only) {
+  MPI_Comm split = MPI_COMM_NULL;
+  MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &split);
+  MpiTeam node(split);
+  MPI_Comm_free(&split);
+
+  Options shared = options;
+  if (const int cores = share_of_cores(node); shared.threads == 0) shared.threads = cores;
+  std::string gpu;
+  together([&] {
+    if (!shared.gpu && shared.backend != Backend::cpu && count_gpus() > 0)
+      shared.gpu = node.rank() % count_gpus();
+    shared = settle_backend(shared, planning_only);
+    if (!shared.gpu) return;
+    gpu = gpu_identity(*shared.gpu);
+    // Starts CUDA, so that every rank's own use of the GPU is counted before any reads what is free.
+    default_gpu_budget(*shared.gpu);
+  });
+  const auto sharing = std::ranges::count(node.gather(gpu), gpu);
+  together([&] {
+    if (shared.gpu && shared.device_memory == 0)
+      shared.device_memory = default_gpu_budget(*shared.gpu, sharing);
+    if (shared.host_memory == 0) shared.host_memory = default_host_budget() / node.size();
+  });
+  return shared;
+}
+
+Index MpiTeam::exchange_bytes(Index host_budget) const {
+  return size_ > 1 ? Exchange::buffer_bytes(host_budget) : 0;
+}
+
+void MpiTeam::reserve_exchange(Index host_budget, ThreadPool& threads) {
+  exchange_memory_ = allocate_host(exchange_bytes(host_budget), threads);
+  exchange_.use_buffers(exchange_memory_.get(), exchange_bytes(host_budget));
+}
+
+std::unique_ptr<Store> MpiTeam::distribute(const std::vector<Box>& boxes, const View& local) {
+  return std::make_unique<DistributedStore>(exchange_, rank_, boxes, local);
+}
+
+// A rank serves the others until all are done. They vote now and then, without blocking, on whether any is
+// still running and whether any has failed.
+void MpiTeam::supervise(Sweep& sweep, const std::function<void()>& tick) {
+  constexpr double seconds_between_ticks = 0.02;
+  struct Vote {
+    int running;
+    int failed;
+  } vote{};
+  MPI_Request voting = MPI_REQUEST_NULL;
+  Stopwatch since_tick;
+  while (true) {
+    const bool moved = exchange_.progress();
+    const bool due = since_tick.seconds() >= seconds_between_ticks;
+    if (due) {
+      tick();
+      since_tick.lap();
+    }
+    if (voting == MPI_REQUEST_NULL) {
+      vote = {sweep.wait({}) ? 0 : 1, sweep.failed() ? 1 : 0};
+      if (due || vote.running == 0)
+        MPI_Iallreduce(MPI_IN_PLACE, &vote, 2, MPI_INT, MPI_MAX, communicator_, &voting);
+    }
+    int counted = 0;
+    if (voting != MPI_REQUEST_NULL) MPI_Test(&voting, &counted, MPI_STATUS_IGNORE);
+    if (counted != 0 && vote.failed != 0) sweep.stop();
+    if (counted != 0 && vote.running == 0) break;
+    if (!moved && counted == 0) exchange_.rest();
+  }
+  while (!exchange_.is_idle()) exchange_.progress();
+}
+
+}  // namespace bigfft::detail

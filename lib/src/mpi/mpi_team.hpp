@@ -1,0 +1,38 @@
+#pragma once
+
+#include "execution/team.hpp"
+#include "mpi/exchange.hpp"
+#include "support/arena.hpp"
+
+namespace bigfft::detail {
+
+/// The ranks of a duplicate of the caller's communicator.
+class MpiTeam : public Team {
+ public:
+  explicit MpiTeam(MPI_Comm communicator);
+  ~MpiTeam() override;
+  MpiTeam(const MpiTeam&) = delete;
+  MpiTeam& operator=(const MpiTeam&) = delete;
+
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+  std::vector<std::string> gather(const std::string& text) override;
+  std::string broadcast(const std::string& text) override;
+  Index least(Index value) override;
+  void sum(std::span<double> values) override;
+  Options share_node(const Options& options, bool planning_only) override;
+
+  Index exchange_bytes(Index host_budget) const override;
+  void reserve_exchange(Index host_budget, ThreadPool& threads) override;
+  std::unique_ptr<Store> distribute(const std::vector<Box>& boxes, const View& local) override;
+  void supervise(Sweep& sweep, const std::function<void()>& tick) override;
+
+ private:
+  MPI_Comm communicator_;
+  int rank_ = 0;
+  int size_ = 1;
+  Exchange exchange_;
+  Buffer exchange_memory_;
+};
+
+}  // namespace bigfft::detail

@@ -1,0 +1,66 @@
+#include "stores/file_store.hpp"
+
+#include <climits>
+
+namespace bigfft::detail {
+
+FileStore::FileStore(const File& file, Index offset, Shape shape, Shape block)
+    : file_(file), offset_(offset), shape_(std::move(shape)), block_(std::move(block)) {}
+
+/// Calls body(offset, pieces) for each range of the file that holds part of the view, in the file's order.
+template <class Body>
+void FileStore::for_each_run(const View& view, const Body& body) const {
+  const Index element = size_of(view.type);
+  const Shape array_strides = dense_strides(shape_, element);
+  Box covering = view.box;
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    covering.begin[axis] -= covering.begin[axis] % block_[axis];
+    covering.end[axis] = std::min(shape_[axis], round_up(covering.end[axis], block_[axis]));
+  }
+  std::vector<iovec> pieces;
+  Index start = 0;
+  Index end = -1;
+  const auto flush = [&] {
+    body(start, std::span(pieces));
+    pieces.clear();
+  };
+  const Tiling blocks(covering, block_);
+  for (Index index = 0; index < blocks.count(); ++index) {
+    const Box block = blocks[index];
+    const View part = view.part(intersect(block, view.box));
+    const View in_file{nullptr, view.type, part.box, dense_strides(block.shape(), element)};
+    Index first = offset_;
+    Index outer_extents = 1;
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+      first += outer_extents * block.begin[axis] * array_strides[axis];
+      first += (part.box.begin[axis] - block.begin[axis]) * in_file.strides[axis];
+      outer_extents *= block.extent(axis);
+    }
+    const LoopNest nest = contiguous_runs(part, in_file);
+    const Index run = nest.loops[0].count * element;
+    nest.for_each_outside(1, [&](Index memory_offset, Index file_offset) {
+      if (first + file_offset != end || pieces.size() == IOV_MAX) {
+        flush();
+        start = first + file_offset;
+      }
+      pieces.push_back({part.data + memory_offset, static_cast<std::size_t>(run)});
+      end = first + file_offset + run;
+    });
+  }
+  flush();
+}
+
+Pieces FileStore::read(const View& buffer) {
+  for_each_run(buffer, [&](Index offset, std::span<iovec> pieces) { file_.read_scattered(offset, pieces); });
+  return {buffer};
+}
+
+void FileStore::write(const Pieces& pieces) {
+  for (const View& piece : pieces) {
+    for_each_run(piece, [&](Index offset, std::span<iovec> parts) { file_.write_gathered(offset, parts); });
+    // The disk works while the next tile is computed, and dirty pages do not pile up.
+    if (piece.bytes() >= 4 * MiB) file_.start_sync(offset_, product(shape_) * size_of(piece.type));
+  }
+}
+
+}  // namespace bigfft::detail
