@@ -61,6 +61,12 @@ class FileRun {
     } catch (const InvalidArgument&) {
       files.abandon();
       throw;
+    } catch (const Cancelled& error) {
+      if (!files.keep_if_resumable()) throw;
+      throw Cancelled(fmt::format("{}; progress is saved, and --resume continues from there", error.what()));
+    } catch (...) {
+      files.keep_if_resumable();
+      throw;
     }
     if (verifies_) verify(files, monitor);
     team_.together([&] {
@@ -146,9 +152,15 @@ class FileRun {
       team_.reserve_exchange(options.host_memory, workshop_->engine().host_threads());
       sums.resize(request_.steps.sums());
     });
+    const std::string identity = request_.input->identity();
     FileResult& result = request_.result;
     result.report = runner->run(
         {input_.get(), kernel.get(), files.output(), schedule_.on_disk ? &files : nullptr}, sums, monitor);
+    team_.together([&] {
+      if (request_.input->identity() == identity) return;
+      throw InvalidArgument(
+          fmt::format("{} changed while it was being read; run again", job_.input.string()));
+    });
     if (!sums.empty()) result.spectrum = power_spectrum(request_.steps, request_.shape, sums);
     const Stopwatch clock;
     files.sync_output();

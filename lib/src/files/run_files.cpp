@@ -191,6 +191,11 @@ void RunFiles::sync_output() {
   team_.together([&] { open_output(); });
 }
 
+bool RunFiles::keep_if_resumable() {
+  keep(team_.least(-finished_tiles_) < 0);
+  return kept_;
+}
+
 void RunFiles::abandon() { keep(false); }
 
 void RunFiles::commit(const std::string& text) {

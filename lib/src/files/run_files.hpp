@@ -23,6 +23,8 @@ class RunFiles : public Ledger {
   void start(const HostSchedule& schedule, const Options& options);
   /// Null unless the result is an array.
   Store* output() const { return output_store_.get(); }
+  /// For a run that has stopped: keeps the files if any rank has saved progress, and says so.
+  bool keep_if_resumable();
   /// For a run whose result can never be right: leaves nothing behind.
   void abandon();
   /// `text` is the output, if that is not an array.
