@@ -103,7 +103,7 @@ Buffers plan_buffers(const TestVolume& volume, const Options& options) {
   if (options.threads < 0 || options.host_memory < 0) {
     throw InvalidArgument("the number of threads and the host memory cannot be negative; 0 is the default");
   }
-  const Index budget = options.host_memory > 0 ? options.host_memory : available_host_memory();
+  const Index budget = options.host_memory > 0 ? options.host_memory : default_host_budget();
   if (budget < smallest_buffer) {
     throw BudgetTooSmall(fmt::format("{} bytes of host memory are too few for a buffer", budget),
                          Budget::host, smallest_buffer);

@@ -115,7 +115,7 @@ std::string grid(const Scale& scale, bool horizontal) {
     const std::string label = fmt::format(R"(10<tspan dy="-6" font-size="10">{}{}</tspan>)",
                                           decade < 0 ? "&#x2212;" : "", std::abs(decade));
     const double at = scale.pixel(decade);
-    svg += horizontal ? text(at - 12, bottom + 22, "start", label) : text(left - 42, at + 5, "start", label);
+    svg += horizontal ? text(at - 12, bottom + 22, "start", label) : text(left - 48, at + 5, "start", label);
   }
   return svg;
 }
@@ -167,7 +167,7 @@ std::string spectrum_svg(const PowerSpectrum& spectrum, const std::string& title
       "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"14\" fill=\"#23272f\">\n"
       "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n",
       width, height);
-  svg += text(left, 32, "start", xml_text(title, 64), R"( font-size="17" font-weight="bold")");
+  svg += text(left, 32, "start", xml_text(title, 58), R"( font-size="17" font-weight="bold")");
   svg += text((left + right) / 2, height - 16, "middle", "frequency (cycles per unit length)");
   svg += text(-(top + bottom) / 2, 24, "middle", "power, |X / n|&#xB2;", R"svg( transform="rotate(-90)")svg");
   if (curves[0].points.empty()) {
