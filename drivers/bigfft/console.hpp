@@ -1,0 +1,42 @@
+#pragma once
+
+#include <ostream>
+
+#include <bigfft/types.hpp>
+
+namespace bigfft::command {
+
+/// Messages and progress, which share a stream: a bar on a terminal, and occasional lines in a log.
+class Console {
+ public:
+  /// `columns` is the terminal's width, or 0 for a log.
+  Console(std::ostream& stream, int columns) : stream_(stream), columns_(columns) {}
+  ~Console() { erase_bar(); }
+
+  void say(const std::string& message);
+  /// `seconds` is the time since the run began. A short run shows nothing.
+  void show(const Progress& progress, double seconds);
+
+ private:
+  void erase_bar();
+
+  struct Moment {
+    double seconds = 0;
+    Index bytes = 0;
+  };
+
+  std::ostream& stream_;
+  int columns_;
+  std::optional<Moment>
+      start_;  ///< Of the work whose rate is shown; a resumed run does not start at 0 bytes.
+  double shown_at_ = 0;
+  bool bar_is_drawn_ = false;
+};
+
+/// The width of the terminal at standard error, or 0 if it is none.
+int terminal_columns();
+
+/// Writes a result to standard output. Throws IoError.
+void print(const std::string& text);
+
+}  // namespace bigfft::command

@@ -1,0 +1,164 @@
+#include "invocation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "values.hpp"
+
+namespace bigfft::command {
+namespace {
+
+constexpr Index most_threads = 4096;
+
+auto integer_in(Index least, Index most) {
+  return [=](std::string_view text) { return parse_integer(text, least, most); };
+}
+
+template <class Enum, std::size_t count>
+auto one_of(const std::array<const char*, count>& names) {
+  return [&names](std::string_view text) {
+    const auto found = std::ranges::find(names, text);
+    if (found == names.end())
+      throw InvalidArgument(fmt::format("expected one of {}", fmt::join(names, ", ")));
+    return static_cast<Enum>(found - names.begin());
+  };
+}
+
+/// Sets `target` if the option is there.
+template <class Target, class Parser = std::identity>
+void read(const Arguments& arguments, const std::string& name, Target& target, const Parser& parse = {}) {
+  if (!arguments.has(name)) return;
+  const std::string& text = arguments.values.at(name);
+  try {
+    target = parse(text);
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(fmt::format("--{} {}: {}", name, text, error.what()));
+  }
+}
+
+void require_one(const Arguments& arguments, const std::vector<std::string>& names) {
+  if (std::ranges::any_of(names, [&](const std::string& name) { return arguments.has(name); })) return;
+  throw InvalidArgument(fmt::format("--{} is required; see '{} --help'", fmt::join(names, " or --"),
+                                    name_of(arguments.command)));
+}
+
+Options options_of(const Arguments& arguments) {
+  Options options;
+  read(arguments, "backend", options.backend, one_of<Backend>(backend_names));
+  read(arguments, "gpu", options.gpu, integer_in(0, 1023));
+  read(arguments, "threads", options.threads, integer_in(1, most_threads));
+  read(arguments, "device-memory", options.device_memory, parse_size);
+  read(arguments, "host-memory", options.host_memory, parse_size);
+  return options;
+}
+
+TestVolume volume_of(const Arguments& arguments) {
+  require_one(arguments, {"out"});
+  require_one(arguments, {"dims"});
+  TestVolume volume{.force = arguments.has("force")};
+  read(arguments, "out", volume.output);
+  read(arguments, "out-dataset", volume.output_dataset);
+  read(arguments, "dims", volume.shape, parse_dims);
+  read(arguments, "type", volume.type, one_of<Type>(type_names));
+  read(arguments, "seed", volume.seed, parse_seed);
+  return volume;
+}
+
+/// `plan` reads its shape and type from a file, or is told them.
+std::optional<Type> assumed_type_of(const Arguments& arguments) {
+  if (arguments.has("in")) {
+    if (!arguments.has("type")) return std::nullopt;
+    throw InvalidArgument(
+        "--type does not apply with --in, whose dataset has a type; --precision changes it");
+  }
+  require_one(arguments, {"in", "dims"});
+  if (arguments.has("dataset")) throw InvalidArgument("--dataset applies only with --in");
+  Type type = Type::float32;
+  read(arguments, "type", type, one_of<Type>(type_names));
+  return type;
+}
+
+FileJob job_of(const Arguments& arguments) {
+  const bool plans = arguments.command == Command::plan;
+  if (!plans) require_one(arguments, {"in"});
+  FileJob job{.force = arguments.has("force"),
+              .resume = arguments.has("resume"),
+              .dry_run = plans || arguments.has("dry-run"),
+              .assumed_type = plans ? assumed_type_of(arguments) : std::nullopt};
+  read(arguments, "in", job.input);
+  read(arguments, "dataset", job.dataset);
+  read(arguments, "out", job.output);
+  read(arguments, "out-dataset", job.output_dataset);
+  read(arguments, "dims", job.dims, parse_dims);
+  read(arguments, "axes", job.axes, parse_axes);
+  read(arguments, "spacing", job.spacing, parse_numbers);
+  read(arguments, "precision", job.precision, one_of<Precision>(precision_names));
+  read(arguments, "missing", job.missing, parse_number);
+  read(arguments, "scratch", job.scratch);
+  read(arguments, "preview", job.preview);
+  return job;
+}
+
+FileTransform transform_of(const Arguments& arguments) {
+  FileTransform transform{.inverse = arguments.has("inverse"),
+                          .real = arguments.has("real"),
+                          .full = arguments.has("full"),
+                          .resize = arguments.has("resize"),
+                          .verify = arguments.has("verify")};
+  if (arguments.has("shift")) transform.shift = true;
+  read(arguments, "norm", transform.norm, one_of<Norm>(norm_names));
+  return transform;
+}
+
+FileConvolution convolution_of(const Arguments& arguments) {
+  require_one(arguments, {"kernel"});
+  FileConvolution convolution;
+  read(arguments, "kernel", convolution.kernel);
+  read(arguments, "kernel-dataset", convolution.kernel_dataset);
+  read(arguments, "boundary", convolution.boundary, one_of<Boundary>(boundary_names));
+  return convolution;
+}
+
+Filter filter_of(const Arguments& arguments) {
+  require_one(arguments, {"gaussian", "lowpass", "highpass"});
+  Filter filter;
+  read(arguments, "gaussian", filter.gaussian, parse_number);
+  read(arguments, "lowpass", filter.lowpass, parse_number);
+  read(arguments, "highpass", filter.highpass, parse_number);
+  return filter;
+}
+
+FileSpectrum spectrum_of(const Arguments& arguments) {
+  FileSpectrum spectrum;
+  read(arguments, "bins", spectrum.bins, integer_in(1, std::numeric_limits<int>::max()));
+  read(arguments, "plot", spectrum.plot);
+  return spectrum;
+}
+
+FileOperation operation_of(const Arguments& arguments) {
+  if (arguments.command == Command::convolve) return convolution_of(arguments);
+  if (arguments.command == Command::filter) return filter_of(arguments);
+  if (arguments.command == Command::poisson) return Poisson{};
+  if (arguments.command == Command::spectrum) return spectrum_of(arguments);
+  return transform_of(arguments);
+}
+
+}  // namespace
+
+Invocation interpret(const Arguments& arguments) {
+  Invocation invocation{.options = options_of(arguments)};
+  if (arguments.command == Command::generate) {
+    invocation.volume = volume_of(arguments);
+  } else {
+    invocation.job = job_of(arguments);
+    invocation.operation = operation_of(arguments);
+    read(arguments, "report", invocation.report);
+  }
+  if (invocation.job.output == "-" || invocation.volume.output == "-") {
+    throw InvalidArgument("--out cannot be standard output; name a file");
+  }
+  return invocation;
+}
+
+}  // namespace bigfft::command

@@ -1,0 +1,172 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <iostream>
+
+#include "console.hpp"
+#include "invocation.hpp"
+#include "plan.hpp"
+#include "ranks.hpp"
+#include "report.hpp"
+#include "values.hpp"
+
+namespace bigfft::command {
+namespace {
+
+constexpr int failed = 1;
+constexpr int refused = 2;
+constexpr int signalled = 128;
+
+std::atomic<int> stop_signal = 0;
+
+void prepare_process() {
+  // A file that took the place of a closed stream would receive our messages.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+  // The write that would raise one of these fails instead, and its job cleans up.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+/// From here on there is work to put in order, so these signals stop the job at its next tile.
+void catch_stop_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int signal) { stop_signal = signal; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+}
+
+template <class Body>
+Outcome outcome_of(const Body& body) {
+  try {
+    body();
+    return {};
+  } catch (const BudgetTooSmall& error) {
+    return {refused, fmt::format("{}; the smallest that works is {}", error.what(), smallest_option(error))};
+  } catch (const InvalidArgument& error) {
+    return {refused, error.what()};
+  } catch (const Cancelled& error) {
+    return {signalled + stop_signal, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {failed, "out of memory; give a smaller --host-memory"};
+  } catch (const std::exception& error) {
+    return {failed, error.what()};
+  }
+}
+
+/// What must be the same on every rank. A script may give each its own GPU.
+std::string common_part(const Arguments& arguments) {
+  std::string text = name_of(arguments.command);
+  for (const auto& [name, value] : arguments.values) {
+    if (name != "gpu")
+      text += value.empty() ? fmt::format(" --{}", name) : fmt::format(" --{}={}", name, value);
+  }
+  return text;
+}
+
+class Program {
+ public:
+  /// After each stage the ranks agree on its outcome, so that none goes on to wait for one that has left.
+  int run(const std::vector<std::string>& words) {
+    Outcome outcome = ranks_.worst(outcome_of([&] { arguments_ = read_arguments(words); }));
+    for (const auto stage : {&Program::check, &Program::work}) {
+      if (outcome.status == 0) outcome = ranks_.worst(outcome_of([&] { (this->*stage)(); }));
+    }
+    if (outcome.status != 0 && leads()) console_.say(outcome.message);
+    return outcome.status;
+  }
+
+ private:
+  bool leads() const { return ranks_.rank() == 0; }
+  bool talks() const { return leads() && !arguments_.has("quiet"); }
+  bool only_informs() const { return arguments_.has("help") || arguments_.has("version"); }
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+  void say(const std::string& message) {
+    if (talks()) console_.say(message);
+  }
+
+  void check() {
+    const std::string own = common_part(arguments_);
+    if (const std::string first = ranks_.broadcast(own, 0); own != first) {
+      throw InvalidArgument(
+          fmt::format("'{}' differs from '{}' on rank 0; give all ranks the same command", own, first));
+    }
+    if (only_informs()) return;
+    invocation_ = interpret(arguments_);
+    invocation_.job.on_message = [this](const std::string& message) { say(message); };
+    if (leads()) check_report_path(invocation_);
+  }
+
+  void work() {
+    if (only_informs()) return inform();
+    if (invocation_.job.dry_run) return plan();
+    catch_stop_signals();
+    if (arguments_.command == Command::generate) return generate_volume();
+    const FileResult result =
+        ranks_.run(invocation_.job, invocation_.operation, invocation_.options, monitor());
+    if (result.report.error) say(fmt::format("verified: relative L2 error {:.2e}", *result.report.error));
+    say(fmt::format("wrote {} in {:.2f} s", result.output.string(), seconds()));
+    if (leads()) write_report(invocation_, result);
+  }
+
+  void inform() const {
+    if (leads())
+      print(arguments_.has("help") ? help_text(arguments_.command) : fmt::format("bigfft {}\n", version()));
+  }
+
+  void plan() {
+    const FileResult result = ranks_.run(invocation_.job, invocation_.operation, invocation_.options);
+    const std::string text = plan_text(invocation_, result, ranks_);
+    if (!leads()) return;
+    // A report on standard output has it to itself.
+    if (invocation_.report != "-") {
+      print(text);
+    } else if (talks()) {
+      std::cerr << text;
+    }
+    write_report(invocation_, result);
+  }
+
+  void generate_volume() {
+    if (!leads()) return;
+    const TestVolume& volume = invocation_.volume;
+    generate(volume, invocation_.options, monitor());
+    say(fmt::format("wrote {} ({} {}) in {:.2f} s", volume.output.string(), fmt::join(volume.shape, "x"),
+                    type_names.at(static_cast<std::size_t>(volume.type)), seconds()));
+  }
+
+  Monitor monitor() {
+    return [this](const Progress& progress) {
+      if (stop_signal != 0)
+        throw Cancelled(stop_signal == SIGINT ? "stopped by SIGINT" : "stopped by SIGTERM");
+      if (talks()) console_.show(progress, seconds());
+    };
+  }
+
+  Ranks ranks_;
+  Console console_{std::cerr, terminal_columns()};
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Arguments arguments_;
+  Invocation invocation_;
+};
+
+}  // namespace
+}  // namespace bigfft::command
+
+int main(int argc, char** argv) {
+  using namespace bigfft::command;
+  prepare_process();
+  int status = 0;
+  const Outcome start = outcome_of([&] { status = Program().run({argv + 1, argv + argc}); });
+  if (start.status == 0) return status;
+  Console(std::cerr, 0).say(start.message);
+  return start.status;
+}

@@ -1,0 +1,127 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "console.hpp"
+#include "values.hpp"
+
+namespace bigfft::command {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+bool same_file(const fs::path& a, const fs::path& b) {
+  std::error_code ignored;
+  const auto resolved = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path), ignored);
+  };
+  return !b.empty() && (fs::equivalent(a, b, ignored) || resolved(a) == resolved(b));
+}
+
+std::vector<fs::path> files_of(const Invocation& invocation) {
+  std::vector<fs::path> files{invocation.job.input, invocation.job.output, invocation.job.preview};
+  if (const auto* convolution = std::get_if<FileConvolution>(&invocation.operation)) {
+    files.push_back(convolution->kernel);
+  }
+  if (const auto* spectrum = std::get_if<FileSpectrum>(&invocation.operation))
+    files.push_back(spectrum->plot);
+  return files;
+}
+
+/// Why the report may not go to its path; empty if it may.
+std::string objection(const Invocation& invocation) {
+  const fs::path& path = invocation.report;
+  for (const fs::path& file : files_of(invocation)) {
+    if (same_file(path, file)) return fmt::format("it is {}, which the job reads or writes", file.string());
+  }
+  if (invocation.job.output.empty() && (path.extension() == ".h5" || path.extension() == ".csv")) {
+    return "the default output has such a name";
+  }
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (!fs::status_known(status)) return error.message();
+  if (fs::is_directory(status)) return "it is a folder";
+  // An input may draw its values from other files, through links, virtual datasets or external storage.
+  if (fs::is_regular_file(status) && path.extension() != ".json") {
+    const int first = std::ifstream(path).peek();
+    if (first != '{' && first != EOF) return "it exists, and is not an earlier report";
+  }
+  const fs::path written = fs::exists(status) ? path : path.parent_path() / ".";
+  return ::access(written.c_str(), W_OK) == 0 ? "" : std::generic_category().message(errno);
+}
+
+Json pass_json(const PassReport& pass) {
+  const auto stage = [&](double busy) {
+    return Json{{"busy_seconds", busy}, {"waiting_seconds", std::max(0.0, pass.seconds - busy)}};
+  };
+  return {{"axes", pass.axes},
+          {"description", pass.description},
+          {"tiles", pass.tiles},
+          {"tile", pass.tile},
+          {"bytes", pass.bytes},
+          {"seconds", pass.seconds},
+          {"gb_per_second", pass.seconds > 0 ? static_cast<double>(pass.bytes) / pass.seconds / 1e9 : 0},
+          {"read", stage(pass.read_seconds)},
+          {"compute", stage(pass.compute_seconds)},
+          {"write", stage(pass.write_seconds)}};
+}
+
+std::string report_text(const FileJob& job, const FileResult& result) {
+  const Report& report = result.report;
+  const auto name = [](const fs::path& path) { return path.empty() ? Json() : Json(path.string()); };
+  Json passes = Json::array();
+  for (const PassReport& pass : report.passes) passes.push_back(pass_json(pass));
+  Json json{{"version", version()},
+            {"input", name(job.input)},
+            {"output", name(result.output)},
+            {"shape", result.input_shape},
+            {"type", type_names.at(static_cast<std::size_t>(result.input_type))},
+            {"axes", result.axes},
+            {"lengths", result.lengths},
+            {"dry_run", job.dry_run},
+            {"backend", backend_names.at(static_cast<std::size_t>(report.backend))},
+            {"ranks", report.ranks},
+            {"passes", passes},
+            {"device_bytes", report.memory.device_bytes},
+            {"workspace_bytes", report.memory.workspace_bytes},
+            {"workspace_is_bound", report.workspace_is_bound},
+            {"host_bytes", report.memory.host_bytes},
+            {"scratch_bytes", report.memory.scratch_bytes},
+            {"overhead_bytes", report.memory.overhead_bytes},
+            {"resumed_tiles", report.resumed_tiles},
+            {"seconds", report.seconds}};
+  if (report.error) json["error"] = *report.error;
+  // A file's name need not be UTF-8.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+void check_report_path(const Invocation& invocation) {
+  if (invocation.report.empty() || invocation.report == "-") return;
+  if (const std::string reason = objection(invocation); !reason.empty()) {
+    throw InvalidArgument(fmt::format("cannot write the report to {}: {}; give --report another name",
+                                      invocation.report.string(), reason));
+  }
+}
+
+void write_report(const Invocation& invocation, const FileResult& result) {
+  if (invocation.report.empty()) return;
+  const std::string text = report_text(invocation.job, result);
+  if (invocation.report == "-") return print(text);
+  // Again, as a link that led nowhere may now lead to the output.
+  Invocation finished = invocation;
+  finished.job.output = result.output;
+  check_report_path(finished);
+  std::ofstream file(invocation.report);
+  if (file << text << std::flush) return;
+  throw IoError(fmt::format("the job is done, but its report cannot be written to {}: {}",
+                            invocation.report.string(), std::generic_category().message(errno)));
+}
+
+}  // namespace bigfft::command

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "invocation.hpp"
+
+namespace bigfft::command {
+
+/// Throws InvalidArgument if the report could not be written, or would take the place of data.
+void check_report_path(const Invocation& invocation);
+
+/// Writes the JSON report, if one was asked for.
+void write_report(const Invocation& invocation, const FileResult& result);
+
+}  // namespace bigfft::command

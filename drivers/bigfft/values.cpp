@@ -1,0 +1,133 @@
+#include "values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace bigfft::command {
+namespace {
+
+constexpr std::string_view units = "KMGTPE";
+constexpr Index most_axes = 8;
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find_first_of(separators);
+    parts.push_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+/// Nothing unless the whole text is a number that the type can hold.
+template <class Number>
+std::optional<Number> to_number(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// The power of 1024 that a unit stands for: "", "B", "M", "MB", "Mi" or "MiB", in any case.
+std::optional<int> unit_power(std::string_view text) {
+  std::string unit(text);
+  std::ranges::transform(unit, unit.begin(), [](unsigned char letter) { return std::toupper(letter); });
+  if (unit.ends_with('B')) unit.pop_back();
+  if (unit.empty()) return 0;
+  if (unit.ends_with('I')) unit.pop_back();
+  if (unit.size() != 1 || units.find(unit) == std::string_view::npos) return std::nullopt;
+  return units.find(unit) + 1;
+}
+
+}  // namespace
+
+Index parse_integer(std::string_view text, Index least, Index most) {
+  const auto value = to_number<Index>(text);
+  if (value && *value >= least && *value <= most) return *value;
+  throw InvalidArgument(fmt::format("expected a whole number from {} to {}", least, most));
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  if (const auto seed = to_number<std::uint64_t>(text)) return *seed;
+  throw InvalidArgument("expected a whole number from 0 to 2^64 - 1");
+}
+
+double parse_number(std::string_view text) {
+  const auto value = to_number<double>(text);
+  if (value && std::isfinite(*value)) return *value;
+  throw InvalidArgument("expected a finite number, such as 0.25 or 1e-3");
+}
+
+std::vector<double> parse_numbers(std::string_view text) {
+  std::vector<double> numbers;
+  for (const std::string_view part : split(text, ",")) numbers.push_back(parse_number(part));
+  return numbers;
+}
+
+std::vector<int> parse_axes(std::string_view text) {
+  std::vector<int> axes;
+  for (const std::string_view part : split(text, ",")) {
+    const auto axis = to_number<int>(part);
+    if (!axis) throw InvalidArgument("expected axis numbers, such as 0,2 or -1");
+    axes.push_back(*axis);
+  }
+  return axes;
+}
+
+Shape parse_dims(std::string_view text) {
+  Shape dims;
+  for (const std::string_view term : split(text, "xX,")) {
+    const std::size_t caret = term.find('^');
+    const auto length = to_number<Index>(term.substr(0, caret));
+    const auto repeats = caret == std::string_view::npos ? 1 : to_number<Index>(term.substr(caret + 1));
+    if (length < 1 || repeats < 1) {
+      throw InvalidArgument("expected lengths from 1 to 2^50, written as 256^3, 256x256x128 or 256,256,128");
+    }
+    if (*repeats > most_axes - std::ssize(dims)) {
+      throw InvalidArgument(
+          fmt::format("expected at most {} axes; 256^3 means three of length 256", most_axes));
+    }
+    dims.insert(dims.end(), *repeats, *length);
+  }
+  return dims;
+}
+
+Index parse_size(std::string_view text) {
+  text = trimmed(text);
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto number = to_number<double>(text.substr(0, digits));
+  const auto power = unit_power(trimmed(text.substr(digits)));
+  if (!number || !power || (*power == 0 && *number != std::floor(*number))) {
+    throw InvalidArgument("expected a size, such as 512M, 1.5G or a whole number of bytes");
+  }
+  const double bytes = std::ldexp(*number, 10 * *power);
+  if (bytes < 1 || bytes > 0x1p60) {
+    throw InvalidArgument("expected a size from 1 byte to 1024P; leave the option out for the default");
+  }
+  return static_cast<Index>(bytes);
+}
+
+std::string smallest_option(const BudgetTooSmall& error) {
+  Index count = error.smallest();
+  std::size_t power = 0;
+  for (; count >= 1024 && count % 1024 == 0; ++power) count /= 1024;
+  return fmt::format("--{}-memory {}{}", error.budget() == Budget::device ? "device" : "host", count,
+                     power == 0 ? "" : units.substr(power - 1, 1));
+}
+
+std::string readable_size(Index bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  const int power = std::ilogb(static_cast<double>(bytes)) / 10;
+  return fmt::format("{:.4g} {}iB", std::ldexp(static_cast<double>(bytes), -10 * power), units[power - 1]);
+}
+
+}  // namespace bigfft::command

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include <bigfft/errors.hpp>
+
+// The values of options, from text and back. A parser throws InvalidArgument with what it expected.
+namespace bigfft::command {
+
+/// In the order of the enumerators.
+inline constexpr std::array backend_names{"auto", "cuda", "cpu"};
+inline constexpr std::array boundary_names{"zero", "wrap", "reflect"};
+inline constexpr std::array norm_names{"backward", "ortho", "forward"};
+inline constexpr std::array precision_names{"single", "double"};
+inline constexpr std::array type_names{"float32", "float64", "complex64", "complex128"};
+
+Index parse_integer(std::string_view text, Index least, Index most);
+std::uint64_t parse_seed(std::string_view text);
+double parse_number(std::string_view text);
+std::vector<double> parse_numbers(std::string_view text);
+std::vector<int> parse_axes(std::string_view text);
+Shape parse_dims(std::string_view text);
+Index parse_size(std::string_view text);
+
+/// The option that makes a refused job work: "--device-memory 96K".
+std::string smallest_option(const BudgetTooSmall& error);
+/// "1.5 GiB", rounded for reading.
+std::string readable_size(Index bytes);
+
+}  // namespace bigfft::command
