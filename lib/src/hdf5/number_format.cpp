@@ -165,8 +165,8 @@ std::string type_name(hid_t type) {
   }
   const H5T_class_t kind = H5Tget_class(type);
   if (kind != H5T_COMPOUND) return kind == H5T_STRING ? "string" : "non-numeric";
-  std::vector<std::string> members;
-  for (int member = 0; member < H5Tget_nmembers(type); ++member) members.push_back(member_name(type, member));
+  std::vector<std::string> members(std::max(0, H5Tget_nmembers(type)));
+  for (unsigned member = 0; member < members.size(); ++member) members[member] = member_name(type, member);
   return fmt::format("compound {{{:.60}}}", fmt::format("{}", fmt::join(members, ", ")));
 }
 
