@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "execution/arrays.hpp"
+#include "geometry/copy.hpp"
 #include "schedule/recipes.hpp"
 #include "stores/memory_store.hpp"
 #include "support/text.hpp"
@@ -142,6 +143,18 @@ View DistributedJob::local_array(const View& global, const Box& box, const void*
   return array;
 }
 
+View DistributedJob::safe_from(const View& target, const View& source) {
+  const HostSchedule& schedule = runner_->schedule();
+  // With two passes or more, all the input has been read before any output is written.
+  if (!overlap(source, target) || schedule.passes.size() > 1) return source;
+  if (source.data == target.data && same_layout(source, target)) return source;
+  const Index offset = round_up(schedule.arena_bytes, size_of(source.type));
+  workshop_->reserve(schedule.device_bytes, 0, offset + source.bytes());
+  View kept = dense_view(workshop_->host_arena() + offset, source.type, source.box);
+  copy(source, kept);
+  return kept;
+}
+
 Report DistributedJob::run(Input input, Output output, std::span<double> sums, const Monitor& monitor) {
   std::optional<Workshop::Turn> turn;
   std::unique_ptr<Store> from;
@@ -151,19 +164,15 @@ Report DistributedJob::run(Input input, Output output, std::span<double> sums, c
     turn.emplace(*workshop_);
     const HostSchedule& schedule = runner_->schedule();
     workshop_->reserve(schedule.device_bytes, 0, schedule.arena_bytes);
-    const View source = local_array(task_->input, input_box(), input.address, input.type, "input");
-    from = team_.distribute(input_boxes_, source);
-    for (const View& values : task_->checked_kernel()) kernel.emplace(values);
-    if (!task_->steps.has_output()) return;
-    const View target = local_array(task_->output, output_box(), output.address, output.type, "output");
-    to = team_.distribute(output_boxes_, target);
-    // With two passes or more, all the input has been read before any output is written.
-    if (overlap(source, target) && schedule.passes.size() == 1 &&
-        !(source.data == target.data && same_layout(source, target))) {
-      throw InvalidArgument(
-          "the input and the output overlap, and this plan's one pass would overwrite unread values; "
-          "pass separate arrays");
+    View source = local_array(task_->input, input_box(), input.address, input.type, "input");
+    std::optional<View> target;
+    if (task_->steps.has_output()) {
+      target = local_array(task_->output, output_box(), output.address, output.type, "output");
+      source = safe_from(*target, source);
     }
+    from = team_.distribute(input_boxes_, source);
+    if (target) to = team_.distribute(output_boxes_, *target);
+    for (const View& values : task_->checked_kernel()) kernel.emplace(values);
   });
   return runner_->run({from.get(), kernel ? &*kernel : nullptr, to.get()}, sums, monitor);
 }
