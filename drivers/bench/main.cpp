@@ -1,13 +1,26 @@
 #include <iostream>
 
 #include "cases.hpp"
+#include "child.hpp"
 
 int main(int argc, char** argv) {
   using namespace bigfft::bench;
   try {
+    if (argc > 1 && argv[1] == child_flag) {
+      serve_as_child({argv + 2, argv + argc});
+      return 0;
+    }
     const Settings settings = parse_settings(argc, argv);
     ArrayBench arrays(settings);
     std::vector<Case> cases = array_cases(settings, arrays);
+    for (Case& each : file_cases(settings)) {
+      // Arrays left from other cases would take memory from the page cache and the child's default budget.
+      each.run = [&arrays, run = each.run] {
+        arrays.release_arrays();
+        return run();
+      };
+      cases.push_back(each);
+    }
     return run_session(settings, cases, settings.backend == bigfft::Backend::cuda ? "gpu" : "cpu-two-cores");
   } catch (const std::exception& failure) {
     std::cerr << "bigfft-bench: " << failure.what() << '\n';

@@ -14,7 +14,7 @@ namespace bigfft::bench {
 namespace {
 
 constexpr const char* usage = R"(Usage: bigfft-bench [CASE|GROUP...] [options]
-       mpirun -n RANKS bigfft-bench-mpi [CASE|GROUP...] [options]
+       mpirun -n RANKS --bind-to none bigfft-bench-mpi [CASE|GROUP...] [options]
 Times each case beside its baseline, and checks the result against direct sums.
 
   --list            show the cases and their groups

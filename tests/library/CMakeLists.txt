@@ -19,4 +19,5 @@ add_library_test(gpu.alone "[gpu][alone]" LABELS gpu RUN_SERIAL ON)
 if(TARGET bigfft-bench)
   # Every row checks its result, so a tiny run tests the benchmarks themselves.
   add_test(NAME bench.arrays COMMAND bigfft-bench gpu cpu beyond-card --size 64 --repeats 1 --plan-seconds 1)
+  add_test(NAME bench.files COMMAND bigfft-bench file disk disk-verify gzip --size 128 --repeats 1)
 endif()

@@ -1,0 +1,221 @@
+// bigfft-bench-mpi: the distributed transform beside FFTW's, with one thread on each rank.
+#include <fftw3-mpi.h>
+
+#include <algorithm>
+#include <bigfft/mpi.hpp>
+#include <chrono>
+#include <cmath>
+#include <iostream>
+
+#include "session.hpp"
+#include "support/block.hpp"
+#include "support/separable.hpp"
+
+namespace bigfft::bench {
+namespace {
+
+/// What a rank may hold besides its input, its output and one intermediate share.
+constexpr Index fixed_buffers = 128 * MiB;
+
+int rank_in(MPI_Comm ranks) {
+  int rank = 0;
+  MPI_Comm_rank(ranks, &rank);
+  return rank;
+}
+
+int ranks_in(MPI_Comm ranks) {
+  int size = 0;
+  MPI_Comm_size(ranks, &size);
+  return size;
+}
+
+double seconds_on(MPI_Comm ranks, const std::function<void()>& work) {
+  MPI_Barrier(ranks);
+  return seconds_of([&] {
+    work();
+    MPI_Barrier(ranks);
+  });
+}
+
+/// This rank's arrays.
+struct Share {
+  Box input_box;
+  Box output_box;
+  Shape output_strides;
+  Block input;
+  Block output;
+};
+
+void time_and_check(Measurement& result, MPI_Comm ranks, const Problem& problem, const Share& share,
+                    int repeats, const std::function<void()>& run) {
+  const Separable field(problem.shape, problem.type);
+  field.fill(share.input.data(), problem.type, share.input_box);
+  share.output.wipe(share.output.bytes());
+  run();
+  for (int repeat = 0; repeat < repeats; ++repeat) result.samples.push_back(seconds_on(ranks, run));
+  const double error = field.spectrum({}, 128).error(share.output.data(), problem.type, share.output_box,
+                                                     share.output_strides);
+  result.error = error >= 0 ? error : INFINITY;
+  MPI_Allreduce(MPI_IN_PLACE, &result.error, 1, MPI_DOUBLE, MPI_MAX, ranks);
+  result.allowed_error = tolerance(problem.type, count(problem.shape));
+  result.bytes = 2 * count(problem.shape) * size_of(problem.type);
+}
+
+std::vector<Index> from_each(MPI_Comm ranks, Index value) {
+  std::vector<Index> values(ranks_in(ranks));
+  MPI_Allgather(&value, 1, MPI_INT64_T, values.data(), 1, MPI_INT64_T, ranks);
+  return values;
+}
+
+Row ours(const Settings& settings, MPI_Comm ranks, const Problem& problem, const Options& options,
+         bool transposed) {
+  const Options shared = mpi::share_node(ranks, options);
+  // A tiny transform loads what an idle rank holds: code, MPI's buffers and CUDA's context.
+  Context idle_context(shared);
+  const mpi::Plan tiny(idle_context, ranks, Problem{.shape = {16, 16, 16}, .type = problem.type});
+  std::vector<Complex> few(count({16, 16, 16}));
+  tiny.execute(static_cast<void*>(few.data()), static_cast<void*>(few.data()));
+  const Index idle_bytes = resident_bytes();
+
+  const ResidentWatch watch;
+  Row row{{.name = "bigfft"}};
+  Context context(shared);
+  std::optional<mpi::Plan> plan;
+  row.ours.planning_seconds = seconds_on(
+      ranks, [&] { plan.emplace(context, ranks, problem, mpi::Layout{.transposed = transposed}); });
+  const auto block_for = [&](const Box& box) {
+    return Block(box.size() * size_of(problem.type), Place::pageable);
+  };
+  const Share share{
+      plan->input_box(), plan->output_box(), {}, block_for(plan->input_box()), block_for(plan->output_box())};
+  time_and_check(row.ours, ranks, problem, share, settings.repeats,
+                 [&] { row.ours.report = plan->execute(share.input.data(), share.output.data()); });
+
+  const auto peaks = from_each(ranks, watch.peak() - idle_bytes);
+  const auto shares = from_each(ranks, std::max(share.input.bytes(), share.output.bytes()));
+  row.figures = {{"rank_peak_bytes_over_idle", peaks}, {"rank_share_bytes", shares}};
+  row.limits = {{"largest rank over idle", *std::max_element(peaks.begin(), peaks.end()),
+                 3 * *std::max_element(shares.begin(), shares.end()) + fixed_buffers}};
+  return row;
+}
+
+std::function<void()> plan_fftw(const Problem& problem, const Share& share, unsigned flags,
+                                double plan_seconds) {
+  const Index length = problem.shape[0];
+  const auto plan_with = [&]<class Element>(Element*, auto set_timelimit, auto make, auto forget,
+                                            auto execute, auto destroy) {
+    set_timelimit(plan_seconds);
+    const auto plan = make(length, length, length, static_cast<Element*>(share.input.data()),
+                           static_cast<Element*>(share.output.data()), MPI_COMM_WORLD, FFTW_FORWARD, flags);
+    set_timelimit(FFTW_NO_TIMELIMIT);
+    forget();
+    const std::shared_ptr<std::remove_pointer_t<decltype(plan)>> owner(plan, destroy);
+    return std::function<void()>([owner, execute] { execute(owner.get()); });
+  };
+  if (is_double(problem.type)) {
+    return plan_with(std::add_pointer_t<fftw_complex>{}, fftw_set_timelimit, fftw_mpi_plan_dft_3d,
+                     fftw_forget_wisdom, fftw_execute, fftw_destroy_plan);
+  }
+  return plan_with(std::add_pointer_t<fftwf_complex>{}, fftwf_set_timelimit, fftwf_mpi_plan_dft_3d,
+                   fftwf_forget_wisdom, fftwf_execute, fftwf_destroy_plan);
+}
+
+Measurement fftw(const Settings& settings, const Problem& problem, bool transposed) {
+  const Index length = problem.shape[0];
+  std::ptrdiff_t planes = 0;
+  std::ptrdiff_t first_plane = 0;
+  std::ptrdiff_t rows = 0;
+  std::ptrdiff_t first_row = 0;
+  const Index bytes =
+      size_of(problem.type) * fftw_mpi_local_size_3d_transposed(length, length, length, MPI_COMM_WORLD,
+                                                                &planes, &first_plane, &rows, &first_row);
+  const Box slab{{first_plane, 0, 0}, {first_plane + planes, length, length}};
+  Share share{slab, slab, {}, Block(bytes, Place::pageable), Block(bytes, Place::pageable)};
+  if (transposed) {
+    share.output_box = {{0, first_row, 0}, {length, first_row + rows, length}};
+    share.output_strides = {length, length * length, 1};
+  }
+  Measurement result{.name = "FFTW-MPI on " + std::to_string(ranks_in(MPI_COMM_WORLD)) + " ranks"};
+  const unsigned flags = FFTW_MEASURE | (transposed ? FFTW_MPI_TRANSPOSED_OUT : 0);
+  std::function<void()> run;
+  result.planning_seconds =
+      seconds_on(MPI_COMM_WORLD, [&] { run = plan_fftw(problem, share, flags, settings.plan_seconds); });
+  time_and_check(result, MPI_COMM_WORLD, problem, share, settings.repeats, run);
+  return result;
+}
+
+Row beside_fftw(Row row, const Settings& settings, const Problem& problem, bool transposed) {
+  row.baseline = fftw(settings, problem, transposed);
+  row.target = 1;
+  row.note = fftw_planning_note(*row.baseline, settings);
+  return row;
+}
+
+Row on_cpu(const Settings& settings, bool transposed) {
+  const Problem problem{.shape = settings.cube(512), .type = Type::complex128};
+  return beside_fftw(
+      ours(settings, MPI_COMM_WORLD, problem, {.backend = Backend::cpu, .threads = 1}, transposed), settings,
+      problem, transposed);
+}
+
+/// MPI's own barrier spins, which would take the cores of the ranks at work.
+void sleep_until_all_arrive() {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int done = 0; done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+Row on_gpu(const Settings& settings, bool transposed) {
+  const Problem problem{.shape = settings.cube(1024)};
+  const bool takes_part = rank_in(MPI_COMM_WORLD) < 4;
+  MPI_Comm four = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : 1, 0, &four);
+  Row row;
+  std::exception_ptr failure;
+  try {
+    const Options options{.backend = settings.backend, .device_memory = settings.budget(256 * MiB)};
+    if (takes_part) row = ours(settings, four, problem, options, transposed);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  sleep_until_all_arrive();
+  MPI_Comm_free(&four);
+  const bool first_rank_failed = from_each(MPI_COMM_WORLD, failure ? 1 : 0)[0] != 0;
+  if (first_rank_failed)
+    std::rethrow_exception(failure ? failure : std::make_exception_ptr(Error("see rank 0")));
+  return beside_fftw(row, settings, problem, transposed);
+}
+
+int run_cases(int argc, char** argv) {
+  const Settings settings = parse_settings(argc, argv);
+  const std::vector<Case> cases{
+      {"mpi-natural", "mpi-cpu", "512^3 complex128 on the CPU", [&] { return on_cpu(settings, false); }},
+      {"mpi-transposed", "mpi-cpu", "The same, with a transposed spectrum",
+       [&] { return on_cpu(settings, true); }},
+      {"gpu-natural", "mpi-gpu", "1024^3 complex64 on the first four ranks, 256 MiB each; FFTW has all ranks",
+       [&] { return on_gpu(settings, false); }},
+      {"gpu-transposed", "mpi-gpu", "The same, with a transposed spectrum",
+       [&] { return on_gpu(settings, true); }},
+  };
+  return run_session(settings, cases, "mpi-cpu", rank_in(MPI_COMM_WORLD) == 0);
+}
+
+}  // namespace
+}  // namespace bigfft::bench
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  fftw_mpi_init();
+  fftwf_mpi_init();
+  try {
+    const int status = bigfft::bench::run_cases(argc, argv);
+    MPI_Finalize();
+    return status;
+  } catch (const std::exception& failure) {
+    std::cerr << "bigfft-bench-mpi: " << failure.what() << '\n';
+    return MPI_Abort(MPI_COMM_WORLD, 2);
+  }
+}
