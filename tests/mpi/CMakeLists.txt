@@ -1,0 +1,24 @@
+add_executable(bigfft-test-mpi distributed.cpp failures.cpp ranks.cpp)
+target_link_libraries(bigfft-test-mpi PRIVATE bigfft_catch bigfft_reference bigfft::mpi)
+
+# Further arguments go to the launcher.
+function(add_mpi_test name ranks tags)
+  add_test(NAME mpi.${name}
+    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} --oversubscribe --allow-run-as-root ${ARGN}
+      $<TARGET_FILE:bigfft-test-mpi> ${tags})
+  set_tests_properties(mpi.${name} PROPERTIES PROCESSORS ${ranks} TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED: ")
+endfunction()
+
+foreach(ranks 1 2 3 5 8)
+  add_mpi_test(ranks-${ranks} ${ranks} "[cpu]")
+endforeach()
+add_mpi_test(tcp 3 "[cpu]" --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo)
+add_mpi_test(gpu 3 "[gpu]")
+set_tests_properties(mpi.gpu PROPERTIES LABELS gpu)
+
+if(TARGET bigfft-bench-mpi)
+  add_test(NAME bench.mpi
+    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 --oversubscribe --allow-run-as-root
+      $<TARGET_FILE:bigfft-bench-mpi> mpi-cpu --size 64 --repeats 1 --plan-seconds 1)
+  set_tests_properties(bench.mpi PROPERTIES PROCESSORS 2 TIMEOUT 120)
+endif()

@@ -1,0 +1,257 @@
+// Distributed results against direct sums of the whole array.
+#include <cmath>
+#include <cstdlib>
+
+#include "ranks.hpp"
+#include "support/engines.hpp"
+
+namespace bigfft::test {
+namespace {
+
+std::string text_of(const Box& box) { return text(box.begin) + " to " + text(box.end); }
+
+void* data_or_null(const Array& array, const Box& box) { return box.size() == 0 ? nullptr : array.data(); }
+
+/// Whole arrays, of which each rank gives and checks its own part.
+struct Exercise {
+  Type input_type;
+  Tensor input;
+  Type output_type;
+  Tensor expected;
+  /// On the L2 norm of the error.
+  double allowed;
+
+  void check(const mpi::Plan& plan, bool in_place = false) const {
+    const Box& from_box = plan.input_box();
+    const Box& to_box = plan.output_box();
+    INFO("from " << text_of(from_box) << ", to " << text_of(to_box) << (in_place ? ", in place\n" : "\n")
+                 << describe(plan.report()));
+    const Tensor part = input.part(from_box);
+    const Index bytes = std::max(from_box.size() * size_of(input_type), to_box.size() * size_of(output_type));
+    const Array both(Type::float32, Shape{bytes / size_of(Type::float32)});
+    const Array from = in_place ? both.viewed_as(input_type, part.shape) : Array(input_type, part.shape);
+    const Array to =
+        in_place ? both.viewed_as(output_type, to_box.shape()) : Array(output_type, to_box.shape());
+    from.write(part);
+    plan.execute(data_or_null(from, from_box), data_or_null(to, to_box));
+    CHECK(distance(to.read(), expected.part(to_box)) <= allowed);
+    CHECK((in_place ? both : to).gaps_intact());
+    const bool input_kept = in_place || from.read() == part;
+    CHECK(input_kept);
+  }
+};
+
+Exercise exercise_of(const Problem& problem, std::uint64_t seed = 0) {
+  const Tensor input = Random(seed).tensor(problem.input_shape(), problem.input_type());
+  const Tensor expected = direct_transform(problem, input);
+  return {problem.input_type(), input, problem.output_type(), expected,
+          expected.norm() * tolerance(problem.type, transform_points(problem.shape, problem.axes))};
+}
+
+mpi::Layout random_layout(Random& random, const Ranks& ranks, const Shape& input, const Shape& output) {
+  mpi::Layout layout{.transposed = input.size() > 1 && random.one_in(3)};
+  if (random.one_in(2)) layout.input = ranks.random_box(random, input);
+  if (random.one_in(2)) layout.output = ranks.random_box(random, output);
+  return layout;
+}
+
+/// Budgets differ between the ranks. Each is a few times what one line needs, so that shares are split.
+template <class Estimator>
+Context random_context(Random& random, const Ranks& ranks, Backend backend, const Estimator& estimator) {
+  Options options{.backend = backend, .threads = random.pick({1, 2})};
+  options.device_memory =
+      smallest_budget(options, estimator) * random.pick({2, 8, 500}) + ranks.rank % 3 * KiB;
+  return Context(mpi::share_node(ranks.communicator, options));
+}
+
+void check_random_transforms(const Ranks& ranks, Backend backend, int first_seed, int cases) {
+  for (int seed = first_seed; seed < first_seed + cases; ++seed) {
+    Random random(seed);
+    const Problem problem = random.problem(random.pick({100, 3000}));
+    INFO("seed " << seed << ", rank " << ranks.rank << " of " << ranks.size << ": " << text(problem));
+    const mpi::Layout layout = random_layout(random, ranks, problem.input_shape(), problem.output_shape());
+    Context context =
+        random_context(random, ranks, backend, [&](const Options& options) { estimate(problem, options); });
+    const mpi::Plan plan(context, ranks.communicator, problem, layout);
+    if (layout.input) CHECK(plan.input_box() == *layout.input);
+    if (layout.output) CHECK(plan.output_box() == *layout.output);
+    exercise_of(problem, seed).check(plan, random.one_in(3));
+    CHECK(context.memory().device_bytes <= context.options().device_memory);
+  }
+}
+
+Context small_context(Backend backend) {
+  return Context(
+      mpi::share_node(MPI_COMM_WORLD, {.backend = backend, .threads = 1, .device_memory = 32 * KiB}));
+}
+
+/// Draws an operation, and what it makes of a random field.
+struct RandomOperation {
+  Operation operation;
+  std::optional<Array> kernel;
+  Exercise exercise;
+
+  RandomOperation(Random& random, const Field& field, int kind, Backend backend)
+      : exercise{field.type, random.tensor(field.shape, field.type), field.type, Tensor(field.shape), 0} {
+    const double typical_gain = kind == 0 ? convolve(random, field) : multiply(random, field, kind, backend);
+    exercise.allowed = 2 * tolerance(field.type, transform_points(field.shape, field.axes)) *
+                       std::max(exercise.expected.norm(), exercise.input.norm() * typical_gain);
+  }
+
+  double convolve(Random& random, const Field& field) {
+    Shape shape(field.shape.size(), 1);
+    for (const int axis : listed_axes(field.axes, field.shape)) shape[axis] = random.between(1, 6);
+    if (random.one_in(3)) exercise.output_type = is_double(field.type) ? Type::complex128 : Type::complex64;
+    const Tensor taps = random.tensor(shape, exercise.output_type);
+    const Boundary boundary = random.pick({Boundary::zero, Boundary::wrap, Boundary::reflect});
+    operation =
+        Convolution{kernel.emplace(exercise.output_type, taps).data(), shape, exercise.output_type, boundary};
+    exercise.expected = direct_convolution(exercise.input, taps, boundary);
+    return taps.norm();
+  }
+
+  double multiply(Random& random, const Field& field, int kind, Backend backend) {
+    const Filter filter = random.filter();
+    const Tensor gains = kind == 1 ? gains_of(field, Poisson{}) : gains_of(field, filter);
+    operation = kind == 1   ? Operation(Poisson{})
+                : kind == 2 ? Operation(filter)
+                            : multiply_by(gains, backend);
+    exercise.expected = direct_product(field, gains, exercise.input);
+    return gains.norm() / std::sqrt(count(field.shape));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("Slabs tile an axis as evenly as they can", "[cpu]") {
+  for (const int ranks : {1, 3, 10, 13}) {
+    Index next = 0;
+    for (int rank = 0; rank < ranks; ++rank) {
+      const Box slab = mpi::slab({4, 10, 6}, rank, ranks, 1);
+      CHECK(slab == Box{{0, next, 0}, {4, slab.end[1], 6}});
+      CHECK(std::abs(slab.extent(1) * ranks - 10) < ranks);
+      next = slab.end[1];
+    }
+    CHECK(next == 10);
+  }
+  CHECK_THROWS_AS(mpi::slab({4, 10}, 2, 2), InvalidArgument);
+  CHECK_THROWS_AS(mpi::slab({4, 10}, 0, 2, 2), InvalidArgument);
+}
+
+ENGINE_TEST("Ranks on one node share its default budgets", "") {
+  const Ranks ranks;
+  const Options alone = Context({.backend = backend}).options();
+  const Options shared = mpi::share_node(ranks.communicator, {.backend = backend});
+  CHECK(shared.threads >= 1);
+  CHECK(shared.threads <= alone.threads);
+  // Free memory changes between the two readings.
+  CHECK(shared.host_memory * ranks.size < 1.3 * alone.host_memory);
+  CHECK(mpi::share_node(ranks.communicator, {.backend = backend, .device_memory = MiB}).device_memory == MiB);
+}
+
+ENGINE_TEST("Every kind of transform works on default and transposed slabs", "") {
+  const Ranks ranks;
+  Context context = small_context(backend);
+  for (const Type type : all_types) {
+    const Problem forward{.shape = {13, 12, 15}, .type = type};
+    const Exercise there = exercise_of(forward);
+    const Exercise back = exercise_of(forward.inverted());
+    for (const bool transposed : {false, true}) {
+      INFO(text(forward) << (transposed ? ", transposed" : ""));
+      const mpi::Plan to(context, ranks.communicator, forward, {.transposed = transposed});
+      const mpi::Plan from(context, ranks.communicator, forward.inverted(), {.transposed = transposed});
+      CHECK(to.input_box() == mpi::slab(forward.shape, ranks.rank, ranks.size));
+      CHECK(to.output_box() == mpi::slab(forward.output_shape(), ranks.rank, ranks.size, transposed ? 1 : 0));
+      CHECK(from.input_box() == to.output_box());
+      CHECK(from.output_box() == to.input_box());
+      CHECK(to.report().ranks == ranks.size);
+      for (const bool in_place : {false, true}) {
+        there.check(to, in_place);
+        back.check(from, in_place);
+      }
+    }
+  }
+}
+
+ENGINE_TEST("There may be more ranks than planes", "") {
+  Context context = small_context(backend);
+  for (const Shape& shape : std::vector<Shape>{{2, 20, 9}, {2, 2, 3}, {1, 1, 1}, {1, 12}, {17}}) {
+    const Problem problem{.shape = shape, .type = Type::float64};
+    INFO(text(problem));
+    exercise_of(problem).check(mpi::Plan(context, MPI_COMM_WORLD, problem));
+    exercise_of(problem.inverted()).check(mpi::Plan(context, MPI_COMM_WORLD, problem.inverted()));
+  }
+}
+
+ENGINE_TEST("Random transforms on random boxes match direct sums", "") {
+  const Ranks ranks;
+  check_random_transforms(ranks, backend, 1000 * ranks.size, random_cases(backend, 30));
+}
+
+ENGINE_TEST("The parts of a split communicator work apart", "") {
+  const Ranks world;
+  const int part = world.rank % 2;
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(world.communicator, part, -world.rank, &half);
+  check_random_transforms(Ranks(half), backend, 100 * part, 3 + 2 * part);
+
+  // The plan has a communicator of its own, so the caller's may go.
+  const Problem problem{.shape = {9, 10, 11}};
+  Context context = small_context(backend);
+  const mpi::Plan plan(context, half, problem);
+  MPI_Comm_free(&half);
+  exercise_of(problem).check(plan);
+}
+
+ENGINE_TEST("Messages are split at the limit", "") {
+  const Ranks ranks;
+  constexpr Index limit = 208;
+  setenv("BIGFFT_MPI_MESSAGE_BYTES", std::to_string(limit).c_str(), 1);
+  take_largest_message();
+  const Problem problem{.shape = {16, 16, 24}, .type = Type::complex128};
+  Context context = small_context(backend);
+  exercise_of(problem).check(mpi::Plan(context, ranks.communicator, problem));
+  check_random_transforms(ranks, backend, 500, 3);
+  unsetenv("BIGFFT_MPI_MESSAGE_BYTES");
+  const Index largest = ranks.largest(take_largest_message());
+  CHECK(largest <= limit);
+  if (ranks.size > 1) CHECK(largest > 0);
+}
+
+ENGINE_TEST("Fused operations on random boxes match direct sums", "") {
+  const Ranks ranks;
+  for (int number = 0; number < random_cases(backend, 20); ++number) {
+    Random random(1000 * ranks.size + number);
+    const Field field = random.field(random.pick({100, 1500}));
+    const RandomOperation drawn(random, field, (number + ranks.size) % 4, backend);
+    INFO("case " << number << ", rank " << ranks.rank << ": " << text(field));
+    const mpi::Layout layout = random_layout(random, ranks, field.shape, field.shape);
+    Context context = random_context(
+        random, ranks, backend, [&](const Options& options) { estimate(field, drawn.operation, options); });
+    drawn.exercise.check(mpi::Plan(context, ranks.communicator, field, drawn.operation, layout),
+                         random.one_in(3));
+  }
+}
+
+ENGINE_TEST("Every rank gets the whole power spectrum", "") {
+  const Ranks ranks;
+  for (int number = 0; number < random_cases(backend, 10); ++number) {
+    Random random(1000 * ranks.size + number);
+    const Field field = random.field(random.pick({100, 3000}));
+    const Shells shells{.bins = random.one_in(2) ? 0 : random.between(1, 20)};
+    INFO("case " << number << ", rank " << ranks.rank << ": " << text(field));
+    mpi::Layout layout;
+    if (random.one_in(2)) layout.input = ranks.random_box(random, field.shape);
+    Context context = random_context(
+        random, ranks, backend, [&](const Options& options) { estimate_spectrum(field, shells, options); });
+    const mpi::SpectrumPlan plan(context, ranks.communicator, field, shells, layout);
+    const Tensor values = random.tensor(field.shape, field.type);
+    const Array input(field.type, values.part(plan.input_box()));
+    const Index points = transform_points(field.shape, field.axes);
+    CHECK(relative_error(plan.execute(data_or_null(input, plan.input_box())),
+                         direct_spectrum(field, shells, values),
+                         std::pow(values.norm() / points, 2)) <= 2 * tolerance(field.type, points));
+  }
+}
+
+}  // namespace bigfft::test
