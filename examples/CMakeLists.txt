@@ -1,1 +1,4 @@
 add_subdirectory(cpp)
+if(BIGFFT_MPI)
+  add_subdirectory(mpi)
+endif()
