@@ -1,3 +1,4 @@
+add_subdirectory(c)
 add_subdirectory(cpp)
 if(BIGFFT_MPI)
   add_subdirectory(mpi)

@@ -1,0 +1,18 @@
+# Each part of the C interface goes into the shared library whose C++ calls it wraps.
+add_library(bigfft_c_support STATIC barrier.cpp convert.cpp)
+target_include_directories(bigfft_c_support PRIVATE ../../include)
+
+target_sources(bigfft PRIVATE core.cpp)
+target_link_libraries(bigfft PRIVATE bigfft_c_support)
+
+if(BIGFFT_FILES)
+  target_sources(bigfft_c_support PRIVATE file_convert.cpp)
+  target_sources(bigfft_files PRIVATE files.cpp)
+  target_link_libraries(bigfft_files PRIVATE bigfft_c_support)
+endif()
+
+if(BIGFFT_MPI)
+  target_sources(bigfft_mpi PRIVATE mpi.cpp)
+  target_compile_definitions(bigfft_mpi PRIVATE $<$<BOOL:${BIGFFT_FILES}>:BIGFFT_FILES>)
+  target_link_libraries(bigfft_mpi PRIVATE bigfft_c_support)
+endif()

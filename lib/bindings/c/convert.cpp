@@ -1,0 +1,159 @@
+#include "convert.hpp"
+
+#include <algorithm>
+
+namespace bigfft::c {
+namespace {
+
+bigfft_type from(Type type) { return BIGFFT_FLOAT32 + static_cast<int>(type); }
+
+Shape dense_strides(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (auto axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+}  // namespace
+
+void check_count(int count, const char* name) {
+  if (count < 0 || count > BIGFFT_MAX_RANK) {
+    throw InvalidArgument(std::string(name) + " is said to have " + std::to_string(count) +
+                          " values, but arrays have 1 to 8 axes");
+  }
+}
+
+Type to_type(bigfft_type type, const char* name) {
+  return enumerator(std::max(type, 0) - BIGFFT_FLOAT32, Type::complex128, name);
+}
+
+Options to_options(const bigfft_options* options) {
+  const bigfft_options given = or_default(options);
+  return {.backend = enumerator(given.backend, Backend::cpu, "backend"),
+          .gpu = optional(given.gpu),
+          .threads = given.threads,
+          .device_memory = given.device_memory,
+          .host_memory = given.host_memory};
+}
+
+Field to_field(const bigfft_field* field) {
+  const bigfft_field& given = required(field, "field");
+  if (given.axes != nullptr && given.axis_count == 0)
+    throw InvalidArgument("axes is set, but axis_count is 0");
+  return {.shape = list(given.shape, given.rank, "shape"),
+          .type = to_type(given.type, "type"),
+          .axes = list(given.axes, given.axis_count, "axes"),
+          .spacing =
+              optional_list(given.spacing, given.axis_count > 0 ? given.axis_count : given.rank, "spacing"),
+          .input_strides = optional_list(given.input_strides, given.rank, "input_strides"),
+          .output_strides = optional_list(given.output_strides, given.rank, "output_strides")};
+}
+
+Problem to_problem(const bigfft_field* field, const bigfft_transform* transform) {
+  const Field grid = to_field(field);
+  const bigfft_transform given = or_default(transform);
+  return {.shape = grid.shape,
+          .type = grid.type,
+          .axes = grid.axes,
+          .direction = given.inverse ? Direction::inverse : Direction::forward,
+          .norm = enumerator(given.norm, Norm::forward, "norm"),
+          .input_strides = grid.input_strides,
+          .output_strides = grid.output_strides,
+          .resize_from = optional_list(given.resize_from, field->rank, "resize_from"),
+          .in_place = given.in_place,
+          .overwrite_input = given.overwrite_input};
+}
+
+Operator to_operator(bigfft_tile_function function, void* user) {
+  required(function, "function");
+  return [function, user](const SpectralTile& tile) {
+    const bigfft_array array = array_of(tile.type, tile.box, tile.strides);
+    if (function(tile.data, &array, tile.stream, user) != 0)
+      throw Cancelled("the operator cancelled the run");
+  };
+}
+
+Operation to_operation(const bigfft_operation* operation) {
+  const bigfft_operation& given = required(operation, "operation");
+  switch (given.kind) {
+    case BIGFFT_FILTER:
+      return Filter{optional(given.gaussian), optional(given.lowpass), optional(given.highpass)};
+    case BIGFFT_POISSON:
+      return Poisson{};
+    case BIGFFT_CONVOLUTION:
+      return Convolution{.kernel = given.kernel,
+                         .kernel_shape = list(given.kernel_shape, given.kernel_rank, "kernel_shape"),
+                         .kernel_type = to_type(given.kernel_type, "kernel_type"),
+                         .boundary = enumerator(given.boundary, Boundary::reflect, "boundary")};
+    case BIGFFT_OPERATOR:
+      return to_operator(given.function, given.user);
+    default:
+      throw InvalidArgument("kind is not set to one of its BIGFFT_ constants");
+  }
+}
+
+Monitor to_monitor(const bigfft_monitor* monitor) {
+  const bigfft_monitor given = or_default(monitor);
+  if (given.function == nullptr) return {};
+  return [given](const Progress& now) {
+    if (given.function(now.bytes_done, now.bytes_total, given.user) != 0)
+      throw Cancelled("the monitor cancelled the run");
+  };
+}
+
+bigfft_box from(const Box& box) {
+  bigfft_box result{};
+  std::copy(box.begin.begin(), box.begin.end(), result.begin);
+  std::copy(box.end.begin(), box.end.end(), result.end);
+  return result;
+}
+
+bigfft_memory from(const Memory& memory) {
+  return {memory.device_bytes, memory.workspace_bytes, memory.host_bytes, memory.scratch_bytes,
+          memory.overhead_bytes};
+}
+
+bigfft_report from(const Report& report) {
+  bigfft_report result{};
+  result.backend = static_cast<int>(report.backend);
+  result.ranks = report.ranks;
+  result.passes = static_cast<int>(report.passes.size());
+  for (const PassReport& pass : report.passes) result.tiles += pass.tiles;
+  result.resumed_tiles = report.resumed_tiles;
+  result.memory = from(report.memory);
+  result.workspace_is_bound = report.workspace_is_bound;
+  result.seconds = report.seconds;
+  result.error = report.error.value_or(-1);
+  describe(report).copy(result.description, sizeof result.description - 1);
+  return result;
+}
+
+Box whole(const Shape& shape) { return {Shape(shape.size()), shape}; }
+
+bigfft_array array_of(Type type, const Box& box, const Shape& strides) {
+  bigfft_array array{from(type), static_cast<int>(box.begin.size()), from(box), {}};
+  const Shape steps = strides.empty() ? dense_strides(box.shape()) : strides;
+  std::copy(steps.begin(), steps.end(), array.strides);
+  return array;
+}
+
+void set_arrays(bigfft_plan& plan, const Problem& problem, const Box& input, const Box& output) {
+  const auto describe_array = [&](Type type, const Box& box, const Shape& strides) {
+    if (!strides.empty() || !problem.in_place || is_complex(type)) return array_of(type, box, strides);
+    Shape padded = box.shape();
+    padded.back() = 2 * (padded.back() / 2 + 1);
+    return array_of(type, box, dense_strides(padded));
+  };
+  plan.input = describe_array(problem.input_type(), input, problem.input_strides);
+  plan.output = describe_array(problem.output_type(), output, problem.output_strides);
+}
+
+void set_arrays(bigfft_plan& plan, const Field& field, const Operation& operation, const Box& input,
+                const Box& output) {
+  const auto* convolution = std::get_if<Convolution>(&operation);
+  const bool complex_kernel = convolution != nullptr && is_complex(convolution->kernel_type);
+  plan.input = array_of(field.type, input, field.input_strides);
+  plan.output =
+      array_of(complex_kernel ? convolution->kernel_type : field.type, output, field.output_strides);
+}
+
+}  // namespace bigfft::c

@@ -1,0 +1,87 @@
+/* The C interface of bigfft::files. Members mean what the command's options of the same names do. */
+#pragma once
+
+#include <bigfft/bigfft.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { BIGFFT_PRECISION_OF_INPUT, BIGFFT_PRECISION_SINGLE, BIGFFT_PRECISION_DOUBLE };
+
+/* The kinds of operation that files have besides those of bigfft_operation. */
+enum { BIGFFT_FILE_TRANSFORM = 0, BIGFFT_FILE_SPECTRUM = BIGFFT_OPERATOR + 1 };
+
+typedef struct bigfft_file_job {
+  const char* input;
+  const char* dataset;
+  const char* output; /* NULL: beside the input, named after it and the operation. */
+  const char* output_dataset;
+  bool force;
+  int dim_count;
+  const int64_t* dims;
+  int axis_count;
+  const int* axes;
+  int spacing_count;
+  const double* spacing;
+  int precision;
+  const double* missing;
+  const char* scratch;
+  bool resume;
+  const char* preview;
+  bool dry_run;
+  /* Receives the opening line and any warnings. */
+  void (*on_message)(const char* message, void* user);
+  void* user;
+} bigfft_file_job;
+
+/* Only the members of its kind are read. Zeroed, it is the forward transform. */
+typedef struct bigfft_file_operation {
+  int kind;
+  /* BIGFFT_FILE_TRANSFORM. For an inverse, a NULL shift or norm means what the file's attributes say. */
+  bool inverse;
+  bool real;
+  bool full;
+  bool resize;
+  bool verify;
+  const bool* shift;
+  const bigfft_norm* norm;
+  /* BIGFFT_FILTER */
+  const double* gaussian;
+  const double* lowpass;
+  const double* highpass;
+  /* BIGFFT_CONVOLUTION */
+  const char* kernel;
+  const char* kernel_dataset;
+  bigfft_boundary boundary;
+  /* BIGFFT_OPERATOR */
+  bigfft_tile_function function;
+  void* user;
+  /* BIGFFT_FILE_SPECTRUM, which writes CSV to the job's output. */
+  int64_t bins;
+  const char* plot;
+} bigfft_file_operation;
+
+/* Runs an operation from HDF5 file to file, through disk if the data exceeds `host_memory`. The output
+ * appears whole or not at all. All but `job` may be NULL. */
+BIGFFT_API bigfft_status bigfft_run(const bigfft_options* options, const bigfft_file_job* job,
+                                    const bigfft_file_operation* operation, const bigfft_monitor* monitor,
+                                    bigfft_report* report);
+
+/* A test volume: a few known waves plus noise. */
+typedef struct bigfft_test_volume {
+  const char* output;
+  const char* output_dataset;
+  bool force;
+  int rank;
+  const int64_t* shape;
+  bigfft_type type;
+  uint64_t seed;
+} bigfft_test_volume;
+
+BIGFFT_API bigfft_status bigfft_generate(const bigfft_options* options, const bigfft_test_volume* volume,
+                                         const bigfft_monitor* monitor);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,45 @@
+/* The C interface of bigfft::mpi. Every call that takes a communicator is collective, as is executing the
+ * plans made here, and a failure on one rank is returned on all. Plans are run and destroyed as in bigfft.h.
+ */
+#pragma once
+
+#include <mpi.h>
+
+#include <bigfft/bigfft.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The part of the global arrays that this rank holds, dense, in C order and in host memory. Zeroed or NULL,
+ * it means slabs along the first axis. bigfft_plan_arrays gives the boxes that a plan uses. */
+typedef struct bigfft_mpi_layout {
+  const bigfft_box* input;
+  const bigfft_box* output;
+  bool transposed; /* A spectrum's default is slabs along the second axis, which saves an exchange. */
+} bigfft_mpi_layout;
+
+/* The share of `rank` when a shape of `dimensions` lengths is cut along `axis` as evenly as it can be. */
+BIGFFT_API bigfft_status bigfft_mpi_slab(int dimensions, const int64_t* shape, int rank, int ranks, int axis,
+                                         bigfft_box* box);
+
+/* A context whose defaults are this rank's part of the node's GPUs, cores and memory. */
+BIGFFT_API bigfft_status bigfft_mpi_context_create(MPI_Comm communicator, const bigfft_options* options,
+                                                   bigfft_context** context);
+
+/* The field is the global array, without strides. */
+BIGFFT_API bigfft_status bigfft_mpi_plan_transform(bigfft_context* context, MPI_Comm communicator,
+                                                   const bigfft_field* field,
+                                                   const bigfft_transform* transform,
+                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm communicator,
+                                                   const bigfft_field* field,
+                                                   const bigfft_operation* operation,
+                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communicator,
+                                                  const bigfft_field* field, int64_t bins,
+                                                  const bigfft_mpi_layout* layout, bigfft_plan** plan);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,55 @@
+#include <bigfft/files.h>
+
+#include "check.h"
+
+static void count(const char* message, void* messages) { *(int*)messages += strlen(message) > 0; }
+
+static int count_lines(const char* path) {
+  FILE* file = fopen(path, "r");
+  if (file == NULL) return 0;
+  int lines = 0;
+  for (int next = fgetc(file); next != EOF; next = fgetc(file)) lines += next == '\n';
+  fclose(file);
+  return lines;
+}
+
+int main(void) {
+  const bigfft_options options = {.device_memory = 128 << 10};
+  bigfft_test_volume volume = {.output = "volume.h5",
+                               .force = true,
+                               .rank = 3,
+                               .shape = (int64_t[]){40, 36, 50},
+                               .type = BIGFFT_FLOAT32};
+  CHECK_OK(bigfft_generate(NULL, &volume, NULL));
+
+  int messages = 0;
+  bigfft_report report;
+  bigfft_file_job job = {.input = "volume.h5",
+                         .force = true,
+                         .precision = BIGFFT_PRECISION_DOUBLE,
+                         .on_message = count,
+                         .user = &messages};
+  CHECK_OK(bigfft_run(&options, &job, &(bigfft_file_operation){.verify = true}, NULL, &report));
+  CHECK(report.error >= 0 && report.error < 1e-13 && messages == 1);
+
+  CHECK_OK(bigfft_run(&options, &job, &(bigfft_file_operation){.kind = BIGFFT_POISSON}, NULL, NULL));
+  CHECK_OK(bigfft_run(&options, &job,
+                      &(bigfft_file_operation){.kind = BIGFFT_FILTER, .gaussian = &(double){2}}, NULL, NULL));
+  CHECK_OK(bigfft_run(&options, &job,
+                      &(bigfft_file_operation){.kind = BIGFFT_CONVOLUTION, .kernel = "volume.h5"}, NULL,
+                      NULL));
+  remove("volume.spectrum.csv");
+  CHECK_OK(bigfft_run(&options, &job, &(bigfft_file_operation){.kind = BIGFFT_FILE_SPECTRUM, .bins = 7}, NULL,
+                      NULL));
+  CHECK(count_lines("volume.spectrum.csv") == 1 + 8);
+
+  job.force = false;
+  CHECK_REFUSED(bigfft_run(NULL, &job, NULL, NULL, NULL), "volume.fft.h5");
+  CHECK_REFUSED(bigfft_run(NULL, NULL, NULL, NULL, NULL), "job");
+  CHECK_REFUSED(bigfft_run(NULL, &(bigfft_file_job){0}, NULL, NULL, NULL), "input");
+  CHECK_REFUSED(bigfft_run(NULL, &(bigfft_file_job){.input = "absent.h5"}, NULL, NULL, NULL), "absent.h5");
+  CHECK_REFUSED(bigfft_run(NULL, &job, &(bigfft_file_operation){.kind = BIGFFT_CONVOLUTION}, NULL, NULL),
+                "kernel");
+  CHECK_REFUSED(bigfft_generate(NULL, NULL, NULL), "volume");
+  return failures;
+}
