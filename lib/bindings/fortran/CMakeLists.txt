@@ -1,0 +1,27 @@
+# The header describes the compiler's array descriptors, so it must be the Fortran compiler's own.
+find_path(BIGFFT_FORTRAN_DESCRIPTORS ISO_Fortran_binding.h
+  HINTS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} REQUIRED)
+
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_Fortran_MODULE_DIRECTORY "${PROJECT_BINARY_DIR}/fortran")
+add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-frecursive>")
+if(BIGFFT_WERROR)
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Werror>")
+endif()
+
+function(bigfft_fortran_library target alias)
+  add_library(${target} SHARED ${ARGN})
+  add_library(bigfft::${alias} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY}>")
+endfunction()
+
+bigfft_fortran_library(bigfft_fortran fortran arrays.c bigfft_c.f90 bigfft_types.f90 bigfft.f90)
+target_compile_options(bigfft_fortran PRIVATE "$<$<COMPILE_LANGUAGE:C>:-idirafter${BIGFFT_FORTRAN_DESCRIPTORS}>")
+target_link_libraries(bigfft_fortran PUBLIC bigfft)
+
+if(BIGFFT_MPI)
+  bigfft_fortran_library(bigfft_mpi_fortran mpi_fortran communicators.c bigfft_mpi.f90)
+  target_link_libraries(bigfft_mpi_fortran PUBLIC bigfft_fortran PRIVATE bigfft_mpi)
+endif()

@@ -1,0 +1,136 @@
+/* Checks Fortran's array descriptors against a plan, for arrays of any type and rank at once. */
+#include <ISO_Fortran_binding.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include <bigfft/bigfft.h>
+
+enum { TEXT_SIZE = 256 };
+
+static bigfft_type type_of(const CFI_cdesc_t* array) {
+  switch (array->type) {
+    case CFI_type_float:
+      return BIGFFT_FLOAT32;
+    case CFI_type_double:
+      return BIGFFT_FLOAT64;
+    case CFI_type_float_Complex:
+      return BIGFFT_COMPLEX64;
+    case CFI_type_double_Complex:
+      return BIGFFT_COMPLEX128;
+    default:
+      return 0;
+  }
+}
+
+/* In C's order. Returns the address of the first element, or NULL if the strides are not whole elements. */
+void* bigfft_fortran_describe(const CFI_cdesc_t* array, bigfft_array* layout) {
+  *layout = (bigfft_array){.type = type_of(array)};
+  if (layout->type == 0 || array->base_addr == NULL || array->rank > BIGFFT_MAX_RANK) return NULL;
+  layout->rank = (unsigned char)array->rank;
+  bool whole = true;
+  for (int axis = 0; axis < layout->rank; ++axis) {
+    const CFI_dim_t* dim = &array->dim[layout->rank - 1 - axis];
+    layout->box.end[axis] = dim->extent;
+    layout->strides[axis] = dim->sm / (CFI_index_t)array->elem_len;
+    whole = whole && dim->sm % (CFI_index_t)array->elem_len == 0;
+  }
+  return whole ? array->base_addr : NULL;
+}
+
+static int64_t extent(const bigfft_array* array, int axis) {
+  return array->box.end[axis] - array->box.begin[axis];
+}
+
+static bool fits(const CFI_cdesc_t* array, const bigfft_array* wanted) {
+  bigfft_array given;
+  const void* address = bigfft_fortran_describe(array, &given);
+  bool same = address != NULL && given.type == wanted->type && given.rank == wanted->rank;
+  for (int axis = 0; axis < wanted->rank; ++axis) {
+    const int64_t length = extent(wanted, axis);
+    if (length == 0) return true; /* A rank that holds nothing may pass anything. */
+    same = same && extent(&given, axis) == length &&
+           (length == 1 || given.strides[axis] == wanted->strides[axis]);
+  }
+  return same;
+}
+
+/* Such as "complex64 (33,64) with strides (1,33)", in Fortran's order. */
+static const char* text_of(const bigfft_array* array, char* text) {
+  static const char* const names[] = {"neither real nor complex of 32 or 64 bits", "float32", "float64",
+                                      "complex64", "complex128"};
+  int used = snprintf(text, TEXT_SIZE, "%s", names[array->type]);
+  for (int list = 0; list < 2; ++list) {
+    for (int axis = array->rank - 1; axis >= 0 && used < TEXT_SIZE; --axis) {
+      const char* before = axis < array->rank - 1 ? "," : list == 0 ? " (" : " with strides (";
+      const int64_t value = list == 0 ? extent(array, axis) : array->strides[axis];
+      used += snprintf(text + used, TEXT_SIZE - used, "%s%" PRId64 "%s", before, value, axis == 0 ? ")" : "");
+    }
+  }
+  return text;
+}
+
+static bigfft_status refuse(const char* name, const CFI_cdesc_t* array, const bigfft_array* wanted) {
+  bigfft_array given;
+  bigfft_fortran_describe(array, &given);
+  char given_text[TEXT_SIZE];
+  char wanted_text[TEXT_SIZE];
+  char message[3 * TEXT_SIZE];
+  snprintf(message, sizeof message, "the %s is %s, but the plan takes %s", name,
+           array->base_addr == NULL ? "not allocated" : text_of(&given, given_text),
+           text_of(wanted, wanted_text));
+  return bigfft_set_error(BIGFFT_INVALID_ARGUMENT, message, 0);
+}
+
+/* An array that does not fit goes on as a null pointer, so that the refusal reaches every MPI rank. */
+bigfft_status bigfft_fortran_execute(const bigfft_plan* plan, const CFI_cdesc_t* input,
+                                     const CFI_cdesc_t* output, bigfft_report* report) {
+  bigfft_array from;
+  bigfft_array to;
+  if (bigfft_plan_arrays(plan, &from, &to) != BIGFFT_OK || to.rank == 0)
+    return bigfft_execute(plan, NULL, NULL, NULL, report);
+  const bool input_fits = fits(input, &from);
+  const bool output_fits = fits(output, &to);
+  const bigfft_status status = bigfft_execute(plan, input_fits ? input->base_addr : NULL,
+                                              output_fits ? output->base_addr : NULL, NULL, report);
+  if (!input_fits) return refuse("input", input, &from);
+  return output_fits ? status : refuse("output", output, &to);
+}
+
+static bool is_real(const bigfft_array* array) { return array->type < BIGFFT_COMPLEX64; }
+
+bigfft_status bigfft_fortran_execute_in_place(const bigfft_plan* plan, const CFI_cdesc_t* array,
+                                              bigfft_report* report) {
+  bigfft_array from;
+  bigfft_array to;
+  if (bigfft_plan_arrays(plan, &from, &to) != BIGFFT_OK || is_real(&from) == is_real(&to) || to.rank == 0) {
+    return bigfft_fortran_execute(plan, array, array, report);
+  }
+  /* The array is the spectrum, or the same memory as padded rows of real values. */
+  const bigfft_array* spectrum = is_real(&from) ? &to : &from;
+  bigfft_array padded = *spectrum;
+  padded.type = is_real(&from) ? from.type : to.type;
+  const int row = padded.rank - 1;
+  padded.box.end[row] += extent(&padded, row);
+  for (int axis = 0; axis < row; ++axis) padded.strides[axis] *= 2;
+  const bigfft_array* field = is_real(&from) ? &from : &to;
+  bool inside = true;
+  for (int axis = 0; axis <= row; ++axis) {
+    inside = inside && extent(field, axis) <= extent(&padded, axis) &&
+             (extent(field, axis) <= 1 || field->strides[axis] == padded.strides[axis]);
+  }
+  const bool array_fits = fits(array, &padded) || fits(array, spectrum);
+  void* address = array_fits && inside ? array->base_addr : NULL;
+  const bigfft_status status = bigfft_execute(plan, address, address, NULL, report);
+  if (!inside)
+    return bigfft_set_error(BIGFFT_INVALID_ARGUMENT, "the plan was made without in_place=.true.", 0);
+  return array_fits ? status : refuse("array", array, &padded);
+}
+
+bigfft_status bigfft_fortran_execute_spectrum(const bigfft_plan* plan, const CFI_cdesc_t* input,
+                                              bigfft_spectrum* spectrum) {
+  bigfft_array from;
+  const bool input_fits = bigfft_plan_arrays(plan, &from, NULL) != BIGFFT_OK || fits(input, &from);
+  const bigfft_status status =
+      bigfft_execute_spectrum(plan, input_fits ? input->base_addr : NULL, NULL, spectrum);
+  return input_fits ? status : refuse("input", input, &from);
+}

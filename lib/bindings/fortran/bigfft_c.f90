@@ -1,0 +1,184 @@
+! bigfft.h and arrays.c as Fortran sees them. Not for users.
+module bigfft_c
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  integer, parameter :: max_rank = 8
+
+  type, bind(c) :: c_options
+    integer(c_int) :: backend = 0
+    type(c_ptr) :: gpu = c_null_ptr
+    integer(c_int) :: threads = 0
+    integer(c_int64_t) :: device_memory = 0, host_memory = 0
+  end type
+
+  type, bind(c) :: c_field
+    integer(c_int) :: rank = 0
+    type(c_ptr) :: shape = c_null_ptr
+    integer(c_int) :: type = 0, axis_count = 0
+    type(c_ptr) :: axes = c_null_ptr, spacing = c_null_ptr
+    type(c_ptr) :: input_strides = c_null_ptr, output_strides = c_null_ptr
+  end type
+
+  type, bind(c) :: c_transform
+    logical(c_bool) :: inverse = .false.
+    integer(c_int) :: norm = 0
+    type(c_ptr) :: resize_from = c_null_ptr
+    logical(c_bool) :: in_place = .false., overwrite_input = .false.
+  end type
+
+  type, bind(c) :: c_box
+    integer(c_int64_t) :: begin(max_rank) = 0, end(max_rank) = 0
+  end type
+
+  type, bind(c) :: c_array
+    integer(c_int) :: type = 0, rank = 0
+    type(c_box) :: box
+    integer(c_int64_t) :: strides(max_rank) = 0
+  end type
+
+  type, bind(c) :: c_operation
+    integer(c_int) :: kind = 0
+    type(c_ptr) :: gaussian = c_null_ptr, lowpass = c_null_ptr, highpass = c_null_ptr
+    type(c_ptr) :: kernel = c_null_ptr
+    integer(c_int) :: kernel_rank = 0
+    type(c_ptr) :: kernel_shape = c_null_ptr
+    integer(c_int) :: kernel_type = 0, boundary = 0
+    type(c_funptr) :: function = c_null_funptr
+    type(c_funptr) :: user = c_null_funptr  ! The caller's procedure.
+  end type
+
+  type, bind(c) :: bigfft_memory
+    integer(c_int64_t) :: device_bytes = 0, workspace_bytes = 0, host_bytes = 0
+    integer(c_int64_t) :: scratch_bytes = 0, overhead_bytes = 0
+  end type
+
+  type, bind(c) :: bigfft_report
+    integer(c_int) :: backend = 0, ranks = 0, passes = 0
+    integer(c_int64_t) :: tiles = 0, resumed_tiles = 0
+    type(bigfft_memory) :: memory
+    logical(c_bool) :: workspace_is_bound = .false.
+    real(c_double) :: seconds = 0, error = -1
+    character(kind=c_char) :: description(2048) = c_null_char
+  end type
+
+  type, bind(c) :: bigfft_shell
+    real(c_double) :: frequency, power, total
+    integer(c_int64_t) :: modes
+  end type
+
+  type, bind(c) :: c_spectrum
+    integer(c_int64_t) :: count = 0
+    type(c_ptr) :: shells = c_null_ptr
+  end type
+
+  interface
+    type(c_ptr) function c_error_message() bind(c, name="bigfft_error_message")
+      import
+    end function
+    integer(c_int64_t) function bigfft_smallest_budget() bind(c)
+      import
+    end function
+    integer(c_int) function bigfft_gpu_count() bind(c)
+      import
+    end function
+    integer(c_int64_t) function c_next_fast_size(length) bind(c, name="bigfft_next_fast_size")
+      import
+      integer(c_int64_t), value :: length
+    end function
+    integer(c_int) function c_context_create(options, context) bind(c, name="bigfft_context_create")
+      import
+      type(c_options), intent(in) :: options
+      type(c_ptr), intent(out) :: context
+    end function
+    integer(c_int) function c_context_memory(context, memory) bind(c, name="bigfft_context_memory")
+      import
+      type(c_ptr), value :: context
+      type(bigfft_memory), intent(inout) :: memory
+    end function
+    subroutine c_context_destroy(context) bind(c, name="bigfft_context_destroy")
+      import
+      type(c_ptr), value :: context
+    end subroutine
+    integer(c_int) function c_plan_transform(context, field, transform, plan) bind(c, name="bigfft_plan_transform")
+      import
+      type(c_ptr), value :: context
+      type(c_field), intent(in) :: field
+      type(c_transform), intent(in) :: transform
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_plan_operation(context, field, operation, plan) bind(c, name="bigfft_plan_operation")
+      import
+      type(c_ptr), value :: context
+      type(c_field), intent(in) :: field
+      type(c_operation), intent(in) :: operation
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_plan_spectrum(context, field, bins, plan) bind(c, name="bigfft_plan_spectrum")
+      import
+      type(c_ptr), value :: context
+      type(c_field), intent(in) :: field
+      integer(c_int64_t), value :: bins
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_plan_report(plan, report) bind(c, name="bigfft_plan_report")
+      import
+      type(c_ptr), value :: plan
+      type(bigfft_report), intent(inout) :: report
+    end function
+    integer(c_int) function c_plan_arrays(plan, input, output) bind(c, name="bigfft_plan_arrays")
+      import
+      type(c_ptr), value :: plan
+      type(c_array), intent(inout), optional :: input, output
+    end function
+    subroutine c_plan_destroy(plan) bind(c, name="bigfft_plan_destroy")
+      import
+      type(c_ptr), value :: plan
+    end subroutine
+    integer(c_int) function c_estimate(options, field, transform, report) bind(c, name="bigfft_estimate_transform")
+      import
+      type(c_options), intent(in) :: options
+      type(c_field), intent(in) :: field
+      type(c_transform), intent(in) :: transform
+      type(bigfft_report), intent(inout) :: report
+    end function
+    subroutine c_spectrum_free(spectrum) bind(c, name="bigfft_spectrum_free")
+      import
+      type(c_spectrum), intent(inout) :: spectrum
+    end subroutine
+    integer(c_int) function c_pinned_allocate(bytes, memory) bind(c, name="bigfft_pinned_allocate")
+      import
+      integer(c_int64_t), value :: bytes
+      type(c_ptr), intent(out) :: memory
+    end function
+    integer(c_int) function c_pinned_free(memory) bind(c, name="bigfft_pinned_free")
+      import
+      type(c_ptr), value :: memory
+    end function
+
+    type(c_ptr) function c_describe(array, layout) bind(c, name="bigfft_fortran_describe")
+      import
+      type(*), intent(in), target :: array(..)
+      type(c_array), intent(out) :: layout
+    end function
+    integer(c_int) function c_execute(plan, input, output, report) bind(c, name="bigfft_fortran_execute")
+      import
+      type(c_ptr), value :: plan
+      type(*), intent(in) :: input(..)
+      type(*), intent(inout) :: output(..)
+      type(bigfft_report), intent(inout), optional :: report
+    end function
+    integer(c_int) function c_execute_in_place(plan, array, report) bind(c, name="bigfft_fortran_execute_in_place")
+      import
+      type(c_ptr), value :: plan
+      type(*), intent(inout) :: array(..)
+      type(bigfft_report), intent(inout), optional :: report
+    end function
+    integer(c_int) function c_execute_spectrum(plan, input, spectrum) bind(c, name="bigfft_fortran_execute_spectrum")
+      import
+      type(c_ptr), value :: plan
+      type(*), intent(in) :: input(..)
+      type(c_spectrum), intent(inout) :: spectrum
+    end function
+  end interface
+end module

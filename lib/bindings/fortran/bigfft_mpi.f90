@@ -1,0 +1,145 @@
+! Plans spread over MPI ranks. These calls are collective, as is executing their plans with the module bigfft.
+! `comm` is an integer handle: with mpi_f08, pass comm%mpi_val.
+module bigfft_mpi
+  use bigfft_types
+  implicit none
+  private
+
+  public :: bigfft_mpi_layout, bigfft_mpi_context_create
+  public :: bigfft_mpi_plan_transform, bigfft_mpi_plan_operation, bigfft_mpi_plan_spectrum
+
+  ! This rank's parts of the global arrays. The default is slabs along the last axis; `transposed` makes a
+  ! spectrum's the one before, which saves an exchange.
+  type :: bigfft_mpi_layout
+    type(bigfft_box) :: input, output
+    logical :: transposed = .false.
+  end type
+
+  type, bind(c) :: c_layout
+    type(c_ptr) :: input = c_null_ptr, output = c_null_ptr
+    logical(c_bool) :: transposed = .false.
+  end type
+
+  interface
+    integer(c_int) function c_mpi_context(comm, options, context) bind(c, name="bigfft_fortran_mpi_context_create")
+      import
+      integer(c_int), value :: comm
+      type(c_options), intent(in) :: options
+      type(c_ptr), intent(out) :: context
+    end function
+    integer(c_int) function c_mpi_transform(context, comm, field, transform, layout, plan) &
+      bind(c, name="bigfft_fortran_mpi_plan_transform")
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: comm
+      type(c_field), intent(in) :: field
+      type(c_transform), intent(in) :: transform
+      type(c_layout), intent(in) :: layout
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_mpi_operation(context, comm, field, operation, layout, plan) &
+      bind(c, name="bigfft_fortran_mpi_plan_operation")
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: comm
+      type(c_field), intent(in) :: field
+      type(c_operation), intent(in) :: operation
+      type(c_layout), intent(in) :: layout
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_mpi_spectrum(context, comm, field, bins, layout, plan) &
+      bind(c, name="bigfft_fortran_mpi_plan_spectrum")
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: comm
+      type(c_field), intent(in) :: field
+      integer(c_int64_t), value :: bins
+      type(c_layout), intent(in) :: layout
+      type(c_ptr), intent(out) :: plan
+    end function
+  end interface
+
+contains
+
+  ! A context whose defaults are this rank's part of the node's GPUs, cores and memory.
+  subroutine bigfft_mpi_context_create(context, comm, options, stat, errmsg)
+    type(bigfft_context), intent(out) :: context
+    integer, intent(in) :: comm
+    type(bigfft_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call finish(c_mpi_context(comm, options_to_c(options), context%handle), stat, errmsg)
+  end subroutine
+
+  subroutine bigfft_mpi_plan_transform(plan, context, comm, field, inverse, norm, layout, stat, errmsg)
+    type(bigfft_plan), intent(out) :: plan
+    type(bigfft_context), intent(in) :: context
+    integer, intent(in) :: comm
+    type(bigfft_field), intent(in), target :: field
+    logical, intent(in), optional :: inverse
+    integer, intent(in), optional :: norm
+    type(bigfft_mpi_layout), intent(in), optional :: layout
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_box), target :: boxes(2)
+    call finish(c_mpi_transform(context%handle, comm, to_c(field), transform_of(inverse, norm), &
+                                layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field)
+  end subroutine
+
+  ! Every rank passes the whole kernel of a convolution.
+  subroutine bigfft_mpi_plan_operation(plan, context, comm, field, operation, layout, stat, errmsg)
+    type(bigfft_plan), intent(out) :: plan
+    type(bigfft_context), intent(in) :: context
+    integer, intent(in) :: comm
+    type(bigfft_field), intent(in), target :: field
+    type(bigfft_operation), intent(in), target :: operation
+    type(bigfft_mpi_layout), intent(in), optional :: layout
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_box), target :: boxes(2)
+    call finish(c_mpi_operation(context%handle, comm, to_c(field), to_c(operation), &
+                                layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field, operation)
+  end subroutine
+
+  subroutine bigfft_mpi_plan_spectrum(plan, context, comm, field, bins, layout, stat, errmsg)
+    type(bigfft_plan), intent(out) :: plan
+    type(bigfft_context), intent(in) :: context
+    integer, intent(in) :: comm
+    type(bigfft_field), intent(in), target :: field
+    integer, intent(in), optional :: bins
+    type(bigfft_mpi_layout), intent(in), optional :: layout
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_box), target :: boxes(2)
+    call finish(c_mpi_spectrum(context%handle, comm, to_c(field), bins_of(bins), layout_to_c(layout, field, boxes), &
+                               plan%handle), stat, errmsg, field)
+  end subroutine
+
+  ! The result points into `boxes`.
+  type(c_layout) function layout_to_c(layout, field, boxes) result(plain)
+    type(bigfft_mpi_layout), intent(in), optional :: layout
+    type(bigfft_field), intent(in), target :: field
+    type(c_box), intent(out), target :: boxes(2)
+    type(c_field) :: grid
+
+    plain = c_layout()
+    if (.not. present(layout)) return
+    grid = to_c(field)
+    boxes = [box_to_c(layout%input, grid%rank), box_to_c(layout%output, grid%rank)]
+    if (allocated(layout%input%first) .or. allocated(layout%input%last)) plain%input = c_loc(boxes(1))
+    if (allocated(layout%output%first) .or. allocated(layout%output%last)) plain%output = c_loc(boxes(2))
+    plain%transposed = logical(layout%transposed, c_bool)
+  end function
+
+  ! A box without `rank` bounds on each side becomes one outside any array, which all ranks then refuse.
+  type(c_box) function box_to_c(box, rank) result(plain)
+    type(bigfft_box), intent(in) :: box
+    integer, intent(in) :: rank
+    plain%begin = -1
+    plain%end = 0
+    if (.not. (allocated(box%first) .and. allocated(box%last))) return
+    if (size(box%first) /= rank .or. size(box%last) /= rank .or. rank > max_rank) return
+    plain%begin(:rank) = box%first(rank:1:-1) - 1
+    plain%end(:rank) = box%last(rank:1:-1)
+  end function
+end module

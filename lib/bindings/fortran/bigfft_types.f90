@@ -1,0 +1,266 @@
+! The descriptions of a job, and their passage from Fortran's order and counting to C's. Not for users.
+module bigfft_types
+  use bigfft_c
+  implicit none
+
+  enum, bind(c)
+    enumerator :: bigfft_ok = 0, bigfft_invalid_argument, bigfft_device_budget_too_small
+    enumerator :: bigfft_host_budget_too_small, bigfft_out_of_memory, bigfft_io_error
+    enumerator :: bigfft_cancelled, bigfft_failed
+    enumerator :: bigfft_float32 = 1, bigfft_float64, bigfft_complex64, bigfft_complex128
+    enumerator :: bigfft_norm_backward = 0, bigfft_norm_ortho, bigfft_norm_forward
+    enumerator :: bigfft_backend_auto = 0, bigfft_backend_cuda, bigfft_backend_cpu
+    enumerator :: bigfft_boundary_zero = 0, bigfft_boundary_wrap, bigfft_boundary_reflect
+    enumerator :: filter_kind = 1, poisson_kind, convolution_kind, operator_kind
+  end enum
+
+  integer(c_int64_t), parameter :: bigfft_kib = 1024, bigfft_mib = bigfft_kib**2, bigfft_gib = bigfft_kib**3
+
+  type :: bigfft_context
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type :: bigfft_plan
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type :: bigfft_options
+    integer(c_int) :: backend = bigfft_backend_auto
+    integer(c_int) :: gpu = -1  ! CUDA's device number, or -1 for the default.
+    integer(c_int) :: threads = 0
+    integer(c_int64_t) :: device_memory = 0, host_memory = 0
+  end type
+
+  ! The indices first(a) to last(a) along each axis a, counted from 1.
+  type :: bigfft_box
+    integer, allocatable :: first(:), last(:)
+  end type
+
+  ! Part of the spectrum. Element i of the box is value 1 + sum((i - box%first) * strides) at `data`.
+  type :: bigfft_tile
+    type(c_ptr) :: data, stream
+    integer :: type
+    type(bigfft_box) :: box
+    integer(c_int64_t), allocatable :: strides(:)
+  end type
+
+  abstract interface
+    subroutine bigfft_tile_procedure(tile)
+      import :: bigfft_tile
+      type(bigfft_tile), intent(in) :: tile
+    end subroutine
+  end interface
+
+  ! These two hold their lists in C's order. With a `mistake`, C gets one that it refuses, on every rank.
+  type :: bigfft_field
+    private
+    integer(c_int) :: type = 0
+    integer(c_int64_t), allocatable :: shape(:), input_strides(:), output_strides(:)
+    integer(c_int), allocatable :: axes(:)
+    real(c_double), allocatable :: spacing(:)
+    character(80) :: mistake = "the field was not made by bigfft_field"
+  end type
+
+  type :: bigfft_operation
+    private
+    type(c_operation) :: plain
+    real(c_double), allocatable :: gaussian, lowpass, highpass
+    type(c_array) :: kernel
+    character(80) :: mistake = ""
+  end type
+
+  interface bigfft_field
+    module procedure new_field
+  end interface
+
+  interface to_c
+    module procedure options_to_c, field_to_c, operation_to_c
+  end interface
+
+contains
+
+  ! A real field's spectrum is halved along the first of `axes`. Strides are in elements.
+  type(bigfft_field) function new_field(shape, type, axes, spacing, input_strides, output_strides) result(field)
+    integer, intent(in) :: shape(:), type
+    integer, intent(in), optional :: axes(:)
+    real(c_double), intent(in), optional :: spacing(:)
+    integer(c_int64_t), intent(in), optional :: input_strides(:), output_strides(:)
+    integer :: rank, count
+
+    rank = size(shape)
+    count = rank
+    field%mistake = ""
+    field%type = type
+    allocate (field%shape, source=int(shape(rank:1:-1), c_int64_t))
+    if (rank == 0) field%mistake = "the shape is empty"
+    if (present(axes)) then
+      count = size(axes)
+      allocate (field%axes, source=rank - axes(count:1:-1))
+      if (count == 0 .or. any(axes < 1 .or. axes > rank)) field%mistake = "axes must be from 1 to the array's rank"
+    end if
+    if (present(spacing)) then
+      allocate (field%spacing, source=spacing(size(spacing):1:-1))
+      if (size(spacing) == 1) field%spacing = spread(spacing(1), 1, count)
+      if (size(field%spacing) /= count) field%mistake = "spacing needs one value, or one for each transformed axis"
+    end if
+    if (present(input_strides)) call take_strides(input_strides, field%input_strides)
+    if (present(output_strides)) call take_strides(output_strides, field%output_strides)
+  contains
+    subroutine take_strides(given, kept)
+      integer(c_int64_t), intent(in) :: given(:)
+      integer(c_int64_t), allocatable, intent(out) :: kept(:)
+      kept = given(size(given):1:-1)
+      if (size(given) /= rank) field%mistake = "strides need one value for each axis"
+    end subroutine
+  end function
+
+  type(bigfft_operation) function bigfft_filter(gaussian, lowpass, highpass) result(operation)
+    real(c_double), intent(in), optional :: gaussian, lowpass, highpass
+    operation%plain%kind = filter_kind
+    if (present(gaussian)) operation%gaussian = gaussian
+    if (present(lowpass)) operation%lowpass = lowpass
+    if (present(highpass)) operation%highpass = highpass
+  end function
+
+  type(bigfft_operation) function bigfft_poisson() result(operation)
+    operation%plain%kind = poisson_kind
+  end function
+
+  ! Every execution reads the kernel, so it must be a target that outlives the plan.
+  type(bigfft_operation) function bigfft_convolution(kernel, boundary) result(operation)
+    type(*), intent(in), target :: kernel(..)
+    integer, intent(in), optional :: boundary
+    operation%plain%kind = convolution_kind
+    operation%plain%kernel = c_describe(kernel, operation%kernel)
+    if (present(boundary)) operation%plain%boundary = boundary
+    if (operation%kernel%rank == 0 .or. .not. is_dense(operation%kernel)) then
+      operation%mistake = "the kernel must be a contiguous array, real or complex"
+    end if
+  end function
+
+  pure logical function is_dense(array)
+    type(c_array), intent(in) :: array
+    integer :: axis
+    associate (extents => array%box%end(:array%rank))
+      is_dense = all([(extents(axis) == 1 .or. array%strides(axis) == product(extents(axis + 1:)), &
+                       axis=1, array%rank)])
+    end associate
+  end function
+
+  ! The library's threads call `change`, on the CPU several at once.
+  type(bigfft_operation) function bigfft_operator(change) result(operation)
+    procedure(bigfft_tile_procedure) :: change
+    operation%plain%kind = operator_kind
+    operation%plain%function = c_funloc(on_tile)
+    operation%plain%user = c_funloc(change)
+  end function
+
+  recursive integer(c_int) function on_tile(data, array, stream, user) bind(c, name="")
+    type(c_ptr), value :: data, stream
+    type(c_array), intent(in) :: array
+    type(c_funptr), value :: user
+    procedure(bigfft_tile_procedure), pointer :: change
+    type(bigfft_tile) :: tile
+
+    tile%data = data
+    tile%stream = stream
+    tile%type = array%type
+    call take_box(array, tile%box)
+    allocate (tile%strides, source=array%strides(array%rank:1:-1))
+    call c_f_procpointer(user, change)
+    call change(tile)
+    on_tile = 0
+  end function
+
+  recursive subroutine take_box(array, box)
+    type(c_array), intent(in) :: array
+    type(bigfft_box), intent(out) :: box
+    box%first = int(array%box%begin(array%rank:1:-1)) + 1
+    box%last = int(array%box%end(array%rank:1:-1))
+  end subroutine
+
+  ! The results of `to_c` point into its argument.
+  type(c_options) function options_to_c(options) result(plain)
+    type(bigfft_options), intent(in), optional, target :: options
+    plain = c_options()
+    if (.not. present(options)) return
+    plain = c_options(options%backend, c_null_ptr, options%threads, options%device_memory, options%host_memory)
+    if (options%gpu /= -1) plain%gpu = c_loc(options%gpu)
+  end function
+
+  type(c_field) function field_to_c(field) result(plain)
+    type(bigfft_field), intent(in), target :: field
+    plain = c_field()
+    if (field%mistake /= "") return
+    plain = c_field(size(field%shape), c_loc(field%shape), field%type)
+    if (allocated(field%axes)) plain%axis_count = size(field%axes)
+    if (allocated(field%axes)) plain%axes = c_loc(field%axes)
+    if (allocated(field%spacing)) plain%spacing = c_loc(field%spacing)
+    if (allocated(field%input_strides)) plain%input_strides = c_loc(field%input_strides)
+    if (allocated(field%output_strides)) plain%output_strides = c_loc(field%output_strides)
+  end function
+
+  type(c_operation) function operation_to_c(operation) result(plain)
+    type(bigfft_operation), intent(in), target :: operation
+    plain = c_operation()
+    if (operation%mistake /= "") return
+    plain = operation%plain
+    if (allocated(operation%gaussian)) plain%gaussian = c_loc(operation%gaussian)
+    if (allocated(operation%lowpass)) plain%lowpass = c_loc(operation%lowpass)
+    if (allocated(operation%highpass)) plain%highpass = c_loc(operation%highpass)
+    plain%kernel_rank = operation%kernel%rank
+    plain%kernel_shape = c_loc(operation%kernel%box%end)
+    plain%kernel_type = operation%kernel%type
+  end function
+
+  type(c_transform) function transform_of(inverse, norm, in_place, overwrite_input) result(plain)
+    logical, intent(in), optional :: inverse, in_place, overwrite_input
+    integer, intent(in), optional :: norm
+    plain = c_transform()
+    if (present(inverse)) plain%inverse = logical(inverse, c_bool)
+    if (present(norm)) plain%norm = norm
+    if (present(in_place)) plain%in_place = logical(in_place, c_bool)
+    if (present(overwrite_input)) plain%overwrite_input = logical(overwrite_input, c_bool)
+  end function
+
+  integer(c_int64_t) function bins_of(bins)
+    integer, intent(in), optional :: bins
+    bins_of = 0
+    if (present(bins)) bins_of = bins
+  end function
+
+  function text_of(characters) result(text)
+    character(kind=c_char), intent(in) :: characters(*)
+    character(:), allocatable :: text
+    integer :: length
+    length = 0
+    do while (characters(length + 1) /= c_null_char)
+      length = length + 1
+    end do
+    text = transfer(characters(:length), repeat(" ", length))
+  end function
+
+  ! Ends a call as ALLOCATE does: without `stat`, a failure stops the program.
+  subroutine finish(status, stat, errmsg, field, operation)
+    integer(c_int), intent(in) :: status
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(bigfft_field), intent(in), optional :: field
+    type(bigfft_operation), intent(in), optional :: operation
+    character(kind=c_char), pointer, contiguous :: characters(:)
+    character(:), allocatable :: message
+
+    if (present(stat)) stat = status
+    if (status == bigfft_ok) return
+    call c_f_pointer(c_error_message(), characters, [1])
+    message = text_of(characters)
+    if (present(operation)) then
+      if (operation%mistake /= "") message = trim(operation%mistake)
+    end if
+    if (present(field)) then
+      if (field%mistake /= "") message = trim(field%mistake)
+    end if
+    if (.not. present(stat)) error stop "bigfft: "//message
+    if (present(errmsg)) errmsg = message
+  end subroutine
+end module

@@ -1,0 +1,57 @@
+program ranks
+  use mpi
+  use bigfft_mpi
+  use checks
+  implicit none
+  real(dp) :: whole(nx, ny, nz)
+  complex(dp) :: expected((nx + 1)/2, ny, nz)
+  real(dp), allocatable :: mine(:, :, :)
+  complex(dp), allocatable :: half(:, :, :)
+  type(bigfft_shell), allocatable :: shells(:)
+  type(bigfft_context) :: context
+  type(bigfft_plan) :: plan
+  type(bigfft_field) :: field
+  type(bigfft_mpi_layout) :: layout
+  type(bigfft_box) :: box
+  integer :: provided, comm, rank, count, ierror
+
+  call mpi_init_thread(mpi_thread_funneled, provided, ierror)
+  call mpi_comm_rank(mpi_comm_world, rank, ierror)
+  call mpi_comm_split(mpi_comm_world, rank/2, 0, comm, ierror)
+  call mpi_comm_rank(comm, rank, ierror)
+  call mpi_comm_size(comm, count, ierror)
+
+  ! Each rank holds part of the first axis, and gets part of the second.
+  whole = wave(0)
+  expected = peak()
+  field = bigfft_field(shape(whole), bigfft_float64)
+  layout%input = bigfft_box([rank*nx/count + 1, 1, 1], [(rank + 1)*nx/count, ny, nz])
+  layout%transposed = .true.
+  mine = whole(layout%input%first(1):layout%input%last(1), :, :)
+
+  call bigfft_mpi_context_create(context, comm)
+  call bigfft_mpi_plan_transform(plan, context, comm, field, norm=bigfft_norm_forward, layout=layout)
+  call bigfft_plan_boxes(plan, output=box)
+  call check(all(box%last - box%first + 1 == [(nx + 1)/2, ny/count, nz]), "transposed slabs")
+  allocate (half(box%last(1), box%first(2):box%last(2), nz))
+  call bigfft_execute(plan, mine, half)
+  call check(all(abs(half - expected(:, box%first(2):box%last(2), :)) < 1e-14_dp), "the spectrum")
+
+  call bigfft_execute(plan, mine, half(:, :, :nz - merge(1, 0, rank == 0)), stat=stat, errmsg=errmsg)
+  call check_refused("output")
+  call bigfft_plan_destroy(plan)
+
+  call bigfft_mpi_plan_spectrum(plan, context, comm, field, 10, layout)
+  call bigfft_execute_spectrum(plan, mine, shells)
+  call check(abs(shells(10)%total - 0.5_dp) < 1e-12_dp, "the wave's shell")
+  call bigfft_plan_destroy(plan)
+
+  if (rank == 0) layout%input = bigfft_box([1], [nx])
+  call bigfft_mpi_plan_transform(plan, context, comm, field, layout=layout, stat=stat, errmsg=errmsg)
+  call check_refused("box")
+  call bigfft_mpi_plan_transform(plan, context, mpi_comm_null, field, stat=stat, errmsg=errmsg)
+  call check_refused("MPI_COMM_NULL")
+
+  call bigfft_context_destroy(context)
+  call mpi_finalize(ierror)
+end program
