@@ -1,0 +1,35 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# nanobind's own sources are built in this directory, and are not ours to warn about.
+get_directory_property(project_options COMPILE_OPTIONS)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+nanobind_add_module(bigfft_python NB_SUPPRESS_WARNINGS NB_DOMAIN bigfft native/convert.cpp native/module.cpp)
+target_compile_options(bigfft_python PRIVATE ${project_options})
+target_link_libraries(bigfft_python PRIVATE bigfft)
+set(libraries bigfft)
+if(BIGFFT_FILES)
+  target_sources(bigfft_python PRIVATE native/files.cpp)
+  target_compile_definitions(bigfft_python PRIVATE BIGFFT_FILES)
+  target_link_libraries(bigfft_python PRIVATE bigfft_files)
+  list(APPEND libraries bigfft_files)
+endif()
+
+# The package can be imported from the build tree's python folder.
+set(package "${PROJECT_BINARY_DIR}/python/bigfft")
+set_target_properties(bigfft_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}")
+file(MAKE_DIRECTORY "${package}")
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/bigfft" bigfft/*.py)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/bigfft/${source}" "${package}/${source}" SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  # A wheel cannot hold links, so each library is one file with its soname.
+  set_target_properties(${libraries} PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(bigfft_python ${libraries} PROPERTIES
+    INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS bigfft_python ${libraries} LIBRARY DESTINATION bigfft NAMELINK_SKIP)
+endif()

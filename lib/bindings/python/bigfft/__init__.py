@@ -1,0 +1,45 @@
+"""FFTs too large for the GPU, or for RAM."""
+
+from . import _native, files
+from ._arguments import Resources
+from ._arrays import pinned_zeros
+from ._context import Context, Plan, Settings, estimate
+from ._native import gpu_count, next_fast_size, previous_fast_size
+from ._results import BudgetTooSmall, FileResult, Memory, Pass, PowerSpectrum, Report
+from ._runner import clear_cache
+from ._scipy import ScipyBackend, use_in_scipy
+from ._spectral import apply, convolve, filter, poisson, spectrum
+from ._transforms import fftn, ifftn, irfftn, rfftn
+
+__version__ = _native.version()
+
+__all__ = [
+    "BudgetTooSmall",
+    "Context",
+    "FileResult",
+    "Memory",
+    "Pass",
+    "Plan",
+    "PowerSpectrum",
+    "Report",
+    "Resources",
+    "ScipyBackend",
+    "Settings",
+    "apply",
+    "clear_cache",
+    "convolve",
+    "estimate",
+    "fftn",
+    "files",
+    "filter",
+    "gpu_count",
+    "ifftn",
+    "irfftn",
+    "next_fast_size",
+    "pinned_zeros",
+    "poisson",
+    "previous_fast_size",
+    "rfftn",
+    "spectrum",
+    "use_in_scipy",
+]

@@ -1,0 +1,161 @@
+"""Contexts, reusable plans and estimates."""
+
+from dataclasses import replace
+from typing import Any, Self, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _native
+from ._arguments import (
+    Integers,
+    Norm,
+    Resources,
+    complex_of,
+    integers,
+    is_complex,
+    norm_of,
+    options_of,
+    some_axes_of,
+    type_of,
+)
+from ._arrays import adopt, output_for, readable, working_type
+from ._jobs import Problem, Progress, Shape
+from ._results import Memory, Report
+from ._runner import Plans, Runner, shared_runner
+from ._stage import Stage, halved
+from ._views import View, dense_strides, view_of
+
+
+class Plan:
+    """A transform whose memory is reserved. `Context.plan` makes one."""
+
+    input_shape: Shape
+    output_shape: Shape
+    input_dtype: np.dtype[Any]
+    output_dtype: np.dtype[Any]
+    report: Report
+
+    def __init__(self, runner: Runner, problem: Problem) -> None:
+        self._runner, self._problem = runner, problem
+        self._plans: Plans = {}
+        real = not is_complex(problem.dtype)
+        lengths = tuple(problem.shape[axis] for axis in problem.axes)
+        self._stage = Stage(problem.axes, lengths, real, problem.inverse, problem.norm)
+        field = problem.shape, np.dtype(problem.dtype)
+        spectrum = (
+            halved(problem.shape, problem.axes[-1]) if real else problem.shape,
+            np.dtype(complex_of(problem.dtype)),
+        )
+        self.input_shape, self.input_dtype = spectrum if problem.inverse else field
+        self.output_shape, self.output_dtype = field if problem.inverse else spectrum
+        if not problem.in_place:  # With the strides spelt out, as a call with dense arrays will ask for it.
+            problem = replace(
+                problem,
+                input_strides=dense_strides(self.input_shape),
+                output_strides=dense_strides(self.output_shape),
+            )
+        with runner.plan(problem, self._plans) as plan:
+            self.report = plan.report()
+
+    def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
+        """Transforms `a` and returns `out`. Arrays that are not dense in C order are planned at first use."""
+        a = adopt(a)
+        source = view_of(a)
+        if working_type(source) != self.input_dtype.name:
+            raise TypeError(f"the array is of {source.dtype}, but the plan takes {self.input_dtype}")
+        if source.shape != self.input_shape:
+            raise ValueError(f"the array has the shape {source.shape}, but the plan takes {self.input_shape}")
+        out, target = output_for(a, source, self.output_shape, self.output_dtype.name, out)
+        self._runner.check_reach(source, target)
+        self._stage.run(
+            self._runner, readable(a, source, self.input_dtype.name), target, progress, self._plans
+        )
+        return out
+
+    def inverted(self) -> Self:
+        """The plan from this one's output back to its input, in the same context."""
+        return type(self)(self._runner, replace(self._problem, inverse=not self._problem.inverse))
+
+
+class Context:
+    """Owns the tile buffers and the one workspace that its plans share. They run one at a time."""
+
+    def __init__(self, **resources: Unpack[Resources]) -> None:
+        self._runner = Runner(options_of(resources))
+
+    @property
+    def backend(self) -> str:
+        """Either "cuda" or "cpu"."""
+        return self._runner.backend
+
+    @property
+    def memory(self) -> Memory:
+        """What the context holds: the largest need of the plans made so far, not the sum."""
+        with self._runner.locked() as native:
+            return native.memory()
+
+    def plan(
+        self,
+        shape: Integers,
+        dtype: DTypeLike,
+        axes: Integers | None = None,
+        norm: Norm = None,
+        *,
+        inverse: bool = False,
+        in_place: bool = False,
+    ) -> Plan:
+        """Plans the transform of a field of this shape and type, or with `inverse` the one that yields it.
+
+        A real field has a half spectrum, as from `rfftn`. `in_place` is for a real field in padded rows.
+        """
+        return Plan(self._runner, _problem_of(shape, dtype, axes, norm, inverse, in_place))
+
+
+class Settings(Resources, total=False):
+    """The keywords of every function on arrays: a context, or the resources for a cached one."""
+
+    context: Context | None
+    progress: Progress | None
+
+
+def runner_for(settings: Settings, *views: View) -> Runner:
+    resources = settings.copy()
+    resources.pop("progress", None)
+    context = resources.pop("context", None)
+    if context is None:
+        options = options_of(resources)
+        gpu = next((view.gpu for view in views if view.gpu is not None), None)
+        if gpu is not None and options.backend != "cpu":
+            options = replace(options, backend="cuda", gpu=gpu if options.gpu is None else options.gpu)
+        runner = shared_runner(options)
+    elif not isinstance(context, Context):
+        raise TypeError(f"context must be a bigfft.Context, not {type(context).__name__}")
+    elif resources:
+        raise TypeError(f"{', '.join(resources)} cannot be given together with a context")
+    else:
+        runner = context._runner
+    runner.check_reach(*views)
+    return runner
+
+
+def estimate(
+    shape: Integers,
+    dtype: DTypeLike,
+    axes: Integers | None = None,
+    *,
+    inverse: bool = False,
+    in_place: bool = False,
+    **resources: Unpack[Resources],
+) -> Report:
+    """The passes and memory of the plan that a context would make. Allocates no buffers, and needs no GPU."""
+    return _native.estimate(_problem_of(shape, dtype, axes, None, inverse, in_place), options_of(resources))
+
+
+def _problem_of(
+    shape: Integers, dtype: DTypeLike, axes: Integers | None, norm: Norm, inverse: bool, in_place: bool
+) -> Problem:
+    lengths, name = integers(shape), type_of(dtype)
+    listed = some_axes_of(axes, len(lengths))
+    padded = bool(in_place) and not is_complex(name)
+    return Problem(lengths, name, listed, bool(inverse), norm_of(norm), in_place=padded)

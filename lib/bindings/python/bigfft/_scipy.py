@@ -1,0 +1,102 @@
+"""A back end for `scipy.fft`."""
+
+import contextlib
+import functools
+import inspect
+import os
+import re
+from collections.abc import Callable
+from typing import Any, Unpack, cast
+
+import numpy as np
+
+from ._arguments import Resources, axes_of, integers, options_of
+from ._context import Settings
+from ._jobs import Shape
+from ._stage import MAX_AXES
+from ._transforms import transform
+from ._views import view_of
+
+_signature = functools.cache(inspect.signature)
+
+
+class ScipyBackend:
+    """Serves `fft`, `ifft`, `rfft`, `irfft` and their 2D and nD forms, on NumPy arrays of `min_size` elements
+    or more. All else is declined, mistakes too, so that SciPy answers or raises as it always does.
+    """
+
+    __ua_domain__ = "numpy.scipy.fft"
+
+    def __init__(self, min_size: int = 0, **resources: Unpack[Resources]) -> None:
+        options_of(resources)
+        self._min_size = min_size
+        self._resources = resources
+        self.served = 0
+        self.declined = 0
+
+    def __ua_function__(
+        self, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        result = NotImplemented
+        if name := re.fullmatch("(i?)(r?)fft([2n]?)", method.__name__):
+            call = _signature(method).bind(*args, **kwargs)
+            call.apply_defaults()
+            with contextlib.suppress(TypeError, ValueError):
+                result = self._serve(call.arguments, real=bool(name[2]), inverse=bool(name[1]))
+        if result is NotImplemented:
+            self.declined += 1
+        else:
+            self.served += 1
+        return result
+
+    def _serve(self, given: dict[str, Any], real: bool, inverse: bool) -> Any:
+        of_another_package = hasattr(given["x"], "__dlpack__") and not isinstance(given["x"], np.ndarray)
+        if given["plan"] is not None or of_another_package:
+            return NotImplemented
+        x = np.asarray(given["x"])
+        if x.size < self._min_size:
+            return NotImplemented
+        s, axes = _lengths_and_axes(given, x.ndim)
+        if not axes or len(set(axes)) < len(axes):
+            return NotImplemented
+        settings = cast(Settings, self._resources.copy())
+        if given["workers"] is not None:
+            settings["threads"] = _threads(given["workers"])
+        if len(axes) > 1 and view_of(x).order() != tuple(range(x.ndim)):
+            # SciPy's rounding does not depend on the layout, whereas bigfft takes the axes in memory order.
+            x = np.ascontiguousarray(x)
+        # A single transform is refused before it writes, which leaves `x` whole for SciPy.
+        reusable = x.dtype.kind == "c" and x.dtype.isnative and x.flags.forc and x.flags.behaved
+        in_place = given["overwrite_x"] and reusable and not real and s is None and len(axes) <= MAX_AXES
+        return transform(
+            x, s, axes, given["norm"], x if in_place else None, settings, real=real, inverse=inverse
+        )
+
+
+def _lengths_and_axes(given: dict[str, Any], ndim: int) -> tuple[Shape | None, Shape]:
+    if "n" in given:
+        if given["n"] == -1:
+            raise ValueError("only s may hold -1")
+        return None if given["n"] is None else integers([given["n"]]), axes_of([given["axis"]], ndim)
+    if given["s"] is None:
+        return None, axes_of(given["axes"], ndim)
+    s = integers(given["s"])
+    return s, axes_of(range(-len(s), 0) if given["axes"] is None else given["axes"], ndim)
+
+
+def _threads(workers: int) -> int:
+    """SciPy counts negative numbers back from the machine's CPUs."""
+    count = workers if workers >= 0 else workers + 1 + (os.cpu_count() or 1)
+    if count < 1:
+        raise ValueError("workers is out of range")
+    return count
+
+
+def use_in_scipy(min_size: int = 2**20, **resources: Unpack[Resources]) -> ScipyBackend:
+    """Makes bigfft the back end of `scipy.fft` in this process. Smaller arrays stay with SciPy."""
+    import scipy.fft
+
+    backend = ScipyBackend(min_size, **resources)
+    scipy.fft.set_global_backend(backend)
+    scipy.fft.register_backend("scipy")
+    return backend

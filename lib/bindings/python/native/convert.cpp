@@ -1,0 +1,123 @@
+#include "convert.hpp"
+
+#include <chrono>
+#include <utility>
+
+namespace bigfft::python {
+namespace {
+
+constexpr std::initializer_list<const char*> type_names{"float32", "float64", "complex64", "complex128"};
+constexpr std::initializer_list<const char*> backend_names{"auto", "cuda", "cpu"};
+
+std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+nb::object to_python(const PassReport& pass) {
+  return result_class("Pass")(to_tuple(pass.axes), pass.description, pass.tiles, to_tuple(pass.tile),
+                              pass.bytes, pass.seconds, pass.read_seconds, pass.compute_seconds,
+                              pass.write_seconds);
+}
+
+}  // namespace
+
+bool is_a(nb::handle object, const char* name) {
+  return object.type().is(nb::module_::import_("bigfft._jobs").attr(name));
+}
+
+nb::object result_class(const char* name) { return nb::module_::import_("bigfft._results").attr(name); }
+
+Type type_in(nb::handle from, const char* name) { return choose<Type>(from, name, type_names); }
+Norm norm_in(nb::handle from) { return choose<Norm>(from, "norm", {"backward", "ortho", "forward"}); }
+Boundary boundary_in(nb::handle from) {
+  return choose<Boundary>(from, "boundary", {"zero", "wrap", "reflect"});
+}
+
+Options to_options(nb::handle options) {
+  return {.backend = choose<Backend>(options, "backend", backend_names),
+          .gpu = get<std::optional<int>>(options, "gpu"),
+          .threads = get<int>(options, "threads"),
+          .device_memory = get<Index>(options, "device_memory"),
+          .host_memory = get<Index>(options, "host_memory")};
+}
+
+Problem to_problem(nb::handle problem) {
+  return {.shape = get<Shape>(problem, "shape"),
+          .type = type_in(problem, "dtype"),
+          .axes = get<std::vector<int>>(problem, "axes"),
+          .direction = get<bool>(problem, "inverse") ? Direction::inverse : Direction::forward,
+          .norm = norm_in(problem),
+          .input_strides = get<Shape>(problem, "input_strides"),
+          .output_strides = get<Shape>(problem, "output_strides"),
+          .resize_from = get<Shape>(problem, "resize_from"),
+          .in_place = get<bool>(problem, "in_place")};
+}
+
+Field to_field(nb::handle field) {
+  return {.shape = get<Shape>(field, "shape"),
+          .type = type_in(field, "dtype"),
+          .axes = get<std::vector<int>>(field, "axes"),
+          .spacing = get<std::vector<double>>(field, "spacing"),
+          .input_strides = get<Shape>(field, "input_strides"),
+          .output_strides = get<Shape>(field, "output_strides")};
+}
+
+Filter to_filter(nb::handle filter) {
+  return {.gaussian = get<std::optional<double>>(filter, "gaussian"),
+          .lowpass = get<std::optional<double>>(filter, "lowpass"),
+          .highpass = get<std::optional<double>>(filter, "highpass")};
+}
+
+Operator to_operator(nb::handle operation) {
+  return [operation](const SpectralTile& tile) {
+    const nb::gil_scoped_acquire held;
+    operation.attr("on_tile")(result_class("Tile")(number_of(tile.data), name_of(tile.type),
+                                                   to_tuple(tile.box.begin), to_tuple(tile.box.end),
+                                                   to_tuple(tile.strides), number_of(tile.stream)));
+  };
+}
+
+Operation to_operation(nb::handle operation) {
+  if (is_a(operation, "Filter")) return to_filter(operation);
+  if (is_a(operation, "Poisson")) return Poisson{};
+  if (is_a(operation, "Operator")) return to_operator(operation);
+  return Convolution{.kernel = PyLong_AsVoidPtr(operation.attr("address").ptr()),
+                     .kernel_shape = get<Shape>(operation, "shape"),
+                     .kernel_type = type_in(operation, "dtype"),
+                     .boundary = boundary_in(operation)};
+}
+
+Monitor to_monitor(nb::handle progress) {
+  using Clock = std::chrono::steady_clock;
+  // Taking the GIL from a busy thread costs milliseconds, so not every call does.
+  return [progress, due = Clock::time_point{}, finished = false](const Progress& now) mutable {
+    const bool was_finished = std::exchange(finished, now.bytes_done == now.bytes_total);
+    if (Clock::now() < due && finished == was_finished) return;
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!progress.is_none()) progress(now.bytes_done, now.bytes_total);
+    due = Clock::now() + std::chrono::milliseconds(50);
+  };
+}
+
+const char* name_of(Type type) { return type_names.begin()[static_cast<int>(type)]; }
+const char* name_of(Backend backend) { return backend_names.begin()[static_cast<int>(backend)]; }
+
+nb::object to_python(const Memory& memory) {
+  return result_class("Memory")(memory.device_bytes, memory.workspace_bytes, memory.host_bytes,
+                                memory.scratch_bytes, memory.overhead_bytes);
+}
+
+nb::object to_python(const Report& report) {
+  nb::list passes;
+  for (const PassReport& pass : report.passes) passes.append(to_python(pass));
+  return result_class("Report")(name_of(report.backend), nb::tuple(passes), to_python(report.memory),
+                                report.workspace_is_bound, report.resumed_tiles, report.seconds, report.error,
+                                describe(report));
+}
+
+nb::object to_python(const PowerSpectrum& spectrum) {
+  const nb::object array = nb::module_::import_("numpy").attr("array");
+  return result_class("PowerSpectrum")(array(spectrum.frequency), array(spectrum.power),
+                                       array(spectrum.total), array(spectrum.modes));
+}
+
+}  // namespace bigfft::python

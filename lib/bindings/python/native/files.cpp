@@ -1,0 +1,88 @@
+#include <nanobind/stl/filesystem.h>
+
+#include <bigfft/files.hpp>
+
+#include "convert.hpp"
+
+namespace bigfft::python {
+namespace {
+
+using Path = std::filesystem::path;
+
+FileJob to_job(nb::handle job, nb::handle on_message) {
+  FileJob result{.input = get<Path>(job, "input"),
+                 .dataset = get<std::string>(job, "dataset"),
+                 .output = get<Path>(job, "output"),
+                 .output_dataset = get<std::string>(job, "output_dataset"),
+                 .force = get<bool>(job, "force"),
+                 .dims = get<Shape>(job, "dims"),
+                 .axes = get<std::vector<int>>(job, "axes"),
+                 .spacing = get<std::vector<double>>(job, "spacing"),
+                 .missing = get<std::optional<double>>(job, "missing"),
+                 .scratch = get<Path>(job, "scratch"),
+                 .resume = get<bool>(job, "resume"),
+                 .preview = get<Path>(job, "preview"),
+                 .dry_run = get<bool>(job, "dry_run")};
+  if (!job.attr("precision").is_none())
+    result.precision = choose<Precision>(job, "precision", {"single", "double"});
+  result.on_message = [on_message](const std::string& message) {
+    const nb::gil_scoped_acquire held;
+    on_message(nb::bytes(message.data(), message.size()));
+  };
+  return result;
+}
+
+FileTransform to_transform(nb::handle transform) {
+  FileTransform result{.inverse = get<bool>(transform, "inverse"),
+                       .real = get<bool>(transform, "real"),
+                       .full = get<bool>(transform, "full"),
+                       .resize = get<bool>(transform, "resize"),
+                       .shift = get<std::optional<bool>>(transform, "shift"),
+                       .verify = get<bool>(transform, "verify")};
+  if (!transform.attr("norm").is_none()) result.norm = norm_in(transform);
+  return result;
+}
+
+FileOperation to_file_operation(nb::handle operation) {
+  if (is_a(operation, "FileTransform")) return to_transform(operation);
+  if (is_a(operation, "Filter")) return to_filter(operation);
+  if (is_a(operation, "Poisson")) return Poisson{};
+  if (is_a(operation, "Operator")) return to_operator(operation);
+  if (is_a(operation, "FileSpectrum")) {
+    return FileSpectrum{.bins = get<Index>(operation, "bins"), .plot = get<Path>(operation, "plot")};
+  }
+  return FileConvolution{.kernel = get<Path>(operation, "kernel"),
+                         .kernel_dataset = get<std::string>(operation, "kernel_dataset"),
+                         .boundary = boundary_in(operation)};
+}
+
+nb::object run_job(nb::handle given_job, nb::handle given_operation, nb::handle given_options,
+                   nb::handle on_message, nb::handle progress) {
+  const FileJob job = to_job(given_job, on_message);
+  const FileOperation operation = to_file_operation(given_operation);
+  const Options options = to_options(given_options);
+  const FileResult result = without_gil([&] { return run(job, operation, options, to_monitor(progress)); });
+  const nb::object spectrum = result.spectrum.modes.empty() ? nb::none() : to_python(result.spectrum);
+  return result_class("FileResult")(result.output, to_tuple(result.input_shape), to_tuple(result.axes),
+                                    to_python(result.report), spectrum);
+}
+
+void generate_volume(nb::handle given_volume, nb::handle given_options, nb::handle progress) {
+  const TestVolume volume{.output = get<Path>(given_volume, "output"),
+                          .output_dataset = get<std::string>(given_volume, "output_dataset"),
+                          .force = get<bool>(given_volume, "force"),
+                          .shape = get<Shape>(given_volume, "shape"),
+                          .type = type_in(given_volume, "dtype"),
+                          .seed = get<std::uint64_t>(given_volume, "seed")};
+  const Options options = to_options(given_options);
+  without_gil([&] { generate(volume, options, to_monitor(progress)); });
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("generate", generate_volume, nb::arg(), nb::arg(), nb::arg().none());
+}
+
+}  // namespace bigfft::python

@@ -1,0 +1,121 @@
+"""CuPy and PyTorch arrays. Each case is skipped without its package or a GPU."""
+
+import numpy as np
+import pytest
+import scipy.signal
+from support import assert_close, noise
+
+import bigfft
+
+SMALL = {"device_memory": "1M"}
+needs_gpu = pytest.mark.skipif(bigfft.gpu_count() == 0, reason="needs a GPU")
+
+
+class CuPy:
+    def __init__(self):
+        self.package = pytest.importorskip("cupy")
+
+    def put(self, x):
+        return self.package.asarray(x)
+
+    def get(self, array):
+        assert isinstance(array, self.package.ndarray)
+        return array.get()
+
+    def side_stream(self):
+        return self.package.cuda.Stream(non_blocking=True)
+
+
+class Torch:
+    def __init__(self, device):
+        self.package, self.device = pytest.importorskip("torch"), device
+
+    def put(self, x):
+        return self.package.tensor(x, device=self.device)
+
+    def get(self, tensor):
+        assert tensor.device.type == self.device
+        return tensor.cpu().numpy()
+
+    def side_stream(self):
+        return self.package.cuda.stream(self.package.cuda.Stream())
+
+
+KINDS = {"cupy": CuPy, "torch-cuda": lambda: Torch("cuda"), "torch-cpu": lambda: Torch("cpu")}
+ON_GPU = [pytest.param(name, marks=needs_gpu) for name in ("cupy", "torch-cuda")]
+
+
+@pytest.fixture(params=[*ON_GPU, "torch-cpu"])
+def kind(request):
+    return KINDS[request.param]()
+
+
+@pytest.fixture(params=ON_GPU)
+def gpu_kind(request):
+    return KINDS[request.param]()
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [("fftn", "c8"), ("fftn", "f4"), ("ifftn", "c16"), ("rfftn", "f4"), ("rfftn", "i2"), ("irfftn", "c8")],
+)
+def test_results_are_of_the_callers_kind(kind, name, dtype):
+    x = noise((60, 50, 64), dtype)
+    array = kind.put(x)
+    for layout in lambda a: a, lambda a: a.swapaxes(0, 2), lambda a: a[1:, ::2, 3:]:
+        expected = getattr(np.fft, name)(layout(x).astype(np.result_type(x, float)))
+        assert_close(kind.get(getattr(bigfft, name)(layout(array), **SMALL)), expected)
+    np.testing.assert_array_equal(kind.get(array), x)
+
+
+def test_out_in_place_and_of_another_kind(kind):
+    x = noise((6, 5, 8, 7), "c16")
+    array, on_host = kind.put(x), np.empty_like(x)
+    assert bigfft.fftn(array, out=array) is array
+    assert_close(kind.get(array), np.fft.fftn(x))
+    assert_close(bigfft.ifftn(array, out=on_host), x)
+    assert_close(kind.get(bigfft.fftn(x.real, out=array)), np.fft.fftn(x.real))
+    assert_close(kind.get(bigfft.fftn(kind.put(x), (9, 4), (0, 2))), np.fft.fftn(x, (9, 4), (0, 2)))
+
+
+def test_spectral_operations(kind):
+    x, kernel = noise((40, 30, 50)), noise((3, 4, 5))
+    array = kind.put(x)
+    expected = scipy.signal.fftconvolve(x, kernel, mode="same")
+    assert_close(kind.get(bigfft.convolve(array, kind.put(kernel), **SMALL)), expected)
+    assert_close(kind.get(bigfft.poisson(array, **SMALL)), bigfft.poisson(x, backend="cpu"))
+    assert_close(bigfft.spectrum(array, **SMALL).total, bigfft.spectrum(x, backend="cpu").total)
+
+
+def test_work_is_ordered_after_the_callers_stream(gpu_kind):
+    array = gpu_kind.put(np.zeros((256, 256, 256), "c8"))
+    bigfft.fftn(array, out=array)  # Planning may synchronise, so it is done first.
+    with gpu_kind.side_stream():
+        for _ in range(500):
+            array += 1
+        bigfft.fftn(array, out=array)
+    assert gpu_kind.get(array[0, 0, :2]).tolist() == pytest.approx([500 * 256**3, 0], rel=1e-6, abs=1e3)
+
+
+def test_device_arrays_are_refused_on_the_cpu(gpu_kind):
+    with pytest.raises(ValueError, match="on GPU 0"):
+        bigfft.fftn(gpu_kind.put(np.ones(4)), backend="cpu")
+
+
+@needs_gpu
+def test_cupy_reversed_views_and_tiles():
+    cupy, x = CuPy(), noise((60, 50, 64))
+    assert_close(cupy.get(bigfft.rfftn(cupy.put(x)[::-1, :, ::-1])), np.fft.rfftn(x[::-1, :, ::-1]))
+    factor = np.exp(-(np.fft.fftfreq(60) ** 2))[:, None, None] * np.ones((60, 50, 33))
+    on_gpu = cupy.put(factor)
+    result = bigfft.apply(cupy.put(x), lambda tile, index: tile * on_gpu[index], **SMALL)
+    assert_close(cupy.get(result), np.fft.irfftn(np.fft.rfftn(x) * factor))
+
+
+def test_torchs_lazy_views_and_gradients():
+    torch, x = Torch("cpu"), noise((6, 8), "c16")
+    conjugate = torch.put(x).conj()
+    assert_close(torch.get(bigfft.fftn(conjugate)), np.fft.fftn(x.conj()))
+    assert_close(torch.get(bigfft.rfftn(conjugate.imag)), np.fft.rfftn(-x.imag))
+    with pytest.raises((BufferError, RuntimeError), match="detach"):
+        bigfft.fftn(torch.put(x).requires_grad_())

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+import scipy.fft
+import scipy.signal
+from support import assert_close, noise
+
+import bigfft
+
+
+@pytest.mark.parametrize(
+    "name", [f"{i}{r}fft{n}" for i in ("", "i") for r in ("", "r") for n in ("", "2", "n")]
+)
+def test_transforms_are_served(name):
+    x, function = noise((6, 10, 9), "f4"), getattr(scipy.fft, name)
+    size = 12 if name[-1] == "t" else (12, 7)
+    with scipy.fft.set_backend(bigfft.ScipyBackend(device_memory="1M"), only=True):
+        results = function(x), function(x, size, norm="ortho", workers=-1)
+    for result, expected in zip(results, (function(x), function(x, size, norm="ortho")), strict=True):
+        assert result.dtype == expected.dtype
+        assert_close(result, expected)
+
+
+def test_the_rest_is_declined():
+    backend, x = bigfft.ScipyBackend(min_size=10, device_memory="16K"), noise((12,))
+    with scipy.fft.set_backend(backend):
+        scipy.fft.dct(x)
+        scipy.fft.fft(x[:9])
+        assert scipy.fft.fft(x.astype(np.longdouble)).dtype == np.clongdouble
+        assert scipy.fft.fft(np.ones(2**16))[0] == 2**16
+        with pytest.raises(ValueError, match="unique"):
+            scipy.fft.fftn(x, axes=(0, 0))
+        with pytest.raises(NotImplementedError):
+            scipy.fft.fft(x, plan=object())
+    assert (backend.served, backend.declined) == (0, 6)
+
+
+def test_only_overwrite_x_reuses_the_input():
+    x = noise((8, 6), "c16")
+    expected = np.fft.fftn(x)
+    with scipy.fft.set_backend(bigfft.ScipyBackend(), only=True):
+        assert not np.shares_memory(scipy.fft.fftn(x), x)
+        assert scipy.fft.fftn(x, overwrite_x=True) is x
+    assert_close(x, expected)
+
+
+def test_one_line_serves_existing_code():
+    x = noise((30, 20))
+    expected = scipy.signal.fftconvolve(x, x), scipy.fft.dct(x)
+    backend = bigfft.use_in_scipy(min_size=0)
+    try:
+        assert_close(scipy.signal.fftconvolve(x, x), expected[0])
+        assert_close(scipy.fft.dct(x), expected[1])
+    finally:
+        scipy.fft.set_global_backend("scipy", try_last=True)
+    assert (backend.served, backend.declined) == (3, 1)
