@@ -1,0 +1,7 @@
+add_subdirectory(c)
+if(BIGFFT_FORTRAN)
+  add_subdirectory(fortran)
+endif()
+if(BIGFFT_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,33 @@
+# find_package(bigfft [COMPONENTS files mpi fortran mpi_fortran]) gives bigfft::bigfft and bigfft::<component>.
+include("${CMAKE_CURRENT_LIST_DIR}/bigfftTargets.cmake")
+
+foreach(bigfft_component IN LISTS bigfft_FIND_COMPONENTS)
+  set(bigfft_${bigfft_component}_FOUND FALSE)
+  set(bigfft_language "")
+  if(NOT TARGET bigfft::${bigfft_component})
+    set(bigfft_reason "this bigfft was built without the component ${bigfft_component}")
+  elseif(bigfft_component STREQUAL "mpi_fortran")
+    set(bigfft_language Fortran)
+  elseif(bigfft_component STREQUAL "mpi" AND CMAKE_CXX_COMPILER_LOADED)
+    set(bigfft_language CXX)
+  elseif(bigfft_component STREQUAL "mpi")
+    set(bigfft_language C)
+  else()
+    set(bigfft_${bigfft_component}_FOUND TRUE)
+  endif()
+
+  if(bigfft_language)
+    set(bigfft_reason "the component ${bigfft_component} needs MPI for ${bigfft_language}, which was not found")
+    find_package(MPI QUIET COMPONENTS ${bigfft_language})
+    if(MPI_${bigfft_language}_FOUND)
+      set_property(TARGET bigfft::${bigfft_component} APPEND
+        PROPERTY INTERFACE_LINK_LIBRARIES MPI::MPI_${bigfft_language})
+      set(bigfft_${bigfft_component}_FOUND TRUE)
+    endif()
+  endif()
+
+  if(bigfft_FIND_REQUIRED_${bigfft_component} AND NOT bigfft_${bigfft_component}_FOUND)
+    set(bigfft_FOUND FALSE)
+    set(bigfft_NOT_FOUND_MESSAGE "${bigfft_reason}")
+  endif()
+endforeach()
