@@ -7,7 +7,10 @@
 namespace bigfft::detail {
 namespace {
 
-constexpr double seconds_between_saves = 3;
+/// Saves come quickly at first, so that a short run can be resumed too, and then every few seconds.
+bool is_time_to_save(const Stopwatch& since_start, const Stopwatch& since_save) {
+  return since_save.seconds() >= std::min(3.0, since_start.seconds() / 2);
+}
 
 /// One thread for each lane, and the caller's to supervise them.
 int threads_for(const HostSchedule& schedule) {
@@ -50,12 +53,13 @@ class HostRunner::PassRun {
     const Index bytes_before = progress.bytes_done;
     const auto bytes = static_cast<double>(outer_.pass.bytes_read(outer_.shares[runner_.team_.rank()]));
     Sweep sweep(skipped, tiles());
+    const Stopwatch clock;
     Stopwatch since_save;
     const auto tick = [&](bool last) {
       const Index finished = sweep.finished();
       // Sums are held in memory, so the tiles that make them are never finished for good.
       const bool saves = ledger != nullptr && outer_.pass.steps.has_output();
-      if (saves && (last || since_save.seconds() >= seconds_between_saves)) {
+      if (saves && (last || is_time_to_save(clock, since_save))) {
         sweep.attempt([&] { ledger->save(earlier + finished); });
         since_save.lap();
       }
@@ -64,7 +68,6 @@ class HostRunner::PassRun {
       if (monitor && !sweep.failed()) sweep.attempt([&] { monitor(progress); });
     };
 
-    const Stopwatch clock;
     tick(false);
     runner_.threads_.for_each(outer_.pass.lanes + 1, [&](Index thread) {
       if (thread == 0) return runner_.team_.supervise(sweep, [&] { tick(false); });
