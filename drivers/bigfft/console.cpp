@@ -41,7 +41,8 @@ void Console::say(const std::string& message) {
 }
 
 void Console::show(const Progress& progress, double seconds) {
-  if (!start_ || progress.bytes_done < start_->bytes) start_ = {seconds, progress.bytes_done};
+  // Verification counts its bytes afresh, as a further pass.
+  if (!start_ || progress.passes != start_->passes) start_ = {seconds, progress.bytes_done, progress.passes};
   const double due = columns_ > 0
                          ? std::max(first_bar_seconds, shown_at_ + bar_interval)
                          : shown_at_ + std::clamp(shown_at_ / 4, least_line_interval, most_line_interval);

@@ -23,6 +23,7 @@ class Console {
   struct Moment {
     double seconds = 0;
     Index bytes = 0;
+    int passes = 0;
   };
 
   std::ostream& stream_;

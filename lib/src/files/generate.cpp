@@ -20,7 +20,7 @@ struct Wave {
   double amplitude;
   std::array<Index, 3> cycles;  ///< Over the whole length of each of the last three axes.
 };
-constexpr std::array<Wave, 3> waves{{{1, {0, 3, 4}}, {0.5, {5, 0, 12}}, {0.25, {12, 16, 21}}}};
+constexpr std::array<Wave, 3> waves{{{1, {0, 3, 4}}, {0.5, {5, 0, 12}}, {0.25, {15, 8, 0}}}};
 
 constexpr Index largest_buffer = 4 * MiB;
 constexpr Index smallest_buffer = KiB;

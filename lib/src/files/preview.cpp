@@ -15,16 +15,18 @@ constexpr Index gap = 8;
 constexpr Index longest_hole = 4 * KiB;
 constexpr std::uint8_t background = 255;  ///< The other entries of the palette are shades.
 
-/// An axis of the picture. Each of its cells shows one value of the result.
+/// An axis of the picture. Each of its cells shows the largest of the values sampled in it.
 struct Side {
   int axis = 0;
   Index length = 1;  ///< Of a half spectrum, with its mirror image.
   Index pixels = 1;
 
   Index cells() const { return std::min(length, pixels); }
-  /// The middle cell is the middle of the axis, where a spectrum has zero frequency.
-  Index position(Index cell) const { return length / 2 + (cell - cells() / 2) * length / cells(); }
   Index cell_at(Index pixel) const { return pixel * cells() / pixels; }
+  /// The middle sample is the middle of the axis, where a spectrum has zero frequency.
+  Index position(Index sample, Index samples) const {
+    return length / 2 + (sample - samples / 2) * length / samples;
+  }
 };
 
 struct Panel {
@@ -54,15 +56,22 @@ class Scene {
 
   /// The slice through the middle of every other axis.
   Panel slice(const Side& down, const Side& across) const {
-    Panel panel{down, across, std::vector<double>(down.cells() * across.cells())};
+    Panel panel{down, across, std::vector(down.cells() * across.cells(), -HUGE_VAL)};
+    // A spectrum's peaks are narrow, so it gets more samples where they do not each cost a read.
+    const bool in_rows =
+        std::all_of(shape_.begin() + across.axis + 1, shape_.end(), [](Index n) { return n == 1; });
+    const Index density = request_.output_is_spectrum && in_rows ? 4 : 1;
+    const Index rows = std::min(down.length, density * down.cells());
+    const Index columns = std::min(across.length, density * across.cells());
     Shape position = shape_;
     for (Index& index : position) index /= 2;
-    for (Index row = 0; row < down.cells(); ++row) {
-      position[down.axis] = down.position(row);
-      std::vector<Wanted> wanted;
-      for (Index column = 0; column < across.cells(); ++column) {
-        position[across.axis] = across.position(column);
-        wanted.push_back({stored_index(position), &panel.values[row * across.cells() + column]});
+    std::vector<Wanted> wanted(columns);
+    for (Index row = 0; row < rows; ++row) {
+      position[down.axis] = down.position(row, rows);
+      double* cells = &panel.values[row * down.cells() / rows * across.cells()];
+      for (Index column = 0; column < columns; ++column) {
+        position[across.axis] = across.position(column, columns);
+        wanted[column] = {stored_index(position), cells + column * across.cells() / columns};
       }
       read(wanted);
     }
@@ -72,7 +81,7 @@ class Scene {
  private:
   struct Wanted {
     Shape index;
-    double* value;
+    double* cell;
   };
 
   Shape stored_index(Shape position) const {
@@ -89,7 +98,7 @@ class Scene {
 
   /// Values that are near each other in one row of the array are read together.
   void read(std::vector<Wanted>& wanted) const {
-    std::ranges::sort(wanted, {}, &Wanted::index);
+    std::ranges::stable_sort(wanted, {}, &Wanted::index);
     const Index element = size_of(type_);
     for (auto first = wanted.begin(); first != wanted.end();) {
       auto last = first;
@@ -102,7 +111,7 @@ class Scene {
       Box run{first->index, last->index};
       for (Index& end : run.end) ++end;
       const Pieces pieces = output_.read(dense_view(buffer_.data(), type_, run));
-      for (; first <= last; ++first) *first->value = shown(pieces, first->index);
+      for (; first <= last; ++first) *first->cell = std::max(*first->cell, shown(pieces, first->index));
     }
   }
 

@@ -167,7 +167,8 @@ std::string spectrum_svg(const PowerSpectrum& spectrum, const std::string& title
       "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"14\" fill=\"#23272f\">\n"
       "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n",
       width, height);
-  svg += text(left, 32, "start", xml_text(title, 58), R"( font-size="17" font-weight="bold")");
+  svg += text(left, 32, "start", "Power spectrum of " + xml_text(title, 40),
+              R"( font-size="17" font-weight="bold")");
   svg += text((left + right) / 2, height - 16, "middle", "frequency (cycles per unit length)");
   svg += text(-(top + bottom) / 2, 24, "middle", "power, |X / n|&#xB2;", R"svg( transform="rotate(-90)")svg");
   if (curves[0].points.empty()) {
