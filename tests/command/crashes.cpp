@@ -1,0 +1,168 @@
+#include <csignal>
+#include <random>
+
+#include "sandbox.hpp"
+#include "support/catch.hpp"
+
+using namespace bigfft;
+using namespace bigfft::test;
+using Names = std::set<std::string>;
+
+namespace {
+
+/// A job through disk, run once without faults to give whole.h5.
+struct DiskJob : Sandbox {
+  std::string command;
+  std::string calls;  ///< A letter for each write, sync and rename of that run.
+
+  explicit DiskJob(const std::string& operation = "")
+      : command("bigfft " + operation + " --in in.h5 --out out.h5 --host-memory 256K --threads 2 --quiet") {
+    must("bigfft generate --out in.h5 --dims 48x40x50");
+    must(with_faults("FAULT_LOG=../calls") + command + " && mv out.h5 whole.h5");
+    calls = read("../calls");
+  }
+
+  Index last_call() const { return std::ssize(calls); }
+  bool has_output() const { return files().contains("out.h5"); }
+
+  /// Resumes to the end, checks and removes the result, and returns the tiles that were skipped.
+  double finish() const {
+    const Json report(must(command + " --resume --report -").out);
+    CHECK(same("out.h5", "whole.h5"));
+    CHECK(files() == Names{"in.h5", "out.h5", "whole.h5"});
+    std::filesystem::remove(path("out.h5"));
+    return report["/resumed_tiles"];
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a run killed at any point resumes to the same bits") {
+  const DiskJob job(GENERATE("", "filter --gaussian 1"));
+  std::mt19937_64 random(job.command.size());
+  const auto kill = [&](const std::string& options, Index among) {
+    const Index at = 1 + static_cast<Index>(random() % among);
+    UNSCOPED_INFO("killed at call " << at);
+    return job.run(with_fault("kill", at) + job.command + options).status == 128 + SIGKILL;
+  };
+  int kills = 0;
+  int second_kills = 0;
+  int resumed = 0;
+  while (kills < 25) {
+    if (kill("", job.last_call())) ++kills;
+    if (!job.has_output() && kills % 2 == 0 && kill(" --resume", job.last_call() / 2)) ++second_kills;
+    if (job.has_output()) {
+      CHECK(job.same("out.h5", "whole.h5"));
+      std::filesystem::remove(job.path("out.h5"));
+    }
+    if (job.finish() > 0) ++resumed;
+  }
+  CHECK(second_kills > 0);
+  CHECK(resumed > 0);
+}
+
+TEST_CASE("a kill at each sync and rename, and just after it, leaves a whole output or none") {
+  const DiskJob job;
+  for (Index at = 1; at <= job.last_call(); ++at) {
+    if (job.calls[at - 1] == 'w' && (at == 1 || job.calls[at - 2] == 'w')) continue;
+    CAPTURE(at, job.calls[at - 1]);
+    REQUIRE(job.run(with_fault("kill", at) + job.command).status == 128 + SIGKILL);
+    if (job.has_output()) {
+      CHECK(job.same("out.h5", "whole.h5"));
+      std::filesystem::remove(job.path("out.h5"));
+    }
+    job.finish();
+  }
+}
+
+TEST_CASE("a failed write, sync or rename keeps the old output") {
+  const DiskJob job;
+  const Index rename = static_cast<Index>(job.calls.rfind('r')) + 1;
+  REQUIRE(rename > 0);
+  for (Index at = 1; at <= rename; ++at) {
+    if (job.calls[at - 1] == 'w' && at > 3 && at % (rename / 8) != 0) continue;
+    CAPTURE(at, job.calls[at - 1]);
+    job.write("out.h5", "old");
+    const Finished finished = job.run(with_fault("fail", at) + job.command + " --force");
+    CHECK(finished.status == 1);
+    CHECK_THAT(finished.err, Says("Input/output error"));
+    CHECK((job.read("out.h5") == "old"));
+    std::filesystem::remove(job.path("out.h5"));
+    job.finish();
+  }
+}
+
+TEST_CASE("short and interrupted writes change nothing") {
+  const DiskJob job;
+  job.must(with_fault("short", 1) + job.command);
+  CHECK(job.same("out.h5", "whole.h5"));
+}
+
+TEST_CASE("a limit on file size is a failure that keeps the old output") {
+  const DiskJob job;
+  job.write("out.h5", "old");
+  for (const std::string& command : {job.command, std::string("bigfft generate --out out.h5 --dims 64^3")}) {
+    const Finished finished = job.run("ulimit -f 100; " + command + " --force");
+    CHECK(finished.status == 1);
+    CHECK_THAT(finished.err, Says("limit"));
+    CHECK((job.read("out.h5") == "old"));
+    CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
+  }
+}
+
+TEST_CASE("SIGINT and SIGTERM stop a run and keep its finished tiles") {
+  const DiskJob job;
+  for (const int quarter : {1, 2, 3}) {
+    const Finished stopped =
+        job.run(with_fault(quarter == 2 ? "int" : "term", job.last_call() * quarter / 4) + job.command);
+    CHECK(stopped.status == 128 + (quarter == 2 ? SIGINT : SIGTERM));
+    CHECK_THAT(stopped.err, Says(quarter == 2 ? "SIGINT" : "SIGTERM") && Says("--resume continues"));
+    CHECK_FALSE(job.has_output());
+    CHECK(job.finish() > 0);
+  }
+}
+
+TEST_CASE("a stopped run with nothing to resume leaves nothing") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 64^3");
+  for (const char* job : {"--in in.h5", "generate --out new.h5 --dims 64^3"}) {
+    const Finished stopped = box.run(with_fault("term", 1) + "bigfft " + job);
+    CHECK(stopped.status == 128 + SIGTERM);
+    CHECK_THAT(stopped.err, !Says("--resume continues"));
+    CHECK(box.files() == Names{"in.h5"});
+  }
+}
+
+TEST_CASE("a checkpoint serves only the same input and options") {
+  const DiskJob job;
+  REQUIRE(job.run(with_fault("term", job.last_call() / 2) + job.command).status == 128 + SIGTERM);
+  const auto refuses = [&](const std::string& options) {
+    const Finished finished = job.run(job.command + " --resume " + options);
+    CHECK_THAT(finished.err, Says("--resume"));
+    return finished.status == 2 && !job.has_output();
+  };
+  SECTION("other options are refused, and the checkpoint stays") {
+    for (const char* options :
+         {"--norm ortho", "--shift", "--precision double", "--missing 1", "--out-dataset k"}) {
+      CAPTURE(options);
+      CHECK(refuses(options));
+    }
+    CHECK(job.finish() > 0);
+  }
+  SECTION("other input is refused, and a fresh run clears the leftovers") {
+    job.must("bigfft generate --out in.h5 --dims 48x40x50 --seed 1 --force");
+    CHECK(refuses(""));
+    CHECK(Json(job.must(job.command + " --verify --report -").out)["/resumed_tiles"] == 0);
+    CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
+  }
+}
+
+TEST_CASE("a second run on the same output is refused, and does not disturb the first") {
+  const DiskJob job;
+  const std::string second = GENERATE_REF(job.command + " --force --norm ortho", job.command + " --resume",
+                                          std::string("bigfft generate --out out.h5 --dims 4 --force"));
+  job.must("FAULT_COMMAND='env -u LD_PRELOAD " + second + " 2>second; echo status $? >>second' " +
+           with_fault("run", job.last_call() / 2) + job.command);
+  CHECK_THAT(job.read("second"), Says("another") && Says("status 2"));
+  CHECK(job.same("out.h5", "whole.h5"));
+}

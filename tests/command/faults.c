@@ -1,0 +1,85 @@
+/* Preloaded into the command. It counts the calls that write, sync or rename a file, and at call FAULT_AT
+ * does what FAULT names:
+ *
+ *   kill        half of the write, then SIGKILL
+ *   term, int   raises that signal, then goes on
+ *   fail        fails with EIO
+ *   run         runs the shell command FAULT_COMMAND, then goes on
+ *   short       from this call on, every write is cut short or interrupted
+ *
+ * With FAULT_LOG, each call appends its first letter to that file. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+
+static bool fault_is(const char* name) {
+  const char* fault = getenv("FAULT");
+  return fault != NULL && strcmp(fault, name) == 0;
+}
+
+/* The number of calls since FAULT_AT: 0 for that call, negative before it. */
+static long count_call(char letter) {
+  static atomic_long calls;
+  const char* log = getenv("FAULT_LOG");
+  if (log != NULL) {
+    const int file = open(log, O_WRONLY | O_APPEND | O_CREAT, 0666);
+    if (write(file, &letter, 1) != 1) abort();
+    close(file);
+  }
+  const char* at = getenv("FAULT_AT");
+  return at == NULL ? -1 : ++calls - strtol(at, NULL, 10);
+}
+
+/* True if the call must fail. */
+static bool inject(long since) {
+  if (since != 0) return false;
+  if (fault_is("kill")) raise(SIGKILL);
+  if (fault_is("term")) raise(SIGTERM);
+  if (fault_is("int")) raise(SIGINT);
+  if (fault_is("run") && system(getenv("FAULT_COMMAND")) == -1) abort();
+  errno = EIO;
+  return fault_is("fail");
+}
+
+ssize_t pwritev(int file, const struct iovec* parts, int count, off_t offset) {
+  const long since = count_call('w');
+  if (since == 0 && fault_is("kill"))
+    syscall(SYS_pwrite64, file, parts->iov_base, parts->iov_len / 2, offset);
+  if (inject(since)) return -1;
+  if (since < 0 || !fault_is("short")) return syscall(SYS_pwritev, file, parts, count, offset, 0L);
+  errno = EINTR;
+  if (since % 5 == 4) return -1;
+  if (count > 1 && since % 2 == 0) return syscall(SYS_pwritev, file, parts, count / 2, offset, 0L);
+  return syscall(SYS_pwrite64, file, parts->iov_base, parts->iov_len - parts->iov_len / 8, offset);
+}
+
+ssize_t pwrite(int file, const void* data, size_t size, off_t offset) {
+  return pwritev(file, &(struct iovec){(void*)data, size}, 1, offset);
+}
+
+ssize_t pwrite64(int file, const void* data, size_t size, off64_t offset) {
+  return pwrite(file, data, size, offset);
+}
+
+/* A killed process loses nothing that it wrote, so the tests save the time of a real sync. */
+int fsync(int file) {
+  (void)file;
+  return inject(count_call('s')) ? -1 : 0;
+}
+
+int renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags) {
+  return inject(count_call('r')) ? -1 : (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
+}
+
+int rename(const char* from, const char* to) { return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0); }

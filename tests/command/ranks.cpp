@@ -1,0 +1,107 @@
+#include <csignal>
+
+#include "sandbox.hpp"
+#include "support/catch.hpp"
+
+using namespace bigfft;
+using namespace bigfft::test;
+using Names = std::set<std::string>;
+
+namespace {
+
+/// Runs a script on each rank, with the rank in $R. Its output is each rank's exit status, or the launcher's.
+/// MPI's own libraries leak, so leaks are not looked for.
+Finished on_ranks(const Sandbox& box, int ranks, const std::string& script) {
+  box.write("../script", "R=$OMPI_COMM_WORLD_RANK\n" + script + "\nprintf '%s ' $?\n");
+  return box.run(
+      "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader "
+      "OMPI_MCA_oob_tcp_if_include=lo ASAN_OPTIONS=\"$ASAN_OPTIONS:detect_leaks=0\" "
+      "'" MPI_LAUNCHER "' --oversubscribe --timeout 120 -n " +
+      std::to_string(ranks) + " sh ../script");
+}
+
+int count(const std::string& text, const std::string& part) {
+  int found = 0;
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++found;
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("ranks write one file, and one of them speaks", "[mpi]") {
+  const Sandbox box;
+  const Finished generated = on_ranks(box, 2, "bigfft generate --out in.h5 --dims 31x20x25 --type float64");
+  REQUIRE(generated.out == "0 0 ");
+  CHECK(count(generated.err, "wrote") == 1);
+
+  const Finished alone = box.must("bigfft --in in.h5 --verify --out alone.h5 --preview alone.png");
+  const Finished together = on_ranks(box, 3, "bigfft --in in.h5 --verify --preview p.png --report r.json");
+  REQUIRE(together.out == "0 0 0 ");
+  CHECK(count(together.err, "\n") == count(alone.err, "\n"));
+  CHECK(distance(box.load("in.fft.h5"), box.load("alone.h5")) < 1e-15);
+  CHECK((box.read("p.png") == box.read("alone.png")));
+  const Json report(box.read("r.json"));
+  CHECK(report["/ranks"] == 3);
+  CHECK(report["/error"] < 1e-14);
+
+  const Finished planned = on_ranks(box, 2, "bigfft plan --in in.h5 >plan$R");
+  CHECK(planned.out == "0 0 ");
+  CHECK_THAT(box.read("plan0"), Says("31 is prime"));
+  CHECK(box.read("plan1").empty());
+}
+
+TEST_CASE("a refusal on one rank is the exit status of all", "[mpi]") {
+  const Sandbox box;
+  Dataset field{{6, 4}, Type::float32, std::vector<std::complex<double>>(24)};
+  box.save("in.h5", field);
+  field.values.back() = NAN;
+  box.save("bad.h5", field);
+  const std::vector<std::pair<std::string, std::string>> refusals{
+      {"bigfft --in in.h5 $([ $R = 2 ] && echo --bogus)", "rank 2: there is no option --bogus"},
+      {"bigfft --in in.h5 $([ $R = 1 ] && echo --help)", "the same command"},
+      {"bigfft --in in.h5 --report absent/r.json", "--report"},
+      {"bigfft --in bad.h5", "--missing"},
+      {"bigfft --in in.h5 --device-memory 1", "the smallest that works is --device-memory"},
+  };
+  for (const auto& refusal : refusals) {
+    const Finished finished = on_ranks(box, 3, refusal.first);
+    CAPTURE(refusal.first, finished.err);
+    CHECK(finished.out == "2 2 2 ");
+    CHECK(count(finished.err, refusal.second) == 1);
+    CHECK(box.files() == Names{"bad.h5", "in.h5"});
+  }
+}
+
+TEST_CASE("ranks go through disk, stop together and resume", "[mpi]") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 64x60x70");
+  const std::string job = "bigfft --in in.h5 --out out.h5 --host-memory 256K --report ../r.json --resume";
+  REQUIRE(on_ranks(box, 2, with_faults("FAULT_LOG=../calls$R") + job + " --verify").out == "0 0 ");
+  box.must("mv out.h5 whole.h5");
+  const Index late = std::ssize(box.read("../calls1")) * 2 / 3;
+  for (const std::string fault : {"term", "fail"}) {
+    const Finished stopped =
+        on_ranks(box, 2, "[ $R = 1 ] && F=" + fault + "; " + with_fault("$F", late) + job);
+    CAPTURE(fault, stopped.err);
+    CHECK(stopped.out == (fault == "term" ? "143 143 " : "1 1 "));
+    CHECK_THAT(stopped.err, fault == "term" ? Says("--resume continues") : Says("Input/output error"));
+    CHECK_FALSE(box.files().contains("out.h5"));
+    REQUIRE(on_ranks(box, 2, job).out == "0 0 ");
+    if (fault == "term") CHECK(Json(box.read("../r.json"))["/resumed_tiles"] > 0);
+    CHECK(box.same("out.h5", "whole.h5"));
+    box.must("rm out.h5");
+    CHECK(box.files() == Names{"in.h5", "whole.h5"});
+  }
+}
+
+TEST_CASE("a scratch folder that not all ranks see is refused", "[mpi]") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 64x60x70 && mkdir -p 0/local 1/local");
+  // Like /tmp on two nodes, this path leads each rank to a folder of its own.
+  const Finished finished = on_ranks(box, 2,
+                                     "top=$PWD; cd $R; bigfft --in $top/in.h5 --out $top/out.h5 "
+                                     "--host-memory 256K --scratch /proc/self/cwd/local");
+  CHECK(finished.out == "2 2 ");
+  CHECK_THAT(finished.err, Says("--scratch"));
+  CHECK(box.must("find . -type f").out == "./in.h5\n");
+}
