@@ -51,7 +51,10 @@ Outcome outcome_of(const Body& body) {
   } catch (const InvalidArgument& error) {
     return {refused, error.what()};
   } catch (const Cancelled& error) {
-    return {signalled + stop_signal, error.what()};
+    // The library mentions --resume if it has kept a checkpoint.
+    const std::string message = error.what();
+    const bool resumable = message.find("--resume") != std::string::npos;
+    return {signalled + stop_signal, resumable ? message : message + "; nothing was saved to resume from"};
   } catch (const std::bad_alloc&) {
     return {failed, "out of memory; give a smaller --host-memory"};
   } catch (const std::exception& error) {

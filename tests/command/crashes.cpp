@@ -122,13 +122,22 @@ TEST_CASE("SIGINT and SIGTERM stop a run and keep its finished tiles") {
   }
 }
 
+TEST_CASE("a run stopped after its last tile resumes with its verification") {
+  const DiskJob job;
+  const Finished stopped = job.run(with_fault("term", job.last_call() - 3) + job.command + " --verify");
+  CHECK(stopped.status == 128 + SIGTERM);
+  CHECK_THAT(stopped.err, Says("--resume continues"));
+  CHECK(Json(job.must(job.command + " --verify --resume --report -").out)["/error"] < 1e-6);
+  CHECK(job.same("out.h5", "whole.h5"));
+}
+
 TEST_CASE("a stopped run with nothing to resume leaves nothing") {
   const Sandbox box;
   box.must("bigfft generate --out in.h5 --dims 64^3");
   for (const char* job : {"--in in.h5", "generate --out new.h5 --dims 64^3"}) {
     const Finished stopped = box.run(with_fault("term", 1) + "bigfft " + job);
     CHECK(stopped.status == 128 + SIGTERM);
-    CHECK_THAT(stopped.err, !Says("--resume continues"));
+    CHECK_THAT(stopped.err, Says("nothing was saved"));
     CHECK(box.files() == Names{"in.h5"});
   }
 }

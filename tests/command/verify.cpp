@@ -118,3 +118,12 @@ TEST_CASE("verification catches a wrong result") {
   }
   CHECK(error_of(steps, input, output) > 100 * FLT_EPSILON);
 }
+
+TEST_CASE("a result that fails verification is not kept") {
+  const Sandbox box;
+  box.save("in.h5", {{2, 2}, Type::float32, {3e38, 3e38, 3e38, 3e38}});
+  const Finished overflowed = box.run("bigfft --in in.h5 --verify");
+  CHECK(overflowed.status == 1);
+  CHECK_THAT(overflowed.err, Says("verification failed"));
+  CHECK(box.files() == std::set<std::string>{"in.h5"});
+}

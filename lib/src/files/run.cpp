@@ -58,6 +58,7 @@ class FileRun {
     files.start(schedule_, workshop_->options());
     try {
       compute(files, monitor);
+      if (verifies_) verify(files, monitor);
     } catch (const InvalidArgument&) {
       files.abandon();
       throw;
@@ -68,7 +69,7 @@ class FileRun {
       files.keep_if_resumable();
       throw;
     }
-    if (verifies_) verify(files, monitor);
+    if (verifies_) check_error(files);
     team_.together([&] {
       if (picture) picture->write(draw(files));
     });
@@ -189,6 +190,10 @@ class FileRun {
     team_.together([&] { error = team_.rank() == 0 ? verifier.error(sums, *files.output()) : 0; });
     team_.sum({&error, 1});
     request_.result.report.error = error;
+  }
+
+  void check_error(RunFiles& files) const {
+    const double error = request_.result.report.error.value();
     const double limit = 100 * with_precision(request_.steps.input_type, [](auto real) -> double {
                            return std::numeric_limits<decltype(real)>::epsilon();
                          });
