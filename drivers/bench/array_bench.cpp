@@ -40,14 +40,15 @@ Tensor as_tensor(const Separable::Line& line) {
 Tensor shell_totals(const Separable& field) {
   const Separable spectrum = field.spectrum();
   const Index length = field.shape()[0];
-  Tensor totals({length / 2 + 1});
+  const Index bins = length / 2;
+  Tensor totals({bins + 1});
   std::mutex mutex;
   on_all_cores(length, [&](Index begin, Index end) {
     std::vector<double> sums(totals.values.size());
     for_each_index({{begin, 0, 0}, {end, length, length / 2 + 1}}, [&](const Shape& index) {
       Index squared = 0;
       for (const Index at : index) squared += std::min(at, length - at) * std::min(at, length - at);
-      const Index shell = std::llround(std::sqrt(squared) * (length / 2 * 2) / length);
+      const Index shell = std::llround(std::sqrt(squared) * (2 * bins) / length);
       const int copies = index[2] == 0 || 2 * index[2] == length ? 1 : 2;
       if (shell < std::ssize(sums)) sums[shell] += copies * std::norm(spectrum[index]);
     });
