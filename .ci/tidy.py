@@ -1,47 +1,71 @@
-"""Runs clang-tidy on each of the project's sources in a build's compilation database."""
+"""Runs clang-tidy on each of the project's sources in a build's compilation database.
+
+Usage: tidy.py BUILD [FILE_OR_FOLDER...]
+"""
 
 import json
 import os
 import shlex
 import subprocess
 import sys
+import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = [ROOT / name for name in ("lib", "drivers", "tests", "examples")]
 
+Flags = tuple[str, ...]
 
-def flags_of(source: Path, command: str) -> list[str]:
+
+def flags_of(source: Path, command: str) -> Flags:
     """The flags that change how the source is read. clang-tidy 14 is too old for CUDA's own mode."""
     compiler, *words = shlex.split(command.replace("-isystem ", "-isystem").replace("-isystem=", "-isystem"))
     flags = [word for word in words if word.startswith(("-D", "-I", "-isystem", "-idirafter", "-std"))]
     if source.suffix == ".cu":
         toolkit = Path(compiler).resolve().parent.parent
         flags += ["-xc++", f"-isystem{toolkit}/include", "-include", str(ROOT / ".ci/device_code.hpp")]
-    return [*flags, "-Wall", "-Wextra", "-Wpedantic"]
+    return (*flags, "-Wall", "-Wextra", "-Wpedantic")
 
 
-def passes(source: Path, command: str) -> bool:
-    arguments = ["clang-tidy-14", "--quiet", str(source), "--", *flags_of(source, command)]
-    result = subprocess.run(arguments, capture_output=True, text=True)
-    if result.returncode != 0:
-        print(result.stdout, result.stderr, flush=True)
-    return result.returncode == 0
+def tidy(source: Path, flags: Flags) -> subprocess.CompletedProcess[str]:
+    arguments = ["clang-tidy-14", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(source), "--", *flags]
+    return subprocess.run(arguments, capture_output=True, text=True)
+
+
+def failures(sources: list[Path], flags: Flags) -> int:
+    """Most of clang-tidy's time goes to library headers, so sources with the same flags are read as one text.
+
+    If that fails, perhaps only because two files use one private name, each half is tried alone.
+    """
+    if len(sources) == 1:
+        result = tidy(sources[0], flags)
+        if result.returncode != 0:
+            print(result.stdout, result.stderr, flush=True)
+        return int(result.returncode != 0)
+    with tempfile.NamedTemporaryFile("w", suffix=sources[0].suffix) as joined:
+        joined.write("\n".join(source.read_text() for source in sources))
+        joined.flush()
+        if tidy(Path(joined.name), (*flags, f"-iquote{sources[0].parent}")).returncode == 0:
+            return 0
+    middle = len(sources) // 2
+    return failures(sources[:middle], flags) + failures(sources[middle:], flags)
 
 
 def main(build: str, *only: str) -> int:
     folders = [Path(name).resolve() for name in only] or FOLDERS
-    commands = {
-        source: entry["command"]
-        for entry in json.loads(Path(build, "compile_commands.json").read_text())
-        if (source := Path(entry["file"]).resolve()).suffix in (".c", ".cpp", ".cu")
-        and any(map(source.is_relative_to, folders))
-    }
+    groups: dict[tuple[Path, Flags], list[Path]] = defaultdict(list)
+    for entry in json.loads(Path(build, "compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        if source.suffix in (".c", ".cpp", ".cu") and any(map(source.is_relative_to, folders)):
+            alone = source.suffix != ".cpp" or "int main(" in source.read_text()
+            groups[source if alone else source.parent, flags_of(source, entry["command"])].append(source)
+    largest_first = sorted(groups, key=lambda key: -len(groups[key]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, commands.keys(), commands.values()))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files pass")
-    return 0 if results and all(results) else 1
+        failed = sum(pool.map(lambda key: failures(groups[key], key[1]), largest_first))
+    print(f"clang-tidy: {failed} of {sum(map(len, groups.values()))} files fail")
+    return 0 if groups and failed == 0 else 1
 
 
 if __name__ == "__main__":

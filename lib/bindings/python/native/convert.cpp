@@ -11,7 +11,7 @@ constexpr std::initializer_list<const char*> backend_names{"auto", "cuda", "cpu"
 
 std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
-nb::object to_python(const PassReport& pass) {
+nb::object pass_of(const PassReport& pass) {
   return result_class("Pass")(to_tuple(pass.axes), pass.description, pass.tiles, to_tuple(pass.tile),
                               pass.bytes, pass.seconds, pass.read_seconds, pass.compute_seconds,
                               pass.write_seconds);
@@ -108,7 +108,7 @@ nb::object to_python(const Memory& memory) {
 
 nb::object to_python(const Report& report) {
   nb::list passes;
-  for (const PassReport& pass : report.passes) passes.append(to_python(pass));
+  for (const PassReport& pass : report.passes) passes.append(pass_of(pass));
   return result_class("Report")(name_of(report.backend), nb::tuple(passes), to_python(report.memory),
                                 report.workspace_is_bound, report.resumed_tiles, report.seconds, report.error,
                                 describe(report));
