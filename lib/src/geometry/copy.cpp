@@ -10,8 +10,6 @@
 namespace bigfft::detail {
 namespace {
 
-constexpr Index cache_line = 64;
-
 /// Non-temporal stores write a cache line without reading it first, which saves a third of the traffic.
 void stream_bytes(std::byte* to, const std::byte* from, Index bytes) {
 #ifdef __SSE2__

@@ -14,6 +14,7 @@ namespace bigfft::detail {
 constexpr Index KiB = Index{1} << 10;
 constexpr Index MiB = Index{1} << 20;
 constexpr Index GiB = Index{1} << 30;
+constexpr Index cache_line = 64;
 
 constexpr int max_rank = 8;
 /// Leaves room to pad an array and count its bytes over all passes in 63 bits.

@@ -8,8 +8,6 @@
 namespace bigfft::detail {
 namespace {
 
-constexpr Index cache_line = 64;
-
 /// Odd in cache lines, so that the lines of a block fall in different cache sets.
 Index line_pitch(const AxisStep& step, Type type) {
   const Index values = step.real ? step.length / 2 + 1 : step.length;
