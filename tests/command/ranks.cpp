@@ -80,8 +80,8 @@ TEST_CASE("ranks go through disk, stop together and resume", "[mpi]") {
   box.must("mv out.h5 whole.h5");
   const Index late = std::ssize(box.read("../calls1")) * 2 / 3;
   for (const std::string fault : {"term", "fail"}) {
-    const Finished stopped =
-        on_ranks(box, 2, "[ $R = 1 ] && F=" + fault + "; " + with_fault("$F", late) + job);
+    const std::string on_rank_1 = "$([ $R = 1 ] && echo " + fault + ")";
+    const Finished stopped = on_ranks(box, 2, with_fault(on_rank_1, late).append(job));
     CAPTURE(fault, stopped.err);
     CHECK(stopped.out == (fault == "term" ? "143 143 " : "1 1 "));
     CHECK_THAT(stopped.err, fault == "term" ? Says("--resume continues") : Says("Input/output error"));
