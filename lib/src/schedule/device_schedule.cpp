@@ -80,7 +80,7 @@ Index engine_host_bytes(const Options& options, Index device_bytes) {
   if (options.backend == Backend::cpu) return device_bytes;
   constexpr Index page = 4 * KiB;
   return std::max(page,
-                  std::min(std::min(options.threads, 32) * 4 * MiB, options.host_memory / 8) / page * page);
+                  std::min(std::min(options.threads, 16) * 8 * MiB, options.host_memory / 8) / page * page);
 }
 
 Index smallest_device_budget(const Steps& steps, const Shape& shape, const EngineModel& engine) {
@@ -105,7 +105,10 @@ DeviceSchedule plan_device(const Steps& steps, const Shape& shape, const EngineM
                            const Lodging& lodging) {
   const Level level{budget, engine.tuning,
                     [&](const Pass& pass) { return engine.footprint(pass.steps, pass.tile); }};
-  DeviceSchedule schedule{steps, plan_passes(steps, shape, level)};
+  DeviceSchedule schedule{steps};
+  if (engine.pencils_first && is_complex(steps.input_type) && !steps.has_middle())
+    std::ranges::reverse(schedule.steps.forward);
+  schedule.passes = plan_passes(schedule.steps, shape, level);
   if (schedule.passes.empty()) {
     const Index smallest = smallest_device_budget(steps, shape, engine);
     throw BudgetTooSmall(fmt::format("a device budget of {} is too small: one line and its workspace need {}",

@@ -14,6 +14,9 @@ struct EngineModel {
   Tuning tuning{};
   std::function<Footprint(const Steps&, const Shape& tile)> footprint{};
   bool keeps_intermediate = false;  ///< Spare budget holds part of it, which then skips a round trip.
+  /// A strided upload runs at the link's speed and a strided download does not, so where the order of the
+  /// axes is free, the pass that ends on the host should be the slabs.
+  bool pencils_first = false;
   bool workspace_is_bound = false;
 };
 

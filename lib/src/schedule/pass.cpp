@@ -66,7 +66,11 @@ std::vector<std::vector<Pass>> groupings(const Steps& steps, const Shape& shape)
   const std::size_t axes = std::max(steps.forward.size(), steps.inverse.size());
   std::vector<std::vector<Pass>> result{group(steps, shape, {0, axes})};
   for (std::size_t cut = axes; cut-- > 1;) result.push_back(group(steps, shape, {0, cut, axes}));
-  if (axes == 3) result.push_back(group(steps, shape, {0, 1, 2, 3}));
+  if (axes < 3) return result;
+  // Slabs have the longest runs, and they are what is left when the outermost axis has a pass to itself.
+  const AxisStep& first = steps.forward.empty() ? steps.inverse.back() : steps.forward.front();
+  if (first.axis == steps.axes().front()) std::swap(result[1], result[2]);
+  result.push_back(group(steps, shape, {0, 1, 2, 3}));
   return result;
 }
 

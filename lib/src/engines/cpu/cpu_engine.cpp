@@ -177,7 +177,7 @@ class CpuEngine : public Engine {
             .tuning = {.lanes = threads,
                        .small_tile = 128 * KiB,
                        .good_tile = 256 * KiB,
-                       .good_run = KiB,
+                       .good_run = 4 * KiB,
                        .good_tiles = 4 * threads,
                        .fewest_units = 2 * threads,
                        .largest_unit = 64 * MiB},

@@ -24,6 +24,8 @@ struct FftwCalls;
     using Complex = prefix##_complex;                                    \
     using Plan = prefix##_plan;                                          \
     static constexpr auto make_safe = prefix##_make_planner_thread_safe; \
+    static constexpr auto threads = prefix##_planner_nthreads;           \
+    static constexpr auto set_threads = prefix##_plan_with_nthreads;     \
     static constexpr auto plan_complex = prefix##_plan_guru64_dft;       \
     static constexpr auto plan_from_real = prefix##_plan_guru64_dft_r2c; \
     static constexpr auto plan_to_real = prefix##_plan_guru64_dft_c2r;   \
@@ -47,6 +49,11 @@ struct Fftw {
     // FFTW's own lock also covers a host program that plans while we do.
     static std::once_flag once;
     std::call_once(once, Calls::make_safe);
+    // Each lane has a thread already, whatever count the host program has set for its own plans.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    const int host_threads = Calls::threads();
+    if (host_threads > 1) Calls::set_threads(1);
     // Measured plans would differ from run to run, and so would the last bits of a resumed result. An
     // estimate looks at nothing but the arrays' alignment.
     constexpr unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
@@ -58,6 +65,7 @@ struct Fftw {
     Plan made = !real     ? Calls::plan_complex(1, &line, 0, nullptr, &in, &out, sign, flags)
                 : forward ? Calls::plan_from_real(1, &line, 0, nullptr, in, &out, flags)
                           : Calls::plan_to_real(1, &line, 0, nullptr, &in, out, flags);
+    if (host_threads > 1) Calls::set_threads(host_threads);
     if (made == nullptr) throw Error(fmt::format("FFTW cannot plan a transform of length {}", length));
     return {made, Calls::destroy};
   }

@@ -75,13 +75,14 @@ EngineModel cuda_model(const WorkspaceQuery& workspace) {
       .backend = Backend::cuda,
       .tuning = {.lanes = 3,
                  .small_tile = 2 * MiB,
-                 .good_tile = 32 * MiB,
+                 .good_tile = 128 * MiB,
                  .good_run = 128 * KiB,
                  .good_tiles = 16,
                  .fewest_units = 3},
       .footprint = [workspace](const Steps& steps,
                                const Shape& tile) { return CudaLayout(steps, tile, workspace).footprint(); },
-      .keeps_intermediate = true};
+      .keeps_intermediate = true,
+      .pencils_first = true};
 }
 
 EngineModel cuda_model_without_gpu() {

@@ -36,7 +36,7 @@ Link::Link(int gpu, ThreadPool& threads, Index staging_bytes)
     : gpu_(gpu),
       threads_(threads),
       staging_(pinned(allocate_host(staging_bytes, threads), staging_bytes)),
-      chunk_bytes_(std::clamp<Index>(staging_bytes / (2 * threads.threads()) / KiB * KiB, 4 * KiB, 2 * MiB)) {
+      chunk_bytes_(std::clamp<Index>(staging_bytes / (2 * threads.threads()) / KiB * KiB, 4 * KiB, 4 * MiB)) {
   for (Index offset = 0; offset + chunk_bytes_ <= staging_bytes; offset += chunk_bytes_) {
     idle_chunks_.push_back({staging_.get() + offset, Event(cudaEventDisableTiming)});
   }

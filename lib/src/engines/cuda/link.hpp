@@ -11,7 +11,7 @@ namespace bigfft::detail {
 
 /// Copies boxes between the host and a dense tile on the GPU, with a stream for each direction. Pinned
 /// arrays with long rows go straight to the copy engines. All else is staged by all cores through a ring
-/// of pinned chunks small enough for the CPU's caches.
+/// of pinned chunks, small enough for the CPU's last cache and large enough to hide the cost of a CUDA call.
 class Link {
  public:
   Link(int gpu, ThreadPool& threads, Index staging_bytes);
