@@ -1,0 +1,106 @@
+#include <unistd.h>
+
+#include <atomic>
+#include <fstream>
+#include <numeric>
+
+#include <bigfft/errors.hpp>
+
+#include "execution/sweep.hpp"
+#include "stores/file_store.hpp"
+#include "support/arena.hpp"
+#include "support/catch.hpp"
+#include "support/machine.hpp"
+
+using namespace bigfft;
+using namespace bigfft::detail;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Folder {
+  fs::path path = fs::temp_directory_path() / ("bigfft-internal-" + std::to_string(getpid()));
+
+  Folder() { fs::create_directories(path); }
+  ~Folder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+  void write(const fs::path& name, const std::string& text) const {
+    fs::create_directories((path / name).parent_path());
+    std::ofstream(path / name) << text << '\n';
+  }
+};
+
+}  // namespace
+
+TEST_CASE("Available memory respects the tightest cgroup above the process") {
+  const Folder root;
+  root.write("proc/meminfo", "MemTotal: 99999999 kB\nMemAvailable:   8388608 kB");
+  CHECK(available_host_memory(root.path) == 8 * GiB);
+
+  SECTION("version 2, where the page cache can be taken back") {
+    root.write("proc/self/cgroup", "0::/job/step/task");
+    root.write("sys/fs/cgroup/job/step/task/memory.max", "max");
+    root.write("sys/fs/cgroup/job/memory.max", std::to_string(GiB));
+    root.write("sys/fs/cgroup/job/memory.current", std::to_string(700 * MiB));
+    root.write("sys/fs/cgroup/job/memory.stat", "anon 1\ninactive_file " + std::to_string(600 * MiB));
+    CHECK(available_host_memory(root.path) == GiB - 100 * MiB);
+  }
+  SECTION("version 1, in a container that sees only its own group") {
+    root.write("proc/self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/docker/1234");
+    root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", std::to_string(2 * GiB));
+    CHECK(available_host_memory(root.path) == 2 * GiB);
+  }
+}
+
+TEST_CASE("A file in blocks gives back any box, and takes no more room than the array") {
+  const Folder folder;
+  const Shape shape{7, 10, 1500};
+  const Shape block = GENERATE(Shape{7, 10, 1500}, Shape{7, 3, 1500}, Shape{2, 4, 1}, Shape{7, 1, 64});
+  std::vector<float> values(product(shape));
+  std::iota(values.begin(), values.end(), 0.0F);
+  const View array = dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float32, box_of(shape));
+  const File file(folder.path / "blocks", File::Mode::create);
+  FileStore store(file, 12, shape, block);
+  const Tiling slabs(array.box, {3, 10, 1500});
+  for (Index i = 0; i < slabs.count(); ++i) store.write({array.part(slabs[i])});
+  CHECK(file.size() == 12 + array.bytes());
+
+  std::vector<float> copy(values.size(), -1);
+  const View target = dense_view(reinterpret_cast<std::byte*>(copy.data()), Type::float32, array.box);
+  const Tiling bricks(array.box, {5, 7, 999});
+  for (Index i = 0; i < bricks.count(); ++i) store.read(target.part(bricks[i]));
+  CHECK(copy == values);
+}
+
+TEST_CASE("A sweep counts as finished only the tiles before the first that failed") {
+  ThreadPool threads(4);
+  Sweep sweep(10, 1000);
+  std::atomic<Index> lowest = 1000;
+  threads.for_each(4, [&](Index) {
+    sweep.run_lane([&](Index tile) {
+      if (tile <= 10) lowest = tile;
+      if (tile == 500) throw IoError("no room");
+    });
+  });
+  CHECK(lowest == 10);
+  CHECK(sweep.finished() == 500);
+  CHECK_THROWS_AS(sweep.rethrow(), IoError);
+}
+
+TEST_CASE("An arena frees before it grows, and keeps its size if it cannot") {
+  ThreadPool threads(1);
+  std::weak_ptr<std::byte> last;
+  Arena arena([&](Index bytes) {
+    CHECK(last.expired());
+    Buffer buffer = allocate_host(bytes, threads);
+    last = buffer;
+    return buffer;
+  });
+  arena.reserve(KiB);
+  arena.reserve(MiB);
+  CHECK_THROWS_AS(arena.reserve(Index{1} << 55), OutOfMemory);
+  CHECK(arena.size() == MiB);
+  CHECK(arena.data() != nullptr);
+}
