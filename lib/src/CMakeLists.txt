@@ -8,6 +8,7 @@ add_library(bigfft_internal STATIC
   geometry/view.cpp
   schedule/device_schedule.cpp
   schedule/fast_size.cpp
+  schedule/host_report.cpp
   schedule/host_schedule.cpp
   schedule/pass.cpp
   schedule/planner.cpp

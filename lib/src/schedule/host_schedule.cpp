@@ -1,11 +1,8 @@
 #include "schedule/host_schedule.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "schedule/shares.hpp"
-#include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -51,7 +48,10 @@ class HostPlanner {
     const bool cached = cpu && !problem_.on_files;
     return {.lanes = 3,
             .small_tile = problem_.ranks > 1 ? MiB : 32 * MiB,
-            .good_tile = cached ? 2 * MiB : 32 * MiB,
+            // A run in the scratch file is where two passes' tiles meet, so both need to be large.
+            .good_tile = cached      ? 2 * MiB
+                         : on_disk() ? 128 * MiB
+                                     : 32 * MiB,
             .good_run = !problem_.on_files ? 8 * KiB
                         : on_disk()        ? MiB
                                            : 256 * KiB,
@@ -208,49 +208,6 @@ std::optional<HostSchedule> try_plan(const HostProblem& problem, const EngineMod
 }
 
 }  // namespace
-
-std::vector<PassReport> HostSchedule::report() const {
-  std::vector<PassReport> reports;
-  for (const HostPass& outer : passes) {
-    PassReport whole = report_of(outer.pass, on_disk ? "scratch" : ranks > 1 ? "ranks" : "host");
-    whole.tiles = 0;
-    for (const Box& share : outer.shares) whole.tiles += Tiling(share, outer.pass.tile).count();
-    if (has_to_split()) {
-      reports.push_back(whole);
-      continue;
-    }
-    std::vector<PassReport> parts = outer.inner.report();
-    for (PassReport& part : parts) part.tiles = part.bytes = 0;
-    const Tiling tiles(outer.shares[0], outer.pass.tile);
-    for (Index tile = 0; tile < tiles.count(); ++tile) {
-      const std::vector<Box> boxes = source_boxes(outer.inner.passes, outer.pass.steps, tiles[tile]);
-      for (std::size_t i = 0; i < parts.size(); ++i) {
-        const Pass& pass = outer.inner.passes[i];
-        parts[i].tiles += Tiling(boxes[i], pass.tile).count();
-        parts[i].bytes += pass.bytes_read(boxes[i]) + pass.bytes_written(boxes[i]);
-      }
-    }
-    // The inner level calls the outer pass's stores its input and output.
-    for (PassReport& part : parts) {
-      std::string& words = part.description;
-      if (words.starts_with("input"))
-        words.replace(0, words.find(' '), whole.description.substr(0, whole.description.find(" ->")));
-      if (words.ends_with("output"))
-        words.replace(words.rfind('>'), words.size(), whole.description.substr(whole.description.rfind('>')));
-    }
-    reports.insert(reports.end(), parts.begin(), parts.end());
-  }
-  return reports;
-}
-
-std::string HostSchedule::fingerprint() const {
-  std::string text = fmt::format("{} ranks, {}", ranks, on_disk ? "on disk" : "in memory");
-  for (const HostPass& outer : passes) {
-    text += fmt::format("; {} of {}", outer.pass.steps.describe(), shape_text(outer.pass.shape));
-    if (on_disk) text += fmt::format(" in {}", shape_text(outer.pass.tile));
-  }
-  return text;
-}
 
 HostSchedule plan_host(const HostProblem& problem, const EngineModel& engine, const Options& options) {
   if (std::optional<HostSchedule> schedule = try_plan(problem, engine, options)) return *std::move(schedule);
