@@ -10,25 +10,12 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._arguments import Integers, integers
 from ._jobs import Shape
-from ._views import View, gpu_of, view_of
-
-
-def _is_from(package: str, kind: str, array: object) -> bool:
-    # A package that was never imported made no arrays.
-    return isinstance(array, getattr(sys.modules.get(package), kind, ()))
-
-
-def _is_torch(array: object) -> bool:
-    return _is_from("torch", "Tensor", array)
-
-
-def _is_cupy(array: object) -> bool:
-    return _is_from("cupy", "ndarray", array)
+from ._views import View, gpu_of, is_cupy, is_torch, view_of
 
 
 def adopt(value: Any) -> Any:
     """An array that `view_of` takes, sharing the value's memory where it has any."""
-    if _is_torch(value):
+    if is_torch(value):
         return value.resolve_conj().resolve_neg()
     if gpu_of(value) is not None:
         return value
@@ -39,7 +26,7 @@ def adopt(value: Any) -> Any:
 
 def to_host(array: Any) -> NDArray[Any]:
     array = adopt(array)
-    return np.asarray(array.cpu() if _is_torch(array) else array.get() if _is_cupy(array) else array)
+    return np.asarray(array.cpu() if is_torch(array) else array.get() if is_cupy(array) else array)
 
 
 def working_type(view: View) -> str:
@@ -60,9 +47,9 @@ def empty_like(array: Any, shape: Shape, dtype: str, order: Shape) -> Any:
     """Of the array's kind and on its device, with the axes laid out in `order`, slowest first."""
     stored = tuple(shape[axis] for axis in order)
     back = tuple(order.index(axis) for axis in range(len(order)))
-    if _is_torch(array):
+    if is_torch(array):
         return array.new_empty(stored, dtype=getattr(sys.modules["torch"], dtype)).permute(back)
-    if _is_cupy(array):
+    if is_cupy(array):
         with array.device:
             return sys.modules["cupy"].empty(stored, dtype).transpose(back)
     return np.empty(stored, dtype).transpose(back)
@@ -98,7 +85,7 @@ def output_for(array: Any, view: View, shape: Shape, dtype: str, out: Any) -> tu
         raise ValueError(f"out has the shape {target.shape}, but the result has {shape}")
     if not target.usable:
         raise ValueError("out is not aligned: its address and strides must be multiples of its element size")
-    if _is_torch(out) and out.is_neg():
+    if is_torch(out) and out.is_neg():
         raise ValueError("out is a negated view: call resolve_neg() on it")
     return out, target
 

@@ -1,7 +1,9 @@
 """Where an array's elements lie, whichever package owns them."""
 
 import math
+import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -73,6 +75,19 @@ def dense_strides(shape: Shape) -> Shape:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+def _is_from(package: str, kind: str, array: object) -> bool:
+    # A package that was never imported made no arrays.
+    return isinstance(array, getattr(sys.modules.get(package), kind, ()))
+
+
+def is_torch(array: object) -> bool:
+    return _is_from("torch", "Tensor", array)
+
+
+def is_cupy(array: object) -> bool:
+    return _is_from("cupy", "ndarray", array)
+
+
 def gpu_of(array: Any) -> int | None:
     """The CUDA device that holds the array, or None for host memory."""
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
@@ -94,7 +109,9 @@ def view_of(array: Any, *, writable: bool = False) -> View:
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"expected a NumPy array or one with DLPack support, not {type(array).__name__}")
     gpu = gpu_of(array)
-    capsule = _export(array, None if gpu is None else _DEFAULT_STREAM)
+    # PyTorch exports only from its current device.
+    with sys.modules["torch"].cuda.device(gpu) if is_torch(array) and gpu is not None else nullcontext():
+        capsule = _export(array, None if gpu is None else _DEFAULT_STREAM)
     try:
         address, shape, strides, kind, bits, owner = (
             _native.unpack_writable if writable else _native.unpack
