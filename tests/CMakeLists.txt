@@ -7,7 +7,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
 add_library(bigfft_catch STATIC support/catch.cpp support/main.cpp)
 target_include_directories(bigfft_catch PUBLIC .)
 target_link_libraries(bigfft_catch PUBLIC Catch2::Catch2)
-target_compile_options(bigfft_catch PRIVATE -O0)
+target_compile_options(bigfft_catch PRIVATE -O0 -fno-sanitize=all)
 
 add_subdirectory(support)
 add_subdirectory(internal)
