@@ -5,6 +5,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
 
 # A test program with a main() of its own still links this: the linker then leaves main.cpp out.
 add_library(bigfft_catch STATIC support/catch.cpp support/main.cpp)
+set_target_properties(bigfft_catch PROPERTIES UNITY_BUILD OFF)
 target_include_directories(bigfft_catch PUBLIC .)
 target_link_libraries(bigfft_catch PUBLIC Catch2::Catch2)
 target_compile_options(bigfft_catch PRIVATE -O0 -fno-sanitize=all)

@@ -1,4 +1,5 @@
 #include <cuda_runtime.h>
+#include <device_launch_parameters.h>
 
 #include <stdexcept>
 
@@ -63,8 +64,9 @@ void queue_product(const Product& product, void* stream) {
   std::int64_t size = 1;
   for (int axis = 0; axis < product.rank; ++axis) size *= product.shape[axis];
   const auto kernel = product.is_double ? multiply<double> : multiply<float>;
-  kernel<<<size / threads + 1, threads, 0, static_cast<cudaStream_t>(stream)>>>(product, size);
-  check(cudaGetLastError());
+  const cudaLaunchConfig_t launch{dim3(size / threads + 1),          dim3(threads), 0,
+                                  static_cast<cudaStream_t>(stream), nullptr,       0};
+  check(cudaLaunchKernelEx(&launch, kernel, product, size));
 }
 
 }  // namespace bigfft::test::gpu

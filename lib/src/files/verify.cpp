@@ -48,6 +48,8 @@ void for_each_target(const AxisMap& map, Index j, const Body& body) {
   if (map.boundary == Boundary::reflect) repeat(period - 1 - j);
 }
 
+}  // namespace
+
 /// What a range of inputs along one axis adds to each sample along it, and to the mean square of all outputs.
 struct Weights {
   Index samples = 1;
@@ -156,8 +158,6 @@ std::vector<AxisStep> in_summing_order(std::vector<AxisStep> steps) {
   });
   return steps;
 }
-
-}  // namespace
 
 struct Verifier::State {
   Steps steps;
