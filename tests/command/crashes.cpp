@@ -22,6 +22,14 @@ struct DiskJob : Sandbox {
     calls = read("../calls");
   }
 
+  /// Progress is also saved by the clock, so one run's calls are only about those of another.
+  std::pair<Finished, std::string> run_logged(const std::string& fault, Index at,
+                                              const std::string& options = "") const {
+    write("../calls", "");
+    Finished finished = run("FAULT_LOG=../calls " + with_fault(fault, at) + command + options);
+    return {finished, read("../calls")};
+  }
+
   Index last_call() const { return std::ssize(calls); }
   bool has_output() const { return files().contains("out.h5"); }
 
@@ -66,7 +74,8 @@ TEST_CASE("a kill at each sync and rename, and just after it, leaves a whole out
   for (Index at = 1; at <= job.last_call(); ++at) {
     if (job.calls[at - 1] == 'w' && (at == 1 || job.calls[at - 2] == 'w')) continue;
     CAPTURE(at, job.calls[at - 1]);
-    REQUIRE(job.run(with_fault("kill", at) + job.command).status == 128 + SIGKILL);
+    const auto [finished, calls] = job.run_logged("kill", at);
+    REQUIRE(finished.status == (std::ssize(calls) >= at ? 128 + SIGKILL : 0));
     if (job.has_output()) {
       CHECK(job.same("out.h5", "whole.h5"));
       std::filesystem::remove(job.path("out.h5"));
@@ -83,10 +92,15 @@ TEST_CASE("a failed write, sync or rename keeps the old output") {
     if (job.calls[at - 1] == 'w' && at > 3 && at % (rename / 8) != 0) continue;
     CAPTURE(at, job.calls[at - 1]);
     job.write("out.h5", "old");
-    const Finished finished = job.run(with_fault("fail", at) + job.command + " --force");
-    CHECK(finished.status == 1);
-    CHECK_THAT(finished.err, Says("Input/output error"));
-    CHECK((job.read("out.h5") == "old"));
+    const auto [finished, calls] = job.run_logged("fail", at, " --force");
+    if (calls.find('r') < static_cast<std::size_t>(at - 1)) {
+      CHECK(finished.status == 0);
+      CHECK(job.same("out.h5", "whole.h5"));
+    } else {
+      CHECK(finished.status == 1);
+      CHECK_THAT(finished.err, Says("Input/output error"));
+      CHECK((job.read("out.h5") == "old"));
+    }
     std::filesystem::remove(job.path("out.h5"));
     job.finish();
   }
@@ -124,7 +138,12 @@ TEST_CASE("SIGINT and SIGTERM stop a run and keep its finished tiles") {
 
 TEST_CASE("a run stopped after its last tile resumes with its verification") {
   const DiskJob job;
-  const Finished stopped = job.run(with_fault("term", job.last_call() - 3) + job.command + " --verify");
+  Finished stopped;
+  // The latest call at which a signal still stops it.
+  for (Index at = job.last_call(); stopped.status == 0; --at) {
+    std::filesystem::remove(job.path("out.h5"));
+    stopped = job.run(with_fault("term", at) + job.command + " --verify");
+  }
   CHECK(stopped.status == 128 + SIGTERM);
   CHECK_THAT(stopped.err, Says("--resume continues"));
   CHECK(Json(job.must(job.command + " --verify --resume --report -").out)["/error"] < 1e-6);
@@ -158,6 +177,22 @@ TEST_CASE("a checkpoint serves only the same input and options") {
     }
     CHECK(job.finish() > 0);
   }
+  SECTION("a scratch file or a partial output that was cut short is not trusted") {
+    job.must(std::string("truncate -s 5000 *.bigfft-") + GENERATE("scratch", "partial"));
+    CHECK(job.finish() == 0);
+  }
+  SECTION("counts that an earlier run's stray rank writes are not trusted") {
+    const std::string stale = job.read("out.h5.bigfft-checkpoint");
+    REQUIRE(job.run(with_fault("kill", job.last_call() / 8) + job.command).status == 128 + SIGKILL);
+    const std::size_t header = 12 << 10;
+    job.write("out.h5.bigfft-checkpoint",
+              job.read("out.h5.bigfft-checkpoint").substr(0, header) + stale.substr(header));
+    CHECK(job.finish() == 0);
+  }
+  SECTION("generate clears the leftovers too") {
+    job.must("bigfft generate --out out.h5 --dims 4");
+    CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
+  }
   SECTION("other input is refused, and a fresh run clears the leftovers") {
     job.must("bigfft generate --out in.h5 --dims 48x40x50 --seed 1 --force");
     CHECK(refuses(""));
@@ -174,4 +209,12 @@ TEST_CASE("a second run on the same output is refused, and does not disturb the 
            with_fault("run", job.last_call() / 2) + job.command);
   CHECK_THAT(job.read("second"), Says("another") && Says("status 2"));
   CHECK(job.same("out.h5", "whole.h5"));
+}
+
+TEST_CASE("a power spectrum has the same bits however its tiles are cut") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 48x40x50 --type float64");
+  box.must("bigfft spectrum --in in.h5 --out whole.csv --threads 1");
+  box.must("bigfft spectrum --in in.h5 --out tiled.csv --threads 3 --host-memory 256K");
+  CHECK(box.read("tiled.csv") == box.read("whole.csv"));
 }

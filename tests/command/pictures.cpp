@@ -111,8 +111,11 @@ TEST_CASE("the preview of a huge array is small, and reads little of it") {
 }
 
 TEST_CASE("the CSV's numbers read back exactly") {
+  std::string csv;
+  write_spectrum_csv({{0, 0.1 + 0.2}, {0, 1.0 / 3}, {0, 5e-324}, {0, Index{1} << 40}},
+                     [&](auto text) { csv += text; });
   CHECK(
-      spectrum_csv({{0, 0.1 + 0.2}, {0, 1.0 / 3}, {0, 5e-324}, {0, Index{1} << 40}}) ==
+      csv ==
       "frequency,power,total,modes\n0,0,0,0\n0.30000000000000004,0.3333333333333333,5e-324,1099511627776\n");
 }
 

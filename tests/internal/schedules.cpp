@@ -173,6 +173,13 @@ TEST_CASE("Data that does not fit in RAM takes two sweeps, and chunks too awkwar
   CHECK(unpacked.passes[0].pass.steps.axes().empty());
 }
 
+TEST_CASE("A tight host budget goes to longer runs before it goes to more lanes") {
+  const Shape shape{200000, 3, 3};
+  const Pass pencils = plan_files(transform_steps({shape}), shape, 8 * MiB).passes.back().pass;
+  CHECK(pencils.tile == Shape{200000, 1, 3});
+  CHECK(pencils.lanes == 1);
+}
+
 #ifdef BIGFFT_HAS_CPU_ENGINE
 // The GPU's order of passes and its resident part of the intermediate, run where there is no GPU.
 TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {

@@ -1,5 +1,6 @@
 // Sharing, budgets, reports and cancelling.
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -176,6 +177,29 @@ ENGINE_TEST("A monitor cancels by throwing and the plan runs again", "[contexts]
     CHECK_THROWS_AS(exercise.run(plan, in_pass(Interruption{})), Interruption);
     CHECK(exercise.is_solved_by(plan));
   }
+}
+
+ENGINE_TEST("An operator that uses its own context is refused on every thread", "[contexts]") {
+  Context context({.backend = backend, .threads = 4, .device_memory = 64 * KiB});
+  std::atomic<int> answered = 0;
+  const auto ask = [&](const SpectralTile&) {
+    try {
+      context.memory();
+      ++answered;
+    } catch (const InvalidArgument&) {
+    }
+  };
+  std::vector<float> field(64 * 64 * 64);
+  context.plan({.shape = {64, 64, 64}}, Operator(ask)).execute(field.data(), field.data());
+  CHECK(answered == 0);
+}
+
+ENGINE_TEST("A large prime length is charged for its larger workspace", "[contexts]") {
+  const auto workspace = [&](Index length) {
+    return estimate(Problem{.shape = {length}}, {.backend = backend}).memory.workspace_bytes;
+  };
+  CHECK(workspace(100003) >= 2 * workspace(100000));
+  CHECK(workspace(100003) >= 3 * 100003 * size_of(Type::complex64));
 }
 
 ENGINE_TEST("Pinned memory is zeroed", "[contexts]") {

@@ -41,7 +41,7 @@ class Program {
   /// Adds what the sweep has summed to `sums`.
   virtual void collect(std::span<double> sums) = 0;
   /// Called once, after `begin`: loads whatever would otherwise be allocated on first use.
-  virtual void warm_up() {}
+  virtual void warm_up() = 0;
 };
 
 /// Runs steps on tiles: cuFFT on one GPU, or FFTW on the CPU's threads.
@@ -56,7 +56,7 @@ class Engine {
   virtual ThreadPool& host_threads() = 0;
 
   /// Memory for tiles, and host memory that is quick to copy to them. Both throw OutOfMemory.
-  virtual Buffer allocate_tiles(Index bytes) { return allocate_host(bytes, host_threads()); }
+  virtual Buffer allocate_tiles(Index bytes) = 0;
   virtual Buffer allocate_near(Index bytes) { return allocate_host(bytes, host_threads()); }
   virtual Place tile_place() const { return Place::pageable; }
   virtual Place near_place() const { return Place::pageable; }

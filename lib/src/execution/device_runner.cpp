@@ -87,6 +87,7 @@ void DeviceRunner::run(const Run& run) const {
     programs_[i]->begin(workshop_.device_arena() + schedule_.resident_bytes);
     Sweep sweep(0, tiles.count());
     workshop_.engine().lane_threads().for_each(pass.lanes, [&](Index lane) {
+      const Workshop::Inside inside(workshop_);
       sweep.run_lane([&](Index tile) {
         run_tile(static_cast<int>(lane), tiles[tile]);
         if (lane == 0) report_progress();

@@ -146,9 +146,13 @@ void take_largest(Memory& memory, Team& team) {
   }
 }
 
-HostRunner::HostRunner(Workshop& workshop, Team& team, HostSchedule schedule)
-    : workshop_(workshop), team_(team), schedule_(std::move(schedule)), threads_(threads_for(schedule_)) {
-  workshop.reserve(schedule_.device_bytes, schedule_.workspace_bytes, schedule_.arena_bytes);
+HostRunner::HostRunner(Workshop& workshop, Team& team, HostSchedule schedule, Index exchange_bytes)
+    : workshop_(workshop),
+      team_(team),
+      schedule_(std::move(schedule)),
+      exchange_bytes_(exchange_bytes),
+      threads_(threads_for(schedule_)) {
+  workshop.reserve(schedule_.device_bytes, schedule_.workspace_bytes, arena_bytes());
   for (const HostPass& outer : schedule_.passes) {
     std::optional<DeviceRunner>& inner = inner_.emplace_back();
     if (!outer.inner.passes.empty()) inner.emplace(workshop, outer.inner);
@@ -158,6 +162,7 @@ HostRunner::HostRunner(Workshop& workshop, Team& team, HostSchedule schedule)
 
 Report HostRunner::run(const HostStores& stores, std::span<double> sums, const Monitor& monitor) {
   const Stopwatch clock;
+  team_.use_for_exchange(std::span(workshop_.host_arena() + schedule_.arena_bytes, exchange_bytes_));
   const auto hold = [&](const HeldStore& held, Index offset) -> std::shared_ptr<Store> {
     if (held.boxes.empty()) return nullptr;
     return team_.distribute(

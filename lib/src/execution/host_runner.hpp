@@ -37,11 +37,14 @@ void take_largest(Memory& memory, Team& team);
 class HostRunner {
  public:
   /// Reserves the memory and makes the FFT plans. Not collective.
-  HostRunner(Workshop& workshop, Team& team, HostSchedule schedule);
+  HostRunner(Workshop& workshop, Team& team, HostSchedule schedule, Index exchange_bytes);
 
   /// Collective. `sums` gets the total over all ranks.
   Report run(const HostStores& stores, std::span<double> sums, const Monitor& monitor);
   const HostSchedule& schedule() const { return schedule_; }
+
+  /// What it uses of the host arena: the schedule's part, then the exchange's.
+  Index arena_bytes() const { return schedule_.arena_bytes + exchange_bytes_; }
 
  private:
   class PassRun;
@@ -49,6 +52,7 @@ class HostRunner {
   Workshop& workshop_;
   Team& team_;
   HostSchedule schedule_;
+  Index exchange_bytes_;
   std::vector<std::optional<DeviceRunner>> inner_;
   ThreadPool threads_;
 };

@@ -6,7 +6,6 @@
 
 #include "execution/sweep.hpp"
 #include "stores/store.hpp"
-#include "support/thread_pool.hpp"
 
 namespace bigfft::detail {
 
@@ -28,8 +27,8 @@ class Team {
 
   /// The host memory that moving tiles between ranks takes of a budget.
   virtual Index exchange_bytes(Index /*host_budget*/) const { return 0; }
-  /// Allocates that much.
-  virtual void reserve_exchange(Index /*host_budget*/, ThreadPool& /*threads*/) {}
+  /// Gives it that memory, for the passes that follow.
+  virtual void use_for_exchange(std::span<std::byte> /*memory*/) {}
   /// An array of which each rank holds one of `boxes`, and this one `local`.
   virtual std::unique_ptr<Store> distribute(const std::vector<Box>& boxes, const View& local);
   /// Returns when no rank's sweep is running, and stops them all if one fails. Calls `tick` now and then.

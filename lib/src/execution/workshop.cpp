@@ -90,17 +90,22 @@ void Workshop::reserve(Index device_bytes, Index workspace_bytes, Index host_are
   workspace_bytes_ = std::max(workspace_bytes_, workspace_bytes);
 }
 
-Workshop::Turn::Turn(Workshop& workshop) : workshop_(workshop) {
-  if (workshop.turn_ == std::this_thread::get_id()) {
+std::mutex& Workshop::mutex_for_outsider() {
+  const std::scoped_lock lock(insiders_mutex_);
+  if (insiders_.contains(std::this_thread::get_id())) {
     throw InvalidArgument("a monitor or an operator cannot use the context that is calling it");
   }
-  workshop.mutex_.lock();
-  workshop.turn_ = std::this_thread::get_id();
+  return mutex_;
 }
 
-Workshop::Turn::~Turn() {
-  workshop_.turn_ = std::thread::id();
-  workshop_.mutex_.unlock();
+Workshop::Inside::Inside(Workshop& workshop) : workshop_(workshop) {
+  const std::scoped_lock lock(workshop_.insiders_mutex_);
+  workshop_.insiders_.insert(std::this_thread::get_id());
+}
+
+Workshop::Inside::~Inside() {
+  const std::scoped_lock lock(workshop_.insiders_mutex_);
+  workshop_.insiders_.erase(workshop_.insiders_.find(std::this_thread::get_id()));
 }
 
 }  // namespace bigfft::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <mutex>
+#include <set>
 
 #include <bigfft/bigfft.hpp>
 
@@ -30,20 +30,32 @@ class Workshop {
   std::byte* device_arena() const { return device_arena_.data(); }
   std::byte* host_arena() const { return host_arena_.data(); }
 
-  /// Held while planning or executing.
-  class Turn {
+  /// Marks a thread that runs the caller's code on the workshop's behalf, and so must not wait for a turn.
+  class Inside {
    public:
-    /// Throws InvalidArgument, instead of hanging, if this thread has the turn already.
-    explicit Turn(Workshop& workshop);
-    ~Turn();
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+    explicit Inside(Workshop& workshop);
+    ~Inside();
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
 
    private:
     Workshop& workshop_;
   };
 
+  /// Held while planning or executing.
+  class Turn {
+   public:
+    /// Throws InvalidArgument, instead of hanging, if this thread is inside already.
+    explicit Turn(Workshop& workshop) : lock_(workshop.mutex_for_outsider()), inside_(workshop) {}
+
+   private:
+    std::scoped_lock<std::mutex> lock_;
+    Inside inside_;
+  };
+
  private:
+  std::mutex& mutex_for_outsider();
+
   Options options_;
   std::unique_ptr<Engine> engine_;
   EngineModel model_;
@@ -51,7 +63,8 @@ class Workshop {
   Arena host_arena_;
   Index workspace_bytes_ = 0;
   std::mutex mutex_;
-  std::atomic<std::thread::id> turn_;
+  std::mutex insiders_mutex_;
+  std::multiset<std::thread::id> insiders_;
 };
 
 struct Access {

@@ -19,11 +19,15 @@ constexpr Index header_bytes = 12 * KiB;
 /// Ranks on different nodes never write to the same page.
 constexpr Index count_pitch = 4 * KiB;
 
-/// A rank writes two records in turn, so a write that is cut short spoils only the newer count.
+/// A rank writes two records in turn, so a write that is cut short spoils only the newer count. The
+/// seal also tells apart what a stray rank of an earlier run writes.
 struct Record {
   Index tiles = 0;
-  Index complement = 0;
-  Index count() const { return tiles == ~complement ? tiles : 0; }
+  std::uint64_t seal = 0;
+  static Record of(Index tiles, std::uint64_t run) {
+    return {tiles, static_cast<std::uint64_t>(tiles) ^ run};
+  }
+  Index count(std::uint64_t run) const { return seal == of(tiles, run).seal ? tiles : 0; }
 };
 using Records = std::array<Record, 2>;
 
@@ -38,8 +42,9 @@ Records read_records(const File& file, int rank) {
 std::string Checkpoint::text() const {
   std::ostringstream path;
   path << std::quoted(scratch.string());
-  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {}\nend\n", magic, format_version, run, request,
-                     schedule, ranks, threads, device_memory, host_memory, output_offset, path.str());
+  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {} {}\nend\n", magic, format_version, run, request,
+                     schedule, ranks, threads, device_memory, host_memory, output_offset, partial_bytes,
+                     scratch_bytes, path.str());
 }
 
 std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
@@ -54,7 +59,8 @@ std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
   }
   Checkpoint found;
   stream >> found.run >> found.request >> found.schedule >> found.ranks >> found.threads >>
-      found.device_memory >> found.host_memory >> found.output_offset >> found.scratch >> word;
+      found.device_memory >> found.host_memory >> found.output_offset >> found.partial_bytes >>
+      found.scratch_bytes >> found.scratch >> word;
   // A stale scratch file is deleted, so a damaged checkpoint must not be able to name any other file.
   const bool ours = found.scratch.empty() || found.scratch.filename() == scratch_name(found.run);
   if (!stream || word != "end" || !ours || found.ranks < 1) return std::nullopt;
@@ -67,17 +73,28 @@ std::string Checkpoint::read_text(const File& file) {
   return text.substr(0, text.find('\0'));
 }
 
-Index Checkpoint::file_bytes() const { return header_bytes + ranks * count_pitch; }
-
-Index Checkpoint::read_count(const File& file, int rank) {
-  const Records records = read_records(file, rank);
-  return std::max(records[0].count(), records[1].count());
+void Checkpoint::discard(const File& file) {
+  std::error_code ignored;
+  try {
+    if (const auto earlier = parse(read_text(file))) std::filesystem::remove(earlier->scratch, ignored);
+  } catch (const InvalidArgument&) {
+    // A later format cannot be read, but it can be replaced.
+  }
+  file.truncate(0);
+  file.sync();
 }
 
-void Checkpoint::write_count(const File& file, int rank, Index tiles) {
+Index Checkpoint::file_bytes() const { return header_bytes + ranks * count_pitch; }
+
+Index Checkpoint::read_count(const File& file, int rank) const {
   const Records records = read_records(file, rank);
-  const Index older = records[0].count() <= records[1].count() ? 0 : 1;
-  const Record record{tiles, ~tiles};
+  return std::max(records[0].count(run), records[1].count(run));
+}
+
+void Checkpoint::write_count(const File& file, int rank, Index tiles) const {
+  const Records records = read_records(file, rank);
+  const Index older = records[0].count(run) <= records[1].count(run) ? 0 : 1;
+  const Record record = Record::of(tiles, run);
   file.write(header_bytes + rank * count_pitch + older * Index{sizeof record},
              std::as_bytes(std::span(&record, 1)));
   file.sync();

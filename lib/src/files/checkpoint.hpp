@@ -18,17 +18,21 @@ struct Checkpoint {
   Index device_memory = 0;
   Index host_memory = 0;
   Index output_offset = 0;
+  Index partial_bytes = 0;  ///< 0 if the output is not an array.
+  Index scratch_bytes = 0;
   std::filesystem::path scratch{};  ///< Empty if there is none.
 
   std::string text() const;
   /// Nothing for what a crash or another program left. Throws InvalidArgument for a later format.
   static std::optional<Checkpoint> parse(const std::string& text);
   static std::string read_text(const File& file);
+  /// Removes the scratch file that the file names, and empties it.
+  static void discard(const File& file);
 
   /// The size of the file, with every count.
   Index file_bytes() const;
-  static Index read_count(const File& file, int rank);
-  static void write_count(const File& file, int rank, Index tiles);
+  Index read_count(const File& file, int rank) const;
+  void write_count(const File& file, int rank, Index tiles) const;
 
   static std::filesystem::path scratch_name(std::uint64_t run);
 };

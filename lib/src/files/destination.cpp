@@ -14,7 +14,14 @@ namespace fs = std::filesystem;
 
 File lock_for(const fs::path& output) {
   File file(Destination::checkpoint_path(output), File::Mode::create);
-  if (!file.try_lock()) {
+  bool locked = false;
+  try {
+    locked = file.try_lock();
+  } catch (const IoError&) {
+    if (file.size() == 0) fs::remove(file.path());
+    throw;
+  }
+  if (!locked) {
     throw InvalidArgument(
         fmt::format("another run is writing {}; wait for it, or choose another output", output.string()));
   }
@@ -81,11 +88,11 @@ fs::path Destination::checkpoint_path(const fs::path& output) {
   return output.string() + ".bigfft-checkpoint";
 }
 
-void Destination::write(std::string_view contents) const {
+void Destination::write(const std::function<void(const Append&)>& produce) const {
   std::error_code ignored;
   fs::remove(partial_, ignored);
   const File file(partial_, File::Mode::create);
-  file.write(0, std::as_bytes(std::span(contents)));
+  produce([&](std::string_view text) { file.write(file.size(), std::as_bytes(std::span(text))); });
   file.sync();
 }
 

@@ -33,8 +33,9 @@ class Destination {
   void keep(bool kept) { kept_ = kept; }
   /// Syncs the partial file and gives it the output's name. `done` runs next, before the checkpoint goes.
   void commit(const std::function<void()>& done = [] {});
-  /// For a small output: makes this the partial file.
-  void write(std::string_view contents) const;
+  /// Makes the partial file from what `produce` appends.
+  using Append = std::function<void(std::string_view)>;
+  void write(const std::function<void(const Append&)>& produce) const;
 
  private:
   std::filesystem::path output_;

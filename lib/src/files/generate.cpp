@@ -6,6 +6,7 @@
 
 #include <bigfft/files.hpp>
 
+#include "files/checkpoint.hpp"
 #include "files/destination.hpp"
 #include "geometry/box.hpp"
 #include "hdf5/output.hpp"
@@ -156,7 +157,7 @@ void generate(const TestVolume& volume, const Options& options, const Monitor& m
 
   Destination destination(volume.output, volume.force);
   // A checkpoint that an earlier run left must not come to describe this file.
-  destination.checkpoint().truncate(0);
+  Checkpoint::discard(destination.checkpoint());
   std::filesystem::remove(destination.partial());
   const Index bytes = product(volume.shape) * size_of(volume.type);
   check_room(std::filesystem::absolute(volume.output).parent_path(), bytes, bytes);

@@ -209,6 +209,7 @@ class Resolver {
         return create_dataset_file(path, name, shape, type, spectrum);
       };
     }
+    if (job_.assumed_type && request_.steps.forward.empty()) type_name_ = name_of(request_.steps.input_type);
     request_.summary = fmt::format("{} ({} {}), {} {}", label_, shape_text(choice_.shape), type_name_,
                                    choice_.axes.size() == 1 ? "axis" : "axes", fmt::join(choice_.axes, ","));
     request_.fingerprint = fingerprint();

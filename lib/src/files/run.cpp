@@ -8,6 +8,7 @@
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
 #include "files/verify.hpp"
+#include "hdf5/library.hpp"
 #include "schedule/recipes.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
@@ -71,9 +72,9 @@ class FileRun {
     }
     if (verifies_) check_error(files);
     team_.together([&] {
-      if (picture) picture->write(draw(files));
+      if (picture) picture->write([&](const auto& append) { append(draw(files)); });
     });
-    files.commit(files.output() == nullptr ? spectrum_csv(request_.result.spectrum) : "");
+    files.commit(request_.result.spectrum);
     team_.together([&] {
       if (picture) picture->commit();
     });
@@ -95,6 +96,11 @@ class FileRun {
     }
     if (picture_.empty()) return;
     check_destination(picture_, job_.force, inputs);
+    const std::string format = request_.steps.has_output() ? ".png" : ".svg";
+    if (picture_.has_extension() && hdf5::lower_case(picture_.extension().string()) != format) {
+      throw InvalidArgument(
+          fmt::format("{} would hold {} data; end its name in {}", picture_.string(), format, format));
+    }
     if (picture_.filename() == output.filename() &&
         fs::equivalent(folder_of(picture_), folder_of(output), ignored)) {
       throw InvalidArgument(
@@ -124,7 +130,8 @@ class FileRun {
 
   HostProblem problem(int threads) const {
     const auto reserved = [this, threads](Index host_budget) {
-      Index bytes = team_.exchange_bytes(host_budget);
+      // The sums of a power spectrum, its columns and the points of its plot.
+      Index bytes = team_.exchange_bytes(host_budget) + 3 * request_.steps.sums() * Index{sizeof(double)};
       for (const InputArray* array : {request_.input.get(), request_.kernel.get()}) {
         if (array != nullptr) bytes += readers_for(*array, threads, host_budget) * array->reader_bytes();
       }
@@ -149,8 +156,7 @@ class FileRun {
     team_.together([&] {
       input_ = open(*request_.input);
       if (request_.kernel) kernel = open(*request_.kernel);
-      runner.emplace(*workshop_, team_, schedule_);
-      team_.reserve_exchange(options.host_memory, workshop_->engine().host_threads());
+      runner.emplace(*workshop_, team_, schedule_, team_.exchange_bytes(options.host_memory));
       sums.resize(request_.steps.sums());
     });
     const std::string identity = request_.input->identity();

@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "files/spectrum_formats.hpp"
 #include "stores/file_store.hpp"
 #include "support/text.hpp"
 
@@ -19,9 +20,10 @@ bool on_one_disk(const fs::path& a, const fs::path& b) {
   return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev;
 }
 
-bool is_there(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
+bool is_there(const fs::path& path, Index least_bytes = 0) {
+  std::error_code error;
+  const auto bytes = static_cast<Index>(fs::file_size(path, error));
+  return !error && bytes >= least_bytes;
 }
 
 [[noreturn]] void refuse_resume(const fs::path& output, const char* change) {
@@ -43,11 +45,7 @@ RunFiles::RunFiles(Team& team, const FileJob& job, const Request& request)
     destination_.emplace(output_path_, job.force);
     const std::string text = Checkpoint::read_text(destination_->checkpoint());
     keep(!text.empty());
-    try {
-      checkpoint_ = Checkpoint::parse(text).value_or(Checkpoint());
-    } catch (const InvalidArgument&) {
-      if (job.resume) throw;
-    }
+    if (job.resume) checkpoint_ = Checkpoint::parse(text).value_or(Checkpoint());
     resumes_ = job.resume && can_continue(checkpoint_);
     if (resumes_ && checkpoint_.request != stable_hash(request.fingerprint)) {
       refuse_resume(output_path_, "the input or the options have changed");
@@ -66,10 +64,10 @@ RunFiles::~RunFiles() {
 bool RunFiles::can_continue(const Checkpoint& earlier) const {
   const File& file = destination_->checkpoint();
   if (earlier.run == 0 || file.size() != earlier.file_bytes()) return false;
-  if (!earlier.scratch.empty() && !is_there(earlier.scratch)) return false;
-  if (output_bytes_ > 0 && !is_there(destination_->partial())) return false;
+  if (!earlier.scratch.empty() && !is_there(earlier.scratch, earlier.scratch_bytes)) return false;
+  if (earlier.partial_bytes > 0 && !is_there(destination_->partial(), earlier.partial_bytes)) return false;
   for (int rank = 0; rank < earlier.ranks; ++rank) {
-    if (Checkpoint::read_count(file, rank) > 0) return true;
+    if (earlier.read_count(file, rank) > 0) return true;
   }
   return false;
 }
@@ -86,14 +84,12 @@ void RunFiles::start(const HostSchedule& schedule, const Options& options) {
   const std::uint64_t planned =
       stable_hash(fmt::format("{}; {}", name_of(options.backend), schedule.fingerprint()));
   if (resumes_ && checkpoint_.schedule != planned) {
-    refuse_resume(output_path_, "the memory options, the back end or the number of ranks have changed");
+    refuse_resume(output_path_, "the budgets, the threads, the back end or the number of ranks have changed");
   }
   team_.together([&] {
     if (team_.rank() != 0 || resumes_) return;
     keep(false);
-    remove_scratch();
-    destination_->checkpoint().truncate(0);
-    destination_->checkpoint().sync();
+    Checkpoint::discard(destination_->checkpoint());
     std::random_device random;
     checkpoint_ = {std::uint64_t{random()} << 32 | random() | 1,
                    stable_hash(request_.fingerprint),
@@ -114,6 +110,7 @@ void RunFiles::create(const HostSchedule& schedule) {
   const fs::path folder = folder_of(output_path_);
   const fs::path scratch_folder = job_.scratch.empty() ? folder : job_.scratch;
   const Index scratch = schedule.scratch_bytes;
+  checkpoint_.scratch_bytes = scratch;
   const Index metadata = 4 * KiB;
   const Index beside_output = on_one_disk(folder, scratch_folder) ? scratch : 0;
   check_room(folder, output_bytes_ + metadata + beside_output,
@@ -123,7 +120,8 @@ void RunFiles::create(const HostSchedule& schedule) {
   if (output_bytes_ > 0) {
     checkpoint_.output_offset = request_.create_output(destination_->partial());
     const File output(destination_->partial(), File::Mode::update);
-    output.reserve(checkpoint_.output_offset + output_bytes_);
+    checkpoint_.partial_bytes = checkpoint_.output_offset + output_bytes_;
+    output.reserve(checkpoint_.partial_bytes);
     // Another rank may record progress before this one has synced anything.
     if (schedule.has_to_split()) output.sync();
   }
@@ -153,7 +151,7 @@ void RunFiles::open() {
       Checkpoint::parse(Checkpoint::read_text(*counts_file_)).value_or(Checkpoint()).run == checkpoint_.run,
       counts);
   if (!checkpoint_.scratch.empty()) require_seen(is_there(checkpoint_.scratch), checkpoint_.scratch);
-  finished_tiles_ = Checkpoint::read_count(*counts_file_, team_.rank());
+  finished_tiles_ = checkpoint_.read_count(*counts_file_, team_.rank());
   if (output_bytes_ == 0) return;
   open_output();
   const Shape shape = request_.steps.output_shape(request_.shape);
@@ -179,7 +177,7 @@ void RunFiles::save(Index finished_tiles) {
   if (finished_tiles <= finished_tiles_ || std::exchange(sync_failed_, true)) return;
   if (scratch_file_) scratch_file_->sync();
   if (output_file_) output_file_->sync();
-  Checkpoint::write_count(*counts_file_, team_.rank(), finished_tiles);
+  checkpoint_.write_count(*counts_file_, team_.rank(), finished_tiles);
   sync_failed_ = false;
   finished_tiles_ = finished_tiles;
   keep(true);
@@ -198,10 +196,11 @@ bool RunFiles::keep_if_resumable() {
 
 void RunFiles::abandon() { keep(false); }
 
-void RunFiles::commit(const std::string& text) {
+void RunFiles::commit(const PowerSpectrum& spectrum) {
   team_.together([&] {
     if (!destination_) return;
-    if (output_bytes_ == 0) destination_->write(text);
+    if (output_bytes_ == 0)
+      destination_->write([&](const auto& append) { write_spectrum_csv(spectrum, append); });
     destination_->commit([&] { remove_scratch(); });
   });
 }

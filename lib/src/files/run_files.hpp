@@ -27,8 +27,8 @@ class RunFiles : public Ledger {
   bool keep_if_resumable();
   /// For a run whose result can never be right: leaves nothing behind.
   void abandon();
-  /// `text` is the output, if that is not an array.
-  void commit(const std::string& text);
+  /// `spectrum` is the output, if that is not an array.
+  void commit(const PowerSpectrum& spectrum);
   /// Makes what all ranks wrote visible to all.
   void sync_output();
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <locale>
+#include <utility>
 
 namespace bigfft::detail {
 namespace {
@@ -54,6 +55,7 @@ struct Curve {
 /// Leaves out what has no logarithm: zero frequency, and shells with no power.
 std::vector<Point> logarithms(const std::vector<double>& frequencies, const std::vector<double>& values) {
   std::vector<Point> points;
+  points.reserve(values.size());
   for (std::size_t shell = 0; shell < values.size(); ++shell) {
     const Point point{std::log10(frequencies[shell]), std::log10(values[shell])};
     if (std::isfinite(point.x) && std::isfinite(point.y)) points.push_back(point);
@@ -147,13 +149,15 @@ std::string draw(const Curve& curve, const Scale& x, const Scale& y) {
 
 }  // namespace
 
-std::string spectrum_csv(const PowerSpectrum& spectrum) {
+void write_spectrum_csv(const PowerSpectrum& spectrum, const std::function<void(std::string_view)>& append) {
+  constexpr std::size_t block = 1 << 16;
   std::string csv = "frequency,power,total,modes\n";
   for (std::size_t shell = 0; shell < spectrum.frequency.size(); ++shell) {
     fmt::format_to(std::back_inserter(csv), "{},{},{},{}\n", spectrum.frequency[shell], spectrum.power[shell],
                    spectrum.total[shell], spectrum.modes[shell]);
+    if (csv.size() >= block) append(std::exchange(csv, {}));
   }
-  return csv;
+  append(csv);
 }
 
 std::string spectrum_svg(const PowerSpectrum& spectrum, const std::string& title) {

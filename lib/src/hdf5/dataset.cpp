@@ -99,6 +99,9 @@ std::string Dataset::type_name() const {
 }
 
 void Dataset::refuse_as_damaged(const std::string& reason) const {
+  // A read that the system failed may work next time, so it must not cost a run its checkpoint.
+  if (reason.starts_with("file read failed"))
+    throw IoError(fmt::format("cannot read {}: {}", label(), reason));
   throw InvalidArgument(fmt::format(
       "cannot read {}: {}; the file is damaged or incomplete, so copy or save it again", label(), reason));
 }

@@ -125,8 +125,8 @@ void DistributedJob::plan() {
                             .reserved = [&](Index host_budget) { return team_.exchange_bytes(host_budget); }};
   team_.together([&] {
     const Workshop::Turn turn(*workshop_);
-    runner_.emplace(*workshop_, team_, plan_host(problem, workshop_->model(), options));
-    team_.reserve_exchange(options.host_memory, workshop_->engine().host_threads());
+    runner_.emplace(*workshop_, team_, plan_host(problem, workshop_->model(), options),
+                    team_.exchange_bytes(options.host_memory));
     report_ = planned_report(runner_->schedule(), *workshop_);
   });
   team_.require_same(runner_->schedule().fingerprint(), "their contexts need the same back end and threads");
@@ -148,7 +148,7 @@ View DistributedJob::safe_from(const View& target, const View& source) {
   // With two passes or more, all the input has been read before any output is written.
   if (!overlap(source, target) || schedule.passes.size() > 1) return source;
   if (source.data == target.data && same_layout(source, target)) return source;
-  const Index offset = round_up(schedule.arena_bytes, size_of(source.type));
+  const Index offset = round_up(runner_->arena_bytes(), size_of(source.type));
   workshop_->reserve(schedule.device_bytes, 0, offset + source.bytes());
   View kept = dense_view(workshop_->host_arena() + offset, source.type, source.box);
   copy(source, kept);
@@ -163,7 +163,7 @@ Report DistributedJob::run(Input input, Output output, std::span<double> sums, c
   team_.together([&] {
     turn.emplace(*workshop_);
     const HostSchedule& schedule = runner_->schedule();
-    workshop_->reserve(schedule.device_bytes, 0, schedule.arena_bytes);
+    workshop_->reserve(schedule.device_bytes, 0, runner_->arena_bytes());
     View source = local_array(task_->input, input_box(), input.address, input.type, "input");
     std::optional<View> target;
     if (task_->steps.has_output()) {

@@ -175,11 +175,6 @@ Index MpiTeam::exchange_bytes(Index host_budget) const {
   return size_ > 1 ? Exchange::buffer_bytes(host_budget) : 0;
 }
 
-void MpiTeam::reserve_exchange(Index host_budget, ThreadPool& threads) {
-  exchange_memory_ = allocate_host(exchange_bytes(host_budget), threads);
-  exchange_.use_buffers(exchange_memory_.get(), exchange_bytes(host_budget));
-}
-
 std::unique_ptr<Store> MpiTeam::distribute(const std::vector<Box>& boxes, const View& local) {
   return std::make_unique<DistributedStore>(exchange_, rank_, boxes, local);
 }

@@ -2,7 +2,6 @@
 
 #include "execution/team.hpp"
 #include "mpi/exchange.hpp"
-#include "support/arena.hpp"
 
 namespace bigfft::detail {
 
@@ -23,7 +22,9 @@ class MpiTeam : public Team {
   Options share_node(const Options& options, bool planning_only) override;
 
   Index exchange_bytes(Index host_budget) const override;
-  void reserve_exchange(Index host_budget, ThreadPool& threads) override;
+  void use_for_exchange(std::span<std::byte> memory) override {
+    exchange_.use_buffers(memory.data(), std::ssize(memory));
+  }
   std::unique_ptr<Store> distribute(const std::vector<Box>& boxes, const View& local) override;
   void supervise(Sweep& sweep, const std::function<void()>& tick) override;
 
@@ -32,7 +33,6 @@ class MpiTeam : public Team {
   int rank_ = 0;
   int size_ = 1;
   Exchange exchange_;
-  Buffer exchange_memory_;
 };
 
 }  // namespace bigfft::detail

@@ -55,6 +55,7 @@ class HostPlanner {
             .good_run = !problem_.on_files ? 8 * KiB
                         : on_disk()        ? MiB
                                            : 256 * KiB,
+            .poor_run = problem_.on_files ? 4 * KiB : 0,
             .good_tiles = 8,
             .units_per_tile = cpu && engine_.tuning.lanes > 1 ? engine_.tuning.fewest_units : 1,
             .fewest_units = on_disk() ? 1 : 3};

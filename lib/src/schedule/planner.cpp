@@ -80,6 +80,7 @@ bool keeps_level_busy(const Pass& pass, const Level& level) {
 bool fit_tile(Pass& pass, const Level& level, Index budget) {
   const Units units(pass, level);
   Index count = wanted_units(units, level.tuning);
+  const Index least = std::max<Index>(1, units.for_run(level.tuning.poor_run));
   if (budget < 0) return false;
   while (true) {
     pass.tile = units.tile(count);
@@ -87,13 +88,14 @@ bool fit_tile(Pass& pass, const Level& level, Index budget) {
     pass.lanes = static_cast<int>(std::min<Index>(level.tuning.lanes, tiles));
     pass.footprint = level.footprint(pass);
     if (pass.bytes() <= budget) return true;
-    if (count == 1) break;
+    if (count <= least) {
+      while (pass.lanes > 1 && pass.bytes() > budget) --pass.lanes;
+      if (pass.bytes() <= budget || count == 1) return pass.bytes() <= budget;
+    }
     // Workspace is not monotonic in the tile's size, so this walks down instead of bisecting.
     const double ratio = std::min(0.97, static_cast<double>(budget) / static_cast<double>(pass.bytes()));
-    count = std::max<Index>(1, static_cast<Index>(static_cast<double>(count) * ratio));
+    count = std::max(count > least ? least : 1, static_cast<Index>(static_cast<double>(count) * ratio));
   }
-  while (pass.lanes > 1 && pass.bytes() > budget) --pass.lanes;
-  return pass.bytes() <= budget;
 }
 
 std::vector<Pass> plan_passes(const Steps& steps, const Shape& shape, const Level& level) {

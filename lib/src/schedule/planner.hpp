@@ -15,6 +15,7 @@ struct Tuning {
   Index small_tile = 0;  ///< Not worth cutting further.
   Index good_tile = 0;   ///< Worth passing only for longer runs.
   Index good_run = 0;    ///< Contiguous bytes.
+  Index poor_run = 0;    ///< To avoid shorter ones, it is worth having fewer lanes.
   Index good_tiles = 1;  ///< Enough to keep the lanes busy from start to end.
   Index units_per_tile = 1;
   Index fewest_units = 1;  ///< With fewer units, or larger ones, an extra pass is the better deal.

@@ -227,7 +227,7 @@ Steps operation_steps(const Field& field, const Operation& operation) {
 }
 
 Steps spectrum_steps(const Field& field, const Shells& shells) {
-  constexpr Index max_bins = Index{1} << 24;
+  constexpr Index max_bins = Index{1} << 29;
   check_shape(field.shape);
   const std::vector<int> axes = checked_axes(field.axes, field.shape);
   const std::vector<double> spacing = checked_spacing(field, axes);
@@ -235,7 +235,8 @@ Steps spectrum_steps(const Field& field, const Shells& shells) {
   const Index shortest = std::ranges::min(steps.forward, {}, &AxisStep::length).length;
   const Index bins = shells.bins != 0 ? shells.bins : std::max<Index>(1, shortest / 2);
   if (bins < 1 || bins > max_bins) {
-    throw InvalidArgument(fmt::format("a spectrum has 1 to {} bins, not {}", max_bins, bins));
+    throw InvalidArgument(
+        fmt::format("cannot make a spectrum with {1} bins; ask for 1 to {0}", max_bins, bins));
   }
   const auto shells_per_cycle = static_cast<double>(2 * bins);
   steps.middle = Binning{bins, 1 / (shells_per_cycle * std::ranges::max(spacing))};
@@ -248,9 +249,12 @@ PowerSpectrum power_spectrum(const Steps& steps, const Shape& shape, const std::
   const double count = points(steps.forward);
   const double batches = static_cast<double>(product(shape)) / count;
   PowerSpectrum spectrum;
+  for (auto* column : {&spectrum.frequency, &spectrum.power, &spectrum.total})
+    column->reserve(binning.bins + 1);
+  spectrum.modes.reserve(binning.bins + 1);
   for (Index shell = 0; shell <= binning.bins; ++shell) {
-    const double total = sums[shell] / count / count;
-    const double modes = std::round(sums[binning.bins + 1 + shell] / batches);
+    const double total = (sums[shell] + sums[binning.errors_at() + shell]) / count / count;
+    const double modes = std::round(sums[binning.modes_at() + shell] / batches);
     spectrum.frequency.push_back(static_cast<double>(shell) * binning.width);
     spectrum.total.push_back(total);
     spectrum.modes.push_back(static_cast<Index>(modes));

@@ -16,6 +16,7 @@ Box after_steps(Box box, const std::vector<AxisStep>& steps) {
 void describe_steps(std::vector<std::string>& words, const std::vector<AxisStep>& steps, const char* name) {
   if (steps.empty()) return;
   std::vector<std::string> axes;
+  axes.reserve(steps.size());
   for (const AxisStep& step : steps)
     axes.push_back(fmt::format("{}{}", step.axis, step.real ? " (real)" : ""));
   words.push_back(

@@ -100,7 +100,8 @@ void File::sync() const {
 bool File::try_lock() const {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK) return false;
-    fail("lock", errno);
+    throw IoError(fmt::format("cannot lock {}: {}; write to a file system that supports flock",
+                              path_.string(), std::generic_category().message(errno)));
   }
   struct stat opened {};
   struct stat named {};

@@ -13,12 +13,10 @@
 
 namespace bigfft::detail {
 
-Buffer allocate_host(Index bytes, ThreadPool& pool) {
+Buffer map_host(Index bytes) {
   constexpr Index huge_page = 2 * MiB;
-  constexpr Index page = 4 * KiB;
-  constexpr Index stretch = 4 * huge_page;
   // Linux would grant too much and kill the process when it touches the pages.
-  const bool hopeless = bytes > stretch && bytes > available_host_memory();
+  const bool hopeless = bytes > 4 * huge_page && bytes > available_host_memory();
   void* mapping =
       hopeless ? MAP_FAILED
                : mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -29,6 +27,14 @@ Buffer allocate_host(Index bytes, ThreadPool& pool) {
   auto* data = static_cast<std::byte*>(mapping) + -reinterpret_cast<std::uintptr_t>(mapping) % huge_page;
   Buffer buffer(data, [mapping, bytes](std::byte*) { munmap(mapping, bytes + huge_page); });
   madvise(data, bytes, MADV_HUGEPAGE);
+  return buffer;
+}
+
+Buffer allocate_host(Index bytes, ThreadPool& pool) {
+  constexpr Index page = 4 * KiB;
+  constexpr Index stretch = 8 * MiB;
+  Buffer buffer = map_host(bytes);
+  std::byte* data = buffer.get();
   pool.for_each(ceil_div(bytes, stretch), [&](Index part) {
     for (Index at = part * stretch; at < std::min(bytes, (part + 1) * stretch); at += page) data[at] = {};
   });

@@ -8,8 +8,9 @@ namespace bigfft::detail {
 
 using Buffer = std::shared_ptr<std::byte>;
 
-/// Zeroed, page-aligned memory in huge pages. Every page is touched here, so that using it later neither
-/// faults nor fails. Throws OutOfMemory.
+/// Zeroed, page-aligned memory in huge pages, each taken when it is first touched. Throws OutOfMemory.
+Buffer map_host(Index bytes);
+/// The same with every page touched, so that using it later neither faults nor fails.
 Buffer allocate_host(Index bytes, ThreadPool& pool);
 
 /// One allocation that only grows, for plans that hold offsets into it.

@@ -74,6 +74,27 @@ struct LaneLayout {
   Index bytes() const { return line_offset() + line_bytes; }
 };
 
+/// What FFTW allocates for itself to transform a large prime factor: tables for each plan, and buffers for
+/// each thread. For a small one that is lost in the size of the process.
+Footprint fftw_footprint(const Steps& steps) {
+  constexpr Index smallest_counted = 16384;
+  Footprint footprint;
+  const auto count = [&](const std::vector<AxisStep>& list) {
+    for (const AxisStep& step : list) {
+      Index rough = step.length;
+      for (Index factor = 2; factor < smallest_counted && factor <= rough; ++factor) {
+        while (rough % factor == 0) rough /= factor;
+      }
+      const Index line = rough > 1 ? aligned(rough * size_of(complex_of(steps.input_type))) : 0;
+      footprint.shared_bytes += 8 * line;
+      footprint.lane_bytes = std::max(footprint.lane_bytes, 3 * line);
+    }
+  };
+  count(steps.forward);
+  count(steps.inverse);
+  return footprint;
+}
+
 /// The one piece that holds all of a tile, if `line` can stream its lines there without a copy.
 const View* streamable(const Pieces& pieces, const LineTransform& line, Type type) {
   const bool fits =
@@ -100,6 +121,8 @@ class CpuProgram : public Program {
     memory_ = memory;
     for (int lane = 0; lane < lanes_; ++lane) std::fill_n(sums_of(lane), steps_.sums(), 0.0);
   }
+
+  void warm_up() override { std::fill_n(memory_, lanes_ * layout_.bytes(), std::byte()); }
 
   StageTimes process(int lane, const Tile& tile) override {
     std::byte* memory = memory_ + lane * layout_.bytes();
@@ -142,7 +165,7 @@ class CpuProgram : public Program {
 
   void collect(std::span<double> sums) override {
     for (int lane = 0; lane < lanes_; ++lane) {
-      std::transform(sums.begin(), sums.end(), sums_of(lane), sums.begin(), std::plus<>());
+      std::get<Binning>(steps_.middle).merge(sums.data(), sums_of(lane));
     }
   }
 
@@ -183,10 +206,14 @@ class CpuEngine : public Engine {
                        .largest_unit = 64 * MiB},
             .footprint = [](const Steps& steps, const Shape& tile) {
               const LaneLayout layout(steps, tile);
-              return Footprint{.lane_bytes = layout.bytes(), .lane_workspace = layout.line_bytes};
+              const Footprint own = fftw_footprint(steps);
+              return Footprint{layout.bytes() + own.lane_bytes, own.shared_bytes,
+                               layout.line_bytes + own.lane_bytes, own.shared_bytes};
             }};
   }
   std::unique_ptr<Program> compile(const Pass& pass) override { return std::make_unique<CpuProgram>(pass); }
+  /// Each program touches the part that it uses. The rest stands for FFTW's own memory, and takes none.
+  Buffer allocate_tiles(Index bytes) override { return map_host(bytes); }
   ThreadPool& lane_threads() override { return threads_; }
   ThreadPool& host_threads() override { return threads_; }
 

@@ -73,8 +73,10 @@ void sum_in_shells(const Binning& binning, const std::vector<FrequencyAxis>& fre
       const double real = row[2 * i];
       const double imaginary = row[2 * i + 1];
       const int modes = row_modes * along.modes(first + i);
-      sums[shell] += modes * (real * real + imaginary * imaginary);
-      sums[binning.bins + 1 + shell] += modes;
+      const double power = modes * (real * real + imaginary * imaginary);
+      sums[binning.errors_at() + shell] += rounding_error(sums[shell], power);
+      sums[shell] += power;
+      sums[binning.modes_at() + shell] += modes;
     }
   });
 }

@@ -83,7 +83,7 @@ class CudaProgram : public Program {
     check(cudaMemcpyAsync(part.data(), sums_, sums.size_bytes(), cudaMemcpyDeviceToHost, gpu_.compute),
           "fetch the sums");
     gpu_.compute.wait();
-    std::transform(sums.begin(), sums.end(), part.begin(), sums.begin(), std::plus<>());
+    std::get<Binning>(steps_.middle).merge(sums.data(), part.data());
   }
 
  private:

@@ -118,17 +118,23 @@ __global__ void product_kernel(const __grid_constant__ SpectrumLines tile) {
   });
 }
 
+__device__ void add_exactly(double* total, double* error, double value) {
+  atomicAdd(error, rounding_error(atomicAdd(total, value), value));
+}
+
 template <class Real>
 __global__ void shells_kernel(const __grid_constant__ SpectrumLines tile, Binning binning, double* sums) {
   __shared__ double totals[block_shells];
+  __shared__ double errors[block_shells];
   __shared__ unsigned counts[block_shells];
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
   for (Index shell = thread; shell < block_shells; shell += block_threads) {
-    totals[shell] = 0;
+    totals[shell] = errors[shell] = 0;
     counts[shell] = 0;
   }
   __syncthreads();
-  double* all_counts = sums + binning.bins + 1;
+  double* all_errors = sums + binning.errors_at();
+  double* all_counts = sums + binning.modes_at();
   for_each_mode<Real>(tile, [&](const Complex<Real>& value, const Complex<Real>*, double f2, int modes) {
     const Index shell = binning.shell(f2);
     if (shell > binning.bins) return;
@@ -136,17 +142,18 @@ __global__ void shells_kernel(const __grid_constant__ SpectrumLines tile, Binnin
     const double imaginary = value.imaginary;
     const double power = modes * (real * real + imaginary * imaginary);
     if (shell < block_shells) {
-      atomicAdd(&totals[shell], power);
+      add_exactly(&totals[shell], &errors[shell], power);
       atomicAdd(&counts[shell], static_cast<unsigned>(modes));
     } else {
-      atomicAdd(&sums[shell], power);
+      add_exactly(&sums[shell], &all_errors[shell], power);
       atomicAdd(&all_counts[shell], static_cast<double>(modes));
     }
   });
   __syncthreads();
   for (Index shell = thread; shell < block_shells; shell += block_threads) {
     if (counts[shell] == 0) continue;
-    atomicAdd(&sums[shell], totals[shell]);
+    add_exactly(&sums[shell], &all_errors[shell], totals[shell]);
+    atomicAdd(&all_errors[shell], errors[shell]);
     atomicAdd(&all_counts[shell], static_cast<double>(counts[shell]));
   }
 }

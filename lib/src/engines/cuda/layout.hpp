@@ -1,6 +1,6 @@
 #pragma once
 
-#include <compare>
+#include <tuple>
 
 #include "schedule/device_schedule.hpp"
 
@@ -19,7 +19,9 @@ struct LineBatch {
 
   /// In values. Real lines are padded to whole complex values, whose alignment cuFFT wants.
   Index pitch(Type side) const;
-  auto operator<=>(const LineBatch&) const = default;
+  bool operator<(const LineBatch& other) const {
+    return std::tie(length, lines, from, to) < std::tie(other.length, other.lines, other.from, other.to);
+  }
 };
 
 using WorkspaceQuery = std::function<Index(const LineBatch&)>;
