@@ -45,13 +45,11 @@ class HostPlanner {
   Tuning tuning() const {
     const bool cpu = engine_.backend == Backend::cpu;
     // Between arrays, a tile that stays in the CPU's cache until it is sent is the fastest.
-    const bool cached = cpu && !problem_.on_files;
+    const Index between_arrays = cpu ? 2 * MiB : 16 * MiB;
     return {.lanes = 3,
             .small_tile = problem_.ranks > 1 ? MiB : 32 * MiB,
             // A run in the scratch file is where two passes' tiles meet, so both need to be large.
-            .good_tile = cached      ? 2 * MiB
-                         : on_disk() ? 128 * MiB
-                                     : 32 * MiB,
+            .good_tile = problem_.on_files ? (on_disk() ? 128 : 32) * MiB : between_arrays,
             .good_run = !problem_.on_files ? 8 * KiB
                         : on_disk()        ? MiB
                                            : 256 * KiB,
@@ -129,6 +127,22 @@ class HostPlanner {
     return held(passes, Role::intermediate).bytes + held(passes, Role::kernel_spectrum).bytes;
   }
 
+  /// Tiles need no buffer on a side where every rank's share lies in its own part of the store.
+  void drop_unused_buffers(HostPass& outer, const std::vector<Box>& intermediate) const {
+    Pass& pass = outer.pass;
+    const auto is_local = [&](Role role, Role own, const std::vector<Box>& own_boxes, const auto& box_for) {
+      if (role != own && role != Role::intermediate) return false;
+      return std::ranges::equal(role == own ? own_boxes : intermediate, outer.shares,
+                                [&](const Box& held, const Box& share) {
+                                  return share.size() == 0 || contains(held, box_for(share));
+                                });
+    };
+    if (is_local(pass.source, Role::input, problem_.input_boxes, std::identity())) outer.buffers.input = 0;
+    const auto written = [&](const Box& share) { return pass.steps.output_box(share); };
+    if (is_local(pass.destination, Role::output, problem_.output_boxes, written)) outer.buffers.output = 0;
+    pass.footprint.lane_bytes = outer.buffers.bytes();
+  }
+
   HostSchedule assemble(const std::vector<Pass>& passes) const {
     HostSchedule schedule{.steps = problem_.steps,
                           .ranks = problem_.ranks,
@@ -138,10 +152,11 @@ class HostPlanner {
     const Index held_bytes = schedule.intermediate.bytes + schedule.kernel_spectrum.bytes;
     for (const Pass& pass : passes) {
       // On disk, shares start where tiles do, so that each tile is one block of the scratch file.
-      const HostPass& planned = schedule.passes.emplace_back(
+      HostPass& planned = schedule.passes.emplace_back(
           HostPass{pass, on_disk() ? slab_shares(pass, problem_.ranks, pass.tile) : shares(pass), inner(pass),
                    buffers(pass)});
-      schedule.arena_bytes = std::max(schedule.arena_bytes, held_bytes + pass.bytes());
+      drop_unused_buffers(planned, schedule.intermediate.boxes);
+      schedule.arena_bytes = std::max(schedule.arena_bytes, held_bytes + planned.pass.bytes());
       schedule.device_bytes = std::max(schedule.device_bytes, planned.inner.device_bytes);
       schedule.workspace_bytes = std::max(schedule.workspace_bytes, planned.inner.workspace_bytes);
     }

@@ -57,9 +57,17 @@ Pieces FileStore::read(const View& buffer) {
 
 void FileStore::write(const Pieces& pieces) {
   for (const View& piece : pieces) {
-    for_each_run(piece, [&](Index offset, std::span<iovec> parts) { file_.write_gathered(offset, parts); });
-    // The disk works while the next tile is computed, and dirty pages do not pile up.
-    if (piece.bytes() >= 4 * MiB) file_.start_sync(offset_, product(shape_) * size_of(piece.type));
+    Index runs = 0;
+    for_each_run(piece, [&](Index offset, std::span<iovec> parts) {
+      file_.write_gathered(offset, parts);
+      runs += parts.empty() ? 0 : 1;
+    });
+    // The disk should work while the next tile is computed. But each tile continues the runs of the last, so
+    // short ones wait in the page cache until they have grown long.
+    constexpr Index long_run = 256 * KiB;
+    if ((unsynced_run_ += piece.bytes() / runs) < long_run || piece.bytes() < 4 * MiB) continue;
+    unsynced_run_ = 0;
+    file_.start_sync(offset_, product(shape_) * size_of(piece.type));
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "stores/file.hpp"
 #include "stores/store.hpp"
 
@@ -21,6 +23,7 @@ class FileStore : public Store {
   Index offset_;
   Shape shape_;
   Shape block_;
+  std::atomic<Index> unsynced_run_ = 0;
 };
 
 }  // namespace bigfft::detail
