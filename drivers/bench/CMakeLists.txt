@@ -1,4 +1,4 @@
-add_library(bigfft_bench_common STATIC measure.cpp record.cpp session.cpp)
+add_library(bigfft_bench_common STATIC measure.cpp record.cpp harness.cpp)
 target_link_libraries(bigfft_bench_common PUBLIC bigfft_reference PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(bigfft-bench

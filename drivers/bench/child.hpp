@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session.hpp"
+#include "harness.hpp"
 
 // File jobs run in a process of their own, so that its memory is theirs alone and can be limited.
 namespace bigfft::bench {

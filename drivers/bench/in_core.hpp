@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session.hpp"
+#include "harness.hpp"
 
 // The baselines for a forward complex64 transform from one host array to another.
 namespace bigfft::bench {

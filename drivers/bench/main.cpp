@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
       };
       cases.push_back(each);
     }
-    return run_session(settings, cases, settings.backend == bigfft::Backend::cuda ? "gpu" : "cpu-two-cores");
+    return run_selected(settings, cases, settings.backend == bigfft::Backend::cuda ? "gpu" : "cpu-two-cores");
   } catch (const std::exception& failure) {
     std::cerr << "bigfft-bench: " << failure.what() << '\n';
     return dynamic_cast<const bigfft::InvalidArgument*>(&failure) != nullptr ? 2 : 1;

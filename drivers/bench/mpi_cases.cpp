@@ -7,7 +7,7 @@
 #include <cmath>
 #include <iostream>
 
-#include "session.hpp"
+#include "harness.hpp"
 #include "support/block.hpp"
 #include "support/separable.hpp"
 
@@ -199,7 +199,7 @@ int run_cases(int argc, char** argv) {
       {"gpu-transposed", "mpi-gpu", "The same, with a transposed spectrum",
        [&] { return on_gpu(settings, true); }},
   };
-  return run_session(settings, cases, "mpi-cpu", rank_in(MPI_COMM_WORLD) == 0);
+  return run_selected(settings, cases, "mpi-cpu", rank_in(MPI_COMM_WORLD) == 0);
 }
 
 }  // namespace

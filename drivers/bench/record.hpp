@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session.hpp"
+#include "harness.hpp"
 
 // The results, for people and as JSON.
 namespace bigfft::bench {

@@ -37,8 +37,8 @@ struct Case {
 };
 
 /// Lists or runs the cases that the settings select, or else `by_default`. Returns the exit status.
-int run_session(const Settings& settings, const std::vector<Case>& cases, const std::string& by_default,
-                bool speaks = true);
+int run_selected(const Settings& settings, const std::vector<Case>& cases, const std::string& by_default,
+                 bool speaks = true);
 
 /// Says so if FFTW ran out of planning time, as its plan is then slower than it could be.
 std::string fftw_planning_note(const Measurement& fftw, const Settings& settings);

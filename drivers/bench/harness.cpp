@@ -1,4 +1,4 @@
-#include "session.hpp"
+#include "harness.hpp"
 
 #include <fmt/core.h>
 #include <getopt.h>
@@ -102,8 +102,8 @@ Settings parse_settings(int argc, char** argv) {
   return settings;
 }
 
-int run_session(const Settings& settings, const std::vector<Case>& cases, const std::string& by_default,
-                bool speaks) {
+int run_selected(const Settings& settings, const std::vector<Case>& cases, const std::string& by_default,
+                 bool speaks) {
   if (settings.help || settings.list) {
     if (!speaks) return 0;
     if (settings.help) fmt::print("{}\n", usage);
