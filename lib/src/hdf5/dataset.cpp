@@ -100,8 +100,12 @@ std::string Dataset::type_name() const {
 
 void Dataset::refuse_as_damaged(const std::string& reason) const {
   // A read that the system failed may work next time, so it must not cost a run its checkpoint.
-  if (reason.starts_with("file read failed"))
-    throw IoError(fmt::format("cannot read {}: {}", label(), reason));
+  if (reason.starts_with("file read failed")) {
+    constexpr std::string_view key = "error message = '";
+    const std::size_t found = reason.find(key);
+    const std::string cause = found == std::string::npos ? reason : reason.substr(found + key.size());
+    throw IoError(fmt::format("cannot read {}: {}", label(), cause.substr(0, cause.find('\''))));
+  }
   throw InvalidArgument(fmt::format(
       "cannot read {}: {}; the file is damaged or incomplete, so copy or save it again", label(), reason));
 }
