@@ -43,7 +43,7 @@ class HostRunner::PassRun {
         tiles_(outer_.shares[runner.team_.rank()], outer_.pass.tile),
         memory_(runner.workshop_.host_arena() + runner.schedule_.intermediate.bytes +
                 runner.schedule_.kernel_spectrum.bytes),
-        inner_times(outer_.inner.passes.size()) {}
+        inner_times_(outer_.inner.passes.size()) {}
 
   /// `earlier` counts the tiles of the passes before, and `progress` their bytes. Returns the tiles skipped.
   Index run(Index earlier, Progress& progress, const Monitor& monitor) {
@@ -75,13 +75,18 @@ class HostRunner::PassRun {
     });
     const Stopwatch last_save;
     tick(true);
-    times.write_seconds += last_save.seconds();
-    times.seconds = clock.seconds();
+    times_.write_seconds += last_save.seconds();
+    times_.seconds = clock.seconds();
+    if (!runner_.schedule_.has_to_split()) fold_into(inner_times_, times_);
     runner_.team_.together([&] { sweep.rethrow(); });
     return skipped;
   }
 
   Index tiles() const { return tiles_.count(); }
+  /// One for each pass that the report lists: this one, or its inner ones.
+  std::span<const PassReport> times() const {
+    return runner_.schedule_.has_to_split() ? std::span(&times_, 1) : std::span(inner_times_);
+  }
 
  private:
   void run_tile(Index lane, const Box& box) {
@@ -104,13 +109,13 @@ class HostRunner::PassRun {
     if (inner_) {
       const std::scoped_lock lock(engine_mutex_);
       clock.lap();
-      inner_->run({tile, memory_, sums_, inner_times, {}});
+      inner_->run({tile, memory_, sums_, inner_times_, {}});
       spent.compute = clock.lap();
     }
     if (steps.has_output()) stores_.output->write(tile.output);
     spent.write = clock.lap();
     const std::scoped_lock lock(times_mutex_);
-    spent.add_to(times);
+    spent.add_to(times_);
   }
 
   HostRunner& runner_;
@@ -122,10 +127,8 @@ class HostRunner::PassRun {
   std::byte* memory_;  ///< The inner level's side buffer, then each lane's buffers.
   std::mutex engine_mutex_;
   std::mutex times_mutex_;
-
- public:
-  PassReport times;
-  std::vector<PassReport> inner_times;
+  PassReport times_;
+  std::vector<PassReport> inner_times_;
 };
 
 Report planned_report(const HostSchedule& schedule, const Workshop& workshop) {
@@ -200,8 +203,7 @@ Report HostRunner::run(const HostStores& stores, std::span<double> sums, const M
     PassRun run(*this, progress.pass, used, sums);
     resumed_tiles += static_cast<double>(run.run(earlier_tiles, progress, monitor));
     earlier_tiles += run.tiles();
-    if (!schedule_.has_to_split()) fold_into(run.inner_times, run.times);
-    for (const PassReport& times : schedule_.has_to_split() ? std::span(&run.times, 1) : run.inner_times) {
+    for (const PassReport& times : run.times()) {
       reports[0].seconds = times.seconds;
       StageTimes{times.read_seconds, times.compute_seconds, times.write_seconds}.add_to(reports[0]);
       reports = reports.subspan(1);

@@ -8,7 +8,6 @@
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
 #include "files/verify.hpp"
-#include "hdf5/library.hpp"
 #include "schedule/recipes.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
@@ -97,7 +96,7 @@ class FileRun {
     if (picture_.empty()) return;
     check_destination(picture_, job_.force, inputs);
     const std::string format = request_.steps.has_output() ? ".png" : ".svg";
-    if (picture_.has_extension() && hdf5::lower_case(picture_.extension().string()) != format) {
+    if (picture_.has_extension() && lower_case(picture_.extension().string()) != format) {
       throw InvalidArgument(
           fmt::format("{} would hold {} data; end its name in {}", picture_.string(), format, format));
     }

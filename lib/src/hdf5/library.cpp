@@ -49,11 +49,4 @@ Id simple_space(const Shape& shape) {
   return Id(must(H5Screate_simple(static_cast<int>(shape.size()), sizes_of(shape).data(), nullptr)));
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return text;
-}
-
 }  // namespace bigfft::detail::hdf5

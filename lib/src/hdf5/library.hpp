@@ -68,7 +68,4 @@ inline std::vector<hsize_t> sizes_of(const Shape& shape) { return {shape.begin()
 
 Id simple_space(const Shape& shape);
 
-/// `text` in lower case, for names and flags that are ASCII.
-std::string lower_case(std::string text);
-
 }  // namespace bigfft::detail::hdf5

@@ -19,10 +19,6 @@ void read_selection(const Dataset& dataset, const Box& box, const Id& type, cons
     dataset.refuse_as_damaged(last_error());
 }
 
-bool overlap(const Box& a, const Box& b) {
-  return std::ranges::equal(a.begin, b.end, std::less()) && std::ranges::equal(b.begin, a.end, std::less());
-}
-
 Box moved(Box box, const Shape& old_origin, const Shape& new_origin) {
   for (std::size_t axis = 0; axis < box.begin.size(); ++axis) {
     box.begin[axis] += new_origin[axis] - old_origin[axis];
@@ -51,8 +47,8 @@ class LibraryReader : public Reader {
       std::memcpy(to + done, to, std::min(done, bytes - done));
     const Shape origin(box.begin.size(), 0);
     for (const Mapping& mapping : storage_.mappings) {
-      if (!overlap(mapping.target, box)) continue;
       const Box common = intersect(mapping.target, box);
+      if (common.size() == 0) continue;
       const Box taken = carry_over(moved(common, mapping.target.begin, origin), mapping.target.shape(),
                                    mapping.source.shape());
       const Lock lock;

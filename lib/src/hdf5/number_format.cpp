@@ -6,6 +6,8 @@
 #include <array>
 #include <bit>
 
+#include "support/text.hpp"
+
 namespace bigfft::detail::hdf5 {
 namespace {
 

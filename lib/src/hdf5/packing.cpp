@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "support/text.hpp"
+
 namespace bigfft::detail::hdf5 {
 namespace {
 

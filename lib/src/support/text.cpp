@@ -23,6 +23,13 @@ std::string size_option_text(Index bytes) {
   return fmt::format("{}{}", bytes, units[unit]);
 }
 
+std::string lower_case(std::string text) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return text;
+}
+
 const char* name_of(Type type) {
   constexpr std::array names{"float32", "float64", "complex64", "complex128"};
   return names.at(static_cast<std::size_t>(type));
