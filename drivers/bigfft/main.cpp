@@ -113,11 +113,11 @@ class Program {
     if (invocation_.job.dry_run) return plan();
     catch_stop_signals();
     if (arguments_.command == Command::generate) return generate_volume();
+    invocation_.job.before_commit = [this](const FileResult& result) { write_report(invocation_, result); };
     const FileResult result =
         ranks_.run(invocation_.job, invocation_.operation, invocation_.options, monitor());
     if (result.report.error) say(fmt::format("verified: relative L2 error {:.2e}", *result.report.error));
     say(fmt::format("wrote {} in {:.2f} s", result.output.string(), seconds()));
-    if (leads()) write_report(invocation_, result);
   }
 
   void inform() const {

@@ -33,18 +33,24 @@ std::vector<fs::path> files_of(const Invocation& invocation) {
   return files;
 }
 
+/// Follows links that lead nowhere too, since the job may make the file that they name.
+fs::path target_of(fs::path path) {
+  while (fs::is_symlink(path) && !fs::exists(path)) path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
 /// Why the report may not go to its path; empty if it may.
 std::string objection(const Invocation& invocation) {
-  const fs::path& path = invocation.report;
+  std::error_code error;
+  const fs::file_status status = fs::status(invocation.report, error);
+  if (!fs::status_known(status)) return error.message();
+  const fs::path path = target_of(invocation.report);
   for (const fs::path& file : files_of(invocation)) {
     if (same_file(path, file)) return fmt::format("it is {}, which the job reads or writes", file.string());
   }
   if (invocation.job.output.empty() && (path.extension() == ".h5" || path.extension() == ".csv")) {
     return "the default output has such a name";
   }
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (!fs::status_known(status)) return error.message();
   if (fs::is_directory(status)) return "it is a folder";
   // An input may draw its values from other files, through links, virtual datasets or external storage.
   if (fs::is_regular_file(status) && path.extension() != ".json") {
@@ -114,14 +120,10 @@ void write_report(const Invocation& invocation, const FileResult& result) {
   if (invocation.report.empty()) return;
   const std::string text = report_text(invocation.job, result);
   if (invocation.report == "-") return print(text);
-  // Again, as a link that led nowhere may now lead to the output.
-  Invocation finished = invocation;
-  finished.job.output = result.output;
-  check_report_path(finished);
   std::ofstream file(invocation.report);
   if (file << text << std::flush) return;
-  throw IoError(fmt::format("the job is done, but its report cannot be written to {}: {}",
-                            invocation.report.string(), std::generic_category().message(errno)));
+  throw IoError(fmt::format("cannot write the report to {}: {}", invocation.report.string(),
+                            std::generic_category().message(errno)));
 }
 
 }  // namespace bigfft::command

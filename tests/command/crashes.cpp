@@ -150,6 +150,13 @@ TEST_CASE("a run stopped after its last tile resumes with its verification") {
   CHECK(job.same("out.h5", "whole.h5"));
 }
 
+TEST_CASE("a run that fails on its report keeps its tiles") {
+  const DiskJob job;
+  CHECK(job.run(job.command + " --report /dev/full").status == 1);
+  CHECK(!job.has_output());
+  CHECK(job.finish() > 0);
+}
+
 TEST_CASE("a stopped run with nothing to resume leaves nothing") {
   const Sandbox box;
   box.must("bigfft generate --out in.h5 --dims 64^3");

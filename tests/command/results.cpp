@@ -132,11 +132,12 @@ TEST_CASE("the report never takes the place of data") {
   const Sandbox box;
   box.must(
       "bigfft generate --out in.h5 --dims 8^2 && cp in.h5 other.dat && ln in.h5 hard.json && ln -s . here");
+  box.must("ln -s in.fft.h5 ahead.json && ln -s loop.json loop.json");
   const Names before = box.files();
   for (const std::string options :
        {"--report in.h5", "--report hard.json", "--report in.fft.h5", "--out a.json --report here/a.json",
         "--preview p.png --report ./p.png", "--report other.dat", "--report absent/r.json",
-        "--report in.h5/r.json", "--report ."}) {
+        "--report in.h5/r.json", "--report .", "--report ahead.json", "--report loop.json"}) {
     CAPTURE(options);
     const Finished finished = box.run("bigfft --in in.h5 --force " + options);
     CHECK(finished.status == 2);
@@ -167,4 +168,18 @@ TEST_CASE("a closed or broken stream does not harm the output") {
   box.must("mkfifo pipe && exec 3<>pipe 4>pipe 3<&- && bigfft --in in.h5 --out broken.h5 2>&4");
   CHECK(box.same("closed.h5", "in.fft.h5"));
   CHECK(box.same("broken.h5", "in.fft.h5"));
+}
+
+TEST_CASE("a report that cannot be written fails the job before its output appears") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 8^2 && echo old >old.h5");
+  for (const std::string job : {"--report /dev/full", "--report - >/dev/full", "spectrum --report /dev/full",
+                                "--out old.h5 --force --preview p.png --report /dev/full"}) {
+    CAPTURE(job);
+    const Finished finished = box.run("bigfft " + job + " --in in.h5");
+    CHECK(finished.status == 1);
+    CHECK_THAT(finished.err, Says("No space"));
+    CHECK(box.files() == Names{"in.h5", "old.h5"});
+  }
+  CHECK(box.read("old.h5") == "old\n");
 }

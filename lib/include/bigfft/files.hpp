@@ -8,6 +8,8 @@ namespace bigfft {
 
 enum class Precision { float32, float64 };
 
+struct FileResult;
+
 /// The files of a job and how to read them. Members mean what the command's options of the same name do.
 struct FileJob {
   std::filesystem::path input{};
@@ -31,6 +33,8 @@ struct FileJob {
   std::optional<Type> assumed_type{};
   /// Receives the opening line and any warnings.
   std::function<void(const std::string&)> on_message{};
+  /// Receives the result, on rank 0, just before the output gets its name. If it throws, the job fails.
+  std::function<void(const FileResult&)> before_commit{};
 };
 
 struct FileTransform {

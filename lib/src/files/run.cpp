@@ -72,8 +72,11 @@ class FileRun {
     if (verifies_) check_error(files);
     team_.together([&] {
       if (picture) picture->write([&](const auto& append) { append(draw(files)); });
+      files.finish_writing(request_.result.spectrum);
+      request_.result.report.seconds = clock_.seconds();
+      if (team_.rank() == 0 && job_.before_commit) job_.before_commit(request_.result);
     });
-    files.commit(request_.result.spectrum);
+    files.commit();
     team_.together([&] {
       if (picture) picture->commit();
     });
@@ -217,6 +220,7 @@ class FileRun {
                           std::span(workshop_->host_arena(), schedule_.arena_bytes));
   }
 
+  Stopwatch clock_;
   Team& team_;
   const FileJob& job_;
   bool verifies_;
@@ -231,12 +235,8 @@ class FileRun {
 
 FileResult run_on_files(Team& team, const FileJob& job, const FileOperation& operation,
                         const Options& options, const Monitor& monitor) {
-  const Stopwatch clock;
   FileRun run(team, job, operation);
-  if (job.dry_run) return run.plan(options);
-  FileResult result = run.run(options, monitor);
-  result.report.seconds = clock.seconds();
-  return result;
+  return job.dry_run ? run.plan(options) : run.run(options, monitor);
 }
 
 }  // namespace bigfft::detail

@@ -196,12 +196,14 @@ bool RunFiles::keep_if_resumable() {
 
 void RunFiles::abandon() { keep(false); }
 
-void RunFiles::commit(const PowerSpectrum& spectrum) {
+void RunFiles::finish_writing(const PowerSpectrum& spectrum) const {
+  if (destination_ && output_bytes_ == 0)
+    destination_->write([&](const auto& append) { write_spectrum_csv(spectrum, append); });
+}
+
+void RunFiles::commit() {
   team_.together([&] {
-    if (!destination_) return;
-    if (output_bytes_ == 0)
-      destination_->write([&](const auto& append) { write_spectrum_csv(spectrum, append); });
-    destination_->commit([&] { remove_scratch(); });
+    if (destination_) destination_->commit([&] { remove_scratch(); });
   });
 }
 

@@ -27,8 +27,9 @@ class RunFiles : public Ledger {
   bool keep_if_resumable();
   /// For a run whose result can never be right: leaves nothing behind.
   void abandon();
-  /// `spectrum` is the output, if that is not an array.
-  void commit(const PowerSpectrum& spectrum);
+  /// Not collective. `spectrum` is the output, if that is not an array.
+  void finish_writing(const PowerSpectrum& spectrum) const;
+  void commit();
   /// Makes what all ranks wrote visible to all.
   void sync_output();
 
