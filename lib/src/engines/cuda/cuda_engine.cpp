@@ -187,9 +187,8 @@ class CudaEngine final : public Engine {
 
   EngineModel model() override {
     return cuda_model([this](const LineBatch& batch) {
-      Index bytes = 0;
-      gpu_.charge([&] { bytes = gpu_.plans.workspace_bytes(batch); });
-      return bytes;
+      if (!gpu_.plans.has_tried(batch)) gpu_.charge([&] { gpu_.plans.workspace_bytes(batch); });
+      return gpu_.plans.workspace_bytes(batch);
     });
   }
 

@@ -56,7 +56,7 @@ std::shared_ptr<FftPlan> FftPlans::get(const LineBatch& batch) {
 
 Index FftPlans::workspace_bytes(const LineBatch& batch) {
   if (batch.length == 1) return 0;
-  if (!workspaces_.contains(batch)) {
+  if (!has_tried(batch)) {
     const Index bytes = trials_.emplace_back(get(batch))->workspace_bytes();
     workspaces_[batch] = bytes;
   }

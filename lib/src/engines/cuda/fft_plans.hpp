@@ -41,6 +41,7 @@ class FftPlans {
 
   std::shared_ptr<FftPlan> get(const LineBatch& batch);
   Index workspace_bytes(const LineBatch& batch);
+  bool has_tried(const LineBatch& batch) const { return workspaces_.contains(batch); }
   void drop_trials() { trials_.clear(); }
 
  private:
