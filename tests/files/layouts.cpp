@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
@@ -292,6 +294,22 @@ TEST_CASE_METHOD(Folder, "A small file cannot claim an enormous shape or chunk",
 
   save("in.h5", numbers({80, 80, 80}), H5T_NATIVE_FLOAT, chunked({80, 80, 80}, gzip));
   CHECK_THROWS_AS(attempt({}, FileTransform{}, tight), BudgetTooSmall);
+}
+
+TEST_CASE_METHOD(Folder, "A read of HDF5's that the system fails is not blamed on the file", "[layouts]") {
+  const Monitor spoil_descriptors = [](const Progress&) {
+    const int write_only = ::open("/dev/null", O_WRONLY);
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator("/proc/self/fd")) {
+      if (fs::equivalent(entry, "in.h5", ignored)) ::dup2(write_only, std::stoi(entry.path().filename()));
+    }
+    ::close(write_only);
+  };
+  const Layout left_to_hdf5 = [](hid_t creation) { H5Pset_scaleoffset(creation, H5Z_SO_INT, 0); };
+  save("in.h5", numbers({16, 16}), H5T_NATIVE_INT, chunked({8, 8}, left_to_hdf5));
+  CHECK_THROWS_AS(run({.input = "in.h5", .output = "out.h5"}, FileTransform{}, {}, spoil_descriptors),
+                  IoError);
+  CHECK(!fs::exists("out.h5"));
 }
 
 TEST_CASE_METHOD(Folder, "The host program's use of HDF5 is left alone", "[layouts]") {

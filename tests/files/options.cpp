@@ -283,4 +283,13 @@ TEST_CASE_METHOD(Folder, "The same job writes the same bytes", "[options]") {
   CHECK((first.size() - 8 * spectrum.values.size()) % 4096 == 0);
 }
 
+TEST_CASE_METHOD(Folder, "A power spectrum's columns count against the host budget", "[options]") {
+  save("in.h5", numbers({6, 7}));
+  const FileSpectrum many{.bins = 100000};
+  const FileResult result = attempt({}, many);
+  const Index columns = 4 * std::ssize(result.spectrum.total) * Index{sizeof(double)};
+  CHECK(result.report.memory.host_bytes >= columns);
+  CHECK_THROWS_AS(attempt({}, many, {.host_memory = columns - 1}), BudgetTooSmall);
+}
+
 }  // namespace bigfft::test
