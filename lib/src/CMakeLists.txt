@@ -1,6 +1,7 @@
 add_library(bigfft_internal STATIC
   support/arena.cpp
   support/machine.cpp
+  support/pages.cpp
   support/text.cpp
   support/thread_pool.cpp
   geometry/box.cpp

@@ -1,7 +1,10 @@
 // Bad input gets a typed exception that names the cause, and nothing is written.
+#include <sys/mman.h>
+
 #include <cmath>
 #include <limits>
 
+#include "support/block.hpp"
 #include "support/engines.hpp"
 
 namespace bigfft::test {
@@ -115,6 +118,47 @@ ENGINE_TEST("Bad arrays are refused and left as they were", "[refusals]") {
 
   complex.execute(first, first + 24);
   CHECK(std::abs(values[24] - 24.0F * original[0]) < 1e-4);
+}
+
+ENGINE_TEST("Memory that would fault is refused", "[refusals]") {
+  constexpr Index bytes = 64 * KiB;
+  void* mapping = mmap(nullptr, 3 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(mapping != MAP_FAILED);
+  const std::shared_ptr<void> owner(mapping, [](void* memory) { munmap(memory, 3 * bytes); });
+  const auto at = [&](Index offset) -> void* { return static_cast<char*>(mapping) + offset; };
+  void* writable = at(0);
+  void* read_only = at(bytes);
+  void* closed = at(2 * bytes);
+  *static_cast<float*>(read_only) = 3;
+  REQUIRE(mprotect(read_only, bytes, PROT_READ) == 0);
+  REQUIRE(mprotect(closed, bytes, PROT_NONE) == 0);
+
+  Context context({.backend = backend, .device_memory = MiB});
+  const Plan plan = context.plan({.shape = {64, 128}});
+  std::vector<std::complex<float>> values(count({64, 128}), 1);
+  check_refused("read-only", [&] { plan.execute(values.data(), read_only); });
+  check_refused("read-only", [&] { plan.execute(values.data(), at(8)); });
+  check_refused("input is not in host memory", [&] { plan.execute(closed, writable); });
+  check_refused("output is not in host memory", [&] { plan.execute(writable, closed); });
+  check_refused("input is smaller", [&] { plan.execute(at(bytes + 8), writable); });
+  check_refused("kernel is not in host memory", [&] {
+    context.plan(Field{.shape = {4, 4}}, Convolution{closed, {3, 3}});
+  });
+  plan.execute(read_only, writable);
+  CHECK(static_cast<std::complex<float>*>(writable)[77] == std::complex<float>(3));
+}
+
+GPU_TEST("Device memory is refused where host memory is due", "[refusals]") {
+  const Block on_device(MiB, Place::device);
+  const Block pinned(MiB, Place::pinned);
+  check_refused("kernel is not in host memory", [&] {
+    Context({.backend = backend}).plan(Field{.shape = {4, 4}}, Convolution{on_device.data(), {3, 3}});
+  });
+  if (!is_present(Backend::cpu, "device memory on the CPU")) return;
+  const Plan plan = Context({.backend = Backend::cpu}).plan({.shape = {8, 8}});
+  check_refused("input is not in host memory", [&] { plan.execute(on_device.data(), pinned.data()); });
+  check_refused("output is not in host memory", [&] { plan.execute(pinned.data(), on_device.data()); });
+  CHECK_NOTHROW(plan.execute(pinned.data(), pinned.data()));
 }
 
 ENGINE_TEST("Bad options are refused", "[refusals]") {

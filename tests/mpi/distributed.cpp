@@ -173,6 +173,17 @@ ENGINE_TEST("Every kind of transform works on default and transposed slabs", "")
   }
 }
 
+ENGINE_TEST("A plan of one pass runs in place in the memory that it has reported", "") {
+  Context context = small_context(backend);
+  const Problem problem{.shape = {16, 12, 10}, .type = Type::float64, .axes = {2}};
+  const mpi::Plan plan(context, MPI_COMM_WORLD, problem);
+  REQUIRE(plan.report().passes.size() == 1);
+  const Index planned = context.memory().host_bytes;
+  CHECK(planned <= plan.report().memory.host_bytes);
+  exercise_of(problem).check(plan, true);
+  CHECK(context.memory().host_bytes == planned);
+}
+
 ENGINE_TEST("There may be more ranks than planes", "") {
   Context context = small_context(backend);
   for (const Shape& shape : std::vector<Shape>{{2, 20, 9}, {2, 2, 3}, {1, 1, 1}, {1, 12}, {17}}) {
@@ -216,6 +227,26 @@ ENGINE_TEST("Messages are split at the limit", "") {
   const Index largest = ranks.largest(take_largest_message());
   CHECK(largest <= limit);
   if (ranks.size > 1) CHECK(largest > 0);
+}
+
+ENGINE_TEST("The smallest host budget holds the intermediate and the messages", "") {
+  const Ranks ranks;
+  const Problem problem{.shape = {40, 24, 20}, .type = Type::complex128};
+  Options options{.backend = backend, .threads = 1, .device_memory = 32 * KiB, .host_memory = 1};
+  try {
+    Context starved(options);
+    mpi::Plan(starved, ranks.communicator, problem);
+  } catch (const BudgetTooSmall& refusal) {
+    options.host_memory = refusal.smallest();
+  }
+  Context context(options);
+  const mpi::Plan plan(context, ranks.communicator, problem);
+  take_largest_message();
+  exercise_of(problem).check(plan);
+  const Index share = mpi::slab(problem.shape, 0, ranks.size).size() * size_of(problem.type);
+  CHECK(context.memory().host_bytes >= share + ranks.largest(take_largest_message()));
+  CHECK(context.memory().host_bytes <= plan.report().memory.host_bytes);
+  CHECK(plan.report().memory.host_bytes <= options.host_memory);
 }
 
 ENGINE_TEST("Fused operations on random boxes match direct sums", "") {

@@ -136,6 +136,9 @@ ENGINE_TEST("A failed execution ends on every rank and the plan runs again", "")
 
   check_all_throw<InvalidArgument>("null", [&] { plan.execute(ranks.is_last() ? nullptr : input, output); });
   check_all_throw<InvalidArgument>("null", [&] { plan.execute(input, ranks.rank == 0 ? nullptr : output); });
+  check_all_throw<InvalidArgument>("overlap", [&] {
+    plan.execute(input, ranks.is_last() ? static_cast<char*>(input) + size_of(cube().type) : output);
+  });
   check_all_throw<InvalidArgument>("complex64", [&] {
     plan.execute(ranks.is_last() ? Input(static_cast<double*>(input)) : Input(input), output);
   });

@@ -40,8 +40,8 @@ class BIGFFT_API Plan {
   Plan(Context& context, MPI_Comm communicator, const Field& field, const Operation& operation,
        const Layout& layout = {});
 
-  /// The arrays may overlap if the plan has two passes or more, or if they have the same type and box.
-  /// The pointer for an empty box may be null.
+  /// The output may be the input array, if that has room for the larger. The pointer for an empty box may be
+  /// null.
   Report execute(Input input, Output output, const Monitor& monitor = {}) const;
   const Box& input_box() const;
   const Box& output_box() const;

@@ -98,6 +98,8 @@ Report ArrayJob::run(View input, const Pieces& output, std::span<double> sums, c
     for (View& array : *pieces)
       array.place = workshop_->engine().locate(extent_of(array).first, extent_of(array).last);
   }
+  check_access(tile.input[0], task_.problem.overwrite_input, "input");
+  for (const View& array : tile.output) check_access(array, true, "output");
   Report report = report_;
   runner_->run({tile, workshop_->host_arena(), sums, report.passes, monitor});
   finish_times(report.passes);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/pages.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
@@ -70,7 +71,22 @@ bool overlap(const View& a, const View& b) {
   return extent_of(a).first <= extent_of(b).last && extent_of(b).first <= extent_of(a).last;
 }
 
+void check_access(const View& array, bool written, const char* name) {
+  if (array.place == Place::device) return;
+  const auto [first, last] = extent_of(array);
+  if (!is_readable(first)) {
+    throw InvalidArgument(fmt::format(
+        "the {} is not in host memory: it was freed, or it is on a GPU that this plan cannot take it from",
+        name));
+  }
+  if (!is_readable(last))
+    throw InvalidArgument(fmt::format("the {} is smaller than its plan's shape needs", name));
+  if (written && !(is_writable(first) && is_writable(last)))
+    throw InvalidArgument(fmt::format("the {} is read-only, or smaller than its plan's shape needs", name));
+}
+
 void check_kernel(const View& kernel) {
+  check_access(kernel, false, "kernel");
   with_precision(kernel.type, [&](auto real) {
     const auto* first = reinterpret_cast<const decltype(real)*>(kernel.data);
     const auto* end = first + kernel.bytes() / sizeof real;

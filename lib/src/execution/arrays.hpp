@@ -22,6 +22,9 @@ struct Extent {
 Extent extent_of(const View& array);
 bool overlap(const View& a, const View& b);
 
+/// Refuses a host array whose first or last element the CPU could not read or, if `written`, write.
+void check_access(const View& array, bool written, const char* name);
+
 /// Refuses a dense kernel with a value that is not finite.
 void check_kernel(const View& kernel);
 

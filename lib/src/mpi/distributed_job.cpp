@@ -134,23 +134,22 @@ void DistributedJob::plan() {
 }
 
 View DistributedJob::local_array(const View& global, const Box& box, const void* address,
-                                 std::optional<Type> type, const char* name) const {
+                                 std::optional<Type> type, bool written, const char* name) const {
   View array = bind_array(dense_view(nullptr, global.type, box), address, type, name);
   if (box.size() == 0) return array;
   array.place = workshop_->engine().locate(extent_of(array).first, extent_of(array).last);
   if (array.place == Place::device)
     throw InvalidArgument(fmt::format("the {} of an MPI plan must be in host memory", name));
+  check_access(array, written, name);
   return array;
 }
 
-View DistributedJob::safe_from(const View& target, const View& source) {
-  const HostSchedule& schedule = runner_->schedule();
-  // With two passes or more, all the input has been read before any output is written.
-  if (!overlap(source, target) || schedule.passes.size() > 1) return source;
-  if (source.data == target.data && same_layout(source, target)) return source;
-  const Index offset = round_up(runner_->arena_bytes(), size_of(source.type));
-  workshop_->reserve(schedule.device_bytes, 0, offset + source.bytes());
-  View kept = dense_view(workshop_->host_arena() + offset, source.type, source.box);
+View DistributedJob::safe_from(const View& target, const View& source) const {
+  if (!overlap(source, target)) return source;
+  if (source.data != target.data)
+    throw InvalidArgument("the input and the output overlap; pass separate arrays, or the same one");
+  if (!runner_->schedule().copies_input() || same_layout(source, target)) return source;
+  View kept = dense_view(workshop_->host_arena(), source.type, source.box);
   copy(source, kept);
   return kept;
 }
@@ -164,10 +163,10 @@ Report DistributedJob::run(Input input, Output output, std::span<double> sums, c
     turn.emplace(*workshop_);
     const HostSchedule& schedule = runner_->schedule();
     workshop_->reserve(schedule.device_bytes, 0, runner_->arena_bytes());
-    View source = local_array(task_->input, input_box(), input.address, input.type, "input");
+    View source = local_array(task_->input, input_box(), input.address, input.type, false, "input");
     std::optional<View> target;
     if (task_->steps.has_output()) {
-      target = local_array(task_->output, output_box(), output.address, output.type, "output");
+      target = local_array(task_->output, output_box(), output.address, output.type, true, "output");
       source = safe_from(*target, source);
     }
     from = team_.distribute(input_boxes_, source);

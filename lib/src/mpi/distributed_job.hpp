@@ -25,9 +25,9 @@ class DistributedJob {
   void gather_boxes(const mpi::Layout& layout);
   void plan();
   View local_array(const View& global, const Box& box, const void* address, std::optional<Type> type,
-                   const char* name) const;
-  /// The source, or a copy in the host arena if writing the target would overwrite unread values.
-  View safe_from(const View& target, const View& source);
+                   bool written, const char* name) const;
+  /// The source, or a copy in the intermediate's place if writing the target would overwrite unread values.
+  View safe_from(const View& target, const View& source) const;
   Report run(Input input, Output output, std::span<double> sums, const Monitor& monitor);
 
   std::shared_ptr<Workshop> workshop_;

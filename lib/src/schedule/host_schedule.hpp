@@ -63,6 +63,9 @@ struct HostSchedule {
 
   /// With one rank and all in memory, the tiles at this level only serve to overlap reading and writing.
   bool has_to_split() const { return on_disk || ranks > 1; }
+  /// A single pass between arrays has no intermediate. It holds room for a copy of the input instead, if its
+  /// tiles would overwrite unread values when the output is the same array.
+  bool copies_input() const { return passes.size() == 1 && intermediate.bytes > 0; }
   std::vector<PassReport> report() const;
   /// Equal for schedules that ranks can run side by side, or that can resume each other on disk.
   std::string fingerprint() const;
