@@ -35,7 +35,8 @@ function(bigfft_public_library target alias)
   add_library(bigfft::${alias} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  # A project without C++ cannot take this feature, so bigfftConfig.cmake adds it to the installed targets.
+  target_compile_features(${target} PUBLIC "$<BUILD_INTERFACE:cxx_std_20>")
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>")
   target_link_options(${target} PRIVATE
     LINKER:--exclude-libs,ALL "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")

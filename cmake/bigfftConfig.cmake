@@ -1,5 +1,8 @@
 # find_package(bigfft [COMPONENTS files mpi fortran mpi_fortran]) gives bigfft::bigfft and bigfft::<component>.
 include("${CMAKE_CURRENT_LIST_DIR}/bigfftTargets.cmake")
+if(CMAKE_CXX_COMPILER_LOADED)
+  set_property(TARGET bigfft::bigfft PROPERTY INTERFACE_COMPILE_FEATURES cxx_std_20)
+endif()
 
 foreach(bigfft_component IN LISTS bigfft_FIND_COMPONENTS)
   set(bigfft_${bigfft_component}_FOUND FALSE)
@@ -17,7 +20,7 @@ foreach(bigfft_component IN LISTS bigfft_FIND_COMPONENTS)
   endif()
 
   if(bigfft_language)
-    set(bigfft_reason "the component ${bigfft_component} needs MPI for ${bigfft_language}, which was not found")
+    set(bigfft_reason "the component ${bigfft_component} needs the language ${bigfft_language} enabled, and MPI for it")
     find_package(MPI QUIET COMPONENTS ${bigfft_language})
     if(MPI_${bigfft_language}_FOUND)
       set_property(TARGET bigfft::${bigfft_component} APPEND

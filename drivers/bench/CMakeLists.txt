@@ -4,16 +4,16 @@ target_link_libraries(bigfft_bench_common PUBLIC bigfft_reference PRIVATE nlohma
 add_executable(bigfft-bench
   array_bench.cpp array_cases.cpp child.cpp file_cases.cpp in_core.cpp main.cpp volume_file.cpp)
 target_link_libraries(bigfft-bench PRIVATE
-  bigfft_bench_common bigfft::files HDF5::HDF5 ${FFTWF_THREADS} PkgConfig::FFTW)
+  bigfft_bench_common bigfft::files HDF5::HDF5 ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 if(BIGFFT_CUDA)
   target_compile_definitions(bigfft-bench PRIVATE BIGFFT_BENCH_CUFFT)
   target_link_libraries(bigfft-bench PRIVATE CUDA::cufft)
 endif()
 
-find_library(FFTW_MPI fftw3_mpi HINTS ${FFTW_LIBRARY_DIRS})
-find_library(FFTWF_MPI fftw3f_mpi HINTS ${FFTW_LIBRARY_DIRS})
-if(BIGFFT_MPI AND FFTW_MPI AND FFTWF_MPI)
+find_library(BIGFFT_FFTW3_MPI fftw3_mpi HINTS ${BIGFFT_FFTW3_LIBRARY_DIRS})
+find_library(BIGFFT_FFTW3F_MPI fftw3f_mpi HINTS ${BIGFFT_FFTW3_LIBRARY_DIRS})
+if(BIGFFT_MPI AND BIGFFT_FFTW3_MPI AND BIGFFT_FFTW3F_MPI)
   add_executable(bigfft-bench-mpi mpi_cases.cpp)
   target_link_libraries(bigfft-bench-mpi PRIVATE
-    bigfft_bench_common bigfft::mpi ${FFTW_MPI} ${FFTWF_MPI} PkgConfig::FFTW)
+    bigfft_bench_common bigfft::mpi ${BIGFFT_FFTW3_MPI} ${BIGFFT_FFTW3F_MPI} PkgConfig::BIGFFT_FFTW3)
 endif()

@@ -35,7 +35,7 @@ if(BIGFFT_FFTW)
     engines/cpu/cpu_engine.cpp
     engines/cpu/line_transform.cpp
     engines/cpu/middle.cpp)
-  target_link_libraries(bigfft_internal PRIVATE ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW)
+  target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 else()
   target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
 endif()

@@ -45,7 +45,7 @@ check_tree() {
   for file in "$libdir"/libbigfft*.so; do
     [[ $(readelf -d "$file") == *"soname: [${file##*/}."[0-9]* ]] || fail "$file has no version"
     leaked=$(nm -DC --defined-only "$file" | cut -d' ' -f3- |
-      grep -E -v '^(_*bigfft_|((typeinfo|typeinfo name|vtable) for )?bigfft::)' || true)
+      grep -E -v '^(bigfft_|__bigfft[a-z_]*_MOD_(bigfft_|__)|((typeinfo|typeinfo name|vtable) for )?bigfft::)' || true)
     leaked+=$(nm -DC --defined-only "$file" | grep -E ' bigfft::(detail|c)::' || true)
     [[ -z $leaked ]] || fail "$file exports $leaked"
   done
@@ -75,6 +75,10 @@ check_cpp() {
 }
 
 check_c() {
+  # C++ in another folder must not concern a C target.
+  mkdir c/other
+  echo 'project(other CXX)' >c/other/CMakeLists.txt
+  echo 'add_subdirectory(other)' >>c/CMakeLists.txt
   build_project c
   c/build/c-transform
   c/build/c-from-cufft

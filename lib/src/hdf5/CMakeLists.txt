@@ -18,4 +18,4 @@ add_library(bigfft_hdf5 STATIC
   ../files/request_options.cpp)
 # HDF5 2 gives this name to a function with other arguments.
 target_compile_definitions(bigfft_hdf5 PRIVATE H5Dread_chunk_vers=1)
-target_link_libraries(bigfft_hdf5 PUBLIC bigfft_internal HDF5::HDF5 PkgConfig::DEFLATE)
+target_link_libraries(bigfft_hdf5 PUBLIC bigfft_internal HDF5::HDF5 PkgConfig::BIGFFT_DEFLATE)
