@@ -16,6 +16,16 @@ add_library_test(gpu.large "[gpu][large]" LABELS gpu)
 # These read or take the card's free memory.
 add_library_test(gpu.alone "[gpu][alone]" LABELS gpu RUN_SERIAL ON)
 
+if(BIGFFT_FFTW AND NOT BIGFFT_SANITIZE)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  find_library(BIGFFT_FFTW3_OMP fftw3_omp HINTS ${BIGFFT_FFTW3_LIBRARY_DIRS} REQUIRED)
+  add_executable(bigfft-test-host-program host_program.cpp)
+  target_link_libraries(bigfft-test-host-program PRIVATE
+    bigfft_catch bigfft_reference ${BIGFFT_FFTW3_OMP} PkgConfig::BIGFFT_FFTW3 OpenMP::OpenMP_CXX)
+  add_test(NAME host-program COMMAND bigfft-test-host-program)
+  set_tests_properties(host-program PROPERTIES ENVIRONMENT OMP_PROC_BIND=true TIMEOUT 120)
+endif()
+
 if(TARGET bigfft-bench)
   # Every row checks its result, so a tiny run tests the benchmarks themselves.
   add_test(NAME bench.arrays COMMAND bigfft-bench gpu cpu beyond-card --size 64 --repeats 1 --plan-seconds 1)

@@ -1,5 +1,6 @@
 #include "support/machine.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -9,6 +10,14 @@
 #include <sstream>
 
 #include "support/numbers.hpp"
+
+// Null unless the host program has an OpenMP runtime.
+extern "C" {
+[[gnu::weak]] int omp_get_proc_bind();
+[[gnu::weak]] int omp_get_num_places();
+[[gnu::weak]] int omp_get_place_num_procs(int place);
+[[gnu::weak]] void omp_get_place_proc_ids(int place, int* ids);
+}
 
 namespace bigfft::detail {
 namespace {
@@ -53,11 +62,30 @@ Index cgroup_room(const fs::path& root, const CgroupFiles& files, fs::path group
   }
 }
 
+using CpuSets = std::array<cpu_set_t, 8>;
+
+CpuSets allowed_sets() {
+  CpuSets sets{};
+  sched_getaffinity(0, sizeof sets, sets.data());
+  // OMP_PROC_BIND pins the calling thread to one place, though the process has them all.
+  const int places = omp_get_num_places != nullptr && omp_get_proc_bind() != 0 ? omp_get_num_places() : 0;
+  for (int place = 0; place < places; ++place) {
+    std::vector<int> cpus(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, cpus.data());
+    for (const int cpu : cpus) CPU_SET_S(cpu, sizeof sets, sets.data());
+  }
+  return sets;
+}
+
 }  // namespace
 
+void allow_all_cpus(std::thread& thread) {
+  const CpuSets sets = allowed_sets();
+  pthread_setaffinity_np(thread.native_handle(), sizeof sets, sets.data());
+}
+
 std::vector<int> allowed_cpus() {
-  std::array<cpu_set_t, 8> sets{};
-  sched_getaffinity(0, sizeof sets, sets.data());
+  const CpuSets sets = allowed_sets();
   std::vector<int> cpus;
   for (int cpu = 0; cpu < static_cast<int>(sizeof sets) * 8; ++cpu) {
     if (CPU_ISSET_S(cpu, sizeof sets, sets.data())) cpus.push_back(cpu);

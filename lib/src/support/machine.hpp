@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <thread>
 
 #include <bigfft/types.hpp>
 
@@ -9,6 +10,8 @@ namespace bigfft::detail {
 /// The CPUs that this process may run on.
 std::vector<int> allowed_cpus();
 int usable_cores();
+/// Lets a new thread run on all of them, even if the one that started it is pinned.
+void allow_all_cpus(std::thread& thread);
 
 /// What the process can still take without swapping or passing a cgroup's limit. `root` holds proc and sys.
 Index available_host_memory(const std::filesystem::path& root = "/");

@@ -4,6 +4,8 @@
 
 #include <bigfft/errors.hpp>
 
+#include "support/machine.hpp"
+
 namespace bigfft::detail {
 
 struct ThreadPool::Loop {
@@ -17,7 +19,7 @@ struct ThreadPool::Loop {
 
 ThreadPool::ThreadPool(int threads) {
   try {
-    for (int i = 1; i < threads; ++i) workers_.emplace_back([this] { serve(); });
+    for (int i = 1; i < threads; ++i) allow_all_cpus(workers_.emplace_back([this] { serve(); }));
   } catch (const std::system_error& error) {
     stop();
     throw Error(fmt::format("cannot start {} threads: {}; ask for fewer", threads, error.what()));

@@ -2,6 +2,7 @@
 
 #include <fftw3.h>
 #include <fmt/format.h>
+#include <pthread.h>
 
 #include <memory>
 #include <mutex>
@@ -38,6 +39,16 @@ BIGFFT_FFTW_CALLS(float, fftwf)
 BIGFFT_FFTW_CALLS(double, fftw)
 #undef BIGFFT_FFTW_CALLS
 
+/// Held while making or destroying a plan. FFTW's own lock is a dummy if the host program links fftw3_omp.
+inline std::mutex& planner_mutex() {
+  static std::mutex mutex;
+  // A child that was forked while another thread planned would find it locked for ever.
+  static std::once_flag once;
+  std::call_once(
+      once, [] { pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); }); });
+  return mutex;
+}
+
 /// One contiguous line, out of place, with its input destroyed.
 template <class Real>
 struct Fftw {
@@ -46,12 +57,11 @@ struct Fftw {
   using Plan = typename Calls::Plan;
 
   static std::shared_ptr<void> plan(Index length, bool real, Direction direction) {
+    std::unique_lock lock(planner_mutex());
     // FFTW's own lock also covers a host program that plans while we do.
     static std::once_flag once;
     std::call_once(once, Calls::make_safe);
     // Each lane has a thread already, whatever count the host program has set for its own plans.
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
     const int host_threads = Calls::threads();
     if (host_threads > 1) Calls::set_threads(1);
     // Measured plans would differ from run to run, and so would the last bits of a resumed result. An
@@ -66,8 +76,14 @@ struct Fftw {
                 : forward ? Calls::plan_from_real(1, &line, 0, nullptr, in, &out, flags)
                           : Calls::plan_to_real(1, &line, 0, nullptr, &in, out, flags);
     if (host_threads > 1) Calls::set_threads(host_threads);
+    lock.unlock();
     if (made == nullptr) throw Error(fmt::format("FFTW cannot plan a transform of length {}", length));
-    return {made, Calls::destroy};
+    return {made, destroy};
+  }
+
+  static void destroy(Plan plan) {
+    const std::scoped_lock lock(planner_mutex());
+    Calls::destroy(plan);
   }
 
   static void execute(void* plan, bool real, Direction direction, Real* in, Real* out) {
