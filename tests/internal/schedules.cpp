@@ -154,6 +154,15 @@ TEST_CASE("A real output holds all but a sliver of the intermediate") {
   CHECK(schedule.side_bytes <= task.output.bytes() / 200);
 }
 
+TEST_CASE("A padded transform keeps its intermediate in the output") {
+  for (const Type type : {Type::float32, Type::complex64}) {
+    const ArrayTask task(Problem{.shape = {256, 256, 256}, .type = type, .resize_from = {250, 240, 230}});
+    for (const EngineModel& model : models())
+      CHECK(plan_device(task.steps, task.input.box.end, model, 4 * MiB, {false, task.output.strides})
+                .side_bytes == 0);
+  }
+}
+
 TEST_CASE("Data that does not fit in RAM takes two sweeps, and chunks too awkward for them a third") {
   const Shape shape{4096, 4096, 4096};
   const Steps steps = transform_steps({shape, Type::float32});

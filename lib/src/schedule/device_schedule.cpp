@@ -35,7 +35,8 @@ void lodge(Intermediate& store, const Steps& steps, const Shape& shape, const Pa
     store.lodged = store.shape[0];
   } else if (!steps.has_output()) {
     return;
-  } else if (is_complex(steps.output_type()) && store.shape == steps.output_shape(shape)) {
+  } else if (is_complex(steps.output_type()) &&
+             contains(box_of(steps.output_shape(shape)), box_of(store.shape))) {
     store.lodged = store.shape[0];
   } else if (!lodging.output_strides.empty()) {
     lodge_in_output(store, last, lodging.output_strides);
