@@ -81,6 +81,9 @@ ENGINE_TEST("Bad operations are refused", "[refusals]") {
   refused("kernel", field, Convolution{kernel.data(), {3, 0}});
   refused("kernel", field, Convolution{kernel.data(), {3, 3}, Type::float64});
   refused("kernel", {.shape = field.shape, .axes = {1}}, Convolution{kernel.data(), {3, 3}});
+  const std::vector<double> wide(9, 1);
+  refused("kernel is float64", field, Convolution{wide.data(), {3, 3}});
+  refused("points to float64", field, Convolution{wide.data(), {3, 3}, Type::float32});
   kernel[4] = NAN;
   std::vector<float> values(count(field.shape));
   check_refused("kernel", [&] {

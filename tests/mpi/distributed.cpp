@@ -55,6 +55,17 @@ mpi::Layout random_layout(Random& random, const Ranks& ranks, const Shape& input
   return layout;
 }
 
+Shape haloed_strides(const Shape& shape, Index halo, bool fortran_order) {
+  Shape strides(shape.size());
+  Index step = 1;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const std::size_t axis = fortran_order ? i : shape.size() - 1 - i;
+    strides[axis] = step;
+    step *= std::max<Index>(1, shape[axis] + 2 * halo);
+  }
+  return strides;
+}
+
 /// Budgets differ between the ranks. Each is a few times what one line needs, so that shares are split.
 template <class Estimator>
 Context random_context(Random& random, const Ranks& ranks, Backend backend, const Estimator& estimator) {
@@ -182,6 +193,50 @@ ENGINE_TEST("A plan of one pass runs in place in the memory that it has reported
   CHECK(planned <= plan.report().memory.host_bytes);
   exercise_of(problem).check(plan, true);
   CHECK(context.memory().host_bytes == planned);
+}
+
+ENGINE_TEST("Each rank's arrays may have halos, and an order of their own", "") {
+  const Ranks ranks;
+  for (int seed = 0; seed < random_cases(backend, 30); ++seed) {
+    Random random(seed);
+    Problem problem = random.problem(random.pick({100, 3000}));
+    INFO("seed " << seed << ", rank " << ranks.rank << ": " << text(problem));
+    const mpi::Layout layout{ranks.random_box(random, problem.input_shape()),
+                             ranks.random_box(random, problem.output_shape())};
+    Context context =
+        random_context(random, ranks, backend, [&](const Options& options) { estimate(problem, options); });
+    const Exercise exercise = exercise_of(problem, seed);
+    problem.input_strides =
+        haloed_strides(layout.input->shape(), ranks.rank % 3, (seed + ranks.rank) % 2 == 0);
+    problem.output_strides = haloed_strides(layout.output->shape(), 1, (seed / 2 + ranks.rank) % 2 == 0);
+    const Array from(exercise.input_type, exercise.input.part(*layout.input), problem.input_strides);
+    const Array to(exercise.output_type, layout.output->shape(), problem.output_strides);
+    mpi::Plan(context, ranks.communicator, problem, layout).execute(from.data(), to.data());
+    CHECK(distance(to.read(), exercise.expected.part(*layout.output)) <= exercise.allowed);
+    CHECK(to.gaps_intact());
+  }
+}
+
+ENGINE_TEST("A real field in padded rows goes there and back in place", "") {
+  Context context = small_context(backend);
+  for (const std::vector<int>& axes : std::vector<std::vector<int>>{{0, 1, 2}, {1, 2}, {2}}) {
+    const Problem problem{.shape = {13, 12, 10}, .type = Type::float64, .axes = axes, .in_place = true};
+    const Exercise exercise = exercise_of(problem);
+    for (const bool transposed : {false, true}) {
+      INFO(text(problem) << (transposed ? ", transposed" : ""));
+      const mpi::Plan to(context, MPI_COMM_WORLD, problem, {.transposed = transposed});
+      const mpi::Plan from(context, MPI_COMM_WORLD, problem.inverted(), {.transposed = transposed});
+      const Array both(Type::complex128, problem.output_shape());
+      const Array field = both.viewed_as(Type::float64, to.input_box().shape(), {144, 12, 1});
+      const Array spectrum = both.viewed_as(Type::complex128, to.output_box().shape());
+      auto* values = static_cast<double*>(both.data());
+      field.write(exercise.input.part(to.input_box()));
+      to.execute(values, values);
+      CHECK(distance(spectrum.read(), exercise.expected.part(to.output_box())) <= exercise.allowed);
+      from.execute(values, values);
+      CHECK(distance(field.read(), exercise.input.part(to.input_box())) <= exercise.allowed);
+    }
+  }
 }
 
 ENGINE_TEST("There may be more ranks than planes", "") {

@@ -108,7 +108,8 @@ ENGINE_TEST("What one rank cannot plan is refused on every rank", "") {
     mpi::Plan(context, ranks.communicator, Problem{.shape = cube().shape, .axes = {ranks.is_last() ? 7 : 0}});
   });
   check_all_throw<InvalidArgument>("strides", [&] {
-    mpi::Plan(context, ranks.communicator, Problem{.shape = cube().shape, .input_strides = {1, 16, 256}});
+    mpi::Plan(context, ranks.communicator,
+              Problem{.shape = cube().shape, .output_strides = {256, ranks.is_last() ? 1 : 16, 1}});
   });
 
   Context starved = context_with(backend, ranks.is_last() ? 1 : MiB);

@@ -37,27 +37,33 @@ Options to_options(const bigfft_options* options) {
 
 Field to_field(const bigfft_field* field) {
   const bigfft_field& given = required(field, "field");
-  if (given.axes != nullptr && given.axis_count == 0)
-    throw InvalidArgument("axes is set, but axis_count is 0");
+
   return {.shape = list(given.shape, given.rank, "shape"),
           .type = to_type(given.type, "type"),
           .axes = list(given.axes, given.axis_count, "axes"),
           .spacing =
               optional_list(given.spacing, given.axis_count > 0 ? given.axis_count : given.rank, "spacing"),
-          .input_strides = optional_list(given.input_strides, given.rank, "input_strides"),
-          .output_strides = optional_list(given.output_strides, given.rank, "output_strides")};
+          .input_strides = optional_list(given.strides, given.rank, "strides")};
+}
+
+Field to_field(const bigfft_field* field, const bigfft_operation* operation) {
+  Field grid = to_field(field);
+  grid.output_strides =
+      optional_list(required(operation, "operation").output_strides, field->rank, "output_strides");
+  return grid;
 }
 
 Problem to_problem(const bigfft_field* field, const bigfft_transform* transform) {
   const Field grid = to_field(field);
   const bigfft_transform given = or_default(transform);
+  const Shape spectrum_strides = optional_list(given.spectrum_strides, field->rank, "spectrum_strides");
   return {.shape = grid.shape,
           .type = grid.type,
           .axes = grid.axes,
           .direction = given.inverse ? Direction::inverse : Direction::forward,
           .norm = enumerator(given.norm, Norm::forward, "norm"),
-          .input_strides = grid.input_strides,
-          .output_strides = grid.output_strides,
+          .input_strides = given.inverse ? spectrum_strides : grid.input_strides,
+          .output_strides = given.inverse ? grid.input_strides : spectrum_strides,
           .resize_from = optional_list(given.resize_from, field->rank, "resize_from"),
           .in_place = given.in_place,
           .overwrite_input = given.overwrite_input};
@@ -140,7 +146,9 @@ void set_arrays(bigfft_plan& plan, const Problem& problem, const Box& input, con
   const auto describe_array = [&](Type type, const Box& box, const Shape& strides) {
     if (!strides.empty() || !problem.in_place || is_complex(type)) return array_of(type, box, strides);
     Shape padded = box.shape();
-    padded.back() = 2 * (padded.back() / 2 + 1);
+    const int halved = problem.axes.empty() ? -1 : problem.axes.back();
+    Index& row = padded[halved < 0 ? halved + std::ssize(padded) : halved];
+    row = 2 * (row / 2 + 1);
     return array_of(type, box, dense_strides(padded));
   };
   plan.input = describe_array(problem.input_type(), input, problem.input_strides);
@@ -150,10 +158,9 @@ void set_arrays(bigfft_plan& plan, const Problem& problem, const Box& input, con
 void set_arrays(bigfft_plan& plan, const Field& field, const Operation& operation, const Box& input,
                 const Box& output) {
   const auto* convolution = std::get_if<Convolution>(&operation);
-  const bool complex_kernel = convolution != nullptr && is_complex(convolution->kernel_type);
+  const Type kernel_type = convolution != nullptr ? convolution->kernel_type.value() : field.type;
   plan.input = array_of(field.type, input, field.input_strides);
-  plan.output =
-      array_of(complex_kernel ? convolution->kernel_type : field.type, output, field.output_strides);
+  plan.output = array_of(is_complex(kernel_type) ? kernel_type : field.type, output, field.output_strides);
 }
 
 }  // namespace bigfft::c

@@ -47,6 +47,8 @@ void check_count(int count, const char* name);
 template <class T>
 std::vector<T> list(const T* values, int count, const char* name) {
   check_count(count, name);
+  if (count == 0 && values != nullptr)
+    throw InvalidArgument(std::string(name) + " is set, but its count is 0");
   if (count == 0) return {};
   return {&required(values, name), values + count};
 }
@@ -68,6 +70,7 @@ Enum enumerator(int value, Enum last, const char* name) {
 Type to_type(bigfft_type type, const char* name);
 Options to_options(const bigfft_options* options);
 Field to_field(const bigfft_field* field);
+Field to_field(const bigfft_field* field, const bigfft_operation* operation);
 Problem to_problem(const bigfft_field* field, const bigfft_transform* transform);
 Operator to_operator(bigfft_tile_function function, void* user);
 Operation to_operation(const bigfft_operation* operation);

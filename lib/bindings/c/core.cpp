@@ -74,7 +74,7 @@ bigfft_status bigfft_plan_operation(bigfft_context* context, const bigfft_field*
                                     const bigfft_operation* operation, bigfft_plan** plan) {
   return barrier([&] {
     auto& result = cleared(plan);
-    const Field grid = to_field(field);
+    const Field grid = to_field(field, operation);
     const Operation fused = to_operation(operation);
     auto handle = handle_of(required(context, "context").context.plan(grid, fused));
     set_arrays(*handle, grid, fused, whole(grid.shape), whole(grid.shape));
@@ -151,7 +151,7 @@ bigfft_status bigfft_estimate_operation(const bigfft_options* options, const big
                                         const bigfft_operation* operation, bigfft_report* report) {
   return barrier([&] {
     required(report, "report") =
-        from(estimate(to_field(field), to_operation(operation), to_options(options)));
+        from(estimate(to_field(field, operation), to_operation(operation), to_options(options)));
   });
 }
 

@@ -10,6 +10,9 @@ std::string text(const char* given, const char* otherwise = "") {
 }
 
 FileTransform to_transform(const bigfft_file_operation& given) {
+  if (given.gaussian || given.lowpass || given.highpass || given.kernel || given.function || given.bins ||
+      given.plot)
+    throw InvalidArgument("the operation has members that a transform does not take; set its kind");
   FileTransform transform{.inverse = given.inverse,
                           .real = given.real,
                           .full = given.full,

@@ -89,7 +89,7 @@ bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm commun
     Operation fused;
     together(communicator, plan, [&] {
       boxes = start_plan(context, field, layout);
-      grid = to_field(field);
+      grid = to_field(field, operation);
       fused = to_operation(operation);
     });
     const mpi::Plan made(context->context, communicator, grid, fused, boxes);
@@ -111,7 +111,7 @@ bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communi
     });
     const mpi::SpectrumPlan made(context->context, communicator, grid, {bins}, boxes);
     auto handle = handle_of(made);
-    handle->input = array_of(grid.type, made.input_box());
+    handle->input = array_of(grid.type, made.input_box(), grid.input_strides);
     *plan = handle.release();
   });
 }

@@ -9,16 +9,22 @@ if(BIGFFT_WERROR)
   add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Werror>")
 endif()
 
+add_library(bigfft_fortran_shared_code OBJECT arrays.c bigfft_c.f90 bigfft_types.f90)
+target_compile_options(bigfft_fortran_shared_code PRIVATE
+  "$<$<COMPILE_LANGUAGE:C>:-idirafter${BIGFFT_FORTRAN_DESCRIPTORS}>")
+target_link_libraries(bigfft_fortran_shared_code PRIVATE bigfft)
+
 function(bigfft_fortran_library target alias)
   add_library(${target} SHARED ${ARGN})
   add_library(bigfft::${alias} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY}>")
+  target_link_libraries(${target} PRIVATE "$<BUILD_INTERFACE:bigfft_fortran_shared_code>")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endfunction()
 
-bigfft_fortran_library(bigfft_fortran fortran arrays.c bigfft_c.f90 bigfft_types.f90 bigfft.f90)
-target_compile_options(bigfft_fortran PRIVATE "$<$<COMPILE_LANGUAGE:C>:-idirafter${BIGFFT_FORTRAN_DESCRIPTORS}>")
+bigfft_fortran_library(bigfft_fortran fortran bigfft.f90)
 target_link_libraries(bigfft_fortran PUBLIC bigfft)
 
 if(BIGFFT_MPI)

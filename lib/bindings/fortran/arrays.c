@@ -2,6 +2,7 @@
 #include <ISO_Fortran_binding.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <bigfft/bigfft.h>
 
@@ -35,6 +36,32 @@ void* bigfft_fortran_describe(const CFI_cdesc_t* array, bigfft_array* layout) {
     whole = whole && dim->sm % (CFI_index_t)array->elem_len == 0;
   }
   return whole ? array->base_addr : NULL;
+}
+
+/* Reads a number, or a list of them, of any usual kind. Returns how many, or 0 for anything else. */
+int bigfft_fortran_numbers(const CFI_cdesc_t* given, double values[BIGFFT_MAX_RANK]) {
+  const CFI_index_t count = given->rank == 0 ? 1 : given->dim[0].extent;
+  if (given->rank > 1 || count < 0 || count > BIGFFT_MAX_RANK || given->base_addr == NULL) return 0;
+  for (int i = 0; i < count; ++i) {
+    const void* value = (const char*)given->base_addr + (i == 0 ? 0 : i * given->dim[0].sm);
+    switch (given->type) {
+      case CFI_type_int32_t:
+        values[i] = *(const int32_t*)value;
+        break;
+      case CFI_type_int64_t:
+        values[i] = (double)*(const int64_t*)value;
+        break;
+      case CFI_type_float:
+        values[i] = *(const float*)value;
+        break;
+      case CFI_type_double:
+        values[i] = *(const double*)value;
+        break;
+      default:
+        return 0;
+    }
+  }
+  return (int)count;
 }
 
 static int64_t extent(const bigfft_array* array, int axis) {
@@ -81,7 +108,17 @@ static bigfft_status refuse(const char* name, const CFI_cdesc_t* array, const bi
   return bigfft_set_error(BIGFFT_INVALID_ARGUMENT, message, 0);
 }
 
-/* An array that does not fit goes on as a null pointer, so that the refusal reaches every MPI rank. */
+/* An array that does not fit goes on as a null pointer, so that the refusal reaches every MPI rank. This puts
+ * it in Fortran's terms for the ranks whose own arrays fit. */
+static bigfft_status reworded(bigfft_status status) {
+  const char* cause = bigfft_error_message();
+  const char* found = status == BIGFFT_INVALID_ARGUMENT ? strstr(cause, "put is a null pointer") : NULL;
+  if (found == NULL) return status;
+  char message[TEXT_SIZE];
+  snprintf(message, sizeof message, "%.*sput does not have the plan's type, shape and strides", (int)(found - cause), cause);
+  return bigfft_set_error(status, message, 0);
+}
+
 bigfft_status bigfft_fortran_execute(const bigfft_plan* plan, const CFI_cdesc_t* input,
                                      const CFI_cdesc_t* output, bigfft_report* report) {
   bigfft_array from;
@@ -93,7 +130,7 @@ bigfft_status bigfft_fortran_execute(const bigfft_plan* plan, const CFI_cdesc_t*
   const bigfft_status status = bigfft_execute(plan, input_fits ? input->base_addr : NULL,
                                               output_fits ? output->base_addr : NULL, NULL, report);
   if (!input_fits) return refuse("input", input, &from);
-  return output_fits ? status : refuse("output", output, &to);
+  return output_fits ? reworded(status) : refuse("output", output, &to);
 }
 
 static bool is_real(const bigfft_array* array) { return array->type < BIGFFT_COMPLEX64; }
@@ -122,8 +159,8 @@ bigfft_status bigfft_fortran_execute_in_place(const bigfft_plan* plan, const CFI
   void* address = array_fits && inside ? array->base_addr : NULL;
   const bigfft_status status = bigfft_execute(plan, address, address, NULL, report);
   if (!inside)
-    return bigfft_set_error(BIGFFT_INVALID_ARGUMENT, "the plan was made without in_place=.true.", 0);
-  return array_fits ? status : refuse("array", array, &padded);
+    return bigfft_set_error(BIGFFT_INVALID_ARGUMENT, "the field is not in the spectrum's rows: plan with in_place=.true., and the same slabs for both", 0);
+  return array_fits ? reworded(status) : refuse("array", array, &padded);
 }
 
 bigfft_status bigfft_fortran_execute_spectrum(const bigfft_plan* plan, const CFI_cdesc_t* input,
@@ -132,5 +169,5 @@ bigfft_status bigfft_fortran_execute_spectrum(const bigfft_plan* plan, const CFI
   const bool input_fits = bigfft_plan_arrays(plan, &from, NULL) != BIGFFT_OK || fits(input, &from);
   const bigfft_status status =
       bigfft_execute_spectrum(plan, input_fits ? input->base_addr : NULL, NULL, spectrum);
-  return input_fits ? status : refuse("input", input, &from);
+  return input_fits ? reworded(status) : refuse("input", input, &from);
 }

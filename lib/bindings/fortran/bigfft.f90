@@ -22,6 +22,10 @@ module bigfft
   public :: bigfft_estimate, bigfft_describe, bigfft_next_fast_size, bigfft_gpu_count
   public :: bigfft_pinned_allocate, bigfft_pinned_free
 
+  interface bigfft_next_fast_size
+    module procedure bigfft_next_fast_size_i4, bigfft_next_fast_size_i8
+  end interface
+
 contains
 
   subroutine bigfft_context_create(context, options, stat, errmsg)
@@ -48,27 +52,35 @@ contains
   end subroutine
 
   ! The field is described alike in both directions.
-  subroutine bigfft_plan_transform(plan, context, field, inverse, norm, in_place, overwrite_input, stat, errmsg)
+  subroutine bigfft_plan_transform(plan, context, field, inverse, norm, in_place, overwrite_input, stat, errmsg, &
+                                   spectrum_strides)
     type(bigfft_plan), intent(out) :: plan
     type(bigfft_context), intent(in) :: context
-    type(bigfft_field), intent(in), target :: field
+    type(bigfft_field), intent(in) :: field
     logical, intent(in), optional :: inverse, in_place, overwrite_input
     integer, intent(in), optional :: norm
+    type(*), intent(in), optional :: spectrum_strides(..)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_plan_transform(context%handle, to_c(field), transform_of(inverse, norm, in_place, overwrite_input), &
-                                 plan%handle), stat, errmsg, field)
+    type(bigfft_field), target :: pair
+    pair = beside(field, spectrum_strides)
+    call finish(c_plan_transform(context%handle, field_to_c(pair), &
+                                 transform_of(pair, inverse, norm, in_place, overwrite_input), plan%handle), &
+                stat, errmsg, pair)
   end subroutine
 
-  subroutine bigfft_plan_operation(plan, context, field, operation, stat, errmsg)
+  subroutine bigfft_plan_operation(plan, context, field, operation, stat, errmsg, output_strides)
     type(bigfft_plan), intent(out) :: plan
     type(bigfft_context), intent(in) :: context
-    type(bigfft_field), intent(in), target :: field
+    type(bigfft_field), intent(in) :: field
     type(bigfft_operation), intent(in), target :: operation
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_plan_operation(context%handle, to_c(field), to_c(operation), plan%handle), &
-                stat, errmsg, field, operation)
+    type(*), intent(in), optional :: output_strides(..)
+    type(bigfft_field), target :: pair
+    pair = beside(field, output_strides)
+    call finish(c_plan_operation(context%handle, field_to_c(pair), operation_to_c(operation, pair), plan%handle), &
+                stat, errmsg, pair, operation)
   end subroutine
 
   subroutine bigfft_plan_spectrum(plan, context, field, bins, stat, errmsg)
@@ -78,7 +90,7 @@ contains
     integer, intent(in), optional :: bins
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_plan_spectrum(context%handle, to_c(field), bins_of(bins), plan%handle), stat, errmsg, field)
+    call finish(c_plan_spectrum(context%handle, field_to_c(field), bins_of(bins), plan%handle), stat, errmsg, field)
   end subroutine
 
   subroutine bigfft_plan_report(plan, report, stat, errmsg)
@@ -153,8 +165,8 @@ contains
     logical, intent(in), optional :: inverse, in_place
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_estimate(options_to_c(options), to_c(field), transform_of(inverse, in_place=in_place), report), &
-                stat, errmsg, field)
+    call finish(c_estimate(options_to_c(options), field_to_c(field), transform_of(field, inverse, in_place=in_place), &
+                           report), stat, errmsg, field)
   end subroutine
 
   ! The schedule as lines of text, with its axes in C's order.
@@ -164,9 +176,17 @@ contains
     text = text_of(report%description)
   end function
 
-  integer function bigfft_next_fast_size(length)
-    integer, intent(in) :: length
-    bigfft_next_fast_size = int(c_next_fast_size(int(length, c_int64_t)))
+  ! 0 if there is none of the argument's kind.
+  integer(c_int32_t) function bigfft_next_fast_size_i4(length) result(fast)
+    integer(c_int32_t), intent(in) :: length
+    integer(c_int64_t) :: wide
+    wide = c_next_fast_size(int(length, c_int64_t))
+    fast = int(merge(wide, 0_c_int64_t, wide <= huge(fast)), c_int32_t)
+  end function
+
+  integer(c_int64_t) function bigfft_next_fast_size_i8(length) result(fast)
+    integer(c_int64_t), intent(in) :: length
+    fast = c_next_fast_size(length)
   end function
 
   ! Zeroed memory that the GPU copies at the link's full speed. C_F_POINTER makes an array of it.

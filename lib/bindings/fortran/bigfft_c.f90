@@ -17,13 +17,13 @@ module bigfft_c
     type(c_ptr) :: shape = c_null_ptr
     integer(c_int) :: type = 0, axis_count = 0
     type(c_ptr) :: axes = c_null_ptr, spacing = c_null_ptr
-    type(c_ptr) :: input_strides = c_null_ptr, output_strides = c_null_ptr
+    type(c_ptr) :: strides = c_null_ptr
   end type
 
   type, bind(c) :: c_transform
     logical(c_bool) :: inverse = .false.
     integer(c_int) :: norm = 0
-    type(c_ptr) :: resize_from = c_null_ptr
+    type(c_ptr) :: spectrum_strides = c_null_ptr, resize_from = c_null_ptr
     logical(c_bool) :: in_place = .false., overwrite_input = .false.
   end type
 
@@ -39,6 +39,7 @@ module bigfft_c
 
   type, bind(c) :: c_operation
     integer(c_int) :: kind = 0
+    type(c_ptr) :: output_strides = c_null_ptr
     type(c_ptr) :: gaussian = c_null_ptr, lowpass = c_null_ptr, highpass = c_null_ptr
     type(c_ptr) :: kernel = c_null_ptr
     integer(c_int) :: kernel_rank = 0
@@ -156,6 +157,11 @@ module bigfft_c
       type(c_ptr), value :: memory
     end function
 
+    integer(c_int) function c_numbers(given, values) bind(c, name="bigfft_fortran_numbers")
+      import
+      type(*), intent(in) :: given(..)
+      real(c_double), intent(out) :: values(max_rank)
+    end function
     type(c_ptr) function c_describe(array, layout) bind(c, name="bigfft_fortran_describe")
       import
       type(*), intent(in), target :: array(..)

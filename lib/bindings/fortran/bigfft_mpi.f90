@@ -71,34 +71,42 @@ contains
     call finish(c_mpi_context(comm, options_to_c(options), context%handle), stat, errmsg)
   end subroutine
 
-  subroutine bigfft_mpi_plan_transform(plan, context, comm, field, inverse, norm, layout, stat, errmsg)
+  ! Strides and padded rows are those of this rank's own parts.
+  subroutine bigfft_mpi_plan_transform(plan, context, comm, field, inverse, norm, layout, in_place, stat, errmsg, &
+                                       spectrum_strides)
     type(bigfft_plan), intent(out) :: plan
     type(bigfft_context), intent(in) :: context
     integer, intent(in) :: comm
-    type(bigfft_field), intent(in), target :: field
-    logical, intent(in), optional :: inverse
+    type(bigfft_field), intent(in) :: field
+    logical, intent(in), optional :: inverse, in_place
     integer, intent(in), optional :: norm
     type(bigfft_mpi_layout), intent(in), optional :: layout
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    type(*), intent(in), optional :: spectrum_strides(..)
+    type(bigfft_field), target :: pair
     type(c_box), target :: boxes(2)
-    call finish(c_mpi_transform(context%handle, comm, to_c(field), transform_of(inverse, norm), &
-                                layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field)
+    pair = beside(field, spectrum_strides)
+    call finish(c_mpi_transform(context%handle, comm, field_to_c(pair), transform_of(pair, inverse, norm, in_place), &
+                                layout_to_c(layout, pair, boxes), plan%handle), stat, errmsg, pair)
   end subroutine
 
   ! Every rank passes the whole kernel of a convolution.
-  subroutine bigfft_mpi_plan_operation(plan, context, comm, field, operation, layout, stat, errmsg)
+  subroutine bigfft_mpi_plan_operation(plan, context, comm, field, operation, layout, stat, errmsg, output_strides)
     type(bigfft_plan), intent(out) :: plan
     type(bigfft_context), intent(in) :: context
     integer, intent(in) :: comm
-    type(bigfft_field), intent(in), target :: field
+    type(bigfft_field), intent(in) :: field
     type(bigfft_operation), intent(in), target :: operation
     type(bigfft_mpi_layout), intent(in), optional :: layout
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    type(*), intent(in), optional :: output_strides(..)
+    type(bigfft_field), target :: pair
     type(c_box), target :: boxes(2)
-    call finish(c_mpi_operation(context%handle, comm, to_c(field), to_c(operation), &
-                                layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field, operation)
+    pair = beside(field, output_strides)
+    call finish(c_mpi_operation(context%handle, comm, field_to_c(pair), operation_to_c(operation, pair), &
+                                layout_to_c(layout, pair, boxes), plan%handle), stat, errmsg, pair, operation)
   end subroutine
 
   subroutine bigfft_mpi_plan_spectrum(plan, context, comm, field, bins, layout, stat, errmsg)
@@ -111,8 +119,8 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_box), target :: boxes(2)
-    call finish(c_mpi_spectrum(context%handle, comm, to_c(field), bins_of(bins), layout_to_c(layout, field, boxes), &
-                               plan%handle), stat, errmsg, field)
+    call finish(c_mpi_spectrum(context%handle, comm, field_to_c(field), bins_of(bins), &
+                               layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field)
   end subroutine
 
   ! The result points into `boxes`.
@@ -124,7 +132,7 @@ contains
 
     plain = c_layout()
     if (.not. present(layout)) return
-    grid = to_c(field)
+    grid = field_to_c(field)
     boxes = [box_to_c(layout%input, grid%rank), box_to_c(layout%output, grid%rank)]
     if (allocated(layout%input%first) .or. allocated(layout%input%last)) plain%input = c_loc(boxes(1))
     if (allocated(layout%output%first) .or. allocated(layout%output%last)) plain%output = c_loc(boxes(2))
@@ -139,6 +147,8 @@ contains
     plain%end = 0
     if (.not. (allocated(box%first) .and. allocated(box%last))) return
     if (size(box%first) /= rank .or. size(box%last) /= rank .or. rank > max_rank) return
+    plain%begin = 0
+    if (any(box%last < box%first)) return  ! Empty, wherever its bounds lie.
     plain%begin(:rank) = box%first(rank:1:-1) - 1
     plain%end(:rank) = box%last(rank:1:-1)
   end function

@@ -15,6 +15,8 @@ module bigfft_types
   end enum
 
   integer(c_int64_t), parameter :: bigfft_kib = 1024, bigfft_mib = bigfft_kib**2, bigfft_gib = bigfft_kib**3
+  real(c_double), parameter :: largest_exact = 2.0_c_double**53, longest_axis = huge(1)
+  character(*), parameter :: stride_mistake = "strides need one whole number for each axis"
 
   type :: bigfft_context
     type(c_ptr) :: handle = c_null_ptr
@@ -55,7 +57,7 @@ module bigfft_types
   type :: bigfft_field
     private
     integer(c_int) :: type = 0
-    integer(c_int64_t), allocatable :: shape(:), input_strides(:), output_strides(:)
+    integer(c_int64_t), allocatable :: shape(:), strides(:), other_strides(:)  ! Of the spectrum or the output.
     integer(c_int), allocatable :: axes(:)
     real(c_double), allocatable :: spacing(:)
     character(80) :: mistake = "the field was not made by bigfft_field"
@@ -70,64 +72,131 @@ module bigfft_types
   end type
 
   interface bigfft_field
-    module procedure new_field
+    module procedure bigfft_new_field
   end interface
 
-  interface to_c
-    module procedure options_to_c, field_to_c, operation_to_c
+  ! Every execution reads the kernel. As a pointer, it cannot be an expression or lack the TARGET attribute.
+  interface bigfft_convolution
+    module procedure bigfft_convolution_r4, bigfft_convolution_r8, bigfft_convolution_c4, bigfft_convolution_c8
   end interface
 
-contains
+  contains
+
+  ! The values of a scalar or a list, integer or real, in C's order. Empty for anything else.
+  function numbers(given) result(values)
+    type(*), intent(in) :: given(..)
+    real(c_double), allocatable :: values(:)
+    real(c_double) :: found(max_rank)
+    integer :: count
+    count = c_numbers(given, found)
+    values = found(count:1:-1)
+  end function
+
+  ! The same for whole numbers, up to a limit on their size.
+  function integers(given, limit) result(values)
+    type(*), intent(in) :: given(..)
+    real(c_double), intent(in) :: limit
+    integer(c_int64_t), allocatable :: values(:)
+    associate (found => numbers(given))
+      if (all(abs(found) <= limit .and. abs(found - aint(found)) <= 0)) then
+        values = int(found, c_int64_t)
+      else
+        allocate (values(0))
+      end if
+    end associate
+  end function
 
   ! A real field's spectrum is halved along the first of `axes`. Strides are in elements.
-  type(bigfft_field) function new_field(shape, type, axes, spacing, input_strides, output_strides) result(field)
-    integer, intent(in) :: shape(:), type
-    integer, intent(in), optional :: axes(:)
-    real(c_double), intent(in), optional :: spacing(:)
-    integer(c_int64_t), intent(in), optional :: input_strides(:), output_strides(:)
+  type(bigfft_field) function bigfft_new_field(shape, type, axes, spacing, strides) result(field)
+    type(*), intent(in) :: shape(..)
+    integer, intent(in) :: type
+    type(*), intent(in), optional :: axes(..), spacing(..), strides(..)
     integer :: rank, count
 
-    rank = size(shape)
-    count = rank
     field%mistake = ""
     field%type = type
-    allocate (field%shape, source=int(shape(rank:1:-1), c_int64_t))
-    if (rank == 0) field%mistake = "the shape is empty"
+    allocate (field%shape, source=integers(shape, longest_axis))
+    rank = size(field%shape)
+    count = rank
     if (present(axes)) then
-      count = size(axes)
-      allocate (field%axes, source=rank - axes(count:1:-1))
-      if (count == 0 .or. any(axes < 1 .or. axes > rank)) field%mistake = "axes must be from 1 to the array's rank"
+      allocate (field%axes, source=rank - int(integers(axes, 1.0_c_double*max_rank), c_int))
+      count = size(field%axes)
+      if (count == 0 .or. any(field%axes < 0 .or. field%axes >= rank)) then
+        field%mistake = "axes must be from 1 to the array's rank"
+      end if
     end if
     if (present(spacing)) then
-      allocate (field%spacing, source=spacing(size(spacing):1:-1))
-      if (size(spacing) == 1) field%spacing = spread(spacing(1), 1, count)
+      allocate (field%spacing, source=numbers(spacing))
+      if (size(field%spacing) == 1) field%spacing = spread(field%spacing(1), 1, count)
       if (size(field%spacing) /= count) field%mistake = "spacing needs one value, or one for each transformed axis"
     end if
-    if (present(input_strides)) call take_strides(input_strides, field%input_strides)
-    if (present(output_strides)) call take_strides(output_strides, field%output_strides)
-  contains
-    subroutine take_strides(given, kept)
-      integer(c_int64_t), intent(in) :: given(:)
-      integer(c_int64_t), allocatable, intent(out) :: kept(:)
-      kept = given(size(given):1:-1)
-      if (size(given) /= rank) field%mistake = "strides need one value for each axis"
-    end subroutine
+    if (present(strides)) then
+      allocate (field%strides, source=integers(strides, largest_exact))
+      if (size(field%strides) /= rank) field%mistake = stride_mistake
+    end if
+    if (rank == 0) field%mistake = "the shape must be 1 to 8 whole numbers, each below 2**31"
+  end function
+
+  ! The field, with the strides of a plan's other array.
+  type(bigfft_field) function beside(field, other_strides) result(pair)
+    type(bigfft_field), intent(in) :: field
+    type(*), intent(in), optional :: other_strides(..)
+    pair = field
+    if (field%mistake /= "" .or. .not. present(other_strides)) return
+    pair%other_strides = integers(other_strides, largest_exact)
+    if (size(pair%other_strides) /= size(pair%shape)) pair%mistake = stride_mistake
+  end function
+
+  type(c_ptr) function other_strides_of(pair)
+    type(bigfft_field), intent(in), target :: pair
+    other_strides_of = c_null_ptr
+    if (pair%mistake == "" .and. allocated(pair%other_strides)) other_strides_of = c_loc(pair%other_strides)
   end function
 
   type(bigfft_operation) function bigfft_filter(gaussian, lowpass, highpass) result(operation)
-    real(c_double), intent(in), optional :: gaussian, lowpass, highpass
+    type(*), intent(in), optional :: gaussian(..), lowpass(..), highpass(..)
     operation%plain%kind = filter_kind
-    if (present(gaussian)) operation%gaussian = gaussian
-    if (present(lowpass)) operation%lowpass = lowpass
-    if (present(highpass)) operation%highpass = highpass
+    if (present(gaussian)) call take(numbers(gaussian), operation%gaussian)
+    if (present(lowpass)) call take(numbers(lowpass), operation%lowpass)
+    if (present(highpass)) call take(numbers(highpass), operation%highpass)
+  contains
+    subroutine take(values, kept)
+      real(c_double), intent(in) :: values(:)
+      real(c_double), allocatable, intent(out) :: kept
+      if (size(values) == 1) kept = values(1)
+      if (size(values) /= 1) operation%mistake = "gaussian, lowpass and highpass take one number each"
+    end subroutine
   end function
 
   type(bigfft_operation) function bigfft_poisson() result(operation)
     operation%plain%kind = poisson_kind
   end function
 
-  ! Every execution reads the kernel, so it must be a target that outlives the plan.
-  type(bigfft_operation) function bigfft_convolution(kernel, boundary) result(operation)
+  type(bigfft_operation) function bigfft_convolution_r4(kernel, boundary) result(operation)
+    real(c_float), pointer, intent(in) :: kernel(..)
+    integer, intent(in), optional :: boundary
+    operation = convolution_of(kernel, boundary)
+  end function
+
+  type(bigfft_operation) function bigfft_convolution_r8(kernel, boundary) result(operation)
+    real(c_double), pointer, intent(in) :: kernel(..)
+    integer, intent(in), optional :: boundary
+    operation = convolution_of(kernel, boundary)
+  end function
+
+  type(bigfft_operation) function bigfft_convolution_c4(kernel, boundary) result(operation)
+    complex(c_float_complex), pointer, intent(in) :: kernel(..)
+    integer, intent(in), optional :: boundary
+    operation = convolution_of(kernel, boundary)
+  end function
+
+  type(bigfft_operation) function bigfft_convolution_c8(kernel, boundary) result(operation)
+    complex(c_double_complex), pointer, intent(in) :: kernel(..)
+    integer, intent(in), optional :: boundary
+    operation = convolution_of(kernel, boundary)
+  end function
+
+  type(bigfft_operation) function convolution_of(kernel, boundary) result(operation)
     type(*), intent(in), target :: kernel(..)
     integer, intent(in), optional :: boundary
     operation%plain%kind = convolution_kind
@@ -179,7 +248,7 @@ contains
     box%last = int(array%box%end(array%rank:1:-1))
   end subroutine
 
-  ! The results of `to_c` point into its argument.
+  ! The results of these point into their arguments.
   type(c_options) function options_to_c(options) result(plain)
     type(bigfft_options), intent(in), optional, target :: options
     plain = c_options()
@@ -196,15 +265,16 @@ contains
     if (allocated(field%axes)) plain%axis_count = size(field%axes)
     if (allocated(field%axes)) plain%axes = c_loc(field%axes)
     if (allocated(field%spacing)) plain%spacing = c_loc(field%spacing)
-    if (allocated(field%input_strides)) plain%input_strides = c_loc(field%input_strides)
-    if (allocated(field%output_strides)) plain%output_strides = c_loc(field%output_strides)
+    if (allocated(field%strides)) plain%strides = c_loc(field%strides)
   end function
 
-  type(c_operation) function operation_to_c(operation) result(plain)
+  type(c_operation) function operation_to_c(operation, pair) result(plain)
+    type(bigfft_field), intent(in), target :: pair
     type(bigfft_operation), intent(in), target :: operation
     plain = c_operation()
     if (operation%mistake /= "") return
     plain = operation%plain
+    plain%output_strides = other_strides_of(pair)
     if (allocated(operation%gaussian)) plain%gaussian = c_loc(operation%gaussian)
     if (allocated(operation%lowpass)) plain%lowpass = c_loc(operation%lowpass)
     if (allocated(operation%highpass)) plain%highpass = c_loc(operation%highpass)
@@ -213,10 +283,11 @@ contains
     plain%kernel_type = operation%kernel%type
   end function
 
-  type(c_transform) function transform_of(inverse, norm, in_place, overwrite_input) result(plain)
+  type(c_transform) function transform_of(pair, inverse, norm, in_place, overwrite_input) result(plain)
+    type(bigfft_field), intent(in), target :: pair
     logical, intent(in), optional :: inverse, in_place, overwrite_input
     integer, intent(in), optional :: norm
-    plain = c_transform()
+    plain = c_transform(spectrum_strides=other_strides_of(pair))
     if (present(inverse)) plain%inverse = logical(inverse, c_bool)
     if (present(norm)) plain%norm = norm
     if (present(in_place)) plain%in_place = logical(in_place, c_bool)

@@ -54,17 +54,17 @@ typedef struct bigfft_field {
   int rank;
   const int64_t* shape;
   bigfft_type type;
-  int axis_count;        /* 0: all axes. */
-  const int* axes;       /* A real field's spectrum is halved along the last one listed. */
-  const double* spacing; /* One for each transformed axis. A plain transform has no use for it. */
-  const int64_t* input_strides;
-  const int64_t* output_strides;
+  int axis_count;         /* 0: all axes. */
+  const int* axes;        /* A real field's spectrum is halved along the last one listed. */
+  const double* spacing;  /* One for each transformed axis. A plain transform has no use for it. */
+  const int64_t* strides; /* In elements. NULL strides, here and below, mean a dense array in C order. */
 } bigfft_field;
 
 /* How to get from a field to its spectrum, or back. The field is described alike in both directions. */
 typedef struct bigfft_transform {
   bool inverse;
   bigfft_norm norm;
+  const int64_t* spectrum_strides;
   const int64_t* resize_from; /* The input's own shape, if it is to be cropped or padded. */
   bool in_place;              /* A real field then has padded rows of 2 (n / 2 + 1) values. */
   bool overwrite_input;
@@ -93,6 +93,7 @@ enum { BIGFFT_FILTER = 1, BIGFFT_POISSON, BIGFFT_CONVOLUTION, BIGFFT_OPERATOR };
 /* A forward transform, a product and the inverse, fused. Only the members of its kind are read. */
 typedef struct bigfft_operation {
   int kind;
+  const int64_t* output_strides;
   /* BIGFFT_FILTER */
   const double* gaussian;
   const double* lowpass;

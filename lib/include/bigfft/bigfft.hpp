@@ -15,21 +15,6 @@ class ArrayJob;
 struct Access;
 }  // namespace detail
 
-/// A pointer to pageable, pinned or device memory. Its element type is checked unless it is `void`.
-template <class Void>
-struct Pointer {
-  Void* address = nullptr;
-  std::optional<Type> type{};
-
-  Pointer(Void* untyped) : address(untyped) {}
-  Pointer(std::nullptr_t) {}
-  template <class T>
-  requires Element<std::remove_const_t<T>> && std::is_convertible_v<T*, Void*> Pointer(T* typed)
-      : address(typed), type(type_of<std::remove_const_t<T>>) {}
-};
-using Input = Pointer<const void>;
-using Output = Pointer<void>;
-
 /// A transform or a fused operation whose memory is reserved. It keeps its context's memory alive.
 class BIGFFT_API Plan {
  public:

@@ -10,7 +10,7 @@ extern "C" {
 enum { BIGFFT_PRECISION_OF_INPUT, BIGFFT_PRECISION_SINGLE, BIGFFT_PRECISION_DOUBLE };
 
 /* The kinds of operation that files have besides those of bigfft_operation. */
-enum { BIGFFT_FILE_TRANSFORM = 0, BIGFFT_FILE_SPECTRUM = BIGFFT_OPERATOR + 1 };
+enum { BIGFFT_FILE_TRANSFORM = 0, BIGFFT_FILE_SPECTRUM = 100 };
 
 typedef struct bigfft_file_job {
   const char* input;

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* The part of the global arrays that this rank holds, dense, in C order and in host memory. Zeroed or NULL,
+/* The part of the global arrays that this rank holds, in host memory. Zeroed or NULL,
  * it means slabs along the first axis. bigfft_plan_arrays gives the boxes that a plan uses. */
 typedef struct bigfft_mpi_layout {
   const bigfft_box* input;
@@ -27,7 +27,7 @@ BIGFFT_API bigfft_status bigfft_mpi_slab(int dimensions, const int64_t* shape, i
 BIGFFT_API bigfft_status bigfft_mpi_context_create(MPI_Comm communicator, const bigfft_options* options,
                                                    bigfft_context** context);
 
-/* The field is the global array, without strides. */
+/* The field is the global array, but strides and padded rows are those of this rank's own parts. */
 BIGFFT_API bigfft_status bigfft_mpi_plan_transform(bigfft_context* context, MPI_Comm communicator,
                                                    const bigfft_field* field,
                                                    const bigfft_transform* transform,

@@ -15,7 +15,7 @@ class DistributedJob;
 
 namespace mpi {
 
-/// The part of the global arrays that this rank holds, dense, in C order and in host memory. Over all
+/// The part of the global arrays that this rank holds, in host memory. Over all
 /// ranks the boxes tile each array; a box may be empty.
 struct Layout {
   std::optional<Box> input{};   ///< Default: `slab` along the first axis.
@@ -32,7 +32,8 @@ BIGFFT_API Box slab(const Shape& shape, int rank, int ranks, int axis = 0);
 /// the RAM that it shares with other ranks. Make the rank's Context from the result.
 BIGFFT_API Options share_node(MPI_Comm communicator, const Options& options = {});
 
-/// The problem or field describes the global array, without strides.
+/// The problem or field describes the global array, but its strides and padded rows are those of this rank's
+/// own parts.
 class BIGFFT_API Plan {
  public:
   Plan(Context& context, MPI_Comm communicator, const Problem& problem, const Layout& layout = {});

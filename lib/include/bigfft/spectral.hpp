@@ -35,11 +35,11 @@ enum class Boundary { zero, wrap, reflect };
 /// Centred like `scipy.signal.fftconvolve(mode="same")`. The result is complex if either array is.
 struct Convolution {
   /// Dense, in C order, in host memory. Read by every execution, so it must outlive the plan.
-  const void* kernel = nullptr;
+  Input kernel = nullptr;
   /// One length for each transformed axis, ascending, or for each axis of the field with 1 on its batches.
   Shape kernel_shape{};
-  /// Of the field's precision.
-  Type kernel_type = Type::float32;
+  /// Of the field's precision. Default: the pointer's type or, if that is `void`, the field's.
+  std::optional<Type> kernel_type{};
   Boundary boundary = Boundary::zero;
 };
 

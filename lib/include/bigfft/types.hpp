@@ -36,6 +36,21 @@ constexpr Type type_of = std::is_same_v<T, float>                 ? Type::float3
                          : std::is_same_v<T, std::complex<float>> ? Type::complex64
                                                                   : Type::complex128;
 
+/// A pointer to pageable, pinned or device memory. Its element type is checked unless it is `void`.
+template <class Void>
+struct Pointer {
+  Void* address = nullptr;
+  std::optional<Type> type{};
+
+  Pointer(Void* untyped) : address(untyped) {}
+  Pointer(std::nullptr_t) {}
+  template <class T>
+  requires Element<std::remove_const_t<T>> && std::is_convertible_v<T*, Void*> Pointer(T* typed)
+      : address(typed), type(type_of<std::remove_const_t<T>>) {}
+};
+using Input = Pointer<const void>;
+using Output = Pointer<void>;
+
 /// The indices begin[a] <= i < end[a] along each axis a.
 struct Box {
   Shape begin{};

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include <bigfft/mpi.hpp>
 
 #include "mpi/distributed_job.hpp"
@@ -7,11 +9,16 @@
 namespace bigfft::mpi {
 namespace {
 
-template <class... Arguments>
-auto make_job(Context& context, MPI_Comm communicator, const Layout& layout, const Arguments&... arguments) {
+/// The task is of the global arrays, whereas the strides are of this rank's parts.
+template <class Grid, class... Arguments>
+auto make_job(Context& context, MPI_Comm communicator, const Layout& layout, Grid grid,
+              const Arguments&... arguments) {
+  const detail::LocalStrides strides{std::exchange(grid.input_strides, {}),
+                                     std::exchange(grid.output_strides, {})};
+
   return std::make_shared<detail::DistributedJob>(
-      detail::Access::workshop(context), communicator, [&] { return detail::ArrayTask(arguments...); },
-      layout);
+      detail::Access::workshop(context), communicator, [&] { return detail::ArrayTask(grid, arguments...); },
+      layout, strides);
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ Report ArrayJob::execute(Input input, Output output, const Monitor& monitor) con
     throw InvalidArgument("the plan was made in place, so its input and output must be the same array");
   }
   if (overlap(from, to) && !task_.problem.in_place && !(in_place && same_layout(from, to))) {
-    throw InvalidArgument("the input and the output overlap; pass separate arrays, or plan in place");
+    throw InvalidArgument(
+        "the address ranges of the input and the output overlap; pass separate arrays, or plan in place");
   }
   if (task_.steps.has_kernel() && overlap(task_.kernel, to))
     throw InvalidArgument("the kernel and the output overlap");

@@ -69,9 +69,9 @@ ArrayTask::ArrayTask(const Field& field, const Operation& operation)
   output = array_layout(field.shape, steps.output_type(), field.output_strides, "output");
   check_distinct_elements(output);
   if (const auto* convolution = std::get_if<Convolution>(&operation)) {
-    kernel =
-        array_layout(std::get<Product>(steps.middle).kernel_shape, convolution->kernel_type, {}, "kernel");
-    kernel.data = static_cast<std::byte*>(const_cast<void*>(convolution->kernel));
+    kernel = array_layout(std::get<Product>(steps.middle).kernel_shape, kernel_type_of(field, *convolution),
+                          {}, "kernel");
+    kernel.data = static_cast<std::byte*>(const_cast<void*>(convolution->kernel.address));
   }
 }
 

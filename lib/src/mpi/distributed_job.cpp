@@ -79,21 +79,32 @@ std::vector<Box> gather_tiling(Team& team, const Box& own, const Shape& shape, c
   return boxes;
 }
 
+View local_layout(const Box& box, Type type, Shape strides, std::optional<int> padded_axis,
+                  const char* name) {
+  if (box.size() == 0) return dense_view(nullptr, type, box);
+  if (strides.empty() && padded_axis && !is_complex(type)) {
+    Shape padded = box.shape();
+    padded[*padded_axis] = 2 * (padded[*padded_axis] / 2 + 1);
+    strides = dense_strides(padded, 1);
+  }
+  View layout = array_layout(box.shape(), type, strides, name);
+  layout.box = box;
+  return layout;
+}
+
 }  // namespace
 
 DistributedJob::DistributedJob(std::shared_ptr<Workshop> workshop, MPI_Comm communicator,
-                               const std::function<ArrayTask()>& describe, const mpi::Layout& layout)
+                               const std::function<ArrayTask()>& describe, const mpi::Layout& layout,
+                               const LocalStrides& strides)
     : workshop_(std::move(workshop)), team_(communicator) {
   team_.together([&] {
     task_.emplace(describe());
     task_->checked_kernel();
-    if (!task_->input.is_dense() || (task_->steps.has_output() && !task_->output.is_dense())) {
-      throw InvalidArgument(
-          "an MPI plan takes no strides or padded rows: each rank's box is dense, in C order");
-    }
   });
   team_.require_same(signature(*task_), "they must all plan the same shape, type, axes and operation");
   gather_boxes(layout);
+  team_.together([&] { lay_out(strides); });
   plan();
 }
 
@@ -110,7 +121,19 @@ void DistributedJob::gather_boxes(const mpi::Layout& layout) {
     output_boxes_ = gather(layout.output, task_->output.box, steps.inverse.empty(), "output");
 }
 
+void DistributedJob::lay_out(const LocalStrides& strides) {
+  const Problem& problem = task_->problem;
+  std::optional<int> padded_axis;
+  if (problem.in_place) padded_axis = checked_axes(problem.axes, problem.shape).back();
+  input_ = local_layout(input_box(), task_->input.type, strides.input, padded_axis, "input");
+  if (!task_->steps.has_output()) return;
+  output_ = local_layout(output_box(), task_->output.type, strides.output, padded_axis, "output");
+  if (output_box().size() > 0) check_distinct_elements(output_);
+}
+
 void DistributedJob::plan() {
+  // Tiles of one pass would overwrite unread values, unless each goes back to where it came from.
+  const bool moves = task_->steps.has_output() && !same_layout(input_, output_);
   Options options = workshop_->options();
   options.device_memory = team_.least(options.device_memory);
   options.host_memory = team_.least(options.host_memory);
@@ -122,6 +145,7 @@ void DistributedJob::plan() {
                             .on_files = false,
                             .input_boxes = input_boxes_,
                             .output_boxes = output_boxes_,
+                            .input_copy_bytes = -team_.least(moves ? -input_.bytes() : 0),
                             .reserved = [&](Index host_budget) { return team_.exchange_bytes(host_budget); }};
   team_.together([&] {
     const Workshop::Turn turn(*workshop_);
@@ -133,10 +157,10 @@ void DistributedJob::plan() {
   take_largest(report_.memory, team_);
 }
 
-View DistributedJob::local_array(const View& global, const Box& box, const void* address,
-                                 std::optional<Type> type, bool written, const char* name) const {
-  View array = bind_array(dense_view(nullptr, global.type, box), address, type, name);
-  if (box.size() == 0) return array;
+View DistributedJob::local_array(const View& layout, const void* address, std::optional<Type> type,
+                                 bool written, const char* name) const {
+  View array = bind_array(layout, address, task_->declared_type(type, layout), name);
+  if (array.box.size() == 0) return array;
   array.place = workshop_->engine().locate(extent_of(array).first, extent_of(array).last);
   if (array.place == Place::device)
     throw InvalidArgument(fmt::format("the {} of an MPI plan must be in host memory", name));
@@ -155,6 +179,7 @@ View DistributedJob::safe_from(const View& target, const View& source) const {
 }
 
 Report DistributedJob::run(Input input, Output output, std::span<double> sums, const Monitor& monitor) {
+  require_running_mpi();
   std::optional<Workshop::Turn> turn;
   std::unique_ptr<Store> from;
   std::unique_ptr<Store> to;
@@ -163,10 +188,10 @@ Report DistributedJob::run(Input input, Output output, std::span<double> sums, c
     turn.emplace(*workshop_);
     const HostSchedule& schedule = runner_->schedule();
     workshop_->reserve(schedule.device_bytes, 0, runner_->arena_bytes());
-    View source = local_array(task_->input, input_box(), input.address, input.type, false, "input");
+    View source = local_array(input_, input.address, input.type, false, "input");
     std::optional<View> target;
     if (task_->steps.has_output()) {
-      target = local_array(task_->output, output_box(), output.address, output.type, true, "output");
+      target = local_array(output_, output.address, output.type, true, "output");
       source = safe_from(*target, source);
     }
     from = team_.distribute(input_boxes_, source);

@@ -8,12 +8,19 @@
 
 namespace bigfft::detail {
 
+/// How one rank's boxes lie in its memory, in elements. Empty means dense, or padded rows if in place.
+struct LocalStrides {
+  Shape input;
+  Shape output;
+};
+
 /// A task on arrays that are spread over ranks, planned and with its memory reserved.
 class DistributedJob {
  public:
-  /// `describe` makes the task, so that its refusal on one rank reaches all.
+  /// `describe` makes the task, without strides, so that its refusal on one rank reaches all.
   DistributedJob(std::shared_ptr<Workshop> workshop, MPI_Comm communicator,
-                 const std::function<ArrayTask()>& describe, const mpi::Layout& layout);
+                 const std::function<ArrayTask()>& describe, const mpi::Layout& layout,
+                 const LocalStrides& strides);
 
   Report execute(Input input, Output output, const Monitor& monitor);
   PowerSpectrum execute_spectrum(Input input, const Monitor& monitor);
@@ -23,9 +30,10 @@ class DistributedJob {
 
  private:
   void gather_boxes(const mpi::Layout& layout);
+  void lay_out(const LocalStrides& strides);
   void plan();
-  View local_array(const View& global, const Box& box, const void* address, std::optional<Type> type,
-                   bool written, const char* name) const;
+  View local_array(const View& layout, const void* address, std::optional<Type> type, bool written,
+                   const char* name) const;
   /// The source, or a copy in the intermediate's place if writing the target would overwrite unread values.
   View safe_from(const View& target, const View& source) const;
   Report run(Input input, Output output, std::span<double> sums, const Monitor& monitor);
@@ -35,6 +43,8 @@ class DistributedJob {
   std::optional<ArrayTask> task_;
   std::vector<Box> input_boxes_;
   std::vector<Box> output_boxes_;
+  View input_;  ///< This rank's parts, without addresses.
+  View output_;
   std::optional<HostRunner> runner_;
   Report report_;
 };

@@ -18,10 +18,7 @@ bool is_finalized() {
 }
 
 MPI_Comm duplicate(MPI_Comm communicator) {
-  int initialized = 0;
-  MPI_Initialized(&initialized);
-  if (initialized == 0 || is_finalized())
-    throw InvalidArgument("MPI is not running; call MPI_Init_thread first");
+  require_running_mpi();
   if (communicator == MPI_COMM_NULL) throw InvalidArgument("the communicator is MPI_COMM_NULL");
   int between_groups = 0;
   MPI_Comm_test_inter(communicator, &between_groups);
@@ -101,6 +98,13 @@ int share_of_cores(MpiTeam& node) {
 }
 
 }  // namespace
+
+void require_running_mpi() {
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  if (initialized == 0) throw InvalidArgument("MPI is not running; call MPI_Init_thread first");
+  if (is_finalized()) throw InvalidArgument("MPI is not running: MPI_Finalize has been called");
+}
 
 MpiTeam::MpiTeam(MPI_Comm communicator) : communicator_(duplicate(communicator)), exchange_(communicator_) {
   MPI_Comm_rank(communicator_, &rank_);

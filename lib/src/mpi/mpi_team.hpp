@@ -5,6 +5,9 @@
 
 namespace bigfft::detail {
 
+/// Throws InvalidArgument where an MPI call would abort the job.
+void require_running_mpi();
+
 /// The ranks of a duplicate of the caller's communicator.
 class MpiTeam : public Team {
  public:

@@ -100,17 +100,10 @@ class HostPlanner {
                                      : plan_device(pass.steps, pass.tile, engine_, device_budget_);
   }
 
-  Index input_copy_bytes() const {
-    const Steps& steps = problem_.steps;
-    if (problem_.output_boxes.empty() ||
-        (problem_.output_boxes == problem_.input_boxes && steps.output_type() == steps.input_type))
-      return 0;
-    return aligned(std::ranges::max(problem_.input_boxes, {}, &Box::size).size() * size_of(steps.input_type));
-  }
-
   /// A store lies where its first reader's shares do. Other passes reach it through the exchange.
   HeldStore held(const std::vector<Pass>& passes, Role role) const {
-    if (role == Role::intermediate && passes.size() == 1) return {.bytes = input_copy_bytes()};
+    if (role == Role::intermediate && passes.size() == 1)
+      return {.bytes = aligned(problem_.input_copy_bytes)};
     const Shape bound = bounding_shape(passes, role);
     if (bound.empty() || on_disk()) return {};
     Pass reader = *std::ranges::find_if(

@@ -13,6 +13,8 @@ struct HostProblem {
   bool on_files = true;
   std::vector<Box> input_boxes{};
   std::vector<Box> output_boxes{};
+  /// What a single pass must set aside, so that the output can be the same array as the input.
+  Index input_copy_bytes = 0;
   /// The chunks that tiles should not cut; empty for none.
   Shape input_grain{};
   Shape kernel_grain{};
@@ -63,8 +65,7 @@ struct HostSchedule {
 
   /// With one rank and all in memory, the tiles at this level only serve to overlap reading and writing.
   bool has_to_split() const { return on_disk || ranks > 1; }
-  /// A single pass between arrays has no intermediate. It holds room for a copy of the input instead, if its
-  /// tiles would overwrite unread values when the output is the same array.
+  /// A single pass between arrays has no intermediate. It may hold room for a copy of the input instead.
   bool copies_input() const { return passes.size() == 1 && intermediate.bytes > 0; }
   std::vector<PassReport> report() const;
   /// Equal for schedules that ranks can run side by side, or that can resume each other on disk.

@@ -149,11 +149,7 @@ Padding padding_for(Index n, Index taps, Boundary boundary) {
 
 Steps convolution_steps(const Field& field, const std::vector<int>& axes, const Convolution& convolution) {
   check_enum(convolution.boundary, Boundary::reflect, "boundary");
-  check_enum(convolution.kernel_type, Type::complex128, "type");
-  if (is_double(convolution.kernel_type) != is_double(field.type)) {
-    throw InvalidArgument(fmt::format("the kernel is {} and the field {}; they need the same precision",
-                                      name_of(convolution.kernel_type), name_of(field.type)));
-  }
+  const Type kernel_type = kernel_type_of(field, convolution);
   const Shape kernel = full_kernel_shape(field, axes, convolution.kernel_shape);
   const auto padding = [&](int axis) {
     return padding_for(field.shape[axis], kernel[axis], convolution.boundary);
@@ -162,8 +158,7 @@ Steps convolution_steps(const Field& field, const std::vector<int>& axes, const 
   for (const int axis : axes) lengths[axis] = padding(axis).length;
   check_shape(lengths, "padded shape");
 
-  Steps steps{.input_type = is_complex(field.type) ? field.type : convolution.kernel_type,
-              .middle = Product{kernel}};
+  Steps steps{.input_type = is_complex(field.type) ? field.type : kernel_type, .middle = Product{kernel}};
   steps.forward = plain_steps(lengths, steps.input_type, axes);
   steps.inverse = mirrored(steps.forward);
   for (AxisStep& step : steps.forward) {
@@ -178,6 +173,20 @@ Steps convolution_steps(const Field& field, const std::vector<int>& axes, const 
 }
 
 }  // namespace
+
+Type kernel_type_of(const Field& field, const Convolution& convolution) {
+  const Type type = convolution.kernel_type.value_or(convolution.kernel.type.value_or(field.type));
+  check_enum(type, Type::complex128, "type");
+  if (convolution.kernel.type.value_or(type) != type) {
+    throw InvalidArgument(fmt::format("the kernel points to {}, but its kernel_type is {}",
+                                      name_of(*convolution.kernel.type), name_of(type)));
+  }
+  if (is_double(type) != is_double(field.type)) {
+    throw InvalidArgument(fmt::format("the kernel is {} and the field {}; they need the same precision",
+                                      name_of(type), name_of(field.type)));
+  }
+  return type;
+}
 
 Steps transform_steps(const Problem& problem, bool shifted) {
   check_shape(problem.shape);

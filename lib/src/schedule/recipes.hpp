@@ -11,6 +11,7 @@ namespace bigfft::detail {
 Steps transform_steps(const Problem& problem, bool shifted = false);
 /// Ignores the strides and the kernel's values. If either array is complex, so is the steps' input type.
 Steps operation_steps(const Field& field, const Operation& operation);
+Type kernel_type_of(const Field& field, const Convolution& convolution);
 Steps spectrum_steps(const Field& field, const Shells& shells);
 
 /// The result of `spectrum_steps` for an array of `shape`, from its sums.

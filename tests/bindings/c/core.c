@@ -60,12 +60,25 @@ static void test_transforms(void) {
 
   /* Back, into a transposed array. */
   bigfft_field transposed = field;
-  transposed.output_strides = (int64_t[]){1, NY};
+  transposed.strides = (int64_t[]){1, NY};
   static double columns[NX][NY];
   CHECK_OK(bigfft_plan_transform(context, &transposed, &(bigfft_transform){.inverse = true}, &inverse));
   CHECK_OK(bigfft_execute(inverse, spectrum, columns, NULL, NULL));
   CHECK(fabs(columns[7][2] - wave[2][7]) < 1e-12);
 
+  /* The same field serves both directions. */
+  static double complex modes[HALF][NY];
+  bigfft_transform there = {.spectrum_strides = (int64_t[]){1, NY}};
+  for (int direction = 0; direction < 2; ++direction, there.inverse = true) {
+    bigfft_plan* plan;
+    CHECK_OK(bigfft_plan_transform(context, &transposed, &there, &plan));
+    CHECK_OK(there.inverse ? bigfft_execute(plan, modes, columns, NULL, NULL) : bigfft_execute(plan, columns, modes, NULL, NULL));
+    bigfft_plan_destroy(plan);
+  }
+  CHECK(cabs(modes[KX][KY] - 0.5 * NY * NX) < 1e-9 && fabs(columns[7][2] - wave[2][7]) < 1e-12);
+
+  static const double complex constants[NY][HALF] = {{1}};
+  CHECK_REFUSED(bigfft_execute(forward, wave, (void*)constants, NULL, NULL), "read-only");
   int calls = 0;
   CHECK_FAILS(bigfft_execute(forward, wave, spectrum, &(bigfft_monitor){cancel, &calls}, NULL),
               BIGFFT_CANCELLED, "monitor");

@@ -94,7 +94,11 @@ int main(int argc, char** argv) {
   test_plans(context);
   test_a_mistake_on_one_rank(context);
   test_files();
+  bigfft_plan* plan;
+  CHECK_OK(bigfft_mpi_plan_transform(context, MPI_COMM_WORLD, &field, NULL, NULL, &plan));
   bigfft_context_destroy(context);
   MPI_Finalize();
+  CHECK_REFUSED(bigfft_execute(plan, input, output, NULL, NULL), "MPI_Finalize");
+  bigfft_plan_destroy(plan);
   return failures;
 }

@@ -23,6 +23,8 @@ contains
     real(dp) :: haloed(0:nx + 1, 0:ny + 1, nz)
     type(bigfft_report) :: report, estimated
     type(bigfft_memory) :: memory
+    type(bigfft_field) :: inside
+    complex(dp) :: spaced(nx + 1, ny, nz)
 
     call bigfft_estimate(estimated, field, options)
     call bigfft_plan_transform(plan, context, field, norm=bigfft_norm_forward)
@@ -35,11 +37,20 @@ contains
     call bigfft_plan_destroy(plan)
 
     haloed = 7
-    call bigfft_plan_transform(plan, context, inverse=.true., norm=bigfft_norm_forward, field= &
-                               bigfft_field([nx, ny, nz], bigfft_float64, &
-                                            output_strides=int([1, nx + 2, (nx + 2)*(ny + 2)], c_int64_t)))
+    inside = bigfft_field(int([nx, ny, nz], c_int64_t), bigfft_float64, strides=[1, nx + 2, (nx + 2)*(ny + 2)])
+    call bigfft_plan_transform(plan, context, inside, inverse=.true., norm=bigfft_norm_forward)
     call bigfft_execute(plan, half, haloed(1:nx, 1:ny, :))
     call check(all(abs(haloed(1:nx, 1:ny, :) - wave(0)) < 1e-13_dp) .and. all(haloed(0, :, :) > 6), "a section")
+    call bigfft_plan_destroy(plan)
+    call bigfft_plan_transform(plan, context, inside, norm=bigfft_norm_forward, &
+                               spectrum_strides=[2, nx + 1, (nx + 1)*ny])
+    call bigfft_execute(plan, haloed(1:nx, 1:ny, :), spaced(::2, :, :))
+    call check(all(abs(spaced(::2, :, :) - peak()) < 1e-14_dp), "the same field, forward")
+    call bigfft_plan_destroy(plan)
+    call bigfft_plan_operation(plan, context, inside, bigfft_filter(highpass=1), &
+                               output_strides=[1, nx + 2, (nx + 2)*(ny + 2)])
+    call bigfft_execute_in_place(plan, haloed(1:nx, 1:ny, :))
+    call check(all(abs(haloed(1:nx, 1:ny, :)) < 1e-13_dp) .and. all(haloed(0, :, :) > 6), "a section, in place")
     call bigfft_plan_destroy(plan)
 
     call bigfft_plan_transform(plan, context, bigfft_field([nx, ny, nz], bigfft_float64, axes=[2, 1]))
@@ -83,16 +94,29 @@ contains
     real(dp), parameter :: f2 = 2**2 + 6**2 + 16**2
     real(dp), target :: kernel(3, 1, 1)
     type(bigfft_field) :: spaced
+    type :: pair
+      real(dp) :: a, b
+    end type
+    type(pair), target :: pairs(3, 1, 1)
+    real(dp), pointer :: absent(:, :, :) => null()
 
     spaced = bigfft_field([nx, ny, nz], bigfft_float64, spacing=[1.0_dp/nx, 0.5_dp/ny, 0.25_dp/nz])
     call check(yields(spaced, bigfft_poisson(), -wave(0)/(4*pi**2*f2)), "Poisson")
     call check(yields(spaced, bigfft_filter(gaussian=0.01_dp), wave(0)*exp(-2e-4_dp*pi**2*f2)), "Gaussian")
-    call check(yields(spaced, bigfft_filter(lowpass=18.0_dp, highpass=17.0_dp), wave(0)), "band")
+    call check(yields(spaced, bigfft_filter(lowpass=18, highpass=17.0), wave(0)), "band")
     call check(yields(field, bigfft_operator(scale_by_kx), 2*wave(0)), "operator")
     kernel(:, 1, 1) = [0, 0, 2]
     call check(yields(field, bigfft_convolution(kernel, bigfft_boundary_wrap), 2*wave(1)), "convolution")
     call bigfft_plan_operation(plan, context, field, bigfft_convolution(kernel(::2, :, :)), stat, errmsg)
     call check_refused("contiguous")
+    call bigfft_plan_operation(plan, context, field, bigfft_convolution(pairs%a), stat, errmsg)
+    call check_refused("contiguous")
+    call bigfft_plan_operation(plan, context, field, bigfft_convolution(absent), stat, errmsg)
+    call check_refused("contiguous")
+    call bigfft_plan_operation(plan, context, field, bigfft_filter(gaussian=[1, 2]), stat, errmsg)
+    call check_refused("one number")
+    spaced = bigfft_field([nx, ny, nz], bigfft_float64, spacing=0.5)
+    call check(yields(spaced, bigfft_filter(lowpass=0.5), 0*wave(0)), "one spacing for all axes")
   end subroutine
 
   subroutine test_spectrum()
@@ -130,6 +154,10 @@ contains
     call check_refused("axes must be from 1")
     call bigfft_estimate(report, bigfft_field([4], bigfft_float64, spacing=[pi, pi]), stat=stat, errmsg=errmsg)
     call check_refused("spacing")
+    call bigfft_estimate(report, bigfft_field([4.5, 4.0], bigfft_float64), stat=stat, errmsg=errmsg)
+    call check_refused("whole numbers")
+    call bigfft_estimate(report, bigfft_field([4, 4], bigfft_float64, strides=[1]), stat=stat, errmsg=errmsg)
+    call check_refused("strides")
     call bigfft_estimate(report, field, bigfft_options(device_memory=100), stat=stat)
     call check(stat == bigfft_device_budget_too_small, "a small budget")
     call bigfft_estimate(report, field, bigfft_options(device_memory=bigfft_smallest_budget()))
@@ -143,5 +171,7 @@ contains
     call check(all(zeros == 0), "pinned memory")
     call bigfft_pinned_free(memory)
     call check(bigfft_next_fast_size(10983) == 11025, "a fast size")
+    call check(bigfft_next_fast_size(huge(1)) == 0, "no fast size of that kind")
+    call check(bigfft_next_fast_size(2*bigfft_gib - 1) == 2*bigfft_gib, "a 64-bit fast size")
   end subroutine
 end program

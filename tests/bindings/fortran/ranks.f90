@@ -5,7 +5,7 @@ program ranks
   implicit none
   real(dp) :: whole(nx, ny, nz)
   complex(dp) :: expected((nx + 1)/2, ny, nz)
-  real(dp), allocatable :: mine(:, :, :)
+  real(dp), allocatable :: mine(:, :, :), padded(:, :, :)
   complex(dp), allocatable :: half(:, :, :)
   type(bigfft_shell), allocatable :: shells(:)
   type(bigfft_context) :: context
@@ -38,7 +38,19 @@ program ranks
   call check(all(abs(half - expected(:, box%first(2):box%last(2), :)) < 1e-14_dp), "the spectrum")
 
   call bigfft_execute(plan, mine, half(:, :, :nz - merge(1, 0, rank == 0)), stat=stat, errmsg=errmsg)
+  call check(index(errmsg, "null") == 0, "the message is in Fortran's terms on every rank")
   call check_refused("output")
+  call bigfft_plan_destroy(plan)
+
+  ! FFTW-MPI's layout, with all planes on one rank and a range beyond the array on the other.
+  box = bigfft_box([1, 1, 1 + rank*(nz + 2)], [nx, ny, nz])
+  allocate (padded(nx + 1, ny, box%first(3):nz))
+  padded(:nx, :, :) = whole(:, :, box%first(3):)
+  call bigfft_mpi_plan_transform(plan, context, comm, field, norm=bigfft_norm_forward, in_place=.true., layout= &
+                                 bigfft_mpi_layout(box, bigfft_box(box%first, [(nx + 1)/2, ny, nz])))
+  call bigfft_execute_in_place(plan, padded)
+  call check(all(abs(cmplx(padded(1::2, :, :), padded(2::2, :, :), dp) - expected(:, :, box%first(3):)) < 1e-14_dp), &
+             "padded rows")
   call bigfft_plan_destroy(plan)
 
   call bigfft_mpi_plan_spectrum(plan, context, comm, field, 10, layout)
