@@ -6,7 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 # nanobind's own sources are built in this directory, and are not ours to warn about.
 get_directory_property(project_options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-nanobind_add_module(bigfft_python NB_SUPPRESS_WARNINGS NB_DOMAIN bigfft native/convert.cpp native/module.cpp)
+nanobind_add_module(bigfft_python NB_SUPPRESS_WARNINGS NB_DOMAIN bigfft
+  native/calls.cpp native/convert.cpp native/module.cpp)
 target_compile_options(bigfft_python PRIVATE ${project_options})
 target_link_libraries(bigfft_python PRIVATE bigfft)
 set(libraries bigfft)

@@ -1,6 +1,8 @@
+import itertools
 import multiprocessing
 import pickle
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -116,8 +118,62 @@ def test_a_callback_may_transform_but_not_in_the_running_context():
     bigfft.fftn([1, 2], progress=lambda *_: seen.append(bigfft.fftn([1, 1])[0]))
     assert set(seen) == {2}
     context = bigfft.Context()
-    with pytest.raises(RuntimeError, match="its own jobs"):
+    with pytest.raises(ValueError, match="context"):
         bigfft.fftn([1, 2], context=context, progress=lambda *_: bigfft.fftn([1], context=context))
+
+
+def test_an_operator_may_transform_on_any_thread_but_not_in_the_running_context():
+    x, settings = noise((40, 40)), {"backend": "cpu", "threads": 3, "device_memory": "16K"}
+    assert_close(
+        bigfft.apply(x, lambda tile, _: tile * bigfft.fftn([1, 1], **settings)[0], **settings), 2 * x
+    )
+    context = bigfft.Context(**settings)
+    with pytest.raises(ValueError, match="context"):
+        bigfft.apply(x, lambda *_: context.memory, context=context)
+
+
+def test_an_interrupt_at_any_call_or_return_leaves_the_context_usable():
+    x, context = noise((4, 4), "c16"), bigfft.Context()
+    expected = bigfft.fftn(x, context=context)
+    kept = []  # As a prompt keeps the last exception, and with it the frames.
+
+    def interrupt_at(moment):
+        events = itertools.count()
+
+        def profile(_frame, event, _argument):
+            # Python does not look for signals just before it calls a C function.
+            if event != "c_call" and next(events) == moment:
+                raise KeyboardInterrupt
+
+        sys.setprofile(profile)
+        try:
+            bigfft.fftn(x, context=context)
+        except KeyboardInterrupt as interrupt:
+            kept.append(interrupt)
+        finally:
+            sys.setprofile(None)
+        return next(events) > moment
+
+    for moment in itertools.takewhile(interrupt_at, itertools.count()):
+        results = []
+        other = threading.Thread(
+            target=lambda to: to.append(bigfft.fftn(x, context=context)), args=[results], daemon=True
+        )
+        other.start()
+        other.join(60)
+        assert results, f"locked by an interrupt at event {moment}"
+        assert_close(bigfft.fftn(x, context=context), expected)
+    assert kept
+
+
+def test_each_back_end_keeps_its_shared_context(monkeypatch):
+    x = noise((8, 8))
+    bigfft.clear_cache()
+    bigfft.apply(x, lambda *_: None)
+    bigfft.fftn(x)
+    monkeypatch.delattr(bigfft._native, "Context")
+    assert_close(bigfft.apply(x, lambda *_: None), x)
+    assert_close(bigfft.fftn(x), np.fft.fftn(x))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

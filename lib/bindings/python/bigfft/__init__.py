@@ -1,5 +1,6 @@
 """FFTs too large for the GPU, or for RAM."""
 
+from . import _exit as _exit
 from . import _native, files
 from ._arguments import Resources
 from ._arrays import pinned_zeros
@@ -8,11 +9,13 @@ from ._native import gpu_count, next_fast_size, previous_fast_size
 from ._results import BudgetTooSmall, FileResult, Memory, Pass, PowerSpectrum, Report
 from ._runner import clear_cache
 from ._scipy import ScipyBackend, use_in_scipy
-from ._spectral import apply, convolve, filter, poisson, spectrum
+from ._spectral import apply, convolve, poisson, spectrum
+from ._spectral import filter as filter
 from ._transforms import fftn, ifftn, irfftn, rfftn
 
 __version__ = _native.version()
 
+# Without `filter`, which `import *` would put in place of the builtin.
 __all__ = [
     "BudgetTooSmall",
     "Context",
@@ -31,7 +34,6 @@ __all__ = [
     "estimate",
     "fftn",
     "files",
-    "filter",
     "gpu_count",
     "ifftn",
     "irfftn",

@@ -22,7 +22,7 @@ from ._arguments import (
 from ._arrays import adopt, output_for, readable, working_type
 from ._jobs import Problem, Progress, Shape
 from ._results import Memory, Report
-from ._runner import Plans, Runner, shared_runner
+from ._runner import Runner, shared_runner
 from ._stage import Stage, halved
 from ._views import View, dense_strides, view_of
 
@@ -38,7 +38,7 @@ class Plan:
 
     def __init__(self, runner: Runner, problem: Problem) -> None:
         self._runner, self._problem = runner, problem
-        self._plans: Plans = {}
+        self._planner = runner.new_planner()
         real = not is_complex(problem.dtype)
         lengths = tuple(problem.shape[axis] for axis in problem.axes)
         self._stage = Stage(problem.axes, lengths, real, problem.inverse, problem.norm)
@@ -55,8 +55,8 @@ class Plan:
                 input_strides=dense_strides(self.input_shape),
                 output_strides=dense_strides(self.output_shape),
             )
-        with runner.plan(problem, self._plans) as plan:
-            self.report = plan.report()
+        with runner.turn():
+            self.report = self._planner(problem).report()
 
     def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
         """Transforms `a` and returns `out`. Arrays that are not dense in C order are planned at first use."""
@@ -69,7 +69,7 @@ class Plan:
         out, target = output_for(a, source, self.output_shape, self.output_dtype.name, out)
         self._runner.check_reach(source, target)
         self._stage.run(
-            self._runner, readable(a, source, self.input_dtype.name), target, progress, self._plans
+            self._runner, readable(a, source, self.input_dtype.name), target, progress, self._planner
         )
         return out
 
@@ -92,8 +92,7 @@ class Context:
     @property
     def memory(self) -> Memory:
         """What the context holds: the largest need of the plans made so far, not the sum."""
-        with self._runner.locked() as native:
-            return native.memory()
+        return self._runner.memory()
 
     def plan(
         self,

@@ -91,12 +91,12 @@ Job = Problem | Fused | Spectrum
 @dataclass(frozen=True)
 class FileJob:
     input: Path
-    output: Path
+    out: Path
     dims: Shape
     axes: Shape
     spacing: tuple[float, ...]
     dataset: str = ""
-    output_dataset: str = "/data"
+    out_dataset: str = "/data"
     force: bool = False
     precision: str | None = None
     missing: float | None = None
@@ -135,8 +135,8 @@ FileOperation = FileTransform | Filter | Poisson | FileConvolution | Operator | 
 
 @dataclass(frozen=True)
 class TestVolume:
-    output: Path
-    output_dataset: str
+    out: Path
+    out_dataset: str
     force: bool
     shape: Shape
     dtype: str

@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,12 +13,7 @@ from ._results import Tile
 TileFunction = Callable[[Any, tuple[slice, ...]], Any]
 
 
-def operator_of(
-    function: TileFunction,
-    backend: str,
-    entered: Callable[[], AbstractContextManager[None]] = nullcontext,
-) -> Operator:
-    """Each call of the function runs within `entered()`."""
+def operator_of(function: TileFunction, backend: str) -> Operator:
     if not callable(function):
         raise TypeError(f"the operator must be a function, not {type(function).__name__}")
     package = importlib.import_module("cupy") if backend == "cuda" else np
@@ -38,8 +32,7 @@ def operator_of(
         memory = SimpleNamespace(**({"__array_interface__": interface} if package is np else on_device))
         # The function gets a copy: it may keep its argument, and the library's buffer does not last.
         values = package.asarray(memory).copy(order="K")
-        with entered():
-            returned = function(values, index)
+        returned = function(values, index)
         package.asarray(memory)[...] = values if returned is None else returned
         if package is not np:
             package.cuda.get_current_stream().synchronize()

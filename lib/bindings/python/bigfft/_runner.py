@@ -1,18 +1,19 @@
-"""A native context with its recent plans, and the one that the functions share."""
+"""A native context with its recent plans, and those that the functions share."""
 
-import atexit
+import functools
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from . import _native
 from ._jobs import Fused, Job, Operator, Options
+from ._results import Memory
 from ._views import View
 
-Plans = dict[Job, Any]
+Planner = Callable[[Job], Any]
 
 _KEPT_PLANS = 16
 
@@ -21,47 +22,36 @@ class Runner:
     def __init__(self, options: Options) -> None:
         self._native = _native.Context(options)
         self.backend, self.gpu = self._native.device()
-        self._options = options
+        self._served = options, replace(options, backend=self.backend, gpu=self.gpu)
         self._process = os.getpid()
-        self._lock = threading.Lock()
-        self._plans: Plans = {}
-        self._inside: set[int] = set()
+        self._lock = threading.RLock()
+        self._recent = self.new_planner()
 
     def serves(self, options: Options) -> bool:
-        return options in (self._options, replace(self._options, backend=self.backend, gpu=self.gpu))
+        return options in self._served
 
-    def is_calling_back(self) -> bool:
-        """Whether this thread is in an operator, a progress function or a signal handler of a running job."""
-        return threading.get_ident() in self._inside
+    def turn(self) -> AbstractContextManager[object]:
+        """To be held while planning or executing.
 
-    @contextmanager
-    def entered(self) -> Iterator[None]:
-        self._inside.add(threading.get_ident())
-        try:
-            yield
-        finally:
-            self._inside.discard(threading.get_ident())
-
-    @contextmanager
-    def locked(self) -> Iterator[_native.Context]:
+        The native context has a lock too, but Ctrl-C does not end a wait for it. This one is returned bare,
+        since Ctrl-C could come between the steps of a wrapper and leave it locked.
+        """
         if os.getpid() != self._process:
             raise RuntimeError("a context does not survive a fork: make a new one in this process")
-        if self.is_calling_back():
-            raise RuntimeError("a context cannot be used from within one of its own jobs")
-        with self._lock, self.entered():
-            yield self._native
+        # A callback's job may hold the lock. The native context can tell, and refuses instead of hanging.
+        return nullcontext() if _native.is_calling_back() else self._lock
 
-    @contextmanager
-    def plan(self, job: Job, plans: Plans | None = None) -> Iterator[Any]:
-        """The job's native plan, from `plans` or from the context's own, for this thread alone to run."""
-        plans = self._plans if plans is None else plans
-        with self.locked() as native:
-            plan = plans.pop(job, None) or native.plan(job)
-            if not (isinstance(job, Fused) and isinstance(job.operation, Operator)):
-                plans[job] = plan
-            if len(plans) > _KEPT_PLANS:
-                del plans[next(iter(plans))]
-            yield plan
+    def new_planner(self) -> Planner:
+        """Makes native plans, and keeps the latest."""
+        return functools.lru_cache(_KEPT_PLANS)(self._native.plan)
+
+    def plan(self, job: Job) -> Any:
+        holds_a_function = isinstance(job, Fused) and isinstance(job.operation, Operator)
+        return self._native.plan(job) if holds_a_function else self._recent(job)
+
+    def memory(self) -> Memory:
+        with self.turn():
+            return self._native.memory()
 
     def check_reach(self, *views: View) -> None:
         for view in views:
@@ -70,27 +60,33 @@ class Runner:
                 raise ValueError(f"an array is on GPU {view.gpu}, but the work is to run on {place}")
 
 
-_shared: Runner | None = None
+_shared: dict[str, Runner] = {}
 
 
 def shared_runner(options: Options) -> Runner:
-    """Only the last one is kept, so that the process stays within the budget last given."""
-    global _shared
-    runner = _shared
-    if runner is not None and runner.is_calling_back():
+    """Each back end keeps only its last one, and so stays within the budget last given."""
+    if _native.is_calling_back():  # The shared one may be busy with the job that is calling.
         return Runner(options)
+    if options.backend == "auto":
+        options = replace(options, backend="cuda" if options.gpu is not None or _has_gpu() else "cpu")
+    runner = _shared.get(options.backend)
     if runner is None or not runner.serves(options):
         # Freed first, since a default budget is read from free memory.
-        runner = _shared = None
-        runner = _shared = Runner(options)
+        del runner
+        _shared.pop(options.backend, None)
+        runner = _shared[options.backend] = Runner(options)
     return runner
+
+
+@functools.cache
+def _has_gpu() -> bool:
+    return _native.gpu_count() > 0
 
 
 def clear_cache() -> None:
     """Frees the buffers and plans that calls without a `context` keep for the next call."""
-    global _shared
-    _shared = None
+    _shared.clear()
+    _has_gpu.cache_clear()
 
 
 os.register_at_fork(after_in_child=clear_cache)
-atexit.register(clear_cache)

@@ -44,7 +44,8 @@ class _Input:
 
     def run(self, operation: Operation, runner: Runner, out: Any, target: View, settings: Settings) -> Any:
         source = readable(self.array, self.view, self.dtype, out)
-        with runner.plan(Fused(self.field(source, target), operation)) as plan:
+        with runner.turn():
+            plan = runner.plan(Fused(self.field(source, target), operation))
             plan.execute(source.address, target.address, settings.get("progress"))
         return out
 
@@ -127,7 +128,7 @@ def apply(
     if on_host and settings.get("context") is None and settings.get("backend", "auto") == "auto":
         settings["backend"] = "cpu"
     runner = runner_for(settings, field.view, target)
-    operation = operator_of(function, runner.backend, runner.entered)
+    operation = operator_of(function, runner.backend)
     return field.run(operation, runner, out, target, settings)
 
 
@@ -143,6 +144,7 @@ def spectrum(
     field = _Input(a, axes, spacing)
     runner = runner_for(settings, field.view)
     source = readable(field.array, field.view, field.dtype)
-    with runner.plan(Spectrum(field.field(source), operator.index(bins or 0))) as plan:
+    with runner.turn():
+        plan = runner.plan(Spectrum(field.field(source), operator.index(bins or 0)))
         result: PowerSpectrum = plan.execute(source.address, settings.get("progress"))
     return result

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, replace
 
 from ._jobs import Problem, Progress, Shape
-from ._runner import Plans, Runner
+from ._runner import Planner, Runner
 from ._views import View
 
 MAX_AXES = 3
@@ -41,7 +41,7 @@ class Stage:
         source: View,
         target: View,
         progress: Progress | None,
-        plans: Plans | None = None,
+        planner: Planner | None = None,
     ) -> None:
         # Batch axes beyond the library's rank are looped over here.
         batches = sorted(set(range(len(source.shape))) - set(self.axes), key=source.shape.__getitem__)
@@ -53,7 +53,8 @@ class Stage:
         sources, targets = source.along(looped), target.along(looped)
         if math.prod(sources.shape) > 1:
             _check_apart(source, target, same_steps=sources.byte_strides == targets.byte_strides)
-        with runner.plan(problem, plans) as plan:
+        with runner.turn():
+            plan = (planner or runner.plan)(problem)
             for index in itertools.product(*map(range, sources.shape)):
                 plan.execute(sources.address_at(index), targets.address_at(index), progress)
 

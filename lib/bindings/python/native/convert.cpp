@@ -68,7 +68,7 @@ Filter to_filter(nb::handle filter) {
 
 Operator to_operator(nb::handle operation) {
   return [operation](const SpectralTile& tile) {
-    const nb::gil_scoped_acquire held;
+    const Callback callback;
     operation.attr("on_tile")(result_class("Tile")(number_of(tile.data), name_of(tile.type),
                                                    to_tuple(tile.box.begin), to_tuple(tile.box.end),
                                                    to_tuple(tile.strides), number_of(tile.stream)));
@@ -91,7 +91,8 @@ Monitor to_monitor(nb::handle progress) {
   return [progress, due = Clock::time_point{}, finished = false](const Progress& now) mutable {
     const bool was_finished = std::exchange(finished, now.bytes_done == now.bytes_total);
     if (Clock::now() < due && finished == was_finished) return;
-    const nb::gil_scoped_acquire held;
+    const Callback callback;
+    leave_if_dismissed();
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (!progress.is_none()) progress(now.bytes_done, now.bytes_total);
     due = Clock::now() + std::chrono::milliseconds(50);

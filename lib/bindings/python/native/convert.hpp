@@ -11,6 +11,8 @@
 
 #include <bigfft/bigfft.hpp>
 
+#include "calls.hpp"
+
 /// Between the library's structs and the dataclasses of `_jobs.py` and `_results.py`, whose members have the
 /// same names.
 namespace bigfft::python {

@@ -12,8 +12,8 @@ using Path = std::filesystem::path;
 FileJob to_job(nb::handle job, nb::handle on_message) {
   FileJob result{.input = get<Path>(job, "input"),
                  .dataset = get<std::string>(job, "dataset"),
-                 .output = get<Path>(job, "output"),
-                 .output_dataset = get<std::string>(job, "output_dataset"),
+                 .output = get<Path>(job, "out"),
+                 .output_dataset = get<std::string>(job, "out_dataset"),
                  .force = get<bool>(job, "force"),
                  .dims = get<Shape>(job, "dims"),
                  .axes = get<std::vector<int>>(job, "axes"),
@@ -26,7 +26,7 @@ FileJob to_job(nb::handle job, nb::handle on_message) {
   if (!job.attr("precision").is_none())
     result.precision = choose<Precision>(job, "precision", {"single", "double"});
   result.on_message = [on_message](const std::string& message) {
-    const nb::gil_scoped_acquire held;
+    const Callback callback;
     on_message(nb::bytes(message.data(), message.size()));
   };
   return result;
@@ -68,8 +68,8 @@ nb::object run_job(nb::handle given_job, nb::handle given_operation, nb::handle 
 }
 
 void generate_volume(nb::handle given_volume, nb::handle given_options, nb::handle progress) {
-  const TestVolume volume{.output = get<Path>(given_volume, "output"),
-                          .output_dataset = get<std::string>(given_volume, "output_dataset"),
+  const TestVolume volume{.output = get<Path>(given_volume, "out"),
+                          .output_dataset = get<std::string>(given_volume, "out_dataset"),
                           .force = get<bool>(given_volume, "force"),
                           .shape = get<Shape>(given_volume, "shape"),
                           .type = type_in(given_volume, "dtype"),
@@ -81,8 +81,8 @@ void generate_volume(nb::handle given_volume, nb::handle given_options, nb::hand
 }  // namespace
 
 void bind_files(nb::module_& module) {
-  module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("generate", generate_volume, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Guard());
+  module.def("generate", generate_volume, nb::arg(), nb::arg(), nb::arg().none(), Guard());
 }
 
 }  // namespace bigfft::python

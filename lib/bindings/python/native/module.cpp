@@ -15,10 +15,12 @@ class Held {
   Held(Held&&) noexcept = default;
   ~Held() {
     if (!object_) return;
-    if (getpid() == process_) {
+    // A forked child has none of the threads, and a dismissed thread must not release the GIL.
+    if (getpid() == process_ && !is_dismissed()) {
+      const Counted call;
       without_gil([this] { object_.reset(); });
     } else {
-      [[maybe_unused]] const T* abandoned = object_.release();  // A forked child has none of the threads.
+      [[maybe_unused]] const T* abandoned = object_.release();
     }
   }
   T* operator->() const { return object_.get(); }
@@ -34,6 +36,7 @@ using Tensor = nb::ndarray<nb::ro>;
 void* address_in(const nb::int_& number) { return PyLong_AsVoidPtr(number.ptr()); }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  const Counted call;
   const auto raise = [](PyObject* kind, const std::exception& error) {
     // A message may quote a path that is not UTF-8.
     PyErr_SetObject(kind, nb::steal(PyUnicode_DecodeFSDefault(error.what())).ptr());
@@ -71,23 +74,31 @@ nb::object plan(const Held<Context>& context, nb::handle job) {
 
 void bind_context(nb::module_& module) {
   nb::class_<Held<Context>>(module, "Context")
-      .def("__init__",
-           [](Held<Context>* self, nb::handle given) {
-             const Options options = to_options(given);
-             new (self) Held(without_gil([&] { return Context(options); }));
-           })
-      .def("plan", plan)
-      .def("memory",
-           [](const Held<Context>& self) { return to_python(without_gil([&] { return self->memory(); })); })
-      .def("device", [](const Held<Context>& self) {
-        const Options options = without_gil([&] { return self->options(); });
-        return nb::make_tuple(name_of(options.backend), options.gpu);
-      });
+      .def(
+          "__init__",
+          [](Held<Context>* self, nb::handle given) {
+            const Options options = to_options(given);
+            new (self) Held(without_gil([&] { return Context(options); }));
+          },
+          Guard())
+      .def("plan", plan, Guard())
+      .def(
+          "memory",
+          [](const Held<Context>& self) { return to_python(without_gil([&] { return self->memory(); })); },
+          Guard())
+      .def(
+          "device",
+          [](const Held<Context>& self) {
+            const Options options = without_gil([&] { return self->options(); });
+            return nb::make_tuple(name_of(options.backend), options.gpu);
+          },
+          Guard());
 }
 
 void bind_plans(nb::module_& module) {
   nb::class_<Held<Plan>>(module, "Plan")
-      .def("report", [](const Held<Plan>& self) { return to_python(self->report()); })
+      .def(
+          "report", [](const Held<Plan>& self) { return to_python(self->report()); }, Guard())
       .def(
           "execute",
           [](const Held<Plan>& self, const nb::int_& input, const nb::int_& output, nb::handle progress) {
@@ -95,7 +106,7 @@ void bind_plans(nb::module_& module) {
             void* to = address_in(output);
             without_gil([&] { self->execute(from, to, to_monitor(progress)); });
           },
-          nb::arg(), nb::arg(), nb::arg().none());
+          nb::arg(), nb::arg(), nb::arg().none(), Guard());
   nb::class_<Held<SpectrumPlan>>(module, "SpectrumPlan")
       .def(
           "execute",
@@ -103,7 +114,7 @@ void bind_plans(nb::module_& module) {
             const void* from = address_in(input);
             return to_python(without_gil([&] { return self->execute(from, to_monitor(progress)); }));
           },
-          nb::arg(), nb::arg().none());
+          nb::arg(), nb::arg().none(), Guard());
 }
 
 /// Consumes a DLPack capsule. The last item keeps the memory alive.
@@ -128,20 +139,24 @@ auto pinned_bytes(Index count) {
 }
 
 void bind_functions(nb::module_& module) {
-  module.def("estimate", [](nb::handle job, nb::handle given) {
-    const Problem problem = to_problem(job);
-    const Options options = to_options(given);
-    return to_python(without_gil([&] { return estimate(problem, options); }));
-  });
+  module.def(
+      "estimate",
+      [](nb::handle job, nb::handle given) {
+        const Problem problem = to_problem(job);
+        const Options options = to_options(given);
+        return to_python(without_gil([&] { return estimate(problem, options); }));
+      },
+      Guard());
   module.def("unpack", unpack);
   module.def("unpack_writable", [](const nb::ndarray<>& tensor) { return unpack(Tensor(tensor)); });
-  module.def("pinned_bytes", pinned_bytes);
+  module.def("pinned_bytes", pinned_bytes, Guard());
   module.def("next_fast_size", next_fast_size, nb::arg("length"),
              "The nearest length at or above this one with no prime factor over 7.");
   module.def("previous_fast_size", previous_fast_size, nb::arg("length"),
              "The nearest length at or below this one with no prime factor over 7.");
-  module.def("gpu_count", gpu_count, nb::call_guard<nb::gil_scoped_release>(),
-             "The GPUs that the CUDA back end can use.");
+  module.def(
+      "gpu_count", [] { return without_gil(gpu_count); }, Guard(),
+      "The GPUs that the CUDA back end can use.");
   module.def("version", version);
 }
 
@@ -153,6 +168,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   // Plans in global variables are still alive when the interpreter ends.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
+  bind_calls(module);
   bind_context(module);
   bind_plans(module);
   bind_functions(module);
