@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 
 
@@ -10,3 +12,13 @@ def assert_close(actual, expected):
     assert actual.shape == expected.shape
     error = np.linalg.norm((actual - expected).ravel())
     assert error <= 20 * np.finfo(actual.dtype).eps * np.linalg.norm(expected.ravel())
+
+
+def peak_bytes(call):
+    """The most that Python and NumPy held at once during the call."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

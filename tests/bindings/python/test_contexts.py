@@ -43,6 +43,20 @@ def test_a_plan_checks_its_arrays():
         bigfft.fftn([1], context=context, threads=1)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c8"])
+def test_a_plan_converts_integers(dtype):
+    x = (100 * noise((6, 8))).astype("i2")
+    plan = bigfft.Context().plan(x.shape, dtype)
+    np.testing.assert_array_equal(plan(x), plan(x.astype(dtype)))
+
+
+@pytest.mark.parametrize("name", ["input_shape", "output_shape", "input_dtype", "output_dtype", "report"])
+def test_a_plans_attributes_are_read_only(name):
+    plan = bigfft.Context().plan(4, "f4")
+    with pytest.raises(AttributeError):
+        setattr(plan, name, getattr(plan, name))
+
+
 def test_a_small_budget_names_one_that_works():
     with pytest.raises(bigfft.BudgetTooSmall) as caught:
         bigfft.fftn(np.ones(5000), device_memory="1K")
@@ -76,11 +90,12 @@ def test_pinned_arrays_outlive_their_first_owner():
         bigfft.pinned_zeros((-1, -1))
 
 
-def test_progress_ends_at_the_total():
+@pytest.mark.parametrize("shape", [(64, 64), (8, 8, 8, 8), (2,) * 10])
+def test_progress_ends_at_the_total(shape):
     seen = []
-    bigfft.fftn(noise((64, 64)), device_memory="16K", progress=lambda *counts: seen.append(counts))
+    bigfft.fftn(noise(shape), device_memory="16K", progress=lambda *counts: seen.append(counts))
     assert seen == sorted(seen)
-    assert seen[-1][0] == seen[-1][1] > 0
+    assert {total for _, total in seen} == {seen[-1][0]} != {0}
 
 
 def test_ctrl_c_stops_a_run_and_other_threads_go_on():

@@ -43,9 +43,9 @@ def test_operations_match_those_on_arrays(path, x):
     field = {"dataset": "field", "force": True}
     assert_close(read(files.filter(path, gaussian=1, spacing=2, **field)), bigfft.filter(x, gaussian=0.5))
     assert_close(read(files.poisson(path, axes=(0, 2), **field)), bigfft.poisson(x, axes=(0, 2)))
-    convolved = files.convolve(path, kernel=path, kernel_dataset="kernel", boundary="wrap", **field)
+    convolved = files.convolve(path, path, "wrap", kernel_dataset="kernel", **field)
     assert_close(read(convolved), bigfft.convolve(x, x[:3, :3, :3], "wrap"))
-    assert_close(read(files.apply(path, function=lambda tile, _: 2 * tile, **field)), 2 * x)
+    assert_close(read(files.apply(path, lambda tile, _: 2 * tile, **field)), 2 * x)
     assert_close(files.spectrum(path, bins=5, **field).spectrum.total, bigfft.spectrum(x, 5).total)
 
 
@@ -72,5 +72,66 @@ def test_mistakes_raise(path):
         files.transform(path, path, dataset="field", force=True)
     with pytest.raises(TypeError, match="datset"):
         files.transform(path, datset="field")
+    with pytest.raises(TypeError, match="bogus"):
+        files.transform(path, bogus=None)
+    with pytest.raises(TypeError, match="kernel must be the path"):
+        files.convolve(path, np.ones((3, 3, 3)))
+    with pytest.raises(TypeError, match="spacing"):
+        files.filter(path, gaussian=(1, 2, 3))
     with pytest.raises(ValueError, match="single"):
         files.transform(path, precision="half")
+
+
+def test_keywords_are_the_commands_and_take_any_truth_value(tmp_path):
+    files.generate(out=tmp_path / "v.h5", dims=(8, 6), out_dataset="v", force=np.True_, seed=np.int64(1))
+    result = files.transform(
+        tmp_path / "v.h5",
+        out=tmp_path / "w.h5",
+        dataset="v",
+        out_dataset="w",
+        full=1,
+        shift=np.False_,
+        force=np.True_,
+    )
+    with h5py.File(tmp_path / "v.h5") as given, h5py.File(result.output) as written:
+        assert_close(written["w"][...], np.fft.fftn(given["v"][...]))
+    assert (
+        len(files.spectrum(tmp_path / "v.h5", plot=None, scratch=None, bins=np.int8(2)).spectrum.modes) == 3
+    )
+
+
+def test_an_existing_output_is_kept(path):
+    taken = files.transform(path, dataset="field").output
+    for call in lambda: files.transform(path, dataset="field"), lambda: files.generate(taken, (4, 4)):
+        with pytest.raises(FileExistsError, match="force=True") as caught:
+            call()
+        assert caught.value.filename == str(taken)
+
+
+def test_messages_name_keywords(path, caplog):
+    with pytest.raises(ValueError, match="`real` needs `inverse`"):
+        files.transform(path, real=True)
+    with pytest.raises(ValueError, match="`kernel_dataset`"):
+        files.convolve(path, path, dataset="field")
+    files.generate(path.with_name("rgb.h5"), (8, 8, 3))
+    files.transform(path.with_name("rgb.h5"))
+    assert "`axes`" in caplog.text
+
+    def refuse(*_):
+        raise ValueError("my own --option")
+
+    with pytest.raises(ValueError, match="my own --option"):
+        files.apply(path, refuse, dataset="field")
+
+
+def test_values_for_axes_out_of_order_are_ambiguous(path, x):
+    field = {"dataset": "field", "force": True}
+    for axes in (2, 0), (-1, 0), (2, -3), (-1, -3):
+        with pytest.raises(ValueError, match=r"spacing.*ambiguous"):
+            files.poisson(path, axes=axes, spacing=(1, 5), **field)
+    with pytest.raises(ValueError, match=r"dims.*ambiguous"):
+        files.transform(path, axes=(1, 0), dims=(8, 9), resize=True, **field)
+    for axes, spacing in ((0, -1), (1, 5)), ((-3, 2), (1, 5)), ((2, 0), (5, 5)):
+        expected = bigfft.poisson(x, axes=axes, spacing=spacing)
+        assert_close(read(files.poisson(path, axes=axes, spacing=spacing, **field)), expected)
+    assert_close(read(files.transform(path, axes=(2, 0), **field)), np.fft.rfftn(x, axes=(0, 2)))

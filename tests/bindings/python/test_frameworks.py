@@ -119,3 +119,34 @@ def test_torchs_lazy_views_and_gradients():
     assert_close(torch.get(bigfft.rfftn(conjugate.imag)), np.fft.rfftn(-x.imag))
     with pytest.raises((BufferError, RuntimeError), match="detach"):
         bigfft.fftn(torch.put(x).requires_grad_())
+
+
+def test_integers_are_cropped_and_padded(kind):
+    x = (100 * noise((6, 9, 8))).astype("i2")
+    for name in "fftn", "rfftn", "irfftn":
+        expected = getattr(np.fft, name)(x, (8, 5, 10), (0, 1, 2))
+        assert_close(kind.get(getattr(bigfft, name)(kind.put(x), (8, 5, 10))), expected)
+    assert kind.get(bigfft.poisson(kind.put(x))).dtype == np.float32
+
+
+def test_autograd_notices_a_write_to_out():
+    torch = pytest.importorskip("torch")
+    saved = torch.ones(4, 4)
+    loss = (torch.ones(4, 4, requires_grad=True) * saved).sum()
+    bigfft.poisson(saved, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace"):
+        loss.backward()
+    with torch.inference_mode():
+        untracked = torch.ones(4, 4)
+        assert not bigfft.poisson(untracked, out=untracked).any()
+
+
+def test_torchs_types():
+    torch, x = pytest.importorskip("torch"), noise((6, 8))
+    assert bigfft.Context().plan(x.shape, torch.complex64).input_dtype == np.complex64
+    assert bigfft.estimate(x.shape, torch.float32, backend="cpu") == bigfft.estimate(
+        x.shape, "f4", backend="cpu"
+    )
+    with pytest.raises(TypeError, match="bfloat16"):
+        bigfft.estimate(x.shape, torch.bfloat16)
+    assert_close(bigfft.convolve(x, torch.full((1, 1), 2, dtype=torch.bfloat16)), 2 * x)

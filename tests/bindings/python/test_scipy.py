@@ -13,7 +13,7 @@ import bigfft
 def test_transforms_are_served(name):
     x, function = noise((6, 10, 9), "f4"), getattr(scipy.fft, name)
     size = 12 if name[-1] == "t" else (12, 7)
-    with scipy.fft.set_backend(bigfft.ScipyBackend(device_memory="1M"), only=True):
+    with scipy.fft.set_backend(bigfft.ScipyBackend(min_size=0, device_memory="1M"), only=True):
         results = function(x), function(x, size, norm="ortho", workers=-1)
     for result, expected in zip(results, (function(x), function(x, size, norm="ortho")), strict=True):
         assert result.dtype == expected.dtype
@@ -37,7 +37,7 @@ def test_the_rest_is_declined():
 def test_only_overwrite_x_reuses_the_input():
     x = noise((8, 6), "c16")
     expected = np.fft.fftn(x)
-    with scipy.fft.set_backend(bigfft.ScipyBackend(), only=True):
+    with scipy.fft.set_backend(bigfft.ScipyBackend(min_size=0), only=True):
         assert not np.shares_memory(scipy.fft.fftn(x), x)
         assert scipy.fft.fftn(x, overwrite_x=True) is x
     assert_close(x, expected)
@@ -53,3 +53,33 @@ def test_one_line_serves_existing_code():
     finally:
         scipy.fft.set_global_backend("scipy", try_last=True)
     assert (backend.served, backend.declined) == (3, 1)
+
+
+@pytest.mark.parametrize("make", [bigfft.ScipyBackend, bigfft.use_in_scipy])
+def test_mistakes_raise_at_once(make):
+    with pytest.raises(TypeError, match="positional"):
+        make("1G")
+    with pytest.raises(TypeError, match="integer"):
+        make(min_size="1G")
+    for resources in {"backend": "gpu"}, {"threads": -1}, {"backend": "cuda", "gpu": 99}, {"gpu": 99}:
+        with pytest.raises(ValueError, match=r"cuda|threads|GPU"):
+            make(**resources)
+
+
+def test_small_arrays_are_declined_without_parsing(monkeypatch):
+    monkeypatch.delattr(bigfft._scipy, "_signature")
+    backend = bigfft.ScipyBackend()
+    with scipy.fft.set_backend(backend):
+        assert scipy.fft.fft(np.ones(64))[0] == 64
+    assert (backend.served, backend.declined) == (0, 1)
+
+
+def test_workers_set_the_threads(monkeypatch):
+    threads = []
+    monkeypatch.setattr(bigfft._scipy, "transform", lambda *given, **_: threads.append(given[-1]["threads"]))
+    with scipy.fft.set_backend(bigfft.ScipyBackend(min_size=0, threads=5)):
+        scipy.fft.fft([1])
+        with scipy.fft.set_workers(3):
+            scipy.fft.fft([1])
+            scipy.fft.fft([1], workers=1)
+    assert threads == [5, 3, 1]

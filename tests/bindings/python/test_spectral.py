@@ -1,8 +1,10 @@
+import sys
+
 import numpy as np
 import pytest
 import scipy.ndimage
 import scipy.signal
-from support import assert_close, noise
+from support import assert_close, noise, peak_bytes
 
 import bigfft
 
@@ -81,15 +83,63 @@ def test_power_spectrum(x):
     np.testing.assert_allclose(found.frequency, np.arange(7) * 0.25 / 6)
 
 
-def test_integers_give_floats():
-    counts = (100 * noise(SHAPE)).astype(np.int16)
-    assert_close(bigfft.filter(counts, highpass=0), counts - counts.mean())
+@pytest.mark.parametrize(
+    ("dtype", "expected"),
+    [("?", "f4"), ("u1", "f4"), (">i2", "f4"), ("f2", "f4"), ("i4", "f8"), (">f8", "f8")],
+)
+def test_precision_is_the_commands(dtype, expected):
+    counts = (10 * np.abs(noise(SHAPE))).astype(int).astype(dtype)
+    wide = counts.astype(float)
+    result = bigfft.filter(counts, lowpass=1)
+    assert_close(result, wide)
+    others = bigfft.poisson(counts), bigfft.convolve(counts, [[[1.0]]]), bigfft.apply(counts, lambda *_: None)
+    assert {array.dtype for array in (result, *others)} == {np.dtype(expected)}
+
+
+@pytest.mark.parametrize(("dtype", "wanted"), [("i2", "f8"), ("f4", "f8"), ("f8", "f4"), ("c8", "c16")])
+def test_out_sets_the_precision(dtype, wanted):
+    x, out = (100 * noise((64, 64, 64), wanted)).astype(dtype), np.empty((64, 64, 64), wanted)
+    assert peak_bytes(lambda: bigfft.filter(x, lowpass=1, out=out)) < x.nbytes / 2
+    assert_close(out, x)
+    assert_close(bigfft.convolve(x, [[[1j]]], out=np.empty(x.shape, np.result_type(out, "c8"))), 1j * x)
+
+
+@pytest.mark.parametrize("shape", [(1, 16, 20), (16, 20, 1), (1, 16, 1, 20)])
+def test_axes_of_length_one_are_left_out(shape):
+    plane, kernel = noise((16, 20)), noise((3, 5))
+    x = plane.reshape(shape)
+    assert_close(bigfft.spectrum(x).total, bigfft.spectrum(plane).total)
+    for spacing in (1, 2), [{16: 1, 20: 2, 1: 9}[length] for length in shape]:
+        assert_close(bigfft.poisson(x, spacing=spacing).squeeze(), bigfft.poisson(plane, spacing=(1, 2)))
+    for taps in kernel, kernel.reshape([{16: 3, 20: 5, 1: 1}[length] for length in shape]):
+        assert_close(bigfft.convolve(x, taps).squeeze(), bigfft.convolve(plane, kernel))
+
+
+def test_a_kernel_may_be_longer_than_an_axis_of_length_one():
+    x, kernel = noise((1, 6, 7)), noise((3, 3, 3))
+    assert_close(bigfft.convolve(x, kernel), scipy.signal.fftconvolve(x, kernel, mode="same"))
+    assert bigfft.convolve([[2.0]], [3.0]) == pytest.approx(6)
+
+
+def test_spacing_follows_the_axes_as_given():
+    x = noise((8, 10))
+    assert_close(bigfft.poisson(x, axes=(1, 0), spacing=(1, 5)), bigfft.poisson(x, spacing=np.array([5, 1])))
+
+
+def test_apply_on_the_gpu_asks_for_cupy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    with pytest.raises(ImportError, match="install CuPy"):
+        bigfft._operator.operator_of(print, "cuda")
 
 
 @pytest.mark.parametrize(
     ("call", "error", "text"),
     [
         (lambda x: bigfft.filter(x, gaussian=-1), ValueError, "(?i)gaussian|sigma"),
+        (lambda x: bigfft.filter(x, gaussian=(1, 2, 3)), TypeError, "spacing"),
+        (lambda x: bigfft.poisson(x, out=x + 0j), TypeError, "float64"),
+        (lambda x: bigfft.poisson(x, out=x.astype(int)), TypeError, "float64"),
+        (lambda x: bigfft.poisson(x[0, 0, 0]), ValueError, "no axis"),
         (lambda x: bigfft.poisson(x, spacing=0), ValueError, "spacing"),
         (lambda x: bigfft.poisson(x, axes=()), ValueError, "no axis"),
         (lambda x: bigfft.convolve(x, np.ones(3)), ValueError, "kernel"),

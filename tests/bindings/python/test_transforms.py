@@ -1,8 +1,8 @@
-import tracemalloc
+import builtins
 
 import numpy as np
 import pytest
-from support import assert_close, noise
+from support import assert_close, noise, peak_bytes
 
 import bigfft
 
@@ -36,10 +36,12 @@ def test_types_follow_numpy(name, dtype):
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("seed", range(25))
-def test_any_lengths_axes_norm_and_layout(name, seed):
+@pytest.mark.parametrize("converted", [False, True])
+def test_any_lengths_axes_norm_and_layout(name, seed, converted):
     rng = np.random.default_rng(seed)
     rank = rng.integers(1, 6)
     x = input_for(name, rng.integers(3, 10, rank), seed)
+    x = (100 * x.real).astype("i2") if converted else x
     x = x[tuple(slice(None, None, step) for step in rng.choice([1, 1, 2, -1], rank))]
     x = x.transpose(rng.permutation(rank))
     axes = rng.choice(rank, rng.integers(1, rank + 1), replace=seed % 3 == 0) - rank * (seed % 2)
@@ -112,12 +114,30 @@ def test_memory_maps_and_views_are_not_copied(tmp_path, layout):
     np.save(tmp_path / "x.npy", noise((64, 64, 64), "c8"))
     x = layout(np.load(tmp_path / "x.npy", mmap_mode="r"))
     out = np.memmap(tmp_path / "y", "c8", "w+", shape=x.shape)
-    tracemalloc.start()
-    bigfft.fftn(x, out=out, device_memory="256K")
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < x.nbytes / 4
+    assert peak_bytes(lambda: bigfft.fftn(x, out=out, device_memory="256K")) < x.nbytes / 4
     assert_close(out, np.fft.fftn(x.astype(complex)))
+
+
+@pytest.mark.parametrize("name", ["fftn", "rfftn"])
+@pytest.mark.parametrize("s", [(64, 64, 64), (70, 60, 67), (8, 8, 8)])
+def test_input_is_converted_within_out(name, s):
+    x = (100 * noise((64, 64, 64))).astype("i2")
+    expected = getattr(np.fft, name)(x, s, (0, 1, 2))
+    out = np.full(expected.shape, np.nan, complex)
+    assert peak_bytes(lambda: getattr(bigfft, name)(x, s, out=out)) < x.nbytes / 2
+    assert_close(out, expected)
+
+
+def test_input_is_cropped_before_it_is_copied():
+    x = noise((64, 64, 64), "f4")
+    assert peak_bytes(lambda: bigfft.irfftn(x, (8, 8, 8))) < x.nbytes / 4
+
+
+def test_padding_spares_an_input_that_lies_in_out():
+    out = noise((8, 6), "c16")
+    x = out.imag[3:, 2:]
+    expected = np.fft.fftn(x, (8, 6), (0, 1))
+    assert_close(bigfft.fftn(x, (8, 6), out=out), expected)
 
 
 class OnlyDLPack:
@@ -170,3 +190,24 @@ def test_overlap_is_refused_before_anything_is_written(shape):
     with pytest.raises(ValueError, match="overlap"):
         bigfft.fftn(x, axes=[-1], out=x[::-1])
     np.testing.assert_array_equal(x, noise(shape, "c16"))
+
+
+def test_views_that_interleave_count_as_overlapping():
+    x = noise((8, 6), "c16")
+    with pytest.raises(ValueError, match="overlap"):
+        bigfft.fftn(x[::2], out=x[1::2])
+    assert_close(bigfft.fftn(x[:4], out=x[4:]), np.fft.fftn(x[:4]))
+
+
+def test_numpy_values_serve_as_arguments():
+    x = noise((4, 6))
+    result = bigfft.fftn(x, np.array([5]), np.array(1), device_memory=np.float64(2**20), threads=np.int8(1))
+    assert_close(result, np.fft.fft(x, 5))
+
+
+@pytest.mark.parametrize("module", ["bigfft", "bigfft.files"])
+def test_a_star_import_spares_the_builtins(module):
+    names = {}
+    exec(f"from {module} import *", names)
+    assert "poisson" in names
+    assert not names.keys() & vars(builtins).keys()

@@ -2,38 +2,52 @@
 
 import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
-from typing import Literal, SupportsIndex, TypedDict
+from typing import Any, Literal, Protocol, SupportsFloat, SupportsIndex, SupportsInt, TypedDict, cast
 
 import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import DTypeLike
 
-from ._jobs import Options, Shape
+from ._jobs import Filter, Options, Shape
 
-Integers = int | Sequence[int]
+Flag = bool | np.bool_
+Integers = SupportsIndex | Iterable[SupportsIndex]
 Norm = Literal["backward", "ortho", "forward"] | None
 Boundary = Literal["zero", "wrap", "reflect"]
-Spacing = float | Sequence[float]
-Size = int | str | None
+Spacing = SupportsFloat | Iterable[SupportsFloat]
+Size = SupportsInt | str | None
 
 TYPES = ("float32", "float64", "complex64", "complex128")
+
+
+class _TorchDType(Protocol):
+    @property
+    def is_floating_point(self) -> bool: ...
+
+
+DType = DTypeLike | _TorchDType
 
 
 class Resources(TypedDict, total=False):
     """Where work runs and what it may take. Sizes are bytes, or binary sizes such as "512M" and "1.5GiB"."""
 
     backend: Literal["auto", "cuda", "cpu"]
-    gpu: int | None
-    threads: int | None
+    gpu: SupportsIndex | None
+    threads: SupportsIndex | None
     device_memory: Size
     host_memory: Size
 
 
+def check_keywords(given: Iterable[str], known: frozenset[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+
+
 def options_of(resources: Resources) -> Options:
-    for name in resources.keys() - Resources.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {name!r}")
+    check_keywords(resources, Resources.__optional_keys__)
     gpu = resources.get("gpu")
     return Options(
         backend=resources.get("backend", "auto"),
@@ -57,8 +71,13 @@ def _bytes_of(name: str, size: Size) -> int:
     return count
 
 
-def integers(values: SupportsIndex | Iterable[SupportsIndex]) -> Shape:
-    return tuple(map(operator.index, values if isinstance(values, Iterable) else [values]))
+def _listed(values: Any) -> Iterable[Any]:
+    single = isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0
+    return [values] if single else values
+
+
+def integers(values: Integers) -> Shape:
+    return tuple(map(operator.index, _listed(values)))
 
 
 def axes_of(axes: Integers | None, ndim: int) -> Shape:
@@ -83,15 +102,28 @@ def norm_of(norm: Norm) -> str:
 
 
 def spacing_of(spacing: Spacing) -> tuple[float, ...]:
-    return tuple(map(float, np.atleast_1d(spacing)))
+    return tuple(map(float, _listed(spacing)))
 
 
-def optional_float(value: float | None) -> float | None:
+def optional_float(value: SupportsFloat | None) -> float | None:
     return None if value is None else float(value)
 
 
-def type_of(dtype: DTypeLike) -> str:
-    name = np.dtype(dtype).name
+def filter_of(
+    gaussian: SupportsFloat | None, lowpass: SupportsFloat | None, highpass: SupportsFloat | None
+) -> Filter:
+    given: dict[str, Any] = {"gaussian": gaussian, "lowpass": lowpass, "highpass": highpass}
+    for name, value in given.items():
+        if np.ndim(value):
+            raise TypeError(
+                f"{name} must be one number: to treat the axes differently, give each its spacing"
+            )
+    return Filter(*map(optional_float, given.values()))
+
+
+def type_of(dtype: DType) -> str:
+    of_torch = type(dtype).__module__ == "torch"
+    name = str(dtype).removeprefix("torch.") if of_torch else np.dtype(cast(DTypeLike, dtype)).name
     if name not in TYPES:
         raise TypeError(f"dtype is {name}, but must be one of {', '.join(TYPES)}")
     return name

@@ -24,23 +24,39 @@ def adopt(value: Any) -> Any:
     return np.asarray(value)
 
 
-def to_host(array: Any) -> NDArray[Any]:
-    array = adopt(array)
-    return np.asarray(array.cpu() if is_torch(array) else array.get() if is_cupy(array) else array)
+def to_host(array: Any, dtype: str) -> NDArray[Any]:
+    """Dense, in C order and of this type."""
+    if is_torch(array):  # NumPy lacks some of PyTorch's types.
+        array = array.cpu().to(getattr(sys.modules["torch"], dtype))
+    return np.require(array.get() if is_cupy(array) else array, dtype, ["C", "A"])
+
+
+def _native_name(view: View) -> str:
+    return np.dtype(view.dtype).name if view.dtype[0] in "<>" else view.dtype
+
+
+def holds_integers(view: View) -> bool:
+    return _native_name(view).startswith(("int", "uint", "bool"))
 
 
 def working_type(view: View) -> str:
     """The type in which NumPy would transform the array."""
-    name = np.dtype(view.dtype).name if view.dtype[0] in "<>" else view.dtype
+    name = _native_name(view)
     if name in ("float16", "bfloat16", "float32"):
         return "float32"
     if name in ("complex32", "complex64"):
         return "complex64"
-    if name == "float64" or name.startswith(("int", "uint", "bool")):
+    if name == "float64" or holds_integers(view):
         return "float64"
     if name == "complex128":
         return name
     raise TypeError(f"cannot transform an array of {name}: convert it to single or double precision")
+
+
+def field_type(view: View) -> str:
+    """The type in which the command would take the array."""
+    short = _native_name(view) in ("bool", "bool8", "int8", "uint8", "int16", "uint16")
+    return "float32" if short else working_type(view)
 
 
 def empty_like(array: Any, shape: Shape, dtype: str, order: Shape) -> Any:
@@ -55,29 +71,50 @@ def empty_like(array: Any, shape: Shape, dtype: str, order: Shape) -> Any:
     return np.empty(stored, dtype).transpose(back)
 
 
-def converted(array: Any, dtype: str, order: Shape, into: Any = None) -> Any:
-    """A copy of this type, which is `into` if that is an array of the same kind, shape and place."""
-    fits = (
-        isinstance(into, type(array))
-        and gpu_of(into) == gpu_of(array)
-        and (view_of(into).shape, view_of(into).dtype) == (tuple(array.shape), dtype)
-    )
-    copy = into if fits else empty_like(array, tuple(array.shape), dtype, order)
-    copy[...] = array
-    return copy
+def can_assign(array: Any, into: Any) -> bool:
+    """Whether the two are of the same kind and in the same place."""
+    return isinstance(into, type(array)) and gpu_of(into) == gpu_of(array)
+
+
+def is_readable(view: View, dtype: str) -> bool:
+    return view.dtype == dtype and view.usable
 
 
 def readable(array: Any, view: View, dtype: str, into: Any = None) -> View:
-    """The array's own view if the library can read it as this type, or else that of a copy."""
-    if view.dtype == dtype and view.usable:
+    """The array's own view if the library can read it as this type, or else that of a copy.
+
+    The copy is made in `into` if that has the array's kind, place and shape, and this type.
+    """
+    if is_readable(view, dtype):
         return view
-    return view_of(converted(array, dtype, view.order(), into))
+    fits = can_assign(array, into) and (tuple(into.shape), view_of(into).dtype) == (view.shape, dtype)
+    copy = into if fits else empty_like(array, view.shape, dtype, view.order())
+    copy[...] = array
+    return view_of(copy)
+
+
+def zero_padded(array: Any, into: Any) -> View:
+    """Copies the array to the corner of one that is at least as long on every axis, and zeroes the rest."""
+    corner = tuple(map(slice, array.shape))
+    into[(*corner, ...)] = array  # First, as the array may lie in the rest.
+    for axis, length in enumerate(array.shape):
+        into[(*corner[:axis], slice(length, None))] = 0
+    return view_of(into)
+
+
+def padded_rows(spectrum: Any, axis: int, length: int) -> NDArray[Any] | None:
+    """The real field that a transform in place turns into this half spectrum, if its layout has one."""
+    if not isinstance(spectrum, np.ndarray) or spectrum.strides[axis] != spectrum.itemsize:
+        return None
+    rows = np.asarray(spectrum).swapaxes(axis, -1)
+    return rows.view(rows.real.dtype)[..., :length].swapaxes(axis, -1)
 
 
 def output_for(array: Any, view: View, shape: Shape, dtype: str, out: Any) -> tuple[Any, View]:
     """The caller's `out`, checked, or a new array laid out like the input."""
     if out is None:
         out = empty_like(array, shape, dtype, view.order())
+        return out, view_of(out)
     target = view_of(out, writable=True)
     if target.dtype != dtype:
         raise TypeError(f"out is of {target.dtype}, but the result is of {dtype}")
@@ -85,8 +122,11 @@ def output_for(array: Any, view: View, shape: Shape, dtype: str, out: Any) -> tu
         raise ValueError(f"out has the shape {target.shape}, but the result has {shape}")
     if not target.usable:
         raise ValueError("out is not aligned: its address and strides must be multiples of its element size")
-    if is_torch(out) and out.is_neg():
-        raise ValueError("out is a negated view: call resolve_neg() on it")
+    if is_torch(out):
+        if out.is_neg():
+            raise ValueError("out is a negated view: call resolve_neg() on it")
+        if not out.is_inference():  # Autograd may have saved the values that are about to go.
+            sys.modules["torch"].autograd.graph.increment_version(out)
     return out, target
 
 

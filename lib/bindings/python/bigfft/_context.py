@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any, Self, Unpack
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from . import _native
 from ._arguments import (
+    DType,
+    Flag,
     Integers,
     Norm,
     Resources,
@@ -19,7 +20,7 @@ from ._arguments import (
     some_axes_of,
     type_of,
 )
-from ._arrays import adopt, output_for, readable, working_type
+from ._arrays import adopt, holds_integers, output_for, readable, working_type
 from ._jobs import Problem, Progress, Shape
 from ._results import Memory, Report
 from ._runner import Runner, shared_runner
@@ -30,25 +31,19 @@ from ._views import View, dense_strides, view_of
 class Plan:
     """A transform whose memory is reserved. `Context.plan` makes one."""
 
-    input_shape: Shape
-    output_shape: Shape
-    input_dtype: np.dtype[Any]
-    output_dtype: np.dtype[Any]
-    report: Report
-
     def __init__(self, runner: Runner, problem: Problem) -> None:
         self._runner, self._problem = runner, problem
         self._planner = runner.new_planner()
         real = not is_complex(problem.dtype)
         lengths = tuple(problem.shape[axis] for axis in problem.axes)
         self._stage = Stage(problem.axes, lengths, real, problem.inverse, problem.norm)
-        field = problem.shape, np.dtype(problem.dtype)
+        field = problem.shape, problem.dtype
         spectrum = (
             halved(problem.shape, problem.axes[-1]) if real else problem.shape,
-            np.dtype(complex_of(problem.dtype)),
+            complex_of(problem.dtype),
         )
-        self.input_shape, self.input_dtype = spectrum if problem.inverse else field
-        self.output_shape, self.output_dtype = field if problem.inverse else spectrum
+        self._input_shape, self._input_type = spectrum if problem.inverse else field
+        self._output_shape, self._output_type = field if problem.inverse else spectrum
         if not problem.in_place:  # With the strides spelt out, as a call with dense arrays will ask for it.
             problem = replace(
                 problem,
@@ -56,21 +51,40 @@ class Plan:
                 output_strides=dense_strides(self.output_shape),
             )
         with runner.turn():
-            self.report = self._planner(problem).report()
+            self._report: Report = self._planner(problem).report()
+
+    @property
+    def input_shape(self) -> Shape:
+        return self._input_shape
+
+    @property
+    def output_shape(self) -> Shape:
+        return self._output_shape
+
+    @property
+    def input_dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._input_type)
+
+    @property
+    def output_dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._output_type)
+
+    @property
+    def report(self) -> Report:
+        return self._report
 
     def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
         """Transforms `a` and returns `out`. Arrays that are not dense in C order are planned at first use."""
         a = adopt(a)
         source = view_of(a)
-        if working_type(source) != self.input_dtype.name:
+        if not holds_integers(source) and working_type(source) != self._input_type:
             raise TypeError(f"the array is of {source.dtype}, but the plan takes {self.input_dtype}")
         if source.shape != self.input_shape:
             raise ValueError(f"the array has the shape {source.shape}, but the plan takes {self.input_shape}")
-        out, target = output_for(a, source, self.output_shape, self.output_dtype.name, out)
+        out, target = output_for(a, source, self.output_shape, self._output_type, out)
         self._runner.check_reach(source, target)
-        self._stage.run(
-            self._runner, readable(a, source, self.input_dtype.name), target, progress, self._planner
-        )
+        source = readable(a, source, self._input_type, out)
+        self._stage.run(self._runner, source, target, progress, self._planner)
         return out
 
     def inverted(self) -> Self:
@@ -97,12 +111,12 @@ class Context:
     def plan(
         self,
         shape: Integers,
-        dtype: DTypeLike,
+        dtype: DType,
         axes: Integers | None = None,
         norm: Norm = None,
         *,
-        inverse: bool = False,
-        in_place: bool = False,
+        inverse: Flag = False,
+        in_place: Flag = False,
     ) -> Plan:
         """Plans the transform of a field of this shape and type, or with `inverse` the one that yields it.
 
@@ -140,11 +154,11 @@ def runner_for(settings: Settings, *views: View) -> Runner:
 
 def estimate(
     shape: Integers,
-    dtype: DTypeLike,
+    dtype: DType,
     axes: Integers | None = None,
     *,
-    inverse: bool = False,
-    in_place: bool = False,
+    inverse: Flag = False,
+    in_place: Flag = False,
     **resources: Unpack[Resources],
 ) -> Report:
     """The passes and memory of the plan that a context would make. Allocates no buffers, and needs no GPU."""
@@ -152,7 +166,7 @@ def estimate(
 
 
 def _problem_of(
-    shape: Integers, dtype: DTypeLike, axes: Integers | None, norm: Norm, inverse: bool, in_place: bool
+    shape: Integers, dtype: DType, axes: Integers | None, norm: Norm, inverse: Flag, in_place: Flag
 ) -> Problem:
     lengths, name = integers(shape), type_of(dtype)
     listed = some_axes_of(axes, len(lengths))

@@ -13,10 +13,21 @@ from ._results import Tile
 TileFunction = Callable[[Any, tuple[slice, ...]], Any]
 
 
+def _cupy() -> Any:
+    try:
+        return importlib.import_module("cupy")
+    except ImportError as error:
+        raise ImportError(
+            "on the GPU, apply hands its function CuPy arrays: install CuPy, "
+            'or give it an array in host memory and backend="cpu"',
+            name="cupy",
+        ) from error
+
+
 def operator_of(function: TileFunction, backend: str) -> Operator:
     if not callable(function):
         raise TypeError(f"the operator must be a function, not {type(function).__name__}")
-    package = importlib.import_module("cupy") if backend == "cuda" else np
+    package = _cupy() if backend == "cuda" else np
 
     def on_tile(tile: Tile) -> None:
         index = tuple(map(slice, tile.begin, tile.end))

@@ -3,19 +3,25 @@
 import contextlib
 import functools
 import inspect
+import operator
 import os
 import re
+import sys
 from collections.abc import Callable
-from typing import Any, Unpack, cast
+from dataclasses import replace
+from typing import Any, SupportsIndex, Unpack, cast
 
 import numpy as np
 
+from . import _native
 from ._arguments import Resources, axes_of, integers, options_of
 from ._context import Settings
-from ._jobs import Shape
+from ._jobs import Options, Shape
 from ._stage import MAX_AXES
 from ._transforms import transform
 from ._views import view_of
+
+_MIN_SIZE = 2**20
 
 _signature = functools.cache(inspect.signature)
 
@@ -27,9 +33,9 @@ class ScipyBackend:
 
     __ua_domain__ = "numpy.scipy.fft"
 
-    def __init__(self, min_size: int = 0, **resources: Unpack[Resources]) -> None:
-        options_of(resources)
-        self._min_size = min_size
+    def __init__(self, *, min_size: SupportsIndex = _MIN_SIZE, **resources: Unpack[Resources]) -> None:
+        _check(options_of(resources))
+        self._min_size = operator.index(min_size)
         self._resources = resources
         self.served = 0
         self.declined = 0
@@ -38,7 +44,9 @@ class ScipyBackend:
         self, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         result = NotImplemented
-        if name := re.fullmatch("(i?)(r?)fft([2n]?)", method.__name__):
+        # Small calls come in great numbers, so they are declined before their arguments are parsed.
+        small = args and isinstance(args[0], np.ndarray) and args[0].size < self._min_size
+        if not small and (name := re.fullmatch("(i?)(r?)fft([2n]?)", method.__name__)):
             call = _signature(method).bind(*args, **kwargs)
             call.apply_defaults()
             with contextlib.suppress(TypeError, ValueError):
@@ -62,6 +70,8 @@ class ScipyBackend:
         settings = cast(Settings, self._resources.copy())
         if given["workers"] is not None:
             settings["threads"] = _threads(given["workers"])
+        elif (workers := sys.modules["scipy.fft"].get_workers()) > 1:  # 1 is also what it says when unset.
+            settings["threads"] = workers
         if len(axes) > 1 and view_of(x).order() != tuple(range(x.ndim)):
             # SciPy's rounding does not depend on the layout, whereas bigfft takes the axes in memory order.
             x = np.ascontiguousarray(x)
@@ -71,6 +81,13 @@ class ScipyBackend:
         return transform(
             x, s, axes, given["norm"], x if in_place else None, settings, real=real, inverse=inverse
         )
+
+
+def _check(options: Options) -> None:
+    """Raises now what would later only make every call decline."""
+    # "auto" always finds a back end, and looking for a GPU would deny it to forked children.
+    automatic = options.backend == "auto" and options.gpu is None
+    _native.Context(replace(options, backend="cpu") if automatic else options)
 
 
 def _lengths_and_axes(given: dict[str, Any], ndim: int) -> tuple[Shape | None, Shape]:
@@ -92,11 +109,11 @@ def _threads(workers: int) -> int:
     return count
 
 
-def use_in_scipy(min_size: int = 2**20, **resources: Unpack[Resources]) -> ScipyBackend:
+def use_in_scipy(*, min_size: SupportsIndex = _MIN_SIZE, **resources: Unpack[Resources]) -> ScipyBackend:
     """Makes bigfft the back end of `scipy.fft` in this process. Smaller arrays stay with SciPy."""
     import scipy.fft
 
-    backend = ScipyBackend(min_size, **resources)
+    backend = ScipyBackend(min_size=min_size, **resources)
     scipy.fft.set_global_backend(backend)
     scipy.fft.register_backend("scipy")
     return backend

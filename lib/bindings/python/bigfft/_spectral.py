@@ -1,24 +1,27 @@
-"""Operations in Fourier space, fused with the transforms there and back."""
+"""Operations in Fourier space, fused with the transforms there and back.
+
+Their default axes and precision are the command's, not NumPy's.
+"""
 
 import operator
-from typing import Any, Unpack
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any, SupportsFloat, SupportsIndex, Unpack
 
 from ._arguments import (
+    TYPES,
     Boundary,
     Integers,
     Spacing,
     complex_of,
+    filter_of,
     is_complex,
-    optional_float,
     real_of,
     some_axes_of,
     spacing_of,
 )
-from ._arrays import adopt, output_for, readable, to_host, working_type
+from ._arrays import adopt, field_type, output_for, readable, to_host, working_type
 from ._context import Settings, runner_for
-from ._jobs import Convolution, Field, Filter, Fused, Operation, Poisson, Spectrum
+from ._jobs import Convolution, Field, Fused, Operation, Poisson, Shape, Spectrum
 from ._operator import TileFunction, operator_of
 from ._results import PowerSpectrum
 from ._runner import Runner
@@ -28,12 +31,19 @@ from ._views import View, view_of
 class _Input:
     """A field as the caller gave it."""
 
-    def __init__(self, a: Any, axes: Integers | None, spacing: Spacing = 1.0) -> None:
+    def __init__(
+        self, a: Any, axes: Integers | None, out: Any = None, spacing: Spacing = 1.0, kernel: Shape = ()
+    ) -> None:
         self.array = adopt(a)
         self.view = view_of(self.array)
-        self.dtype = working_type(self.view)
-        self.axes = some_axes_of(axes, len(self.view.shape))
+        self.dtype = field_type(self.view)
+        if out is not None and (wanted := view_of(out, writable=True).dtype) in TYPES:
+            self.dtype = complex_of(wanted) if is_complex(self.dtype) else real_of(wanted)
+        rank = len(self.view.shape)
+        self.axes = some_axes_of(_default_axes(self.view.shape, kernel) if axes is None else axes, rank)
         self.spacing = spacing_of(spacing)
+        if axes is None and len(self.spacing) == rank:
+            self.spacing = tuple(self.spacing[axis] for axis in self.axes)
 
     def output(self, out: Any, dtype: str | None = None) -> tuple[Any, View]:
         return output_for(self.array, self.view, self.view.shape, dtype or self.dtype, out)
@@ -49,17 +59,24 @@ class _Input:
             plan.execute(source.address, target.address, settings.get("progress"))
         return out
 
-    def run_fused(self, operation: Operation, out: Any, settings: Settings, dtype: str | None = None) -> Any:
-        out, target = self.output(out, dtype)
+    def run_fused(self, operation: Operation, out: Any, settings: Settings) -> Any:
+        out, target = self.output(out)
         return self.run(operation, runner_for(settings, self.view, target), out, target, settings)
+
+
+def _default_axes(shape: Shape, kernel: Shape) -> Sequence[int]:
+    """Those longer than 1, here or in a kernel that has them all; or else the last."""
+    taps = kernel if len(kernel) == len(shape) else shape
+    axes = range(len(shape))
+    return [axis for axis in axes if shape[axis] != 1 or taps[axis] != 1] or axes[-1:]
 
 
 def filter(
     a: Any,
     *,
-    gaussian: float | None = None,
-    lowpass: float | None = None,
-    highpass: float | None = None,
+    gaussian: SupportsFloat | None = None,
+    lowpass: SupportsFloat | None = None,
+    highpass: SupportsFloat | None = None,
     axes: Integers | None = None,
     spacing: Spacing = 1.0,
     out: Any = None,
@@ -69,8 +86,8 @@ def filter(
 
     Frequencies are in cycles per unit length, as `numpy.fft.fftfreq(n, spacing)`.
     """
-    operation = Filter(*map(optional_float, (gaussian, lowpass, highpass)))
-    return _Input(a, axes, spacing).run_fused(operation, out, settings)
+    operation = filter_of(gaussian, lowpass, highpass)
+    return _Input(a, axes, out, spacing).run_fused(operation, out, settings)
 
 
 def poisson(
@@ -82,7 +99,7 @@ def poisson(
     **settings: Unpack[Settings],
 ) -> Any:
     """The periodic solution of laplacian(u) = a - mean(a), with mean(u) = 0."""
-    return _Input(a, axes, spacing).run_fused(Poisson(), out, settings)
+    return _Input(a, axes, out, spacing).run_fused(Poisson(), out, settings)
 
 
 def convolve(
@@ -94,18 +111,21 @@ def convolve(
     out: Any = None,
     **settings: Unpack[Settings],
 ) -> Any:
-    """As `scipy.signal.fftconvolve(a, kernel, mode="same")`, in the precision of `a`.
+    """As `scipy.signal.fftconvolve(a, kernel, mode="same")`. The kernel's precision does not matter.
 
     The kernel has one axis for each of `axes`, ascending, or one for each axis of `a`.
     """
-    field, weights = _Input(a, axes), to_host(kernel)
-    complex_kernel = is_complex(working_type(view_of(weights)))
+    kernel = adopt(kernel)
+    taps = view_of(kernel)
+    field = _Input(a, axes, out, kernel=taps.shape)
+    complex_kernel = is_complex(working_type(taps))
     dtype = complex_of(field.dtype) if complex_kernel else real_of(field.dtype)
-    weights = np.require(weights, dtype, ["C", "A"])
-    if isinstance(out, np.ndarray) and np.may_share_memory(weights, out):
+    out, target = field.output(out, dtype if complex_kernel else None)
+    weights = to_host(kernel, dtype)
+    if view_of(weights).overlaps(target):
         weights = weights.copy()
     operation = Convolution(weights.ctypes.data, weights.shape, dtype, boundary)
-    return field.run_fused(operation, out, settings, dtype if complex_kernel else None)
+    return field.run(operation, runner_for(settings, field.view, target), out, target, settings)
 
 
 def apply(
@@ -118,11 +138,12 @@ def apply(
 ) -> Any:
     """Transforms `a`, calls `function(tile, index)` on each tile of the spectrum, and transforms back.
 
-    The tile is `fftn(a, axes=axes)[index]`, or that part of `rfftn` if `a` is real. The function changes it
-    in place or returns its new values. It is a NumPy array, unless an array on the GPU, `backend="cuda"` or
-    the context puts the work on the GPU: then it is a CuPy array. Several threads may call at once.
+    The tile is `fftn(a, axes=axes)[index]`, or that part of `rfftn` if `a` is real; `axes` defaults to those
+    longer than 1. The function changes it in place or returns its new values. It is a NumPy array, unless an
+    array on the GPU, `backend="cuda"` or the context puts the work on the GPU: then it is a CuPy array.
+    Several threads may call at once.
     """
-    field = _Input(a, axes)
+    field = _Input(a, axes, out)
     out, target = field.output(out)
     on_host = field.view.gpu is None and target.gpu is None
     if on_host and settings.get("context") is None and settings.get("backend", "auto") == "auto":
@@ -134,14 +155,14 @@ def apply(
 
 def spectrum(
     a: Any,
-    bins: int | None = None,
+    bins: SupportsIndex | None = None,
     *,
     axes: Integers | None = None,
     spacing: Spacing = 1.0,
     **settings: Unpack[Settings],
 ) -> PowerSpectrum:
     """The power in shells 0 to `bins`, of width Nyquist / `bins`. The default is half the shortest axis."""
-    field = _Input(a, axes, spacing)
+    field = _Input(a, axes, spacing=spacing)
     runner = runner_for(settings, field.view)
     source = readable(field.array, field.view, field.dtype)
     with runner.turn():

@@ -1,7 +1,9 @@
 """One transform of the library's between two views."""
 
+import functools
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ._jobs import Problem, Progress, Shape
@@ -19,6 +21,20 @@ def halved(shape: Shape, axis: int) -> Shape:
 def resized(shape: Shape, axes: Shape, lengths: Shape) -> Shape:
     changes = dict(zip(axes, lengths, strict=True))
     return tuple(changes.get(axis, length) for axis, length in enumerate(shape))
+
+
+def in_parts(progress: Progress | None, count: int) -> Iterator[Progress | None]:
+    """One for each of several jobs, so that together they count up once. Each weighs as much as the first."""
+    if progress is None or count == 1:
+        return itertools.repeat(progress)
+    weight = 0
+
+    def report(part: int, done: int, total: int) -> object:
+        nonlocal weight
+        weight = weight or total
+        return progress(part * weight + done * weight // total, count * weight)
+
+    return (functools.partial(report, part) for part in range(count))
 
 
 @dataclass(frozen=True)
@@ -43,20 +59,30 @@ class Stage:
         progress: Progress | None,
         planner: Planner | None = None,
     ) -> None:
-        # Batch axes beyond the library's rank are looped over here.
+        if len(source.shape) > _MAX_RANK:
+            self._run_slices(runner, source, target, progress)
+            return
+        with runner.turn():
+            plan = (planner or runner.plan)(self._problem(source, target))
+            plan.execute(source.address, target.address, progress)
+
+    def _run_slices(self, runner: Runner, source: View, target: View, progress: Progress | None) -> None:
+        """Loops over the batch axes beyond the library's rank."""
         batches = sorted(set(range(len(source.shape))) - set(self.axes), key=source.shape.__getitem__)
-        looped = batches[: max(len(source.shape) - _MAX_RANK, 0)]
+        looped = batches[: len(source.shape) - _MAX_RANK]
         kept = [axis for axis in range(len(source.shape)) if axis not in looped]
         problem = replace(self, axes=tuple(map(kept.index, self.axes)))._problem(
             source.along(kept), target.along(kept)
         )
         sources, targets = source.along(looped), target.along(looped)
-        if math.prod(sources.shape) > 1:
+        count = math.prod(sources.shape)
+        if count > 1:
             _check_apart(source, target, same_steps=sources.byte_strides == targets.byte_strides)
+        reports = in_parts(progress, count)
         with runner.turn():
-            plan = (planner or runner.plan)(problem)
+            plan = runner.plan(problem)
             for index in itertools.product(*map(range, sources.shape)):
-                plan.execute(sources.address_at(index), targets.address_at(index), progress)
+                plan.execute(sources.address_at(index), targets.address_at(index), next(reports))
 
     def _problem(self, source: View, target: View) -> Problem:
         shape = resized(source.shape, self.axes, self.lengths)
@@ -76,7 +102,6 @@ class Stage:
 
 def _check_apart(source: View, target: View, same_steps: bool) -> None:
     """The library sees one slice at a time, and so cannot tell that it would overwrite another."""
-    read, written = source.span(), target.span()
     in_place = source.address == target.address and same_steps
-    if read.start < written.stop and written.start < read.stop and not in_place:
+    if source.overlaps(target) and not in_place:
         raise ValueError("the input and out overlap: they must be the same array, or apart")

@@ -4,10 +4,20 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from ._arguments import Integers, Norm, axes_of, complex_of, integers, is_complex, norm_of, real_of
-from ._arrays import adopt, empty_like, output_for, readable, working_type
+from ._arrays import (
+    adopt,
+    can_assign,
+    empty_like,
+    is_readable,
+    output_for,
+    padded_rows,
+    readable,
+    working_type,
+    zero_padded,
+)
 from ._context import Settings, runner_for
 from ._jobs import Shape
-from ._stage import MAX_AXES, Stage
+from ._stage import MAX_AXES, Stage, in_parts
 from ._views import View, view_of
 
 
@@ -76,9 +86,7 @@ def transform(
     if real and not inverse and is_complex(dtype):
         raise TypeError(f"rfftn takes a real array, not one of {given.dtype}: use fftn")
     stages = _stages(_steps(given.shape, s, axes, real, inverse), real, inverse, norm_of(norm))
-    shapes = [given.shape]
-    for stage in stages:
-        shapes.append(stage.output_shape(shapes[-1]))
+    shapes = _shapes(given.shape, stages)
     spectrum_type = complex_of(dtype)
     out, result = output_for(a, given, shapes[-1], real_of(dtype) if real and inverse else spectrum_type, out)
     runner = runner_for(settings, given, result)
@@ -86,23 +94,53 @@ def transform(
         out[...] = 0
         return out
 
-    # What has the result's shape from then on, a converted input too, is kept in the result's memory.
-    settled = [all(later == result.shape for later in shapes[i:]) for i in range(len(shapes))]
-    source = readable(
-        a, given, dtype if real and not inverse else spectrum_type, out if settled[0] and not real else None
-    )
+    input_type = dtype if real and not inverse else spectrum_type
+    source = given
+    if not is_readable(given, input_type):
+        source = _converted(a, input_type, stages, out)
+        shapes = _shapes(source.shape, stages)
     if not stages:  # A transform of length 1 copies.
         Stage((0,), (1,), False, inverse, "backward").run(runner, _lifted(source), _lifted(result), None)
+    reports = in_parts(settings.get("progress"), len(stages))
     for number, stage in enumerate(stages, 1):
-        if number == len(stages) or (settled[number] and result.dtype == spectrum_type):
+        # What has the result's shape from then on is kept in the result's memory.
+        settled = all(later == result.shape for later in shapes[number:])
+        if number == len(stages) or (settled and result.dtype == spectrum_type):
             target = result
         elif number > 1 and source.shape == shapes[number]:
             target = source
         else:
             target = view_of(empty_like(a, shapes[number], spectrum_type, given.order()))
-        stage.run(runner, source, target, settings.get("progress"))
+        stage.run(runner, source, target, next(reports))
         source = target
     return out
+
+
+def _shapes(shape: Shape, stages: list[Stage]) -> list[Shape]:
+    """The input's, then that after each stage."""
+    shapes = [shape]
+    for stage in stages:
+        shapes.append(stage.output_shape(shapes[-1]))
+    return shapes
+
+
+def _converted(a: Any, dtype: str, stages: list[Stage], out: Any) -> View:
+    """As much of `a` as the stages read, converted: within `out` if they can all run in place there."""
+    a = _cropped(a, stages)
+    axes = [axis for stage in stages for axis in stage.axes]
+    room = out if can_assign(a, out) and len(set(axes)) == len(axes) else None
+    if room is not None and (halving := next((stage for stage in stages if stage.real), None)):
+        room = None if halving.inverse else padded_rows(out, halving.axes[-1], halving.lengths[-1])
+    return readable(a, view_of(a), dtype) if room is None else zero_padded(a, room)
+
+
+def _cropped(a: Any, stages: list[Stage]) -> Any:
+    stops: dict[int, int] = {}
+    for stage in stages:
+        for axis, length in zip(stage.axes, stage.lengths, strict=True):
+            halved = stage.real and stage.inverse and axis == stage.axes[-1]
+            stops.setdefault(axis, length // 2 + 1 if halved else length)
+    return a[(*(slice(stops.get(axis)) for axis in range(a.ndim)), ...)]
 
 
 def _lifted(view: View) -> View:

@@ -65,10 +65,15 @@ class View:
     def address_at(self, index: Sequence[int]) -> int:
         return self.address + sum(i * stride for i, stride in zip(index, self.byte_strides, strict=True))
 
-    def span(self) -> range:
+    def _span(self) -> range:
         reach = [(length - 1) * stride for length, stride in zip(self.shape, self.byte_strides, strict=True)]
         low, high = sum(r for r in reach if r < 0), sum(r for r in reach if r > 0)
         return range(self.address + low, self.address + high + ITEM_SIZES[self.dtype])
+
+    def overlaps(self, other: Self) -> bool:
+        """By their address ranges, as the library judges it."""
+        own, others = self._span(), other._span()
+        return own.start < others.stop and others.start < own.stop
 
 
 def dense_strides(shape: Shape) -> Shape:

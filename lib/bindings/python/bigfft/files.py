@@ -6,19 +6,23 @@ interrupted run goes on with `resume=True`. The opening line and warnings go to 
 
 import itertools
 import logging
+import operator
 import os
-from typing import Any, Literal, Unpack, cast
-
-from numpy.typing import DTypeLike
+from dataclasses import replace
+from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack, cast
 
 from . import _jobs, _native
 from ._arguments import (
     Boundary,
+    DType,
+    Flag,
     Integers,
     Norm,
     Resources,
     Size,
     Spacing,
+    check_keywords,
+    filter_of,
     integers,
     optional_float,
     options_of,
@@ -26,157 +30,187 @@ from ._arguments import (
     type_of,
 )
 from ._jobs import Path, Progress
+from ._messages import call_reworded, reworded
 from ._operator import TileFunction, operator_of
 from ._results import FileResult
 
-__all__ = [
-    "FileSettings",
-    "apply",
-    "available",
-    "convolve",
-    "filter",
-    "generate",
-    "poisson",
-    "spectrum",
-    "transform",
-]
+# Without `filter`, which `import *` would put in place of the builtin.
+__all__ = ["FileSettings", "apply", "available", "convolve", "generate", "poisson", "spectrum", "transform"]
 
 available: bool = hasattr(_native, "run")
 """Whether the package was built with HDF5."""
 
 
 class FileSettings(Resources, total=False):
-    dataset: str
-    output_dataset: str
-    force: bool
+    dataset: str | None
+    out_dataset: str | None
+    force: Flag
     dims: Integers | None
     axes: Integers | None
     precision: Literal["single", "double"] | None
-    missing: float | None
-    scratch: Path
-    resume: bool
-    preview: Path
-    dry_run: bool
+    missing: SupportsFloat | None
+    scratch: Path | None
+    resume: Flag
+    preview: Path | None
+    dry_run: Flag
     progress: Progress | None
 
 
 def transform(
     input: Path,
-    output: Path | None = None,
+    out: Path | None = None,
     *,
-    inverse: bool = False,
-    real: bool = False,
-    full: bool = False,
-    resize: bool = False,
-    shift: bool | None = None,
+    inverse: Flag = False,
+    real: Flag = False,
+    full: Flag = False,
+    resize: Flag = False,
+    shift: Flag | None = None,
     norm: Norm = None,
-    verify: bool = False,
+    verify: Flag = False,
     **settings: Unpack[FileSettings],
 ) -> FileResult:
-    """The forward or inverse transform. Real input gives the half spectrum, unless `full` is set."""
-    return _run(
-        input, output, _jobs.FileTransform(inverse, real, full, resize, shift, norm, verify), settings
+    """The forward or inverse transform. Real input has its highest axis halved, unless `full` is set."""
+    shifted = None if shift is None else bool(shift)
+    operation = _jobs.FileTransform(
+        bool(inverse), bool(real), bool(full), bool(resize), shifted, norm, bool(verify)
     )
+    return _run(input, out, operation, settings)
 
 
 def filter(
     input: Path,
-    output: Path | None = None,
+    out: Path | None = None,
     *,
-    gaussian: float | None = None,
-    lowpass: float | None = None,
-    highpass: float | None = None,
+    gaussian: SupportsFloat | None = None,
+    lowpass: SupportsFloat | None = None,
+    highpass: SupportsFloat | None = None,
     spacing: Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.filter`."""
-    return _run(
-        input, output, _jobs.Filter(*map(optional_float, (gaussian, lowpass, highpass))), settings, spacing
-    )
+    return _run(input, out, filter_of(gaussian, lowpass, highpass), settings, spacing)
 
 
 def poisson(
-    input: Path, output: Path | None = None, *, spacing: Spacing = (), **settings: Unpack[FileSettings]
+    input: Path, out: Path | None = None, *, spacing: Spacing = (), **settings: Unpack[FileSettings]
 ) -> FileResult:
     """As `bigfft.poisson`."""
-    return _run(input, output, _jobs.Poisson(), settings, spacing)
+    return _run(input, out, _jobs.Poisson(), settings, spacing)
 
 
 def convolve(
     input: Path,
-    output: Path | None = None,
-    *,
     kernel: Path,
-    kernel_dataset: str = "",
     boundary: Boundary = "zero",
+    *,
+    out: Path | None = None,
+    kernel_dataset: str | None = None,
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.convolve`, with the kernel in a file too."""
-    os.stat(kernel)
-    return _run(input, output, _jobs.FileConvolution(kernel, kernel_dataset, boundary), settings)
+    operation = _jobs.FileConvolution(_existing("kernel", kernel), kernel_dataset or "", boundary)
+    return _run(input, out, operation, settings)
 
 
 def apply(
-    input: Path, output: Path | None = None, *, function: TileFunction, **settings: Unpack[FileSettings]
+    input: Path, function: TileFunction, *, out: Path | None = None, **settings: Unpack[FileSettings]
 ) -> FileResult:
     """As `bigfft.apply`. It runs on the CPU unless `backend` is "cuda"."""
-    if settings.get("backend", "auto") == "auto":
+    if settings.get("backend") in (None, "auto"):
         settings["backend"] = "cpu"
-    return _run(input, output, operator_of(function, settings["backend"]), settings)
+    return _run(input, out, operator_of(function, settings["backend"]), settings)
 
 
 def spectrum(
     input: Path,
-    output: Path | None = None,
+    out: Path | None = None,
     *,
-    bins: int | None = None,
-    plot: Path = "",
+    bins: SupportsIndex | None = None,
+    plot: Path | None = None,
     spacing: Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.spectrum`. The shells are written as CSV, and returned in the result's `spectrum`."""
-    return _run(input, output, _jobs.FileSpectrum(bins or 0, plot), settings, spacing)
+    operation = _jobs.FileSpectrum(operator.index(bins or 0), _path("plot", plot))
+    return _run(input, out, operation, settings, spacing)
 
 
 def generate(
-    output: Path,
-    shape: Integers,
-    dtype: DTypeLike = "float32",
+    out: Path,
+    dims: Integers,
+    dtype: DType = "float32",
     *,
-    seed: int = 0,
-    output_dataset: str = "/data",
-    force: bool = False,
-    threads: int | None = None,
+    seed: SupportsIndex = 0,
+    out_dataset: str | None = None,
+    force: Flag = False,
+    threads: SupportsIndex | None = None,
     host_memory: Size = None,
     progress: Progress | None = None,
 ) -> None:
     """Streams a test volume to a file: a few known waves plus noise."""
     _check_available()
-    volume = _jobs.TestVolume(output, output_dataset, force, integers(shape), type_of(dtype), seed)
-    _native.generate(volume, options_of({"threads": threads, "host_memory": host_memory}), progress)
+    dataset = _jobs.FileJob.out_dataset if out_dataset is None else out_dataset
+    volume = _jobs.TestVolume(
+        _path("out", out), dataset, bool(force), integers(dims), type_of(dtype), operator.index(seed)
+    )
+    options = options_of({"threads": threads, "host_memory": host_memory})
+    call_reworded(_native.generate, volume, options, progress)
 
 
 def _run(
     input: Path,
-    output: Path | None,
+    out: Path | None,
     operation: _jobs.FileOperation,
     settings: FileSettings,
     spacing: Spacing = (),
 ) -> FileResult:
     _check_available()
-    os.stat(input)  # For Python's own FileNotFoundError.
+    check_keywords(settings, FileSettings.__optional_keys__)
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     resources = {name: given.pop(name) for name in Resources.__optional_keys__ & given.keys()}
-    progress = given.pop("progress", None)
-    dims, axes = integers(given.pop("dims", ())), integers(given.pop("axes", ()))
-    job = _jobs.FileJob(input, output or "", dims, axes, spacing_of(spacing), **given)
+    options, progress = options_of(cast(Resources, resources)), given.pop("progress", None)
+    given |= {name: bool(given.get(name)) for name in ("force", "resume", "dry_run")}
+    given |= {name: integers(given.get(name, ())) for name in ("dims", "axes")}
+    given["missing"] = optional_float(given.get("missing"))
+    job = _jobs.FileJob(_existing("input", input), _path("out", out), spacing=spacing_of(spacing), **given)
+    _check_axis_order(job, operation, options)
     # Warnings follow the one opening line.
     levels = itertools.chain([logging.INFO], itertools.repeat(logging.WARNING))
 
     def log(message: bytes) -> None:
-        logging.getLogger("bigfft").log(next(levels), os.fsdecode(message))
+        logging.getLogger("bigfft").log(next(levels), reworded(os.fsdecode(message)))
 
-    return _native.run(job, operation, options_of(cast(Resources, resources)), log, progress)
+    return call_reworded(_native.run, job, operation, options, log, progress)
+
+
+def _check_axis_order(job: _jobs.FileJob, operation: _jobs.FileOperation, options: _jobs.Options) -> None:
+    """Values for each axis follow ascending axes here, but the order of `axes` on arrays."""
+    for name, values in ("dims", job.dims), ("spacing", job.spacing):
+        if len(values) != len(job.axes) or len(set(values)) < 2:
+            continue
+        axes = list(job.axes)
+        if min(axes) < 0 <= max(axes):  # Their order depends on the dataset's rank.
+            planned = call_reworded(
+                _native.run, replace(job, dry_run=True), operation, options, lambda _: None, None
+            )
+            axes = [axis % len(planned.input_shape) for axis in axes]
+        if axes != sorted(axes):
+            raise ValueError(
+                f"{name}={values} is ambiguous with axes={job.axes}: it could follow that order or the "
+                "ascending one; list the axes in ascending order, and its values to match"
+            )
+
+
+def _path(name: str, path: Path | None) -> str:
+    if path is not None and not isinstance(path, (str, bytes, os.PathLike)):
+        raise TypeError(f"{name} must be the path of a file, not {type(path).__name__}")
+    return "" if path is None else os.fsdecode(path)
+
+
+def _existing(name: str, path: Path) -> str:
+    checked = _path(name, path)
+    os.stat(checked)  # For Python's own FileNotFoundError.
+    return checked
 
 
 def _check_available() -> None:
