@@ -1,5 +1,6 @@
 """Where an array's elements lie, whichever package owns them."""
 
+import functools
 import math
 import sys
 from collections.abc import Sequence
@@ -109,8 +110,7 @@ def view_of(array: Any, *, writable: bool = False) -> View:
     if isinstance(array, np.ndarray):
         if writable and not array.flags.writeable:
             raise ValueError("out is read-only")
-        dtype = array.dtype.name if array.dtype.isnative else array.dtype.str
-        return View(array.ctypes.data, array.shape, array.strides, dtype, None, array)
+        return View(array.ctypes.data, array.shape, array.strides, _name_of(array.dtype), None, array)
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"expected a NumPy array or one with DLPack support, not {type(array).__name__}")
     gpu = gpu_of(array)
@@ -124,6 +124,11 @@ def view_of(array: Any, *, writable: bool = False) -> View:
     except TypeError:
         raise ValueError("out is read-only" if writable else "the array's DLPack export is invalid") from None
     return View(address, shape, strides, f"{_KINDS.get(kind, 'unknown')}{bits}", gpu, owner)
+
+
+@functools.lru_cache  # NumPy works a name out anew each time, which shows in a small call.
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.name if dtype.isnative else dtype.str
 
 
 def _export(array: Any, stream: int | None) -> object:
