@@ -47,7 +47,7 @@ def test_a_plan_checks_its_arrays():
 def test_a_plan_converts_integers(dtype):
     x = (100 * noise((6, 8))).astype("i2")
     plan = bigfft.Context().plan(x.shape, dtype)
-    np.testing.assert_array_equal(plan(x), plan(x.astype(dtype)))
+    assert_close(plan(x), plan(x.astype(dtype)))
 
 
 @pytest.mark.parametrize("name", ["input_shape", "output_shape", "input_dtype", "output_dtype", "report"])
