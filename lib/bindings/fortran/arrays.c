@@ -115,7 +115,8 @@ static bigfft_status reworded(bigfft_status status) {
   const char* found = status == BIGFFT_INVALID_ARGUMENT ? strstr(cause, "put is a null pointer") : NULL;
   if (found == NULL) return status;
   char message[TEXT_SIZE];
-  snprintf(message, sizeof message, "%.*sput does not have the plan's type, shape and strides", (int)(found - cause), cause);
+  snprintf(message, sizeof message, "%.*sput does not have the plan's type, shape and strides",
+           (int)(found - cause), cause);
   return bigfft_set_error(status, message, 0);
 }
 
@@ -159,7 +160,9 @@ bigfft_status bigfft_fortran_execute_in_place(const bigfft_plan* plan, const CFI
   void* address = array_fits && inside ? array->base_addr : NULL;
   const bigfft_status status = bigfft_execute(plan, address, address, NULL, report);
   if (!inside)
-    return bigfft_set_error(BIGFFT_INVALID_ARGUMENT, "the field is not in the spectrum's rows: plan with in_place=.true., and the same slabs for both", 0);
+    return bigfft_set_error(
+        BIGFFT_INVALID_ARGUMENT,
+        "the field is not in the spectrum's rows: plan with in_place=.true., and the same slabs for both", 0);
   return array_fits ? reworded(status) : refuse("array", array, &padded);
 }
 

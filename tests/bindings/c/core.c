@@ -72,7 +72,8 @@ static void test_transforms(void) {
   for (int direction = 0; direction < 2; ++direction, there.inverse = true) {
     bigfft_plan* plan;
     CHECK_OK(bigfft_plan_transform(context, &transposed, &there, &plan));
-    CHECK_OK(there.inverse ? bigfft_execute(plan, modes, columns, NULL, NULL) : bigfft_execute(plan, columns, modes, NULL, NULL));
+    CHECK_OK(there.inverse ? bigfft_execute(plan, modes, columns, NULL, NULL)
+                           : bigfft_execute(plan, columns, modes, NULL, NULL));
     bigfft_plan_destroy(plan);
   }
   CHECK(cabs(modes[KX][KY] - 0.5 * NY * NX) < 1e-9 && fabs(columns[7][2] - wave[2][7]) < 1e-12);

@@ -50,7 +50,8 @@ int main(void) {
   CHECK_REFUSED(bigfft_run(NULL, &(bigfft_file_job){.input = "absent.h5"}, NULL, NULL, NULL), "absent.h5");
   CHECK_REFUSED(bigfft_run(NULL, &job, &(bigfft_file_operation){.kind = BIGFFT_CONVOLUTION}, NULL, NULL),
                 "kernel");
-  CHECK_REFUSED(bigfft_run(NULL, &job, &(bigfft_file_operation){.gaussian = &(double){2}}, NULL, NULL), "kind");
+  CHECK_REFUSED(bigfft_run(NULL, &job, &(bigfft_file_operation){.gaussian = &(double){2}}, NULL, NULL),
+                "kind");
   job.axes = (int[]){0};
   CHECK_REFUSED(bigfft_run(NULL, &job, NULL, NULL, NULL), "axes is set");
   CHECK_REFUSED(bigfft_generate(NULL, NULL, NULL), "volume");
