@@ -9,7 +9,7 @@ if(BIGFFT_WERROR)
   add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Werror>")
 endif()
 
-add_library(bigfft_fortran_shared_code OBJECT arrays.c bigfft_c.f90 bigfft_types.f90)
+add_library(bigfft_fortran_shared_code OBJECT arrays.c numbers.c bigfft_c.f90 bigfft_numbers.f90 bigfft_types.f90)
 target_compile_options(bigfft_fortran_shared_code PRIVATE
   "$<$<COMPILE_LANGUAGE:C>:-idirafter${BIGFFT_FORTRAN_DESCRIPTORS}>")
 target_link_libraries(bigfft_fortran_shared_code PRIVATE bigfft)

@@ -157,11 +157,6 @@ module bigfft_c
       type(c_ptr), value :: memory
     end function
 
-    integer(c_int) function c_numbers(given, values) bind(c, name="bigfft_fortran_numbers")
-      import
-      type(*), intent(in) :: given(..)
-      real(c_double), intent(out) :: values(max_rank)
-    end function
     type(c_ptr) function c_describe(array, layout) bind(c, name="bigfft_fortran_describe")
       import
       type(*), intent(in), target :: array(..)

@@ -1,6 +1,7 @@
 ! The descriptions of a job, and their passage from Fortran's order and counting to C's. Not for users.
 module bigfft_types
   use bigfft_c
+  use bigfft_numbers
   implicit none
 
   enum, bind(c)
@@ -81,30 +82,6 @@ module bigfft_types
   end interface
 
   contains
-
-  ! The values of a scalar or a list, integer or real, in C's order. Empty for anything else.
-  function numbers(given) result(values)
-    type(*), intent(in) :: given(..)
-    real(c_double), allocatable :: values(:)
-    real(c_double) :: found(max_rank)
-    integer :: count
-    count = c_numbers(given, found)
-    values = found(count:1:-1)
-  end function
-
-  ! The same for whole numbers, up to a limit on their size.
-  function integers(given, limit) result(values)
-    type(*), intent(in) :: given(..)
-    real(c_double), intent(in) :: limit
-    integer(c_int64_t), allocatable :: values(:)
-    associate (found => numbers(given))
-      if (all(abs(found) <= limit .and. abs(found - aint(found)) <= 0)) then
-        values = int(found, c_int64_t)
-      else
-        allocate (values(0))
-      end if
-    end associate
-  end function
 
   ! A real field's spectrum is halved along the first of `axes`. Strides are in elements.
   type(bigfft_field) function bigfft_new_field(shape, type, axes, spacing, strides) result(field)
