@@ -140,6 +140,25 @@ def test_padding_spares_an_input_that_lies_in_out():
     assert_close(bigfft.fftn(x, (8, 6), out=out), expected)
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("fftn", "f8"), ("ifftn", "i2"), ("rfftn", "i4")])
+@pytest.mark.parametrize("shape", [(1000,), (1, 1000), (40, 25)])
+def test_narrower_input_may_lie_in_out(name, dtype, shape):
+    values = (100 * noise(shape)).astype(dtype)
+    expected = getattr(np.fft, name)(values)
+    out = np.zeros_like(expected)
+    x = out.reshape(-1).view(dtype)[: values.size].reshape(shape)
+    x[...] = values
+    assert_close(getattr(bigfft, name)(x, out=out), expected)
+
+
+def test_narrower_field_may_lie_in_out():
+    out = np.zeros(1000)
+    x = out.view("f4")[:1000]
+    x[...] = noise(x.shape, "f4")
+    expected = bigfft.filter(x.astype("f8"), gaussian=2)
+    assert_close(bigfft.filter(x, gaussian=2, out=out), expected)
+
+
 class OnlyDLPack:
     def __init__(self, array):
         self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__

@@ -72,8 +72,9 @@ def empty_like(array: Any, shape: Shape, dtype: str, order: Shape) -> Any:
 
 
 def can_assign(array: Any, into: Any) -> bool:
-    """Whether the two are of the same kind and in the same place."""
-    return isinstance(into, type(array)) and gpu_of(into) == gpu_of(array)
+    """Whether the two are of one kind, in one place, and apart: a conversion may overtake its source."""
+    alike = isinstance(into, type(array)) and gpu_of(into) == gpu_of(array)
+    return alike and not view_of(array).overlaps(view_of(into))
 
 
 def is_readable(view: View, dtype: str) -> bool:
@@ -83,7 +84,7 @@ def is_readable(view: View, dtype: str) -> bool:
 def readable(array: Any, view: View, dtype: str, into: Any = None) -> View:
     """The array's own view if the library can read it as this type, or else that of a copy.
 
-    The copy is made in `into` if that has the array's kind, place and shape, and this type.
+    The copy is made in `into` if that can be assigned to, and has the array's shape and this type.
     """
     if is_readable(view, dtype):
         return view
@@ -96,7 +97,7 @@ def readable(array: Any, view: View, dtype: str, into: Any = None) -> View:
 def zero_padded(array: Any, into: Any) -> View:
     """Copies the array to the corner of one that is at least as long on every axis, and zeroes the rest."""
     corner = tuple(map(slice, array.shape))
-    into[(*corner, ...)] = array  # First, as the array may lie in the rest.
+    into[(*corner, ...)] = array
     for axis, length in enumerate(array.shape):
         into[(*corner[:axis], slice(length, None))] = 0
     return view_of(into)

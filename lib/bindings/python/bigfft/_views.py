@@ -14,8 +14,6 @@ from . import _native
 from ._arguments import TYPES
 from ._jobs import Shape
 
-ITEM_SIZES = {name: np.dtype(name).itemsize for name in TYPES}
-
 # DLPack's numbers.
 _HOST_DEVICES = (1, 3)
 _CUDA_DEVICES = (2, 13)
@@ -29,6 +27,7 @@ class View:
     shape: Shape
     byte_strides: Shape
     dtype: str
+    item_size: int
     gpu: int | None
     owner: object
 
@@ -37,7 +36,7 @@ class View:
         """Whether the library can read and write the elements where they are."""
         if self.dtype not in TYPES:
             return False
-        size = ITEM_SIZES[self.dtype]
+        size = self.item_size
         alignment = size // 2 if self.dtype.startswith("complex") else size
         steps = (stride for stride, length in zip(self.byte_strides, self.shape, strict=True) if length > 1)
         return self.address % alignment == 0 and all(stride % size == 0 for stride in steps)
@@ -45,7 +44,7 @@ class View:
     def strides(self) -> Shape:
         """In elements. An axis of length 1 gets the stride that it has in a dense array in C order."""
         return tuple(
-            self.byte_strides[axis] // ITEM_SIZES[self.dtype] if self.shape[axis] > 1 else dense
+            self.byte_strides[axis] // self.item_size if self.shape[axis] > 1 else dense
             for axis, dense in enumerate(dense_strides(self.shape))
         )
 
@@ -69,7 +68,7 @@ class View:
     def _span(self) -> range:
         reach = [(length - 1) * stride for length, stride in zip(self.shape, self.byte_strides, strict=True)]
         low, high = sum(r for r in reach if r < 0), sum(r for r in reach if r > 0)
-        return range(self.address + low, self.address + high + ITEM_SIZES[self.dtype])
+        return range(self.address + low, self.address + high + self.item_size)
 
     def overlaps(self, other: Self) -> bool:
         """By their address ranges, as the library judges it."""
@@ -110,7 +109,8 @@ def view_of(array: Any, *, writable: bool = False) -> View:
     if isinstance(array, np.ndarray):
         if writable and not array.flags.writeable:
             raise ValueError("out is read-only")
-        return View(array.ctypes.data, array.shape, array.strides, _name_of(array.dtype), None, array)
+        dtype = _name_of(array.dtype)
+        return View(array.ctypes.data, array.shape, array.strides, dtype, array.itemsize, None, array)
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"expected a NumPy array or one with DLPack support, not {type(array).__name__}")
     gpu = gpu_of(array)
@@ -123,7 +123,7 @@ def view_of(array: Any, *, writable: bool = False) -> View:
         )(capsule)
     except TypeError:
         raise ValueError("out is read-only" if writable else "the array's DLPack export is invalid") from None
-    return View(address, shape, strides, f"{_KINDS.get(kind, 'unknown')}{bits}", gpu, owner)
+    return View(address, shape, strides, f"{_KINDS.get(kind, 'unknown')}{bits}", bits // 8, gpu, owner)
 
 
 @functools.lru_cache  # NumPy works a name out anew each time, which shows in a small call.
