@@ -197,6 +197,17 @@ TEST_CASE_METHOD(Folder, "Resizing crops and pads", "[options]") {
   CHECK_THAT(refusal({.dims = {9}}, FileTransform{.resize = true}), Says("--axes"));
 }
 
+TEST_CASE_METHOD(Folder, "What is cropped away is not read", "[options]") {
+  Tensor values = numbers({20, 24, 28});
+  const Problem problem{.shape = {9, 1, 30}, .type = Type::float32, .resize_from = values.shape};
+  const Tensor expected = direct_transform(problem, values);
+  values.values.back() = NAN;
+  for (const Layout& layout : {Layout{}, chunked({16, 5, 8}), chunked({16, 5, 8}, gzip)}) {
+    save("in.h5", values, H5T_NATIVE_FLOAT, layout);
+    CHECK(close(result({.dims = problem.shape}, FileTransform{.resize = true, .verify = true}), expected));
+  }
+}
+
 TEST_CASE_METHOD(Folder, "Options that do not apply are refused", "[options]") {
   save_zeros({6, 7});
   CHECK_THAT(refusal({}, FileTransform{.real = true}), Says("--real needs --inverse"));

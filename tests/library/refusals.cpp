@@ -51,6 +51,8 @@ ENGINE_TEST("Bad problems are refused by plan and by estimate", "[refusals]") {
   refused("resize", {.shape = {4, 4}, .axes = {1}, .resize_from = {5, 4}});
   refused("0", {.shape = {4, 4}, .resize_from = {4, 0}});
   refused("innermost", {.shape = {4, 4}, .type = Type::float32, .axes = {1, 0}, .in_place = true});
+  refused("both arrays",
+          {.shape = {4, 4}, .type = Type::float32, .output_strides = {5, 1}, .in_place = true});
   CHECK(context.memory().device_bytes == 0);
 }
 
@@ -147,8 +149,12 @@ ENGINE_TEST("Memory that would fault is refused", "[refusals]") {
   check_refused("kernel is not in host memory", [&] {
     context.plan(Field{.shape = {4, 4}}, Convolution{closed, {3, 3}});
   });
-  plan.execute(read_only, writable);
+  // Only an inverse real transform takes up the offer to overwrite.
+  context.plan({.shape = {64, 128}, .overwrite_input = true}).execute(read_only, writable);
   CHECK(static_cast<std::complex<float>*>(writable)[77] == std::complex<float>(3));
+  const Problem to_real{
+      .shape = {64, 128}, .type = Type::float32, .direction = Direction::inverse, .overwrite_input = true};
+  check_refused("input is read-only", [&] { context.plan(to_real).execute(read_only, writable); });
 }
 
 GPU_TEST("Device memory is refused where host memory is due", "[refusals]") {

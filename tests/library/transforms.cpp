@@ -160,6 +160,18 @@ ENGINE_TEST("A real transform runs in place on padded rows", "[transforms]") {
   }
 }
 
+ENGINE_TEST("What is cropped away costs nothing", "[transforms]") {
+  const Options options{.backend = backend, .device_memory = 32 * KiB};
+  for (const Direction direction : both_directions) {
+    Problem problem{.shape = {20, 18, 16}, .type = Type::float32, .direction = direction};
+    const Report plain = estimate(problem, options);
+    problem.resize_from = {50, 60, 70};
+    const Report cropped = Trial(problem).check(options);
+    CHECK(cropped.memory.host_bytes == plain.memory.host_bytes);
+    CHECK(cropped.passes.front().bytes == plain.passes.front().bytes);
+  }
+}
+
 ENGINE_TEST("Any split gives the same answer", "[transforms]") {
   const Problem real{.shape = {30, 32, 36}, .type = Type::float64};
   for (const Problem& problem : {Problem{.shape = real.shape}, real, real.inverted()}) {

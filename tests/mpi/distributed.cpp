@@ -239,6 +239,22 @@ ENGINE_TEST("A real field in padded rows goes there and back in place", "") {
   }
 }
 
+ENGINE_TEST("Strides let any axis be the halved one in place", "") {
+  const Ranks ranks;
+  Context context = small_context(backend);
+  Problem problem{.shape = {10, 12}, .type = Type::float64, .axes = {1, 0}, .in_place = true};
+  const Exercise exercise = exercise_of(problem);
+  const mpi::Layout layout{mpi::slab(problem.shape, ranks.rank, ranks.size, 1),
+                           mpi::slab(problem.output_shape(), ranks.rank, ranks.size, 1)};
+  problem.input_strides = {1, 12};
+  problem.output_strides = {1, 6};
+  const Array spectrum(Type::complex128, layout.output->shape(), problem.output_strides);
+  spectrum.viewed_as(Type::float64, layout.input->shape(), problem.input_strides)
+      .write(exercise.input.part(*layout.input));
+  mpi::Plan(context, ranks.communicator, problem, layout).execute(spectrum.data(), spectrum.data());
+  CHECK(distance(spectrum.read(), exercise.expected.part(*layout.output)) <= exercise.allowed);
+}
+
 ENGINE_TEST("There may be more ranks than planes", "") {
   Context context = small_context(backend);
   for (const Shape& shape : std::vector<Shape>{{2, 20, 9}, {2, 2, 3}, {1, 1, 1}, {1, 12}, {17}}) {

@@ -110,6 +110,17 @@ bigfft_status bigfft_fortran_execute(const bigfft_plan* plan, const CFI_cdesc_t*
 
 static bool is_real(const bigfft_array* array) { return array->type < BIGFFT_COMPLEX64; }
 
+static bool lies_in(const bigfft_array* field, const bigfft_array* rows) {
+  bool inside = true;
+  for (int axis = 0; axis < field->rank; ++axis) {
+    const int64_t length = extent(field, axis);
+    if (length == 0) return true;
+    inside = inside && length <= extent(rows, axis) &&
+             (length == 1 || field->strides[axis] == rows->strides[axis]);
+  }
+  return inside;
+}
+
 bigfft_status bigfft_fortran_execute_in_place(const bigfft_plan* plan, const CFI_cdesc_t* array,
                                               bigfft_report* report) {
   bigfft_array from;
@@ -124,12 +135,7 @@ bigfft_status bigfft_fortran_execute_in_place(const bigfft_plan* plan, const CFI
   const int row = padded.rank - 1;
   padded.box.end[row] += extent(&padded, row);
   for (int axis = 0; axis < row; ++axis) padded.strides[axis] *= 2;
-  const bigfft_array* field = is_real(&from) ? &from : &to;
-  bool inside = true;
-  for (int axis = 0; axis <= row; ++axis) {
-    inside = inside && extent(field, axis) <= extent(&padded, axis) &&
-             (extent(field, axis) <= 1 || field->strides[axis] == padded.strides[axis]);
-  }
+  const bool inside = lies_in(is_real(&from) ? &from : &to, &padded);
   const bool array_fits = fits(array, &padded) || fits(array, spectrum);
   void* address = array_fits && inside ? array->base_addr : NULL;
   const bigfft_status status = bigfft_execute(plan, address, address, NULL, report);

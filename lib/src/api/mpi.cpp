@@ -9,13 +9,12 @@
 namespace bigfft::mpi {
 namespace {
 
-/// The task is of the global arrays, whereas the strides are of this rank's parts.
+/// The task is of the global arrays, whereas strides and padded rows are of this rank's parts.
 template <class Grid, class... Arguments>
 auto make_job(Context& context, MPI_Comm communicator, const Layout& layout, Grid grid,
               const Arguments&... arguments) {
-  const detail::LocalStrides strides{std::exchange(grid.input_strides, {}),
-                                     std::exchange(grid.output_strides, {})};
-
+  detail::LocalStrides strides{std::exchange(grid.input_strides, {}), std::exchange(grid.output_strides, {})};
+  if constexpr (std::is_same_v<Grid, Problem>) strides.in_place = std::exchange(grid.in_place, false);
   return std::make_shared<detail::DistributedJob>(
       detail::Access::workshop(context), communicator, [&] { return detail::ArrayTask(grid, arguments...); },
       layout, strides);

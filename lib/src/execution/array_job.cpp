@@ -9,11 +9,14 @@
 namespace bigfft::detail {
 namespace {
 
+void simplify(ArrayTask& task) {
+  task.input.box.end = task.steps.crop_input(task.input.box.end);
+  task.follow_memory_order();
+}
+
 DeviceSchedule schedule_for(const ArrayTask& task, const Workshop& workshop) {
   const Shape& shape = task.input.box.end;
-  const bool to_real = task.steps.forward.empty() && !is_complex(task.steps.output_type());
-  const Lodging lodging{to_real && (task.problem.in_place || task.problem.overwrite_input),
-                        task.output.strides};
+  const Lodging lodging{task.may_destroy_input(), task.output.strides};
   DeviceSchedule schedule;
   const auto fits = [&](Index host_memory) {
     Options options = workshop.options();
@@ -49,7 +52,7 @@ ArrayJob::ArrayJob(std::shared_ptr<Workshop> workshop, ArrayTask task)
     : workshop_(std::move(workshop)), task_(std::move(task)) {
   const Workshop::Turn turn(*workshop_);
   task_.checked_kernel();
-  task_.follow_memory_order();
+  simplify(task_);
   const DeviceSchedule schedule = schedule_for(task_, *workshop_);
   workshop_->reserve(schedule.device_bytes, schedule.workspace_bytes, schedule.side_bytes);
   runner_.emplace(*workshop_, schedule);
@@ -58,7 +61,7 @@ ArrayJob::ArrayJob(std::shared_ptr<Workshop> workshop, ArrayTask task)
 }
 
 Report ArrayJob::estimate(ArrayTask task, const Options& options) {
-  task.follow_memory_order();
+  simplify(task);
   const Workshop workshop(options, true);
   Report report = report_for(schedule_for(task, workshop), task, workshop);
   report.memory.overhead_bytes = 0;
@@ -99,7 +102,7 @@ Report ArrayJob::run(View input, const Pieces& output, std::span<double> sums, c
     for (View& array : *pieces)
       array.place = workshop_->engine().locate(extent_of(array).first, extent_of(array).last);
   }
-  check_access(tile.input[0], task_.problem.overwrite_input, "input");
+  check_access(tile.input[0], task_.may_destroy_input(), "input");
   for (const View& array : tile.output) check_access(array, true, "output");
   Report report = report_;
   runner_->run({tile, workshop_->host_arena(), sums, report.passes, monitor});

@@ -36,10 +36,11 @@ void check_in_place(const ArrayTask& task) {
                        : task.input.strides[axis] == task.output.strides[axis]) {
       continue;
     }
-    throw InvalidArgument(halved < 0
-                              ? "a transform in place needs the same strides for its input and output"
-                              : "a real transform in place needs its halved axis innermost, and real rows "
-                                "padded to the length of the complex ones");
+    throw InvalidArgument(
+        halved < 0
+            ? "a transform in place needs the same strides for its input and output"
+            : "a real transform in place needs its halved axis innermost, and real rows "
+              "padded to the length of the complex ones; give the strides of both arrays, or of neither");
   }
 }
 
@@ -54,13 +55,13 @@ ArrayTask::ArrayTask(const Problem& transform)
   output = array_layout(steps.output_shape(shape), steps.output_type(), problem.output_strides, "output");
   if (problem.in_place && !is_complex(problem.type) &&
       (inverse ? problem.output_strides : problem.input_strides).empty()) {
-    View& field = inverse ? output : input;
-    field.strides = (inverse ? input : output).strides;
-    field.strides[(inverse ? steps.inverse.back() : steps.forward.front()).axis] = size_of(field.type);
+    const int halved = (inverse ? steps.inverse.back() : steps.forward.front()).axis;
+    (inverse ? output : input) =
+        array_layout(problem.shape, problem.type, padded_strides(problem.shape, halved), "field");
   }
   if (problem.in_place) check_in_place(*this);
   check_distinct_elements(output);
-  if (problem.in_place || problem.overwrite_input) check_distinct_elements(input);
+  if (problem.in_place || may_destroy_input()) check_distinct_elements(input);
 }
 
 ArrayTask::ArrayTask(const Field& field, const Operation& operation)
@@ -118,6 +119,11 @@ void ArrayTask::follow_memory_order() {
       callback({tile.data, tile.type, box, picked(tile.strides, own_axes), tile.stream});
     };
   }
+}
+
+bool ArrayTask::may_destroy_input() const {
+  const bool to_real = steps.forward.empty() && !is_complex(steps.output_type());
+  return to_real && (problem.in_place || problem.overwrite_input);
 }
 
 Pieces ArrayTask::checked_kernel() const {

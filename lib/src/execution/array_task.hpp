@@ -22,6 +22,7 @@ struct ArrayTask {
 
   /// Reorders the axes from the largest stride to the smallest, since tiles are cut to suit C order.
   void follow_memory_order();
+  bool may_destroy_input() const;
   /// The kernel, checked; none if the steps have none.
   Pieces checked_kernel() const;
   /// In place, one array holds real and complex values, so the caller's pointer may have either type.

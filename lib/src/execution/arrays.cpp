@@ -28,6 +28,11 @@ View array_layout(const Shape& shape, Type type, const Shape& strides, const cha
   return layout;
 }
 
+Shape padded_strides(Shape shape, int halved_axis) {
+  shape[halved_axis] = 2 * (shape[halved_axis] / 2 + 1);
+  return dense_strides(shape, 1);
+}
+
 void check_distinct_elements(const View& layout) {
   std::vector<std::pair<Index, Index>> axes;
   for (std::size_t axis = 0; axis < layout.strides.size(); ++axis) {

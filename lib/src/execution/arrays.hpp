@@ -9,6 +9,8 @@ namespace bigfft::detail {
 
 /// A view with no address yet. `strides` are in elements, and empty means dense.
 View array_layout(const Shape& shape, Type type, const Shape& strides, const char* name);
+/// A dense real field in which each row along the halved axis has room for its half spectrum. In elements.
+Shape padded_strides(Shape shape, int halved_axis);
 /// Refuses a layout in which two elements could be the same memory.
 void check_distinct_elements(const View& layout);
 

@@ -194,7 +194,7 @@ class Resolver {
                                                                      .missing = job_.missing,
                                                                      .only_planning = job_.dry_run});
     }
-    request_.shape = choice_.shape;
+    request_.shape = request_.steps.crop_input(choice_.shape);
     request_.result = {.output = output_path(job_, operation_),
                        .input_shape = choice_.shape,
                        .axes = choice_.axes,

@@ -11,7 +11,7 @@ namespace bigfft::detail {
 struct Request {
   std::unique_ptr<InputArray> input;   ///< Null when planning for an assumed type.
   std::unique_ptr<InputArray> kernel;  ///< Of the shape in the steps' Product. Null unless convolving.
-  Shape shape;                         ///< Of the input.
+  Shape shape;                         ///< Of the corner of the input that is read.
   Steps steps;                         ///< Both inputs are read in its input type.
   FileResult result;                   ///< Complete but for its report and spectrum.
 

@@ -82,11 +82,8 @@ std::vector<Box> gather_tiling(Team& team, const Box& own, const Shape& shape, c
 View local_layout(const Box& box, Type type, Shape strides, std::optional<int> padded_axis,
                   const char* name) {
   if (box.size() == 0) return dense_view(nullptr, type, box);
-  if (strides.empty() && padded_axis && !is_complex(type)) {
-    Shape padded = box.shape();
-    padded[*padded_axis] = 2 * (padded[*padded_axis] / 2 + 1);
-    strides = dense_strides(padded, 1);
-  }
+  if (strides.empty() && padded_axis && !is_complex(type))
+    strides = padded_strides(box.shape(), *padded_axis);
   View layout = array_layout(box.shape(), type, strides, name);
   layout.box = box;
   return layout;
@@ -122,7 +119,8 @@ void DistributedJob::gather_boxes(const mpi::Layout& layout) {
 }
 
 void DistributedJob::lay_out(const LocalStrides& strides) {
-  const Problem& problem = task_->problem;
+  Problem& problem = task_->problem;
+  problem.in_place = strides.in_place;
   std::optional<int> padded_axis;
   if (problem.in_place) padded_axis = checked_axes(problem.axes, problem.shape).back();
   input_ = local_layout(input_box(), task_->input.type, strides.input, padded_axis, "input");

@@ -8,10 +8,11 @@
 
 namespace bigfft::detail {
 
-/// How one rank's boxes lie in its memory, in elements. Empty means dense, or padded rows if in place.
+/// How one rank's boxes lie in its memory, in elements. Empty means dense.
 struct LocalStrides {
   Shape input;
   Shape output;
+  bool in_place = false;  ///< A real array without strides then has padded rows.
 };
 
 /// A task on arrays that are spread over ranks, planned and with its memory reserved.

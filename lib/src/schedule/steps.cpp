@@ -40,6 +40,14 @@ bool Steps::transforms(int axis) const {
   return std::ranges::any_of(forward, along) || std::ranges::any_of(inverse, along);
 }
 
+Shape Steps::crop_input(Shape input) {
+  for (AxisStep& step : forward.empty() ? inverse : forward) {
+    AxisMap& map = step.before;
+    if (map.offset == 0 && map.from > map.to) input[step.axis] = map.from = map.to;
+  }
+  return input;
+}
+
 Type Steps::output_type() const {
   if (!inverse.empty() && inverse.back().real) return real_of(input_type);
   return forward.empty() ? input_type : complex_of(input_type);

@@ -47,6 +47,9 @@ struct Steps {
   std::vector<int> axes() const;
   bool transforms(int axis) const;
 
+  /// Narrows the steps to the corner of the input that they read, and returns its shape.
+  Shape crop_input(Shape input);
+
   Type output_type() const;
   Box spectrum_box(Box input) const;
   Box output_box(const Box& input) const;

@@ -42,12 +42,12 @@ program ranks
   call check_refused("output")
   call bigfft_plan_destroy(plan)
 
-  ! FFTW-MPI's layout, with all planes on one rank and a range beyond the array on the other.
+  ! FFTW-MPI's layout, with all planes on one rank. The other's boxes are empty, each in its own way.
   box = bigfft_box([1, 1, 1 + rank*(nz + 2)], [nx, ny, nz])
   allocate (padded(nx + 1, ny, box%first(3):nz))
   padded(:nx, :, :) = whole(:, :, box%first(3):)
   call bigfft_mpi_plan_transform(plan, context, comm, field, norm=bigfft_norm_forward, in_place=.true., layout= &
-                                 bigfft_mpi_layout(box, bigfft_box(box%first, [(nx + 1)/2, ny, nz])))
+                                 bigfft_mpi_layout(box, bigfft_box([1, 1 + rank*ny, 1], [(nx + 1)/2, ny, nz])))
   call bigfft_execute_in_place(plan, padded)
   call check(all(abs(cmplx(padded(1::2, :, :), padded(2::2, :, :), dp) - expected(:, :, box%first(3):)) < 1e-14_dp), &
              "padded rows")
