@@ -186,6 +186,19 @@ ENGINE_TEST("Random power spectra match direct sums", "[operations]") {
   }
 }
 
+ENGINE_TEST("A field in Fortran's order needs no more memory than one in C's", "[operations]") {
+  const Options options{.backend = backend, .device_memory = 16 * MiB};
+  const Field rows{.shape = {512, 512, 512}};
+  const Shape reversed{1, 512, Index{512} * 512};
+  const Field columns{.shape = rows.shape, .input_strides = reversed, .output_strides = reversed};
+  const std::vector<float> kernel(27, 1);
+  for (const Operation& operation :
+       std::vector<Operation>{Poisson{}, Convolution{kernel.data(), {3, 3, 3}}}) {
+    CHECK(estimate(columns, operation, options).memory.host_bytes ==
+          estimate(rows, operation, options).memory.host_bytes);
+  }
+}
+
 ENGINE_TEST("A caller's operator changes each mode of each batch once", "[operations]") {
   for (int seed = 0; seed < random_cases(backend, 80); ++seed) {
     Random random(seed);

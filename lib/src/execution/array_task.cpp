@@ -44,6 +44,21 @@ void check_in_place(const ArrayTask& task) {
   }
 }
 
+/// Only an operator sees which axis is halved. The innermost is fastest, and lets the output hold the
+/// spectrum.
+Field halving_innermost(Field field, const Shape& strides, const char* name) {
+  check_shape(field.shape);
+  field.axes = checked_axes(field.axes, field.shape);
+  const View layout = array_layout(field.shape, Type::float32, strides, name);
+  const auto reach = [&](int axis) {
+    return std::pair(field.shape[axis] == 1, std::abs(layout.strides[axis]));
+  };
+  const auto innermost = std::ranges::min_element(field.axes, {}, reach) - field.axes.begin();
+  std::swap(field.axes[innermost], field.axes.back());
+  if (field.spacing.size() == field.axes.size()) std::swap(field.spacing[innermost], field.spacing.back());
+  return field;
+}
+
 }  // namespace
 
 ArrayTask::ArrayTask(const Problem& transform)
@@ -65,7 +80,10 @@ ArrayTask::ArrayTask(const Problem& transform)
 }
 
 ArrayTask::ArrayTask(const Field& field, const Operation& operation)
-    : steps(operation_steps(field, operation)) {
+    : steps(operation_steps(std::holds_alternative<Operator>(operation)
+                                ? field
+                                : halving_innermost(field, field.output_strides, "output"),
+                            operation)) {
   set_field(field);
   output = array_layout(field.shape, steps.output_type(), field.output_strides, "output");
   check_distinct_elements(output);
@@ -76,7 +94,8 @@ ArrayTask::ArrayTask(const Field& field, const Operation& operation)
   }
 }
 
-ArrayTask::ArrayTask(const Field& field, const Shells& shells) : steps(spectrum_steps(field, shells)) {
+ArrayTask::ArrayTask(const Field& field, const Shells& shells)
+    : steps(spectrum_steps(halving_innermost(field, field.input_strides, "input"), shells)) {
   set_field(field);
 }
 
