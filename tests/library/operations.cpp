@@ -199,6 +199,13 @@ ENGINE_TEST("A field in Fortran's order needs no more memory than one in C's", "
   }
 }
 
+ENGINE_TEST("A short innermost axis does not double a spectrum's memory", "[operations]") {
+  const Field field{.shape = {8192, 8192, 2}};
+  const Report report =
+      estimate_spectrum(field, {}, {.backend = backend, .threads = 2, .device_memory = 16 * MiB});
+  CHECK(report.memory.host_bytes < count(field.shape) * size_of(field.type) * 11 / 10);
+}
+
 ENGINE_TEST("A caller's operator changes each mode of each batch once", "[operations]") {
   for (int seed = 0; seed < random_cases(backend, 80); ++seed) {
     Random random(seed);

@@ -20,7 +20,7 @@ struct BIGFFT_API Problem {
   /// The input array's own shape, if it is to be cropped or zero-padded along the axes, like NumPy's `s=`.
   Shape resize_from{};
   /// Input and output are one array. A real field then has FFTW's padded rows of 2 (n / 2 + 1) values, and
-  /// its halved axis must be the innermost. A complex plan may also run in place without this.
+  /// outside MPI its halved axis must be the innermost. A complex plan may also run in place without this.
   bool in_place = false;
   /// Lets an inverse real transform destroy its input, which can save host memory.
   bool overwrite_input = false;

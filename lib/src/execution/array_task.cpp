@@ -50,8 +50,9 @@ Field halving_innermost(Field field, const Shape& strides, const char* name) {
   check_shape(field.shape);
   field.axes = checked_axes(field.axes, field.shape);
   const View layout = array_layout(field.shape, Type::float32, strides, name);
+  constexpr Index worth_halving = 8;  // A shorter axis keeps most of its modes.
   const auto reach = [&](int axis) {
-    return std::pair(field.shape[axis] == 1, std::abs(layout.strides[axis]));
+    return std::pair(-std::min(field.shape[axis], worth_halving), std::abs(layout.strides[axis]));
   };
   const auto innermost = std::ranges::min_element(field.axes, {}, reach) - field.axes.begin();
   std::swap(field.axes[innermost], field.axes.back());
