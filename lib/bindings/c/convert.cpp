@@ -37,7 +37,6 @@ Options to_options(const bigfft_options* options) {
 
 Field to_field(const bigfft_field* field) {
   const bigfft_field& given = required(field, "field");
-
   return {.shape = list(given.shape, given.rank, "shape"),
           .type = to_type(given.type, "type"),
           .axes = list(given.axes, given.axis_count, "axes"),

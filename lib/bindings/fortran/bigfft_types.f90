@@ -81,7 +81,7 @@ module bigfft_types
     module procedure bigfft_convolution_r4, bigfft_convolution_r8, bigfft_convolution_c4, bigfft_convolution_c8
   end interface
 
-  contains
+contains
 
   ! A real field's spectrum is halved along the first of `axes`. Strides are in elements.
   type(bigfft_field) function bigfft_new_field(shape, type, axes, spacing, strides) result(field)
