@@ -1,6 +1,7 @@
 #include "mpi/distributed_job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 
