@@ -54,6 +54,49 @@ TEST_CASE("Available memory respects the tightest cgroup above the process") {
   }
 }
 
+TEST_CASE("Default threads respect the tightest CPU quota above the process") {
+  const Folder root;
+  SECTION("version 2") {
+    root.write("proc/self/cgroup", "0::/job/task");
+    root.write("sys/fs/cgroup/job/task/cpu.max", "max 100000");
+    CHECK(usable_cores(root.path) == std::ssize(allowed_cpus()));
+    root.write("sys/fs/cgroup/job/cpu.max", "550000 100000");
+    root.write("sys/fs/cgroup/cpu.max", "800000 100000");
+  }
+  SECTION("version 1, in a container that sees only its own group") {
+    root.write("proc/self/cgroup", "6:cpuset:/other\n5:cpuacct,cpu:/docker/1234");
+    root.write("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "1000");
+    root.write("sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "1000");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "50000");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1");
+    CHECK(usable_cores(root.path) == std::ssize(allowed_cpus()));
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "300000");
+  }
+  CHECK(thread_limit(1, root.path) == 6);
+  CHECK(thread_limit(3, root.path) == 2);
+  CHECK(thread_limit(8, root.path) == 1);
+  root.write("sys/fs/cgroup/cpu.max", "20000 100000");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "10000");
+  CHECK(usable_cores(root.path) == 1);
+}
+
+TEST_CASE("Default budgets and threads respect ulimit -v and -d, which ranks do not share") {
+  const Folder root;
+  root.write("proc/meminfo", "MemAvailable:   8388608 kB");
+  root.write("proc/self/status", "VmSize:\t  204800 kB\nVmData:\t  102400 kB");
+  root.write("proc/self/limits",
+             "Max data size  unlimited  unlimited\nMax address space  unlimited  unlimited");
+  CHECK(default_host_budget(1, root.path) == 6 * GiB);
+  CHECK(default_host_budget(4, root.path) == 6 * GiB / 4);
+
+  root.write("proc/self/limits", GENERATE("Max address space  " + std::to_string(600 * MiB) + "  unlimited",
+                                          "Max data size  " + std::to_string(500 * MiB) + "  unlimited"));
+  CHECK(mappable_bytes(root.path) == 400 * MiB);
+  CHECK(usable_cores(root.path) == 1);
+  CHECK(default_host_budget(1, root.path) == 150 * MiB);
+  CHECK(default_host_budget(4, root.path) == 150 * MiB);
+}
+
 TEST_CASE("A file in blocks gives back any box, and takes no more room than the array") {
   const Folder folder;
   const Shape shape{7, 10, 1500};

@@ -28,20 +28,37 @@ int own_cpus() {
   return CPU_COUNT(&cpus);
 }
 
+int default_threads() { return Context({.backend = Backend::cpu}).options().threads; }
+
 }  // namespace
 
 TEST_CASE("A caller that OpenMP has pinned still gets all the cores") {
   Context context({.backend = Backend::cpu, .threads = 3, .device_memory = 64 * KiB});
-  CHECK(Context({.backend = Backend::cpu}).options().threads == omp_get_num_procs());
   const std::thread::id caller = std::this_thread::get_id();
   std::atomic<int> cpus_of_a_worker = 0;
+  std::atomic<int> threads_for_a_worker = 0;
   const Plan plan = context.plan(Field{.shape = {256, 256}}, [&](const SpectralTile&) {
-    if (std::this_thread::get_id() != caller) cpus_of_a_worker = own_cpus();
+    if (std::this_thread::get_id() != caller && cpus_of_a_worker == 0) {
+      threads_for_a_worker = default_threads();
+      cpus_of_a_worker = own_cpus();
+    }
     while (cpus_of_a_worker == 0) std::this_thread::yield();
   });
   std::vector<float> values(count({256, 256}));
   plan.execute(values.data(), values.data());
   CHECK(cpus_of_a_worker == omp_get_num_procs());
+  CHECK(default_threads() == threads_for_a_worker);
+}
+
+TEST_CASE("FFTW's arrays need no cast") {
+  Context context({.backend = Backend::cpu});
+  const fftw_complex wide[2] = {{1, 2}, {3, 5}};
+  fftw_complex wide_result[2]{};
+  context.plan({.shape = {2}, .type = Type::complex128}).execute(wide, wide_result);
+  CHECK(wide_result[1][1] == -3);
+  fftwf_complex narrow[2] = {{1, 2}, {3, 5}};
+  context.plan({.shape = {2}, .type = Type::complex64}).execute(narrow, narrow);
+  CHECK(narrow[1][1] == -3);
 }
 
 TEST_CASE("Threads make and destroy plans beside an FFTW that has no lock") {

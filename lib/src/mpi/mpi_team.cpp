@@ -94,7 +94,7 @@ int share_of_cores(MpiTeam& node) {
   node.sum(users);
   double share = 0;
   for (const int cpu : cpus) share += 1 / users[cpu];
-  return std::max(1, static_cast<int>(share + 1e-6));
+  return std::clamp(static_cast<int>(share + 1e-6), 1, thread_limit(node.size()));
 }
 
 }  // namespace
@@ -170,7 +170,7 @@ Options MpiTeam::share_node(const Options& options, bool planning_only) {
   together([&] {
     if (shared.gpu && shared.device_memory == 0)
       shared.device_memory = default_gpu_budget(*shared.gpu, sharing);
-    if (shared.host_memory == 0) shared.host_memory = default_host_budget() / node.size();
+    if (shared.host_memory == 0) shared.host_memory = default_host_budget(node.size());
   });
   return shared;
 }

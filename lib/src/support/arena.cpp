@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <utility>
 
 #include <bigfft/errors.hpp>
@@ -22,7 +23,8 @@ Buffer map_host(Index bytes) {
                : mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) {
     throw OutOfMemory(fmt::format("cannot allocate {} of host memory ({} available); lower the host budget",
-                                  bytes_text(bytes), bytes_text(available_host_memory())));
+                                  bytes_text(bytes),
+                                  bytes_text(std::min(available_host_memory(), mappable_bytes()))));
   }
   auto* data = static_cast<std::byte*>(mapping) + -reinterpret_cast<std::uintptr_t>(mapping) % huge_page;
   Buffer buffer(data, [mapping, bytes](std::byte*) { munmap(mapping, bytes + huge_page); });

@@ -11,6 +11,12 @@
 
 #include "support/numbers.hpp"
 
+// Null before FFTW 3.3.9.
+extern "C" {
+[[gnu::weak]] int fftw_planner_nthreads();   // NOLINT(readability-redundant-declaration)
+[[gnu::weak]] int fftwf_planner_nthreads();  // NOLINT(readability-redundant-declaration)
+}
+
 namespace bigfft::detail {
 
 /// A plan runs on any arrays that are aligned to this.
@@ -61,8 +67,9 @@ struct Fftw {
     // FFTW's own lock also covers a host program that plans while we do.
     static std::once_flag once;
     std::call_once(once, Calls::make_safe);
-    // Each lane has a thread already, whatever count the host program has set for its own plans.
-    const int host_threads = Calls::threads();
+    // Each lane has a thread already, whatever count the host program has set for its own plans. A count
+    // that cannot be read cannot be put back, and so is left alone.
+    const int host_threads = Calls::threads != nullptr ? Calls::threads() : 1;
     if (host_threads > 1) Calls::set_threads(1);
     // Measured plans would differ from run to run, and so would the last bits of a resumed result. An
     // estimate looks at nothing but the arrays' alignment.
