@@ -16,9 +16,16 @@ if(NOT BIGFFT_CUDA AND NOT BIGFFT_FFTW)
 endif()
 
 if(BIGFFT_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # The PTX serves every card from Turing on; the others skip its compilation at first use.
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+  if(CMAKE_CUDA_COMPILER AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # The oldest PTX serves every card that the toolkit knows, and that of 90 the newer ones. Cards with code of
+    # their own skip its compilation at first use.
+    execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-arch OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "[0-9]+" known "${known}")
+    list(SORT known COMPARE NATURAL)
+    list(POP_FRONT known oldest)
+    list(FILTER known INCLUDE REGEX "^[6-9]0$")
+    list(TRANSFORM known APPEND -real REGEX "^[6-8]0$")
+    set(CMAKE_CUDA_ARCHITECTURES ${oldest} ${known})
   endif()
   enable_language(CUDA)
   # CMake knows this flag only from 3.25.2, and Debian 12 has 3.25.1.

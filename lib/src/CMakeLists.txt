@@ -49,6 +49,8 @@ if(BIGFFT_CUDA)
     engines/cuda/runtime.cpp
     engines/cuda/tile_in_flight.cpp
     engines/cuda/tile_kernels.cpp)
+  target_compile_options(bigfft_internal PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--pre-include=${CMAKE_CURRENT_SOURCE_DIR}/engines/cuda/old_cards.cuh>")
   target_link_libraries(bigfft_internal PRIVATE CUDA::cufft CUDA::cudart_static)
 else()
   target_sources(bigfft_internal PRIVATE engines/no_cuda.cpp)

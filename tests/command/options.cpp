@@ -139,6 +139,15 @@ TEST_CASE("a batch job's variables alone do not start MPI") {
   CHECK(Json(box.must(job + "bigfft plan --dims 8^3 --report -").out)["/ranks"] == 1);
 }
 
+TEST_CASE("a run that falls back to the CPU says why") {
+  if (!HAS_CPU_ENGINE) return;
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 8x9");
+  CHECK_THAT(box.must("bigfft --in in.h5").err,
+             Says("has no CUDA)") || Says("found no driver)") || Says("back end (cudaError"));
+  CHECK_THAT(box.must("bigfft --in in.h5 --backend cpu --force").err, Says("on the cpu back end\n"));
+}
+
 TEST_CASE("progress is a bar on a terminal, a few lines in a log, and nothing for a short run") {
   const auto shown = [](int columns, double seconds) {
     std::ostringstream stream;

@@ -1,6 +1,9 @@
 add_executable(bigfft-test-library
   contexts.cpp large_arrays.cpp operations.cpp refusals.cpp transforms.cpp)
 target_link_libraries(bigfft-test-library PRIVATE bigfft_catch bigfft_reference)
+if(BIGFFT_CUDA)
+  target_sources(bigfft-test-library PRIVATE cuda_callers.cpp)
+endif()
 
 function(add_library_test name tags)
   add_test(NAME library.${name} COMMAND bigfft-test-library ${tags})
@@ -12,6 +15,9 @@ foreach(group transforms properties contexts operations convolution refusals big
   add_library_test(gpu.${group} "[gpu][${group}]" LABELS gpu)
 endforeach()
 add_library_test(gpu.places "[gpu][places]" LABELS gpu)
+if(BIGFFT_CUDA)
+  add_library_test(gpu.callers "[gpu][callers]" LABELS gpu)
+endif()
 add_library_test(gpu.large "[gpu][large]" LABELS gpu)
 # These read or take the card's free memory.
 add_library_test(gpu.alone "[gpu][alone]" LABELS gpu RUN_SERIAL ON)

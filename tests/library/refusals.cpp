@@ -175,6 +175,10 @@ ENGINE_TEST("Bad options are refused", "[refusals]") {
   check_refused("memory", [&] { Context({.backend = backend, .device_memory = -1}).memory(); });
   check_refused("memory", [&] { Context({.backend = backend, .host_memory = -1}).memory(); });
   check_refused("GPU", [&] { Context({.backend = Backend::cuda, .gpu = gpu_count()}).memory(); });
+  if (gpu_count() == 0) {
+    CHECK_THROWS_WITH(Context({.backend = Backend::cuda}),
+                      Says("has no CUDA") || Says("found no driver") || Says("(cudaError"));
+  }
   CHECK_THROWS_AS(next_fast_size(0), InvalidArgument);
   CHECK_THROWS_AS(previous_fast_size(-1), InvalidArgument);
   CHECK_THROWS_AS(next_fast_size(std::numeric_limits<Index>::max()), InvalidArgument);

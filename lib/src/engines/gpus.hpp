@@ -6,6 +6,8 @@
 namespace bigfft::detail {
 
 int count_gpus();
+/// Why there are none, in CUDA's words if the build has it.
+std::string why_no_gpu();
 
 // These need a GPU.
 int current_gpu();

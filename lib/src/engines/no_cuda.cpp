@@ -4,11 +4,12 @@
 namespace bigfft::detail {
 namespace {
 
-[[noreturn]] void refuse() { throw InvalidArgument("this build of bigfft has no CUDA back end"); }
+[[noreturn]] void refuse() { throw InvalidArgument(why_no_gpu()); }
 
 }  // namespace
 
 int count_gpus() { return 0; }
+std::string why_no_gpu() { return "this build of bigfft has no CUDA"; }
 int current_gpu() { refuse(); }
 Index default_gpu_budget(int /*gpu*/, Index /*processes*/) { refuse(); }
 std::string gpu_identity(int /*gpu*/) { refuse(); }

@@ -36,8 +36,7 @@ Options settle_backend(Options options, bool planning_only) {
   if (gpus == 0) {
     if (!planning_only) {
       throw InvalidArgument(
-          "the cuda back end has no GPU: no driver or device was found, or this build lacks CUDA; "
-          "use the cpu back end");
+          fmt::format("the cuda back end has no GPU ({}); use the cpu back end", why_no_gpu()));
     }
     options.gpu.reset();
     return options;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engines/gpus.hpp"
 #include "files/preview.hpp"
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
@@ -120,8 +121,10 @@ class FileRun {
       workshop_.emplace(options, job_.dry_run);
       options = workshop_->options();
       if (team_.rank() == 0 && job_.on_message) {
-        job_.on_message(fmt::format("{}, on the {} back end{}", request_.summary, name_of(options.backend),
-                                    team_.size() > 1 ? fmt::format(" with {} ranks", team_.size()) : ""));
+        const bool fell_back = given.backend == Backend::automatic && options.backend == Backend::cpu;
+        job_.on_message(fmt::format("{}, on the {} back end{}{}", request_.summary, name_of(options.backend),
+                                    team_.size() > 1 ? fmt::format(" with {} ranks", team_.size()) : "",
+                                    fell_back ? fmt::format(" ({})", why_no_gpu()) : ""));
         for (const std::string& warning : request_.warnings) job_.on_message(warning);
       }
       schedule_ = plan_host(problem(options.threads), workshop_->model(), options);

@@ -14,20 +14,33 @@ bool goes_directly(const View& host, const View& device) {
   return run * size_of(host.type) >= KiB || run == host.box.size();
 }
 
-void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
+/// Stops at the first copy that CUDA refuses.
+cudaError_t queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
   const LoopNest nest = contiguous_runs(from, to);
   const Index width = nest.loops[0].count * size_of(from.type);
   const LoopNest::Loop rows = nest.loops[1];
   const auto is_pitch = [&](Index stride) { return stride >= width && stride <= INT32_MAX; };
   const bool pitched = is_pitch(rows.from_stride) && is_pitch(rows.to_stride);
+  cudaError_t status = cudaSuccess;
   nest.for_each_outside(pitched ? 2 : 1, [&](Index from_offset, Index to_offset) {
+    if (status != cudaSuccess) return;
     std::byte* target = to.data + to_offset;
     const std::byte* source = from.data + from_offset;
-    check(pitched ? cudaMemcpy2DAsync(target, rows.to_stride, source, rows.from_stride, width, rows.count,
-                                      kind, stream)
-                  : cudaMemcpyAsync(target, source, width, kind, stream),
-          "copy a tile");
+    status = pitched ? cudaMemcpy2DAsync(target, rows.to_stride, source, rows.from_stride, width, rows.count,
+                                         kind, stream)
+                     : cudaMemcpyAsync(target, source, width, kind, stream);
   });
+  return status;
+}
+
+/// CUDA refuses a copy that reaches beyond one pinned range, and a caller may have pinned an array as
+/// several. Such a box is staged whole, which at worst repeats what was queued. Any other error comes up
+/// again there.
+bool queued_directly(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
+  if (!(kind == cudaMemcpyHostToDevice ? goes_directly(from, to) : goes_directly(to, from))) return false;
+  if (queue_copy(from, to, kind, stream) == cudaSuccess) return true;
+  cudaGetLastError();
+  return false;
 }
 
 }  // namespace
@@ -63,20 +76,20 @@ void Link::for_each_chunk(const View& device, const std::function<void(const Vie
 }
 
 void Link::upload(const View& host, const View& device) {
-  if (goes_directly(host, device)) return queue_copy(host, device, cudaMemcpyHostToDevice, upload_);
+  if (queued_directly(host, device, cudaMemcpyHostToDevice, upload_)) return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);
     copy(host.part(part.box), staged);
-    queue_copy(staged, part, cudaMemcpyHostToDevice, upload_);
+    check(queue_copy(staged, part, cudaMemcpyHostToDevice, upload_), "copy a tile");
     chunk.copied.record(upload_);
   });
 }
 
 void Link::download(const View& device, const View& host) {
-  if (goes_directly(host, device)) return queue_copy(device, host, cudaMemcpyDeviceToHost, download_);
+  if (queued_directly(device, host, cudaMemcpyDeviceToHost, download_)) return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);
-    queue_copy(part, staged, cudaMemcpyDeviceToHost, download_);
+    check(queue_copy(part, staged, cudaMemcpyDeviceToHost, download_), "copy a tile");
     chunk.copied.record(download_);
     chunk.copied.wait();
     copy(staged, host.part(part.box), Cache::bypass);

@@ -12,17 +12,31 @@
 namespace bigfft::detail {
 namespace {
 
+/// Found without linking the driver, so that the library loads where there is none.
+template <class... Arguments>
+auto driver_function(const char* name) {
+  void* function = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault), "query the driver");
+  if (function == nullptr) throw Error(fmt::format("the CUDA driver lacks {}", name));
+  return reinterpret_cast<int (*)(Arguments...)>(function);
+}
+
+struct Driver {
+  int (*get_state)(int, unsigned*,
+                   int*) = driver_function<int, unsigned*, int*>("cuDevicePrimaryCtxGetState");
+  int (*get_context)(void**) = driver_function<void**>("cuCtxGetCurrent");
+  int (*set_context)(void*) = driver_function<void*>("cuCtxSetCurrent");
+};
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
+
 bool has_context(int gpu) {
-  // Asked of the driver without linking it, so that the library loads where there is none.
-  static const auto get_state = [] {
-    void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuDevicePrimaryCtxGetState", &function, 12000, cudaEnableDefault),
-          "query the driver");
-    return reinterpret_cast<int (*)(int, unsigned*, int*)>(function);
-  }();
   unsigned flags = 0;
   int active = 0;
-  return get_state(gpu, &flags, &active) == 0 && active != 0;
+  return driver().get_state(gpu, &flags, &active) == 0 && active != 0;
 }
 
 }  // namespace
@@ -35,14 +49,19 @@ void check(cudaError_t status, const char* action) {
   throw Error(message);
 }
 
-// Selecting a GPU makes a context on it, so one that was current only by default is not selected again.
-OnDevice::OnDevice(int gpu)
-    : previous_(current_gpu()), restores_(previous_ != gpu && has_context(previous_)) {
+OnDevice::OnDevice(int gpu) {
+  if (driver().get_context(&context_) != 0) context_ = nullptr;
+  if (context_ == nullptr) {
+    // Selecting a GPU makes a context on it, so one that was current only by default is not selected again.
+    if (const int previous = current_gpu(); previous != gpu && has_context(previous)) gpu_ = previous;
+  }
   check(cudaSetDevice(gpu), "select the GPU");
 }
 
 OnDevice::~OnDevice() {
-  if (restores_) cudaSetDevice(previous_);
+  // The runtime takes its current GPU from the current context.
+  if (context_ != nullptr) driver().set_context(context_);
+  if (gpu_) cudaSetDevice(*gpu_);
 }
 
 Stream::Stream() {
@@ -75,6 +94,18 @@ int count_gpus() {
   if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
   cudaGetLastError();
   return 0;
+}
+
+std::string why_no_gpu() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  cudaGetLastError();
+  int driver_version = 0;
+  cudaDriverGetVersion(&driver_version);
+  // CUDA calls a missing driver an insufficient one.
+  if (status == cudaErrorInsufficientDriver && driver_version == 0) return "CUDA found no driver";
+  const cudaError_t reason = status == cudaSuccess ? cudaErrorNoDevice : status;
+  return fmt::format("{}: {}", cudaGetErrorName(reason), cudaGetErrorString(reason));
 }
 
 int current_gpu() {

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <optional>
 
 #include "engines/gpus.hpp"
 
@@ -12,7 +13,7 @@ namespace bigfft::detail {
 /// Throws OutOfMemory or Error.
 void check(cudaError_t status, const char* action);
 
-/// Makes a GPU the thread's current one, and then restores the caller's.
+/// Makes a GPU's primary context the thread's current one, and then restores the caller's.
 class OnDevice {
  public:
   explicit OnDevice(int gpu);
@@ -21,8 +22,9 @@ class OnDevice {
   OnDevice& operator=(const OnDevice&) = delete;
 
  private:
-  int previous_;
-  bool restores_;
+  // What to restore: at most one is set.
+  void* context_ = nullptr;
+  std::optional<int> gpu_;
 };
 
 class Stream {
