@@ -10,17 +10,21 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._arguments import Integers, integers
 from ._jobs import Shape
-from ._views import View, gpu_of, is_cupy, is_torch, view_of
+from ._views import View, gpu_of, host_array, is_cupy, is_torch, view_of
+from ._warnings import warn_of_input
 
 
 def adopt(value: Any) -> Any:
     """An array that `view_of` takes, sharing the value's memory where it has any."""
+    if type(value) is np.ndarray:
+        return value
+    warn_of_input(value)
     if is_torch(value):
         return value.resolve_conj().resolve_neg()
     if gpu_of(value) is not None:
         return value
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        return np.from_dlpack(value)
+        return host_array(value)
     return np.asarray(value)
 
 

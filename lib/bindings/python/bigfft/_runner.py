@@ -1,6 +1,7 @@
 """A native context with its recent plans, and those that the functions share."""
 
 import functools
+import logging
 import os
 import threading
 from collections.abc import Callable
@@ -80,7 +81,13 @@ def shared_runner(options: Options) -> Runner:
 
 @functools.cache
 def _has_gpu() -> bool:
-    return _native.gpu_count() > 0
+    if _native.gpu_count() > 0:
+        return True
+    try:  # The refusal has CUDA's reason, and then advice.
+        _native.Context(Options("cuda", None, threads=1, device_memory=0, host_memory=0))
+    except ValueError as refusal:
+        logging.getLogger("bigfft").info("%s", str(refusal).rpartition(";")[0])
+    return False
 
 
 def clear_cache() -> None:

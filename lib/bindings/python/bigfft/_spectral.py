@@ -26,6 +26,7 @@ from ._operator import TileFunction, operator_of
 from ._results import PowerSpectrum
 from ._runner import Runner
 from ._views import View, view_of
+from ._warnings import warn_unless_finite
 
 
 class _Input:
@@ -57,6 +58,7 @@ class _Input:
         with runner.turn():
             plan = runner.plan(Fused(self.field(source, target), operation))
             plan.execute(source.address, target.address, settings.get("progress"))
+        warn_unless_finite(out, self.axes)
         return out
 
     def run_fused(self, operation: Operation, out: Any, settings: Settings) -> Any:
@@ -168,4 +170,5 @@ def spectrum(
     with runner.turn():
         plan = runner.plan(Spectrum(field.field(source), operator.index(bins or 0)))
         result: PowerSpectrum = plan.execute(source.address, settings.get("progress"))
+    warn_unless_finite(result.total)
     return result

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import TYPES
@@ -80,17 +81,17 @@ def dense_strides(shape: Shape) -> Shape:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-def _is_from(package: str, kind: str, array: object) -> bool:
+def is_from(package: str, kind: str, array: object) -> bool:
     # A package that was never imported made no arrays.
     return isinstance(array, getattr(sys.modules.get(package), kind, ()))
 
 
 def is_torch(array: object) -> bool:
-    return _is_from("torch", "Tensor", array)
+    return is_from("torch", "Tensor", array)
 
 
 def is_cupy(array: object) -> bool:
-    return _is_from("cupy", "ndarray", array)
+    return is_from("cupy", "ndarray", array)
 
 
 def gpu_of(array: Any) -> int | None:
@@ -131,8 +132,27 @@ def _name_of(dtype: np.dtype[Any]) -> str:
     return dtype.name if dtype.isnative else dtype.str
 
 
-def _export(array: Any, stream: int | None) -> object:
+def _export(array: Any, stream: int | None, max_version: tuple[int, int] | None = (1, 0)) -> object:
     try:
-        return array.__dlpack__(stream=stream, max_version=(1, 0))
+        # A copy would pass the budget unseen, and a result written to one would be lost.
+        return array.__dlpack__(stream=stream, max_version=max_version, copy=False)
     except TypeError:  # A producer from before DLPack 1.
         return array.__dlpack__(stream=stream)
+
+
+@dataclass(frozen=True)
+class _Uncopied:
+    """`numpy.from_dlpack` takes `copy=False` only from 2.1, and then refuses older producers."""
+
+    array: Any
+
+    def __dlpack__(self, *, max_version: tuple[int, int] | None = None, **_: object) -> Any:
+        return _export(self.array, None, max_version)
+
+    def __dlpack_device__(self) -> Any:
+        return self.array.__dlpack_device__()
+
+
+def host_array(array: Any) -> NDArray[Any]:
+    """A NumPy array over the memory of a DLPack array on the host."""
+    return np.from_dlpack(_Uncopied(array))

@@ -4,10 +4,13 @@ Keywords mean what the command's options of the same names do. An output appears
 interrupted run goes on with `resume=True`. The opening line and warnings go to the logger "bigfft".
 """
 
+import ctypes
+import functools
 import itertools
 import logging
 import operator
 import os
+import sys
 from dataclasses import replace
 from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack, cast
 
@@ -165,6 +168,8 @@ def _run(
     spacing: Spacing = (),
 ) -> FileResult:
     _check_available()
+    if folder := getattr(sys.modules.get("hdf5plugin"), "PLUGIN_PATH", None):
+        _search_for_filters(folder)
     check_keywords(settings, FileSettings.__optional_keys__)
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     resources = {name: given.pop(name) for name in Resources.__optional_keys__ & given.keys()}
@@ -181,6 +186,15 @@ def _run(
         logging.getLogger("bigfft").log(next(levels), reworded(os.fsdecode(message)))
 
     return call_reworded(_native.run, job, operation, options, log, progress)
+
+
+@functools.cache
+def _search_for_filters(folder: str) -> None:
+    """hdf5plugin registers its filters with h5py's copy of HDF5, which is seldom the one that bigfft links.
+
+    The folder goes first, since HDF5 1.10 gives up its search at one that does not exist.
+    """
+    ctypes.PyDLL(_native.__file__).H5PLprepend(os.fsencode(folder))
 
 
 def _check_axis_order(job: _jobs.FileJob, operation: _jobs.FileOperation, options: _jobs.Options) -> None:

@@ -1,0 +1,111 @@
+"""Input that would be misread, copied or loaded without a word."""
+
+import itertools
+import logging
+
+import h5py
+import numpy as np
+import pytest
+from support import assert_close, noise, peak_bytes
+
+import bigfft
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+OPERATIONS = {
+    "filter": lambda x, **more: bigfft.filter(x, highpass=0.1, **more),
+    "poisson": bigfft.poisson,
+    "convolve": lambda x, **more: bigfft.convolve(x, np.ones((3, 1)), **more),
+    "apply": lambda x, **more: bigfft.apply(x, lambda tile, _: tile, **more),
+    "spectrum": bigfft.spectrum,
+}
+CALLS = {**OPERATIONS, "fftn": bigfft.fftn, "plan": lambda x: bigfft.Context().plan(x.shape, "f8")(x)}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_masked_array_warns_at_the_caller(name):
+    with pytest.warns(UserWarning, match="mask .* is ignored") as seen:
+        CALLS[name](np.ma.masked_less(noise((8, 9)), 0))
+    assert [warning.filename for warning in seen] == [__file__]
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("bad", [np.nan, np.inf, complex(0, np.nan)])
+def test_one_bad_value_in_any_batch_warns(name, bad):
+    x = noise((5, 3, 4), type(bad))
+    OPERATIONS[name](x, axes=(0, 2))
+    for index in itertools.product(*map(range, x.shape)):
+        spoilt = x.copy()
+        spoilt[index] = bad
+        with pytest.warns(RuntimeWarning, match="not finite"):
+            OPERATIONS[name](spoilt, axes=(0, 2))
+
+
+def test_overflow_warns_but_large_results_do_not():
+    with pytest.warns(RuntimeWarning, match="not finite"):
+        bigfft.filter(np.float32([0, 2e38, 0, -2e38]), gaussian=0.1)
+    batches = np.full((1000, 2), 1e37, "f4")
+    assert_close(bigfft.filter(batches, gaussian=1, axes=1) / 1e37, np.ones_like(batches))
+
+
+def test_looking_for_bad_values_takes_no_copy():
+    x = noise((100_000, 2))
+    assert peak_bytes(lambda: bigfft.poisson(x, axes=1, out=x)) < x.size / 2
+
+
+@pytest.mark.parametrize("package", ["h5py", "zarr", "dask.array"])
+def test_an_array_that_is_not_in_memory_warns(package, tmp_path):
+    x, module = noise((6, 8)), pytest.importorskip(package)
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        lazy = file.create_dataset("x", data=x) if module is h5py else module.array(x)
+        with pytest.warns(UserWarning, match=r"loaded whole.*bigfft\.files"):
+            assert_close(bigfft.fftn(lazy), np.fft.fftn(x))
+
+
+class Reluctant:
+    """A DLPack producer that can only hand out copies."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
+        if copy is False:
+            raise BufferError("that needs a copy")
+        return self.array.copy().__dlpack__()
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+class Old(Reluctant):
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+
+def test_a_dlpack_producer_may_not_copy():
+    x = noise((6, 8), "c16")
+    with pytest.raises(BufferError):
+        bigfft.fftn(Reluctant(x))
+    with pytest.raises(BufferError):
+        bigfft.fftn(x, out=Reluctant(x))
+    out = np.empty_like(x)
+    bigfft.poisson(Old(x), out=Old(out))
+    assert_close(out, bigfft.poisson(x))
+
+
+@pytest.mark.skipif(not bigfft.files.available, reason="built without file support")
+@pytest.mark.parametrize("name", ["Blosc", "Zstd", "Bitshuffle", "LZ4"])
+def test_importing_hdf5plugin_is_enough(name, tmp_path):
+    x, hdf5plugin = noise((32, 32)).round(), pytest.importorskip("hdf5plugin")
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file.create_dataset("x", data=x, chunks=(16, 32), **getattr(hdf5plugin, name)())
+    with h5py.File(bigfft.files.transform(tmp_path / "x.h5").output) as file:
+        assert_close(file["data"][...], np.fft.rfftn(x))
+
+
+@pytest.mark.skipif(bigfft.gpu_count() > 0, reason="needs a machine without a GPU")
+def test_falling_back_to_the_cpu_logs_the_reason(caplog):
+    bigfft.clear_cache()
+    with caplog.at_level(logging.INFO, "bigfft"):
+        bigfft.fftn(np.ones(4))
+    assert any(reason in caplog.text for reason in ("has no CUDA", "found no driver", "(cudaError"))
