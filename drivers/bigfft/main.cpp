@@ -104,6 +104,12 @@ class Program {
           fmt::format("'{}' differs from '{}' on rank 0; give all ranks the same command", own, first));
     }
     if (only_informs()) return;
+    if (const long copies = unrelated_copies(); copies > 1) {
+      say(
+          fmt::format("srun started {} tasks without a PMI plugin, so each runs alone; to share one job "
+                      "among them, use srun --mpi=pmix",
+                      copies));
+    }
     invocation_ = interpret(arguments_);
     invocation_.job.on_message = [this](const std::string& message) { say(message); };
     if (leads()) check_report_path(invocation_);

@@ -11,19 +11,31 @@
 namespace bigfft::command {
 namespace {
 
-/// How many ranks the launcher started: 1 with no launcher, and 0 if it does not say. A batch job's own
-/// variables do not count, as its script may well run one process.
-long launched_ranks() {
-  const char* count = std::getenv("OMPI_COMM_WORLD_SIZE");
-  if (count == nullptr) {
-    if (std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr) return 1;
-    count = std::getenv("PMI_SIZE");
+/// The first of these variables that is set.
+std::optional<long> first_variable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const char* value = std::getenv(name)) return std::strtol(value, nullptr, 10);
   }
-  if (count == nullptr) count = std::getenv("SLURM_STEP_NUM_TASKS");
-  return count == nullptr ? 0 : std::strtol(count, nullptr, 10);
+  return std::nullopt;
+}
+
+bool has_launcher() {
+  return first_variable({"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_PORT"}).has_value();
+}
+
+/// How many ranks the launcher is known to have started: 1 with no launcher, and 0 if it does not say. A
+/// batch job's own variables do not count, as its script may well run one process.
+long launched_ranks() {
+  if (!has_launcher()) return 1;
+  if (const auto count = first_variable({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}))
+    return *count;
+  const long rank = first_variable({"PMIX_RANK", "PMI_RANK", "PMI_ID"}).value_or(0);
+  return rank > 0 ? rank + 1 : 0;
 }
 
 }  // namespace
+
+long unrelated_copies() { return has_launcher() ? 1 : first_variable({"SLURM_STEP_NUM_TASKS"}).value_or(1); }
 
 #ifdef BIGFFT_WITH_MPI
 

@@ -10,6 +10,9 @@ struct Outcome {
   std::string message{};
 };
 
+/// The tasks of this job step if `srun` gave them no way to find each other, else 1.
+long unrelated_copies();
+
 /// The processes that a launcher started together, or this one alone. MPI runs only for several.
 class Ranks {
  public:

@@ -15,10 +15,18 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
+/// Follows links that lead nowhere too, since the job may make the file that they name.
+fs::path target_of(fs::path path) {
+  std::error_code ignored;
+  while (fs::is_symlink(path, ignored) && fs::status(path, ignored).type() == fs::file_type::not_found)
+    path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
 bool same_file(const fs::path& a, const fs::path& b) {
   std::error_code ignored;
   const auto resolved = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path), ignored);
+    return fs::weakly_canonical(fs::absolute(target_of(path)), ignored);
   };
   return !b.empty() && (fs::equivalent(a, b, ignored) || resolved(a) == resolved(b));
 }
@@ -33,12 +41,6 @@ std::vector<fs::path> files_of(const Invocation& invocation) {
   return files;
 }
 
-/// Follows links that lead nowhere too, since the job may make the file that they name.
-fs::path target_of(fs::path path) {
-  while (fs::is_symlink(path) && !fs::exists(path)) path = path.parent_path() / fs::read_symlink(path);
-  return path;
-}
-
 /// Why the report may not go to its path; empty if it may.
 std::string objection(const Invocation& invocation) {
   std::error_code error;
@@ -51,6 +53,8 @@ std::string objection(const Invocation& invocation) {
   if (invocation.job.output.empty() && (path.extension() == ".h5" || path.extension() == ".csv")) {
     return "the default output has such a name";
   }
+  if (fs::weakly_canonical(path, error).extension().string().starts_with(".bigfft-"))
+    return "names that end in .bigfft-* are for a run's own files";
   if (fs::is_directory(status)) return "it is a folder";
   // An input may draw its values from other files, through links, virtual datasets or external storage.
   if (fs::is_regular_file(status) && path.extension() != ".json") {
@@ -59,6 +63,11 @@ std::string objection(const Invocation& invocation) {
   }
   const fs::path written = fs::exists(status) ? path : path.parent_path() / ".";
   return ::access(written.c_str(), W_OK) == 0 ? "" : std::generic_category().message(errno);
+}
+
+[[noreturn]] void refuse_report(const Invocation& invocation, const std::string& reason) {
+  throw InvalidArgument(fmt::format("cannot write the report to {}: {}; give --report another name",
+                                    invocation.report.string(), reason));
 }
 
 Json pass_json(const PassReport& pass) {
@@ -110,18 +119,20 @@ std::string report_text(const FileJob& job, const FileResult& result) {
 
 void check_report_path(const Invocation& invocation) {
   if (invocation.report.empty() || invocation.report == "-") return;
-  if (const std::string reason = objection(invocation); !reason.empty()) {
-    throw InvalidArgument(fmt::format("cannot write the report to {}: {}; give --report another name",
-                                      invocation.report.string(), reason));
-  }
+  if (const std::string reason = objection(invocation); !reason.empty()) refuse_report(invocation, reason);
 }
 
 void write_report(const Invocation& invocation, const FileResult& result) {
   if (invocation.report.empty()) return;
   const std::string text = report_text(invocation.job, result);
   if (invocation.report == "-") return print(text);
+  // A default output is known only now, and may be a link.
+  if (same_file(invocation.report, result.output)) refuse_report(invocation, "it is the output");
   std::ofstream file(invocation.report);
-  if (file << text << std::flush) return;
+  file << text;
+  // A network file system reports a full disk only here.
+  file.close();
+  if (file) return;
   throw IoError(fmt::format("cannot write the report to {}: {}", invocation.report.string(),
                             std::generic_category().message(errno)));
 }

@@ -7,8 +7,11 @@
  *   run         runs the shell command FAULT_COMMAND, then goes on
  *   short       from this call on, every write is cut short or interrupted
  *
- * With FAULT_LOG, each call appends its first letter to that file. */
+ * With FAULT_LOG, each call appends its first letter to that file. With FAULT_TRACE, each write and sync
+ * appends a line: the letter, the rank, the offset, the bytes and the path. With FAULT_BARE, the file system
+ * has no locks, cannot reserve space, and reports no size. FAULT_PAUSE slows each write by microseconds. */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -17,6 +20,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -41,6 +46,18 @@ static long count_call(char letter) {
   return at == NULL ? -1 : ++calls - strtol(at, NULL, 10);
 }
 
+static void trace(char letter, int file, off_t offset, size_t bytes) {
+  const char* log = getenv("FAULT_TRACE");
+  if (log == NULL) return;
+  char link[64];
+  char path[1024] = {0};
+  snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+  if (readlink(link, path, sizeof path - 1) < 0) abort();
+  const int out = open(log, O_WRONLY | O_APPEND | O_CREAT, 0666);
+  dprintf(out, "%c %s %ld %zu %s\n", letter, getenv("OMPI_COMM_WORLD_RANK"), (long)offset, bytes, path);
+  close(out);
+}
+
 /* True if the call must fail. */
 static bool inject(long since) {
   if (since != 0) return false;
@@ -54,6 +71,10 @@ static bool inject(long since) {
 
 ssize_t pwritev(int file, const struct iovec* parts, int count, off_t offset) {
   const long since = count_call('w');
+  size_t bytes = 0;
+  for (int part = 0; part < count; ++part) bytes += parts[part].iov_len;
+  trace('w', file, offset, bytes);
+  if (since < 0 && getenv("FAULT_PAUSE") != NULL) usleep(strtol(getenv("FAULT_PAUSE"), NULL, 10));
   if (since == 0 && fault_is("kill"))
     syscall(SYS_pwrite64, file, parts->iov_base, parts->iov_len / 2, offset);
   if (inject(since)) return -1;
@@ -74,8 +95,34 @@ ssize_t pwrite64(int file, const void* data, size_t size, off64_t offset) {
 
 /* A killed process loses nothing that it wrote, so the tests save the time of a real sync. */
 int fsync(int file) {
-  (void)file;
-  return inject(count_call('s')) ? -1 : 0;
+  if (inject(count_call('s'))) return -1;
+  trace('s', file, 0, 0);
+  return 0;
+}
+
+static bool is_bare(int error) {
+  errno = error;
+  return getenv("FAULT_BARE") != NULL;
+}
+
+int flock(int file, int how) { return is_bare(ENOSYS) ? -1 : (int)syscall(SYS_flock, file, how); }
+
+int fallocate(int file, int mode, off_t offset, off_t bytes) {
+  return is_bare(EOPNOTSUPP) ? -1 : (int)syscall(SYS_fallocate, file, mode, offset, bytes);
+}
+
+/* The C library would fall back on writes that cannot be seen from here. */
+int posix_fallocate(int file, off_t offset, off_t bytes) {
+  if (is_bare(0)) abort();
+  return fallocate(file, 0, offset, bytes) == 0 ? 0 : errno;
+}
+
+int statvfs(const char* path, struct statvfs* status) {
+  int (*next)(const char*, struct statvfs*) = NULL;
+  *(void**)&next = dlsym(RTLD_NEXT, "statvfs");
+  const int result = next(path, status);
+  if (result == 0 && is_bare(0)) status->f_blocks = status->f_bfree = status->f_bavail = 0;
+  return result;
 }
 
 int renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags) {

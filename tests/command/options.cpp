@@ -148,6 +148,14 @@ TEST_CASE("a run that falls back to the CPU says why") {
   CHECK_THAT(box.must("bigfft --in in.h5 --backend cpu --force").err, Says("on the cpu back end\n"));
 }
 
+TEST_CASE("tasks that srun starts without a PMI plugin run alone, and say so") {
+  const Sandbox box;
+  CHECK_THAT(box.must("SLURM_STEP_NUM_TASKS=4 bigfft generate --out a.h5 --dims 4").err, Says("--mpi=pmix"));
+  CHECK_THAT(box.must("SLURM_STEP_NUM_TASKS=1 bigfft --in a.h5").err, !Says("--mpi=pmix"));
+  CHECK_THAT(box.must("SLURM_STEP_NUM_TASKS=4 PMI_PORT= PMI_SIZE=1 bigfft plan --dims 4").err,
+             !Says("--mpi=pmix"));
+}
+
 TEST_CASE("progress is a bar on a terminal, a few lines in a log, and nothing for a short run") {
   const auto shown = [](int columns, double seconds) {
     std::ostringstream stream;

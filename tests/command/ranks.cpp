@@ -1,4 +1,8 @@
+#include <unistd.h>
+
 #include <csignal>
+#include <fstream>
+#include <sstream>
 
 #include "sandbox.hpp"
 #include "support/catch.hpp"
@@ -25,6 +29,49 @@ int count(const std::string& text, const std::string& part) {
   for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++found;
   return found;
 }
+
+/// A line of FAULT_TRACE.
+struct Call {
+  char letter = 0;
+  int rank = 0;
+  Index offset = 0;
+  Index bytes = 0;
+  std::string path{};
+};
+
+/// What the trace of one run shows.
+struct Replay {
+  std::map<std::pair<int, std::string>, std::vector<Call>> unsynced;
+  int clashes = 0;  ///< Writes to a page that another rank has written and not synced.
+  int output_handovers = 0;
+  std::set<int> output_writers;
+
+  explicit Replay(const Sandbox& box) {
+    const Index page = ::sysconf(_SC_PAGESIZE);
+    std::map<std::pair<int, std::string>, int> syncs;
+    std::map<std::pair<std::string, Index>, std::pair<int, int>>
+        last;  // A page's writer, and its syncs then.
+    std::istringstream trace(box.must("cat ../trace && rm ../trace").out);
+    for (Call call; trace >> call.letter >> call.rank >> call.offset >> call.bytes >> std::ws &&
+                    std::getline(trace, call.path);) {
+      if (call.path.find(".bigfft-") == std::string::npos) continue;
+      if (call.letter == 's') {
+        ++syncs[{call.rank, call.path}];
+        unsynced.erase({call.rank, call.path});
+        continue;
+      }
+      unsynced[{call.rank, call.path}].push_back(call);
+      const bool values = call.path.ends_with("-partial") && call.offset >= page;
+      if (values) output_writers.insert(call.rank);
+      const std::pair now{call.rank, syncs[{call.rank, call.path}]};
+      for (Index at = call.offset / page; at * page < call.offset + call.bytes; ++at) {
+        const auto [writer, then] = std::exchange(last.try_emplace({call.path, at}, now).first->second, now);
+        if (writer != call.rank && syncs[{writer, call.path}] == then) ++clashes;
+        if (writer != call.rank && values) ++output_handovers;
+      }
+    }
+  }
+};
 
 }  // namespace
 
@@ -56,11 +103,14 @@ TEST_CASE("a refusal on one rank is the exit status of all", "[mpi]") {
   box.save("in.h5", field);
   field.values.back() = NAN;
   box.save("bad.h5", field);
+  field.values[22] = field.values[23] = 3e38;
+  box.save("large.h5", field);
   const std::vector<std::pair<std::string, std::string>> refusals{
       {"bigfft --in in.h5 $([ $R = 2 ] && echo --bogus)", "rank 2: there is no option --bogus"},
       {"bigfft --in in.h5 $([ $R = 1 ] && echo --help)", "the same command"},
       {"bigfft --in in.h5 --report absent/r.json", "--report"},
       {"bigfft --in bad.h5", "--missing"},
+      {"bigfft --in large.h5 --axes 1", "--precision double"},
       {"bigfft --in in.h5 --device-memory 1", "the smallest that works is --device-memory"},
   };
   for (const auto& refusal : refusals) {
@@ -68,7 +118,7 @@ TEST_CASE("a refusal on one rank is the exit status of all", "[mpi]") {
     CAPTURE(refusal.first, finished.err);
     CHECK(finished.out == "2 2 2 ");
     CHECK(count(finished.err, refusal.second) == 1);
-    CHECK(box.files() == Names{"bad.h5", "in.h5"});
+    CHECK(box.files() == Names{"bad.h5", "in.h5", "large.h5"});
   }
 }
 
@@ -104,4 +154,67 @@ TEST_CASE("a scratch folder that not all ranks see is refused", "[mpi]") {
   CHECK(finished.out == "2 2 ");
   CHECK_THAT(finished.err, Says("--scratch"));
   CHECK(box.must("find . -type f").out == "./in.h5\n");
+}
+
+TEST_CASE("each page has one writer at a time, even on a file system without locks", "[mpi]") {
+  const Sandbox box;
+  const std::vector<std::pair<std::string, std::string>> jobs{
+      {"31x45x70", ""},
+      {"61x45x70", "--host-memory 256K"},
+      {"3000x7", "--axes 0"},
+      {"61x45x70", "filter --gaussian 1 --host-memory 256K"}};
+  for (const auto& job : jobs) {
+    CAPTURE(job.first, job.second);
+    box.must("bigfft generate --out in.h5 --force --dims " + job.first);
+    const std::string command = "bigfft " + job.second + " --in in.h5 --force --out ";
+    box.must(command + "alone.h5");
+    REQUIRE(on_ranks(box, 3, with_faults("FAULT_BARE=1 FAULT_TRACE=../trace") + command + "out.h5").out ==
+            "0 0 0 ");
+    CHECK(distance(box.load("out.h5"), box.load("alone.h5")) < 1e-6);
+    const Replay replay(box);
+    CHECK(replay.clashes == 0);
+    CHECK(replay.output_handovers == 0);
+    CHECK(replay.output_writers.size() == 3);
+    CHECK(replay.unsynced.empty());
+  }
+}
+
+TEST_CASE("a write that fails for another rank is not counted as that rank's progress", "[mpi]") {
+  const Sandbox box;
+  // Rank 0 owns the first half of the pages, so half of its writes are for rank 1.
+  box.must("bigfft generate --out in.h5 --dims 300x400");
+  const std::string job = "bigfft --in in.h5 --out out.h5 --axes 0 --host-memory 192K --resume";
+  REQUIRE(on_ranks(box, 2, with_faults("FAULT_LOG=../calls$R") + job).out == "0 0 ");
+  box.must("mv out.h5 whole.h5");
+  for (const Index fifth : {2, 4}) {
+    const Index at = std::ssize(box.read("../calls0")) * fifth / 5;
+    CHECK(on_ranks(box, 2, with_fault("$([ $R = 0 ] && echo fail)", at) + job).out == "1 1 ");
+    REQUIRE(on_ranks(box, 2, job).out == "0 0 ");
+    CHECK(box.same("out.h5", "whole.h5"));
+    box.must("rm out.h5");
+  }
+}
+
+TEST_CASE("ranks resume after losing every write that was not synced", "[mpi]") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 61x45x70");
+  const std::string job = "bigfft --in in.h5 --out out.h5 --host-memory 256K --report ../r.json --resume";
+  REQUIRE(on_ranks(box, 2, with_faults("FAULT_LOG=../calls$R") + job).out == "0 0 ");
+  box.must("mv out.h5 whole.h5");
+  const Index late = std::ssize(box.read("../calls1")) * 4 / 5;
+  // Slow writes give the ranks time to save within a pass.
+  const std::string traced = "FAULT_TRACE=../trace ";
+  on_ranks(box, 2, traced + "FAULT_PAUSE=1000 exec " + with_fault("$([ $R = 1 ] && echo kill)", late) + job);
+  REQUIRE_FALSE(box.files().contains("out.h5"));
+  for (const auto& lost : Replay(box).unsynced) {
+    for (const Call& call : lost.second)
+      std::fstream(call.path, std::ios::in | std::ios::out).seekp(call.offset)
+          << std::string(call.bytes, '\0');
+  }
+  REQUIRE(on_ranks(box, 2, with_faults(traced) + job).out == "0 0 ");
+  CHECK(Json(box.read("../r.json"))["/resumed_tiles"] > 0);
+  CHECK(box.same("out.h5", "whole.h5"));
+  const Replay resumed(box);
+  CHECK(resumed.clashes == 0);
+  CHECK(resumed.output_handovers == 0);
 }

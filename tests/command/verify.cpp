@@ -119,11 +119,71 @@ TEST_CASE("verification catches a wrong result") {
   CHECK(error_of(steps, input, output) > 100 * FLT_EPSILON);
 }
 
+TEST_CASE("verification passes denormal values, and a pure wave at any scale") {
+  const Sandbox box;
+  std::mt19937_64 random(1);
+  std::normal_distribution<double> noise;
+  const std::vector<std::pair<Type, double>> scales{{Type::float32, 1e-44},  {Type::float32, 1e-41},
+                                                    {Type::float64, 1e-322}, {Type::float64, 1e-200},
+                                                    {Type::float64, 1e200},  {Type::float64, 1e304}};
+  for (const auto& scale : scales) {
+    for (const bool wave : {false, true}) {
+      Dataset field{{60, 70}, scale.first};
+      for (int i = 0; i < 60 * 70; ++i)
+        field.values.emplace_back(scale.second *
+                                  (wave ? std::cos(2 * std::numbers::pi * (i % 7) / 7) : noise(random)));
+      box.save("in.h5", field);
+      for (const std::string norm : {"backward", "forward"}) {
+        CAPTURE(scale.second, wave, norm);
+        CHECK(box.run("bigfft --in in.h5 --force --verify --norm " + norm).status == 0);
+      }
+    }
+  }
+}
+
 TEST_CASE("a result that fails verification is not kept") {
   const Sandbox box;
-  box.save("in.h5", {{2, 2}, Type::float32, {3e38, 3e38, 3e38, 3e38}});
-  const Finished overflowed = box.run("bigfft --in in.h5 --verify");
-  CHECK(overflowed.status == 1);
-  CHECK_THAT(overflowed.err, Says("verification failed"));
+  box.save("in.h5", {{2, 2}, Type::float32, {1, 2, 3, 4}});
+  box.must(with_faults("FAULT_LOG=../calls") + "bigfft --in in.h5 && rm in.fft.h5");
+  const auto after_last_write = static_cast<Index>(box.read("../calls").rfind('w')) + 2;
+  const Finished spoilt =
+      box.run("FAULT_COMMAND='f=in.fft.h5.bigfft-partial; truncate -s -16 $f; truncate -s +16 $f' " +
+              with_fault("run", after_last_write) + "bigfft --in in.h5 --verify");
+  CHECK(spoilt.status == 1);
+  CHECK_THAT(spoilt.err, Says("verification failed"));
   CHECK(box.files() == std::set<std::string>{"in.h5"});
+}
+
+TEST_CASE("a result that overflows is refused, in every operation") {
+  const Sandbox box;
+  const bool single = GENERATE(true, false);
+  Dataset field{{48, 40, 50}, single ? Type::float32 : Type::float64};
+  std::mt19937_64 random(1);
+  for (Index i = 0; i < product(field.shape); ++i)
+    field.values.emplace_back((single ? 3e38 : 1.7e308) * (random() % 4 == 0 ? -1 : 1));
+  box.save("in.h5", field);
+  for (const std::string job :
+       {"", "--verify --preview p.png", "--host-memory 256K", "--axes 0", "filter --highpass 0.05", "poisson",
+        "convolve --kernel in.h5", "spectrum --plot p.svg", "spectrum --host-memory 256K"}) {
+    CAPTURE(single, job);
+    const Finished finished = box.run("bigfft " + job + " --in in.h5 --out out --report r.json");
+    CHECK(finished.status == 2);
+    CHECK_THAT(finished.err, Says(single ? "use --precision double" : "even with --precision double"));
+    CHECK(box.files() == std::set<std::string>{"in.h5"});
+  }
+  if (single) box.must("bigfft --in in.h5 --precision double --verify");
+}
+
+TEST_CASE("the largest number is no overflow, and one infinity in the last place is") {
+  const Sandbox box;
+  const Type type = GENERATE(Type::complex64, Type::complex128);
+  const double largest = is_double(type) ? DBL_MAX : FLT_MAX;
+  Dataset field{{37, 2}, type, std::vector<std::complex<double>>(74)};
+  field.values[72] = {-largest, largest};
+  box.save("in.h5", field);
+  box.must("bigfft --in in.h5 --axes 1");
+  CHECK(box.load("in.fft.h5").values.back() == field.values[72]);
+  field.values[73] = {0, -largest};
+  box.save("in.h5", field);
+  CHECK(box.run("bigfft --in in.h5 --axes 1 --force").status == 2);
 }

@@ -192,8 +192,8 @@ Report HostRunner::run(const HostStores& stores, std::span<double> sums, const M
       return opened.emplace_back(stores.ledger->scratch(schedule_.passes[writer])).get();
     };
     HostStores used = stores;
+    if (stores.ledger != nullptr) stores.ledger->begin_pass();
     team_.together([&] {
-      if (stores.ledger != nullptr) stores.ledger->begin_pass();
       if (pass.source == Role::kernel) used.input = stores.kernel;
       if (is_between_passes(pass.source)) used.input = between(pass.source, outer.source_pass);
       if (is_between_passes(pass.kernel)) used.kernel = between(pass.kernel, outer.kernel_pass);

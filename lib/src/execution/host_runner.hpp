@@ -13,10 +13,11 @@ class Ledger {
 
   /// The result of `writer` in the scratch file; valid until the next `begin_pass`.
   virtual std::unique_ptr<Store> scratch(const HostPass& writer) = 0;
+  /// Collective.
   virtual void begin_pass() = 0;
   /// Tiles are counted through all passes.
   virtual Index finished_tiles() const = 0;
-  /// Syncs the data, then records the count.
+  /// Syncs the data, then records the count. Among ranks, a later call or `begin_pass` records it.
   virtual void save(Index finished_tiles) = 0;
 };
 

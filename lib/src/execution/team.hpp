@@ -9,8 +9,13 @@
 
 namespace bigfft::detail {
 
+struct Letter {
+  int rank = 0;  ///< To which it goes.
+  std::span<const std::byte> bytes{};
+};
+
 /// The processes that run a job together. This class is a team of one; the MPI library derives from it.
-/// Calls are collective, but for `rank`, `size` and those on the exchange's memory.
+/// Calls are collective, but for `rank`, `size`, those on the exchange's memory, and where noted.
 class Team {
  public:
   virtual ~Team() = default;
@@ -33,6 +38,14 @@ class Team {
   virtual std::unique_ptr<Store> distribute(const std::vector<Box>& boxes, const View& local);
   /// Returns when no rank's sweep is running, and stops them all if one fails. Calls `tick` now and then.
   virtual void supervise(Sweep& sweep, const std::function<void()>& tick);
+
+  // These are not collective. They work while the team supervises, and `reader` runs on that thread.
+  using Reader = std::function<void(std::span<const std::byte>)>;
+  virtual void receive_with(const Reader& /*reader*/) {}
+  /// For lanes: returns when the other ranks have read the letters. A reader that throws fails its own rank.
+  virtual void deliver(std::span<const Letter> /*letters*/) {}
+  /// Announces a number that only grows, and returns the least that every rank is known to have reached.
+  virtual int least_heard(int own) { return own; }
 
   /// Runs `work`, which makes no collective call. If it throws on any rank, all throw the same.
   void together(const std::function<void()>& work);

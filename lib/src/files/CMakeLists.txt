@@ -1,9 +1,13 @@
 add_library(bigfft_file_jobs STATIC
   checkpoint.cpp
   destination.cpp
+  output_lock.cpp
+  overflow.cpp
   preview.cpp
+  room.cpp
   run.cpp
   run_files.cpp
+  shared_pages.cpp
   spectrum_formats.cpp
   verify.cpp)
 target_link_libraries(bigfft_file_jobs PUBLIC bigfft_hdf5 PRIVATE PNG::PNG)

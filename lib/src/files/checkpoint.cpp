@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <iomanip>
 #include <sstream>
@@ -16,8 +17,6 @@ namespace {
 constexpr std::string_view magic = "bigfft-checkpoint";
 constexpr int format_version = 1;
 constexpr Index header_bytes = 12 * KiB;
-/// Ranks on different nodes never write to the same page.
-constexpr Index count_pitch = 4 * KiB;
 
 /// A rank writes two records in turn, so a write that is cut short spoils only the newer count. The
 /// seal also tells apart what a stray rank of an earlier run writes.
@@ -31,9 +30,9 @@ struct Record {
 };
 using Records = std::array<Record, 2>;
 
-Records read_records(const File& file, int rank) {
+Records read_records(const File& file, Index offset) {
   Records records;
-  file.read(header_bytes + rank * count_pitch, std::as_writable_bytes(std::span(records)));
+  file.read(offset, std::as_writable_bytes(std::span(records)));
   return records;
 }
 
@@ -42,9 +41,9 @@ Records read_records(const File& file, int rank) {
 std::string Checkpoint::text() const {
   std::ostringstream path;
   path << std::quoted(scratch.string());
-  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {} {}\nend\n", magic, format_version, run, request,
-                     schedule, ranks, threads, device_memory, host_memory, output_offset, partial_bytes,
-                     scratch_bytes, path.str());
+  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {} {}\nend\n{}\n", magic, format_version, run,
+                     request, schedule, ranks, threads, device_memory, host_memory, output_offset,
+                     partial_bytes, scratch_bytes, path.str(), page_bytes);
 }
 
 std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
@@ -64,6 +63,7 @@ std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
   // A stale scratch file is deleted, so a damaged checkpoint must not be able to name any other file.
   const bool ours = found.scratch.empty() || found.scratch.filename() == scratch_name(found.run);
   if (!stream || word != "end" || !ours || found.ranks < 1) return std::nullopt;
+  if (Index page = 0; stream >> page) found.page_bytes = std::clamp(page, 4 * KiB, MiB);
   return found;
 }
 
@@ -84,19 +84,23 @@ void Checkpoint::discard(const File& file) {
   file.sync();
 }
 
-Index Checkpoint::file_bytes() const { return header_bytes + ranks * count_pitch; }
+// Ranks on different nodes never write to the same page.
+Index Checkpoint::count_offset(int rank) const {
+  return round_up(header_bytes, page_bytes) + rank * page_bytes;
+}
+
+Index Checkpoint::file_bytes() const { return count_offset(ranks); }
 
 Index Checkpoint::read_count(const File& file, int rank) const {
-  const Records records = read_records(file, rank);
+  const Records records = read_records(file, count_offset(rank));
   return std::max(records[0].count(run), records[1].count(run));
 }
 
 void Checkpoint::write_count(const File& file, int rank, Index tiles) const {
-  const Records records = read_records(file, rank);
+  const Records records = read_records(file, count_offset(rank));
   const Index older = records[0].count(run) <= records[1].count(run) ? 0 : 1;
   const Record record = Record::of(tiles, run);
-  file.write(header_bytes + rank * count_pitch + older * Index{sizeof record},
-             std::as_bytes(std::span(&record, 1)));
+  file.write(count_offset(rank) + older * Index{sizeof record}, std::as_bytes(std::span(&record, 1)));
   file.sync();
 }
 

@@ -21,6 +21,7 @@ struct Checkpoint {
   Index partial_bytes = 0;  ///< 0 if the output is not an array.
   Index scratch_bytes = 0;
   std::filesystem::path scratch{};  ///< Empty if there is none.
+  Index page_bytes = 4096;          ///< Written after the end, where older readers do not look.
 
   std::string text() const;
   /// Nothing for what a crash or another program left. Throws InvalidArgument for a later format.
@@ -35,6 +36,9 @@ struct Checkpoint {
   void write_count(const File& file, int rank, Index tiles) const;
 
   static std::filesystem::path scratch_name(std::uint64_t run);
+
+ private:
+  Index count_offset(int rank) const;
 };
 
 /// The same in every build and on every machine.

@@ -1,52 +1,49 @@
 #include "files/destination.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <bigfft/errors.hpp>
 
 #include "support/text.hpp"
 
 namespace bigfft::detail {
-namespace {
 
 namespace fs = std::filesystem;
 
-File lock_for(const fs::path& output) {
-  File file(Destination::checkpoint_path(output), File::Mode::create);
-  bool locked = false;
-  try {
-    locked = file.try_lock();
-  } catch (const IoError&) {
-    if (file.size() == 0) fs::remove(file.path());
-    throw;
-  }
-  if (!locked) {
-    throw InvalidArgument(
-        fmt::format("another run is writing {}; wait for it, or choose another output", output.string()));
-  }
-  return file;
-}
-
-}  // namespace
-
 fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
-void check_destination(const fs::path& path, bool force, const std::vector<std::string>& inputs) {
-  std::error_code ignored;
-  if (!fs::is_directory(folder_of(path), ignored)) {
-    throw InvalidArgument(
-        fmt::format("cannot write {}: there is no folder {}", path.string(), folder_of(path).string()));
+fs::path link_target(fs::path path) {
+  std::error_code error;
+  while (fs::is_symlink(path, error)) {
+    // The system decides, since it does not follow a stranger's link in a folder such as /tmp.
+    if (!fs::status_known(fs::status(path, error)))
+      throw InvalidArgument(fmt::format("cannot follow the link {}: {}", path.string(), error.message()));
+    path = path.parent_path() / fs::read_symlink(path);
   }
-  for (const fs::path& written :
-       {path, Destination::partial_path(path), Destination::checkpoint_path(path)}) {
+  return path;
+}
+
+void check_destination(const fs::path& path, bool force, const std::vector<std::string>& inputs) {
+  const fs::path target = link_target(path);
+  std::error_code ignored;
+  if (!fs::is_directory(folder_of(target), ignored)) {
+    throw InvalidArgument(
+        fmt::format("cannot write {}: there is no folder {}", path.string(), folder_of(target).string()));
+  }
+  for (const fs::path& written : {path, Destination::partial_path(target),
+                                  Destination::checkpoint_path(target), OutputLock::marker_path(target)}) {
     for (const std::string& input : inputs) {
       if (!fs::equivalent(written, input, ignored)) continue;
       throw InvalidArgument(fmt::format(
           "{} is an input, and inputs are never written to; choose another name", written.string()));
     }
   }
-  if (!path.has_filename() || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
+  if (lower_case(target.extension().string()).starts_with(".bigfft-")) {
+    throw InvalidArgument(fmt::format(
+        "cannot write {}: names that end in .bigfft-* are for a run's own files; choose another name",
+        target.string()));
+  }
+  if (!target.has_filename() || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
     throw InvalidArgument(
         fmt::format("cannot write '{}': it is not the name of a regular file", path.string()));
   }
@@ -56,30 +53,19 @@ void check_destination(const fs::path& path, bool force, const std::vector<std::
   }
 }
 
-void check_room(const fs::path& folder, Index bytes, Index largest_file) {
-  std::error_code unknown;
-  const std::uintmax_t free = fs::space(folder, unknown).available;
-  if (free < static_cast<std::uintmax_t>(bytes)) {
-    throw IoError(fmt::format("the disk of {} has no room: {} bytes ({}) are needed and {} are free",
-                              folder.string(), bytes, bytes_text(bytes),
-                              bytes_text(static_cast<Index>(free))));
-  }
-  rlimit limit{};
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(largest_file)) {
-    throw IoError(
-        fmt::format("a file of {} bytes is needed in {}, but the file size limit (ulimit -f) is {} bytes",
-                    largest_file, folder.string(), limit.rlim_cur));
+Destination::Destination(const fs::path& output, bool force)
+    : output_(link_target(output)), force_(force), lock_(output_, checkpoint_path(output_)) {
+  try {
+    partial_.emplace(partial_path(output_), File::Mode::update);
+  } catch (const IoError&) {
+    // No earlier run has left one that this run could continue.
   }
 }
 
-Destination::Destination(const fs::path& output, bool force)
-    : output_(output), partial_(partial_path(output)), force_(force), checkpoint_(lock_for(output)) {}
-
 Destination::~Destination() {
-  if (kept_ || committed_) return;
-  std::error_code ignored;
-  fs::remove(partial_, ignored);
-  fs::remove(checkpoint_.path(), ignored);
+  if (kept_ || taken_over()) return;
+  if (partial_) partial_->remove();
+  checkpoint().remove();
 }
 
 fs::path Destination::partial_path(const fs::path& output) { return output.string() + ".bigfft-partial"; }
@@ -88,23 +74,46 @@ fs::path Destination::checkpoint_path(const fs::path& output) {
   return output.string() + ".bigfft-checkpoint";
 }
 
-void Destination::write(const std::function<void(const Append&)>& produce) const {
+void Destination::fail_as_lost() const {
+  throw IoError(
+      fmt::format("this run's files {0}.bigfft-* were deleted, or another run has taken them over, so it "
+                  "cannot write {0}",
+                  output_.string()));
+}
+
+void Destination::require_own_files() const {
+  if (!lock_.is_held() || !(partial_ ? *partial_ : checkpoint()).has_its_name()) fail_as_lost();
+}
+
+const File& Destination::create_partial() {
+  if (!lock_.is_held() || !checkpoint().has_its_name()) fail_as_lost();
   std::error_code ignored;
-  fs::remove(partial_, ignored);
-  const File file(partial_, File::Mode::create);
+  fs::remove(partial_path(output_), ignored);
+  partial_.emplace(partial_path(output_), File::Mode::create_new);
+  partial_->copy_permissions(output_, fs::perms::owner_read | fs::perms::owner_write);
+  return *partial_;
+}
+
+void Destination::write(const std::function<void(const Append&)>& produce) {
+  const File& file = create_partial();
   produce([&](std::string_view text) { file.write(file.size(), std::as_bytes(std::span(text))); });
   file.sync();
 }
 
 void Destination::commit(const std::function<void()>& done) {
-  File(partial_, File::Mode::update).sync();
+  if (!partial_) fail_as_lost();
+  partial_->sync();
   check_destination(output_, force_, {});
+  require_own_files();
+  partial_->copy_permissions(output_);
   std::error_code error;
-  fs::rename(partial_, output_, error);
-  if (error) throw IoError(fmt::format("cannot give {} its name: {}", output_.string(), error.message()));
-  committed_ = true;
+  fs::rename(partial_->path(), output_, error);
+  if (error) {
+    partial_->copy_permissions(output_, fs::perms::owner_read | fs::perms::owner_write);
+    throw IoError(fmt::format("cannot give {} its name: {}", output_.string(), error.message()));
+  }
   done();
-  fs::remove(checkpoint_.path(), error);
+  checkpoint().remove();
   try {
     File(folder_of(output_), File::Mode::read).sync();
   } catch (const IoError&) {

@@ -1,22 +1,25 @@
 #pragma once
 
-#include "stores/file.hpp"
+#include <optional>
+
+#include "files/output_lock.hpp"
 
 namespace bigfft::detail {
 
 std::filesystem::path folder_of(const std::filesystem::path& file);
 
+/// The file that a write to `path` reaches. It need not exist. Throws InvalidArgument for a loop of links.
+std::filesystem::path link_target(std::filesystem::path path);
+
 /// Throws InvalidArgument unless a job may write `path`: its folder exists, it is none of `inputs` under
-/// any name, and it is either absent or, with `force`, a regular file.
+/// any name, it is not named like a run's own files, and it is absent or, with `force`, a regular file.
 void check_destination(const std::filesystem::path& path, bool force, const std::vector<std::string>& inputs);
 
-/// Throws IoError, with the bytes needed, if `folder` lacks room or `largest_file` passes the size limit.
-void check_room(const std::filesystem::path& folder, Index bytes, Index largest_file);
-
 /// The sole right to make one output file. It is written under another name and appears whole or not at all.
+/// Anyone may delete its files and another run may take their names, so it knows them by their inodes.
 class Destination {
  public:
-  /// Throws InvalidArgument if another run is writing the same output.
+  /// Throws InvalidArgument if another run is writing the same output. Links are followed.
   Destination(const std::filesystem::path& output, bool force);
   /// Removes what is left, unless `keep` was called.
   ~Destination();
@@ -24,26 +27,32 @@ class Destination {
   static std::filesystem::path partial_path(const std::filesystem::path& output);
   static std::filesystem::path checkpoint_path(const std::filesystem::path& output);
 
-  /// The file to write. An earlier run may have left one.
-  const std::filesystem::path& partial() const { return partial_; }
-  /// Holds the lock; its contents are the checkpoint's.
-  const File& checkpoint() const { return checkpoint_; }
+  const std::filesystem::path& output() const { return output_; }
+  const File& checkpoint() const { return lock_.checkpoint(); }
+  /// Whether another run has inherited the files, as it can where locks do not reach it.
+  bool taken_over() const { return !lock_.is_held() && checkpoint().has_its_name(); }
+  /// Throws IoError if the files have been deleted, replaced or taken over.
+  void require_own_files() const;
+
+  /// Makes an empty partial file, in place of any that an earlier run left.
+  const File& create_partial();
+  /// Makes the partial file from what `produce` appends.
+  using Append = std::function<void(std::string_view)>;
+  void write(const std::function<void(const Append&)>& produce);
 
   /// Whether the partial file and the checkpoint stay for a later run, unless this one commits.
   void keep(bool kept) { kept_ = kept; }
   /// Syncs the partial file and gives it the output's name. `done` runs next, before the checkpoint goes.
   void commit(const std::function<void()>& done = [] {});
-  /// Makes the partial file from what `produce` appends.
-  using Append = std::function<void(std::string_view)>;
-  void write(const std::function<void(const Append&)>& produce) const;
 
  private:
+  [[noreturn]] void fail_as_lost() const;
+
   std::filesystem::path output_;
-  std::filesystem::path partial_;
   bool force_;
-  File checkpoint_;
+  OutputLock lock_;
+  std::optional<File> partial_;
   bool kept_ = false;
-  bool committed_ = false;
 };
 
 }  // namespace bigfft::detail

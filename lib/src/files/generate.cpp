@@ -8,6 +8,7 @@
 
 #include "files/checkpoint.hpp"
 #include "files/destination.hpp"
+#include "files/room.hpp"
 #include "geometry/box.hpp"
 #include "hdf5/output.hpp"
 #include "support/machine.hpp"
@@ -158,17 +159,13 @@ void generate(const TestVolume& volume, const Options& options, const Monitor& m
   Destination destination(volume.output, volume.force);
   // A checkpoint that an earlier run left must not come to describe this file.
   Checkpoint::discard(destination.checkpoint());
-  std::filesystem::remove(destination.partial());
+  const File& file = destination.create_partial();
   const Index bytes = product(volume.shape) * size_of(volume.type);
-  check_room(std::filesystem::absolute(volume.output).parent_path(), bytes, bytes);
-  const Index offset =
-      create_dataset_file(destination.partial(), volume.output_dataset, volume.shape, volume.type);
-  const File file(destination.partial(), File::Mode::update);
+  check_room(folder_of(destination.output()), bytes, bytes);
+  const Index offset = create_dataset_file(file.path(), volume.output_dataset, volume.shape, volume.type);
   file.reserve(offset + bytes);
   with_precision(volume.type,
                  [&]<class Real>(Real) { write_values<Real>(volume, buffers, file, offset, monitor); });
-  // A failed write-back is reported to the descriptors that were open when it happened.
-  file.sync();
   destination.commit();
 }
 

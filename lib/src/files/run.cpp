@@ -5,11 +5,14 @@
 #include <algorithm>
 
 #include "engines/gpus.hpp"
+#include "files/overflow.hpp"
 #include "files/preview.hpp"
+#include "files/room.hpp"
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
 #include "files/verify.hpp"
 #include "schedule/recipes.hpp"
+#include "support/machine.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -76,11 +79,10 @@ class FileRun {
       files.finish_writing(request_.result.spectrum);
       request_.result.report.seconds = clock_.seconds();
       if (team_.rank() == 0 && job_.before_commit) job_.before_commit(request_.result);
-    });
-    files.commit();
-    team_.together([&] {
+      // The output comes last, so that a job that fails leaves the old one.
       if (picture) picture->commit();
     });
+    files.commit();
     return request_.result;
   }
 
@@ -90,8 +92,8 @@ class FileRun {
     for (const InputArray* array : {request_.input.get(), request_.kernel.get()}) {
       if (array != nullptr) std::ranges::copy(array->files(), std::back_inserter(inputs));
     }
-    const fs::path& output = request_.result.output;
-    check_destination(output, job_.force, inputs);
+    check_destination(request_.result.output, job_.force, inputs);
+    const fs::path output = link_target(request_.result.output);
     std::error_code ignored;
     if (!job_.scratch.empty() && !fs::is_directory(job_.scratch, ignored)) {
       throw InvalidArgument(
@@ -104,8 +106,9 @@ class FileRun {
       throw InvalidArgument(
           fmt::format("{} would hold {} data; end its name in {}", picture_.string(), format, format));
     }
-    if (picture_.filename() == output.filename() &&
-        fs::equivalent(folder_of(picture_), folder_of(output), ignored)) {
+    if (const fs::path picture = link_target(picture_);
+        picture.filename() == output.filename() &&
+        fs::equivalent(folder_of(picture), folder_of(output), ignored)) {
       throw InvalidArgument(
           fmt::format("{} is named for both the output and the picture", picture_.string()));
     }
@@ -131,6 +134,30 @@ class FileRun {
     });
     team_.require_same(name_of(options.backend) + schedule_.fingerprint(),
                        "they need the same back end and kind of GPU");
+    if (team_.least(given.host_memory) == 0) make_room_for_files(options);
+  }
+
+  /// Files on tmpfs take memory from a default budget. A smaller budget may need more scratch in turn.
+  void make_room_for_files(Options options) {
+    const Index whole = options.host_memory;
+    const Index available = available_host_memory();
+    while (true) {
+      Index budget = 0;
+      team_.together([&] { budget = budget_beside_files(whole, file_bytes_in_memory(), available); });
+      budget = team_.least(budget);
+      if (budget >= options.host_memory) return;
+      options.host_memory = budget;
+      team_.together([&] {
+        workshop_.emplace(options, job_.dry_run);
+        schedule_ = plan_host(problem(options.threads), workshop_->model(), options);
+      });
+    }
+  }
+
+  Index file_bytes_in_memory() const {
+    const fs::path folder = folder_of(link_target(request_.result.output));
+    return (is_in_memory(folder) ? output_bytes_of(request_) : 0) +
+           (is_in_memory(job_.scratch.empty() ? folder : job_.scratch) ? schedule_.scratch_bytes : 0);
   }
 
   HostProblem problem(int threads) const {
@@ -166,14 +193,18 @@ class FileRun {
     });
     const std::string identity = request_.input->identity();
     FileResult& result = request_.result;
+    std::optional<FiniteSink> output;
+    if (files.output() != nullptr) output.emplace(*files.output(), request_.steps);
     result.report = runner->run(
-        {input_.get(), kernel.get(), files.output(), schedule_.on_disk ? &files : nullptr}, sums, monitor);
+        {input_.get(), kernel.get(), output ? &*output : nullptr, schedule_.on_disk ? &files : nullptr}, sums,
+        monitor);
     team_.together([&] {
       if (request_.input->identity() == identity) return;
       throw InvalidArgument(
           fmt::format("{} changed while it was being read; run again", job_.input.string()));
     });
     if (!sums.empty()) result.spectrum = power_spectrum(request_.steps, request_.shape, sums);
+    team_.together([&] { require_finite(result.spectrum, request_.steps); });
     const Stopwatch clock;
     files.sync_output();
     result.report.passes.back().seconds += clock.seconds();
@@ -210,10 +241,8 @@ class FileRun {
                          });
     if (error <= limit) return;
     files.abandon();
-    throw Error(fmt::format(
-        "verification failed: the relative L2 error is {:.3g}, above {:.3g}; if values overflow single "
-        "precision, use --precision double",
-        error, limit));
+    throw Error(
+        fmt::format("verification failed: the relative L2 error is {:.3g}, above {:.3g}", error, limit));
   }
 
   std::string draw(const RunFiles& files) const {

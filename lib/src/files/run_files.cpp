@@ -1,24 +1,17 @@
 #include "files/run_files.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <random>
 
+#include "files/room.hpp"
 #include "files/spectrum_formats.hpp"
-#include "stores/file_store.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool on_one_disk(const fs::path& a, const fs::path& b) {
-  struct stat first {};
-  struct stat second {};
-  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev;
-}
 
 bool is_there(const fs::path& path, Index least_bytes = 0) {
   std::error_code error;
@@ -35,12 +28,15 @@ bool is_there(const fs::path& path, Index least_bytes = 0) {
 
 }  // namespace
 
+Index output_bytes_of(const Request& request) {
+  const Steps& steps = request.steps;
+  return steps.has_output() ? product(steps.output_shape(request.shape)) * size_of(steps.output_type()) : 0;
+}
+
 RunFiles::RunFiles(Team& team, const FileJob& job, const Request& request)
     : team_(team), job_(job), request_(request), output_path_(request.result.output) {
-  const Steps& steps = request.steps;
-  if (steps.has_output())
-    output_bytes_ = product(steps.output_shape(request.shape)) * size_of(steps.output_type());
   team_.together([&] {
+    output_path_ = link_target(output_path_);
     if (team_.rank() != 0) return;
     destination_.emplace(output_path_, job.force);
     const std::string text = Checkpoint::read_text(destination_->checkpoint());
@@ -58,14 +54,15 @@ RunFiles::RunFiles(Team& team, const FileJob& job, const Request& request)
 }
 
 RunFiles::~RunFiles() {
-  if (destination_ && !kept_) remove_scratch();
+  if (destination_ && !kept_ && !destination_->taken_over()) remove_scratch();
 }
 
 bool RunFiles::can_continue(const Checkpoint& earlier) const {
   const File& file = destination_->checkpoint();
   if (earlier.run == 0 || file.size() != earlier.file_bytes()) return false;
   if (!earlier.scratch.empty() && !is_there(earlier.scratch, earlier.scratch_bytes)) return false;
-  if (earlier.partial_bytes > 0 && !is_there(destination_->partial(), earlier.partial_bytes)) return false;
+  if (earlier.partial_bytes > 0 && !is_there(Destination::partial_path(output_path_), earlier.partial_bytes))
+    return false;
   for (int rank = 0; rank < earlier.ranks; ++rank) {
     if (earlier.read_count(file, rank) > 0) return true;
   }
@@ -98,15 +95,19 @@ void RunFiles::start(const HostSchedule& schedule, const Options& options) {
                    options.threads,
                    options.device_memory,
                    options.host_memory};
+    checkpoint_.page_bytes = pages_.page_bytes();
     create(schedule);
   });
   checkpoint_ = Checkpoint::parse(team_.broadcast(checkpoint_.text())).value();
   team_.together([&] { open(); });
+  // The ranks opened the files by name. If the names are still this run's, they were then too.
+  team_.together([&] {
+    if (destination_) destination_->require_own_files();
+  });
 }
 
 void RunFiles::create(const HostSchedule& schedule) {
-  std::error_code ignored;
-  fs::remove(destination_->partial(), ignored);
+  const File& output = destination_->create_partial();
   const fs::path folder = folder_of(output_path_);
   const fs::path scratch_folder = job_.scratch.empty() ? folder : job_.scratch;
   const Index scratch = schedule.scratch_bytes;
@@ -118,8 +119,7 @@ void RunFiles::create(const HostSchedule& schedule) {
   check_room(scratch_folder, scratch, scratch);
 
   if (output_bytes_ > 0) {
-    checkpoint_.output_offset = request_.create_output(destination_->partial());
-    const File output(destination_->partial(), File::Mode::update);
+    checkpoint_.output_offset = request_.create_output(output.path());
     checkpoint_.partial_bytes = checkpoint_.output_offset + output_bytes_;
     output.reserve(checkpoint_.partial_bytes);
     // Another rank may record progress before this one has synced anything.
@@ -133,7 +133,10 @@ void RunFiles::create(const HostSchedule& schedule) {
   file.write(0, std::as_bytes(std::span(header)));
   file.reserve(checkpoint_.file_bytes());
   if (schedule.has_to_split()) file.sync();
-  if (scratch > 0) File(checkpoint_.scratch, File::Mode::create).reserve(scratch);
+  if (scratch == 0) return;
+  const File scratch_file(checkpoint_.scratch, File::Mode::create_new);
+  scratch_file.copy_permissions(output_path_, fs::perms::owner_read | fs::perms::owner_write);
+  scratch_file.reserve(scratch);
 }
 
 void RunFiles::open() {
@@ -150,53 +153,93 @@ void RunFiles::open() {
   require_seen(
       Checkpoint::parse(Checkpoint::read_text(*counts_file_)).value_or(Checkpoint()).run == checkpoint_.run,
       counts);
-  if (!checkpoint_.scratch.empty()) require_seen(is_there(checkpoint_.scratch), checkpoint_.scratch);
+  if (!checkpoint_.scratch.empty()) {
+    require_seen(is_there(checkpoint_.scratch), checkpoint_.scratch);
+    pages_.add(scratch_file_.emplace(checkpoint_.scratch, File::Mode::update), checkpoint_.scratch_bytes);
+  }
   finished_tiles_ = checkpoint_.read_count(*counts_file_, team_.rank());
   if (output_bytes_ == 0) return;
-  open_output();
-  const Shape shape = request_.steps.output_shape(request_.shape);
-  output_store_ = std::make_unique<FileStore>(*output_file_, checkpoint_.output_offset, shape, shape);
-}
-
-void RunFiles::open_output() {
   output_file_.emplace(Destination::partial_path(output_path_), File::Mode::update);
+  pages_.add(*output_file_, checkpoint_.partial_bytes);
+  const Shape shape = request_.steps.output_shape(request_.shape);
+  output_store_ = pages_.store(*output_file_, checkpoint_.output_offset, shape, shape);
 }
 
 std::unique_ptr<Store> RunFiles::scratch(const HostPass& writer) {
-  return std::make_unique<FileStore>(*scratch_file_, writer.scratch_offset,
-                                     writer.pass.steps.output_shape(writer.pass.shape), writer.scratch_block);
+  return pages_.store(*scratch_file_, writer.scratch_offset,
+                      writer.pass.steps.output_shape(writer.pass.shape), writer.scratch_block);
 }
 
 void RunFiles::begin_pass() {
-  // A network file system shows what other nodes wrote only to those who open the file afterwards.
-  if (!checkpoint_.scratch.empty()) scratch_file_.emplace(checkpoint_.scratch, File::Mode::update);
+  settle();
+  team_.together([&] {
+    if (destination_) destination_->require_own_files();
+    if (scratch_file_) scratch_file_->reopen();
+  });
 }
 
-void RunFiles::save(Index finished_tiles) {
+void RunFiles::sync() {
   // After a failed sync Linux drops the pages and reports the next sync as a success.
-  if (finished_tiles <= finished_tiles_ || std::exchange(sync_failed_, true)) return;
+  if (std::exchange(sync_failed_, true) || pages_.lost_a_write())
+    throw IoError(fmt::format("an earlier write for {} has failed", output_path_.string()));
   if (scratch_file_) scratch_file_->sync();
   if (output_file_) output_file_->sync();
-  checkpoint_.write_count(*counts_file_, team_.rank(), finished_tiles);
   sync_failed_ = false;
+}
+
+void RunFiles::record(Index finished_tiles) {
+  if (finished_tiles <= finished_tiles_) return;
+  if (destination_) destination_->require_own_files();
+  checkpoint_.write_count(*counts_file_, team_.rank(), finished_tiles);
   finished_tiles_ = finished_tiles;
   keep(true);
 }
 
+void RunFiles::save(Index finished_tiles) {
+  latest_count_ = finished_tiles;
+  if (team_.size() == 1) {
+    if (finished_tiles > finished_tiles_) sync();
+    return record(finished_tiles);
+  }
+  // Other ranks wrote the ends of these tiles' runs. A rank starts a round of syncs only when all have ended
+  // the last, so everything that came before one round is on disk when all have ended the next.
+  if (team_.least_heard(rounds_) < rounds_) return;
+  record(waiting_counts_[0]);
+  waiting_counts_ = {waiting_counts_[1], finished_tiles};
+  sync();
+  team_.least_heard(++rounds_);
+}
+
+/// Records every rank's latest count, while no tile is in flight.
+void RunFiles::settle() {
+  if (team_.size() == 1 || team_.least(latest_count_ > finished_tiles_ ? 0 : 1) == 1) return;
+  team_.together([&] { sync(); });
+  team_.together([&] { record(latest_count_); });
+}
+
 void RunFiles::sync_output() {
+  settle();
   if (output_bytes_ == 0) return;
-  team_.together([&] { output_file_->sync(); });
-  team_.together([&] { open_output(); });
+  team_.together([&] {
+    if (destination_) destination_->require_own_files();
+    sync();
+  });
+  team_.together([&] { output_file_->reopen(); });
 }
 
 bool RunFiles::keep_if_resumable() {
+  try {
+    settle();
+  } catch (const IoError&) {
+    // The counts that were recorded before still hold.
+  }
   keep(team_.least(-finished_tiles_) < 0);
-  return kept_;
+  return team_.least(kept_ ? 1 : 0) == 1;
 }
 
 void RunFiles::abandon() { keep(false); }
 
-void RunFiles::finish_writing(const PowerSpectrum& spectrum) const {
+void RunFiles::finish_writing(const PowerSpectrum& spectrum) {
   if (destination_ && output_bytes_ == 0)
     destination_->write([&](const auto& append) { write_spectrum_csv(spectrum, append); });
 }
@@ -213,8 +256,9 @@ void RunFiles::remove_scratch() const {
 }
 
 void RunFiles::keep(bool kept) {
-  kept_ = kept;
-  if (destination_) destination_->keep(kept);
+  // Without its checkpoint, no later run could find the scratch file.
+  kept_ = kept && (!destination_ || destination_->checkpoint().has_its_name());
+  if (destination_) destination_->keep(kept_);
 }
 
 }  // namespace bigfft::detail

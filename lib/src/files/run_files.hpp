@@ -4,11 +4,15 @@
 #include "files/checkpoint.hpp"
 #include "files/destination.hpp"
 #include "files/request.hpp"
+#include "files/shared_pages.hpp"
 
 namespace bigfft::detail {
 
+/// Of the output's values; 0 unless it is an array.
+Index output_bytes_of(const Request& request);
+
 /// The files that a run writes: its partial output, its checkpoint and its scratch. Rank 0 makes and removes
-/// them; every rank writes its own tiles. Calls other than the Ledger's are collective.
+/// them; every rank writes its own tiles. Calls are collective, but for the Ledger's and where noted.
 class RunFiles : public Ledger {
  public:
   /// Takes the lock on the output, and finds what an earlier run left. Changes nothing yet.
@@ -28,7 +32,7 @@ class RunFiles : public Ledger {
   /// For a run whose result can never be right: leaves nothing behind.
   void abandon();
   /// Not collective. `spectrum` is the output, if that is not an array.
-  void finish_writing(const PowerSpectrum& spectrum) const;
+  void finish_writing(const PowerSpectrum& spectrum);
   void commit();
   /// Makes what all ranks wrote visible to all.
   void sync_output();
@@ -42,24 +46,31 @@ class RunFiles : public Ledger {
   bool can_continue(const Checkpoint& earlier) const;
   void create(const HostSchedule& schedule);
   void open();
-  void open_output();
+  void sync();
+  void record(Index finished_tiles);
+  void settle();
   void remove_scratch() const;
   void keep(bool kept);
 
   Team& team_;
   const FileJob& job_;
   const Request& request_;
-  std::filesystem::path output_path_;
-  Index output_bytes_ = 0;
+  std::filesystem::path output_path_;  ///< With links followed.
+  Index output_bytes_ = output_bytes_of(request_);
   std::optional<Destination> destination_;  ///< On rank 0.
   Checkpoint checkpoint_;
   bool resumes_ = false;
   bool kept_ = false;
   bool sync_failed_ = false;
-  Index finished_tiles_ = 0;
+  Index finished_tiles_ = 0;  ///< As recorded.
+  Index latest_count_ = 0;
+  /// Among ranks: the rounds of syncs that this one has made, and its counts before the last two.
+  int rounds_ = 0;
+  std::array<Index, 2> waiting_counts_{};
   std::optional<File> counts_file_;
   std::optional<File> scratch_file_;
   std::optional<File> output_file_;
+  SharedPages pages_{team_};
   std::unique_ptr<Store> output_store_;
 };
 

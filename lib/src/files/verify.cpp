@@ -1,9 +1,11 @@
 #include "files/verify.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 #include <random>
+#include <span>
 #include <utility>
 
 // The samples are a grid: a few output indices along each transformed axis, in a few batches. Their direct
@@ -20,6 +22,9 @@ constexpr Index most_samples = 8192;
 /// Sums in double precision run over at most this many terms; longer ones are finished in long double.
 constexpr Index block_length = 256;
 constexpr Index block_values = 512 * KiB;
+
+/// Squares of doubles can leave their range, so the energy goes between ranks in each of these units.
+constexpr std::array<int, 3> energy_exponents{-1400, 0, 1400};
 
 /// One index from each of `count` equal parts of a length. None is favoured: a sample at zero frequency would
 /// let a large mean hide every other error.
@@ -69,6 +74,7 @@ class SampledAxis {
   }
 
   int axis() const { return step_.axis; }
+  Index length() const { return step_.length; }
   const Shape& samples() const { return samples_; }
 
   /// The samples are padded with zeros to a multiple of `multiple`.
@@ -110,9 +116,9 @@ class SampledAxis {
   std::vector<Complex> first_twiddles_;
 };
 
-/// Sums one line into `weights.samples` values, and returns its energy.
+/// Sums one line, times `gain`, into `weights.samples` values, and returns its energy.
 template <class Real, bool complex>
-double sum_line(const std::byte* line, Index stride, const Weights& weights, Complex* sums) {
+double sum_line(const std::byte* line, Index stride, double gain, const Weights& weights, Complex* sums) {
   double energy = 0;
   for (Index first = 0; first < weights.samples; first += lanes) {
     std::array<double, 2 * lanes> of_real{};
@@ -121,8 +127,8 @@ double sum_line(const std::byte* line, Index stride, const Weights& weights, Com
     for (Index j = 0; j < weights.inputs(); ++j) {
       const auto* value = reinterpret_cast<const Real*>(line + j * stride);
       const auto* weight = reinterpret_cast<const double*>(&weights.to_sample[j * weights.samples + first]);
-      const double real = value[0];
-      const double imag = complex ? value[1] : 0;
+      const double real = gain * value[0];
+      const double imag = complex ? gain * value[1] : 0;
       for (Index n = 0; n < 2 * lanes; ++n) {
         of_real[n] += real * weight[n];
         if (complex) of_imag[n] += imag * weight[n];
@@ -170,7 +176,7 @@ struct Verifier::State {
   std::vector<WideComplex> sums{};  ///< By batch, then by `axes` from last to first.
   long double energy = 0;
 
-  void add_block(const View& block, Index batch) {
+  void add_block(const View& block, Index batch, double gain = 1) {
     std::array<Weights, 3> weights;
     std::array<Index, 3> strides{};
     for (std::size_t n = 0; n < axes.size(); ++n) {
@@ -186,15 +192,20 @@ struct Verifier::State {
       std::ranges::fill(plane, 0);
       for (Index y = 0; y < weights[1].inputs(); ++y) {
         const double line_energy =
-            sum(block.data + z * strides[2] + y * strides[1], strides[0], weights[0], line.data());
+            sum(block.data + z * strides[2] + y * strides[1], strides[0], gain, weights[0], line.data());
         block_energy += weights[2].to_energy[z] * weights[1].to_energy[y] * line_energy;
         spread(line, weights[1], y, plane);
       }
       spread(plane, weights[2], z, volume);
     }
+    // Values near either end of the range of doubles are summed again, nearer its middle.
+    if (gain == 1 && is_double(block.type) && (block_energy < 0x1p-900 || !std::isfinite(block_energy)))
+      return add_block(block, batch, block_energy < 1 ? 0x1p600 : 0x1p-600);
+    const long double scale = static_cast<long double>(steps.scale) / gain;
     std::scoped_lock lock(mutex);
-    for (Index s = 0; s < batch_samples; ++s) sums[batch * batch_samples + s] += WideComplex(volume[s]);
-    energy += block_energy;
+    for (Index s = 0; s < batch_samples; ++s)
+      sums[batch * batch_samples + s] += scale * WideComplex(volume[s]);
+    energy += scale * scale * block_energy;
   }
 
   /// The one-element box of the output for an index of `sums`; none for padding.
@@ -257,20 +268,20 @@ std::vector<double> Verifier::sums() const {
   for (const WideComplex& sum : state_->sums) {
     flat.insert(flat.end(), {static_cast<double>(sum.real()), static_cast<double>(sum.imag())});
   }
-  flat.push_back(static_cast<double>(state_->energy));
+  for (const int exponent : energy_exponents)
+    flat.push_back(static_cast<double>(std::ldexp(state_->energy, -exponent)));
   return flat;
 }
 
 double Verifier::error(const std::vector<double>& sums, Source& output) const {
   const Type type = state_->steps.output_type();
-  const long double scale = state_->steps.scale;
   long double difference = 0;
   long double norm = 0;
   Index samples = 0;
   for (Index s = 0; s < std::ssize(state_->sums); ++s) {
     const std::optional<Box> position = state_->position(s);
     if (!position) continue;
-    const WideComplex wanted = scale * WideComplex(sums[2 * s], is_complex(type) ? sums[2 * s + 1] : 0);
+    const WideComplex wanted(sums[2 * s], is_complex(type) ? sums[2 * s + 1] : 0);
     const WideComplex found = with_precision(type, [&]<class Real>(Real) {
       std::array<Real, 2> buffer{};
       const Pieces pieces = output.read(dense_view(reinterpret_cast<std::byte*>(&buffer), type, *position));
@@ -283,8 +294,16 @@ double Verifier::error(const std::vector<double>& sums, Source& output) const {
   }
   // Rounding errors follow the size of the whole result, and the samples may have missed all its peaks. By
   // Parseval's theorem, the mean square of a batch's outputs is the energy of its inputs.
-  const long double typical = scale * scale * sums.back() * samples / std::ssize(state_->batches);
-  if (std::isfinite(typical)) norm = std::max(norm, typical);
+  const std::span energies = std::span(sums).last(energy_exponents.size());
+  std::size_t unit = 0;
+  while (unit + 1 < energies.size() && !std::isfinite(energies[unit])) ++unit;
+  const long double typical = std::ldexp(static_cast<long double>(energies[unit]), energy_exponents[unit]) /
+                              std::ssize(state_->batches);
+  // Denormal numbers are rounded as coarsely as the least normal one, so every input counts as at least that.
+  long double least = is_double(type) ? DBL_MIN : FLT_MIN;
+  least *= least;
+  for (const SampledAxis& axis : state_->axes) least *= axis.length();
+  norm = std::max(norm, std::max(typical, least) * samples);
   if (difference == 0) return 0;
   const auto error = static_cast<double>(std::sqrt(difference / norm));
   return std::isnan(error) ? HUGE_VAL : error;

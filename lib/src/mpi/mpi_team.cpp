@@ -190,23 +190,26 @@ void MpiTeam::supervise(Sweep& sweep, const std::function<void()>& tick) {
   struct Vote {
     int running;
     int failed;
+    int minus_announced;
   } vote{};
   MPI_Request voting = MPI_REQUEST_NULL;
   Stopwatch since_tick;
   while (true) {
-    const bool moved = exchange_.progress();
+    bool moved = exchange_.progress();
+    moved |= post_.progress(sweep);
     const bool due = since_tick.seconds() >= seconds_between_ticks;
     if (due) {
       tick();
       since_tick.lap();
     }
     if (voting == MPI_REQUEST_NULL) {
-      vote = {sweep.wait({}) ? 0 : 1, sweep.failed() ? 1 : 0};
+      vote = {sweep.wait({}) ? 0 : 1, sweep.failed() ? 1 : 0, -announced_};
       if (due || vote.running == 0)
-        MPI_Iallreduce(MPI_IN_PLACE, &vote, 2, MPI_INT, MPI_MAX, communicator_, &voting);
+        MPI_Iallreduce(MPI_IN_PLACE, &vote, 3, MPI_INT, MPI_MAX, communicator_, &voting);
     }
     int counted = 0;
     if (voting != MPI_REQUEST_NULL) MPI_Test(&voting, &counted, MPI_STATUS_IGNORE);
+    if (counted != 0) least_heard_ = -vote.minus_announced;
     if (counted != 0 && vote.failed != 0) sweep.stop();
     if (counted != 0 && vote.running == 0) break;
     if (!moved && counted == 0) exchange_.rest();

@@ -2,6 +2,7 @@
 
 #include "execution/team.hpp"
 #include "mpi/exchange.hpp"
+#include "mpi/post.hpp"
 
 namespace bigfft::detail {
 
@@ -31,11 +32,21 @@ class MpiTeam : public Team {
   std::unique_ptr<Store> distribute(const std::vector<Box>& boxes, const View& local) override;
   void supervise(Sweep& sweep, const std::function<void()>& tick) override;
 
+  void receive_with(const Reader& reader) override { post_.receive_with(reader); }
+  void deliver(std::span<const Letter> letters) override { post_.deliver(letters); }
+  int least_heard(int own) override {
+    announced_ = own;
+    return least_heard_;
+  }
+
  private:
   MPI_Comm communicator_;
   int rank_ = 0;
   int size_ = 1;
   Exchange exchange_;
+  Post post_{communicator_};
+  int announced_ = 0;
+  int least_heard_ = 0;
 };
 
 }  // namespace bigfft::detail

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <bigfft/errors.hpp>
@@ -14,7 +16,15 @@ namespace {
 int open_flags(File::Mode mode) {
   if (mode == File::Mode::read) return O_RDONLY | O_CLOEXEC;
   // The files that we write have predictable names, often in shared folders, so links are not followed.
-  return O_RDWR | O_CLOEXEC | O_NOFOLLOW | (mode == File::Mode::create ? O_CREAT : 0);
+  const int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW;
+  if (mode == File::Mode::update) return flags;
+  return flags | O_CREAT | (mode == File::Mode::create_new ? O_EXCL : 0);
+}
+
+bool same_inode(const struct stat& status, int descriptor) {
+  struct stat opened {};
+  return ::fstat(descriptor, &opened) == 0 && opened.st_dev == status.st_dev &&
+         opened.st_ino == status.st_ino;
 }
 
 /// What is left of the pieces when their first `done` bytes have been moved.
@@ -29,7 +39,7 @@ std::span<iovec> after(std::span<iovec> pieces, std::size_t done) {
 
 File::File(std::filesystem::path path, Mode mode)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), open_flags(mode), 0666)) {
-  if (descriptor_ < 0) fail(mode == Mode::create ? "create" : "open", errno);
+  if (descriptor_ < 0) fail(mode == Mode::read || mode == Mode::update ? "open" : "create", errno);
 }
 
 File::~File() {
@@ -84,8 +94,11 @@ void File::truncate(Index bytes) const {
 
 void File::reserve(Index bytes) const {
   int code = EINTR;
-  while (code == EINTR) code = ::posix_fallocate(descriptor_, 0, bytes);
-  if (code != 0) fail(fmt::format("reserve {} bytes for", bytes).c_str(), code);
+  // Not posix_fallocate: where the file system cannot reserve, that writes to every block.
+  while (code == EINTR) code = ::fallocate(descriptor_, 0, 0, bytes) == 0 ? 0 : errno;
+  if (code != 0 && code != EOPNOTSUPP && code != ENOSYS)
+    fail(fmt::format("reserve {} bytes for", bytes).c_str(), code);
+  if (size() < bytes) truncate(bytes);
 }
 
 void File::start_sync(Index offset, Index bytes) const {
@@ -97,16 +110,45 @@ void File::sync() const {
   if (::fsync(descriptor_) != 0) fail("sync", errno);
 }
 
-bool File::try_lock() const {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
-    if (errno == EWOULDBLOCK) return false;
-    throw IoError(fmt::format("cannot lock {}: {}; write to a file system that supports flock",
-                              path_.string(), std::generic_category().message(errno)));
-  }
-  struct stat opened {};
+File::Lock File::try_lock() const {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return Lock::taken;
+  return errno == EWOULDBLOCK || errno == EACCES ? Lock::busy : Lock::unsupported;
+}
+
+bool File::has_its_name() const {
   struct stat named {};
-  return ::fstat(descriptor_, &opened) == 0 && ::stat(path_.c_str(), &named) == 0 &&
-         opened.st_ino == named.st_ino;
+  return ::stat(path_.c_str(), &named) == 0 && same_inode(named, descriptor_);
+}
+
+void File::remove() const {
+  if (has_its_name()) ::unlink(path_.c_str());
+}
+
+void File::reopen() {
+  File again(path_, Mode::update);
+  struct stat status {};
+  if (::fstat(again.descriptor_, &status) != 0 || !same_inode(status, descriptor_))
+    throw IoError(fmt::format("{} was deleted while in use, and another file has its name", path_.string()));
+  std::swap(descriptor_, again.descriptor_);
+}
+
+void File::copy_permissions(const std::filesystem::path& model, std::filesystem::perms added) const {
+  struct stat status {};
+  if (::stat(model.c_str(), &status) != 0) return;
+  mode_t mode = (status.st_mode & ACCESSPERMS) | static_cast<mode_t>(added);
+  // What one group was allowed must not pass to another.
+  if (::fchown(descriptor_, status.st_uid, status.st_gid) != 0 &&
+      ::fchown(descriptor_, static_cast<uid_t>(-1), status.st_gid) != 0) {
+    mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+  }
+  constexpr const char* access_list = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  if (const auto bytes = ::getxattr(model.c_str(), access_list, list.data(), list.size()); bytes > 0) {
+    ::fsetxattr(descriptor_, access_list, list.data(), bytes, 0);
+  } else {
+    ::fremovexattr(descriptor_, access_list);
+  }
+  ::fchmod(descriptor_, mode);
 }
 
 }  // namespace bigfft::detail

@@ -13,7 +13,8 @@ namespace bigfft::detail {
 /// An open file, for any number of threads. Every failure is an IoError that names it.
 class File {
  public:
-  enum class Mode { read, update, create };  ///< `create` keeps what a file that exists holds.
+  enum class Mode { read, update, create, create_new };  ///< `create` keeps what a file holds.
+  enum class Lock { taken, busy, unsupported };
 
   File(std::filesystem::path path, Mode mode);
   File(File&& other) noexcept
@@ -29,13 +30,21 @@ class File {
   void read_scattered(Index offset, std::span<iovec> pieces) const;
   void write_gathered(Index offset, std::span<iovec> pieces) const;
   void truncate(Index bytes) const;
-  /// Takes the disk space for the first `bytes` now.
+  /// Takes the disk space for the first `bytes` now, if the file system can, and makes it that long.
   void reserve(Index bytes) const;
   /// Starts to write a range back, without waiting.
   void start_sync(Index offset, Index bytes) const;
   void sync() const;
-  /// False if another open file holds the lock, or if the path no longer leads to this file.
-  bool try_lock() const;
+  Lock try_lock() const;
+
+  /// Whether the path still leads to this file.
+  bool has_its_name() const;
+  /// Does nothing unless it has its name.
+  void remove() const;
+  /// For updating. A network file system shows what other nodes wrote only to those who open it afterwards.
+  void reopen();
+  /// Takes the owner, group and permissions of `model`, if that exists, as far as the system allows.
+  void copy_permissions(const std::filesystem::path& model, std::filesystem::perms added = {}) const;
 
  private:
   [[noreturn]] void fail(const char* action, int code) const;

@@ -56,10 +56,15 @@ Pieces FileStore::read(const View& buffer) {
 }
 
 void FileStore::write(const Pieces& pieces) {
+  write_runs(pieces, [&](Index offset, std::span<iovec> run) { file_.write_gathered(offset, run); });
+}
+
+void FileStore::write_runs(const Pieces& pieces,
+                           const std::function<void(Index, std::span<iovec>)>& write_run) {
   for (const View& piece : pieces) {
     Index runs = 0;
     for_each_run(piece, [&](Index offset, std::span<iovec> parts) {
-      file_.write_gathered(offset, parts);
+      write_run(offset, parts);
       runs += parts.empty() ? 0 : 1;
     });
     // The disk should work while the next tile is computed. But each tile continues the runs of the last, so

@@ -15,6 +15,10 @@ class FileStore : public Store {
   Pieces read(const View& buffer) override;
   void write(const Pieces& pieces) override;
 
+ protected:
+  /// Hands each range of the file that the pieces fill to `write_run`, in the file's order.
+  void write_runs(const Pieces& pieces, const std::function<void(Index, std::span<iovec>)>& write_run);
+
  private:
   template <class Body>
   void for_each_run(const View& view, const Body& body) const;

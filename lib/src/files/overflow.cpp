@@ -1,0 +1,60 @@
+#include "files/overflow.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include <bigfft/errors.hpp>
+
+namespace bigfft::detail {
+namespace {
+
+/// Adding 1 to an exponent carries into the sign only if it is all ones. With no branch, this vectorises.
+template <class Real>
+bool all_finite(const void* values, Index count) {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  constexpr auto exponent = std::bit_cast<Bits>(std::numeric_limits<Real>::infinity());
+  constexpr auto one = std::bit_cast<Bits>(std::numeric_limits<Real>::min());
+  Bits carried = 0;
+#pragma GCC unroll 4
+  for (Index i = 0; i < count; ++i) {
+    Bits bits = 0;
+    std::memcpy(&bits, static_cast<const Real*>(values) + i, sizeof bits);
+    carried |= (bits & exponent) + one;
+  }
+  return carried >> (8 * sizeof(Bits) - 1) == 0;
+}
+
+[[noreturn]] void refuse_overflow(const Steps& steps) {
+  const char* other_cause =
+      std::holds_alternative<Operator>(steps.middle) ? ", or the operator gave NaN or infinity" : "";
+  throw InvalidArgument(
+      is_double(steps.input_type)
+          ? fmt::format("the result overflows even with --precision double{}; scale the input down",
+                        other_cause)
+          : fmt::format("the result overflows single precision{}; use --precision double", other_cause));
+}
+
+}  // namespace
+
+void FiniteSink::write(const Pieces& pieces) {
+  for (const View& piece : pieces) {
+    const LoopNest nest = contiguous_runs(piece, piece);
+    const Index count = nest.loops[0].count * (is_complex(piece.type) ? 2 : 1);
+    const auto scan = is_double(piece.type) ? &all_finite<double> : &all_finite<float>;
+    nest.for_each_outside(1, [&](Index offset, Index /*same*/) {
+      if (!scan(piece.data + offset, count)) refuse_overflow(steps_);
+    });
+  }
+  sink_.write(pieces);
+}
+
+void require_finite(const PowerSpectrum& spectrum, const Steps& steps) {
+  if (!all_finite<double>(spectrum.frequency.data(), std::ssize(spectrum.frequency)))
+    throw InvalidArgument("the frequencies overflow even with --precision double; use a larger --spacing");
+  if (!all_finite<double>(spectrum.total.data(), std::ssize(spectrum.total))) refuse_overflow(steps);
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <bigfft/spectral.hpp>
+
+#include "schedule/steps.hpp"
+#include "stores/store.hpp"
+
+// Inputs are checked as they are read, so a result that is not finite has overflowed.
+namespace bigfft::detail {
+
+/// Passes tiles on to another sink. Throws InvalidArgument for one that holds a NaN or an infinity.
+class FiniteSink : public Sink {
+ public:
+  FiniteSink(Sink& sink, const Steps& steps) : sink_(sink), steps_(steps) {}
+
+  Pieces prepare(const View& buffer) override { return sink_.prepare(buffer); }
+  void write(const Pieces& pieces) override;
+
+ private:
+  Sink& sink_;
+  const Steps& steps_;
+};
+
+void require_finite(const PowerSpectrum& spectrum, const Steps& steps);
+
+}  // namespace bigfft::detail
