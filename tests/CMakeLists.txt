@@ -2,6 +2,10 @@ find_package(Catch2 REQUIRED)
 
 # Test code compiles several times faster this way, and the time of a test goes to the library.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+# These two find the library's faults without instrumenting the tests. The thread sanitizer must see every atomic.
+if(BIGFFT_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fno-sanitize=address,undefined>")
+endif()
 
 # A test program with a main() of its own still links this: the linker then leaves main.cpp out.
 add_library(bigfft_catch STATIC support/catch.cpp support/main.cpp)

@@ -13,7 +13,9 @@ target_compile_definitions(bigfft-test-command PRIVATE
   FAULT_LIBRARY="$<TARGET_FILE:bigfft_faults>"
   SAMPLE_VOLUME="${PROJECT_SOURCE_DIR}/data/waves.h5"
   HAS_CPU_ENGINE=$<BOOL:${BIGFFT_FFTW}>)
-add_test(NAME command COMMAND bigfft-test-command "~[mpi]")
+add_test(NAME command COMMAND bigfft-test-command "~[mpi]~[sweep]")
+# These repeat one job hundreds of times, with a fault at a different call each time.
+add_test(NAME command-sweeps COMMAND bigfft-test-command "[sweep]")
 
 if(BIGFFT_MPI)
   target_sources(bigfft-test-command PRIVATE ranks.cpp)

@@ -45,7 +45,7 @@ struct DiskJob : Sandbox {
 
 }  // namespace
 
-TEST_CASE("a run killed at any point resumes to the same bits") {
+TEST_CASE("a run killed at any point resumes to the same bits", "[sweep]") {
   const DiskJob job(GENERATE("", "filter --gaussian 1"));
   std::mt19937_64 random(job.command.size());
   const auto kill = [&](const std::string& options, Index among) {
@@ -69,7 +69,7 @@ TEST_CASE("a run killed at any point resumes to the same bits") {
   CHECK(resumed > 0);
 }
 
-TEST_CASE("a kill at each sync and rename, and just after it, leaves a whole output or none") {
+TEST_CASE("a kill at each sync and rename, and just after it, leaves a whole output or none", "[sweep]") {
   const DiskJob job;
   for (Index at = 1; at <= job.last_call(); ++at) {
     if (job.calls[at - 1] == 'w' && (at == 1 || job.calls[at - 2] == 'w')) continue;
@@ -84,7 +84,7 @@ TEST_CASE("a kill at each sync and rename, and just after it, leaves a whole out
   }
 }
 
-TEST_CASE("a failed write, sync or rename keeps the old output") {
+TEST_CASE("a failed write, sync or rename keeps the old output", "[sweep]") {
   const DiskJob job;
   const Index rename = static_cast<Index>(job.calls.rfind('r')) + 1;
   REQUIRE(rename > 0);

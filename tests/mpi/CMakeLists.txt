@@ -7,6 +7,8 @@ function(add_mpi_test name ranks tags)
     COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} --oversubscribe --allow-run-as-root ${ARGN}
       $<TARGET_FILE:bigfft-test-mpi> ${tags})
   set_tests_properties(mpi.${name} PROPERTIES PROCESSORS ${ranks} TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED: ")
+  # MPI's own libraries leak.
+  set_tests_properties(mpi.${name} PROPERTIES ENVIRONMENT_MODIFICATION "ASAN_OPTIONS=string_append::detect_leaks=0")
 endfunction()
 
 foreach(ranks 1 2 3 5 8)
