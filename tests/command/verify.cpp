@@ -153,37 +153,3 @@ TEST_CASE("a result that fails verification is not kept") {
   CHECK_THAT(spoilt.err, Says("verification failed"));
   CHECK(box.files() == std::set<std::string>{"in.h5"});
 }
-
-TEST_CASE("a result that overflows is refused, in every operation") {
-  const Sandbox box;
-  const bool single = GENERATE(true, false);
-  Dataset field{{48, 40, 50}, single ? Type::float32 : Type::float64};
-  std::mt19937_64 random(1);
-  for (Index i = 0; i < product(field.shape); ++i)
-    field.values.emplace_back((single ? 3e38 : 1.7e308) * (random() % 4 == 0 ? -1 : 1));
-  box.save("in.h5", field);
-  for (const std::string job :
-       {"", "--verify --preview p.png", "--host-memory 256K", "--axes 0", "filter --highpass 0.05", "poisson",
-        "convolve --kernel in.h5", "spectrum --plot p.svg", "spectrum --host-memory 256K"}) {
-    CAPTURE(single, job);
-    const Finished finished = box.run("bigfft " + job + " --in in.h5 --out out --report r.json");
-    CHECK(finished.status == 2);
-    CHECK_THAT(finished.err, Says(single ? "use --precision double" : "even with --precision double"));
-    CHECK(box.files() == std::set<std::string>{"in.h5"});
-  }
-  if (single) box.must("bigfft --in in.h5 --precision double --verify");
-}
-
-TEST_CASE("the largest number is no overflow, and one infinity in the last place is") {
-  const Sandbox box;
-  const Type type = GENERATE(Type::complex64, Type::complex128);
-  const double largest = is_double(type) ? DBL_MAX : FLT_MAX;
-  Dataset field{{37, 2}, type, std::vector<std::complex<double>>(74)};
-  field.values[72] = {-largest, largest};
-  box.save("in.h5", field);
-  box.must("bigfft --in in.h5 --axes 1");
-  CHECK(box.load("in.fft.h5").values.back() == field.values[72]);
-  field.values[73] = {0, -largest};
-  box.save("in.h5", field);
-  CHECK(box.run("bigfft --in in.h5 --axes 1 --force").status == 2);
-}

@@ -18,12 +18,19 @@ bool all_finite(const void* values, Index count) {
   constexpr auto exponent = std::bit_cast<Bits>(std::numeric_limits<Real>::infinity());
   constexpr auto one = std::bit_cast<Bits>(std::numeric_limits<Real>::min());
   Bits carried = 0;
-#pragma GCC unroll 4
-  for (Index i = 0; i < count; ++i) {
+  const auto add = [&](Index i) {
     Bits bits = 0;
     std::memcpy(&bits, static_cast<const Real*>(values) + i, sizeof bits);
     carried |= (bits & exponent) + one;
+  };
+  // Memory delivers several streams faster than one.
+  constexpr Index streams = 8;
+  const Index length = count / streams;
+  for (Index i = 0; i < length; ++i) {
+#pragma GCC unroll 8
+    for (Index stream = 0; stream < streams; ++stream) add(stream * length + i);
   }
+  for (Index i = streams * length; i < count; ++i) add(i);
   return carried >> (8 * sizeof(Bits) - 1) == 0;
 }
 
