@@ -5,6 +5,7 @@
  *   term, int   raises that signal, then goes on
  *   fail        fails with EIO
  *   run         runs the shell command FAULT_COMMAND, then goes on
+ *   nosync      from this call on, every sync fails
  *   short       from this call on, every write is cut short or interrupted
  *
  * With FAULT_LOG, each call appends its first letter to that file. With FAULT_TRACE, each write and sync
@@ -95,7 +96,9 @@ ssize_t pwrite64(int file, const void* data, size_t size, off64_t offset) {
 
 /* A killed process loses nothing that it wrote, so the tests save the time of a real sync. */
 int fsync(int file) {
-  if (inject(count_call('s'))) return -1;
+  const long since = count_call('s');
+  errno = EIO;
+  if (inject(since) || (since >= 0 && fault_is("nosync"))) return -1;
   trace('s', file, 0, 0);
   return 0;
 }

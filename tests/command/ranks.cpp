@@ -202,9 +202,12 @@ TEST_CASE("ranks resume after losing every write that was not synced", "[mpi]") 
   REQUIRE(on_ranks(box, 2, with_faults("FAULT_LOG=../calls$R") + job).out == "0 0 ");
   box.must("mv out.h5 whole.h5");
   const Index late = std::ssize(box.read("../calls1")) * 4 / 5;
+  // If rank 1 cannot sync, rank 0 can still save, but its tiles are not whole.
+  const std::string fault = GENERATE("kill", "nosync");
   // Slow writes give the ranks time to save within a pass.
   const std::string traced = "FAULT_TRACE=../trace ";
-  on_ranks(box, 2, traced + "FAULT_PAUSE=1000 exec " + with_fault("$([ $R = 1 ] && echo kill)", late) + job);
+  on_ranks(box, 2,
+           traced + "FAULT_PAUSE=1000 exec " + with_fault("$([ $R = 1 ] && echo " + fault + ")", late) + job);
   REQUIRE_FALSE(box.files().contains("out.h5"));
   for (const auto& lost : Replay(box).unsynced) {
     for (const Call& call : lost.second)
