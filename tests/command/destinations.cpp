@@ -62,10 +62,11 @@ TEST_CASE("no kind of job publishes a partial file that is not its own") {
     CAPTURE(job);
     const std::string swap =
         "FAULT_COMMAND='rm out.*; echo other >out.bigfft-partial; echo other >out.bigfft-checkpoint' ";
-    box.must(with_faults("FAULT_LOG=../calls") + "bigfft " + job + " --out out && rm out");
+    const std::string command = "bigfft " + job + " --out out";
+    box.must(with_faults("FAULT_LOG=../calls").append(command) + " && rm out");
     const auto last_sync = static_cast<Index>(box.read("../calls").rfind('r'));
     for (const Index at : {Index{1}, last_sync}) {
-      CHECK(box.run(swap + with_fault("run", at) + "bigfft " + job + " --out out").status != 0);
+      CHECK(box.run(swap + with_fault("run", at).append(command)).status != 0);
       CHECK(box.files() == Names{"in.h5", "out.bigfft-checkpoint", "out.bigfft-partial"});
       CHECK(box.must("cat out.* && rm -f out.* ../calls").out == "other\nother\n");
     }
