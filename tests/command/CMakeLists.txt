@@ -14,9 +14,12 @@ target_compile_definitions(bigfft-test-command PRIVATE
   FAULT_LIBRARY="$<TARGET_FILE:bigfft_faults>"
   SAMPLE_VOLUME="${PROJECT_SOURCE_DIR}/data/waves.h5"
   HAS_CPU_ENGINE=$<BOOL:${BIGFFT_FFTW}>)
-add_test(NAME command COMMAND bigfft-test-command "~[mpi]~[sweep]")
+add_test(NAME command COMMAND bigfft-test-command "~[mpi]~[sweep]~[limits]")
 # These repeat one job hundreds of times, with a fault at a different call each time.
 add_test(NAME command-sweeps COMMAND bigfft-test-command "[sweep]")
+if(BIGFFT_FFTW AND NOT BIGFFT_SANITIZE)  # A sanitizer maps terabytes.
+  add_test(NAME command-limits COMMAND bigfft-test-command "[limits]")
+endif()
 
 if(BIGFFT_MPI)
   target_sources(bigfft-test-command PRIVATE ranks.cpp)

@@ -139,6 +139,13 @@ TEST_CASE("a batch job's variables alone do not start MPI") {
   CHECK(Json(box.must(job + "bigfft plan --dims 8^3 --report -").out)["/ranks"] == 1);
 }
 
+TEST_CASE("default budgets fit under a ulimit that the data exceeds", "[limits]") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 256x256x320");
+  const Json report(box.must("ulimit -d 80000; bigfft --in in.h5 --backend cpu --verify --report -").out);
+  CHECK(report["/error"] < 1e-6);
+}
+
 TEST_CASE("a run that falls back to the CPU says why") {
   if (!HAS_CPU_ENGINE) return;
   const Sandbox box;

@@ -87,6 +87,15 @@ def test_spectral_operations(kind):
     assert_close(bigfft.spectrum(array, **SMALL).total, bigfft.spectrum(x, backend="cpu").total)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+def test_a_result_that_is_not_finite_warns(kind, dtype):
+    x = noise((6, 5, 8), dtype)
+    x[4, 3, 2] = np.nan
+    for axes in None, (0, 2):
+        with pytest.warns(RuntimeWarning, match="not finite"):
+            bigfft.poisson(kind.put(x), axes=axes)
+
+
 def test_work_is_ordered_after_the_callers_stream(gpu_kind):
     array = gpu_kind.put(np.zeros((256, 256, 256), "c8"))
     bigfft.fftn(array, out=array)  # Planning may synchronise, so it is done first.
