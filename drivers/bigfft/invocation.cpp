@@ -18,12 +18,7 @@ auto integer_in(Index least, Index most) {
 
 template <class Enum, std::size_t count>
 auto one_of(const std::array<const char*, count>& names) {
-  return [&names](std::string_view text) {
-    const auto found = std::ranges::find(names, text);
-    if (found == names.end())
-      throw InvalidArgument(fmt::format("expected one of {}", fmt::join(names, ", ")));
-    return static_cast<Enum>(found - names.begin());
-  };
+  return [&names](std::string_view text) { return static_cast<Enum>(parse_choice(text, names)); };
 }
 
 /// Sets `target` if the option is there.

@@ -1,6 +1,7 @@
 #include "values.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -12,9 +13,58 @@ namespace {
 constexpr std::string_view units = "KMGTPE";
 constexpr Index most_axes = 8;
 
+using Spelling = std::pair<std::string_view, std::string_view>;
+
+/// Signs that come with text pasted from a document, and what they stand for.
+constexpr std::array<Spelling, 9> pasted_signs{{{"\u00d7", "x"},
+                                                {"\u2212", "-"},
+                                                {"\u2013", "-"},
+                                                {"\u00b2", "^2"},
+                                                {"\u00b3", "^3"},
+                                                {"\u00a0", " "},
+                                                {"\u202f", " "},
+                                                {"\t", " "},
+                                                {"\r", " "}}};
+
+/// Other names for the values of options. Each counts only where its meaning is among the choices.
+constexpr std::array<Spelling, 25> synonyms{
+    {{"float32", "single"},   {"float64", "double"},    {"f4", "single"},         {"f8", "double"},
+     {"fp32", "single"},      {"fp64", "double"},       {"32", "single"},         {"64", "double"},
+     {"complex64", "single"}, {"complex128", "double"}, {"single", "float32"},    {"double", "float64"},
+     {"f4", "float32"},       {"f8", "float64"},        {"c8", "complex64"},      {"c16", "complex128"},
+     {"gpu", "cuda"},         {"automatic", "auto"},    {"orthonormal", "ortho"}, {"zeros", "zero"},
+     {"constant", "zero"},    {"periodic", "wrap"},     {"circular", "wrap"},     {"symmetric", "reflect"},
+     {"symm", "reflect"}}};
+
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+/// In lower case, with plain signs and without outer spaces.
+std::string plain(std::string_view given) {
+  std::string text(given);
+  for (const auto& [sign, meaning] : pasted_signs) {
+    for (std::size_t at = 0; (at = text.find(sign, at)) != std::string::npos;)
+      text.replace(at, sign.size(), meaning);
+  }
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return std::string(trimmed(text));
+}
+
+/// The items of a list, which may be in brackets as Python, NumPy, MATLAB and h5ls print one.
+std::string list_items(std::string_view given) {
+  std::string text = plain(given);
+  for (const std::string_view brackets : {"()", "[]", "{}"}) {
+    if (!text.starts_with(brackets[0]) || !text.ends_with(brackets[1])) continue;
+    text = trimmed(text.substr(1, text.size() - 2));
+    if (text.ends_with(',')) text.pop_back();
+    if (text.find_first_of(",x*") != std::string::npos) break;
+    text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
+               text.end());
+    std::ranges::replace(text, ' ', ',');
+  }
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
@@ -28,8 +78,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 /// Nothing unless the whole text is a number that the type can hold.
 template <class Number>
-std::optional<Number> to_number(std::string_view text) {
-  text = trimmed(text);
+std::optional<Number> to_number(std::string_view given) {
+  const std::string digits = plain(given);
+  std::string_view text = digits;
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -50,6 +101,14 @@ std::optional<int> unit_power(std::string_view text) {
 
 }  // namespace
 
+std::size_t parse_choice(std::string_view text, std::span<const char* const> names) {
+  const std::string word = plain(text);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (word == names[i] || std::ranges::count(synonyms, Spelling(word, names[i])) != 0) return i;
+  }
+  throw InvalidArgument(fmt::format("expected one of {}", fmt::join(names, ", ")));
+}
+
 Index parse_integer(std::string_view text, Index least, Index most) {
   const auto value = to_number<Index>(text);
   if (value && *value >= least && *value <= most) return *value;
@@ -69,13 +128,17 @@ double parse_number(std::string_view text) {
 
 std::vector<double> parse_numbers(std::string_view text) {
   std::vector<double> numbers;
-  for (const std::string_view part : split(text, ",")) numbers.push_back(parse_number(part));
+  const std::string items = list_items(text);
+  // An x may join steps, but does not start a hexadecimal number.
+  const bool has_x = items.find('x') != std::string::npos && !items.starts_with("0x");
+  for (const std::string_view part : split(items, has_x ? "x" : ",")) numbers.push_back(parse_number(part));
   return numbers;
 }
 
 std::vector<int> parse_axes(std::string_view text) {
   std::vector<int> axes;
-  for (const std::string_view part : split(text, ",")) {
+  const std::string items = list_items(text);
+  for (const std::string_view part : split(items, ",")) {
     const auto axis = to_number<int>(part);
     if (!axis) throw InvalidArgument("expected axis numbers, such as 0,2 or -1");
     axes.push_back(*axis);
@@ -85,7 +148,9 @@ std::vector<int> parse_axes(std::string_view text) {
 
 Shape parse_dims(std::string_view text) {
   Shape dims;
-  for (const std::string_view term : split(text, "xX,")) {
+  std::string items = list_items(text);
+  for (std::size_t at = 0; (at = items.find("**")) != std::string::npos;) items.replace(at, 2, "^");
+  for (const std::string_view term : split(items, "x*,")) {
     const std::size_t caret = term.find('^');
     const auto length = to_number<Index>(term.substr(0, caret));
     const auto repeats = caret == std::string_view::npos ? 1 : to_number<Index>(term.substr(caret + 1));
@@ -101,8 +166,9 @@ Shape parse_dims(std::string_view text) {
   return dims;
 }
 
-Index parse_size(std::string_view text) {
-  text = trimmed(text);
+Index parse_size(std::string_view given) {
+  const std::string size = plain(given);
+  const std::string_view text = size;
   const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const auto number = to_number<double>(text.substr(0, digits));
   const auto power = unit_power(trimmed(text.substr(digits)));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string_view>
 
 #include <bigfft/errors.hpp>
@@ -15,6 +16,8 @@ inline constexpr std::array norm_names{"backward", "ortho", "forward"};
 inline constexpr std::array precision_names{"single", "double"};
 inline constexpr std::array type_names{"float32", "float64", "complex64", "complex128"};
 
+/// The position of a name, in any case. NumPy's and MATLAB's other spellings of it count too.
+std::size_t parse_choice(std::string_view text, std::span<const char* const> names);
 Index parse_integer(std::string_view text, Index least, Index most);
 std::uint64_t parse_seed(std::string_view text);
 double parse_number(std::string_view text);

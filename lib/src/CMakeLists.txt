@@ -61,7 +61,7 @@ target_link_libraries(bigfft PRIVATE bigfft_internal)
 set_source_files_properties(api/helpers.cpp PROPERTIES COMPILE_DEFINITIONS BIGFFT_VERSION="${PROJECT_VERSION}")
 
 if(BIGFFT_FILES)
-  add_subdirectory(hdf5)
+  add_subdirectory(formats)
   add_subdirectory(files)
 endif()
 if(BIGFFT_MPI)

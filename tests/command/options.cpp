@@ -26,21 +26,41 @@ TEST_CASE("sizes are binary in every spelling") {
 }
 
 TEST_CASE("shapes, axes and numbers are read whole or not at all") {
-  for (const char* text : {"16^2x8", "16x16x8", "16X16X8", "16,16,8", "16, 16, 8"}) {
+  for (const char* text : {"16^2x8", "16x16x8", "16X16X8", "16,16,8", "16, 16, 8", "(16, 16, 8)",
+                           "[16 16  8]", "{16, 16, 8}", "(16,16,8,)", "16\u00d716\u00d78",
+                           "16 \u00d7 16 \u00d7 8", "16*16*8", "16**2*8", "16\u00b2x8", "16x16x8\r"}) {
     CHECK(parse_dims(text) == Shape{16, 16, 8});
   }
-  for (const char* text :
-       {"0x4", "4x", "x4", "-4", "4^0", "4^", "2^9", "4^2^2", "4.5", "4 4", "99999999999999999999"}) {
+  for (const char* text : {"0x4", "4x", "x4", "-4", "4^0", "4^", "2^9", "4^2^2", "4.5", "4 4", "(4", "()",
+                           "(4,4]", "4,", "99999999999999999999"}) {
     CAPTURE(text);
     CHECK_THROWS_AS(parse_dims(text), InvalidArgument);
   }
   CHECK(parse_axes("-1,0") == std::vector{-1, 0});
+  CHECK(parse_axes("(\u22122, 1)") == std::vector{-2, 1});
+  CHECK(parse_numbers("[2. 1. 0.5]") == std::vector{2.0, 1.0, 0.5});
+  CHECK(parse_numbers("2\u00d71\u00d75E-1") == std::vector{2.0, 1.0, 0.5});
+  CHECK_THROWS_AS(parse_numbers("2,5x2,5"), InvalidArgument);
   CHECK_THROWS_AS(parse_axes("0,,1"), InvalidArgument);
   CHECK_THROWS_AS(parse_axes("4294967296"), InvalidArgument);
   CHECK(parse_numbers("+2,-1e-3,.5") == std::vector{2.0, -1e-3, 0.5});
   for (const char* text : {"nan", "inf", "1e999", "1,5", "2mm", "+-1"}) {
     CHECK_THROWS_AS(parse_number(text), InvalidArgument);
   }
+}
+
+TEST_CASE("a choice is known in any case, and by its usual other names") {
+  CHECK(parse_choice("Forward", norm_names) == 2);
+  CHECK(parse_choice("float64", precision_names) == 1);
+  CHECK(parse_choice("FP32", precision_names) == 0);
+  CHECK(parse_choice("double", type_names) == 1);
+  CHECK(parse_choice("complex64", type_names) == 2);
+  CHECK(parse_choice("GPU", backend_names) == 1);
+  CHECK(parse_choice(" periodic", boundary_names) == 1);
+  // These mean different things in different programs.
+  CHECK_THROWS_AS(parse_choice("float", precision_names), InvalidArgument);
+  CHECK_THROWS_AS(parse_choice("mirror", boundary_names), InvalidArgument);
+  CHECK_THROWS_AS(parse_choice("none", norm_names), InvalidArgument);
 }
 
 TEST_CASE("a bad command line is refused with its cause, and writes nothing") {

@@ -109,6 +109,9 @@ TEST_CASE_METHOD(Folder, "Complex compounds are read under their usual names, in
   check("Re", H5T_IEEE_F64BE, "Im", H5T_IEEE_F64BE, Type::complex128);
   check("imag", H5T_IEEE_F32BE, "real", H5T_IEEE_F32BE, Type::complex64);
   check("I", H5T_IEEE_F32LE, "R", H5T_IEEE_F64BE, Type::complex128);
+  check("r", H5T_STD_I16LE, "i", H5T_STD_I16LE, Type::complex64);
+  check("imag", H5T_STD_I32BE, "real", H5T_STD_I32BE, Type::complex128);
+  check("r", H5T_STD_I8LE, "i", H5T_IEEE_F32LE, Type::complex128);
   check("re", float_type(5, 10), "im", float_type(5, 10), Type::complex64);
 
   create_dataset(create_file("in.h5"), "data", {4, 4},

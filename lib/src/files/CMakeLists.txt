@@ -4,13 +4,17 @@ add_library(bigfft_file_jobs STATIC
   output_lock.cpp
   overflow.cpp
   preview.cpp
+  request.cpp
+  request_axes.cpp
+  request_input.cpp
+  request_options.cpp
   room.cpp
   run.cpp
   run_files.cpp
   shared_pages.cpp
   spectrum_formats.cpp
   verify.cpp)
-target_link_libraries(bigfft_file_jobs PUBLIC bigfft_hdf5 PRIVATE PNG::PNG)
+target_link_libraries(bigfft_file_jobs PUBLIC bigfft_formats PRIVATE PNG::PNG)
 
 bigfft_public_library(bigfft_files files ../api/files.cpp generate.cpp)
 target_link_libraries(bigfft_files PUBLIC bigfft PRIVATE bigfft_file_jobs)

@@ -9,8 +9,8 @@
 #include "files/checkpoint.hpp"
 #include "files/destination.hpp"
 #include "files/room.hpp"
+#include "formats/hdf5/output.hpp"
 #include "geometry/box.hpp"
-#include "hdf5/output.hpp"
 #include "support/machine.hpp"
 #include "support/thread_pool.hpp"
 

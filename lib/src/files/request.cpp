@@ -7,23 +7,24 @@
 #include <cmath>
 
 #include "files/request_axes.hpp"
+#include "files/request_input.hpp"
 #include "files/request_options.hpp"
-#include "hdf5/catalog.hpp"
-#include "hdf5/dataset_array.hpp"
-#include "hdf5/spectrum_attributes.hpp"
+#include "formats/hdf5/output.hpp"
 #include "schedule/recipes.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
 
+using formats::SpectrumAttributes;
+
 Type type_with(bool complex, bool wide) {
   const Type real = wide ? Type::float64 : Type::float32;
   return complex ? complex_of(real) : real;
 }
 
-void check_is_field(const hdf5::Dataset& dataset, const FileOperation& operation) {
-  if (!hdf5::is_spectrum(dataset)) return;
+void check_is_field(const ChosenArray& dataset, const FileOperation& operation) {
+  if (!formats::is_spectrum(dataset.stored())) return;
   throw InvalidArgument(
       fmt::format("{} is a spectrum that bigfft wrote, and {} takes a field; give the original, or transform "
                   "back with --inverse",
@@ -58,14 +59,14 @@ class Resolver {
   }
 
   void open_input() {
-    hdf5::DatasetQuery query{job_.input, job_.dataset};
+    ArrayQuery query{job_.input, job_.dataset};
     if (!job_.dims.empty())
       query.fits = [this](const Shape& shape) { return fits_dims(shape, axis_options_); };
-    dataset_ = hdf5::find_dataset(query, request_.warnings);
+    dataset_.emplace(query, request_.warnings);
     label_ = dataset_->label();
-    shape_ = dataset_->shape;
-    type_ = type_with(dataset_->format->complex, !dataset_->format->suits_single_precision());
-    type_name_ = dataset_->type_name();
+    shape_ = dataset_->shape();
+    type_ = type_with(dataset_->number().complex, !dataset_->number().suits_single_precision());
+    type_name_ = dataset_->number().name();
   }
 
   void choose(const AxisOptions& options) {
@@ -98,7 +99,7 @@ class Resolver {
   /// These two choose the axes, and return the kind of spectrum with its default norm and shift.
   SpectrumAttributes choose_forward(const FileTransform& transform) {
     choose(axis_options_);
-    if (dataset_ && hdf5::is_spectrum(*dataset_)) {
+    if (dataset_ && formats::is_spectrum(dataset_->stored())) {
       request_.warnings.push_back(
           fmt::format("{} is already a spectrum; --inverse would give its field back", label_));
     }
@@ -106,8 +107,7 @@ class Resolver {
   }
 
   SpectrumAttributes choose_inverse(const FileTransform& transform) {
-    std::optional<SpectrumAttributes> recorded =
-        dataset_ ? hdf5::read_spectrum_attributes(*dataset_) : std::nullopt;
+    std::optional<SpectrumAttributes> recorded = dataset_ ? dataset_->spectrum() : std::nullopt;
     if (!recorded) {
       choose(axis_options_);
       return {.half = transform.real};
@@ -171,18 +171,18 @@ class Resolver {
 
   void plan(const FileConvolution& convolution) {
     const Field field = choose_field();
-    hdf5::Dataset kernel = hdf5::find_dataset(
-        {convolution.kernel, convolution.kernel_dataset, "--kernel-dataset"}, request_.warnings);
+    const ChosenArray kernel({convolution.kernel, convolution.kernel_dataset, "--kernel-dataset"},
+                             request_.warnings);
     check_is_field(kernel, operation_);
-    request_.steps =
-        operation_steps(field, Convolution{.kernel_shape = kernel.shape,
-                                           .kernel_type = type_with(kernel.format->complex, is_double(type_)),
-                                           .boundary = convolution.boundary});
-    request_.kernel = hdf5::make_input_array(std::move(kernel),
-                                             {.shape = std::get<Product>(request_.steps.middle).kernel_shape,
-                                              .type = request_.steps.input_type,
-                                              .is_kernel = true,
-                                              .only_planning = job_.dry_run});
+    request_.steps = operation_steps(
+        field, Convolution{.kernel_shape = kernel.shape(),
+                           .kernel_type = type_with(kernel.number().complex, is_double(type_)),
+                           .boundary = convolution.boundary});
+    request_.kernel = kernel.input({.shape = std::get<Product>(request_.steps.middle).kernel_shape,
+                                    .type = request_.steps.input_type,
+                                    .is_kernel = true,
+                                    .only_planning = job_.dry_run},
+                                   request_.warnings);
     parameters_ = fmt::format("boundary {} kernel {}", static_cast<int>(convolution.boundary),
                               request_.kernel->identity());
   }
@@ -190,10 +190,11 @@ class Resolver {
   void finish() {
     const Steps& steps = request_.steps;
     if (dataset_) {
-      request_.input = hdf5::make_input_array(std::move(*dataset_), {.shape = choice_.shape,
-                                                                     .type = steps.input_type,
-                                                                     .missing = job_.missing,
-                                                                     .only_planning = job_.dry_run});
+      request_.input = dataset_->input({.shape = choice_.shape,
+                                        .type = steps.input_type,
+                                        .missing = job_.missing,
+                                        .only_planning = job_.dry_run},
+                                       request_.warnings);
     }
     request_.shape = request_.steps.crop_input(choice_.shape);
     request_.result = {.output = output_path(job_, operation_),
@@ -228,7 +229,7 @@ class Resolver {
   const FileOperation& operation_;
   AxisOptions axis_options_;
 
-  std::optional<hdf5::Dataset> dataset_;  ///< Nothing for an assumed type.
+  std::optional<ChosenArray> dataset_;  ///< Nothing for an assumed type.
   std::string label_;
   std::string type_name_;  ///< As stored.
   Shape shape_;            ///< As stored.

@@ -2,7 +2,7 @@
 
 #include <bigfft/files.hpp>
 
-#include "files/input_array.hpp"
+#include "formats/input_array.hpp"
 #include "schedule/steps.hpp"
 
 namespace bigfft::detail {

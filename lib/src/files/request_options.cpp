@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "formats/hdf5/output.hpp"
 #include "geometry/box.hpp"
-#include "hdf5/output.hpp"
 
 namespace bigfft::detail {
 namespace {

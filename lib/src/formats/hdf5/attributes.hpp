@@ -1,0 +1,16 @@
+#pragma once
+
+#include "formats/attributes.hpp"
+#include "formats/hdf5/library.hpp"
+
+// The caller holds the Lock.
+namespace bigfft::detail::formats::hdf5 {
+
+/// Nothing if they cannot be listed; `last_error` then says why.
+std::optional<Attributes> read_attributes(hid_t object);
+
+/// Numbers become 64-bit integers or doubles, and texts strings of a fixed length.
+void write_attributes(hid_t object, const Attributes& attributes);
+void write_attribute(hid_t object, const char* name, hid_t type, const Id& space, const void* values);
+
+}  // namespace bigfft::detail::formats::hdf5

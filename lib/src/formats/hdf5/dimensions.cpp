@@ -1,0 +1,114 @@
+#include "formats/hdf5/dimensions.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/text.hpp"
+
+namespace bigfft::detail::formats::hdf5 {
+namespace {
+
+/// Reads an attribute whose values convert to `type`. Empty if there is none.
+template <class Value>
+std::vector<Value> read_list(hid_t object, const char* name, const Id& type) {
+  const Id attribute(H5Aexists(object, name) > 0 ? H5Aopen(object, name, H5P_DEFAULT) : H5I_INVALID_HID);
+  if (!attribute) return {};
+  const Index count = H5Sget_simple_extent_npoints(*Id(must(H5Aget_space(*attribute))));
+  std::vector<Value> values(count > 0 && count <= (Index{1} << 20) ? count : 0);
+  if (values.empty() || H5Aread(*attribute, *type, values.data()) < 0) return {};
+  return values;
+}
+
+Id referred_to(const Dataset& dataset, const hobj_ref_t& reference) {
+  Id object(H5Rdereference2(*dataset.id, H5P_DEFAULT, H5R_OBJECT, &reference));
+  return object && H5Iget_type(*object) == H5I_DATASET ? std::move(object) : Id();
+}
+
+Dimension dimension_of(const Dataset& dataset, const Id& scale) {
+  if (!scale || H5Iget_name(*scale, nullptr, 0) <= 0) return {};
+  const std::string name =
+      name_from([&](char* text, std::size_t size) { return H5Iget_name(*scale, text, size); });
+  Dataset opened = open_dataset(scale, dataset.file, name);
+  Attributes attributes = opened.attributes();
+  return {std::move(opened), std::move(attributes)};
+}
+
+struct Extent {
+  Index length = 0;
+  bool unlimited = false;
+};
+
+Extent extent_of(const Id& dataset, int axis) {
+  std::array<hsize_t, H5S_MAX_RANK> lengths{}, limits{};
+  const int rank =
+      H5Sget_simple_extent_dims(*Id(must(H5Dget_space(*dataset))), lengths.data(), limits.data());
+  if (axis < 0 || axis >= rank) return {};
+  return {static_cast<Index>(std::min<hsize_t>(lengths[axis], INT64_MAX)), limits[axis] == H5S_UNLIMITED};
+}
+
+Index longest_use(const Dimension& dimension) {
+  struct Use {
+    hobj_ref_t dataset;
+    int dimension;
+  };
+  const Id type(must(H5Tcreate(H5T_COMPOUND, sizeof(Use))));
+  must(H5Tinsert(*type, "dataset", offsetof(Use, dataset), H5T_STD_REF_OBJ));
+  must(H5Tinsert(*type, "dimension", offsetof(Use, dimension), H5T_NATIVE_INT));
+  const Dataset& scale = *dimension.scale;
+  Index longest = is_placeholder(dimension.attributes) ? 0 : extent_of(scale.id, 0).length;
+  for (const Use& use : read_list<Use>(*scale.id, "REFERENCE_LIST", type)) {
+    if (const Id user = referred_to(scale, use.dataset))
+      longest = std::max(longest, extent_of(user, use.dimension).length);
+  }
+  return longest;
+}
+
+}  // namespace
+
+bool is_scale(const Attributes& attributes) { return text_in(attributes, "CLASS") == "DIMENSION_SCALE"; }
+
+bool is_placeholder(const Attributes& attributes) {
+  return is_scale(attributes) && text_in(attributes, "NAME").starts_with(placeholder_name);
+}
+
+std::vector<Dimension> dimensions_of(const Dataset& dataset, const Attributes& attributes) {
+  std::vector<Dimension> dimensions(dataset.shape.size());
+  if (is_scale(attributes) && !dimensions.empty()) dimensions[0] = dimension_of(dataset, dataset.id);
+  std::vector<std::optional<hobj_ref_t>> first_scales;
+  for (const hvl_t& scales :
+       read_list<hvl_t>(*dataset.id, "DIMENSION_LIST", Id(must(H5Tvlen_create(H5T_STD_REF_OBJ))))) {
+    first_scales.emplace_back();
+    if (scales.len > 0) first_scales.back() = *static_cast<const hobj_ref_t*>(scales.p);
+    H5free_memory(scales.p);
+  }
+  for (std::size_t axis = 0; axis < std::min(dimensions.size(), first_scales.size()); ++axis) {
+    if (first_scales[axis])
+      dimensions[axis] = dimension_of(dataset, referred_to(dataset, *first_scales[axis]));
+  }
+  return dimensions;
+}
+
+bool is_netcdf(const Dataset& dataset, const Attributes& attributes,
+               const std::vector<Dimension>& dimensions) {
+  for (const char* name : {"_NCProperties", "_nc3_strict"}) {
+    if (H5Aexists_by_name(*dataset.id, "/", name, H5P_DEFAULT) > 0) return true;
+  }
+  // Libraries before 4.4.1 did not sign their files.
+  const bool named_so = lower_case(dataset.file.extension()).starts_with(".nc");
+  return attributes.contains("_Netcdf4Coordinates") ||
+         std::ranges::any_of(dimensions, [&](const Dimension& dimension) {
+           return dimension.scale && (named_so || is_placeholder(dimension.attributes) ||
+                                      dimension.attributes.contains("_Netcdf4Dimid"));
+         });
+}
+
+Shape netcdf_shape(const Dataset& dataset, const std::vector<Dimension>& dimensions) {
+  Shape shape = dataset.shape;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (dimensions[axis].scale && extent_of(dataset.id, axis).unlimited)
+      shape[axis] = std::max(shape[axis], longest_use(dimensions[axis]));
+  }
+  return shape;
+}
+
+}  // namespace bigfft::detail::formats::hdf5

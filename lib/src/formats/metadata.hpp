@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+
+#include <bigfft/types.hpp>
+
+#include "formats/attributes.hpp"
+
+// What a file says about where its values lie and what they mean, in terms that all formats share.
+namespace bigfft::detail::formats {
+
+struct Axis {
+  std::string name{};  ///< Images use t, c, z, y and x, and s for the samples of a pixel.
+  std::string unit{};
+  std::optional<double> step{};  ///< Negative if the coordinates fall.
+  double origin = 0;             ///< The coordinate of index 0.
+  /// Only if the file lists them. `step` and `origin` then follow from them.
+  std::vector<double> coordinates{};
+  int coordinate_digits = 0;  ///< Binary digits that they were stored with; 0 for integers.
+  Attributes notes{};         ///< About the coordinates, such as their calendar.
+  Index skipped = 0;          ///< Indices that a selection left out before the first.
+
+  /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
+  void fit_step();
+  /// In another unit of length. Nothing if either unit is not one.
+  std::optional<Axis> in_unit(const std::string& other) const;
+};
+
+/// GeoTIFF's tags, as they were read. They refer to the axes named y and x.
+struct GeoTags {
+  std::vector<double> pixel_scale{};
+  std::vector<double> tie_points{};
+  std::vector<double> transformation{};
+  std::vector<std::uint16_t> keys{};
+  std::vector<double> key_numbers{};
+  std::string key_texts{};
+};
+
+/// What an MRC header has besides its axes' steps and origins.
+struct MrcCell {
+  std::array<float, 3> angles{90, 90, 90};
+  bool is_image_stack = false;
+  bool origin_is_index = false;  ///< It was given as the first index along each axis.
+};
+
+struct Metadata {
+  std::vector<Axis> axes{};   ///< One for each axis of the array.
+  Attributes notes{};         ///< About the values: their units and names.
+  Attributes grid_mapping{};  ///< netCDF's description of a map projection.
+  std::optional<GeoTags> geo{};
+  std::optional<MrcCell> cell{};
+
+  bool has_steps() const;
+  bool has_coordinates() const;
+};
+
+/// OME's name for a unit of length under any of its spellings, such as "micrometer"; else empty.
+std::string length_unit(const std::string& unit);
+
+/// Those attributes that stay true of the same quantity in another file: units, names and the like.
+Attributes notes_in(const Attributes& attributes);
+
+/// Names that differ, and that netCDF and Zarr can give to an array beside one called `taken`.
+std::vector<std::string> dimension_names(const Metadata& metadata, const std::string& taken);
+
+/// For formats with no convention of their own: the axes' names, steps, origins and units as attributes.
+Attributes axis_attributes(const Metadata& metadata);
+/// The reverse, with the notes. What does not fit `rank` is left out.
+Metadata metadata_in(const Attributes& attributes, std::size_t rank);
+
+}  // namespace bigfft::detail::formats

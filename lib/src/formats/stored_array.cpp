@@ -1,0 +1,85 @@
+#include "formats/stored_array.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <bigfft/errors.hpp>
+
+#include "formats/input_array.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail::formats {
+namespace {
+
+constexpr Index most_coordinates = Index{1} << 20;
+
+class DescribedFile : public ArrayFile {
+ public:
+  DescribedFile(std::vector<std::shared_ptr<const StoredArray>> arrays, std::filesystem::path path,
+                std::vector<Entry> others)
+      : arrays_(std::move(arrays)), path_(std::move(path)), others_(std::move(others)) {}
+
+  std::vector<Entry> entries() const override {
+    std::vector<Entry> entries;
+    entries.reserve(arrays_.size() + others_.size());
+    for (const auto& array : arrays_)
+      entries.push_back(entry_of(array->name, array->shape, array->number.name()));
+    entries.insert(entries.end(), others_.begin(), others_.end());
+    return entries;
+  }
+
+  std::shared_ptr<const StoredArray> open(const std::string& name) const override {
+    for (const auto& array : arrays_) {
+      if (array->name == name) return array;
+    }
+    throw InvalidArgument(fmt::format("there is no numeric array {} in {}", name, path_.string()));
+  }
+
+ private:
+  std::vector<std::shared_ptr<const StoredArray>> arrays_;
+  std::filesystem::path path_;
+  std::vector<Entry> others_;
+};
+
+}  // namespace
+
+bool StoredArray::holds_pairs() const {
+  const char* flag = "__complex__";
+  const std::string word = lower_case(text_in(attributes, flag));
+  const bool denied = word == "0" || word == "false" || numbers_in(attributes, flag) == std::vector{0.0L};
+  return attributes.contains(flag) && !denied && !number.complex && shape.size() > 1 && shape.back() == 2;
+}
+
+Entry entry_of(const std::string& name, const Shape& shape, const std::string& type, bool is_numeric) {
+  const bool is_array = is_numeric && !shape.empty() && std::ranges::count(shape, 0) == 0;
+  return {is_array ? Entry::Kind::array : Entry::Kind::other, name,
+          fmt::format("{} {}", shape.empty() ? "scalar" : shape_text(shape), type), shape};
+}
+
+std::unique_ptr<ArrayFile> file_of(std::vector<std::shared_ptr<const StoredArray>> arrays,
+                                   const std::filesystem::path& path, std::vector<Entry> others) {
+  return std::make_unique<DescribedFile>(std::move(arrays), path, std::move(others));
+}
+
+void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index length, Axis& axis) {
+  if (array->shape != Shape{length} || length < 1 || length > most_coordinates || array->number.complex)
+    return;
+  std::vector<double> values(length);
+  std::vector<std::string> ignored;
+  const Box whole = box_of(array->shape);
+  try {
+    make_input_array(array, {.region = whole, .shape = array->shape, .type = Type::float64}, ignored)
+        ->open(1)
+        ->read(dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float64, whole));
+  } catch (const InvalidArgument&) {
+    return;  // The array's own values may be sound, and most jobs need no more.
+  }
+  axis.coordinates = std::move(values);
+  axis.coordinate_digits = array->packing(ignored).rescales() ? 24 : array->number.stored_digits;
+  axis.notes = notes_in(array->attributes);
+  axis.unit = text_in(axis.notes, "units");
+  axis.fit_step();
+}
+
+}  // namespace bigfft::detail::formats
