@@ -1,40 +1,53 @@
 add_library(bigfft_internal STATIC
   support/arena.cpp
   support/machine.cpp
-  support/pages.cpp
   support/text.cpp
   support/thread_pool.cpp
   geometry/box.cpp
   geometry/copy.cpp
+  geometry/fast_size.cpp
   geometry/view.cpp
-  schedule/device_schedule.cpp
-  schedule/fast_size.cpp
-  schedule/host_report.cpp
-  schedule/host_schedule.cpp
+  job/job.cpp
+  job/job_text.cpp
+  recipes/convolution.cpp
+  recipes/parts.cpp
+  recipes/spectral.cpp
+  recipes/transform.cpp
+  schedule/borrow.cpp
+  schedule/candidates.cpp
+  schedule/cost.cpp
+  schedule/fuse.cpp
+  schedule/fusings.cpp
+  schedule/homes.cpp
   schedule/pass.cpp
   schedule/planner.cpp
-  schedule/recipes.cpp
+  schedule/schedule.cpp
   schedule/shares.cpp
-  schedule/steps.cpp
+  schedule/stages.cpp
+  schedule/tiles.cpp
+  engines/engine.cpp
   engines/cuda/layout.cpp
   stores/file.cpp
   stores/file_store.cpp
-  execution/array_job.cpp
-  execution/array_task.cpp
+  execution/array_layouts.cpp
+  execution/array_plan.cpp
   execution/arrays.cpp
-  execution/device_runner.cpp
-  execution/host_runner.cpp
+  execution/call.cpp
+  execution/executor.cpp
+  execution/pass_runner.cpp
+  execution/resources.cpp
   execution/sweep.cpp
-  execution/team.cpp
-  execution/workshop.cpp)
+  execution/team.cpp)
 target_include_directories(bigfft_internal PUBLIC . ../include)
 target_link_libraries(bigfft_internal PUBLIC fmt::fmt Threads::Threads)
 
 if(BIGFFT_FFTW)
   target_sources(bigfft_internal PRIVATE
     engines/cpu/cpu_engine.cpp
+    engines/cpu/cpu_program.cpp
+    engines/cpu/lane_layout.cpp
     engines/cpu/line_transform.cpp
-    engines/cpu/middle.cpp)
+    engines/cpu/pointwise.cpp)
   target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 else()
   target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
@@ -43,6 +56,7 @@ endif()
 if(BIGFFT_CUDA)
   target_sources(bigfft_internal PRIVATE
     engines/cuda/cuda_engine.cpp
+    engines/cuda/cuda_program.cpp
     engines/cuda/fft_plans.cpp
     engines/cuda/kernels.cu
     engines/cuda/link.cpp
@@ -56,7 +70,7 @@ else()
   target_sources(bigfft_internal PRIVATE engines/no_cuda.cpp)
 endif()
 
-bigfft_public_library(bigfft bigfft api/context.cpp api/helpers.cpp api/problem.cpp)
+bigfft_public_library(bigfft bigfft api/context.cpp api/helpers.cpp api/pipeline.cpp api/problem.cpp)
 target_link_libraries(bigfft PRIVATE bigfft_internal)
 set_source_files_properties(api/helpers.cpp PROPERTIES COMPILE_DEFINITIONS BIGFFT_VERSION="${PROJECT_VERSION}")
 

@@ -40,8 +40,9 @@ TEST_CASE("one value that is not finite is found in any place, and the largest n
     std::vector<Real> values(2 * 76 * parts, -Limits::max());
     const View array = dense_view(reinterpret_cast<std::byte*>(values.data()), type, box_of({2, 76}));
     MemoryStore store(array);
-    const Steps steps{type};
-    FiniteSink sink(store, steps);
+    Job job;
+    job.input({{1}, type});
+    FiniteSink sink(store, job);
     const Pieces all_but_last_column{array.part(box_of({2, 75}))};
     for (Index i = 0; i < std::ssize(values); ++i) {
       values[i] = i % 3 == 0 ? Limits::quiet_NaN() : i % 3 == 1 ? Limits::infinity() : -Limits::infinity();

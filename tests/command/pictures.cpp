@@ -4,8 +4,8 @@
 
 #include "files/preview.hpp"
 #include "files/spectrum_formats.hpp"
+#include "recipes/recipes.hpp"
 #include "sandbox.hpp"
-#include "schedule/recipes.hpp"
 #include "support/catch.hpp"
 
 using namespace bigfft;
@@ -101,8 +101,7 @@ TEST_CASE("the preview of a huge array is small, and reads little of it") {
     }
   } source;
   Request request{};
-  request.shape = {1 << 14, 1 << 20};
-  request.steps = transform_steps({.shape = request.shape, .type = Type::float32});
+  request.job = transform_job(Problem{.shape = {1 << 14, 1 << 20}, .type = Type::float32});
   request.output_is_spectrum = true;
   std::vector<std::byte> buffer(64);
   CHECK(Picture(render_preview(request, source, buffer)).size == Shape{512, 32});

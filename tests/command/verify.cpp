@@ -6,8 +6,8 @@
 #include <random>
 
 #include "geometry/copy.hpp"
+#include "recipes/recipes.hpp"
 #include "sandbox.hpp"
-#include "schedule/recipes.hpp"
 #include "support/catch.hpp"
 
 using namespace bigfft;
@@ -42,10 +42,10 @@ class MemorySource : public Source {
 };
 
 /// Two verifiers share the tiles, as ranks would.
-double error_of(const Steps& steps, const Dataset& input, const Dataset& output) {
+double error_of(const Job& job, const Dataset& input, const Dataset& output) {
   MemorySource source(input.shape, input.type, input.values);
   ThreadPool pool(2);
-  std::array<Verifier, 2> verifiers{{{steps, input.shape}, {steps, input.shape}}};
+  std::array<Verifier, 2> verifiers{Verifier(job), Verifier(job)};
   Shape tile = input.shape;
   for (Index& length : tile) length = length * 2 / 3 + 1;
   std::vector<std::byte> buffer(product(tile) * size_of(input.type));
@@ -102,8 +102,8 @@ TEST_CASE("verification catches a wrong result") {
   box.must("bigfft generate --out in.h5 --dims 2x40x36x50 && bigfft --in in.h5 --axes 1,2,3");
   const Dataset input = box.load("in.h5");
   Dataset output = box.load("in.fft.h5");
-  const Steps steps = transform_steps({.shape = input.shape, .type = input.type, .axes = {1, 2, 3}});
-  REQUIRE(error_of(steps, input, output) < 3 * FLT_EPSILON);
+  const Job job = transform_job(Problem{.shape = input.shape, .type = input.type, .axes = {1, 2, 3}});
+  REQUIRE(error_of(job, input, output) < 3 * FLT_EPSILON);
 
   std::vector<std::complex<double>>& values = output.values;
   const Index plane = 36 * 26;
@@ -116,7 +116,7 @@ TEST_CASE("verification catches a wrong result") {
   SECTION("a scale that is slightly off") {
     for (auto& value : values) value *= 1.0002;
   }
-  CHECK(error_of(steps, input, output) > 100 * FLT_EPSILON);
+  CHECK(error_of(job, input, output) > 100 * FLT_EPSILON);
 }
 
 TEST_CASE("verification passes denormal values, and a pure wave at any scale") {

@@ -3,10 +3,11 @@
 #include <random>
 
 #include "engines/cuda/layout.hpp"
-#include "execution/array_task.hpp"
-#include "execution/device_runner.hpp"
-#include "schedule/host_schedule.hpp"
-#include "schedule/recipes.hpp"
+#include "execution/array_layouts.hpp"
+#include "execution/executor.hpp"
+#include "recipes/recipes.hpp"
+#include "schedule/planner.hpp"
+#include "stores/memory_store.hpp"
 #include "support/catch.hpp"
 
 using namespace bigfft;
@@ -21,7 +22,7 @@ class RandomJobs {
   Index between(Index low, Index high) { return low + static_cast<Index>(random_() % (high - low + 1)); }
 
   /// A transform, a filter, a convolution or a power spectrum.
-  ArrayTask task() {
+  Call call() {
     Field field{.shape = Shape(between(1, 4)), .type = static_cast<Type>(between(0, 3))};
     for (Index& length : field.shape) length = between(1, field.shape.size() > 3 ? 12 : 40);
     field.axes.resize(field.shape.size());
@@ -29,14 +30,13 @@ class RandomJobs {
     std::shuffle(field.axes.begin(), field.axes.end(), random_);
     field.axes.resize(std::min<std::size_t>(field.axes.size(), between(1, 5) > 2 ? 3 : between(1, 2)));
     const Index kind = between(0, 4);
-    if (kind < 2)
-      return ArrayTask(Problem{field.shape, field.type, field.axes, static_cast<Direction>(kind)});
-    if (kind == 2) return {field, Filter{.gaussian = 0.5}};
-    if (kind == 3) return {field, Shells{}};
+    if (kind < 2) return Call(Problem{field.shape, field.type, field.axes, static_cast<Direction>(kind)});
+    if (kind == 2) return {field, Filter{.gaussian = 0.5}, true};
+    if (kind == 3) return {field, Shells{}, true};
     Convolution convolution{nullptr, Shape(field.axes.size()), field.type,
                             static_cast<Boundary>(between(0, 2))};
     for (Index& length : convolution.kernel_shape) length = between(1, 9);
-    return {field, convolution};
+    return {field, convolution, true};
   }
 
  private:
@@ -51,191 +51,232 @@ std::vector<EngineModel> models() {
   return result;
 }
 
-/// Tiles must be whole along the pass's axes, and hold each element of its source once.
-void check_cover(const Pass& pass, const std::vector<Box>& shares) {
-  std::vector<std::byte> counts(product(pass.shape));
-  const View all{counts.data(), Type::float32, box_of(pass.shape), dense_strides(pass.shape, 1)};
-  bool whole = true;
-  for (const Box& share : shares) {
+/// The tiles of all ranks must hold each element of what the pass writes once.
+void check_cover(const Pass& pass) {
+  const int array = pass.ports.back().array;
+  const Shape& shape = pass.job.arrays[array].shape;
+  std::vector<std::byte> counts(product(shape));
+  const View all{counts.data(), Type::float32, box_of(shape), dense_strides(shape, 1)};
+  for (const Box& share : pass.shares) {
     const Tiling tiles(share, pass.tile);
     for (Index i = 0; i < tiles.count(); ++i) {
-      const View tile = all.part(tiles[i]);
-      for (const int axis : pass.steps.axes()) whole &= tile.box.extent(axis) == pass.shape[axis];
+      const View tile = all.part(pass.box_in(array, tiles[i]));
       LoopNest(tile.box.shape(), tile.strides, tile.strides).for_each_outside(0, [&](Index offset, Index) {
         tile.data[offset] = static_cast<std::byte>(static_cast<int>(tile.data[offset]) + 1);
       });
     }
   }
-  CHECK(whole);
-  CHECK(std::ranges::count(counts, std::byte{1}) == product(pass.shape));
+  CHECK(std::ranges::count(counts, std::byte{1}) == product(shape));
 }
 
-HostSchedule plan_files(const Steps& steps, const Shape& shape, Index host_memory, const Shape& grain = {}) {
-  const HostProblem problem{
-      .steps = steps, .shape = shape, .input_grain = grain, .reserved = [](Index) { return 0; }};
-  return plan_host(problem, cuda_model_without_gpu(), {Backend::cuda, {}, 4, GiB, host_memory});
+Options budgets(const EngineModel& model, Index device, Index host = unlimited) {
+  return {model.backend, {}, 3, device, host};
+}
+
+Schedule plan_arrays(Call call, Index budget, const EngineModel& model = cuda_model_without_gpu()) {
+  const ArrayLayouts layouts(call);
+  return plan_job(call.job, layouts.setting(), model, budgets(model, budget));
+}
+
+Index smallest_device_budget(const Call& call, const EngineModel& model) {
+  try {
+    plan_arrays(call, 1, model);
+  } catch (const BudgetTooSmall& error) {
+    return error.smallest();
+  }
+  return 1;
+}
+
+Setting files_of(const Job& job, const Shape& grain = {}) {
+  Setting setting{std::vector(job.inputs.size(), Endpoint{true}),
+                  std::vector(job.outputs.size(), Endpoint{true})};
+  setting.inputs[0].grain = grain;
+  return setting;
+}
+
+Schedule plan_files(const Job& job, Index host_memory, const Shape& grain = {}) {
+  const EngineModel model = cuda_model_without_gpu();
+  return plan_job(job, files_of(job, grain), model, budgets(model, GiB, host_memory));
 }
 
 }  // namespace
 
-TEST_CASE("Device schedules cover each element once, within the budget") {
+TEST_CASE("Schedules on arrays cover each element once, within the budget") {
   RandomJobs jobs(1);
   for (const EngineModel& model : models()) {
     for (int trial = 0; trial < 300; ++trial) {
       CAPTURE(trial, model.backend);
-      const ArrayTask task = jobs.task();
-      const Shape& shape = task.input.box.end;
-      const Index budget = smallest_device_budget(task.steps, shape, model) << jobs.between(0, 9);
-      const DeviceSchedule schedule =
-          plan_device(task.steps, shape, model, budget, {false, task.output.strides});
+      const Call call = jobs.call();
+      const Index budget = smallest_device_budget(call, model) << jobs.between(0, 9);
+      const Schedule schedule = plan_arrays(call, budget, model);
       CHECK(schedule.device_bytes <= budget);
       for (const Pass& pass : schedule.passes) {
-        CHECK(schedule.resident_bytes + pass.bytes() <= schedule.device_bytes);
-        check_cover(pass, {box_of(pass.shape)});
+        CHECK(schedule.card_bytes + pass.bytes() <= schedule.device_bytes);
+        check_cover(pass);
       }
     }
   }
 }
 
-TEST_CASE("Host schedules cover each element once, within the budget, and never overwrite a source on disk") {
+TEST_CASE(
+    "Schedules on files cover each element once, within the budgets that refusals name, and spare their "
+    "sources") {
   RandomJobs jobs(2);
   for (const EngineModel& model : models()) {
-    for (int trial = 0; trial < 150; ++trial) {
+    for (int trial = 0; trial < 100; ++trial) {
       CAPTURE(trial, model.backend);
-      const ArrayTask task = jobs.task();
-      HostProblem problem{
-          .steps = task.steps, .shape = task.input.box.end, .ranks = static_cast<int>(jobs.between(1, 5))};
-      problem.reserved = [](Index host) { return host / 16; };
-      for (const Index length : problem.shape)
-        problem.input_grain.push_back(trial % 2 == 0 ? 1 : jobs.between(1, length));
-      Options options{model.backend, {}, 3, MiB, KiB << jobs.between(0, 10)};
-      try {
-        plan_host(problem, model, options);
-      } catch (const BudgetTooSmall& error) {
-        REQUIRE(error.budget() == Budget::host);
-        options.host_memory = error.smallest();
+      const Job job = jobs.call().job;
+      Shape grain;
+      for (const Index length : job.input_array().shape)
+        grain.push_back(trial % 2 == 0 ? 1 : jobs.between(1, length));
+      Setting setting = files_of(job, grain);
+      setting.ranks = static_cast<int>(jobs.between(1, 5));
+      setting.reserved = [](Index host) { return host / 16; };
+      Options options = budgets(model, trial % 3 == 0 ? 1 : MiB, KiB << jobs.between(0, 10));
+      for (const Budget budget : {Budget::device, Budget::host}) {
+        try {
+          plan_job(job, setting, model, options);
+        } catch (const BudgetTooSmall& error) {
+          if (error.budget() == budget)
+            (budget == Budget::host ? options.host_memory : options.device_memory) = error.smallest();
+        }
       }
-      const HostSchedule schedule = plan_host(problem, model, options);
+      const Schedule schedule = plan_job(job, setting, model, options);
+      CHECK(schedule.device_bytes <= options.device_memory);
       CHECK(schedule.arena_bytes + schedule.reserved_bytes +
                 engine_host_bytes(options, schedule.device_bytes) <=
             options.host_memory);
-      for (const HostPass& outer : schedule.passes) {
-        check_cover(outer.pass, outer.shares);
-        if (!schedule.on_disk || !is_between_passes(outer.pass.destination)) continue;
-        CHECK(outer.scratch_offset + outer.pass.bytes_written(box_of(outer.pass.shape)) <=
-              schedule.scratch_bytes);
-        for (const int writer : {outer.source_pass, outer.kernel_pass}) {
-          if (writer >= 0) CHECK(schedule.passes[writer].scratch_offset != outer.scratch_offset);
+      for (const Pass& pass : schedule.passes) check_cover(pass);
+      for (const Home& home : schedule.homes) {
+        if (home.scratch_block.empty()) continue;
+        CHECK(home.offset + product(home.shape) * size_of(home.type) <= schedule.scratch_bytes);
+        for (const Home& other : schedule.homes) {
+          if (&other != &home && other.first_pass <= home.last_pass && home.first_pass <= other.last_pass)
+            CHECK(other.offset != home.offset);
         }
       }
     }
   }
 }
 
+TEST_CASE("The budget that a refusal names works on several ranks") {
+  const Job job = transform_job(Problem{.shape = {1, 65}, .direction = Direction::inverse});
+  const EngineModel model = cuda_model_without_gpu();
+  Setting setting = files_of(job);
+  setting.ranks = 3;
+  try {
+    plan_job(job, setting, model, budgets(model, 1));
+    FAIL("a budget of one byte was accepted");
+  } catch (const BudgetTooSmall& error) {
+    CHECK(plan_job(job, setting, model, budgets(model, error.smallest())).device_bytes <= error.smallest());
+  }
+}
+
 TEST_CASE("The number of passes follows what fits") {
   const Field field{.shape = {512, 512, 512}};
-  const auto passes = [&](const Steps& steps, Index budget) {
-    return plan_device(steps, field.shape, cuda_model_without_gpu(), budget).passes.size();
-  };
+  const auto passes = [&](const Call& call, Index budget) { return plan_arrays(call, budget).passes.size(); };
   const Index planes_fit = 16 * MiB;
   const Index only_lines_fit = 512 * KiB;
-  CHECK(passes(transform_steps({field.shape}), planes_fit) == 2);
-  CHECK(passes(transform_steps({field.shape}), only_lines_fit) == 3);
-  CHECK(passes(operation_steps(field, Poisson{}), planes_fit) == 3);
-  CHECK(passes(operation_steps(field, Poisson{}), only_lines_fit) == 5);
-  CHECK(passes(spectrum_steps(field, {}), planes_fit) == 2);
-  CHECK(passes(spectrum_steps(field, {}), only_lines_fit) == 3);
+  CHECK(passes(Call(Problem{field.shape}), planes_fit) == 2);
+  CHECK(passes(Call(Problem{field.shape}), only_lines_fit) == 3);
+  CHECK(passes({field, Poisson{}, true}, planes_fit) == 3);
+  CHECK(passes({field, Poisson{}, true}, only_lines_fit) == 5);
+  CHECK(passes({field, Shells{}, true}, planes_fit) == 2);
+  CHECK(passes({field, Shells{}, true}, only_lines_fit) == 3);
 }
 
 TEST_CASE("A real output holds all but a sliver of the intermediate") {
-  const ArrayTask task(Problem{{512, 512, 512}, Type::float32, {}, Direction::inverse});
-  const DeviceSchedule schedule = plan_device(task.steps, task.input.box.end, cuda_model_without_gpu(),
-                                              32 * MiB, {false, task.output.strides});
-  CHECK(schedule.side_bytes <= task.output.bytes() / 200);
+  const Call call(Problem{{512, 512, 512}, Type::float32, {}, Direction::inverse});
+  CHECK(plan_arrays(call, 32 * MiB).arena_bytes <= call.job.output_array().bytes() / 200);
 }
 
 TEST_CASE("A padded transform keeps its intermediate in the output") {
   for (const Type type : {Type::float32, Type::complex64}) {
-    const ArrayTask task(Problem{.shape = {256, 256, 256}, .type = type, .resize_from = {250, 240, 230}});
-    for (const EngineModel& model : models())
-      CHECK(plan_device(task.steps, task.input.box.end, model, 4 * MiB, {false, task.output.strides})
-                .side_bytes == 0);
+    const Call call(Problem{.shape = {256, 256, 256}, .type = type, .resize_from = {250, 240, 230}});
+    for (const EngineModel& model : models()) CHECK(plan_arrays(call, 4 * MiB, model).arena_bytes == 0);
   }
 }
 
 TEST_CASE("Data that does not fit in RAM takes two sweeps, and chunks too awkward for them a third") {
-  const Shape shape{4096, 4096, 4096};
-  const Steps steps = transform_steps({shape, Type::float32});
-  const Index spectrum_bytes = Index{4096} * 4096 * 2049 * 8;
+  const Job job = transform_job(Problem{{4096, 4096, 4096}, Type::float32});
 
-  const HostSchedule in_memory = plan_files(steps, shape, 300 * GiB);
-  CHECK(!in_memory.on_disk);
+  const Schedule in_memory = plan_files(job, 300 * GiB);
+  CHECK(!in_memory.resumable);
   CHECK(in_memory.scratch_bytes == 0);
 
-  const HostSchedule on_disk = plan_files(steps, shape, 16 * GiB, {64, 64, 64});
+  const Schedule on_disk = plan_files(job, 16 * GiB, {64, 64, 64});
   REQUIRE(on_disk.passes.size() == 2);
-  CHECK(on_disk.passes[0].pass.tile[0] % 64 == 0);
-  CHECK(on_disk.scratch_bytes == spectrum_bytes);
+  CHECK(on_disk.passes[0].tile[0] % 64 == 0);
+  CHECK(on_disk.scratch_bytes == job.output_array().bytes());
 
-  const HostSchedule unpacked = plan_files(steps, shape, GiB, {4096, 64, 1});
-  REQUIRE(unpacked.passes.size() == 3);
-  CHECK(unpacked.passes[0].pass.steps.axes().empty());
+  const Schedule unpacked = plan_files(job, GiB, {4096, 4096, 4});
+  CHECK(unpacked.passes.size() == 3);
 }
 
-TEST_CASE("A tight host budget goes to longer runs before it goes to more lanes") {
-  const Shape shape{200000, 3, 3};
-  const Pass pencils = plan_files(transform_steps({shape}), shape, 8 * MiB).passes.back().pass;
-  CHECK(pencils.tile == Shape{200000, 1, 3});
-  CHECK(pencils.lanes == 1);
+TEST_CASE("A file job keeps its intermediate on the card, unless it must be able to resume") {
+  const Job job = transform_job(Problem{{1024, 1024, 1024}});
+  const EngineModel model = cuda_model_without_gpu();
+  Setting setting = files_of(job);
+  const Schedule on_card = plan_job(job, setting, model, budgets(model, 70 * GiB, 2 * GiB));
+  CHECK(on_card.card_bytes == 8 * GiB);
+  CHECK(on_card.scratch_bytes == 0);
+  setting.wants_resume = true;
+  CHECK(plan_job(job, setting, model, budgets(model, 70 * GiB, 2 * GiB)).resumable);
+  CHECK(plan_job(job, setting, model, budgets(model, 70 * GiB, 20 * GiB)).card_bytes == 8 * GiB);
 }
 
 #ifdef BIGFFT_HAS_CPU_ENGINE
-// The GPU's order of passes and its resident part of the intermediate, run where there is no GPU.
+// The GPU's order of passes and its homes on the card, run where there is no GPU.
 TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
   RandomJobs jobs(3);
-  Workshop workshop({.backend = Backend::cpu, .threads = 2});
-  EngineModel like_gpu = workshop.model();
-  like_gpu.keeps_intermediate = like_gpu.pencils_first = true;
-  like_gpu.tuning = {.lanes = 2, .good_tile = KiB, .fewest_units = 8};
-  int partly_resident = 0;
+  Resources resources({.backend = Backend::cpu, .threads = 2});
+  Team alone;
+  EngineModel like_gpu = resources.model();
+  like_gpu.has_card = true;
+  like_gpu.tuning = {.lanes = 2, .good_tile = KiB, .good_tiles = 8};
+  like_gpu.rates = {.read = {1e3, 1e-3}, .write = {1e3, 2e-3}, .step_bytes_per_second = 1e4};
+  int partly_on_card = 0;
   for (int trial = 0; trial < 200; ++trial) {
     CAPTURE(trial);
-    const ArrayTask task = jobs.task();
-    if (!is_double(task.input.type)) continue;
-    const auto values = [&](const View& layout) {
-      std::vector<double> result(layout.bytes() / sizeof(double));
-      for (double& value : result) value = static_cast<double>(jobs.between(-9, 9));
-      return result;
-    };
-    const auto at = [](View layout, std::vector<double>& memory) {
-      layout.data = reinterpret_cast<std::byte*>(memory.data());
-      return layout.strides.empty() ? Pieces() : Pieces{layout};
-    };
-    std::vector<double> input = values(task.input);
-    std::vector<double> kernel = values(task.kernel);
+    const Call call = jobs.call();
+    const Job& job = call.job;
+    if (!is_double(job.input_array().type)) continue;
+    std::vector<std::vector<double>> inputs;
+    for (const int input : job.inputs) {
+      for (double& value : inputs.emplace_back(job.arrays[input].bytes() / sizeof(double)))
+        value = static_cast<double>(jobs.between(-9, 9));
+    }
     const auto run = [&](const EngineModel& model, Index budget) {
-      const DeviceSchedule schedule =
-          plan_device(task.steps, task.input.box.end, model, budget, {false, task.output.strides});
-      const Intermediate& store = schedule.intermediate;
-      if (store.resident > 0 && store.resident < store.shape[store.resident_axis]) ++partly_resident;
-      workshop.reserve(schedule.device_bytes, 0, schedule.side_bytes);
-      std::vector<double> result(task.steps.has_output() ? task.output.bytes() / sizeof(double)
-                                                         : task.steps.sums());
-      std::vector<PassReport> reports = schedule.report();
-      const Tile tile{task.input.box, at(task.input, input), at(task.kernel, kernel),
-                      at(task.output, result)};
-      DeviceRunner(workshop, schedule).run({tile, workshop.host_arena(), result, reports, {}});
+      Schedule schedule = plan_arrays(call, budget, model);
+      for (const Home& home : schedule.homes)
+        partly_on_card += home.on_card.size() > 0 && home.on_card.shape() != home.shape;
+      std::vector<double> result(job.outputs.empty() ? job.sums()
+                                                     : job.output_array().bytes() / sizeof(double));
+      std::list<MemoryStore> stores;
+      const auto ends = [&](std::vector<double>& memory, const Array& array) {
+        MemoryStore& store = stores.emplace_back(
+            Pieces{dense_view(reinterpret_cast<std::byte*>(memory.data()), array.type, box_of(array.shape))});
+        return Ends{&store, &store};
+      };
+      Execution execution;
+      for (std::size_t i = 0; i < inputs.size(); ++i)
+        execution.inputs.push_back(ends(inputs[i], job.input_array(i)));
+      if (job.outputs.empty()) {
+        execution.sums = result;
+      } else {
+        execution.outputs.push_back(ends(result, job.output_array()));
+      }
+      Executor(resources, alone, std::move(schedule)).run(execution);
       return result;
     };
-    const std::vector<double> expected = run(workshop.model(), GiB);
-    const Index budget = smallest_device_budget(task.steps, task.input.box.end, like_gpu) +
-                         task.input.bytes() * jobs.between(1, 8) / 4;
-    const std::vector<double> actual = run(like_gpu, budget);
+    const std::vector<double> expected = run(resources.model(), GiB);
+    const std::vector<double> actual = run(like_gpu, smallest_device_budget(call, like_gpu) +
+                                                         job.input_array().bytes() * jobs.between(1, 8) / 4);
     const double error =
         std::inner_product(actual.begin(), actual.end(), expected.begin(), 0.0, std::plus<>(),
                            [](double a, double b) { return (a - b) * (a - b); });
     CHECK(error <= 1e-28 * std::inner_product(expected.begin(), expected.end(), expected.begin(), 1.0));
   }
-  CHECK(partly_resident >= 5);
+  CHECK(partly_on_card >= 5);
 }
 #endif

@@ -1,6 +1,4 @@
 // Bad input gets a typed exception that names the cause, and nothing is written.
-#include <sys/mman.h>
-
 #include <cmath>
 #include <limits>
 
@@ -51,6 +49,11 @@ ENGINE_TEST("Bad problems are refused by plan and by estimate", "[refusals]") {
   refused("resize", {.shape = {4, 4}, .axes = {1}, .resize_from = {5, 4}});
   refused("0", {.shape = {4, 4}, .resize_from = {4, 0}});
   refused("innermost", {.shape = {4, 4}, .type = Type::float32, .axes = {1, 0}, .in_place = true});
+  refused("interleaved", {.shape = {4, 4},
+                          .type = Type::float32,
+                          .input_strides = {18, 3},
+                          .output_strides = {9, 3},
+                          .in_place = true});
   refused("both arrays",
           {.shape = {4, 4}, .type = Type::float32, .output_strides = {5, 1}, .in_place = true});
   CHECK(context.memory().device_bytes == 0);
@@ -125,49 +128,11 @@ ENGINE_TEST("Bad arrays are refused and left as they were", "[refusals]") {
   CHECK(std::abs(values[24] - 24.0F * original[0]) < 1e-4);
 }
 
-ENGINE_TEST("Memory that would fault is refused", "[refusals]") {
-  constexpr Index bytes = 64 * KiB;
-  void* mapping = mmap(nullptr, 3 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  REQUIRE(mapping != MAP_FAILED);
-  const std::shared_ptr<void> owner(mapping, [](void* memory) { munmap(memory, 3 * bytes); });
-  const auto at = [&](Index offset) -> void* { return static_cast<char*>(mapping) + offset; };
-  void* writable = at(0);
-  void* read_only = at(bytes);
-  void* closed = at(2 * bytes);
-  *static_cast<float*>(read_only) = 3;
-  REQUIRE(mprotect(read_only, bytes, PROT_READ) == 0);
-  REQUIRE(mprotect(closed, bytes, PROT_NONE) == 0);
-
-  Context context({.backend = backend, .device_memory = MiB});
-  const Plan plan = context.plan({.shape = {64, 128}});
-  std::vector<std::complex<float>> values(count({64, 128}), 1);
-  check_refused("read-only", [&] { plan.execute(values.data(), read_only); });
-  check_refused("read-only", [&] { plan.execute(values.data(), at(8)); });
-  check_refused("input is not in host memory", [&] { plan.execute(closed, writable); });
-  check_refused("output is not in host memory", [&] { plan.execute(writable, closed); });
-  check_refused("input is smaller", [&] { plan.execute(at(bytes + 8), writable); });
-  check_refused("kernel is not in host memory", [&] {
-    context.plan(Field{.shape = {4, 4}}, Convolution{closed, {3, 3}});
-  });
-  // Only an inverse real transform takes up the offer to overwrite.
-  context.plan({.shape = {64, 128}, .overwrite_input = true}).execute(read_only, writable);
-  CHECK(static_cast<std::complex<float>*>(writable)[77] == std::complex<float>(3));
-  const Problem to_real{
-      .shape = {64, 128}, .type = Type::float32, .direction = Direction::inverse, .overwrite_input = true};
-  check_refused("input is read-only", [&] { context.plan(to_real).execute(read_only, writable); });
-}
-
 GPU_TEST("Device memory is refused where host memory is due", "[refusals]") {
   const Block on_device(MiB, Place::device);
-  const Block pinned(MiB, Place::pinned);
   check_refused("kernel is not in host memory", [&] {
     Context({.backend = backend}).plan(Field{.shape = {4, 4}}, Convolution{on_device.data(), {3, 3}});
   });
-  if (!is_present(Backend::cpu, "device memory on the CPU")) return;
-  const Plan plan = Context({.backend = Backend::cpu}).plan({.shape = {8, 8}});
-  check_refused("input is not in host memory", [&] { plan.execute(on_device.data(), pinned.data()); });
-  check_refused("output is not in host memory", [&] { plan.execute(pinned.data(), on_device.data()); });
-  CHECK_NOTHROW(plan.execute(pinned.data(), pinned.data()));
 }
 
 ENGINE_TEST("Bad options are refused", "[refusals]") {

@@ -302,7 +302,8 @@ ENGINE_TEST("Messages are split at the limit", "") {
 
 ENGINE_TEST("The smallest host budget holds the intermediate and the messages", "") {
   const Ranks ranks;
-  const Problem problem{.shape = {40, 24, 20}, .type = Type::complex128};
+  // The output may be the input, whose rows are shorter, so it cannot hold the intermediate.
+  const Problem problem{.shape = {40, 24, 20}, .type = Type::float64};
   Options options{.backend = backend, .threads = 1, .device_memory = 32 * KiB, .host_memory = 1};
   try {
     Context starved(options);

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include <bigfft/errors.hpp>
+#include <bigfft/pipeline.hpp>
 #include <bigfft/problem.hpp>
 #include <bigfft/spectral.hpp>
 #include <bigfft/types.hpp>
@@ -10,8 +11,8 @@
 namespace bigfft {
 
 namespace detail {
-class Workshop;
-class ArrayJob;
+class Resources;
+class ArrayPlan;
 struct Access;
 }  // namespace detail
 
@@ -21,14 +22,14 @@ class BIGFFT_API Plan {
   /// Complete on return, and ordered after all work already queued on the GPU. The arrays are the same or
   /// do not overlap. Plans of one context may be called from any thread; they run one at a time.
   Report execute(Input input, Output output, const Monitor& monitor = {}) const;
-  /// For a fused operation: the forward transform of its field.
+  /// For a fused operation: the forward transform of its field. Empty for a `Sequence`.
   const Problem& problem() const;
   const Report& report() const;
 
  private:
   friend class Context;
-  explicit Plan(std::shared_ptr<detail::ArrayJob> job) : job_(std::move(job)) {}
-  std::shared_ptr<detail::ArrayJob> job_;
+  explicit Plan(std::shared_ptr<detail::ArrayPlan> plan) : plan_(std::move(plan)) {}
+  std::shared_ptr<detail::ArrayPlan> plan_;
 };
 
 class BIGFFT_API SpectrumPlan {
@@ -38,8 +39,22 @@ class BIGFFT_API SpectrumPlan {
 
  private:
   friend class Context;
-  explicit SpectrumPlan(std::shared_ptr<detail::ArrayJob> job) : job_(std::move(job)) {}
-  std::shared_ptr<detail::ArrayJob> job_;
+  explicit SpectrumPlan(std::shared_ptr<detail::ArrayPlan> plan) : plan_(std::move(plan)) {}
+  std::shared_ptr<detail::ArrayPlan> plan_;
+};
+
+class BIGFFT_API PipelinePlan {
+ public:
+  /// As `Plan::execute`, with one pointer for each of the pipeline's inputs and outputs. An output may be one
+  /// of the inputs; otherwise it overlaps no other array.
+  Report execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                 const Monitor& monitor = {}) const;
+  const Report& report() const;
+
+ private:
+  friend class Context;
+  explicit PipelinePlan(std::shared_ptr<detail::ArrayPlan> plan) : plan_(std::move(plan)) {}
+  std::shared_ptr<detail::ArrayPlan> plan_;
 };
 
 /// Owns the tile buffers and the one workspace that all its plans share. Copies refer to the same memory,
@@ -50,6 +65,8 @@ class BIGFFT_API Context {
 
   Plan plan(const Problem& problem);
   Plan plan(const Field& field, const Operation& operation);
+  PipelinePlan plan(const Pipeline& pipeline, const PipelineStrides& strides = {});
+  Plan plan_sequence(const Sequence& sequence);
   SpectrumPlan plan_spectrum(const Field& field, const Shells& shells = {});
 
   /// What the context holds: the largest need of the plans made so far, not the sum.
@@ -59,13 +76,14 @@ class BIGFFT_API Context {
 
  private:
   friend struct detail::Access;
-  std::shared_ptr<detail::Workshop> workshop_;
+  std::shared_ptr<detail::Resources> resources_;
 };
 
 /// The passes and memory of the plan that a context with these options would make. Allocates no buffers,
 /// and works for `Backend::cuda` with no GPU present.
 BIGFFT_API Report estimate(const Problem& problem, const Options& options = {});
 BIGFFT_API Report estimate(const Field& field, const Operation& operation, const Options& options = {});
+BIGFFT_API Report estimate(const Pipeline& pipeline, const Options& options = {});
 BIGFFT_API Report estimate_spectrum(const Field& field, const Shells& shells, const Options& options = {});
 
 /// The schedule and its memory as lines of text.

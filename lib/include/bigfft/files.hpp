@@ -35,6 +35,8 @@ struct FileJob {
   std::function<void(const std::string&)> on_message{};
   /// Receives the result, on rank 0, just before the output gets its name. If it throws, the job fails.
   std::function<void(const FileResult&)> before_commit{};
+  /// For an `Operator`, as in `Field`.
+  std::vector<int> whole_axes{};
 };
 
 struct FileTransform {

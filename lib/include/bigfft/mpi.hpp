@@ -9,10 +9,6 @@
 /// MPI_THREAD_FUNNELED is enough.
 namespace bigfft {
 
-namespace detail {
-class DistributedJob;
-}
-
 namespace mpi {
 
 /// The part of the global arrays that this rank holds, in host memory. Over all ranks the boxes tile each
@@ -49,7 +45,7 @@ class BIGFFT_API Plan {
   const Report& report() const;
 
  private:
-  std::shared_ptr<detail::DistributedJob> job_;
+  std::shared_ptr<detail::ArrayPlan> plan_;
 };
 
 class BIGFFT_API SpectrumPlan {
@@ -63,7 +59,33 @@ class BIGFFT_API SpectrumPlan {
   const Report& report() const;
 
  private:
-  std::shared_ptr<detail::DistributedJob> job_;
+  std::shared_ptr<detail::ArrayPlan> plan_;
+};
+
+/// The part that this rank holds of every field of a pipeline, and of every spectrum.
+struct PipelineLayout {
+  std::optional<Box> field{};     ///< Default: `slab` along the first axis.
+  std::optional<Box> spectrum{};  ///< Default: the same or, if `transposed`, along the second.
+  bool transposed = false;
+};
+
+/// The pipeline describes the global arrays, and the strides this rank's parts of them. A function gets
+/// global boxes, and any rank may get any box.
+class BIGFFT_API PipelinePlan {
+ public:
+  PipelinePlan(Context& context, MPI_Comm communicator, const Pipeline& pipeline,
+               const PipelineLayout& layout = {}, const PipelineStrides& strides = {});
+
+  Report execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                 const Monitor& monitor = {}) const;
+  const Box& field_box() const { return field_box_; }
+  const Box& spectrum_box() const { return spectrum_box_; }
+  const Report& report() const;
+
+ private:
+  Box field_box_;
+  Box spectrum_box_;
+  std::shared_ptr<detail::ArrayPlan> plan_;
 };
 
 }  // namespace mpi

@@ -33,4 +33,18 @@ struct BIGFFT_API Problem {
   Type output_type() const;
 };
 
+/// NumPy's `fftn` family in full: any number of axes, which may repeat, in an array of up to 32. Members mean
+/// what those of a `Problem` do.
+struct Sequence {
+  Shape input_shape{};
+  Type type = Type::complex64;
+  std::vector<int> axes{};  ///< Empty means none, which copies.
+  Shape lengths{};          ///< One for each of `axes`, like NumPy's `s=`.
+  Direction direction = Direction::forward;
+  Norm norm = Norm::backward;
+  Shape input_strides{};
+  Shape output_strides{};
+  bool in_place = false;
+};
+
 }  // namespace bigfft

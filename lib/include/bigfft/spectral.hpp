@@ -17,6 +17,8 @@ struct Field {
   /// In elements of each array. Empty means dense, in C order.
   Shape input_strides{};
   Shape output_strides{};
+  /// For an `Operator`: no tile is cut along these. It may be along any other, a vector's components too.
+  std::vector<int> whole_axes{};
 };
 
 /// Periodic filter: a Gaussian, or a low-pass, a high-pass or both (a band).
@@ -41,6 +43,8 @@ struct Convolution {
   /// Of the field's precision. Default: the pointer's type or, if that is `void`, the field's.
   std::optional<Type> kernel_type{};
   Boundary boundary = Boundary::zero;
+  /// The kernel will not change: the plan transforms it once, when it is made, and never reads it again.
+  bool keep_kernel = false;
 };
 
 /// Part of the unnormalised forward transform. For a real field it is part of the half spectrum, halved

@@ -1,54 +1,73 @@
 #include <bigfft/bigfft.hpp>
 
-#include "execution/array_job.hpp"
+#include "execution/array_plan.hpp"
 
 namespace bigfft {
 
-using detail::ArrayJob;
-using detail::ArrayTask;
+using detail::Access;
+using detail::ArrayPlan;
+using detail::Call;
 
 Report Plan::execute(Input input, Output output, const Monitor& monitor) const {
-  return job_->execute(input, output, monitor);
+  return plan_->execute({&input, 1}, {&output, 1}, monitor);
 }
-const Problem& Plan::problem() const { return job_->problem(); }
-const Report& Plan::report() const { return job_->report(); }
+const Problem& Plan::problem() const { return plan_->call().problem; }
+const Report& Plan::report() const { return plan_->report(); }
 
 PowerSpectrum SpectrumPlan::execute(Input input, const Monitor& monitor) const {
-  return job_->execute_spectrum(input, monitor);
+  return plan_->execute_spectrum(input, monitor);
 }
-const Report& SpectrumPlan::report() const { return job_->report(); }
+const Report& SpectrumPlan::report() const { return plan_->report(); }
 
-Context::Context(const Options& options) : workshop_(std::make_shared<detail::Workshop>(options)) {}
+Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                             const Monitor& monitor) const {
+  return plan_->execute(inputs, outputs, monitor);
+}
+const Report& PipelinePlan::report() const { return plan_->report(); }
+
+Context::Context(const Options& options) : resources_(std::make_shared<detail::Resources>(options)) {}
 
 Plan Context::plan(const Problem& problem) {
-  return Plan(std::make_shared<ArrayJob>(workshop_, ArrayTask(problem)));
+  return Plan(std::make_shared<ArrayPlan>(resources_, Call(problem)));
 }
 
 Plan Context::plan(const Field& field, const Operation& operation) {
-  return Plan(std::make_shared<ArrayJob>(workshop_, ArrayTask(field, operation)));
+  return Plan(std::make_shared<ArrayPlan>(resources_, Call(field, operation, true)));
+}
+
+PipelinePlan Context::plan(const Pipeline& pipeline, const PipelineStrides& strides) {
+  return PipelinePlan(std::make_shared<ArrayPlan>(resources_, Call(Access::state(pipeline), strides)));
+}
+
+Plan Context::plan_sequence(const Sequence& sequence) {
+  return Plan(std::make_shared<ArrayPlan>(resources_, Call(sequence)));
 }
 
 SpectrumPlan Context::plan_spectrum(const Field& field, const Shells& shells) {
-  return SpectrumPlan(std::make_shared<ArrayJob>(workshop_, ArrayTask(field, shells)));
+  return SpectrumPlan(std::make_shared<ArrayPlan>(resources_, Call(field, shells, true)));
 }
 
 Memory Context::memory() const {
-  const detail::Workshop::Turn turn(*workshop_);
-  return workshop_->memory();
+  const detail::Resources::Lock lock(*resources_);
+  return resources_->memory();
 }
 
-Options Context::options() const { return workshop_->options(); }
+Options Context::options() const { return resources_->options(); }
 
 Report estimate(const Problem& problem, const Options& options) {
-  return ArrayJob::estimate(ArrayTask(problem), options);
+  return ArrayPlan::estimate(Call(problem), options);
 }
 
 Report estimate(const Field& field, const Operation& operation, const Options& options) {
-  return ArrayJob::estimate(ArrayTask(field, operation), options);
+  return ArrayPlan::estimate(Call(field, operation, true), options);
+}
+
+Report estimate(const Pipeline& pipeline, const Options& options) {
+  return ArrayPlan::estimate(Call(Access::state(pipeline), {}), options);
 }
 
 Report estimate_spectrum(const Field& field, const Shells& shells, const Options& options) {
-  return ArrayJob::estimate(ArrayTask(field, shells), options);
+  return ArrayPlan::estimate(Call(field, shells, true), options);
 }
 
 }  // namespace bigfft

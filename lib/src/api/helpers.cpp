@@ -4,7 +4,7 @@
 
 #include "engines/gpus.hpp"
 #include "geometry/box.hpp"
-#include "schedule/fast_size.hpp"
+#include "geometry/fast_size.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
 

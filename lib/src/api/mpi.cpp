@@ -1,23 +1,21 @@
 #include <fmt/format.h>
 
-#include <utility>
-
 #include <bigfft/mpi.hpp>
 
-#include "mpi/distributed_job.hpp"
+#include "mpi/distributed_plan.hpp"
+#include "mpi/mpi_team.hpp"
 
 namespace bigfft::mpi {
 namespace {
 
-/// The task is of the global arrays, whereas strides and padded rows are of this rank's parts.
-template <class Grid, class... Arguments>
-auto make_job(Context& context, MPI_Comm communicator, const Layout& layout, Grid grid,
-              const Arguments&... arguments) {
-  detail::LocalStrides strides{std::exchange(grid.input_strides, {}), std::exchange(grid.output_strides, {})};
-  if constexpr (std::is_same_v<Grid, Problem>) strides.in_place = std::exchange(grid.in_place, false);
-  return std::make_shared<detail::DistributedJob>(
-      detail::Access::workshop(context), communicator, [&] { return detail::ArrayTask(grid, arguments...); },
-      layout, strides);
+template <class... Arguments>
+auto make_plan(Context& context, MPI_Comm communicator, const Layout& layout, const Arguments&... arguments) {
+  return detail::plan_across(
+      detail::Access::resources(context), communicator, [&] { return detail::Call(arguments...); },
+      [&](const detail::Argument& /*argument*/, bool is_output) {
+        return is_output ? layout.output : layout.input;
+      },
+      layout.transposed);
 }
 
 }  // namespace
@@ -34,27 +32,51 @@ Options share_node(MPI_Comm communicator, const Options& options) {
 }
 
 Plan::Plan(Context& context, MPI_Comm communicator, const Problem& problem, const Layout& layout)
-    : job_(make_job(context, communicator, layout, problem)) {}
+    : plan_(make_plan(context, communicator, layout, problem)) {}
 
 Plan::Plan(Context& context, MPI_Comm communicator, const Field& field, const Operation& operation,
            const Layout& layout)
-    : job_(make_job(context, communicator, layout, field, operation)) {}
+    : plan_(make_plan(context, communicator, layout, field, operation, false)) {}
 
 Report Plan::execute(Input input, Output output, const Monitor& monitor) const {
-  return job_->execute(input, output, monitor);
+  return plan_->execute({&input, 1}, {&output, 1}, monitor);
 }
-const Box& Plan::input_box() const { return job_->input_box(); }
-const Box& Plan::output_box() const { return job_->output_box(); }
-const Report& Plan::report() const { return job_->report(); }
+const Box& Plan::input_box() const { return plan_->input_box(); }
+const Box& Plan::output_box() const { return plan_->output_box(); }
+const Report& Plan::report() const { return plan_->report(); }
 
 SpectrumPlan::SpectrumPlan(Context& context, MPI_Comm communicator, const Field& field, const Shells& shells,
                            const Layout& layout)
-    : job_(make_job(context, communicator, layout, field, shells)) {}
+    : plan_(make_plan(context, communicator, layout, field, shells, false)) {}
 
 PowerSpectrum SpectrumPlan::execute(Input input, const Monitor& monitor) const {
-  return job_->execute_spectrum(input, monitor);
+  return plan_->execute_spectrum(input, monitor);
 }
-const Box& SpectrumPlan::input_box() const { return job_->input_box(); }
-const Report& SpectrumPlan::report() const { return job_->report(); }
+const Box& SpectrumPlan::input_box() const { return plan_->input_box(); }
+const Report& SpectrumPlan::report() const { return plan_->report(); }
+
+PipelinePlan::PipelinePlan(Context& context, MPI_Comm communicator, const Pipeline& pipeline,
+                           const PipelineLayout& layout, const PipelineStrides& strides)
+    : plan_(detail::plan_across(
+          detail::Access::resources(context), communicator,
+          [&] { return detail::Call(detail::Access::state(pipeline), strides); },
+          [&](const detail::Argument& argument, bool /*is_output*/) {
+            return argument.is_spectrum ? layout.spectrum : layout.field;
+          },
+          layout.transposed)) {
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(communicator, &rank);
+  MPI_Comm_size(communicator, &ranks);
+  field_box_ = layout.field.value_or(detail::default_box(pipeline.grid().shape, false, rank, ranks));
+  spectrum_box_ = layout.spectrum.value_or(
+      detail::default_box(pipeline.spectrum_shape(), layout.transposed, rank, ranks));
+}
+
+Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                             const Monitor& monitor) const {
+  return plan_->execute(inputs, outputs, monitor);
+}
+const Report& PipelinePlan::report() const { return plan_->report(); }
 
 }  // namespace bigfft::mpi

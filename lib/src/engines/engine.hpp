@@ -3,17 +3,18 @@
 #include <memory>
 #include <span>
 
-#include "schedule/device_schedule.hpp"
+#include <bigfft/errors.hpp>
+
+#include "geometry/view.hpp"
+#include "schedule/setting.hpp"
 #include "support/arena.hpp"
 
 namespace bigfft::detail {
 
-/// One tile's work: its box in the pass's source, and where its values come from and go to.
+/// One tile's work: its box in the pass's domain, and where the values of each port come from or go to.
 struct Tile {
   Box box;
-  Pieces input;
-  Pieces kernel;
-  Pieces output;
+  std::vector<Pieces> ports;
 };
 
 /// The seconds for which a tile kept each stage busy.
@@ -34,12 +35,11 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  /// Starts a sweep in `memory`: the pass's `bytes()` of the engine's arena.
-  virtual void begin(std::byte* memory) = 0;
-  /// Complete on return. Each lane has a thread of its own.
+  /// Starts a sweep in `memory`, the pass's `bytes()` of the engine's arena. What it sums is added to `sums`.
+  virtual void begin(std::byte* memory, std::span<double> sums) = 0;
+  /// Complete on return. Each lane has a thread of its own. A tile's outputs may be the memory of its inputs.
   virtual StageTimes process(int lane, const Tile& tile) = 0;
-  /// Adds what the sweep has summed to `sums`.
-  virtual void collect(std::span<double> sums) = 0;
+  virtual void end() = 0;
   /// Called once, after `begin`: loads whatever would otherwise be allocated on first use.
   virtual void warm_up() = 0;
 };
@@ -50,6 +50,7 @@ class Engine {
   virtual ~Engine() = default;
 
   virtual EngineModel model() = 0;
+  /// The pass must outlive its program.
   virtual std::unique_ptr<Program> compile(const Pass& pass) = 0;
   /// The threads that run the lanes, and those for work on host memory.
   virtual ThreadPool& lane_threads() = 0;
@@ -67,6 +68,12 @@ class Engine {
   /// Called once a job's passes are compiled.
   virtual void drop_trial_plans() {}
 };
+
+/// Calls a map's function. `views` has one for each array of the job.
+void call_function(const Job& job, const Step& step, const std::vector<View>& views, void* stream);
+
+/// The strides with which `view` lines up with a tile: 0 along an axis where it has one index for all.
+Shape broadcast_strides(const View& view);
 
 /// Each throws InvalidArgument in a build without that engine.
 std::unique_ptr<Engine> make_cpu_engine(int threads);

@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/pages.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 
-View array_layout(const Shape& shape, Type type, const Shape& strides, const char* name) {
+View array_layout(const Shape& shape, Type type, const Shape& strides, const std::string& name) {
   View layout = dense_view(nullptr, type, box_of(shape));
   if (strides.empty()) return layout;
   if (strides.size() != shape.size()) {
@@ -48,7 +47,7 @@ void check_distinct_elements(const View& layout) {
   }
 }
 
-View bind_array(View layout, const void* address, std::optional<Type> type, const char* name) {
+View bind_array(View layout, const void* address, std::optional<Type> type, const std::string& name) {
   if (layout.box.size() == 0) return layout;
   if (address == nullptr) throw InvalidArgument(fmt::format("the {} is a null pointer", name));
   if (type && *type != layout.type) {
@@ -62,36 +61,7 @@ View bind_array(View layout, const void* address, std::optional<Type> type, cons
   return layout;
 }
 
-Extent extent_of(const View& array) {
-  Extent extent{array.data, array.data + size_of(array.type) - 1};
-  for (std::size_t axis = 0; axis < array.strides.size(); ++axis) {
-    (array.strides[axis] < 0 ? extent.first : extent.last) +=
-        array.strides[axis] * (array.box.extent(axis) - 1);
-  }
-  return extent;
-}
-
-bool overlap(const View& a, const View& b) {
-  if (a.box.size() == 0 || b.box.size() == 0) return false;
-  return extent_of(a).first <= extent_of(b).last && extent_of(b).first <= extent_of(a).last;
-}
-
-void check_access(const View& array, bool written, const char* name) {
-  if (array.place == Place::device) return;
-  const auto [first, last] = extent_of(array);
-  if (!is_readable(first)) {
-    throw InvalidArgument(fmt::format(
-        "the {} is not in host memory: it was freed, or it is on a GPU that this plan cannot take it from",
-        name));
-  }
-  if (!is_readable(last))
-    throw InvalidArgument(fmt::format("the {} is smaller than its plan's shape needs", name));
-  if (written && !(is_writable(first) && is_writable(last)))
-    throw InvalidArgument(fmt::format("the {} is read-only, or smaller than its plan's shape needs", name));
-}
-
 void check_kernel(const View& kernel) {
-  check_access(kernel, false, "kernel");
   with_precision(kernel.type, [&](auto real) {
     const auto* first = reinterpret_cast<const decltype(real)*>(kernel.data);
     const auto* end = first + kernel.bytes() / sizeof real;

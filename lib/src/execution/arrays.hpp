@@ -8,24 +8,14 @@
 namespace bigfft::detail {
 
 /// A view with no address yet. `strides` are in elements, and empty means dense.
-View array_layout(const Shape& shape, Type type, const Shape& strides, const char* name);
+View array_layout(const Shape& shape, Type type, const Shape& strides, const std::string& name);
 /// A dense real field in which each row along the halved axis has room for its half spectrum. In elements.
 Shape padded_strides(Shape shape, int halved_axis);
 /// Refuses a layout in which two elements could be the same memory.
 void check_distinct_elements(const View& layout);
 
 /// The layout at the caller's address, which may be null only for an empty box.
-View bind_array(View layout, const void* address, std::optional<Type> type, const char* name);
-
-struct Extent {
-  const std::byte* first;
-  const std::byte* last;
-};
-Extent extent_of(const View& array);
-bool overlap(const View& a, const View& b);
-
-/// Refuses a host array whose first or last element the CPU could not read or, if `written`, write.
-void check_access(const View& array, bool written, const char* name);
+View bind_array(View layout, const void* address, std::optional<Type> type, const std::string& name);
 
 /// Refuses a dense kernel with a value that is not finite.
 void check_kernel(const View& kernel);

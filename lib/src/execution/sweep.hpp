@@ -11,7 +11,7 @@
 namespace bigfft::detail {
 
 /// Hands a pass's tiles to lanes, in order. Each lane reads, computes and writes one tile at a time on a
-/// thread of its own, so the stages of different tiles overlap. Every level runs its passes this way.
+/// thread of its own, so the stages of different tiles overlap.
 class Sweep {
  public:
   /// Tiles before `first` are finished already.

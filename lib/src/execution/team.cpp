@@ -76,7 +76,7 @@ std::string encode(const std::exception_ptr& error) {
 }  // namespace
 
 std::unique_ptr<Store> Team::distribute(const std::vector<Box>& /*boxes*/, const View& local) {
-  return std::make_unique<MemoryStore>(local);
+  return std::make_unique<MemoryStore>(Pieces{local});
 }
 
 void Team::supervise(Sweep& sweep, const std::function<void()>& tick) {

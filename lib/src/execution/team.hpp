@@ -22,6 +22,8 @@ class Team {
 
   virtual int rank() const { return 0; }
   virtual int size() const { return 1; }
+  /// Not collective. Throws InvalidArgument where a collective call would abort the job.
+  virtual void require_running() const {}
   /// Every rank's text, in rank order.
   virtual std::vector<std::string> gather(const std::string& text) { return {text}; }
   virtual std::string broadcast(const std::string& text) { return text; }

@@ -15,7 +15,6 @@ namespace bigfft::detail {
 namespace {
 
 constexpr std::string_view magic = "bigfft-checkpoint";
-constexpr int format_version = 1;
 constexpr Index header_bytes = 12 * KiB;
 
 /// A rank writes two records in turn, so a write that is cut short spoils only the newer count. The
@@ -52,11 +51,11 @@ std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
   std::string word;
   int version = 0;
   if (!(stream >> word >> version) || word != magic) return std::nullopt;
-  if (version != format_version) {
+  if (version < 1 || version > format_version) {
     throw InvalidArgument(fmt::format("the checkpoint has format {}, and this bigfft reads format {}",
                                       version, format_version));
   }
-  Checkpoint found;
+  Checkpoint found{.version = version};
   stream >> found.run >> found.request >> found.schedule >> found.ranks >> found.threads >>
       found.device_memory >> found.host_memory >> found.output_offset >> found.partial_bytes >>
       found.scratch_bytes >> found.scratch >> word;

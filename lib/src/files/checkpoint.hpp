@@ -9,6 +9,8 @@ namespace bigfft::detail {
 /// What a run writes about itself before it starts. In the checkpoint file this header is followed by a
 /// page for each rank, which holds the count of its finished tiles.
 struct Checkpoint {
+  static constexpr int format_version = 2;
+
   std::uint64_t run = 0;  ///< Random.
   std::uint64_t request = 0;
   std::uint64_t schedule = 0;
@@ -21,7 +23,9 @@ struct Checkpoint {
   Index partial_bytes = 0;  ///< 0 if the output is not an array.
   Index scratch_bytes = 0;
   std::filesystem::path scratch{};  ///< Empty if there is none.
-  Index page_bytes = 4096;          ///< Written after the end, where older readers do not look.
+  Index page_bytes = 4096;
+  /// Format 1 counts the tiles of other schedules. It is read only to find the files to remove.
+  int version = format_version;
 
   std::string text() const;
   /// Nothing for what a crash or another program left. Throws InvalidArgument for a later format.

@@ -34,11 +34,12 @@ bool all_finite(const void* values, Index count) {
   return carried >> (8 * sizeof(Bits) - 1) == 0;
 }
 
-[[noreturn]] void refuse_overflow(const Steps& steps) {
-  const char* other_cause =
-      std::holds_alternative<Operator>(steps.middle) ? ", or the operator gave NaN or infinity" : "";
+[[noreturn]] void refuse_overflow(const Job& job) {
+  const char* other_cause = std::ranges::any_of(job.steps, [](const Step& step) { return step.as<Map>(); })
+                                ? ", or the operator gave NaN or infinity"
+                                : "";
   throw InvalidArgument(
-      is_double(steps.input_type)
+      is_double(job.input_array().type)
           ? fmt::format("the result overflows even with --precision double{}; scale the input down",
                         other_cause)
           : fmt::format("the result overflows single precision{}; use --precision double", other_cause));
@@ -52,16 +53,16 @@ void FiniteSink::write(const Pieces& pieces) {
     const Index count = nest.loops[0].count * (is_complex(piece.type) ? 2 : 1);
     const auto scan = is_double(piece.type) ? &all_finite<double> : &all_finite<float>;
     nest.for_each_outside(1, [&](Index offset, Index /*same*/) {
-      if (!scan(piece.data + offset, count)) refuse_overflow(steps_);
+      if (!scan(piece.data + offset, count)) refuse_overflow(job_);
     });
   }
   sink_.write(pieces);
 }
 
-void require_finite(const PowerSpectrum& spectrum, const Steps& steps) {
+void require_finite(const PowerSpectrum& spectrum, const Job& job) {
   if (!all_finite<double>(spectrum.frequency.data(), std::ssize(spectrum.frequency)))
     throw InvalidArgument("the frequencies overflow even with --precision double; use a larger --spacing");
-  if (!all_finite<double>(spectrum.total.data(), std::ssize(spectrum.total))) refuse_overflow(steps);
+  if (!all_finite<double>(spectrum.total.data(), std::ssize(spectrum.total))) refuse_overflow(job);
 }
 
 }  // namespace bigfft::detail

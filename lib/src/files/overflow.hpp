@@ -2,7 +2,7 @@
 
 #include <bigfft/spectral.hpp>
 
-#include "schedule/steps.hpp"
+#include "job/job.hpp"
 #include "stores/store.hpp"
 
 // Inputs are checked as they are read, so a result that is not finite has overflowed.
@@ -11,16 +11,16 @@ namespace bigfft::detail {
 /// Passes tiles on to another sink. Throws InvalidArgument for one that holds a NaN or an infinity.
 class FiniteSink : public Sink {
  public:
-  FiniteSink(Sink& sink, const Steps& steps) : sink_(sink), steps_(steps) {}
+  FiniteSink(Sink& sink, const Job& job) : sink_(sink), job_(job) {}
 
   Pieces prepare(const View& buffer) override { return sink_.prepare(buffer); }
   void write(const Pieces& pieces) override;
 
  private:
   Sink& sink_;
-  const Steps& steps_;
+  const Job& job_;
 };
 
-void require_finite(const PowerSpectrum& spectrum, const Steps& steps);
+void require_finite(const PowerSpectrum& spectrum, const Job& job);
 
 }  // namespace bigfft::detail

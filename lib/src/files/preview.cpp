@@ -42,10 +42,10 @@ class Scene {
       : request_(request),
         output_(output),
         buffer_(buffer),
-        type_(request.steps.output_type()),
-        stored_(request.steps.output_shape(request.shape)),
+        type_(request.job.output_array().type),
+        stored_(request.job.output_array().shape),
         shape_(stored_) {
-    for (const AxisStep& step : request.steps.forward) {
+    for (const Transform& step : transforms_) {
       if (!request.output_is_spectrum || !step.real) continue;
       halved_ = step.axis;
       shape_[step.axis] = step.length;
@@ -87,7 +87,7 @@ class Scene {
   Shape stored_index(Shape position) const {
     if (!request_.output_is_spectrum) return position;
     const bool mirrored = halved_ >= 0 && position[halved_] < shape_[halved_] / 2;
-    for (const AxisStep& step : request_.steps.forward) {
+    for (const Transform& step : transforms_) {
       const Index n = shape_[step.axis];
       const Index frequency = (position[step.axis] - n / 2) * (mirrored ? -1 : 1);
       const Index zero = request_.output_is_shifted && step.axis != halved_ ? n / 2 : 0;
@@ -127,6 +127,7 @@ class Scene {
   }
 
   const Request& request_;
+  std::vector<Transform> transforms_ = request_.job.transforms();
   Source& output_;
   std::span<std::byte> buffer_;
   Type type_;
@@ -136,13 +137,13 @@ class Scene {
 };
 
 /// The transformed axes that have a length. A lone one is shown beside its batches, if it has any.
-std::vector<Side> sides_of(const Steps& steps, const Shape& shape) {
+std::vector<Side> sides_of(AxisSet transformed, const Shape& shape) {
   std::vector<Side> sides;
-  for (const int axis : steps.axes()) {
+  for (const int axis : listed(transformed)) {
     if (shape[axis] > 1) sides.push_back({axis, shape[axis]});
   }
   for (int axis = static_cast<int>(shape.size()) - 1; axis >= 0 && sides.size() < 2; --axis) {
-    if (shape[axis] > 1 && !steps.transforms(axis)) sides.push_back({axis, shape[axis]});
+    if (shape[axis] > 1 && !has(transformed, axis)) sides.push_back({axis, shape[axis]});
   }
   if (sides.empty()) sides.emplace_back();
   std::ranges::sort(sides, {}, &Side::axis);
@@ -271,7 +272,7 @@ std::string encode(const Picture& picture) {
 
 std::string render_preview(const Request& request, Source& output, std::span<std::byte> buffer) {
   const Scene scene(request, output, buffer);
-  const std::vector<Side> sides = sides_of(request.steps, scene.shape());
+  const std::vector<Side> sides = sides_of(request.job.transformed_axes(), scene.shape());
   std::vector<Panel> panels;
   if (sides.size() == 1) panels.push_back(scene.slice({sides[0].axis}, sides[0]));
   // Of three axes, the slice across the first comes first.

@@ -10,7 +10,7 @@
 #include "files/request_input.hpp"
 #include "files/request_options.hpp"
 #include "formats/hdf5/output.hpp"
-#include "schedule/recipes.hpp"
+#include "recipes/recipes.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
@@ -83,16 +83,13 @@ class Resolver {
     for (std::size_t i = 0; i < choice_.axes.size(); ++i)
       spectrum.field_shape[choice_.axes[i]] = choice_.lengths[i];
 
-    request_.steps =
-        transform_steps({.shape = spectrum.field_shape,
-                         .type = type_with(!spectrum.half, is_double(type_)),
-                         .axes = spectrum.axes,
-                         .direction = transform.inverse ? Direction::inverse : Direction::forward,
-                         .norm = spectrum.norm,
-                         .resize_from = transform.resize ? choice_.shape : Shape{}},
-                        spectrum.shifted);
-    parameters_ = fmt::format("half {} norm {} shifted {}", spectrum.half, static_cast<int>(spectrum.norm),
-                              spectrum.shifted);
+    request_.job = transform_job({.shape = spectrum.field_shape,
+                                  .type = type_with(!spectrum.half, is_double(type_)),
+                                  .axes = spectrum.axes,
+                                  .direction = transform.inverse ? Direction::inverse : Direction::forward,
+                                  .norm = spectrum.norm,
+                                  .resize_from = transform.resize ? choice_.shape : Shape{}},
+                                 spectrum.shifted);
     if (!transform.inverse) output_spectrum_ = spectrum;
   }
 
@@ -148,81 +145,74 @@ class Resolver {
       throw InvalidArgument(fmt::format("--spacing has {} steps; give one, or one for each of the axes {}",
                                         job_.spacing.size(), fmt::join(choice_.axes, ",")));
     }
-    return {.shape = choice_.shape, .type = type_, .axes = choice_.axes, .spacing = job_.spacing};
+    return {.shape = choice_.shape,
+            .type = type_,
+            .axes = choice_.axes,
+            .spacing = job_.spacing,
+            .whole_axes = job_.whole_axes};
   }
 
-  void plan(const Filter& filter) {
-    request_.steps = operation_steps(choose_field(), filter);
-    parameters_ = fmt::format("gaussian {} lowpass {} highpass {}", filter.gaussian.value_or(-1),
-                              filter.lowpass.value_or(-1), filter.highpass.value_or(-1));
-  }
+  void plan(const Filter& filter) { request_.job = operation_job(choose_field(), filter); }
 
-  void plan(const Poisson& poisson) { request_.steps = operation_steps(choose_field(), poisson); }
+  void plan(const Poisson& poisson) { request_.job = operation_job(choose_field(), poisson); }
 
   void plan(const Operator& function) {
-    request_.steps = operation_steps(choose_field(), function);
-    parameters_ = function.target_type().name();
+    request_.job = operation_job(choose_field(), function);
+    function_type_ = function.target_type().name();
   }
 
-  void plan(const FileSpectrum& spectrum) {
-    request_.steps = spectrum_steps(choose_field(), {spectrum.bins});
-    parameters_ = fmt::format("bins {}", spectrum.bins);
-  }
+  void plan(const FileSpectrum& spectrum) { request_.job = spectrum_job(choose_field(), {spectrum.bins}); }
 
   void plan(const FileConvolution& convolution) {
     const Field field = choose_field();
     const ChosenArray kernel({convolution.kernel, convolution.kernel_dataset, "--kernel-dataset"},
                              request_.warnings);
     check_is_field(kernel, operation_);
-    request_.steps = operation_steps(
-        field, Convolution{.kernel_shape = kernel.shape(),
-                           .kernel_type = type_with(kernel.number().complex, is_double(type_)),
-                           .boundary = convolution.boundary});
-    request_.kernel = kernel.input({.shape = std::get<Product>(request_.steps.middle).kernel_shape,
-                                    .type = request_.steps.input_type,
-                                    .is_kernel = true,
-                                    .only_planning = job_.dry_run},
-                                   request_.warnings);
-    parameters_ = fmt::format("boundary {} kernel {}", static_cast<int>(convolution.boundary),
-                              request_.kernel->identity());
+    request_.job =
+        operation_job(field, Convolution{.kernel_shape = kernel.shape(),
+                                         .kernel_type = type_with(kernel.number().complex, is_double(type_)),
+                                         .boundary = convolution.boundary});
+    kernel_ = kernel.input({.shape = request_.job.input_array(1).shape,
+                            .type = request_.job.input_array().type,
+                            .is_kernel = true,
+                            .only_planning = job_.dry_run},
+                           request_.warnings);
   }
 
   void finish() {
-    const Steps& steps = request_.steps;
+    const Type type = request_.job.input_array().type;
+    std::unique_ptr<InputArray>& input = request_.inputs.emplace_back();
     if (dataset_) {
-      request_.input = dataset_->input({.shape = choice_.shape,
-                                        .type = steps.input_type,
-                                        .missing = job_.missing,
-                                        .only_planning = job_.dry_run},
-                                       request_.warnings);
+      input = dataset_->input(
+          {.shape = choice_.shape, .type = type, .missing = job_.missing, .only_planning = job_.dry_run},
+          request_.warnings);
     }
-    request_.shape = request_.steps.crop_input(choice_.shape);
+    if (kernel_) request_.inputs.push_back(std::move(kernel_));
     request_.result = {.output = output_path(job_, operation_),
                        .input_shape = choice_.shape,
                        .axes = choice_.axes,
                        .lengths = choice_.lengths,
-                       .input_type = steps.input_type};
+                       .input_type = type};
     request_.output_is_spectrum = output_spectrum_.has_value();
     request_.output_is_shifted = output_spectrum_ && output_spectrum_->shifted;
-    if (steps.has_output()) {
-      request_.create_output = [name = job_.output_dataset, shape = steps.output_shape(choice_.shape),
-                                type = steps.output_type(),
+    if (!request_.job.outputs.empty()) {
+      request_.create_output = [name = job_.output_dataset, array = request_.job.output_array(),
                                 spectrum = output_spectrum_](const std::filesystem::path& path) {
-        return create_dataset_file(path, name, shape, type, spectrum);
+        return create_dataset_file(path, name, array.shape, array.type, spectrum);
       };
     }
-    if (job_.assumed_type && request_.steps.forward.empty()) type_name_ = name_of(request_.steps.input_type);
+    if (job_.assumed_type) type_name_ = name_of(request_.job.input_array().type);
     request_.summary = fmt::format("{} ({} {}), {} {}", label_, shape_text(choice_.shape), type_name_,
                                    choice_.axes.size() == 1 ? "axis" : "axes", fmt::join(choice_.axes, ","));
     request_.fingerprint = fingerprint();
   }
 
   std::string fingerprint() const {
-    return fmt::format("{} of {} {} axes {} lengths {} spacing {} missing {} to {}\n{}\n{}",
-                       operation_name(operation_), shape_text(choice_.shape),
-                       name_of(request_.steps.input_type), fmt::join(choice_.axes, ","),
-                       shape_text(choice_.lengths), fmt::join(job_.spacing, ","), job_.missing.value_or(NAN),
-                       job_.output_dataset, parameters_, request_.input ? request_.input->identity() : "");
+    std::string text =
+        fmt::format("{}from {} missing {} to {} {}", request_.job.text(), shape_text(choice_.shape),
+                    job_.missing.value_or(NAN), job_.output_dataset, function_type_);
+    for (const auto& input : request_.inputs) text += input ? '\n' + input->identity() : "";
+    return text;
   }
 
   const FileJob& job_;
@@ -237,7 +227,8 @@ class Resolver {
 
   AxisChoice choice_;
   std::optional<SpectrumAttributes> output_spectrum_;
-  std::string parameters_;  ///< What else decides the output's values.
+  std::unique_ptr<InputArray> kernel_;
+  std::string function_type_;  ///< All that tells two operators apart.
   Request request_;
 };
 

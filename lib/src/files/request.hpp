@@ -3,17 +3,15 @@
 #include <bigfft/files.hpp>
 
 #include "formats/input_array.hpp"
-#include "schedule/steps.hpp"
+#include "job/job.hpp"
 
 namespace bigfft::detail {
 
 /// A file job with every default filled in and every option checked against its input.
 struct Request {
-  std::unique_ptr<InputArray> input;   ///< Null when planning for an assumed type.
-  std::unique_ptr<InputArray> kernel;  ///< Of the shape in the steps' Product. Null unless convolving.
-  Shape shape;                         ///< Of the corner of the input that is read.
-  Steps steps;                         ///< Both inputs are read in its input type.
-  FileResult result;                   ///< Complete but for its report and spectrum.
+  Job job;
+  std::vector<std::unique_ptr<InputArray>> inputs;  ///< For each of the job's; null for an assumed type.
+  FileResult result;                                ///< Complete but for its report and spectrum.
 
   /// Creates an HDF5 file with the output's dataset, allocated but not filled, and its attributes. Returns
   /// the offset of the values, which are dense and in C order.

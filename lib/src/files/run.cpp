@@ -5,13 +5,15 @@
 #include <algorithm>
 
 #include "engines/gpus.hpp"
+#include "execution/executor.hpp"
 #include "files/overflow.hpp"
 #include "files/preview.hpp"
 #include "files/room.hpp"
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
 #include "files/verify.hpp"
-#include "schedule/recipes.hpp"
+#include "recipes/recipes.hpp"
+#include "schedule/planner.hpp"
 #include "support/machine.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
@@ -44,7 +46,7 @@ class FileRun {
 
   FileResult plan(const Options& options) {
     make_plan(options);
-    request_.result.report = planned_report(schedule_, *workshop_);
+    request_.result.report = planned_report(schedule_, *resources_);
     request_.result.report.memory.overhead_bytes = 0;
     return request_.result;
   }
@@ -59,7 +61,7 @@ class FileRun {
     team_.together([&] {
       if (team_.rank() == 0 && !picture_.empty()) picture.emplace(picture_, job_.force);
     });
-    files.start(schedule_, workshop_->options());
+    files.start(schedule_, resources_->options());
     try {
       compute(files, monitor);
       if (verifies_) verify(files, monitor);
@@ -89,9 +91,7 @@ class FileRun {
  private:
   void check_paths() const {
     std::vector<std::string> inputs;
-    for (const InputArray* array : {request_.input.get(), request_.kernel.get()}) {
-      if (array != nullptr) std::ranges::copy(array->files(), std::back_inserter(inputs));
-    }
+    for (const auto& array : request_.inputs) std::ranges::copy(array->files(), std::back_inserter(inputs));
     check_destination(request_.result.output, job_.force, inputs);
     const fs::path output = link_target(request_.result.output);
     std::error_code ignored;
@@ -101,7 +101,7 @@ class FileRun {
     }
     if (picture_.empty()) return;
     check_destination(picture_, job_.force, inputs);
-    const std::string format = request_.steps.has_output() ? ".png" : ".svg";
+    const std::string format = request_.job.outputs.empty() ? ".svg" : ".png";
     if (picture_.has_extension() && lower_case(picture_.extension().string()) != format) {
       throw InvalidArgument(
           fmt::format("{} would hold {} data; end its name in {}", picture_.string(), format, format));
@@ -121,8 +121,8 @@ class FileRun {
     options.device_memory = team_.least(options.device_memory);
     options.host_memory = team_.least(options.host_memory);
     team_.together([&] {
-      workshop_.emplace(options, job_.dry_run);
-      options = workshop_->options();
+      resources_.emplace(options, job_.dry_run);
+      options = resources_->options();
       if (team_.rank() == 0 && job_.on_message) {
         const bool fell_back = given.backend == Backend::automatic && options.backend == Backend::cpu;
         job_.on_message(fmt::format("{}, on the {} back end{}{}", request_.summary, name_of(options.backend),
@@ -130,9 +130,9 @@ class FileRun {
                                     fell_back ? fmt::format(" ({})", why_no_gpu()) : ""));
         for (const std::string& warning : request_.warnings) job_.on_message(warning);
       }
-      schedule_ = plan_host(problem(options.threads), workshop_->model(), options);
+      schedule_ = plan_job(request_.job, setting(options.threads), resources_->model(), options);
     });
-    team_.require_same(name_of(options.backend) + schedule_.fingerprint(),
+    team_.require_same(name_of(options.backend) + schedule_.text(),
                        "they need the same back end and kind of GPU");
     if (team_.least(given.host_memory) == 0) make_room_for_files(options);
   }
@@ -148,8 +148,8 @@ class FileRun {
       if (budget >= options.host_memory) return;
       options.host_memory = budget;
       team_.together([&] {
-        workshop_.emplace(options, job_.dry_run);
-        schedule_ = plan_host(problem(options.threads), workshop_->model(), options);
+        resources_.emplace(options, job_.dry_run);
+        schedule_ = plan_job(request_.job, setting(options.threads), resources_->model(), options);
       });
     }
   }
@@ -160,68 +160,71 @@ class FileRun {
            (is_in_memory(job_.scratch.empty() ? folder : job_.scratch) ? schedule_.scratch_bytes : 0);
   }
 
-  HostProblem problem(int threads) const {
+  Setting setting(int threads) const {
     const auto reserved = [this, threads](Index host_budget) {
       // The sums of a power spectrum, its columns and the points of its plot.
-      Index bytes = team_.exchange_bytes(host_budget) + 3 * request_.steps.sums() * Index{sizeof(double)};
-      for (const InputArray* array : {request_.input.get(), request_.kernel.get()}) {
+      Index bytes = team_.exchange_bytes(host_budget) + 3 * request_.job.sums() * Index{sizeof(double)};
+      for (const auto& array : request_.inputs) {
         if (array != nullptr) bytes += readers_for(*array, threads, host_budget) * array->reader_bytes();
       }
       return bytes;
     };
-    return {.steps = request_.steps,
-            .shape = request_.shape,
-            .ranks = team_.size(),
-            .input_grain = request_.input ? request_.input->grain() : Shape(),
-            .kernel_grain = request_.kernel ? request_.kernel->grain() : Shape(),
-            .reserved = reserved};
+    Setting setting{.outputs = std::vector(request_.job.outputs.size(), Endpoint{.is_file = true}),
+                    .ranks = team_.size(),
+                    .wants_resume = job_.resume,
+                    .reserved = reserved};
+    for (const auto& array : request_.inputs)
+      setting.inputs.push_back({.is_file = true, .grain = array ? array->grain() : Shape()});
+    return setting;
   }
 
   void compute(RunFiles& files, const Monitor& monitor) {
-    const Options& options = workshop_->options();
-    const auto open = [&](const InputArray& array) {
-      return array.open(readers_for(array, options.threads, options.host_memory));
-    };
-    std::unique_ptr<Source> kernel;
-    std::optional<HostRunner> runner;
+    const Options& options = resources_->options();
+    std::optional<Executor> executor;
     std::vector<double> sums;
+    Execution execution{.monitor = monitor, .checkpointer = schedule_.resumable ? &files : nullptr};
     team_.together([&] {
-      input_ = open(*request_.input);
-      if (request_.kernel) kernel = open(*request_.kernel);
-      runner.emplace(*workshop_, team_, schedule_, team_.exchange_bytes(options.host_memory));
-      sums.resize(request_.steps.sums());
+      for (const auto& array : request_.inputs) {
+        sources_.push_back(array->open(readers_for(*array, options.threads, options.host_memory)));
+        execution.inputs.push_back({sources_.back().get()});
+      }
+      executor.emplace(*resources_, team_, schedule_, team_.exchange_bytes(options.host_memory));
+      sums.resize(request_.job.sums());
     });
-    const std::string identity = request_.input->identity();
+    const std::string identity = request_.inputs[0]->identity();
     FileResult& result = request_.result;
     std::optional<FiniteSink> output;
-    if (files.output() != nullptr) output.emplace(*files.output(), request_.steps);
-    result.report = runner->run(
-        {input_.get(), kernel.get(), output ? &*output : nullptr, schedule_.on_disk ? &files : nullptr}, sums,
-        monitor);
+    if (files.output() != nullptr)
+      execution.outputs.push_back({.sink = &output.emplace(*files.output(), request_.job)});
+    execution.sums = sums;
+    result.report = executor->run(execution);
+    take_largest(result.report.memory, team_);
     team_.together([&] {
-      if (request_.input->identity() == identity) return;
+      if (request_.inputs[0]->identity() == identity) return;
       throw InvalidArgument(
           fmt::format("{} changed while it was being read; run again", job_.input.string()));
     });
-    if (!sums.empty()) result.spectrum = power_spectrum(request_.steps, request_.shape, sums);
-    team_.together([&] { require_finite(result.spectrum, request_.steps); });
+    if (!sums.empty()) result.spectrum = power_spectrum(request_.job, sums);
+    team_.together([&] { require_finite(result.spectrum, request_.job); });
     const Stopwatch clock;
     files.sync_output();
     result.report.passes.back().seconds += clock.seconds();
     result.report.passes.back().write_seconds += clock.seconds();
   }
 
-  /// Reads the input again in the first pass's tiles, which fit the arena and do not cut chunks.
+  /// Reads the input again in the tiles that read it first, which fit the arena and do not cut chunks.
   void verify(RunFiles& files, const Monitor& monitor) {
-    const HostPass& first = schedule_.passes.front();
-    const Tiling tiles(first.shares[team_.rank()], first.pass.tile);
+    const Pass& first = schedule_.passes[schedule_.last_reader[schedule_.inputs[0]]];
+    const Box& share = first.shares[team_.rank()];
+    const Tiling tiles(share, first.tile);
     const auto passes = static_cast<int>(schedule_.passes.size());
-    Progress progress{passes, passes + 1, 0, first.pass.bytes_read(first.shares[team_.rank()])};
-    Verifier verifier(request_.steps, request_.shape);
+    Progress progress{passes, passes + 1, 0, share.size() > 0 ? first.bytes_read(share.shape()) : 0};
+    Verifier verifier(request_.job);
     team_.together([&] {
       for (Index tile = 0; tile < tiles.count(); ++tile) {
-        const View buffer = dense_view(workshop_->host_arena(), request_.steps.input_type, tiles[tile]);
-        verifier.add(input_->read(buffer).at(0), workshop_->engine().host_threads());
+        const View buffer = dense_view(resources_->host_arena(), request_.job.input_array().type,
+                                       first.box_in(first.ports[0].array, tiles[tile]));
+        verifier.add(sources_[0]->read(buffer).at(0), resources_->engine().host_threads());
         progress.bytes_done += buffer.bytes();
         if (monitor) monitor(progress);
       }
@@ -236,7 +239,7 @@ class FileRun {
 
   void check_error(RunFiles& files) const {
     const double error = request_.result.report.error.value();
-    const double limit = 100 * with_precision(request_.steps.input_type, [](auto real) -> double {
+    const double limit = 100 * with_precision(request_.job.input_array().type, [](auto real) -> double {
                            return std::numeric_limits<decltype(real)>::epsilon();
                          });
     if (error <= limit) return;
@@ -249,7 +252,7 @@ class FileRun {
     if (files.output() == nullptr)
       return spectrum_svg(request_.result.spectrum, job_.input.filename().string());
     return render_preview(request_, *files.output(),
-                          std::span(workshop_->host_arena(), schedule_.arena_bytes));
+                          std::span(resources_->host_arena(), schedule_.arena_bytes));
   }
 
   Stopwatch clock_;
@@ -258,9 +261,9 @@ class FileRun {
   bool verifies_;
   fs::path picture_;  ///< The preview or the plot.
   Request request_;
-  std::optional<Workshop> workshop_;
-  HostSchedule schedule_;
-  std::unique_ptr<Source> input_;
+  std::optional<Resources> resources_;
+  Schedule schedule_;
+  std::vector<std::unique_ptr<Source>> sources_;
 };
 
 }  // namespace

@@ -29,8 +29,7 @@ bool is_there(const fs::path& path, Index least_bytes = 0) {
 }  // namespace
 
 Index output_bytes_of(const Request& request) {
-  const Steps& steps = request.steps;
-  return steps.has_output() ? product(steps.output_shape(request.shape)) * size_of(steps.output_type()) : 0;
+  return request.job.outputs.empty() ? 0 : request.job.output_array().bytes();
 }
 
 RunFiles::RunFiles(Team& team, const FileJob& job, const Request& request)
@@ -42,7 +41,13 @@ RunFiles::RunFiles(Team& team, const FileJob& job, const Request& request)
     const std::string text = Checkpoint::read_text(destination_->checkpoint());
     keep(!text.empty());
     if (job.resume) checkpoint_ = Checkpoint::parse(text).value_or(Checkpoint());
-    resumes_ = job.resume && can_continue(checkpoint_);
+    if (checkpoint_.version != Checkpoint::format_version && job.on_message) {
+      job.on_message(
+          fmt::format("the checkpoint of {} is from an earlier bigfft, which cut the work differently; "
+                      "its files are removed, and the job starts afresh",
+                      output_path_.string()));
+    }
+    resumes_ = job.resume && checkpoint_.version == Checkpoint::format_version && can_continue(checkpoint_);
     if (resumes_ && checkpoint_.request != stable_hash(request.fingerprint)) {
       refuse_resume(output_path_, "the input or the options have changed");
     }
@@ -77,9 +82,8 @@ Options RunFiles::replayed(Options options) const {
   return options;
 }
 
-void RunFiles::start(const HostSchedule& schedule, const Options& options) {
-  const std::uint64_t planned =
-      stable_hash(fmt::format("{}; {}", name_of(options.backend), schedule.fingerprint()));
+void RunFiles::start(const Schedule& schedule, const Options& options) {
+  const std::uint64_t planned = stable_hash(fmt::format("{}; {}", name_of(options.backend), schedule.text()));
   if (resumes_ && checkpoint_.schedule != planned) {
     refuse_resume(output_path_, "the budgets, the threads, the back end or the number of ranks have changed");
   }
@@ -106,10 +110,11 @@ void RunFiles::start(const HostSchedule& schedule, const Options& options) {
   });
 }
 
-void RunFiles::create(const HostSchedule& schedule) {
+void RunFiles::create(const Schedule& schedule) {
   const File& output = destination_->create_partial();
   const fs::path folder = folder_of(output_path_);
   const fs::path scratch_folder = job_.scratch.empty() ? folder : job_.scratch;
+  const bool shared = schedule.resumable || schedule.ranks > 1;  // With a later run, or with other ranks.
   const Index scratch = schedule.scratch_bytes;
   checkpoint_.scratch_bytes = scratch;
   const Index metadata = 4 * KiB;
@@ -123,7 +128,7 @@ void RunFiles::create(const HostSchedule& schedule) {
     checkpoint_.partial_bytes = checkpoint_.output_offset + output_bytes_;
     output.reserve(checkpoint_.partial_bytes);
     // Another rank may record progress before this one has synced anything.
-    if (schedule.has_to_split()) output.sync();
+    if (shared) output.sync();
   }
   // The checkpoint names the scratch file before that exists, so that a later run can always remove it.
   if (scratch > 0)
@@ -132,7 +137,7 @@ void RunFiles::create(const HostSchedule& schedule) {
   const std::string header = checkpoint_.text();
   file.write(0, std::as_bytes(std::span(header)));
   file.reserve(checkpoint_.file_bytes());
-  if (schedule.has_to_split()) file.sync();
+  if (shared) file.sync();
   if (scratch == 0) return;
   const File scratch_file(checkpoint_.scratch, File::Mode::create_new);
   scratch_file.copy_permissions(output_path_, fs::perms::owner_read | fs::perms::owner_write);
@@ -161,13 +166,12 @@ void RunFiles::open() {
   if (output_bytes_ == 0) return;
   output_file_.emplace(Destination::partial_path(output_path_), File::Mode::update);
   pages_.add(*output_file_, checkpoint_.partial_bytes);
-  const Shape shape = request_.steps.output_shape(request_.shape);
+  const Shape shape = request_.job.output_array().shape;
   output_store_ = pages_.store(*output_file_, checkpoint_.output_offset, shape, shape);
 }
 
-std::unique_ptr<Store> RunFiles::scratch(const HostPass& writer) {
-  return pages_.store(*scratch_file_, writer.scratch_offset,
-                      writer.pass.steps.output_shape(writer.pass.shape), writer.scratch_block);
+std::unique_ptr<Store> RunFiles::scratch(const Home& home) {
+  return pages_.store(*scratch_file_, home.offset, home.shape, home.scratch_block);
 }
 
 void RunFiles::begin_pass() {

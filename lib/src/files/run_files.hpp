@@ -1,6 +1,6 @@
 #pragma once
 
-#include "execution/host_runner.hpp"
+#include "execution/checkpointer.hpp"
 #include "files/checkpoint.hpp"
 #include "files/destination.hpp"
 #include "files/request.hpp"
@@ -12,8 +12,8 @@ namespace bigfft::detail {
 Index output_bytes_of(const Request& request);
 
 /// The files that a run writes: its partial output, its checkpoint and its scratch. Rank 0 makes and removes
-/// them; every rank writes its own tiles. Calls are collective, but for the Ledger's and where noted.
-class RunFiles : public Ledger {
+/// them; every rank writes its own tiles. Calls are collective, but for the Checkpointer's and where noted.
+class RunFiles : public Checkpointer {
  public:
   /// Takes the lock on the output, and finds what an earlier run left. Changes nothing yet.
   RunFiles(Team& team, const FileJob& job, const Request& request);
@@ -24,7 +24,7 @@ class RunFiles : public Ledger {
   /// With the budgets of the run that is being resumed in place of defaults.
   Options replayed(Options options) const;
   /// Continues the earlier run or clears it, and reserves the disk space.
-  void start(const HostSchedule& schedule, const Options& options);
+  void start(const Schedule& schedule, const Options& options);
   /// Null unless the result is an array.
   Store* output() const { return output_store_.get(); }
   /// For a run that has stopped: keeps the files if any rank has saved progress, and says so.
@@ -37,14 +37,14 @@ class RunFiles : public Ledger {
   /// Makes what all ranks wrote visible to all.
   void sync_output();
 
-  std::unique_ptr<Store> scratch(const HostPass& writer) override;
+  std::unique_ptr<Store> scratch(const Home& home) override;
   void begin_pass() override;
   Index finished_tiles() const override { return finished_tiles_; }
   void save(Index finished_tiles) override;
 
  private:
   bool can_continue(const Checkpoint& earlier) const;
-  void create(const HostSchedule& schedule);
+  void create(const Schedule& schedule);
   void open();
   void sync();
   void record(Index finished_tiles);

@@ -66,8 +66,10 @@ struct Weights {
 
 class SampledAxis {
  public:
-  SampledAxis(const AxisStep& step, bool inverse, Index count, std::mt19937_64& random)
-      : step_(step), inverse_(inverse), samples_(draw_samples(step.after.to, count, random)) {
+  SampledAxis(const Transform& step, Index count, std::mt19937_64& random)
+      : step_(step),
+        inverse_(step.direction == Direction::inverse),
+        samples_(draw_samples(step.after.to, count, random)) {
     for (Index i = 0; i < std::min(block_length, step.length); ++i) {
       for (const Index sample : samples_) first_twiddles_.push_back(twiddle(sample, i));
     }
@@ -110,7 +112,7 @@ class SampledAxis {
     return Complex(std::polar(1.0L, (inverse_ ? 2 : -2) * std::numbers::pi_v<long double> * turns));
   }
 
-  AxisStep step_;
+  Transform step_;
   bool inverse_;
   Shape samples_;
   std::vector<Complex> first_twiddles_;
@@ -158,15 +160,16 @@ void spread(const std::vector<Complex>& inner, const Weights& weights, Index j, 
 }
 
 /// The line comes first: the innermost axis that is long enough to be worth a loop, or else the longest.
-std::vector<AxisStep> in_summing_order(std::vector<AxisStep> steps) {
-  std::ranges::sort(steps, std::greater<>(), [](const AxisStep& step) {
+std::vector<Transform> in_summing_order(std::vector<Transform> steps) {
+  std::ranges::sort(steps, std::greater<>(), [](const Transform& step) {
     return std::pair(std::min<Index>(step.before.from, 32), step.axis);
   });
   return steps;
 }
 
 struct Verifier::State {
-  Steps steps;
+  Type output_type;
+  long double norm_scale = 1;
   std::vector<SampledAxis> axes{};  ///< In summing order.
   std::vector<Box> batches{};       ///< Of the input: whole along `axes`, one index along the others.
   Index line_samples = 0;           ///< Padded to whole lanes.
@@ -201,7 +204,7 @@ struct Verifier::State {
     // Values near either end of the range of doubles are summed again, nearer its middle.
     if (gain == 1 && is_double(block.type) && (block_energy < 0x1p-900 || !std::isfinite(block_energy)))
       return add_block(block, batch, block_energy < 1 ? 0x1p600 : 0x1p-600);
-    const long double scale = static_cast<long double>(steps.scale) / gain;
+    const long double scale = norm_scale / gain;
     std::scoped_lock lock(mutex);
     for (Index s = 0; s < batch_samples; ++s)
       sums[batch * batch_samples + s] += scale * WideComplex(volume[s]);
@@ -222,15 +225,16 @@ struct Verifier::State {
   }
 };
 
-Verifier::Verifier(const Steps& steps, const Shape& input_shape) : state_(new State{steps}) {
+Verifier::Verifier(const Job& job) : state_(new State{job.output_array().type}) {
+  const Shape& input_shape = job.input_array().shape;
   State& state = *state_;
   std::mt19937_64 random(1);  // Every rank must draw the same samples.
-  const bool inverse = steps.forward.empty();
-  const std::vector<AxisStep> order = in_summing_order(inverse ? steps.inverse : steps.forward);
+  const std::vector<Transform> order = in_summing_order(job.transforms());
   Shape one_batch(input_shape.size(), 1);
-  for (const AxisStep& step : order) {
+  for (const Transform& step : order) {
     const bool few = state.axes.empty() && order.size() > 1;
-    state.axes.emplace_back(step, inverse, few ? lanes : samples_per_axis, random);
+    state.norm_scale *= step.scale;
+    state.axes.emplace_back(step, few ? lanes : samples_per_axis, random);
     one_batch[step.axis] = input_shape[step.axis];
   }
   state.batch_samples = state.line_samples = round_up(std::ssize(state.axes[0].samples()), lanes);
@@ -274,7 +278,7 @@ std::vector<double> Verifier::sums() const {
 }
 
 double Verifier::error(const std::vector<double>& sums, Source& output) const {
-  const Type type = state_->steps.output_type();
+  const Type type = state_->output_type;
   long double difference = 0;
   long double norm = 0;
   Index samples = 0;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "schedule/steps.hpp"
+#include "job/job.hpp"
 #include "stores/store.hpp"
 #include "support/thread_pool.hpp"
 
@@ -13,10 +13,10 @@ namespace bigfft::detail {
 /// tile at a time, in any order and on any rank; the sums of all ranks add up.
 class Verifier {
  public:
-  Verifier(const Steps& steps, const Shape& input_shape);
+  explicit Verifier(const Job& job);
   ~Verifier();
 
-  /// `tile` is dense, in the steps' input type, and any box of the input.
+  /// `tile` is dense, in the job's input type, and any box of the input.
   void add(const View& tile, ThreadPool& pool);
   /// Of a size that depends on the constructor's arguments alone.
   std::vector<double> sums() const;

@@ -11,13 +11,21 @@
 
 namespace bigfft::detail {
 
+std::vector<int> listed(AxisSet axes) {
+  std::vector<int> list;
+  for (int axis = 0; axis < max_job_rank; ++axis) {
+    if (has(axes, axis)) list.push_back(axis);
+  }
+  return list;
+}
+
 Index product(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>());
 }
 
-void check_shape(const Shape& shape, const char* what) {
-  if (shape.empty() || shape.size() > max_rank) {
-    throw InvalidArgument(fmt::format("the {} has {} axes; it needs 1 to {}", what, shape.size(), max_rank));
+void check_shape(const Shape& shape, const char* what, int most_axes) {
+  if (shape.empty() || std::ssize(shape) > most_axes) {
+    throw InvalidArgument(fmt::format("the {} has {} axes; it needs 1 to {}", what, shape.size(), most_axes));
   }
   Index elements = 1;
   for (const Index length : shape) {
@@ -33,26 +41,35 @@ void check_shape(const Shape& shape, const char* what) {
   }
 }
 
-std::vector<int> checked_axes(const std::vector<int>& axes, const Shape& shape) {
+int checked_axis(int axis, const Shape& shape) {
   const int rank = static_cast<int>(shape.size());
+  if (axis < -rank || axis >= rank) {
+    throw InvalidArgument(fmt::format("axis {} is out of range for the shape {}; use {} to {}", axis,
+                                      shape_text(shape), -rank, rank - 1));
+  }
+  return axis < 0 ? axis + rank : axis;
+}
+
+std::vector<int> checked_axes(const std::vector<int>& axes, const Shape& shape) {
   std::vector<int> result;
   for (const int given : axes) {
-    if (given < -rank || given >= rank) {
-      throw InvalidArgument(fmt::format("axis {} is out of range for the shape {}; use {} to {}", given,
-                                        shape_text(shape), -rank, rank - 1));
-    }
-    const int axis = given < 0 ? given + rank : given;
+    const int axis = checked_axis(given, shape);
     if (std::ranges::count(result, axis) != 0) {
       throw InvalidArgument(fmt::format("axis {} is named twice", axis));
     }
     result.push_back(axis);
   }
-  for (int axis = 0; axes.empty() && axis < rank; ++axis) result.push_back(axis);
+  for (int axis = 0; axes.empty() && axis < std::ssize(shape); ++axis) result.push_back(axis);
   if (result.size() > 3) {
     throw InvalidArgument(fmt::format("{} axes of the shape {} would be transformed; name at most 3",
                                       result.size(), shape_text(shape)));
   }
   return result;
+}
+
+Shape bounding(Shape a, const Shape& b) {
+  std::ranges::transform(a, b, a.begin(), std::ranges::max);
+  return a;
 }
 
 Box box_of(const Shape& shape) { return {Shape(shape.size(), 0), shape}; }
@@ -72,7 +89,12 @@ Box intersect(const Box& a, const Box& b) {
   return result;
 }
 
-bool contains(const Box& outer, const Box& inner) { return intersect(outer, inner).size() == inner.size(); }
+bool contains(const Box& outer, const Box& inner) {
+  for (std::size_t axis = 0; axis < inner.begin.size(); ++axis) {
+    if (inner.begin[axis] < outer.begin[axis] || inner.end[axis] > outer.end[axis]) return inner.size() == 0;
+  }
+  return true;
+}
 
 Box with_range(Box box, int axis, Index begin, Index end) {
   box.begin[axis] = begin;

@@ -6,12 +6,25 @@
 
 namespace bigfft::detail {
 
+/// Bit a stands for axis a.
+using AxisSet = std::uint32_t;
+constexpr AxisSet only(int axis) { return AxisSet{1} << axis; }
+constexpr bool has(AxisSet axes, int axis) { return (axes & only(axis)) != 0; }
+constexpr bool includes(AxisSet outer, AxisSet inner) { return (inner & ~outer) == 0; }
+/// Ascending.
+std::vector<int> listed(AxisSet axes);
+
 Index product(const Shape& shape);
-/// Throws InvalidArgument unless the shape has 1 to max_rank axes and 1 to max_elements elements.
-void check_shape(const Shape& shape, const char* what = "shape");
+/// Throws InvalidArgument unless the shape has 1 to `most_axes` axes and 1 to max_elements elements.
+void check_shape(const Shape& shape, const char* what = "shape", int most_axes = max_rank);
+/// Makes a negative axis count from the end. Throws InvalidArgument if it is out of range.
+int checked_axis(int axis, const Shape& shape);
 /// Makes negative axes count from the end and keeps the order; empty means all. Throws InvalidArgument
 /// for an axis out of range or repeated, and for more than three.
 std::vector<int> checked_axes(const std::vector<int>& axes, const Shape& shape);
+
+/// The smallest shape that holds both.
+Shape bounding(Shape a, const Shape& b);
 
 Box box_of(const Shape& shape);
 Box box_at(const Shape& origin, const Shape& shape);

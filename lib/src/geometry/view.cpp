@@ -35,6 +35,30 @@ View dense_view(std::byte* data, Type type, const Box& box, Place place) {
   return {data, type, box, dense_strides(box.shape(), size_of(type)), place};
 }
 
+Extent extent_of(const View& view) {
+  Extent extent{view.data, view.data + size_of(view.type) - 1};
+  for (std::size_t axis = 0; axis < view.strides.size(); ++axis) {
+    (view.strides[axis] < 0 ? extent.first : extent.last) += view.strides[axis] * (view.box.extent(axis) - 1);
+  }
+  return extent;
+}
+
+bool overlap(const View& a, const View& b) {
+  if (a.box.size() == 0 || b.box.size() == 0) return false;
+  return extent_of(a).first <= extent_of(b).last && extent_of(b).first <= extent_of(a).last;
+}
+
+Index run_bytes(const Shape& shape, const Shape& strides, Index element) {
+  Index run = element;
+  for (AxisSet taken = 0;;) {
+    int next = static_cast<int>(shape.size()) - 1;
+    while (next >= 0 && (has(taken, next) || shape[next] == 1 || strides[next] != run)) --next;
+    if (next < 0) return run;
+    taken |= only(next);
+    run *= shape[next];
+  }
+}
+
 Pieces parts_in(const Pieces& pieces, const Box& box) {
   Pieces parts;
   for (const View& piece : pieces) {

@@ -32,6 +32,16 @@ Shape dense_strides(const Shape& shape, Index element);
 View dense_view(std::byte* data, Type type, const Box& box, Place place = Place::pageable);
 /// Whether the two would be the same array at the same address.
 bool same_layout(const View& a, const View& b);
+/// The lowest and the highest byte of a view that is not empty.
+struct Extent {
+  const std::byte* first;
+  const std::byte* last;
+};
+Extent extent_of(const View& view);
+/// By their address ranges.
+bool overlap(const View& a, const View& b);
+/// The bytes that follow each other in memory in a box of `shape`. `strides` are in bytes.
+Index run_bytes(const Shape& shape, const Shape& strides, Index element);
 /// What the pieces hold of `box`.
 Pieces parts_in(const Pieces& pieces, const Box& box);
 
@@ -43,7 +53,7 @@ struct LoopNest {
     Index from_stride = 0;
     Index to_stride = 0;
   };
-  std::array<Loop, max_rank + 1> loops{};
+  std::array<Loop, max_job_rank + 1> loops{};
   int depth = 0;
 
   LoopNest(const Shape& shape, const Shape& from_strides, const Shape& to_strides);
@@ -51,7 +61,7 @@ struct LoopNest {
   /// Calls body(from_offset, to_offset) for every iteration of the loops outside the first `inner`.
   template <class Body>
   void for_each_outside(int inner, Body&& body) const {
-    std::array<Index, max_rank + 1> index{};
+    std::array<Index, max_job_rank + 1> index{};
     Index from = 0;
     Index to = 0;
     while (true) {

@@ -50,10 +50,12 @@ void Exchange::start(Transfer& transfer) const {
     const Tiling messages(view.box, run_shape(view.box.shape(), message_bytes_ / size_of(view.type)));
     for (Index i = 0; i < messages.count(); ++i) {
       const View part = view.part(messages[i]);
-      Header& header = transfer.headers.emplace_back(Header{transfer.array, transfer.way, {}, {}});
-      std::ranges::copy(part.box.begin, header.begin.begin());
-      std::ranges::copy(part.box.end, header.end.begin());
-      MPI_Isend(&header, sizeof header, MPI_BYTE, parcel.rank, header_tag, communicator_,
+      Header& header = transfer.headers.emplace_back(Header{transfer.array, transfer.way, {}});
+      Index* end =
+          std::ranges::copy(part.box.end, std::ranges::copy(part.box.begin, header.corners.data()).out).out;
+      const auto header_bytes =
+          static_cast<int>(reinterpret_cast<std::byte*>(end) - reinterpret_cast<std::byte*>(&header));
+      MPI_Isend(&header, header_bytes, MPI_BYTE, parcel.rank, header_tag, communicator_,
                 &transfer.requests.emplace_back());
       const auto bytes = static_cast<int>(part.bytes());
       MPI_Request* request = &transfer.requests.emplace_back();
@@ -91,8 +93,8 @@ bool Exchange::start_service() {
   MPI_Recv(&header, sizeof header, MPI_BYTE, rank, header_tag, communicator_, MPI_STATUS_IGNORE);
   const View& array = arrays_.at(header.array);
   const auto axes = std::ssize(array.strides);
-  const Box box{{header.begin.begin(), header.begin.begin() + axes},
-                {header.end.begin(), header.end.begin() + axes}};
+  const Index* corners = header.corners.data();
+  const Box box{{corners, corners + axes}, {corners + axes, corners + 2 * axes}};
   Service& service = services_.emplace_back(Service{array.part(box), header.way, free_buffers_.back()});
   free_buffers_.pop_back();
 

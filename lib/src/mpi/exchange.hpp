@@ -46,8 +46,7 @@ class Exchange {
   struct Header {
     Index array;
     Way way;
-    std::array<Index, max_rank> begin;
-    std::array<Index, max_rank> end;
+    std::array<Index, 2 * max_job_rank> corners;  ///< The box's begin, then its end. Only those are sent.
   };
   struct Transfer {
     Index array;

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "engines/gpus.hpp"
-#include "execution/workshop.hpp"
+#include "execution/resources.hpp"
 #include "support/machine.hpp"
 #include "support/stopwatch.hpp"
 
@@ -52,6 +52,7 @@ class DistributedStore : public Store {
   /// Each other rank's part is dense in the buffer, ready to be a message.
   Pieces prepare(const View& buffer) override {
     Pieces pieces = parts_in({local_}, buffer.box);
+    if (contains(local_.box, buffer.box)) return pieces;
     std::byte* next = buffer.data;
     for (int step = 1; step < std::ssize(boxes_); ++step) {
       const Box part = intersect(boxes_[peer(step)], buffer.box);

@@ -19,6 +19,7 @@ class MpiTeam : public Team {
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
+  void require_running() const override { require_running_mpi(); }
   std::vector<std::string> gather(const std::string& text) override;
   std::string broadcast(const std::string& text) override;
   Index least(Index value) override;

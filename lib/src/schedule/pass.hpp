@@ -1,14 +1,13 @@
 #pragma once
 
-#include "schedule/steps.hpp"
+#include <limits>
+#include <memory>
+
+#include "job/job.hpp"
 
 namespace bigfft::detail {
 
-enum class Role { input, intermediate, output, kernel, kernel_spectrum, sums };
-
-constexpr bool is_between_passes(Role role) {
-  return role == Role::intermediate || role == Role::kernel_spectrum;
-}
+constexpr Index unlimited = std::numeric_limits<Index>::max() / 2;
 
 /// The memory for one shape of tile.
 struct Footprint {
@@ -21,40 +20,55 @@ struct Footprint {
   Index workspace(int lanes) const { return lanes * lane_workspace + shared_workspace; }
 };
 
-/// One sweep from a source to a destination, in tiles that are whole along the axes it transforms.
-struct Pass {
-  Steps steps{};
-  Role source = Role::input;
-  Role destination = Role::output;
-  Role kernel = Role::kernel;  ///< The second source, if the steps have one.
-  Shape shape{};               ///< Of the source.
-  Shape tile{};
-  int lanes = 1;  ///< Tiles in flight.
-  Footprint footprint{};
+/// What a tile from b to e along one axis takes of an array: from b * pitch + low to e * pitch + high.
+struct Reach {
+  Index pitch = 1;
+  Index low = 0;
+  Index high = 0;
 
-  Index bytes() const { return footprint.bytes(lanes); }
-  bool is_for_kernel() const { return destination == Role::kernel_spectrum; }
-  /// For a box of the source.
-  Index bytes_read(const Box& box) const { return box.size() * size_of(steps.input_type); }
-  Index bytes_written(const Box& box) const {
-    return steps.has_output() ? steps.output_box(box).size() * size_of(steps.output_type()) : 0;
-  }
+  static Reach all(Index length) { return {0, 0, length}; }
+  bool operator==(const Reach&) const = default;
 };
 
-/// The ways to group `steps` into passes, those with the fewest passes and the longest runs first. The
-/// last has one axis in each pass. Tiles are not yet chosen.
-std::vector<std::vector<Pass>> groupings(const Steps& steps, const Shape& shape);
+/// An array that a pass reads or writes.
+struct Port {
+  int array = 0;  ///< Its number in the pass's own job.
+  int outer = 0;  ///< And in the schedule.
+  bool written = false;
+  /// Where a lane's memory has room for its tile, if its home is out of the engine's reach.
+  std::optional<Index> buffer{};
+};
 
-/// The box that each pass reads when the job's input is `box`.
-std::vector<Box> source_boxes(const std::vector<Pass>& passes, const Steps& steps, const Box& box);
+struct Schedule;
 
-/// The smallest shape that holds all that the passes write to `role`; empty if they write nothing there.
-/// They can then work in place in it, since a tile owns whole lines along each axis that it resizes.
-Shape bounding_shape(const std::vector<Pass>& passes, Role role);
-/// The bytes of such a store, which holds complex values of the precision of `type`.
-Index store_bytes(const Shape& shape, Type type);
+/// One sweep of tiles: reads some arrays, runs a run of steps, writes some arrays.
+struct Pass {
+  /// `steps` is a job of its own. `outer` gives the schedule's number for each of its arrays.
+  Pass(Job steps, const std::vector<int>& outer);
 
-/// `intermediate` says in words where that store is.
-PassReport report_of(const Pass& pass, const std::string& intermediate);
+  Job job;
+  std::vector<Port> ports;  ///< The job's inputs, then its outputs.
+  AxisSet whole = 0;        ///< The axes that no tile cuts.
+  /// What is cut into tiles: the destination's shape, with 1 along the whole axes.
+  Shape domain;
+  std::vector<std::vector<Reach>> reach;  ///< For each array, for each axis.
+
+  std::vector<Box> shares;  ///< Of the domain, for each rank.
+  Shape tile;
+  int lanes = 1;  ///< Tiles in flight.
+  Footprint footprint;
+  /// If the tiles go through buffers: what the engine does with one of them.
+  std::shared_ptr<const Schedule> inner;
+
+  Index bytes() const { return footprint.bytes(lanes); }
+  /// Whether it gives the same in every execution.
+  bool is_constant() const;
+  /// The part of an array that goes with a box of the domain, and its shape for any box of this shape.
+  Box box_in(int array, const Box& part) const;
+  Shape shape_in(int array, const Shape& part) const;
+  /// What the tiles of a share of this shape read or write through a port, and through all that are read.
+  Index bytes_through(const Port& port, const Shape& share) const;
+  Index bytes_read(const Shape& share) const;
+};
 
 }  // namespace bigfft::detail

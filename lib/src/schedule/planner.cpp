@@ -1,119 +1,283 @@
 #include "schedule/planner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "schedule/candidates.hpp"
+#include "schedule/cost.hpp"
+#include "schedule/fuse.hpp"
+#include "schedule/homes.hpp"
+#include "schedule/shares.hpp"
+#include "schedule/tiles.hpp"
+#include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
 
-/// A rank's share of a pass as a grid of units.
-class Units {
+/// Tiles in host buffers: one is read while one is computed and one is written.
+constexpr int buffer_lanes = 3;
+
+/// What a candidate is completed under.
+struct Terms {
+  Index device = 0;
+  Index host = 0;  ///< Without what is reserved, and without a GPU's staging ring.
+  bool on_disk = false;
+  bool exact = false;
+  bool uses_card = true;  ///< For homes.
+};
+
+Tuning buffer_tuning(const Setting& setting, const EngineModel& engine, bool on_disk) {
+  const bool files = setting.on_files();
+  // Between arrays, a tile that stays in the CPU's cache until it is sent is the fastest.
+  const Index between_arrays = engine.has_card ? 16 * MiB : 2 * MiB;
+  const int threads = engine.has_card ? 1 : engine.tuning.lanes;
+  return {.lanes = buffer_lanes,
+          .small_tile = setting.ranks > 1 ? MiB : 32 * MiB,
+          // A run in the scratch file is where two passes' tiles meet, so both need to be large.
+          .good_tile = files ? (on_disk ? 128 : 32) * MiB : between_arrays,
+          .good_run = files ? (on_disk ? MiB : 256 * KiB) : 8 * KiB,
+          .poor_run = files ? 4 * KiB : 0,
+          .good_tiles = 8,
+          .units_per_tile = threads > 1 ? 2 * threads : 1};
+}
+
+bool is_beyond_engine(const Schedule& schedule, const Pass& pass, const Port& port, const Setting& setting) {
+  if (const Endpoint* endpoint = schedule.endpoint(port.outer, setting))
+    return endpoint->is_file || !is_local(pass, port, endpoint->boxes);
+  const Home& home = schedule.homes[schedule.home_of[port.outer]];
+  return !home.scratch_block.empty() || !is_local(pass, port, home.boxes);
+}
+
+/// On disk a tile's result takes the place of its source, if it has its shape and type.
+bool shares_one_buffer(const Pass& pass, bool on_disk) {
+  if (!on_disk || pass.job.outputs.size() != 1) return false;
+  const Array& from = pass.job.input_array();
+  const Array& to = pass.job.output_array();
+  return from.shape == to.shape && from.type == to.type &&
+         pass.reach[pass.job.inputs[0]] == pass.reach[pass.job.outputs[0]];
+}
+
+/// Sets where each buffer lies in a lane's memory, and returns the size of that.
+Index lay_out_buffers(const Pass& pass, std::vector<Port>& ports, bool on_disk) {
+  Index bytes = 0;
+  for (Port& port : ports) {
+    if (!port.buffer) continue;
+    if (port.written && shares_one_buffer(pass, on_disk)) {
+      port.buffer = 0;
+    } else {
+      port.buffer = bytes;
+      bytes +=
+          aligned(product(pass.shape_in(port.array, pass.tile)) * size_of(pass.job.arrays[port.array].type));
+    }
+  }
+  return bytes;
+}
+
+class Planner {
  public:
-  Units(const Pass& pass, const Level& level) : share_(level.share(pass)), unit_(level.grain(pass)) {
-    for (int axis = 0; axis < std::ssize(share_); ++axis) {
-      unit_[axis] = pass.steps.transforms(axis) ? share_[axis] : std::min(unit_[axis], share_[axis]);
-      grid_.push_back(ceil_div(share_[axis], unit_[axis]));
-    }
-    const Box box = box_of(unit_);
-    element_ = size_of(pass.steps.input_type);
-    bytes_ = std::max({pass.bytes_read(box), pass.bytes_written(box),
-                       pass.steps.spectrum_box(box).size() * size_of(pass.steps.output_type())});
-  }
+  Planner(std::vector<Candidate> candidates, Setting setting, const EngineModel& engine)
+      : candidates_(std::move(candidates)), setting_(std::move(setting)), engine_(engine) {}
 
-  const Shape& share() const { return share_; }
-  Index count() const { return product(grid_); }
-  Index bytes() const { return bytes_; }
-
-  /// The units in a tile whose contiguous runs are `run` bytes long, or as long as they get.
-  Index for_run(Index run) const {
-    auto axis = std::ssize(grid_) - 1;
-    Index inner = element_;
-    for (; axis >= 0 && grid_[axis] == 1; --axis) inner *= unit_[axis];
-    Index available = 1;
-    if (axis >= 0) inner *= unit_[axis];
-    for (; axis >= 0 && (grid_[axis] > 1 || unit_[axis] == 1); --axis) available *= grid_[axis];
-    return std::min(available, ceil_div(run, inner));
-  }
-
-  /// A tile of at most `count` units that leaves no sliver, and whose rows are whole cache lines.
-  Shape tile(Index count) const {
-    Shape tile = run_shape(grid_, count);
-    for (std::size_t axis = 0; axis < tile.size(); ++axis) {
-      const Index multiple = axis + 1 == tile.size() && tile[axis] > 16 && tile[axis] < grid_[axis] ? 16 : 1;
-      const Index most = tile[axis] / multiple * multiple;
-      const Index even = round_up(ceil_div(grid_[axis], ceil_div(grid_[axis], most)), multiple);
-      tile[axis] = std::min(share_[axis], even * unit_[axis]);
-    }
-    return tile;
+  /// In memory if it fits there, else on disk. With `any`, the first schedule that fits will do.
+  std::optional<Schedule> within(const Options& options, bool any) const {
+    const Index reserved = setting_.reserved(options.host_memory);
+    Terms terms{options.device_memory, options.host_memory - reserved - engine_host_bytes(options, 0)};
+    // The CPU's tiles are host memory too, and shrink to leave room for the rest.
+    if (!engine_.has_card)
+      terms.device = std::min(terms.device, std::max(options.host_memory / 4, least_tile_bytes()));
+    terms.uses_card = false;
+    const bool may_stay = !setting_.wants_resume || !engine_.has_card || cheapest(terms, true);
+    terms.uses_card = engine_.has_card && setting_.ranks == 1;
+    std::optional<Schedule> schedule = may_stay ? cheapest(terms, any) : std::nullopt;
+    terms.on_disk = true;
+    if (!schedule && setting_.on_files()) schedule = cheapest(terms, any);
+    if (schedule) schedule->reserved_bytes = reserved;
+    return schedule;
   }
 
  private:
-  Shape share_;
-  Shape unit_;
-  Shape grid_;
-  Index element_;
-  Index bytes_;
+  Index least_tile_bytes() const {
+    Index least = unlimited;
+    for (const Candidate& candidate : candidates_) {
+      Index most = 0;
+      for (Pass pass : candidate.schedule.passes) {
+        pass.tile.assign(pass.domain.size(), 1);
+        most = std::max(most, engine_.footprint(pass, false).bytes(1));
+      }
+      least = std::min(least, most);
+    }
+    return least;
+  }
+
+  /// A GPU's exact footprints take long to learn, so only the candidates that could still win are asked for.
+  std::optional<Schedule> cheapest(Terms terms, bool any) const {
+    constexpr double clearly = 0.9999;
+    std::vector<std::pair<double, const Candidate*>> ranking;
+    std::optional<Schedule> best;
+    double best_cost = HUGE_VAL;
+    const auto consider = [&](const Candidate& candidate, std::optional<Schedule> schedule) {
+      if (!schedule || schedule->seconds * candidate.handicap >= clearly * best_cost) return;
+      best_cost = schedule->seconds * candidate.handicap;
+      best = std::move(schedule);
+    };
+    const bool refines = engine_.has_card && (setting_.window.empty() || terms.exact);
+    terms.exact = false;
+    for (const Candidate& candidate : candidates_) {
+      std::optional<Schedule> schedule = complete(candidate.schedule, terms);
+      if (schedule) ranking.emplace_back(schedule->seconds * candidate.handicap, &candidate);
+      if (!refines) consider(candidate, std::move(schedule));
+      if (best && any) return best;
+    }
+    if (!refines) return best;
+    terms.exact = true;
+    std::ranges::stable_sort(ranking, {},
+                             [](const auto& entry) { return std::floor(1e4 * std::log(entry.first)); });
+    for (const auto& [bound, candidate] : ranking) {
+      if (best && (any || bound >= 0.9 * best_cost)) break;
+      consider(*candidate, complete(candidate->schedule, terms));
+    }
+    return best;
+  }
+
+  bool fit_to_engine(Pass& pass, const Terms& terms) const {
+    const int sweeps = setting_.window.empty() ? 1 : buffer_lanes;
+    Tuning tuning = engine_.tuning;
+    if (engine_.has_card) tuning.good_tiles /= sweeps;
+    return fit_tile(pass,
+                    {.budget = terms.device,
+                     .tuning = tuning,
+                     .footprint = [&](const Pass& trial) { return engine_.footprint(trial, terms.exact); },
+                     .share = setting_.windowed(largest_share(pass.shares)),
+                     .sweeps = sweeps});
+  }
+
+  /// Plans the work on one tile of `pass`. In memory, that is one pass: more would be no better than another
+  /// candidate. On disk they save a trip through the scratch file.
+  Planner inner_planner(const Pass& pass, bool on_disk) const {
+    Setting setting{std::vector<Endpoint>(pass.job.inputs.size()),
+                    std::vector<Endpoint>(pass.job.outputs.size())};
+    if (shares_one_buffer(pass, on_disk)) setting.inputs[0].alias_group = setting.outputs[0].alias_group = 0;
+    Job job = pass.job;
+    for (Array& array : job.arrays) array.constant = false;
+    if (on_disk) return {candidates_for(job, setting, engine_), setting, engine_};
+    Schedule single = fuse(job, {.groups = {pass.whole}});
+    for (Pass& each : single.passes) each.shares = {box_of(each.domain)};
+    return {{{std::move(single)}}, setting, engine_};
+  }
+
+  std::optional<Schedule> plan_tile(const Pass& outer, Shape tile, const Terms& terms) {
+    for (const int axis : listed(outer.whole)) tile[axis] = unlimited;
+    setting_.window = std::move(tile);
+    return cheapest({terms.device, unlimited, false, terms.exact, false}, false);
+  }
+
+  bool fit_to_buffers(const Schedule& schedule, Pass& pass, const Terms& terms, Index budget) const {
+    Planner planner = inner_planner(pass, terms.on_disk);
+    std::optional<Schedule> inner;
+    const auto footprint = [&](const Pass& trial) {
+      const Index buffers = lay_out_buffers(trial, pass.ports, terms.on_disk);
+      if (buffers > budget) return Footprint{buffers};
+      inner = planner.plan_tile(trial, trial.tile, terms);
+      return Footprint{buffers, inner ? inner->arena_bytes : unlimited};
+    };
+    if (!fit_tile(pass, {budget, buffer_tuning(setting_, engine_, terms.on_disk), footprint,
+                         largest_share(pass.shares), grain_of(schedule, pass, setting_)})) {
+      return false;
+    }
+    pass.inner = std::make_shared<Schedule>(std::move(inner).value());
+    // Shares start where tiles do, so that each tile is one block of the scratch file.
+    if (terms.on_disk) pass.shares = even_shares(pass, setting_.ranks, pass.tile);
+    return true;
+  }
+
+  /// The engine's tiles come first, then the homes in what they leave, then the buffers.
+  std::optional<Schedule> complete(Schedule schedule, Terms terms) const {
+    Index tile_bytes = 0;
+    for (Pass& pass : schedule.passes) {
+      if (!terms.on_disk) {
+        if (!fit_to_engine(pass, terms)) return std::nullopt;
+        tile_bytes = std::max(tile_bytes, pass.bytes());
+      } else if (!engine_.has_card) {
+        const auto inner = inner_planner(pass, true).plan_tile(pass, largest_share(pass.shares), terms);
+        if (!inner) return std::nullopt;
+        tile_bytes = std::max(tile_bytes, inner->device_bytes);
+      }
+    }
+    if (terms.on_disk) {
+      place_on_disk(schedule);
+    } else {
+      place_in_memory(schedule, setting_, terms.uses_card ? terms.device - tile_bytes : 0);
+    }
+    terms.device = engine_.has_card ? terms.device - schedule.card_bytes : tile_bytes;
+    const Index left =
+        terms.host - schedule.home_bytes - schedule.kept_bytes - (engine_.has_card ? 0 : tile_bytes);
+    if (left < 0) return std::nullopt;
+    // Streaming more than fits is a run with a checkpoint too, though it needs no scratch.
+    schedule.resumable =
+        terms.on_disk || (setting_.on_files() && schedule.homes.empty() &&
+                          schedule.arrays[schedule.inputs[0]].bytes() / setting_.ranks > terms.host);
+
+    schedule.arena_bytes = schedule.home_bytes;
+    for (Pass& pass : schedule.passes) {
+      for (Port& port : pass.ports) {
+        if (is_beyond_engine(schedule, pass, port, setting_)) port.buffer = 0;
+      }
+      const bool buffered =
+          std::ranges::any_of(pass.ports, [](const Port& port) { return port.buffer.has_value(); });
+      if (buffered && !fit_to_buffers(schedule, pass, terms, left)) return std::nullopt;
+      if (buffered) schedule.arena_bytes = std::max(schedule.arena_bytes, schedule.home_bytes + pass.bytes());
+      schedule.device_bytes = std::max(
+          schedule.device_bytes, schedule.card_bytes + (buffered ? pass.inner->device_bytes : pass.bytes()));
+      schedule.workspace_bytes =
+          std::max(schedule.workspace_bytes,
+                   buffered ? pass.inner->workspace_bytes : pass.footprint.workspace(pass.lanes));
+    }
+    if (terms.on_disk) cut_scratch(schedule);
+    schedule.seconds = predicted_seconds(schedule, setting_, engine_);
+    return schedule;
+  }
+
+  std::vector<Candidate> candidates_;
+  Setting setting_;
+  const EngineModel& engine_;
 };
 
-Index wanted_units(const Units& units, const Tuning& tuning) {
-  const Index fast =
-      std::max({tuning.good_tile / units.bytes(), units.for_run(tuning.good_run), tuning.units_per_tile});
-  const Index count =
-      std::max(std::min(fast, units.count() / tuning.good_tiles), tuning.small_tile / units.bytes());
-  return std::clamp<Index>(count, 1, units.count());
-}
-
-bool keeps_level_busy(const Pass& pass, const Level& level) {
-  if (pass.steps.axes().size() == 1 || pass.is_for_kernel()) return true;
-  Index all_units = 1;
-  for (int axis = 0; axis < std::ssize(pass.shape); ++axis) {
-    if (!pass.steps.transforms(axis)) all_units *= pass.shape[axis];
+/// The least whole number of KiB above `budget` that was seen to work.
+Index smallest_working(Index budget, const std::function<bool(Index)>& works) {
+  Index fails = budget / KiB;
+  Index enough = 2 * fails + 1;
+  while (enough < unlimited / KiB / 2 && !works(enough * KiB)) enough = 2 * (fails = enough);
+  while (enough - fails > 1) {
+    const Index middle = (fails + enough) / 2;
+    (works(middle * KiB) ? enough : fails) = middle;
   }
-  const Units units(pass, level);
-  const Tuning& tuning = level.tuning;
-  return all_units >= level.ranks &&
-         (units.bytes() <= tuning.small_tile ||
-          (all_units >= tuning.fewest_units && units.bytes() <= tuning.largest_unit));
+  return enough * KiB;
 }
 
 }  // namespace
 
-bool fit_tile(Pass& pass, const Level& level, Index budget) {
-  const Units units(pass, level);
-  Index count = wanted_units(units, level.tuning);
-  const Index least = std::max<Index>(1, units.for_run(level.tuning.poor_run));
-  if (budget < 0) return false;
-  while (true) {
-    pass.tile = units.tile(count);
-    const Index tiles = Tiling(box_of(units.share()), pass.tile).count();
-    pass.lanes = static_cast<int>(std::min<Index>(level.tuning.lanes, tiles));
-    pass.footprint = level.footprint(pass);
-    if (pass.bytes() <= budget) return true;
-    if (count <= least) {
-      while (pass.lanes > 1 && pass.bytes() > budget) --pass.lanes;
-      if (pass.bytes() <= budget || count == 1) return pass.bytes() <= budget;
-    }
-    // Workspace is not monotonic in the tile's size, so this walks down instead of bisecting.
-    const double ratio = std::min(0.97, static_cast<double>(budget) / static_cast<double>(pass.bytes()));
-    count = std::max(count > least ? least : 1, static_cast<Index>(static_cast<double>(count) * ratio));
-  }
-}
-
-std::vector<Pass> plan_passes(const Steps& steps, const Shape& shape, const Level& level) {
-  std::vector<std::vector<Pass>> candidates = groupings(steps, shape);
-  const auto rank_of = [&, finest = candidates.back().size()](const std::vector<Pass>& passes) {
-    const bool busy =
-        std::ranges::all_of(passes, [&](const Pass& pass) { return keeps_level_busy(pass, level); });
-    if (passes.size() == finest) return 2;
-    if (busy) return 0;
-    // Idle lanes cost less than a third pass, but more than a second.
-    return passes.size() > 1 ? 1 : 3;
+Schedule plan_job(const Job& job, const Setting& setting, const EngineModel& engine, const Options& options) {
+  const Planner planner(candidates_for(job, setting, engine), setting, engine);
+  if (std::optional<Schedule> schedule = planner.within(options, false)) return *std::move(schedule);
+  const auto works = [&](Index device_memory, Index host_memory) {
+    Options changed = options;
+    changed.device_memory = device_memory;
+    changed.host_memory = host_memory;
+    return planner.within(changed, true).has_value();
   };
-  std::ranges::stable_sort(candidates, {}, rank_of);
-  for (std::vector<Pass>& passes : candidates) {
-    const Index budget = level.budget - level.held(passes);
-    if (std::ranges::all_of(passes, [&](Pass& pass) { return fit_tile(pass, level, budget); })) return passes;
+  if (!works(options.device_memory, unlimited)) {
+    const Index smallest =
+        smallest_working(options.device_memory, [&](Index bytes) { return works(bytes, unlimited); });
+    throw BudgetTooSmall(fmt::format("a device budget of {} is too small: one line and its workspace need {}",
+                                     bytes_text(options.device_memory), size_option_text(smallest)),
+                         Budget::device, smallest);
   }
-  return {};
+  const Index smallest =
+      smallest_working(options.host_memory, [&](Index bytes) { return works(options.device_memory, bytes); });
+  throw BudgetTooSmall(fmt::format("a host budget of {} is too small: this job needs {}",
+                                   bytes_text(options.host_memory), size_option_text(smallest)),
+                       Budget::host, smallest);
 }
 
 }  // namespace bigfft::detail

@@ -7,14 +7,14 @@ namespace bigfft::detail {
 /// An array in this process's memory. Tiles are worked on where they lie, so buffers are not used.
 class MemoryStore : public Store {
  public:
-  explicit MemoryStore(View array) : array_(std::move(array)) {}
+  explicit MemoryStore(Pieces array) : array_(std::move(array)) {}
 
-  Pieces read(const View& buffer) override { return {array_.part(buffer.box)}; }
-  Pieces prepare(const View& buffer) override { return {array_.part(buffer.box)}; }
+  Pieces read(const View& buffer) override { return parts_in(array_, buffer.box); }
+  Pieces prepare(const View& buffer) override { return parts_in(array_, buffer.box); }
   void write(const Pieces& /*pieces*/) override {}
 
  private:
-  View array_;
+  Pieces array_;
 };
 
 }  // namespace bigfft::detail

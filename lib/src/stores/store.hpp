@@ -2,7 +2,7 @@
 
 #include "geometry/view.hpp"
 
-// Where the host level's tiles come from and go to. Several threads call a store at once, each with a
+// Where tiles come from and go to. Several threads call a store at once, each with a
 // buffer of its own: a dense view of the tile's box, in the type that the steps take or give.
 namespace bigfft::detail {
 

@@ -17,6 +17,8 @@ constexpr Index GiB = Index{1} << 30;
 constexpr Index cache_line = 64;
 
 constexpr int max_rank = 8;
+/// Inside a job, for NumPy's arrays of many axes.
+constexpr int max_job_rank = 32;
 /// Leaves room to pad an array and count its bytes over all passes in 63 bits.
 constexpr Index max_elements = Index{1} << 50;
 

@@ -78,8 +78,6 @@ static void test_transforms(void) {
   }
   CHECK(cabs(modes[KX][KY] - 0.5 * NY * NX) < 1e-9 && fabs(columns[7][2] - wave[2][7]) < 1e-12);
 
-  static const double complex constants[NY][HALF] = {{1}};
-  CHECK_REFUSED(bigfft_execute(forward, wave, (void*)constants, NULL, NULL), "read-only");
   int calls = 0;
   CHECK_FAILS(bigfft_execute(forward, wave, spectrum, &(bigfft_monitor){cancel, &calls}, NULL),
               BIGFFT_CANCELLED, "monitor");

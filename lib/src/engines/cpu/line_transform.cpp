@@ -9,12 +9,12 @@ namespace bigfft::detail {
 namespace {
 
 /// Odd in cache lines, so that the lines of a block fall in different cache sets.
-Index line_pitch(const AxisStep& step, Type type) {
+Index line_pitch(const Transform& step, Type type) {
   const Index values = step.real ? step.length / 2 + 1 : step.length;
   return (ceil_div(values * size_of(complex_of(type)), cache_line) | 1) * cache_line;
 }
 
-Index block_lines(const AxisStep& step, Type type, const Shape& tile) {
+Index block_lines(const Transform& step, Type type, const Shape& tile) {
   const Index neighbours = product(Shape(tile.begin() + step.axis + 1, tile.end()));
   return std::min(neighbours, cache_line / size_of(complex_of(type)));
 }
@@ -90,34 +90,31 @@ void remap_lines(const Lines& to, const Lines& from, const AxisMap& map, Index c
 
 }  // namespace
 
-LineTransform::LineTransform(const AxisStep& step, Direction direction, Type type, const Shape& tile)
+LineTransform::LineTransform(const Transform& step, Type type, const Shape& tile)
     : step_(step),
-      direction_(direction),
-      input_type_(step.real && direction == Direction::forward ? real_of(type) : complex_of(type)),
-      output_type_(step.real && direction == Direction::inverse ? real_of(type) : complex_of(type)),
       block_(block_lines(step, type, tile)),
       pitch_(line_pitch(step, type)),
-      plan_(with_precision(
-          type, [&](auto real) { return Fftw<decltype(real)>::plan(step.length, step.real, direction); })) {}
+      plan_(with_precision(type, [&](auto real) {
+        return Fftw<decltype(real)>::plan(step.length, step.real, step.direction);
+      })) {}
 
-Index LineTransform::buffer_bytes(const AxisStep& step, Type type, const Shape& tile) {
+Index LineTransform::buffer_bytes(const Transform& step, Type type, const Shape& tile) {
   return aligned((block_lines(step, type, tile) + 1) * line_pitch(step, type));
 }
 
-void LineTransform::transform(std::byte* line, std::byte* result, double scale) const {
-  with_precision(input_type_, [&](auto real) {
-    using Real = decltype(real);
-    auto* values = reinterpret_cast<Real*>(result);
-    Fftw<Real>::execute(plan_.get(), step_.real, direction_, reinterpret_cast<Real*>(line), values);
-    if (scale == 1) return;
-    const Index count = step_.after.from * (is_complex(output_type_) ? 2 : 1);
-    const auto factor = static_cast<Real>(scale);
+template <class Real>
+void LineTransform::transform(std::byte* line, std::byte* result) const {
+  auto* values = reinterpret_cast<Real*>(line);
+  if (step_.scale != 1) {
+    const Index count = step_.before.to * (step_.real && step_.direction == Direction::forward ? 1 : 2);
+    const auto factor = static_cast<Real>(step_.scale);
     for (Index i = 0; i < count; ++i) values[i] *= factor;
-  });
+  }
+  Fftw<Real>::execute(plan_.get(), step_.real, step_.direction, values, reinterpret_cast<Real*>(result));
 }
 
-template <class From, class To>
-void LineTransform::run_as(const View& from, const View& to, double scale, std::byte* buffer) const {
+template <class Real, class From, class To>
+void LineTransform::run_as(const View& from, const View& to, std::byte* buffer) const {
   Shape others = from.box.shape();
   others[step_.axis] = 1;
   const LoopNest nest(others, from.strides, to.strides);
@@ -134,23 +131,22 @@ void LineTransform::run_as(const View& from, const View& to, double scale, std::
       remap_lines<From>({buffer + pitch_, sizeof(From), pitch_}, source, step_.before, count);
       if (count == 1 && contiguous_result &&
           reinterpret_cast<std::uintptr_t>(target.data) % fftw_alignment == 0) {
-        transform(buffer + pitch_, target.data, scale);
+        transform<Real>(buffer + pitch_, target.data);
         continue;
       }
       // Each result takes the place of the line before it.
-      for (Index j = 0; j < count; ++j) transform(buffer + (j + 1) * pitch_, buffer + j * pitch_, scale);
+      for (Index j = 0; j < count; ++j) transform<Real>(buffer + (j + 1) * pitch_, buffer + j * pitch_);
       remap_lines<To>(target, {buffer, sizeof(To), pitch_}, step_.after, count);
     }
   });
 }
 
-void LineTransform::run(const View& from, const View& to, double scale, std::byte* buffer) const {
-  with_precision(input_type_, [&](auto real) {
-    using Real = decltype(real);
+void LineTransform::run(const View& from, const View& to, std::byte* buffer) const {
+  with_precision(from.type, [&]<class Real>(Real) {
     using Complex = std::complex<Real>;
-    if (!is_complex(input_type_)) return run_as<Real, Complex>(from, to, scale, buffer);
-    if (!is_complex(output_type_)) return run_as<Complex, Real>(from, to, scale, buffer);
-    return run_as<Complex, Complex>(from, to, scale, buffer);
+    if (!is_complex(from.type)) return run_as<Real, Real, Complex>(from, to, buffer);
+    if (!is_complex(to.type)) return run_as<Real, Complex, Real>(from, to, buffer);
+    return run_as<Real, Complex, Complex>(from, to, buffer);
   });
 }
 

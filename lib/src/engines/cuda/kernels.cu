@@ -15,22 +15,22 @@ constexpr unsigned rows_per_thread = 4;
 constexpr Index block_shells = 2048;
 
 template <class Real>
-struct alignas(2 * sizeof(Real)) Complex {
-  Real real;
-  Real imaginary;
-};
+struct alignas(2 * sizeof(Real)) AlignedValue : Value<Real> {};
 
 template <class Real>
-__device__ Complex<Real> load_value(const std::byte* address, bool complex, bool whole) {
-  if (complex && whole) return *reinterpret_cast<const Complex<Real>*>(address);
+__device__ Value<Real> load_value(const std::byte* address, bool complex, bool whole) {
+  if (complex && whole) {
+    const AlignedValue<Real> value = *reinterpret_cast<const AlignedValue<Real>*>(address);
+    return {value.real, value.imaginary};
+  }
   const auto* parts = reinterpret_cast<const Real*>(address);
   return {parts[0], complex ? parts[1] : 0};
 }
 
 template <class Real>
-__device__ void store_value(std::byte* address, Complex<Real> value, bool complex, bool whole) {
+__device__ void store_value(std::byte* address, Value<Real> value, bool complex, bool whole) {
   if (complex && whole) {
-    *reinterpret_cast<Complex<Real>*>(address) = value;
+    *reinterpret_cast<AlignedValue<Real>*>(address) = {value};
     return;
   }
   auto* parts = reinterpret_cast<Real*>(address);
@@ -68,53 +68,52 @@ __global__ void remap_kernel(const __grid_constant__ Remap remap, unsigned x_blo
   const auto scale = static_cast<Real>(remap.scale);
   for (unsigned row = 0; row < rows_per_thread && y < remap.loops[1].count; ++row, y += blockDim.y) {
     const Position at = column.advanced(remap, 1, y);
-    Complex<Real> value{0, 0};
+    Value<Real> value;
     if (!at.zero) value = load_value<Real>(remap.from + at.from, remap.from_complex, remap.aligned);
     store_value<Real>(remap.to + at.to, {value.real * scale, value.imaginary * scale}, remap.to_complex,
                       remap.aligned);
   }
 }
 
-/// Calls body(value, kernel's value, |f|^2, modes) for this thread's part of the tile.
-template <class Real, class Body>
-__device__ void for_each_mode(const SpectrumLines& tile, Body body) {
-  for (Index line = Index{blockIdx.x} * blockDim.y + threadIdx.y; line < tile.lines;
-       line += Index{gridDim.x} * blockDim.y) {
-    std::byte* data = tile.data;
-    const std::byte* kernel = tile.kernel;
-    double f2 = 0;
+/// Calls body(addresses, position, modes) for this thread's part of the tile, with the terms of `formula`.
+template <class F, class Body>
+__device__ void for_each_element(const Rows& tile, const F& formula, Body body) {
+  const Rows::Loop& inner = tile.loops[0];
+  for (Index row = Index{blockIdx.x} * blockDim.y + threadIdx.y; row < tile.rows;
+       row += Index{gridDim.x} * blockDim.y) {
+    std::byte* start[3] = {tile.data[0], tile.data[1], tile.data[2]};
+    double position = no_terms<F>;
     int modes = 1;
-    Index rest = line;
-    for (int loop = 1; loop < tile.depth; ++loop) {
-      const Index index = rest % tile.loops[loop].count;
-      rest /= tile.loops[loop].count;
-      data += index * tile.loops[loop].to_stride;
-      kernel += index * tile.loops[loop].from_stride;
-      f2 += tile.frequencies[loop].squared(tile.first[loop] + index);
-      modes *= tile.frequencies[loop].modes(tile.first[loop] + index);
+    Index rest = row;
+    for (int level = 1; level < tile.depth; ++level) {
+      const Rows::Loop& loop = tile.loops[level];
+      const Index index = rest % loop.count;
+      rest /= loop.count;
+      for (int i = 0; i < 3; ++i) start[i] += index * loop.strides[i];
+      if (F::terms != Terms::none)
+        position = combined<F>(position, formula.term(loop.frequencies, loop.first + index));
+      modes *= loop.frequencies.modes(loop.first + index);
     }
-    for (Index k = Index{blockIdx.y} * blockDim.x + threadIdx.x; k < tile.loops[0].count;
+    for (Index k = Index{blockIdx.y} * blockDim.x + threadIdx.x; k < inner.count;
          k += Index{gridDim.y} * blockDim.x) {
-      body(reinterpret_cast<Complex<Real>*>(data)[k], reinterpret_cast<const Complex<Real>*>(kernel) + k,
-           f2 + tile.frequencies[0].squared(k), modes * tile.frequencies[0].modes(k));
+      std::byte* const at[3] = {start[0] + k * inner.strides[0], start[1] + k * inner.strides[1],
+                                start[2] + k * inner.strides[2]};
+      body(at,
+           F::terms != Terms::none ? combined<F>(position, formula.term(inner.frequencies, inner.first + k))
+                                   : 0,
+           modes * inner.frequencies.modes(inner.first + k));
     }
   }
 }
 
-template <class Real>
-__global__ void gain_kernel(const __grid_constant__ SpectrumLines tile, Gain gain) {
-  for_each_mode<Real>(tile, [&](Complex<Real>& value, const Complex<Real>*, double f2, int) {
-    const double factor = gain.at(f2);
-    value = {static_cast<Real>(value.real * factor), static_cast<Real>(value.imaginary * factor)};
-  });
-}
-
-template <class Real>
-__global__ void product_kernel(const __grid_constant__ SpectrumLines tile) {
-  for_each_mode<Real>(tile, [](Complex<Real>& value, const Complex<Real>* kernel, double, int) {
-    const Complex<Real> a = value;
-    const Complex<Real> b = *kernel;
-    value = {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+template <class Real, class F>
+__global__ void formula_kernel(const __grid_constant__ Rows tile, F formula) {
+  for_each_element(tile, formula, [&](std::byte* const* at, double position, int) {
+    const Value<Real> a =
+        F::inputs > 0 ? load_value<Real>(at[1], tile.complex[1], tile.aligned) : Value<Real>();
+    const Value<Real> b =
+        F::inputs > 1 ? load_value<Real>(at[2], tile.complex[2], tile.aligned) : Value<Real>();
+    store_value<Real>(at[0], formula(a, b, position), tile.complex[0], tile.aligned);
   });
 }
 
@@ -123,7 +122,7 @@ __device__ void add_exactly(double* total, double* error, double value) {
 }
 
 template <class Real>
-__global__ void shells_kernel(const __grid_constant__ SpectrumLines tile, Binning binning, double* sums) {
+__global__ void shells_kernel(const __grid_constant__ Rows tile, Binning binning, double* sums) {
   __shared__ double totals[block_shells];
   __shared__ double errors[block_shells];
   __shared__ unsigned counts[block_shells];
@@ -135,9 +134,10 @@ __global__ void shells_kernel(const __grid_constant__ SpectrumLines tile, Binnin
   __syncthreads();
   double* all_errors = sums + binning.errors_at();
   double* all_counts = sums + binning.modes_at();
-  for_each_mode<Real>(tile, [&](const Complex<Real>& value, const Complex<Real>*, double f2, int modes) {
+  for_each_element(tile, FormulaDefaults(), [&](std::byte* const* at, double f2, int modes) {
     const Index shell = binning.shell(f2);
     if (shell > binning.bins) return;
+    const Value<Real> value = load_value<Real>(at[1], true, tile.aligned);
     const double real = value.real;
     const double imaginary = value.imaginary;
     const double power = modes * (real * real + imaginary * imaginary);
@@ -173,23 +173,27 @@ dim3 block_for(Index count, Index widest) {
 }
 
 template <class... Arguments>
-cudaError_t launch_on_lines(void (*kernel)(SpectrumLines, Arguments...), cudaStream_t stream,
-                            const SpectrumLines& tile, Arguments... arguments) {
+cudaError_t launch_on_rows(void (*kernel)(Rows, Arguments...), cudaStream_t stream, const Rows& tile,
+                           Arguments... arguments) {
   constexpr Index enough_blocks = 1024;
   const dim3 block = block_for(tile.loops[0].count, 32);
-  const Index across = std::min(enough_blocks, ceil_div(tile.lines, block.y));
+  const Index across = std::min(enough_blocks, ceil_div(tile.rows, block.y));
   const Index along = std::min(enough_blocks / across, ceil_div(tile.loops[0].count, 4 * block.x));
   return launch(kernel, dim3(across, along), block, stream, tile, arguments...);
+}
+
+template <class Real, class... F>
+auto all_kernels(const std::variant<F...>& /*formula*/) {
+  return std::array{reinterpret_cast<const void*>(remap_kernel<Real>),
+                    reinterpret_cast<const void*>(shells_kernel<Real>),
+                    reinterpret_cast<const void*>(formula_kernel<Real, F>)...};
 }
 
 }  // namespace
 
 template <class Real>
 cudaError_t Kernels<Real>::load() {
-  for (const void* kernel :
-       {reinterpret_cast<const void*>(remap_kernel<Real>), reinterpret_cast<const void*>(gain_kernel<Real>),
-        reinterpret_cast<const void*>(product_kernel<Real>),
-        reinterpret_cast<const void*>(shells_kernel<Real>)}) {
+  for (const void* kernel : all_kernels<Real>(Formula())) {
     cudaFuncAttributes attributes{};
     if (const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel); status != cudaSuccess)
       return status;
@@ -213,20 +217,16 @@ cudaError_t Kernels<Real>::remap(const Remap& remap, cudaStream_t stream) {
 }
 
 template <class Real>
-cudaError_t Kernels<Real>::multiply_by_gain(const SpectrumLines& tile, const Gain& gain,
-                                            cudaStream_t stream) {
-  return launch_on_lines(gain_kernel<Real>, stream, tile, gain);
+cudaError_t Kernels<Real>::apply(const Formula& formula, const Rows& rows, cudaStream_t stream) {
+  return std::visit(
+      [&]<class F>(const F& chosen) { return launch_on_rows(formula_kernel<Real, F>, stream, rows, chosen); },
+      formula);
 }
 
 template <class Real>
-cudaError_t Kernels<Real>::multiply_by_kernel(const SpectrumLines& tile, cudaStream_t stream) {
-  return launch_on_lines(product_kernel<Real>, stream, tile);
-}
-
-template <class Real>
-cudaError_t Kernels<Real>::sum_in_shells(const SpectrumLines& tile, const Binning& binning, double* sums,
+cudaError_t Kernels<Real>::sum_in_shells(const Rows& tile, const Binning& binning, double* sums,
                                          cudaStream_t stream) {
-  return launch_on_lines(shells_kernel<Real>, stream, tile, binning, sums);
+  return launch_on_rows(shells_kernel<Real>, stream, tile, binning, sums);
 }
 
 template struct Kernels<float>;

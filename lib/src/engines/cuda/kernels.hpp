@@ -3,7 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include "geometry/axis_map.hpp"
-#include "schedule/frequency.hpp"
+#include "job/formulas.hpp"
 
 // The GPU's side of the steps. Arguments are plain data, so that nvcc sees little of the library.
 namespace bigfft::detail {
@@ -22,23 +22,27 @@ struct Remap {
   bool from_complex = true;  ///< A real value gets an imaginary part of 0; a complex one may lose its own.
   bool to_complex = true;
   bool aligned = false;  ///< Complex values can be moved whole.
-  GpuLoop loops[max_rank + 1]{};
+  GpuLoop loops[max_job_rank + 1]{};
   int depth = 2;
   int mapped_loop = -1;
   AxisMap map{};
   double scale = 1;
 };
 
-/// A tile of the spectrum as whole, contiguous lines. Loop 0 runs along a line; `to` is the tile and `from`
-/// the kernel's spectrum.
-struct SpectrumLines {
-  std::byte* data = nullptr;
-  const std::byte* kernel = nullptr;
-  GpuLoop loops[max_rank]{};
-  Index first[max_rank]{};
-  FrequencyAxis frequencies[max_rank]{};
+/// Tiles of one shape, element by element. Loop 0 is their fastest; each turn of the others is a row.
+struct Rows {
+  struct Loop {
+    Index count = 1;
+    Index first = 0;  ///< Its first index in the whole array.
+    Index strides[3]{};
+    FrequencyAxis frequencies{};
+  };
+  std::byte* data[3]{};  ///< The result, then the first and the second input.
+  bool complex[3]{};
+  bool aligned = false;
+  Loop loops[max_job_rank]{};
   int depth = 1;
-  Index lines = 1;
+  Index rows = 1;
 };
 
 template <class Real>
@@ -46,9 +50,8 @@ struct Kernels {
   /// CUDA would otherwise allocate for each kernel at its first launch.
   static cudaError_t load();
   static cudaError_t remap(const Remap& remap, cudaStream_t stream);
-  static cudaError_t multiply_by_gain(const SpectrumLines& tile, const Gain& gain, cudaStream_t stream);
-  static cudaError_t multiply_by_kernel(const SpectrumLines& tile, cudaStream_t stream);
-  static cudaError_t sum_in_shells(const SpectrumLines& tile, const Binning& binning, double* sums,
+  static cudaError_t apply(const Formula& formula, const Rows& rows, cudaStream_t stream);
+  static cudaError_t sum_in_shells(const Rows& rows, const Binning& binning, double* sums,
                                    cudaStream_t stream);
 };
 

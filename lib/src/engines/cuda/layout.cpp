@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "schedule/fast_size.hpp"
+#include "geometry/fast_size.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -12,20 +12,24 @@ Index power_of_two_below(Index value) {
   return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max<Index>(1, value)));
 }
 
-/// The bytes of a buffer that holds the tile at every step, with its last batch filled up.
-Index slot_for(const Steps& steps, Shape shape, std::vector<LineBatch>& batches) {
-  Index bytes = product(shape) * size_of(steps.input_type);
-  const auto add = [&](const AxisStep& step, Direction direction) {
-    const Index lines = product(shape) / shape[step.axis];
-    const LineBatch& batch = batches.emplace_back(step, direction, steps.input_type, lines);
-    const Type complex = complex_of(steps.input_type);
-    shape[step.axis] = step.after.to;
-    bytes = std::max({bytes, round_up(lines, batch.lines) * batch.pitch(complex) * size_of(complex),
-                      product(shape) * size_of(batch.to)});
-  };
-  for (const AxisStep& step : steps.forward) add(step, Direction::forward);
-  for (const AxisStep& step : steps.inverse) add(step, Direction::inverse);
-  return aligned(bytes);
+/// The most slots in use at once: the live arrays, a step's results, and a spare for what cannot work in
+/// place.
+Index most_slots(const Job& job) {
+  std::vector<int> last = job.last_uses();
+  for (const int output : job.outputs) last[output] = static_cast<int>(job.steps.size());
+  Index live = std::ssize(job.inputs);
+  Index most = std::ssize(job.outputs) + 1;
+  for (int index = 0; index < std::ssize(job.steps); ++index) {
+    const Step& step = job.steps[index];
+    const auto* map = step.as<Map>();
+    const bool needs_room = map != nullptr ? !map->in_place : last[step.inputs[0]] > index;
+    most = std::max(
+        most,
+        live + std::max<Index>(1, needs_room ? std::ssize(step.outputs) + (map != nullptr ? 0 : 1) : 0));
+    live -= std::ranges::count(last, index);
+    live += std::ranges::count_if(step.outputs, [&](int array) { return last[array] > index; });
+  }
+  return most;
 }
 
 /// Bluestein's algorithm holds two arrays of over twice the length, and a real transform may be done as a
@@ -39,10 +43,8 @@ Index workspace_bound(const LineBatch& batch) {
 
 }  // namespace
 
-LineBatch::LineBatch(const AxisStep& step, Direction direction, Type type, Index tile_lines)
-    : length(step.length),
-      from(step.real && direction == Direction::forward ? real_of(type) : complex_of(type)),
-      to(step.real && direction == Direction::inverse ? real_of(type) : complex_of(type)) {
+LineBatch::LineBatch(const Transform& step, Type type, Index tile_lines)
+    : length(step.length), from(type), to(step.output_type(type)) {
   // Enough to fill the GPU. Powers of two let passes, and the planner's trials, share plans.
   constexpr Index batch_bytes = 8 * MiB;
   lines = power_of_two_below(std::min(tile_lines / 4, batch_bytes / (length * size_of(from))));
@@ -53,36 +55,53 @@ Index LineBatch::pitch(Type side) const {
   return is_complex(side) ? length / 2 + 1 : round_up(length, 2);
 }
 
-CudaLayout::CudaLayout(const Steps& steps, const Shape& tile, const WorkspaceQuery& workspace)
-    : slot_bytes(slot_for(steps, tile, batches)), sums_bytes(aligned(steps.sums() * Index{sizeof(double)})) {
-  if (steps.has_kernel()) {
-    kernel_bytes = slot_for(steps.kernel_steps(), steps.kernel_box(box_of(tile)).shape(), kernel_batches);
+CudaLayout::CudaLayout(const Pass& pass, const WorkspaceQuery& workspace)
+    : lane_slots(std::max(std::ssize(pass.job.inputs), std::ssize(pass.job.outputs))),
+      shared_slots(most_slots(pass.job) - lane_slots),
+      sums_bytes(aligned(pass.job.sums() * Index{sizeof(double)})) {
+  const Job& job = pass.job;
+  for (int array = 0; array < std::ssize(job.arrays); ++array)
+    slot_bytes =
+        std::max(slot_bytes, product(pass.shape_in(array, pass.tile)) * size_of(job.arrays[array].type));
+  for (const Step& step : job.steps) {
+    std::optional<LineBatch>& batch = batches.emplace_back();
+    const auto* transform = step.as<Transform>();
+    if (transform == nullptr) continue;
+    const Shape shape = pass.shape_in(step.inputs[0], pass.tile);
+    const Index lines = product(shape) / shape[transform->axis];
+    batch.emplace(*transform, job.arrays[step.inputs[0]].type, lines);
+    // The last batch is filled up.
+    const Type complex = complex_of(batch->from);
+    slot_bytes =
+        std::max(slot_bytes, round_up(lines, batch->lines) * batch->pitch(complex) * size_of(complex));
+    workspace_bytes = std::max(workspace_bytes, aligned(workspace(*batch)));
   }
-  for (const auto* list : {&batches, &kernel_batches}) {
-    for (const LineBatch& batch : *list)
-      workspace_bytes = std::max(workspace_bytes, aligned(workspace(batch)));
-  }
+  slot_bytes = aligned(slot_bytes);
 }
 
 Footprint CudaLayout::footprint() const {
-  return {.lane_bytes = slot_bytes + kernel_bytes,
-          .shared_bytes = spare_bytes() + sums_bytes + workspace_bytes,
+  return {.lane_bytes = lane_slots * slot_bytes,
+          .shared_bytes = shared_slots * slot_bytes + sums_bytes + workspace_bytes,
           .shared_workspace = workspace_bytes};
 }
 
 EngineModel cuda_model(const WorkspaceQuery& workspace) {
-  return {
-      .backend = Backend::cuda,
-      .tuning = {.lanes = 3,
-                 .small_tile = 2 * MiB,
-                 .good_tile = 128 * MiB,
-                 .good_run = 128 * KiB,
-                 .good_tiles = 16,
-                 .fewest_units = 3},
-      .footprint = [workspace](const Steps& steps,
-                               const Shape& tile) { return CudaLayout(steps, tile, workspace).footprint(); },
-      .keeps_intermediate = true,
-      .pencils_first = true};
+  const WorkspaceQuery nothing = [](const LineBatch& /*batch*/) { return Index{0}; };
+  return {.backend = Backend::cuda,
+          .tuning = {.lanes = 3,
+                     .small_tile = 2 * MiB,
+                     .good_tile = 128 * MiB,
+                     .good_run = 128 * KiB,
+                     .good_tiles = 16},
+          // A strided download is slower than a strided upload.
+          .rates = {.read = {47e9, 2.5e-8},
+                    .write = {47e9, 4e-8},
+                    .step_bytes_per_second = 4e11,
+                    .seconds_per_step = 1e-5,
+                    .seconds_per_pass = 5e-5},
+          .footprint = [=](const Pass& pass,
+                           bool exact) { return CudaLayout(pass, exact ? workspace : nothing).footprint(); },
+          .has_card = true};
 }
 
 EngineModel cuda_model_without_gpu() {

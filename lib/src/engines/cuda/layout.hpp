@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "schedule/device_schedule.hpp"
+#include "schedule/setting.hpp"
 
 // The cuFFT engine's use of memory. No CUDA is needed here, so that any build can plan for a GPU.
 namespace bigfft::detail {
@@ -15,7 +15,7 @@ struct LineBatch {
   Type from = Type::complex64;
   Type to = Type::complex64;
 
-  LineBatch(const AxisStep& step, Direction direction, Type type, Index tile_lines);
+  LineBatch(const Transform& step, Type type, Index tile_lines);
 
   /// In values. Real lines are padded to whole complex values, whose alignment cuFFT wants.
   Index pitch(Type side) const;
@@ -26,18 +26,17 @@ struct LineBatch {
 
 using WorkspaceQuery = std::function<Index(const LineBatch&)>;
 
-/// Each lane has a slot for its tile and one for its kernel. They share the rest, used by one at a time: a
-/// spare slot for steps that cannot work in place, the sums, and cuFFT's workspace.
+/// A tile's arrays move between slots of one size. Each lane has enough for its uploads or its downloads. The
+/// lanes share the rest, used by one at a time: further slots, the sums, and cuFFT's workspace.
 struct CudaLayout {
-  std::vector<LineBatch> batches;  ///< For the forward steps, then the inverse ones.
-  std::vector<LineBatch> kernel_batches;
+  std::vector<std::optional<LineBatch>> batches;  ///< For each step.
   Index slot_bytes = 0;
-  Index kernel_bytes = 0;
+  Index lane_slots = 0;
+  Index shared_slots = 0;
   Index sums_bytes = 0;
   Index workspace_bytes = 0;
 
-  CudaLayout(const Steps& steps, const Shape& tile, const WorkspaceQuery& workspace);
-  Index spare_bytes() const { return std::max(slot_bytes, kernel_bytes); }
+  CudaLayout(const Pass& pass, const WorkspaceQuery& workspace);
   Footprint footprint() const;
 };
 

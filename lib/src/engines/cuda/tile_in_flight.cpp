@@ -1,15 +1,19 @@
 #include "engines/cuda/tile_in_flight.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "engines/cuda/tile_kernels.hpp"
+#include "engines/engine.hpp"
 
 namespace bigfft::detail {
 namespace {
 
 /// `box` as lines along `axis`, each `length` long and `pitch` values after the last.
-View lines_view(std::byte* data, Type type, const Box& box, int axis, Index length, Index pitch) {
+View lines_view(Type type, const Box& box, int axis, Index length, Index pitch) {
   Shape lines = box.shape();
   lines[axis] = 1;
-  View view{data, type, with_range(box, axis, 0, length), dense_strides(lines, pitch * size_of(type)),
+  View view{nullptr, type, with_range(box, axis, 0, length), dense_strides(lines, pitch * size_of(type)),
             Place::device};
   view.strides[axis] = size_of(type);
   return view;
@@ -17,71 +21,154 @@ View lines_view(std::byte* data, Type type, const Box& box, int axis, Index leng
 
 }  // namespace
 
-void TileInFlight::transform(const AxisStep& step, Direction direction, const LineBatch& batch,
-                             const FftPlan* plan) {
-  // A transform of length 1 changes only the type.
-  const Type from = plan != nullptr ? batch.from : batch.to;
-  View lines = lines_view(other(), from, view_.box, step.axis, step.before.to, batch.pitch(from));
-  if (step.before.is_identity() && same_layout(view_, lines)) {
-    lines.data = view_.data;
-  } else {
-    remap(view_, lines, shared_.stream, 1, step.axis, step.before);
-  }
-  view_ = lines;
-  if (plan != nullptr) {
-    std::byte* target = step.real ? other() : view_.data;
-    const View result =
-        lines_view(target, batch.to, view_.box, step.axis, step.after.from, batch.pitch(batch.to));
-    run_batches(*plan, direction, result, view_.box.size() / step.before.to);
-    view_ = result;
-  }
-  if (step.after.is_identity()) return;
-  const View mapped =
-      dense_view(other(), view_.type, with_range(view_.box, step.axis, 0, step.after.to), Place::device);
-  remap(view_, mapped, shared_.stream, 1, step.axis, step.after);
-  view_ = mapped;
+TileInFlight::TileInFlight(const Pass& pass, Box box, const CudaLayout& layout, const Memory& memory)
+    : pass_(pass),
+      box_(std::move(box)),
+      layout_(layout),
+      memory_(memory),
+      last_uses_(pass.job.last_uses()),
+      views_(pass.job.arrays.size()) {
+  for (Index slot = 0; slot < layout.lane_slots; ++slot)
+    free_.push_back(memory.lane_slots + slot * layout.slot_bytes);
+  for (Index slot = 0; slot < layout.shared_slots; ++slot)
+    free_.push_back(memory.shared_slots + slot * layout.slot_bytes);
+  for (const int output : pass.job.outputs) last_uses_[output] = static_cast<int>(pass.job.steps.size());
+  for (const int input : pass.job.inputs)
+    views_[input] =
+        dense_view(take_slot(), pass.job.arrays[input].type, pass.box_in(input, box_), Place::device);
 }
 
-void TileInFlight::run_batches(const FftPlan& plan, Direction direction, const View& result,
+bool TileInFlight::is_lanes(const std::byte* slot) const { return slot >= memory_.lane_slots; }
+
+std::byte* TileInFlight::take_slot() {
+  std::ranges::sort(free_);
+  std::byte* slot = free_.at(free_.size() - 1);
+  free_.pop_back();
+  return slot;
+}
+
+void TileInFlight::release(const std::byte* slot) { free_.push_back(const_cast<std::byte*>(slot)); }
+
+void TileInFlight::move_out(int array) {
+  View& view = views_[array];
+  const View moved = dense_view(take_slot(), view.type, view.box, Place::device);
+  remap(view, moved, memory_.stream);
+  release(std::exchange(view, moved).data);
+}
+
+std::pair<View, bool> TileInFlight::consume(int index) {
+  const int array = pass_.job.steps[index].inputs[0];
+  const View view = views_[array];
+  const bool owned = last_uses_[array] == index;
+  if (owned) views_[array].data = nullptr;
+  return {view, owned};
+}
+
+void TileInFlight::transform(int index, const FftPlan* plan) {
+  const Step& step = pass_.job.steps[index];
+  const Transform& transform = *step.as<Transform>();
+  const LineBatch& batch = layout_.batches[index].value();
+  const int axis = transform.axis;
+  auto [view, owned] = consume(index);
+  const auto move_to = [&, &view = view, &owned = owned](View next) {
+    if (std::exchange(owned, true)) release(view.data);
+    view = std::move(next);
+  };
+
+  // A transform of length 1 changes only the type.
+  const Type from = plan != nullptr ? batch.from : batch.to;
+  View lines = lines_view(from, view.box, axis, transform.before.to, batch.pitch(from));
+  if (owned && transform.before.is_identity() && same_layout(view, lines)) {
+    if (transform.scale != 1) remap(view, view, memory_.stream, transform.scale);
+  } else {
+    lines.data = take_slot();
+    remap(view, lines, memory_.stream, transform.scale, axis, transform.before);
+    move_to(lines);
+  }
+  if (plan != nullptr) {
+    View result = lines_view(batch.to, view.box, axis, transform.after.from, batch.pitch(batch.to));
+    result.data = transform.real ? take_slot() : view.data;
+    run_batches(*plan, transform.direction, view, result, view.box.size() / transform.before.to);
+    owned = transform.real;
+    move_to(result);
+  }
+  if (!transform.after.is_identity()) {
+    const View mapped =
+        dense_view(take_slot(), view.type, pass_.box_in(step.outputs[0], box_), Place::device);
+    remap(view, mapped, memory_.stream, 1, axis, transform.after);
+    move_to(mapped);
+  }
+  views_[step.outputs[0]] = view;
+}
+
+void TileInFlight::run_batches(const FftPlan& plan, Direction direction, const View& from, const View& to,
                                Index lines) const {
   const LineBatch& batch = plan.batch();
   const Index from_line = batch.pitch(batch.from) * size_of(batch.from);
   const Index to_line = batch.pitch(batch.to) * size_of(batch.to);
   // cuFFT may transform real lines in pairs, so what fills up the last batch must not be NaN.
-  if (const Index missing = round_up(lines, batch.lines) - lines; missing > 0) {
-    check(cudaMemsetAsync(view_.data + lines * from_line, 0, missing * from_line, shared_.stream),
+  if (const Index missing = round_up(lines, batch.lines) - lines; missing > 0)
+    check(cudaMemsetAsync(from.data + lines * from_line, 0, missing * from_line, memory_.stream),
           "clear a tile");
-  }
   if (!is_complex(batch.to)) {
     // NumPy ignores the imaginary parts at zero and at the Nyquist frequency; cuFFT does not.
     const Index ends = batch.length % 2 == 0 ? 2 : 1;
-    const View imaginary{view_.data + size_of(batch.to),
+    const View imaginary{from.data + size_of(batch.to),
                          batch.to,
                          box_of({lines, ends}),
                          {from_line, batch.length / 2 * size_of(batch.from)},
                          Place::device};
-    remap(imaginary, imaginary, shared_.stream, 1, 1, {.from = ends, .to = ends, .filled = 0});
+    remap(imaginary, imaginary, memory_.stream, 1, 1, {.from = ends, .to = ends, .filled = 0});
   }
-  for (Index line = 0; line < lines; line += batch.lines) {
-    plan.run(view_.data + line * from_line, result.data + line * to_line, direction, shared_.workspace);
+  for (Index line = 0; line < lines; line += batch.lines)
+    plan.run(from.data + line * from_line, to.data + line * to_line, direction, memory_.workspace);
+}
+
+void TileInFlight::pointwise(int index) {
+  const Step& step = pass_.job.steps[index];
+  const int output = step.outputs[0];
+  const Type type = pass_.job.arrays[output].type;
+  std::vector<View> inputs;
+  for (const int input : step.inputs) inputs.push_back(views_[input]);
+  const bool in_place = last_uses_[step.inputs[0]] == index && inputs[0].type == type;
+  views_[output] =
+      in_place ? consume(index).first : dense_view(take_slot(), type, inputs[0].box, Place::device);
+  queue_formula(*step.as<Pointwise>(), views_[output], inputs, memory_.stream);
+}
+
+void TileInFlight::map(int index, bool calls_function) {
+  const Step& step = pass_.job.steps[index];
+  if (step.as<Map>()->in_place) {
+    views_[step.outputs[0]] = views_[step.inputs[0]];
+  } else {
+    // The caller's kernel is fastest, and simplest, with all its tiles in one order.
+    for (const int input : step.inputs) {
+      if (!views_[input].is_dense()) move_out(input);
+    }
+    for (const int output : step.outputs)
+      views_[output] =
+          dense_view(take_slot(), pass_.job.arrays[output].type, pass_.box_in(output, box_), Place::device);
+  }
+  if (calls_function) call_function(pass_.job, step, views_, memory_.stream);
+  if (step.as<Map>()->in_place) views_[step.inputs[0]].data = nullptr;
+}
+
+void TileInFlight::drop_dead(int index) {
+  for (std::size_t array = 0; array < views_.size(); ++array) {
+    if (views_[array].data != nullptr && last_uses_[array] <= index)
+      release(std::exchange(views_[array].data, nullptr));
   }
 }
 
-void TileInFlight::return_to_slot() {
-  if (view_.data == slot_) return;
-  View moved = view_;
-  moved.data = slot_;
-  remap(view_, moved, shared_.stream);
-  view_ = moved;
-}
-
-void TileInFlight::finish(double scale) {
-  if (!view_.is_dense() || scale != 1) {
-    const View dense = dense_view(view_.is_dense() ? slot_ : other(), view_.type, view_.box, Place::device);
-    remap(view_, dense, shared_.stream, scale);
-    view_ = dense;
+void TileInFlight::finish() {
+  // Those in shared slots go first, while the lane is sure to have room for them.
+  for (const bool in_lanes : {false, true}) {
+    for (const int output : pass_.job.outputs) {
+      if (is_lanes(views_[output].data) != in_lanes) continue;
+      if (!views_[output].is_dense()) move_out(output);
+      if (!is_lanes(views_[output].data)) move_out(output);
+    }
   }
-  return_to_slot();
 }
 
 }  // namespace bigfft::detail

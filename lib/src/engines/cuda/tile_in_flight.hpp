@@ -1,36 +1,52 @@
 #pragma once
 
 #include "engines/cuda/fft_plans.hpp"
+#include "geometry/view.hpp"
 
 namespace bigfft::detail {
 
-/// A tile on the GPU as steps are queued for it. It moves between its own slot and the spare one.
+/// The arrays of one tile on the GPU as steps are queued for them. Inputs start, and outputs end, dense and
+/// in C order in the lane's own slots; in between an array may be in any slot, with any axis contiguous.
 class TileInFlight {
  public:
-  struct Shared {
-    std::byte* spare;
+  struct Memory {
+    std::byte* lane_slots;
+    std::byte* shared_slots;
     std::byte* workspace;
     cudaStream_t stream;
   };
 
-  TileInFlight(View slot, const Shared& shared)
-      : view_(std::move(slot)), slot_(view_.data), shared_(shared) {}
+  TileInFlight(const Pass& pass, Box box, const CudaLayout& layout, const Memory& memory);
 
-  const View& view() const { return view_; }
-  /// Leaves the step's axis contiguous, unless it remaps the result. A step of length 1 has no plan.
-  void transform(const AxisStep& step, Direction direction, const LineBatch& batch, const FftPlan* plan);
-  /// Frees the spare slot for another tile.
-  void return_to_slot();
-  /// Leaves the tile dense and in C order in its own slot.
-  void finish(double scale);
+  const View& view(int array) const { return views_[array]; }
+
+  /// These take the number of a step. A transform of length 1 has no plan.
+  void transform(int index, const FftPlan* plan);
+  void pointwise(int index);
+  void map(int index, bool calls_function);
+  /// Frees the slots of the arrays that no later step needs.
+  void drop_dead(int index);
+  void finish();
 
  private:
-  std::byte* other() const { return view_.data == slot_ ? shared_.spare : slot_; }
-  void run_batches(const FftPlan& plan, Direction direction, const View& result, Index lines) const;
+  /// The lane's own slots are taken first.
+  std::byte* take_slot();
+  void release(const std::byte* slot);
+  bool is_lanes(const std::byte* slot) const;
+  /// Moves an array to a free slot, dense and in C order.
+  void move_out(int array);
+  /// The step's first input, taken from its array if no other step needs it; otherwise a view to copy from.
+  std::pair<View, bool> consume(int index);
+  void run_batches(const FftPlan& plan, Direction direction, const View& from, const View& to,
+                   Index lines) const;
 
-  View view_;
-  std::byte* slot_;
-  Shared shared_;
+  const Pass& pass_;
+  Box box_;
+  const CudaLayout& layout_;
+  Memory memory_;
+  std::vector<int> last_uses_;
+  std::vector<View> views_;  ///< With no address unless the array is live.
+  std::vector<std::byte*> free_;
 };
 
 }  // namespace bigfft::detail

@@ -1,11 +1,12 @@
 #include "engines/cuda/tile_kernels.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "engines/cuda/kernels.hpp"
 #include "engines/cuda/runtime.hpp"
-#include "engines/pointwise.hpp"
+#include "engines/engine.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -16,19 +17,32 @@ bool holds_aligned_values(const View& view) {
          std::ranges::all_of(view.strides, [&](Index stride) { return stride % size == 0; });
 }
 
-SpectrumLines spectrum_lines(const Steps& steps, const View& spectrum, const View& kernel) {
-  SpectrumLines lines{.data = spectrum.data, .kernel = kernel.data};
-  const Shape kernel_strides = broadcast_strides(kernel);
-  const int along = steps.forward.back().axis;
-  for (int axis = static_cast<int>(spectrum.strides.size()); axis-- > 0;) {
-    const int loop = axis == along ? 0 : lines.depth++;
-    lines.loops[loop] = {spectrum.box.extent(axis), steps.has_kernel() ? kernel_strides[axis] : 0,
-                         spectrum.strides[axis]};
-    lines.first[loop] = spectrum.box.begin[axis];
-    if (!steps.frequencies.empty()) lines.frequencies[loop] = steps.frequencies[axis];
+Rows rows_of(const View& result, const std::vector<View>& inputs,
+             const std::vector<FrequencyAxis>& frequencies) {
+  std::vector<int> axes(result.strides.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, {}, [&](int axis) {
+    return std::pair(result.box.extent(axis) == 1, std::abs(result.strides[axis]));
+  });
+  Rows rows{.aligned = true,
+            .depth = static_cast<int>(axes.size()),
+            .rows = result.box.size() / result.box.extent(axes[0])};
+  for (int level = 0; level < rows.depth; ++level) {
+    const int axis = axes[level];
+    rows.loops[level] = {result.box.extent(axis),
+                         result.box.begin[axis],
+                         {},
+                         frequencies.empty() ? FrequencyAxis() : frequencies[axis]};
   }
-  lines.lines = spectrum.box.size() / spectrum.box.extent(along);
-  return lines;
+  for (std::size_t i = 0; i <= inputs.size(); ++i) {
+    const View& view = i == 0 ? result : inputs[i - 1];
+    const Shape strides = broadcast_strides(view);
+    rows.data[i] = view.data;
+    rows.complex[i] = is_complex(view.type);
+    rows.aligned &= holds_aligned_values(view);
+    for (int level = 0; level < rows.depth; ++level) rows.loops[level].strides[i] = strides[axes[level]];
+  }
+  return rows;
 }
 
 }  // namespace
@@ -76,19 +90,20 @@ void remap(const View& from, const View& to, cudaStream_t stream, double scale, 
         "rearrange a tile");
 }
 
-void apply_middle(const Steps& steps, const View& spectrum, const View& kernel, double* sums,
-                  cudaStream_t stream) {
-  if (const auto* callback = std::get_if<Operator>(&steps.middle))
-    return (*callback)(spectral_tile(spectrum, stream));
-  const SpectrumLines lines = spectrum_lines(steps, spectrum, kernel);
-  const cudaError_t status = with_precision(spectrum.type, [&](auto real) {
-    using Launch = Kernels<decltype(real)>;
-    if (const auto* gain = std::get_if<Gain>(&steps.middle))
-      return Launch::multiply_by_gain(lines, *gain, stream);
-    if (steps.has_kernel()) return Launch::multiply_by_kernel(lines, stream);
-    return Launch::sum_in_shells(lines, std::get<Binning>(steps.middle), sums, stream);
-  });
-  check(status, "work on a tile of the spectrum");
+void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,
+                   cudaStream_t stream) {
+  const Rows rows = rows_of(result, inputs, step.frequencies);
+  check(with_precision(result.type,
+                       [&]<class Real>(Real) { return Kernels<Real>::apply(step.formula, rows, stream); }),
+        "work on a tile");
+}
+
+void queue_reduce(const Reduce& step, const View& input, double* sums, cudaStream_t stream) {
+  const Rows rows = rows_of(input, {input}, step.frequencies);
+  check(with_precision(
+            input.type,
+            [&]<class Real>(Real) { return Kernels<Real>::sum_in_shells(rows, step.binning, sums, stream); }),
+        "sum a tile");
 }
 
 }  // namespace bigfft::detail

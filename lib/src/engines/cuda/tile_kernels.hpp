@@ -3,7 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include "geometry/view.hpp"
-#include "schedule/steps.hpp"
+#include "job/job.hpp"
 
 // Queues the kernels for views of device memory.
 namespace bigfft::detail {
@@ -15,8 +15,9 @@ void load_kernels();
 void remap(const View& from, const View& to, cudaStream_t stream, double scale = 1, int axis = -1,
            const AxisMap& map = {});
 
-/// Applies the steps' middle to a tile that is contiguous along its last forward axis, as `kernel` is.
-void apply_middle(const Steps& steps, const View& spectrum, const View& kernel, double* sums,
-                  cudaStream_t stream);
+/// `result` may be one of `inputs`.
+void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,
+                   cudaStream_t stream);
+void queue_reduce(const Reduce& step, const View& input, double* sums, cudaStream_t stream);
 
 }  // namespace bigfft::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "execution/call.hpp"
+#include "execution/team.hpp"
+#include "schedule/setting.hpp"
+
+namespace bigfft::detail {
+
+/// Every rank's box of each of a call's inputs and outputs; none for an array that each rank holds whole.
+struct Distribution {
+  std::vector<std::vector<Box>> inputs{};
+  std::vector<std::vector<Box>> outputs{};
+};
+
+/// How this rank's parts of a call's arrays lie in memory, and which of them may be the same memory.
+class ArrayLayouts {
+ public:
+  /// For one process. The axes of `call.job` are put in memory order, since tiles are cut to suit C order.
+  explicit ArrayLayouts(Call& call);
+  /// Collective.
+  ArrayLayouts(const Call& call, Distribution distribution, Team& team);
+
+  /// For the planner.
+  const Setting& setting() const { return setting_; }
+
+  struct Bound {
+    std::vector<View> inputs;
+    std::vector<View> outputs;
+    bool aliased = false;  ///< Some output is an input.
+  };
+  /// The layouts at the caller's addresses. Throws InvalidArgument for what the plan cannot take.
+  Bound bind(const Call& call, std::span<const Input> inputs, std::span<const Output> outputs) const;
+  /// An input that was given with the plan, with its values checked.
+  View bind_given(const Call& call, std::size_t input) const;
+
+ private:
+  void lay_out(const Call& call, const Distribution& distribution, int rank);
+  void follow_memory_order(Call& call);
+  void describe(const Call& call, bool spares_inputs);
+  void group_equal_layouts(const Call& call, Team& team);
+
+  std::vector<View> inputs_;  ///< Without addresses.
+  std::vector<View> outputs_;
+  bool must_alias_ = false;
+  Setting setting_;
+};
+
+}  // namespace bigfft::detail

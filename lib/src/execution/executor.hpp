@@ -1,0 +1,68 @@
+#pragma once
+
+#include "execution/checkpointer.hpp"
+#include "execution/pass_runner.hpp"
+
+namespace bigfft::detail {
+
+/// What one execution works on.
+struct Execution {
+  std::vector<Ends> inputs{};
+  std::vector<Ends> outputs{};
+  std::span<double> sums{};  ///< Gets the total over all ranks.
+  Monitor monitor{};
+  Checkpointer* checkpointer = nullptr;  ///< For a schedule that is resumable.
+};
+
+/// The figures of a schedule that has not run.
+Report planned_report(const Schedule& schedule, const Resources& resources);
+
+/// Collective: makes each figure the largest of any rank.
+void take_largest(Memory& memory, Team& team);
+
+/// Runs this rank's part of a schedule.
+class Executor {
+ public:
+  /// Reserves the memory and makes the FFT plans. Not collective.
+  Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes = 0);
+
+  /// Collective. A schedule's constant passes are run once, before the others and by the call of their own.
+  void run_constants(const Execution& execution);
+  Report run(const Execution& execution);
+  /// Only allocates if the arena was lost when a later plan failed to grow it.
+  void reserve();
+
+  const Schedule& schedule() const { return *schedule_; }
+  const Report& report() const { return report_; }
+
+ private:
+  class Nested;
+  struct Offsets {
+    Index device = 0;
+    Index host = 0;
+  };
+  /// For the work on one tile of an outer pass, in memory that the outer executor has reserved.
+  Executor(Resources& resources, Team& team, std::shared_ptr<const Schedule> schedule, Offsets offsets);
+  void compile();
+
+  std::byte* tile_memory() const {
+    return resources_.device_arena() + offsets_.device + schedule_->card_bytes;
+  }
+  std::unique_ptr<Store> open(const Home& home, const Ends& lender, const Shape& origin) const;
+  /// Runs the constant passes or the others, within `window` if there is one. Adds to their reports.
+  Index run_passes(const Execution& execution, bool constant, const Box* window,
+                   std::span<PassReport> reports) const;
+
+  Resources& resources_;
+  Team& team_;
+  std::shared_ptr<const Schedule> schedule_;
+  Offsets offsets_;
+  bool nested_ = false;
+  Index exchange_bytes_ = 0;
+  Buffer kept_;
+  std::unique_ptr<ThreadPool> buffer_threads_;
+  std::vector<std::unique_ptr<PassRunner>> runners_;
+  Report report_;
+};
+
+}  // namespace bigfft::detail

@@ -1,0 +1,129 @@
+#include "execution/pass_runner.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/stopwatch.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+/// Saves come quickly at first, so that a short run can be resumed too, and then every few seconds.
+bool is_time_to_save(const Stopwatch& since_start, const Stopwatch& since_save) {
+  return since_save.seconds() >= std::min(3.0, since_start.seconds() / 2);
+}
+
+}  // namespace
+
+/// Holds a lane's memory: that of the last tile if it can, which is still in this core's cache.
+class PassRunner::LaneLock {
+ public:
+  LaneLock(PassRunner& runner, int wanted) : runner_(runner) {
+    std::vector<int>& free = runner.free_lanes_;
+    std::unique_lock lock(runner.mutex_);
+    runner.lane_freed_.wait(lock, [&] { return !free.empty(); });
+    std::iter_swap(std::min(std::ranges::find(free, wanted), free.end() - 1), free.end() - 1);
+    lane_ = free.back();
+    free.pop_back();
+  }
+  ~LaneLock() {
+    const std::scoped_lock lock(runner_.mutex_);
+    runner_.free_lanes_.push_back(lane_);
+    runner_.lane_freed_.notify_one();
+  }
+  LaneLock(const LaneLock&) = delete;
+  LaneLock& operator=(const LaneLock&) = delete;
+
+  int lane() const { return lane_; }
+
+ private:
+  PassRunner& runner_;
+  int lane_;
+};
+
+PassRunner::PassRunner(Resources& resources, Team& team, const Pass& pass, std::unique_ptr<Program> program,
+                       ThreadPool& threads)
+    : resources_(resources),
+      team_(team),
+      pass_(pass),
+      program_(std::move(program)),
+      threads_(threads),
+      free_lanes_(pass.lanes) {
+  std::iota(free_lanes_.begin(), free_lanes_.end(), 0);
+}
+
+void PassRunner::run_tile(const Sweeping& sweeping, int wanted_lane, const Box& box) {
+  const LaneLock held(*this, wanted_lane);
+  const Footprint& footprint = pass_.footprint;
+  Stopwatch clock;
+  Tile tile{box, {}};
+  for (std::size_t index = 0; index < pass_.ports.size(); ++index) {
+    const Port& port = pass_.ports[index];
+    View buffer{.type = pass_.job.arrays[port.array].type, .box = pass_.box_in(port.array, box)};
+    if (port.buffer) {
+      buffer = dense_view(
+          sweeping.buffers + footprint.shared_bytes + held.lane() * footprint.lane_bytes + *port.buffer,
+          buffer.type, buffer.box, resources_.engine().near_place());
+    }
+    const Ends& ends = sweeping.ports[index];
+    tile.ports.push_back(port.written ? ends.sink->prepare(buffer) : ends.source->read(buffer));
+  }
+  const double read = clock.lap();
+  StageTimes spent = program_->process(held.lane(), tile);
+  clock.lap();
+  for (std::size_t index = 0; index < pass_.ports.size(); ++index) {
+    if (pass_.ports[index].written) sweeping.ports[index].sink->write(tile.ports[index]);
+  }
+  if (pass_.inner) spent = {read, spent.compute, clock.lap()};
+  const std::scoped_lock lock(mutex_);
+  spent.add_to(sweeping.report);
+}
+
+Index PassRunner::run(const Sweeping& sweeping, const std::function<void()>& finish) {
+  const Tiling tiles(sweeping.share, pass_.tile);
+  // Sums are held in memory, so the tiles that make them are never finished for good.
+  Checkpointer* checkpointer = pass_.job.sums() == 0 ? sweeping.checkpointer : nullptr;
+  const Index skipped =
+      checkpointer != nullptr
+          ? std::clamp<Index>(checkpointer->finished_tiles() - sweeping.earlier_tiles, 0, tiles.count())
+          : 0;
+  Progress& progress = sweeping.progress;
+  const Index bytes_before = progress.bytes_done;
+  const Index bytes = sweeping.monitor && tiles.count() > 0 ? pass_.bytes_read(sweeping.share.shape()) : 0;
+  Sweep sweep(skipped, tiles.count());
+  const Stopwatch clock;
+  Stopwatch since_save;
+  const auto tick = [&](bool last) {
+    if (checkpointer != nullptr && (last || is_time_to_save(clock, since_save))) {
+      sweep.attempt([&] { checkpointer->save(sweeping.earlier_tiles + sweep.finished()); });
+      since_save.lap();
+    }
+    if (!sweeping.monitor || sweep.failed()) return;
+    const auto done = static_cast<long double>(sweep.finished());
+    progress.bytes_done = bytes_before + (bytes > 0 ? static_cast<Index>(done / tiles.count() * bytes) : 0);
+    sweep.attempt([&] { sweeping.monitor(progress); });
+  };
+
+  tick(false);
+  // Tiles in buffers may come from other ranks or take long, so the calling thread only supervises those.
+  const int supervisors = pass_.inner ? 1 : 0;
+  threads_.for_each(std::min<Index>(pass_.lanes, tiles.count()) + supervisors, [&](Index thread) {
+    if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
+    const Resources::CallbackScope scope(resources_);
+    sweep.run_lane([&](Index tile) {
+      run_tile(sweeping, static_cast<int>(thread - supervisors), tiles[tile]);
+      if (thread == 0) tick(false);
+    });
+  });
+  const Stopwatch last_save;
+  tick(true);
+  if (checkpointer != nullptr) sweeping.report.write_seconds += last_save.seconds();
+  team_.together([&] {
+    sweep.rethrow();
+    finish();
+  });
+  sweeping.report.seconds += clock.seconds();
+  return skipped;
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,116 @@
+#include "execution/resources.hpp"
+
+#include <fmt/format.h>
+
+#include "engines/cuda/layout.hpp"
+#include "engines/gpus.hpp"
+#include "support/machine.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+
+Options settle_backend(Options options, bool planning_only) {
+  constexpr int max_threads = 4096;
+  if (options.threads < 0 || options.threads > max_threads) {
+    throw InvalidArgument(
+        fmt::format("cannot use {} threads; the limit is {}", options.threads, max_threads));
+  }
+  if (options.device_memory < 0 || options.host_memory < 0)
+    throw InvalidArgument("a memory budget is negative");
+  if (options.backend < Backend::automatic || options.backend > Backend::cpu) {
+    throw InvalidArgument(fmt::format("{} is not a valid back end", static_cast<int>(options.backend)));
+  }
+  options.device_memory = std::min(options.device_memory, unlimited);
+  options.host_memory = std::min(options.host_memory, unlimited);
+  if (options.threads == 0) options.threads = usable_cores();
+  if (options.backend == Backend::cpu) {
+    if (options.gpu) throw InvalidArgument("a GPU is named, but the back end is cpu; drop one of the two");
+    return options;
+  }
+  const int gpus = count_gpus();
+  if (gpus == 0 && options.backend == Backend::automatic && !options.gpu) {
+    options.backend = Backend::cpu;
+    return options;
+  }
+  options.backend = Backend::cuda;
+  if (gpus == 0) {
+    if (!planning_only) {
+      throw InvalidArgument(
+          fmt::format("the cuda back end has no GPU ({}); use the cpu back end", why_no_gpu()));
+    }
+    options.gpu.reset();
+    return options;
+  }
+  options.gpu = options.gpu ? *options.gpu : current_gpu();
+  if (*options.gpu < 0 || *options.gpu >= gpus) {
+    throw InvalidArgument(fmt::format("there is no GPU {}; use 0 to {}", *options.gpu, gpus - 1));
+  }
+  return options;
+}
+
+Resources::Resources(const Options& options, bool planning_only)
+    : options_(settle_backend(options, planning_only)),
+      device_arena_([this](Index bytes) { return engine_->allocate_tiles(bytes); }),
+      host_arena_([this](Index bytes) { return engine_->allocate_near(bytes); }) {
+  if (options_.host_memory == 0) options_.host_memory = default_host_budget();
+  if (options_.backend == Backend::cpu) {
+    engine_ = make_cpu_engine(options_.threads);
+  } else if (options_.gpu) {
+    engine_ = make_cuda_engine(*options_.gpu, options_.threads, engine_host_bytes(options_, 0));
+  }
+  model_ = engine_ ? engine_->model() : cuda_model_without_gpu();
+  if (options_.device_memory == 0) {
+    constexpr Index modest_gpu = 4 * GiB;
+    // On the CPU the host budget is the limit, and the one to name when a job does not fit.
+    const Index otherwise = engine_ ? unlimited : modest_gpu;
+    options_.device_memory = options_.gpu ? default_gpu_budget(*options_.gpu) : otherwise;
+  }
+}
+
+Memory Resources::memory_for(Index device_bytes, Index workspace_bytes, Index host_bytes) const {
+  return {.device_bytes = device_bytes,
+          .workspace_bytes = workspace_bytes,
+          .host_bytes = host_bytes + engine_host_bytes(options_, device_bytes),
+          .overhead_bytes = engine_ ? engine_->overhead_bytes() : 0};
+}
+
+void Resources::reserve(Index device_bytes, Index workspace_bytes, Index host_arena_bytes, Index kept_bytes) {
+  const Index together = kept_bytes + *kept_bytes_ + std::max(host_arena_bytes, host_arena_.size()) +
+                         engine_host_bytes(options_, std::max(device_bytes, device_arena_.size()));
+  if (together > options_.host_memory) {
+    const Index smallest = round_up(together, KiB);
+    throw BudgetTooSmall(
+        fmt::format("a host budget of {} is too small: this plan and the earlier ones need {}",
+                    bytes_text(options_.host_memory), size_option_text(smallest)),
+        Budget::host, smallest);
+  }
+  device_arena_.reserve(device_bytes);
+  host_arena_.reserve(host_arena_bytes);
+  workspace_bytes_ = std::max(workspace_bytes_, workspace_bytes);
+}
+
+Buffer Resources::keep(Index bytes) {
+  const Buffer memory = engine_->allocate_near(bytes);
+  *kept_bytes_ += bytes;
+  return {memory.get(), [memory, bytes, total = kept_bytes_](std::byte* /*data*/) { *total -= bytes; }};
+}
+
+std::mutex& Resources::checked_mutex() {
+  const std::scoped_lock lock(busy_threads_mutex_);
+  if (busy_threads_.contains(std::this_thread::get_id())) {
+    throw InvalidArgument("a monitor or a function on tiles cannot use the context that is calling it");
+  }
+  return mutex_;
+}
+
+Resources::CallbackScope::CallbackScope(Resources& resources) : resources_(resources) {
+  const std::scoped_lock lock(resources_.busy_threads_mutex_);
+  resources_.busy_threads_.insert(std::this_thread::get_id());
+}
+
+Resources::CallbackScope::~CallbackScope() {
+  const std::scoped_lock lock(resources_.busy_threads_mutex_);
+  resources_.busy_threads_.erase(resources_.busy_threads_.find(std::this_thread::get_id()));
+}
+
+}  // namespace bigfft::detail

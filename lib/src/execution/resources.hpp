@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <set>
+
+#include <bigfft/bigfft.hpp>
+
+#include "engines/engine.hpp"
+
+namespace bigfft::detail {
+
+/// Checks the options and settles the back end, the GPU and the threads. With `planning_only`, CUDA is
+/// accepted where there is no GPU, and `gpu` is then unset.
+Options settle_backend(Options options, bool planning_only);
+
+/// What a Context is: an engine, and the two arenas that all its jobs share.
+class Resources {
+ public:
+  explicit Resources(const Options& options, bool planning_only = false);
+
+  const Options& options() const { return options_; }
+  const EngineModel& model() const { return model_; }
+  Engine& engine() const { return *engine_; }
+
+  /// The figures for a job that takes this much of the device arena, and of host memory besides the engine's.
+  Memory memory_for(Index device_bytes, Index workspace_bytes, Index host_bytes) const;
+  /// Throws BudgetTooSmall if this job and the earlier ones pass the host budget together, or OutOfMemory.
+  void reserve(Index device_bytes, Index workspace_bytes, Index host_arena_bytes, Index kept_bytes = 0);
+  /// Host memory that is a plan's own, and counts against the budget until it is freed.
+  Buffer keep(Index bytes);
+  Memory memory() const {
+    return memory_for(device_arena_.size(), workspace_bytes_, host_arena_.size() + *kept_bytes_);
+  }
+  std::byte* device_arena() const { return device_arena_.data(); }
+  std::byte* host_arena() const { return host_arena_.data(); }
+
+  /// Marks a thread that runs the caller's code for a job, and so must not wait for the lock.
+  class CallbackScope {
+   public:
+    explicit CallbackScope(Resources& resources);
+    ~CallbackScope();
+    CallbackScope(const CallbackScope&) = delete;
+    CallbackScope& operator=(const CallbackScope&) = delete;
+
+   private:
+    Resources& resources_;
+  };
+
+  /// Held while planning or executing.
+  class Lock {
+   public:
+    /// Throws InvalidArgument, instead of hanging, if this thread works for the holder.
+    explicit Lock(Resources& resources) : lock_(resources.checked_mutex()), scope_(resources) {}
+
+   private:
+    std::scoped_lock<std::mutex> lock_;
+    CallbackScope scope_;
+  };
+
+ private:
+  std::mutex& checked_mutex();
+
+  Options options_;
+  std::unique_ptr<Engine> engine_;
+  EngineModel model_;
+  Arena device_arena_;
+  Arena host_arena_;
+  Index workspace_bytes_ = 0;
+  std::shared_ptr<std::atomic<Index>> kept_bytes_ = std::make_shared<std::atomic<Index>>(0);
+  std::mutex mutex_;
+  std::mutex busy_threads_mutex_;
+  std::multiset<std::thread::id> busy_threads_;
+};
+
+struct Access {
+  static const std::shared_ptr<Resources>& resources(const Context& context) { return context.resources_; }
+  static const PipelineState& state(const Pipeline& pipeline) { return *pipeline.state_; }
+};
+
+}  // namespace bigfft::detail

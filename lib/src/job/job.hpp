@@ -1,0 +1,122 @@
+#pragma once
+
+#include <bigfft/pipeline.hpp>
+
+#include "geometry/axis_map.hpp"
+#include "geometry/box.hpp"
+#include "job/formulas.hpp"
+
+// What is to be computed, as plain data. It says nothing of order, tiles or memory.
+namespace bigfft::detail {
+
+/// All arrays of a job have the same number of axes, and one precision.
+struct Array {
+  Shape shape{};
+  Type type = Type::complex64;
+  std::string name{};     ///< Of an input or an output.
+  bool constant = false;  ///< The same in every execution, so that what follows from it alone can be kept.
+
+  Index bytes() const { return product(shape) * size_of(type); }
+};
+
+/// A 1D transform of every line along one axis: remap with `before`, scale, transform, remap with `after`.
+struct Transform {
+  int axis = 0;
+  Index length = 1;
+  Direction direction = Direction::forward;
+  bool real = false;  ///< Forward from real values to length / 2 + 1 complex ones, or inverse to real ones.
+  AxisMap before{};
+  AxisMap after{};
+  /// Comes first, and on each axis in turn, so that no sum overflows on the way to a result that does not.
+  double scale = 1;
+
+  /// For an input of type `from`.
+  Type output_type(Type from) const {
+    return real && direction == Direction::inverse ? real_of(from) : complex_of(from);
+  }
+  bool commutes_with(const Transform& other) const { return axis != other.axis && !real && !other.real; }
+};
+
+/// One array from one or two, by a formula. Along an axis of length 1 the second stands for every index.
+struct Pointwise {
+  Formula formula{};
+  std::vector<FrequencyAxis> frequencies{};  ///< One for each axis, if the formula has terms.
+};
+
+/// Any arrays from any others of their shape, by the caller's function.
+struct Map {
+  std::string name{};
+  TileFunction function{};
+  AxisSet whole_axes = 0;
+  bool in_place = false;  ///< Its one output starts as its one input, in the same memory.
+};
+
+/// Sums over an array. A job has at most one.
+struct Reduce {
+  Binning binning{};
+  std::vector<FrequencyAxis> frequencies{};
+};
+
+struct Step {
+  std::variant<Transform, Pointwise, Map, Reduce> action{};
+  std::vector<int> inputs{};  ///< Numbers of arrays.
+  std::vector<int> outputs{};
+
+  template <class Action>
+  const Action* as() const {
+    return std::get_if<Action>(&action);
+  }
+  /// The axes along which it needs all of its inputs for any part of its outputs.
+  AxisSet whole_axes() const;
+};
+
+/// Each array is an input or is made by one step, which comes before the steps that use it.
+struct Job {
+  std::vector<Array> arrays{};
+  std::vector<Step> steps{};
+  std::vector<int> inputs{};
+  std::vector<int> outputs{};      ///< All different, and none an input.
+  std::vector<int> caller_axes{};  ///< The caller's number for each axis, for its functions and reports.
+
+  /// These append a step or an array, and return the numbers of the new arrays.
+  int add(Array array);
+  int input(Array array);
+  int transform(int array, const Transform& transform);
+  int transform(int array, const std::vector<Transform>& transforms);
+  int pointwise(Pointwise pointwise, std::vector<int> from);
+  std::vector<int> map(Map map, std::vector<int> from, int count);
+  void reduce(Reduce reduce, int array);
+  void output(int array, std::string name = "output");
+
+  int rank() const { return static_cast<int>(caller_axes.size()); }
+  const Array& input_array(std::size_t index = 0) const { return arrays[inputs[index]]; }
+  const Array& output_array(std::size_t index = 0) const { return arrays[outputs[index]]; }
+  std::vector<Transform> transforms() const;
+  AxisSet transformed_axes() const;
+  const Reduce* reduction() const;
+  /// The doubles that its reduction takes, or 0.
+  Index sums() const;
+  /// For each array, the last step that uses it; -1 if none does.
+  std::vector<int> last_uses() const;
+
+  /// In a few words, for reports.
+  std::string describe() const;
+  /// In full: equal for two jobs only if they compute the same, as far as a function's name can tell.
+  std::string text() const;
+};
+
+/// The same job with axis i of every array being axis `order[i]` of the old one.
+Job permuted(Job job, const std::vector<int>& order);
+
+template <class T>
+std::vector<T> picked(const std::vector<T>& values, const std::vector<int>& order) {
+  std::vector<T> result;
+  result.reserve(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) result.push_back(values[order[i]]);
+  return result;
+}
+
+/// What `picked` needs to undo `order`.
+std::vector<int> inverse_order(const std::vector<int>& order);
+
+}  // namespace bigfft::detail

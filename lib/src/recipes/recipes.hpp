@@ -1,0 +1,23 @@
+#pragma once
+
+#include <bigfft/problem.hpp>
+
+#include "job/job.hpp"
+
+// Each recipe turns what a user asks for into a job. It checks its arguments, throws InvalidArgument, and
+// ignores strides and addresses. A job's first input is the part of the user's array that it reads.
+namespace bigfft::detail {
+
+/// With `shifted`, the spectrum has zero frequency in the middle of each unhalved axis.
+Job transform_job(const Problem& problem, bool shifted = false);
+Job transform_job(const Sequence& sequence);
+
+/// A convolution's kernel is the second input. If either array is complex, the job reads both as complex.
+Job operation_job(const Field& field, const Operation& operation);
+Type kernel_type_of(const Field& field, const Convolution& convolution);
+
+Job spectrum_job(const Field& field, const Shells& shells);
+/// The result of a `spectrum_job`, from its sums.
+PowerSpectrum power_spectrum(const Job& job, const std::vector<double>& sums);
+
+}  // namespace bigfft::detail

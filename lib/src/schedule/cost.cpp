@@ -1,0 +1,122 @@
+#include "schedule/cost.hpp"
+
+#include <algorithm>
+
+#include "geometry/view.hpp"
+#include "schedule/shares.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+// A scattered read waits for the disk, where a scattered write only waits for the page cache.
+constexpr LinkRate disk_read{2.2e9, 8e-6};
+constexpr LinkRate disk_write{1.2e9, 4e-6};
+constexpr LinkRate network{5e9, 2e-8};
+constexpr double seconds_per_buffered_tile = 5e-5;
+
+/// The seconds for which a pass keeps each stage busy.
+struct StageLoad {
+  double read = 0;
+  double compute = 0;
+  double write = 0;
+
+  double sum() const { return read + compute + write; }
+  /// The busiest stage sets the pace, once the first tile has reached it.
+  double overlapped(double tiles, int lanes) const {
+    const double pace = std::max({read, compute, write, sum() / lanes});
+    return pace + (sum() - pace) / tiles;
+  }
+};
+
+class PassCost {
+ public:
+  PassCost(const Schedule& schedule, const Pass& pass, const Setting& setting)
+      : schedule_(schedule),
+        pass_(pass),
+        setting_(setting),
+        share_(setting.windowed(largest_share(pass.shares))),
+        tiles_(static_cast<double>(Tiling(box_of(share_), pass.tile).count())) {}
+
+  double on_engine(const EngineModel& engine) const {
+    const EngineRates& rates = engine.rates;
+    StageLoad load;
+    for (const Port& port : pass_.ports) {
+      const Home* home = home_of(port);
+      const double on_card = home != nullptr ? static_cast<double>(home->on_card.size()) /
+                                                   static_cast<double>(product(home->shape))
+                                             : 0;
+      (port.written ? load.write : load.read) +=
+          (1 - on_card) * (port.written ? rates.write : rates.read).seconds(bytes(port), run(port));
+    }
+    const Job& job = pass_.job;
+    for (const Step& step : job.steps) {
+      const double moved = bytes({step.outputs.empty() ? step.inputs[0] : step.outputs[0]});
+      load.compute += moved / rates.step_bytes_per_second + tiles_ * rates.seconds_per_step;
+      // Nearly as dear as a pass of its own would be.
+      if (pass_.footprint.lane_bytes > rates.cache_bytes && step.as<Transform>() && &step != job.steps.data())
+        load.compute += 0.8 * moved * (1 / rates.read.bytes_per_second + 1 / rates.write.bytes_per_second);
+    }
+    if (engine.has_card) return rates.seconds_per_pass + load.overlapped(tiles_, pass_.lanes);
+    return rates.seconds_per_pass + load.sum() / tiles_ * std::ceil(tiles_ / pass_.lanes);
+  }
+
+  double through_buffers() const {
+    StageLoad load{.compute = tiles_ * (pass_.inner->seconds + seconds_per_buffered_tile)};
+    for (const Port& port : pass_.ports) {
+      if (!port.buffer) continue;
+      const Endpoint* endpoint = schedule_.endpoint(port.outer, setting_);
+      const bool on_disk = endpoint != nullptr ? endpoint->is_file : !home_of(port)->scratch_block.empty();
+      const LinkRate& link = !on_disk ? network : port.written ? disk_write : disk_read;
+      (port.written ? load.write : load.read) += link.seconds(bytes(port), run(port));
+    }
+    // Reading and writing share the disk or the network.
+    return StageLoad{load.read + load.write, load.compute}.overlapped(tiles_, pass_.lanes);
+  }
+
+ private:
+  const Home* home_of(const Port& port) const {
+    const int home = schedule_.home_of[port.outer];
+    return home >= 0 ? &schedule_.homes[home] : nullptr;
+  }
+
+  double bytes(const Port& port) const { return static_cast<double>(pass_.bytes_through(port, share_)); }
+
+  Index run(const Port& port) const {
+    const Array& array = schedule_.arrays[port.outer];
+    const Index element = size_of(array.type);
+    Shape part = pass_.shape_in(port.array, pass_.tile);
+    Shape within = setting_.windowed(array.shape);
+    if (const Home* home = home_of(port)) {
+      within = home->scratch_block.empty() ? setting_.windowed(home->shape) : home->scratch_block;
+    } else if (const Endpoint& endpoint = *schedule_.endpoint(port.outer, setting_);
+               !endpoint.strides.empty()) {
+      return run_bytes(part, endpoint.strides, element);
+    } else if (endpoint.is_file && !endpoint.grain.empty() && product(endpoint.grain) > 1) {
+      return std::max(product(endpoint.grain) * element,
+                      run_bytes(part, dense_strides(within, element), element));
+    }
+    std::ranges::transform(part, within, part.begin(), std::ranges::min);
+    return run_bytes(part, dense_strides(within, element), element);
+  }
+
+  const Schedule& schedule_;
+  const Pass& pass_;
+  const Setting& setting_;
+  Shape share_;
+  double tiles_;
+};
+
+}  // namespace
+
+double predicted_seconds(const Schedule& schedule, const Setting& setting, const EngineModel& engine) {
+  // Host memory is not free either: the caller could have used it.
+  constexpr double held_bytes_per_second = 1e10;
+  double seconds = static_cast<double>(schedule.arena_bytes + schedule.kept_bytes) / held_bytes_per_second;
+  for (const Pass& pass : schedule.passes) {
+    const PassCost cost(schedule, pass, setting);
+    if (!pass.is_constant()) seconds += pass.inner ? cost.through_buffers() : cost.on_engine(engine);
+  }
+  return seconds;
+}
+
+}  // namespace bigfft::detail

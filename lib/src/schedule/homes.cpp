@@ -1,0 +1,194 @@
+#include "schedule/homes.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "geometry/view.hpp"
+#include "schedule/borrow.hpp"
+#include "schedule/fuse.hpp"
+#include "schedule/shares.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+Index bytes_of(const Box& box, Type type) { return aligned(box.size() * size_of(type)); }
+
+/// Calls body(port, home) for each array between passes in the order of writing, with a home just its size.
+template <class Body>
+void for_each_intermediate(Schedule& schedule, const Body& body) {
+  schedule.home_of.assign(schedule.arrays.size(), -1);
+  const std::vector<int>& last = schedule.last_reader;
+  for (int index = 0; index < std::ssize(schedule.passes); ++index) {
+    const Pass& pass = schedule.passes[index];
+    for (const Port& port : pass.ports) {
+      const Array& array = schedule.arrays[port.outer];
+      if (!port.written || !array.name.empty()) continue;
+      const bool kept = pass.is_constant() && !schedule.passes[last[port.outer]].is_constant();
+      body(port, Home{array.shape, array.type, index, last[port.outer], kept});
+    }
+  }
+}
+
+/// A tile is read whole before any of it is written, so it may overwrite what only it reads.
+bool can_overwrite(const Schedule& schedule, int home, const Pass& pass, const Port& written) {
+  return std::ranges::all_of(pass.ports, [&](const Port& port) {
+    return port.written || schedule.home_of[port.outer] != home ||
+           (keeps_to_its_tile(pass, port) && keeps_to_its_tile(pass, written));
+  });
+}
+
+/// Arrays that follow each other share a home, if that is little larger than either.
+void share_homes(Schedule& schedule, const Setting& setting) {
+  for_each_intermediate(schedule, [&](const Port& port, const Home& wanted) {
+    std::vector<Home>& homes = schedule.homes;
+    const Pass& pass = schedule.passes[wanted.first_pass];
+    const auto size = [](const Shape& shape) {
+      return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
+    };
+    // What the home would grow by. Taking a source's place is the better, since it leaves other homes free.
+    const auto price = [&](const Home& home) {
+      if (home.kept || wanted.kept || home.type != wanted.type || home.last_pass > wanted.first_pass)
+        return HUGE_VAL;
+      for (std::size_t axis = 0; axis < setting.window.size(); ++axis) {
+        if (setting.window[axis] != unlimited && home.shape[axis] != wanted.shape[axis]) return HUGE_VAL;
+      }
+      const bool in_place = home.last_pass == wanted.first_pass;
+      if (in_place && !can_overwrite(schedule, static_cast<int>(&home - homes.data()), pass, port))
+        return HUGE_VAL;
+      const double together = size(bounding(home.shape, wanted.shape));
+      const auto [smaller, larger] = std::ranges::minmax({size(home.shape), size(wanted.shape)});
+      if (together > (in_place ? std::min(1.25 * larger, smaller + larger) : 1.25 * smaller)) return HUGE_VAL;
+      return together - size(home.shape) + (in_place ? 0 : size(wanted.shape));
+    };
+    auto home = std::ranges::min_element(homes, {}, price);
+    if (home == homes.end() || price(*home) == HUGE_VAL) home = homes.insert(homes.end(), wanted);
+    home->shape = bounding(home->shape, wanted.shape);
+    home->last_pass = wanted.last_pass;
+    schedule.home_of[port.outer] = static_cast<int>(home - homes.begin());
+  });
+}
+
+/// A home lies where the shares of its first reader do, or else those of its writer. Other passes reach it
+/// through the exchange.
+std::vector<Box> spread(const Schedule& schedule, int index) {
+  const Home& home = schedule.homes[index];
+  for (const bool written : {false, true}) {
+    for (const Pass& pass : schedule.passes) {
+      for (const Port& port : pass.ports) {
+        if (port.written != written || schedule.home_of[port.outer] != index) continue;
+        if (!keeps_to_its_tile(pass, port)) continue;
+        std::vector<Box> boxes = pass.shares;
+        for (Box& box : boxes) {
+          if (box.size() == 0) continue;
+          box = pass.box_in(port.array, box);
+          for (std::size_t axis = 0; axis < home.shape.size(); ++axis) {
+            if (box.end[axis] == schedule.arrays[port.outer].shape[axis]) box.end[axis] = home.shape[axis];
+          }
+        }
+        return boxes;
+      }
+    }
+  }
+  std::vector<Box> boxes(schedule.ranks, box_of(Shape(home.shape.size(), 0)));
+  boxes[0] = box_of(home.shape);
+  return boxes;
+}
+
+/// Takes the last tiles of the pass that writes it, which then ends with no download for the next to wait on.
+void put_on_card(Home& home, const Pass& writer, Index offset, Index budget) {
+  int axis = 0;
+  while (axis + 1 < writer.job.rank() && writer.domain[axis] == 1) ++axis;
+  const Box all = box_of(home.shape);
+  const Index slice = all.size() / home.shape[axis] * size_of(home.type);
+  const Index cut =
+      home.shape[axis] - std::min(home.shape[axis], (budget - offset) / aligned(1) * aligned(1) / slice);
+  home.on_card = with_range(all, axis, cut, home.shape[axis]);
+  home.card_offset = offset;
+  home.own = intersect(home.own, with_range(all, axis, 0, cut));
+  home.borrowed = intersect(home.borrowed, with_range(all, axis, 0, cut));
+}
+
+}  // namespace
+
+void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budget) {
+  share_homes(schedule, setting);
+  std::vector<Home*> by_size;
+  for (Home& home : schedule.homes) {
+    home.own = box_of(setting.windowed(home.shape));
+    home.on_card = home.borrowed = with_range(home.own, 0, 0, 0);
+    if (setting.ranks > 1) home.boxes = spread(schedule, static_cast<int>(by_size.size()));
+    by_size.push_back(&home);
+  }
+  const auto host_bytes = [](const Home* home) { return home->own.size() * size_of(home->type); };
+  std::ranges::stable_sort(by_size, std::greater<>(), host_bytes);
+  for (Home* home : by_size) borrow(*home, schedule, setting);
+  // The card saves most where it also saves host memory.
+  std::ranges::stable_sort(by_size, std::greater<>(), host_bytes);
+  for (Home* home : by_size) {
+    if (card_budget > schedule.card_bytes && !home->kept && !schedule.passes[home->last_pass].is_constant())
+      put_on_card(*home, schedule.passes[home->first_pass], schedule.card_bytes, card_budget);
+    schedule.card_bytes += bytes_of(home->on_card, home->type);
+    Index bytes = home->boxes.empty() ? bytes_of(home->own, home->type) : 0;
+    for (const Box& box : home->boxes)
+      bytes = std::max(bytes, home->lender < 0 ? bytes_of(box, home->type) : 0);
+    Index& used = home->kept ? schedule.kept_bytes : schedule.home_bytes;
+    home->offset = used;
+    used += bytes;
+  }
+}
+
+void place_on_disk(Schedule& schedule) {
+  struct Slot {
+    Index bytes = 0;
+    int last_pass = 0;
+    std::vector<int> homes{};
+  };
+  std::vector<Slot> slots;
+  for_each_intermediate(schedule, [&](const Port& port, const Home& home) {
+    schedule.home_of[port.outer] = static_cast<int>(schedule.homes.size());
+    schedule.homes.push_back(home);
+    schedule.homes.back().scratch_block = home.shape;
+    const auto free =
+        std::ranges::find_if(slots, [&](const Slot& slot) { return slot.last_pass < home.first_pass; });
+    Slot& slot = free != slots.end() ? *free : slots.emplace_back();
+    slot.bytes = std::max(slot.bytes, round_up(schedule.arrays[port.outer].bytes(), 4 * KiB));
+    slot.last_pass = home.last_pass;
+    slot.homes.push_back(schedule.home_of[port.outer]);
+  });
+  for (const Slot& slot : slots) {
+    for (const int home : slot.homes) schedule.homes[home].offset = schedule.scratch_bytes;
+    schedule.scratch_bytes += slot.bytes;
+  }
+}
+
+void cut_scratch(Schedule& schedule) {
+  for (const Pass& pass : schedule.passes) {
+    for (const Port& port : pass.ports) {
+      if (const int home = schedule.home_of[port.outer]; home >= 0 && !port.written)
+        schedule.homes[home].scratch_block = pass.shape_in(port.array, pass.tile);
+    }
+  }
+}
+
+void guard_inputs(Schedule& schedule, const Setting& setting) {
+  for (std::size_t out = 0; out < schedule.outputs.size(); ++out) {
+    for (std::size_t in = 0; in < schedule.inputs.size(); ++in) {
+      const int input = schedule.inputs[in];
+      const int output = schedule.outputs[out];
+      const int written = schedule.writer[output];
+      if (!setting.inputs[in].may_alias(setting.outputs[out]) || schedule.last_reader[input] < written)
+        continue;
+      const Pass& pass = schedule.passes[written];
+      const auto is_safe = [&](const Port& port) {
+        return (port.outer != input && port.outer != output) || keeps_to_its_tile(pass, port);
+      };
+      if (schedule.last_reader[input] == written && setting.aliases_align &&
+          std::ranges::all_of(pass.ports, is_safe))
+        continue;
+      copy_out_last(schedule, out);
+      schedule.guards_inputs = true;
+    }
+  }
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,84 @@
+#include "schedule/schedule.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+std::string place_of(const Home& home) {
+  if (!home.scratch_block.empty()) return "scratch";
+  if (home.kept) return "kept spectrum";
+  if (!home.boxes.empty()) return "ranks";
+  if (home.on_card.size() == 0) return "host";
+  if (home.on_card.shape() == home.shape) return "device";
+  const double part = static_cast<double>(home.on_card.size()) / static_cast<double>(product(home.shape));
+  return fmt::format("host ({}% on the device)", static_cast<int>(100 * part));
+}
+
+std::string places(const Schedule& schedule, const Pass& pass, bool written) {
+  std::vector<std::string> names;
+  for (const Port& port : pass.ports) {
+    const int home = schedule.home_of[port.outer];
+    const std::string name = home < 0 ? schedule.arrays[port.outer].name : place_of(schedule.homes[home]);
+    if (port.written == written && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names.empty() ? "sums" : fmt::format("{}", fmt::join(names, ", "));
+}
+
+PassReport report_of(const Schedule& schedule, const Pass& pass) {
+  const std::vector<int>& caller_axes = pass.job.caller_axes;
+  PassReport report{
+      .description = fmt::format("{} -> {} -> {}", places(schedule, pass, false), pass.job.describe(),
+                                 places(schedule, pass, true)),
+      .tile = picked(pass.shape_in(pass.ports[0].array, pass.tile), inverse_order(caller_axes))};
+  for (const int axis : listed(pass.job.transformed_axes())) report.axes.push_back(caller_axes[axis]);
+  std::ranges::sort(report.axes);
+  for (const Box& share : pass.shares) {
+    if (share.size() == 0) continue;
+    report.tiles += Tiling(share, pass.tile).count();
+    for (const Port& port : pass.ports) report.bytes += pass.bytes_through(port, share.shape());
+  }
+  return report;
+}
+
+}  // namespace
+
+const Endpoint* Schedule::endpoint(int array, const Setting& setting) const {
+  if (const auto at = std::ranges::find(inputs, array); at != inputs.end())
+    return &setting.inputs[at - inputs.begin()];
+  const auto at = std::ranges::find(outputs, array);
+  return at != outputs.end() ? &setting.outputs[at - outputs.begin()] : nullptr;
+}
+
+void Schedule::find_uses() {
+  writer.assign(arrays.size(), -1);
+  last_reader = writer;
+  for (int index = 0; index < std::ssize(passes); ++index) {
+    for (const Port& port : passes[index].ports) (port.written ? writer : last_reader)[port.outer] = index;
+  }
+}
+
+std::vector<PassReport> Schedule::report() const {
+  std::vector<PassReport> reports;
+  for (const Pass& pass : passes) {
+    if (!pass.is_constant()) reports.push_back(report_of(*this, pass));
+  }
+  return reports;
+}
+
+std::string Schedule::text() const {
+  std::string text = fmt::format("{} ranks, {}\n", ranks, resumable ? "on disk" : "in memory");
+  for (const Pass& pass : passes) {
+    text += pass.job.text();
+    if (resumable) text += fmt::format("in tiles of {}\n", shape_text(pass.tile));
+  }
+  for (const Home& home : homes) text += fmt::format("home {} in {}\n", shape_text(home.shape), home.lender);
+  return text;
+}
+
+}  // namespace bigfft::detail

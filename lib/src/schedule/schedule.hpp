@@ -1,0 +1,66 @@
+#pragma once
+
+#include "schedule/setting.hpp"
+
+namespace bigfft::detail {
+
+/// Where arrays lie between passes, one after the other. Its three boxes together make `shape`, or the part
+/// of it that is in the window.
+struct Home {
+  Shape shape{};  ///< Holds each of its arrays, every element at its own index.
+  Type type = Type::complex64;
+  int first_pass = 0;  ///< The first to write it.
+  int last_pass = 0;   ///< The last to read it.
+  bool kept = false;   ///< Outlives an execution, in memory of the plan's own.
+
+  Box on_card{};
+  Index card_offset = 0;
+  /// In an input or an output whose memory is free meanwhile.
+  Box borrowed{};
+  int lender = -1;
+  Shape borrowed_strides{};  ///< Empty if they are the lender's own.
+  /// In the host arena, or in the scratch file.
+  Box own{};
+  Index offset = 0;
+
+  std::vector<Box> boxes{};  ///< Each rank's part, if there are several ranks.
+  Shape scratch_block{};     ///< Empty unless it is on disk.
+};
+
+/// The passes of a job, the homes of its arrays and the memory that both take.
+struct Schedule {
+  std::vector<Array> arrays{};
+  std::vector<int> inputs{};
+  std::vector<int> outputs{};
+  std::vector<Pass> passes{};
+  std::vector<int> writer{};       ///< For each array, the pass; -1 if there is none.
+  std::vector<int> last_reader{};  ///< The same.
+  std::vector<Home> homes{};
+  std::vector<int> home_of{};  ///< For each array; -1 if it has none.
+
+  int ranks = 1;
+  bool resumable = false;      ///< No pass leaves anything in memory for the next.
+  bool guards_inputs = false;  ///< It has a pass that is only needed if an output is one of the inputs.
+  double seconds = 0;          ///< As the planner's rates predict.
+
+  Index card_bytes = 0;    ///< The homes' part of the device arena. The largest pass's tiles follow.
+  Index device_bytes = 0;  ///< All of that arena.
+  Index workspace_bytes = 0;
+  Index home_bytes = 0;   ///< The homes' part of the host arena. The largest pass's buffers follow.
+  Index arena_bytes = 0;  ///< All of that arena.
+  Index kept_bytes = 0;
+  Index reserved_bytes = 0;
+  Index scratch_bytes = 0;
+
+  /// Null for an array between passes.
+  const Endpoint* endpoint(int array, const Setting& setting) const;
+  /// Sets `writer` and `last_reader` from the passes.
+  void find_uses();
+
+  /// Of the passes that an execution runs.
+  std::vector<PassReport> report() const;
+  /// Equal for schedules of one job that ranks can run side by side, or that can resume each other.
+  std::string text() const;
+};
+
+}  // namespace bigfft::detail
