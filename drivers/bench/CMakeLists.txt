@@ -2,7 +2,7 @@ add_library(bigfft_bench_common STATIC measure.cpp record.cpp harness.cpp)
 target_link_libraries(bigfft_bench_common PUBLIC bigfft_reference PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(bigfft-bench
-  array_bench.cpp array_cases.cpp child.cpp file_cases.cpp in_core.cpp main.cpp volume_file.cpp)
+  array_bench.cpp array_cases.cpp child.cpp file_cases.cpp in_core.cpp main.cpp shape_cases.cpp volume_file.cpp)
 target_link_libraries(bigfft-bench PRIVATE
   bigfft_bench_common bigfft::files HDF5::HDF5 ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 if(BIGFFT_CUDA)

@@ -1,5 +1,6 @@
 #include "array_bench.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <mutex>
 
@@ -64,14 +65,19 @@ ArrayBench::Job ArrayBench::job_of(const Problem& problem) {
   const Separable field(problem.shape, problem.type);
   const Index samples = samples_for(problem.shape);
   if (problem.direction == Direction::inverse) {
-    return {field.spectrum(), problem.input_type(), field.sampled(samples), problem.type};
+    return {field.spectrum().mapped([&](Separable::Line line) {
+              for (Complex& value : line)
+                value /= problem.norm == Norm::forward ? static_cast<double>(problem.shape[0]) : 1;
+              return line;
+            }),
+            problem.input_type(), field.sampled(samples), problem.type};
   }
-  return {field, problem.type, field.spectrum({}, samples), problem.output_type()};
+  return {field, problem.type, field.spectrum(problem.axes, samples), problem.output_type()};
 }
 
 const Block& ArrayBench::block(Place place, Role role, Index bytes) {
   Block& held = blocks_[{place, role}];
-  if (held.bytes() < bytes) {
+  if (place == Place::device ? held.bytes() != bytes : held.bytes() < bytes) {
     held = {};
     held = Block(bytes, place);
   }
@@ -87,16 +93,35 @@ Measurement ArrayBench::measure(const std::string& name, const Job& job, Place p
   Measurement result{.name = name, .bytes = input_bytes + output_bytes};
   std::function<Report()> run;
   result.planning_seconds = seconds_of([&] { run = planner(input.data(), output.data()); });
-  job.input.fill(input.data(), job.input_type);
+  const auto fill = [&] { input.edit([&](void* array) { job.input.fill(array, job.input_type); }); };
+  const auto run_and_wait = [&](Index calls) {
+    for (Index call = 0; call < calls; ++call) result.report = run();
+    if (place == Place::device) gpu::finish();
+  };
+  fill();
   output.wipe(output_bytes);
-  result.samples = warm_samples(settings_.repeats, [&] { result.report = run(); });
-  result.error = job.output.error(output.data(), job.output_type);
+  run_and_wait(1);
+  // Checked now, as cuFFT's real inverse destroys its input.
+  result.error = job.output.error(output.on_host().data(), job.output_type);
+  // Small arrays are timed over many calls.
+  const Index calls =
+      std::clamp<Index>((place == Place::device ? 4 * GiB : 256 * MiB) / result.bytes, 1, 1000);
+  for (int repeat = 0; repeat < settings_.repeats; ++repeat)
+    result.samples.push_back(seconds_of([&] { run_and_wait(calls); }) / static_cast<double>(calls));
   result.allowed_error = 2 * tolerance(job.output_type, count(job.input.shape()));
   return result;
 }
 
 Measurement ArrayBench::transform(const Problem& problem, const Options& options, Place place) {
-  return measure("bigfft", job_of(problem), place, library_planner(options, problem));
+  if (!problem.on_device) return measure("bigfft", job_of(problem), place, library_planner(options, problem));
+  Report report;
+  Measurement result = measure("bigfft", job_of(problem), place, [&](void* input, void* output) {
+    const Plan plan = Context(options).plan(problem);
+    report = plan.report();
+    return without_report([=] { plan.enqueue(input, output, nullptr); });
+  });
+  result.report = report;
+  return result;
 }
 
 Measurement ArrayBench::transform_in_place(const Problem& problem, const Options& options) {
@@ -116,14 +141,15 @@ Measurement ArrayBench::transform_in_place(const Problem& problem, const Options
   return result;
 }
 
-Measurement ArrayBench::cufft(const Shape& shape, Place place) {
-  return measure("cuFFT with the whole card", job_of({.shape = shape}), place,
-                 [&](void* input, void* output) { return without_report(plan_cufft(shape, input, output)); });
+Measurement ArrayBench::cufft(const Problem& problem, Place place) {
+  return measure("cuFFT with the whole card", job_of(problem), place, [&](void* input, void* output) {
+    return without_report(plan_cufft(problem, input, output, place == Place::device));
+  });
 }
 
-Measurement ArrayBench::fftw(const Shape& shape, int threads) {
-  return measure("FFTW", job_of({.shape = shape}), Place::pageable, [&](void* input, void* output) {
-    return without_report(plan_fftw(shape, input, output, threads, settings_.plan_seconds));
+Measurement ArrayBench::fftw(const Problem& problem, int threads) {
+  return measure("FFTW", job_of(problem), Place::pageable, [&](void* input, void* output) {
+    return without_report(plan_fftw(problem, input, output, threads, settings_.plan_seconds));
   });
 }
 
@@ -155,7 +181,7 @@ Measurement ArrayBench::power_spectrum(const Shape& shape, const Options& option
   return result;
 }
 
-Measurement ArrayBench::convolution(const Shape& shape, const Options& options) {
+Measurement ArrayBench::convolution(const Shape& shape, const Options& options, Place place) {
   // An outer product has a separable answer. The library sees only a dense kernel.
   constexpr Index width = 33;
   const Tensor taps({width}, [](const Shape& at) { return static_cast<double>(at[0] * 3 % 7 - 2); });
@@ -167,11 +193,11 @@ Measurement ArrayBench::convolution(const Shape& shape, const Options& options) 
   const Separable output = input.mapped(
       [&](const auto& line) { return direct_convolution(as_tensor(line), taps, Boundary::zero).values; });
 
-  release_arrays();
+  if (place == Place::pageable) release_arrays();
   const ResidentWatch watch;
-  Measurement result = measure(
-      "bigfft", {input, Type::float32, output.sampled(samples_for(shape)), Type::float32}, Place::pageable,
-      library_planner(options, Field{.shape = shape}, Convolution{kernel.data(), Shape(3, width)}));
+  Measurement result =
+      measure("bigfft", {input, Type::float32, output.sampled(samples_for(shape)), Type::float32}, place,
+              library_planner(options, Field{.shape = shape}, Convolution{kernel.data(), Shape(3, width)}));
   result.peak_bytes = watch.peak();
   return result;
 }

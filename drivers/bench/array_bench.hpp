@@ -6,7 +6,7 @@
 
 namespace bigfft::bench {
 
-/// Times jobs on arrays in host memory. Large arrays take seconds to allocate, so all jobs share them.
+/// Times jobs on arrays in memory. Large arrays take seconds to allocate, so all jobs share them.
 class ArrayBench {
  public:
   explicit ArrayBench(const Settings& settings) : settings_(settings) {}
@@ -14,14 +14,16 @@ class ArrayBench {
   Measurement transform(const Problem& problem, const Options& options, Place place);
   /// For an array that fills the host's memory: the only one, and filled again for each run.
   Measurement transform_in_place(const Problem& problem, const Options& options);
-  Measurement cufft(const Shape& shape, Place place);
-  Measurement fftw(const Shape& shape, int threads);
+  Measurement cufft(const Problem& problem, Place place);
+  Measurement fftw(const Problem& problem, int threads);
 
   /// These take a cube of float32.
   Measurement gaussian_filter(const Shape& shape, const Options& options);
   Measurement power_spectrum(const Shape& shape, const Options& options);
-  Measurement convolution(const Shape& shape, const Options& options);
+  Measurement convolution(const Shape& shape, const Options& options, Place place);
 
+  enum class Role { input, output };
+  const Block& block(Place place, Role role, Index bytes);
   void release_arrays() { blocks_.clear(); }
 
  private:
@@ -32,12 +34,10 @@ class ArrayBench {
     Separable output;
     Type output_type;
   };
-  enum class Role { input, output };
   /// Makes a plan for two arrays, and returns a run of it.
   using Planner = std::function<std::function<Report()>(void*, void*)>;
 
   static Job job_of(const Problem& problem);
-  const Block& block(Place place, Role role, Index bytes);
   Measurement measure(const std::string& name, const Job& job, Place place, const Planner& planner);
 
   const Settings& settings_;

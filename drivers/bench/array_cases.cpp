@@ -44,12 +44,12 @@ class ArrayRows {
     return {arrays_.power_spectrum(real_.shape, options(GiB)), named("forward", ours(real_)), on_gpu(1)};
   }
 
-  Row convolution() { return {arrays_.convolution(real_.shape, options(GiB))}; }
+  Row convolution() { return {arrays_.convolution(real_.shape, options(GiB), Place::pageable)}; }
 
   Row on_cpu(Index length, int threads) {
     const Problem problem{.shape = settings_.cube(length)};
     Row row{arrays_.transform(problem, {.backend = Backend::cpu, .threads = threads}, Place::pageable),
-            arrays_.fftw(problem.shape, threads), 1.1};
+            arrays_.fftw(problem, threads), 1.1};
     row.note = fftw_planning_note(*row.baseline, settings_);
     return row;
   }
@@ -80,8 +80,8 @@ class ArrayRows {
 
   Measurement in_core(const Shape& shape, Place place) {
     if (settings_.backend == Backend::cpu)
-      return once(text(shape), [&] { return arrays_.fftw(shape, core_count()); });
-    return once(text(shape) + name_of(place), [&] { return arrays_.cufft(shape, place); });
+      return once(text(shape), [&] { return arrays_.fftw({.shape = shape}, core_count()); });
+    return once(text(shape) + name_of(place), [&] { return arrays_.cufft({.shape = shape}, place); });
   }
 
   const Settings& settings_;

@@ -2,14 +2,15 @@
 
 #include "harness.hpp"
 
-// The baselines for a forward complex64 transform from one host array to another.
+// The baselines for a transform in single precision from one dense array to another.
 namespace bigfft::bench {
 
 using Transform = std::function<void()>;
 
-/// Upload, one cuFFT plan with as much of the card as it likes, download.
-Transform plan_cufft(const Shape& shape, void* input, void* output);
-/// FFTW's own threaded plan. Measuring it overwrites both arrays.
-Transform plan_fftw(const Shape& shape, void* input, void* output, int threads, double plan_seconds);
+/// One cuFFT plan with as much of the card as it likes: only queued if the arrays are `on_card`, and
+/// otherwise between an upload and a download.
+Transform plan_cufft(const Problem& problem, void* input, void* output, bool on_card);
+/// FFTW's own threaded forward plan. Measuring it overwrites both arrays.
+Transform plan_fftw(const Problem& problem, void* input, void* output, int threads, double plan_seconds);
 
 }  // namespace bigfft::bench

@@ -26,7 +26,9 @@ add_library(bigfft_internal STATIC
   schedule/stages.cpp
   schedule/tiles.cpp
   engines/engine.cpp
+  engines/cuda/fft_shape.cpp
   engines/cuda/layout.cpp
+  engines/cuda/script.cpp
   stores/file.cpp
   stores/file_store.cpp
   execution/array_layouts.cpp
@@ -58,9 +60,11 @@ if(BIGFFT_CUDA)
     engines/cuda/cuda_engine.cpp
     engines/cuda/cuda_program.cpp
     engines/cuda/fft_plans.cpp
+    engines/cuda/gpu.cpp
     engines/cuda/kernels.cu
     engines/cuda/link.cpp
     engines/cuda/runtime.cpp
+    engines/cuda/script_program.cpp
     engines/cuda/tile_in_flight.cpp
     engines/cuda/tile_kernels.cpp)
   target_compile_options(bigfft_internal PRIVATE

@@ -39,7 +39,7 @@ TEST_CASE("one value that is not finite is found in any place, and the largest n
     const Index parts = is_complex(type) ? 2 : 1;
     std::vector<Real> values(2 * 76 * parts, -Limits::max());
     const View array = dense_view(reinterpret_cast<std::byte*>(values.data()), type, box_of({2, 76}));
-    MemoryStore store(array);
+    MemoryStore store(Pieces{array});
     Job job;
     job.input({{1}, type});
     FiniteSink sink(store, job);

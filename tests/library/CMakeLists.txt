@@ -1,5 +1,5 @@
 add_executable(bigfft-test-library
-  contexts.cpp large_arrays.cpp operations.cpp refusals.cpp transforms.cpp)
+  contexts.cpp device_arrays.cpp large_arrays.cpp operations.cpp refusals.cpp transforms.cpp)
 target_link_libraries(bigfft-test-library PRIVATE bigfft_catch bigfft_reference)
 if(BIGFFT_CUDA)
   target_sources(bigfft-test-library PRIVATE cuda_callers.cpp)
@@ -14,6 +14,7 @@ foreach(group transforms properties contexts operations convolution refusals big
   add_library_test(cpu.${group} "[cpu][${group}]")
   add_library_test(gpu.${group} "[gpu][${group}]" LABELS gpu)
 endforeach()
+add_library_test(gpu.device "[gpu][device]" LABELS gpu)
 add_library_test(gpu.places "[gpu][places]" LABELS gpu)
 if(BIGFFT_CUDA)
   add_library_test(gpu.callers "[gpu][callers]" LABELS gpu)

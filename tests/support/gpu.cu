@@ -46,6 +46,18 @@ void queue_fill(void* destination, int byte, std::int64_t bytes) {
   check(cudaMemsetAsync(destination, byte, bytes));
 }
 
+void queue_copy(void* destination, const void* source, std::int64_t bytes, void* stream) {
+  check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, static_cast<cudaStream_t>(stream)));
+}
+
+std::shared_ptr<void> make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreate(&stream));
+  return {stream, cudaStreamDestroy};
+}
+
+void finish() { check(cudaDeviceSynchronize()); }
+
 std::int64_t free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;

@@ -12,6 +12,10 @@ std::shared_ptr<void> allocate(std::int64_t bytes);
 void copy(void* destination, const void* source, std::int64_t bytes);
 /// Only queues the work, on the default stream.
 void queue_fill(void* destination, int byte, std::int64_t bytes);
+void queue_copy(void* destination, const void* source, std::int64_t bytes, void* stream);
+/// One that waits for the default stream.
+std::shared_ptr<void> make_stream();
+void finish();
 std::int64_t free_bytes();
 std::string name();
 

@@ -22,6 +22,9 @@ class BIGFFT_API Plan {
   /// Complete on return, and ordered after all work already queued on the GPU. The arrays are the same or
   /// do not overlap. Plans of one context may be called from any thread; they run one at a time.
   Report execute(Input input, Output output, const Monitor& monitor = {}) const;
+  /// For a plan that is `on_device`: queues the work on a `cudaStream_t` and returns. The context orders the
+  /// work of its plans across streams wherever they share memory.
+  void enqueue(Input input, Output output, void* stream) const;
   /// For a fused operation: the forward transform of its field. Empty for a `Sequence`.
   const Problem& problem() const;
   const Report& report() const;
@@ -49,6 +52,7 @@ class BIGFFT_API PipelinePlan {
   /// of the inputs; otherwise it overlaps no other array.
   Report execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
                  const Monitor& monitor = {}) const;
+  void enqueue(const std::vector<Input>& inputs, const std::vector<Output>& outputs, void* stream) const;
   const Report& report() const;
 
  private:

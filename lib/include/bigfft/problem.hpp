@@ -24,6 +24,8 @@ struct BIGFFT_API Problem {
   bool in_place = false;
   /// Lets an inverse real transform destroy its input, which can save host memory.
   bool overwrite_input = false;
+  /// The arrays will be in device memory. The plan then reserves no staging, and can `enqueue`.
+  bool on_device = false;
 
   /// The transform from this one's output back to its input, without resizing.
   Problem inverted() const;
@@ -45,6 +47,7 @@ struct Sequence {
   Shape input_strides{};
   Shape output_strides{};
   bool in_place = false;
+  bool on_device = false;
 };
 
 }  // namespace bigfft

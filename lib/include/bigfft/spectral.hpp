@@ -19,6 +19,7 @@ struct Field {
   Shape output_strides{};
   /// For an `Operator`: no tile is cut along these. It may be along any other, a vector's components too.
   std::vector<int> whole_axes{};
+  bool on_device = false;  ///< As in a `Problem`. A kernel may then be in device memory too.
 };
 
 /// Periodic filter: a Gaussian, or a low-pass, a high-pass or both (a band).

@@ -11,6 +11,9 @@ using detail::Call;
 Report Plan::execute(Input input, Output output, const Monitor& monitor) const {
   return plan_->execute({&input, 1}, {&output, 1}, monitor);
 }
+void Plan::enqueue(Input input, Output output, void* stream) const {
+  plan_->enqueue({&input, 1}, {&output, 1}, stream);
+}
 const Problem& Plan::problem() const { return plan_->call().problem; }
 const Report& Plan::report() const { return plan_->report(); }
 
@@ -22,6 +25,10 @@ const Report& SpectrumPlan::report() const { return plan_->report(); }
 Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
                              const Monitor& monitor) const {
   return plan_->execute(inputs, outputs, monitor);
+}
+void PipelinePlan::enqueue(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                           void* stream) const {
+  plan_->enqueue(inputs, outputs, stream);
 }
 const Report& PipelinePlan::report() const { return plan_->report(); }
 

@@ -61,8 +61,16 @@ class Engine {
   virtual Buffer allocate_near(Index bytes) { return allocate_host(bytes, host_threads()); }
   virtual Place tile_place() const { return Place::pageable; }
   virtual Place near_place() const { return Place::pageable; }
-  /// Where the caller's bytes from `first` to `last` lie. Waits for work already queued on them.
+  /// Where the caller's bytes from `first` to `last` lie.
   virtual Place locate(const std::byte* /*first*/, const std::byte* /*last*/) { return Place::pageable; }
+  /// Waits for all work that is queued on the engine's device, the caller's too.
+  virtual void wait_for_device() {}
+  /// Until `end_queue`, passes on the card only queue their work, on this stream. If it uses the arenas, it
+  /// follows all work that was queued so before.
+  virtual void begin_queue(void* /*stream*/, bool /*uses_arenas*/) {}
+  virtual void end_queue() noexcept {}
+  /// Waits for the work that was queued so.
+  virtual void wait_for_queue() noexcept {}
   /// Held outside the budget.
   virtual Index overhead_bytes() const { return 0; }
   /// Called once a job's passes are compiled.

@@ -27,14 +27,28 @@ std::vector<Schedule> schedules_for(const Job& job, Setting setting, const Engin
   return schedules;
 }
 
-Memory largest_of(Memory a, const Memory& b, Backend backend) {
-  const Index tiles = backend == Backend::cpu ? 1 : 0;
-  const Index rest = std::max(a.host_bytes - tiles * a.device_bytes, b.host_bytes - tiles * b.device_bytes);
-  a.device_bytes = std::max(a.device_bytes, b.device_bytes);
-  a.workspace_bytes = std::max(a.workspace_bytes, b.workspace_bytes);
-  a.host_bytes = rest + tiles * a.device_bytes;
-  a.overhead_bytes = b.overhead_bytes;
-  return a;
+Memory memory_of(const Schedule& first, const Schedule& last, const Resources& resources) {
+  const Resources::Need need = need_of(first, first.reserved_bytes);
+  return resources.memory_for(&first == &last ? need : need.beside(need_of(last, last.reserved_bytes)));
+}
+
+bool has_constants(const Job& job) { return std::ranges::any_of(job.arrays, &Array::constant); }
+
+/// cuFFT can work on the caller's arrays where they lie if they are `aligned` to whole complex values.
+Setting for_card(Setting setting, const Call& call, bool aligned) {
+  setting.on_card = true;
+  for (std::size_t i = 0; i < setting.inputs.size(); ++i)
+    setting.inputs[i].on_card =
+        aligned && !call.inputs[i].address && call.inputs[i].type == call.job.input_array(i).type;
+  for (Endpoint& output : setting.outputs) output.on_card = aligned;
+  return setting;
+}
+
+/// What is kept is made only once, so a job with constants has no alternative, and must take any alignment.
+Setting planned_setting(const Call& call, const ArrayLayouts& layouts, const Resources& resources) {
+  if (!call.on_device) return layouts.setting();
+  if (!resources.model().has_card) throw InvalidArgument("a plan that is on_device needs the cuda back end");
+  return for_card(layouts.setting(), call, !has_constants(call.job));
 }
 
 Box own_box(const std::vector<std::vector<Box>>& boxes, const Team& team) {
@@ -47,7 +61,8 @@ ArrayPlan::ArrayPlan(std::shared_ptr<Resources> resources, Call call)
     : resources_(std::move(resources)),
       team_(std::make_unique<Team>()),
       call_(std::move(call)),
-      layouts_(call_) {
+      layouts_(call_),
+      on_card_(call_.on_device) {
   plan();
 }
 
@@ -66,11 +81,10 @@ ArrayPlan::ArrayPlan(std::shared_ptr<Resources> resources, Call call, std::uniqu
 Report ArrayPlan::estimate(Call call, const Options& options) {
   const ArrayLayouts layouts(call);
   const Resources resources(options, true);
-  const std::vector<Schedule> schedules =
-      schedules_for(call.job, layouts.setting(), resources.model(), resources.options());
+  const std::vector<Schedule> schedules = schedules_for(call.job, planned_setting(call, layouts, resources),
+                                                        resources.model(), resources.options());
   Report report = planned_report(schedules.front(), resources);
-  report.memory =
-      largest_of(report.memory, planned_report(schedules.back(), resources).memory, report.backend);
+  report.memory = memory_of(schedules.front(), schedules.back(), resources);
   report.memory.overhead_bytes = 0;
   return report;
 }
@@ -81,7 +95,7 @@ void ArrayPlan::plan() {
   options.host_memory = team_->least(options.host_memory);
   const Index exchange_bytes = team_->exchange_bytes(options.host_memory);
   team_->require_same(std::to_string(exchange_bytes), "they need the same BIGFFT_MPI_MESSAGE_BYTES");
-  Setting setting = layouts_.setting();
+  Setting setting = on_card_ ? planned_setting(call_, layouts_, *resources_) : layouts_.setting();
   setting.reserved = [&](Index host_budget) { return team_->exchange_bytes(host_budget); };
 
   std::optional<Resources::Lock> lock;
@@ -91,34 +105,85 @@ void ArrayPlan::plan() {
   team_->together([&] {
     lock.emplace(*resources_);
     for (std::size_t i = 0; i < call_.inputs.size(); ++i) {
-      const Argument& argument = call_.inputs[i];
-      constants.inputs.push_back(argument.address ? open(layouts_.bind_given(call_, i), {}, argument, stores)
-                                                  : Ends());
+      Ends& ends = constants.inputs.emplace_back();
+      if (!call_.inputs[i].address) continue;
+      View array = layouts_.bind_given(call_, i);
+      resources_->engine().wait_for_device();
+      locate(array, call_.inputs[i]);
+      ends = open(array, {}, stores);
     }
     for (Schedule& schedule : schedules_for(call_.job, setting, resources_->model(), options)) {
       if (team_->size() > 1) agreed += schedule.text();
-      executors_.push_back(
+      planned_.push_back(
           std::make_unique<Executor>(*resources_, *team_, std::move(schedule), exchange_bytes));
     }
   });
   team_->require_same(agreed, "their contexts need the same back end and threads");
-  for (const auto& executor : executors_) executor->run_constants(constants);
-  report_ = executors_.front()->report();
-  report_.memory = largest_of(report_.memory, executors_.back()->report().memory, report_.backend);
+  for (const auto& executor : planned_) executor->run_constants(constants);
+  report_ = planned_.front()->report();
+  report_.memory = memory_of(planned_.front()->schedule(), planned_.back()->schedule(), *resources_);
   take_largest(report_.memory, *team_);
 }
 
-Ends ArrayPlan::open(View array, const Endpoint& endpoint, const Argument& argument, Stores& stores) const {
-  if (array.box.size() > 0)
-    array.place = resources_->engine().locate(extent_of(array).first, extent_of(array).last);
-  if (array.place == Place::device && argument.address)
+void ArrayPlan::locate(View& array, const Argument& argument) const {
+  if (array.box.size() == 0) return;
+  array.place = resources_->engine().locate(extent_of(array).first, extent_of(array).last);
+  if (array.place != Place::device) {
+    if (argument.address) return check_kernel(array);
+    if (on_card_)
+      throw InvalidArgument(
+          fmt::format("the {} is not in device memory, but the plan is on_device", argument.name));
+  } else if (argument.address && !on_card_) {
     throw InvalidArgument(fmt::format("the {} is not in host memory", argument.name));
-  if (array.place == Place::device && !takes_device_arrays_)
+  } else if (!takes_device_arrays_) {
     throw InvalidArgument(fmt::format("the {} of an MPI plan must be in host memory", argument.name));
-  if (argument.address && array.box.size() > 0) check_kernel(array);
+  }
+}
+
+Ends ArrayPlan::open(const View& array, const Endpoint& endpoint, Stores& stores) const {
   stores.push_back(endpoint.boxes.empty() ? std::make_unique<MemoryStore>(Pieces{array})
                                           : team_->distribute(endpoint.boxes, array));
   return {stores.back().get(), stores.back().get()};
+}
+
+Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, Stores& stores) const {
+  Execution execution;
+  const Setting& setting = layouts_.setting();
+  for (std::size_t i = 0; i < arrays.inputs.size(); ++i)
+    execution.inputs.push_back(open(arrays.inputs[i], setting.inputs[i], stores));
+  for (std::size_t i = 0; i < arrays.outputs.size(); ++i)
+    execution.outputs.push_back(open(arrays.outputs[i], setting.outputs[i], stores));
+  return execution;
+}
+
+const ArrayPlan::Executors& ArrayPlan::executors_for(const ArrayLayouts::Bound& arrays) {
+  const auto suits_cufft = [](const View& array) {
+    return array.place == Place::device &&
+           reinterpret_cast<std::uintptr_t>(array.data) % size_of(complex_of(array.type)) == 0;
+  };
+  bool direct = std::ranges::all_of(arrays.outputs, suits_cufft);
+  for (std::size_t i = 0; i < arrays.inputs.size(); ++i)
+    direct &= call_.inputs[i].address || suits_cufft(arrays.inputs[i]);
+  if (direct == on_card_ || team_->size() > 1 || has_constants(call_.job)) return planned_;
+  if (!alternative_) {
+    // Where the planned way would do, this one must manage with the memory that the context holds already.
+    Options options = resources_->options();
+    if (!on_card_) options.device_memory = resources_->memory().device_bytes;
+    Executors made;
+    try {
+      for (Schedule& schedule : schedules_for(call_.job, for_card(layouts_.setting(), call_, direct),
+                                              resources_->model(), options)) {
+        if (!on_card_ && schedule.arena_bytes > planned_.back()->schedule().arena_bytes)
+          throw OutOfMemory("no room");
+        made.push_back(std::make_unique<Executor>(*resources_, *team_, std::move(schedule)));
+      }
+    } catch (const Error&) {
+      if (on_card_) throw;
+      made.clear();
+    }
+    alternative_ = std::move(made);
+  }
+  return alternative_->empty() ? planned_ : *alternative_;
 }
 
 Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output> outputs,
@@ -126,23 +191,53 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
   team_->require_running();
   std::optional<Resources::Lock> lock;
   Stores stores;
-  Execution execution{.sums = sums, .monitor = monitor};
+  Execution execution;
+  const Executors* executors = nullptr;
   bool aliased = false;
   team_->together([&] {
-    const ArrayLayouts::Bound bound = layouts_.bind(call_, inputs, outputs);
-    aliased = bound.aliased;
+    ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
+    aliased = arrays.aliased;
     lock.emplace(*resources_);
-    for (const auto& executor : executors_) executor->reserve();
-    const Setting& setting = layouts_.setting();
-    for (std::size_t i = 0; i < bound.inputs.size(); ++i)
-      execution.inputs.push_back(open(bound.inputs[i], setting.inputs[i], call_.inputs[i], stores));
-    for (std::size_t i = 0; i < bound.outputs.size(); ++i)
-      execution.outputs.push_back(open(bound.outputs[i], setting.outputs[i], call_.outputs[i], stores));
+    resources_->engine().wait_for_device();
+    for (std::size_t i = 0; i < arrays.inputs.size(); ++i) locate(arrays.inputs[i], call_.inputs[i]);
+    for (std::size_t i = 0; i < arrays.outputs.size(); ++i) locate(arrays.outputs[i], call_.outputs[i]);
+    executors = &executors_for(arrays);
+    for (const auto& executor : *executors) executor->reserve();
+    execution = open(arrays, stores);
   });
-  const bool guarded = executors_.size() > 1 && team_->least(aliased ? 0 : 1) == 0;
-  Report report = (guarded ? executors_.back() : executors_.front())->run(execution);
+  execution.sums = sums;
+  execution.monitor = monitor;
+  const bool guarded = executors->size() > 1 && team_->least(aliased ? 0 : 1) == 0;
+  Report report = (guarded ? executors->back() : executors->front())->run(execution);
   report.memory = report_.memory;
   return report;
+}
+
+void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream) {
+  if (!on_card_) throw InvalidArgument("only a plan that was made on_device can enqueue; use execute");
+  ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
+  const Resources::Lock lock(*resources_);
+  // Asking CUDA where an array lies takes as long as a small transform, and a solver passes the same few.
+  const auto locate_once = [&](View& array, const Argument& argument) {
+    constexpr std::size_t remembered = 64;
+    array.place = Place::device;
+    if (!argument.address && std::ranges::count(seen_on_card_, array.data) != 0) return;
+    locate(array, argument);
+    if (seen_on_card_.size() == remembered) seen_on_card_.clear();
+    if (!argument.address) seen_on_card_.push_back(array.data);
+  };
+  for (std::size_t i = 0; i < arrays.inputs.size(); ++i) locate_once(arrays.inputs[i], call_.inputs[i]);
+  for (std::size_t i = 0; i < arrays.outputs.size(); ++i) locate_once(arrays.outputs[i], call_.outputs[i]);
+  const Executors& executors = executors_for(arrays);
+  Executor& executor = arrays.aliased ? *executors.back() : *executors.front();
+  executor.reserve();
+
+  const auto end_queue = [](Engine* engine) { engine->end_queue(); };
+  const std::unique_ptr<Engine, decltype(end_queue)> engine(&resources_->engine(), end_queue);
+  engine->begin_queue(stream, executor.schedule().device_bytes + executor.schedule().arena_bytes > 0);
+  if (executor.is_one_tile()) return executor.run_one_tile(arrays.inputs, arrays.outputs);
+  Stores stores;
+  executor.run(open(arrays, stores));
 }
 
 PowerSpectrum ArrayPlan::execute_spectrum(Input input, const Monitor& monitor) {

@@ -16,6 +16,7 @@ class ArrayPlan {
 
   Report execute(std::span<const Input> inputs, std::span<const Output> outputs, const Monitor& monitor,
                  std::span<double> sums = {});
+  void enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream);
   PowerSpectrum execute_spectrum(Input input, const Monitor& monitor);
 
   const Call& call() const { return call_; }
@@ -26,8 +27,15 @@ class ArrayPlan {
 
  private:
   using Stores = std::vector<std::unique_ptr<Store>>;
+  /// The first is the fastest. The last is right even if an output is one of the inputs.
+  using Executors = std::vector<std::unique_ptr<Executor>>;
+
   void plan();
-  Ends open(View array, const Endpoint& endpoint, const Argument& argument, Stores& stores) const;
+  void locate(View& array, const Argument& argument) const;
+  Ends open(const View& array, const Endpoint& endpoint, Stores& stores) const;
+  Execution open(const ArrayLayouts::Bound& arrays, Stores& stores) const;
+  /// Those that suit where the arrays lie.
+  const Executors& executors_for(const ArrayLayouts::Bound& arrays);
 
   std::shared_ptr<Resources> resources_;
   std::unique_ptr<Team> team_;
@@ -36,8 +44,12 @@ class ArrayPlan {
   Box input_box_;
   Box output_box_;
   ArrayLayouts layouts_;
-  /// The first is the fastest. The last is right even if an output is one of the inputs.
-  std::vector<std::unique_ptr<Executor>> executors_;
+  bool on_card_ = false;
+  Executors planned_;
+  /// Made when first needed: for device arrays if the plan was for any, or for unaligned ones if it was for
+  /// those.
+  std::optional<Executors> alternative_;
+  std::vector<const std::byte*> seen_on_card_;  ///< The arrays of the last calls that only queued.
   Report report_;
 };
 

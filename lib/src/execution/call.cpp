@@ -51,6 +51,7 @@ void Call::add_transform_arguments(const Request& request, Shape input_shape) {
   inputs.push_back({"input", std::move(input_shape), job.input_array().type, request.input_strides, inverse});
   outputs.push_back({"output", result.shape, result.type, request.output_strides, !inverse});
   in_place = request.in_place;
+  on_device = request.on_device;
   for (const Transform& transform : job.transforms()) {
     if (transform.real) halved_axis = transform.axis;
   }
@@ -91,6 +92,7 @@ Call::Call(const PipelineState& pipeline, const PipelineStrides& strides)
     : job(pipeline.job),
       inputs(pipeline_arguments(job, job.inputs, pipeline.input_is_spectrum, strides.inputs, "inputs")),
       outputs(pipeline_arguments(job, job.outputs, pipeline.output_is_spectrum, strides.outputs, "outputs")) {
+  on_device = pipeline.grid.on_device;
   if (outputs.empty()) {
     throw InvalidArgument(
         fmt::format("the pipeline has no output after its {} steps; name one with output()", pipeline.steps));
@@ -100,6 +102,7 @@ Call::Call(const PipelineState& pipeline, const PipelineStrides& strides)
 void Call::add_field(const Field& field) {
   problem = {
       .shape = field.shape, .type = field.type, .axes = field.axes, .input_strides = field.input_strides};
+  on_device = problem.on_device = field.on_device;
   inputs.push_back({"input", field.shape, field.type, field.input_strides});
 }
 

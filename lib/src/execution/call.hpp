@@ -27,6 +27,7 @@ struct Call {
   Problem problem{};      ///< What `Plan::problem` gives.
   bool in_place = false;  ///< A real array without strides then has rows padded along `halved_axis`.
   int halved_axis = -1;
+  bool on_device = false;
 
   explicit Call(const Problem& transform);
   explicit Call(const Sequence& sequence);

@@ -79,14 +79,17 @@ class Executor::Nested : public Program {
   std::span<double> sums_;
 };
 
+Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
+  return {schedule.device_bytes, schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
+          schedule.kept_bytes, !schedule.on_card};
+}
+
 Report planned_report(const Schedule& schedule, const Resources& resources) {
-  Report report{
-      .backend = resources.options().backend,
-      .ranks = schedule.ranks,
-      .passes = schedule.report(),
-      .memory = resources.memory_for(schedule.device_bytes, schedule.workspace_bytes,
-                                     schedule.arena_bytes + schedule.kept_bytes + schedule.reserved_bytes),
-      .workspace_is_bound = resources.model().workspace_is_bound};
+  Report report{.backend = resources.options().backend,
+                .ranks = schedule.ranks,
+                .passes = schedule.report(),
+                .memory = resources.memory_for(need_of(schedule, schedule.reserved_bytes)),
+                .workspace_is_bound = resources.model().workspace_is_bound};
   report.memory.scratch_bytes = schedule.scratch_bytes;
   return report;
 }
@@ -103,8 +106,8 @@ Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index ex
       team_(team),
       schedule_(std::make_shared<Schedule>(std::move(schedule))),
       exchange_bytes_(exchange_bytes) {
-  resources.reserve(schedule_->device_bytes, schedule_->workspace_bytes,
-                    schedule_->arena_bytes + exchange_bytes, schedule_->kept_bytes);
+  resources.engine().wait_for_queue();
+  resources.reserve(need_of(*schedule_, exchange_bytes));
   if (schedule_->kept_bytes > 0) kept_ = resources.keep(schedule_->kept_bytes);
   compile();
   resources.engine().drop_trial_plans();
@@ -115,6 +118,10 @@ Executor::Executor(Resources& resources, Team& team, std::shared_ptr<const Sched
                    Offsets offsets)
     : resources_(resources), team_(team), schedule_(std::move(schedule)), offsets_(offsets), nested_(true) {
   compile();
+}
+
+Executor::~Executor() {
+  if (schedule_->on_card) resources_.engine().wait_for_queue();
 }
 
 void Executor::compile() {
@@ -135,7 +142,9 @@ void Executor::compile() {
 }
 
 void Executor::reserve() {
-  resources_.reserve(schedule_->device_bytes, 0, schedule_->arena_bytes + exchange_bytes_);
+  Resources::Need need = need_of(*schedule_, exchange_bytes_);
+  need.other_bytes = 0;
+  resources_.reserve(need);
 }
 
 std::unique_ptr<Store> Executor::open(const Home& home, const Ends& lender, const Shape& origin) const {
@@ -224,6 +233,20 @@ void Executor::run_constants(const Execution& execution) {
       {resources_.host_arena() + schedule_->arena_bytes, static_cast<std::size_t>(exchange_bytes_)});
   std::vector<PassReport> unused(runners_.size());
   run_passes(execution, true, nullptr, unused);
+}
+
+void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs) {
+  const Pass& pass = schedule_->passes[0];
+  if (only_tile_.ports.empty()) only_tile_ = {box_of(pass.domain), std::vector(pass.ports.size(), Pieces(1))};
+  for (std::size_t index = 0; index < pass.ports.size(); ++index) {
+    const Port& port = pass.ports[index];
+    const std::vector<int>& arrays = port.written ? schedule_->outputs : schedule_->inputs;
+    std::swap(only_tile_.ports[index][0],
+              (port.written ? outputs : inputs)[std::ranges::find(arrays, port.outer) - arrays.begin()]);
+  }
+  Program& program = runners_[0]->program();
+  program.begin(tile_memory(), {});
+  program.process(0, only_tile_);
 }
 
 Report Executor::run(const Execution& execution) {

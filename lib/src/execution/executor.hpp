@@ -14,6 +14,7 @@ struct Execution {
   Checkpointer* checkpointer = nullptr;  ///< For a schedule that is resumable.
 };
 
+Resources::Need need_of(const Schedule& schedule, Index exchange_bytes);
 /// The figures of a schedule that has not run.
 Report planned_report(const Schedule& schedule, const Resources& resources);
 
@@ -26,9 +27,19 @@ class Executor {
   /// Reserves the memory and makes the FFT plans. Not collective.
   Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes = 0);
 
+  /// Work that was only queued may still use its plans and what it keeps.
+  ~Executor();
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+
   /// Collective. A schedule's constant passes are run once, before the others and by the call of their own.
   void run_constants(const Execution& execution);
   Report run(const Execution& execution);
+  /// The short way for a schedule of one tile on arrays in memory, with no report.
+  bool is_one_tile() const {
+    return runners_.size() == 1 && schedule_->passes[0].tile == schedule_->passes[0].domain;
+  }
+  void run_one_tile(std::span<View> inputs, std::span<View> outputs);
   /// Only allocates if the arena was lost when a later plan failed to grow it.
   void reserve();
 
@@ -63,6 +74,7 @@ class Executor {
   std::unique_ptr<ThreadPool> buffer_threads_;
   std::vector<std::unique_ptr<PassRunner>> runners_;
   Report report_;
+  Tile only_tile_{};
 };
 
 }  // namespace bigfft::detail

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engines/cuda/layout.hpp"
 #include "engines/gpus.hpp"
 #include "support/machine.hpp"
@@ -67,16 +69,21 @@ Resources::Resources(const Options& options, bool planning_only)
   }
 }
 
-Memory Resources::memory_for(Index device_bytes, Index workspace_bytes, Index host_bytes) const {
-  return {.device_bytes = device_bytes,
-          .workspace_bytes = workspace_bytes,
-          .host_bytes = host_bytes + engine_host_bytes(options_, device_bytes),
+Resources::Need Resources::Need::beside(const Need& other) const {
+  return {std::max(device_bytes, other.device_bytes), std::max(workspace_bytes, other.workspace_bytes),
+          std::max(arena_bytes, other.arena_bytes), other_bytes + other.other_bytes, stages || other.stages};
+}
+
+Memory Resources::memory_for(const Need& need) const {
+  return {.device_bytes = need.device_bytes,
+          .workspace_bytes = need.workspace_bytes,
+          .host_bytes = need.arena_bytes + need.other_bytes +
+                        (need.stages ? engine_host_bytes(options_, need.device_bytes) : 0),
           .overhead_bytes = engine_ ? engine_->overhead_bytes() : 0};
 }
 
-void Resources::reserve(Index device_bytes, Index workspace_bytes, Index host_arena_bytes, Index kept_bytes) {
-  const Index together = kept_bytes + *kept_bytes_ + std::max(host_arena_bytes, host_arena_.size()) +
-                         engine_host_bytes(options_, std::max(device_bytes, device_arena_.size()));
+void Resources::reserve(const Need& need) {
+  const Index together = memory_for(held().beside(need)).host_bytes;
   if (together > options_.host_memory) {
     const Index smallest = round_up(together, KiB);
     throw BudgetTooSmall(
@@ -84,9 +91,10 @@ void Resources::reserve(Index device_bytes, Index workspace_bytes, Index host_ar
                     bytes_text(options_.host_memory), size_option_text(smallest)),
         Budget::host, smallest);
   }
-  device_arena_.reserve(device_bytes);
-  host_arena_.reserve(host_arena_bytes);
-  workspace_bytes_ = std::max(workspace_bytes_, workspace_bytes);
+  device_arena_.reserve(need.device_bytes);
+  host_arena_.reserve(need.arena_bytes);
+  workspace_bytes_ = std::max(workspace_bytes_, need.workspace_bytes);
+  stages_ |= need.stages;
 }
 
 Buffer Resources::keep(Index bytes) {

@@ -23,15 +23,24 @@ class Resources {
   const EngineModel& model() const { return model_; }
   Engine& engine() const { return *engine_; }
 
-  /// The figures for a job that takes this much of the device arena, and of host memory besides the engine's.
-  Memory memory_for(Index device_bytes, Index workspace_bytes, Index host_bytes) const;
-  /// Throws BudgetTooSmall if this job and the earlier ones pass the host budget together, or OutOfMemory.
-  void reserve(Index device_bytes, Index workspace_bytes, Index host_arena_bytes, Index kept_bytes = 0);
+  /// What a job takes. On the CPU its tiles are host memory too, and a GPU's staging ring is.
+  struct Need {
+    Index device_bytes = 0;
+    Index workspace_bytes = 0;
+    Index arena_bytes = 0;  ///< Of the host arena.
+    Index other_bytes = 0;  ///< Of host memory besides that and the engine's.
+    bool stages = false;
+
+    /// What this job and another take in one context.
+    Need beside(const Need& other) const;
+  };
+  Memory memory_for(const Need& need) const;
+  /// Grows the arenas. Throws BudgetTooSmall if this job and the earlier ones pass the host budget together,
+  /// or OutOfMemory.
+  void reserve(const Need& need);
   /// Host memory that is a plan's own, and counts against the budget until it is freed.
   Buffer keep(Index bytes);
-  Memory memory() const {
-    return memory_for(device_arena_.size(), workspace_bytes_, host_arena_.size() + *kept_bytes_);
-  }
+  Memory memory() const { return memory_for(held()); }
   std::byte* device_arena() const { return device_arena_.data(); }
   std::byte* host_arena() const { return host_arena_.data(); }
 
@@ -60,6 +69,9 @@ class Resources {
 
  private:
   std::mutex& checked_mutex();
+  Need held() const {
+    return {device_arena_.size(), workspace_bytes_, host_arena_.size(), *kept_bytes_, stages_};
+  }
 
   Options options_;
   std::unique_ptr<Engine> engine_;
@@ -67,6 +79,7 @@ class Resources {
   Arena device_arena_;
   Arena host_arena_;
   Index workspace_bytes_ = 0;
+  bool stages_ = false;
   std::shared_ptr<std::atomic<Index>> kept_bytes_ = std::make_shared<std::atomic<Index>>(0);
   std::mutex mutex_;
   std::mutex busy_threads_mutex_;

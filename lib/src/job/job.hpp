@@ -29,6 +29,9 @@ struct Transform {
   AxisMap after{};
   /// Comes first, and on each axis in turn, so that no sum overflows on the way to a result that does not.
   double scale = 1;
+  /// If not 0, a line is transformed in blocks, each this much further along the field than the last. The
+  /// spectrum is that of one block, so it cannot outlast a tile.
+  Index hop = 0;
 
   /// For an input of type `from`.
   Type output_type(Type from) const {

@@ -78,7 +78,7 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
     list.push_back({std::move(schedule), fusing.apart ? 1.25 : 1});
   }
   if (setting.on_files()) add_copying_variants(list);
-  set_handicaps(list, Index{engine.tuning.lanes} * setting.ranks);
+  if (!setting.on_card) set_handicaps(list, Index{engine.tuning.lanes} * setting.ranks);
   for (Candidate& candidate : list) {
     for (Pass& pass : candidate.schedule.passes)
       pass.shares = choose_shares(candidate.schedule, pass, setting);

@@ -45,8 +45,12 @@ class PassCost {
       const double on_card = home != nullptr ? static_cast<double>(home->on_card.size()) /
                                                    static_cast<double>(product(home->shape))
                                              : 0;
+      const double on_host = !pass_.on_card    ? 1 - on_card
+                             : home != nullptr ? static_cast<double>(home->own.size()) /
+                                                     static_cast<double>(product(home->shape))
+                                               : 0;
       (port.written ? load.write : load.read) +=
-          (1 - on_card) * (port.written ? rates.write : rates.read).seconds(bytes(port), run(port));
+          on_host * (port.written ? rates.write : rates.read).seconds(bytes(port), run(port));
     }
     const Job& job = pass_.job;
     for (const Step& step : job.steps) {
@@ -56,6 +60,7 @@ class PassCost {
       if (pass_.footprint.lane_bytes > rates.cache_bytes && step.as<Transform>() && &step != job.steps.data())
         load.compute += 0.8 * moved * (1 / rates.read.bytes_per_second + 1 / rates.write.bytes_per_second);
     }
+    if (pass_.footprint.compute_seconds > 0) load.compute = tiles_ * pass_.footprint.compute_seconds;
     if (engine.has_card) return rates.seconds_per_pass + load.overlapped(tiles_, pass_.lanes);
     return rates.seconds_per_pass + load.sum() / tiles_ * std::ceil(tiles_ / pass_.lanes);
   }

@@ -125,7 +125,13 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
   // The card saves most where it also saves host memory.
   std::ranges::stable_sort(by_size, std::greater<>(), host_bytes);
   for (Home* home : by_size) {
-    if (card_budget > schedule.card_bytes && !home->kept && !schedule.passes[home->last_pass].is_constant())
+    if (setting.on_card) {
+      // What it has borrowed is on the card already.
+      home->card_offset = schedule.card_bytes;
+      if (!home->kept && bytes_of(home->own, home->type) <= card_budget - schedule.card_bytes)
+        std::swap(home->own, home->on_card);
+    } else if (card_budget > schedule.card_bytes && !home->kept &&
+               !schedule.passes[home->last_pass].is_constant())
       put_on_card(*home, schedule.passes[home->first_pass], schedule.card_bytes, card_budget);
     schedule.card_bytes += bytes_of(home->on_card, home->type);
     Index bytes = home->boxes.empty() ? bytes_of(home->own, home->type) : 0;
@@ -134,6 +140,26 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
     Index& used = home->kept ? schedule.kept_bytes : schedule.home_bytes;
     home->offset = used;
     used += bytes;
+  }
+}
+
+void find_strides_on_card(Schedule& schedule, const Setting& setting) {
+  const auto strides_of = [&](int array) {
+    const Endpoint& endpoint = *schedule.endpoint(array, setting);
+    return endpoint.on_card ? endpoint.strides : Shape();
+  };
+  for (Pass& pass : schedule.passes) {
+    for (Port& port : pass.ports) {
+      const int index = schedule.home_of[port.outer];
+      const Home* home = index >= 0 ? &schedule.homes[index] : nullptr;
+      if (home == nullptr) {
+        port.strides = strides_of(port.outer);
+      } else if (home->on_card.shape() == home->shape) {
+        port.strides = dense_strides(home->shape, size_of(home->type));
+      } else if (home->borrowed.shape() == home->shape && home->borrowed_strides.empty()) {
+        port.strides = strides_of(home->lender);
+      }
+    }
   }
 }
 

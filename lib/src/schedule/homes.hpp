@@ -7,6 +7,8 @@ namespace bigfft::detail {
 /// Gives each array between passes the nearest home that is free from its first write to its last read: up to
 /// `card_budget` on the card, then the memory of a dead input or an unwritten output, then the host arena.
 void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budget);
+/// Tells each port whose array is in one piece on the card how it lies there.
+void find_strides_on_card(Schedule& schedule, const Setting& setting);
 
 /// Gives each a part of the scratch file. No tile overwrites its own source, so one that a crash interrupted
 /// can be done again. `cut_scratch` follows once the passes have their tiles.

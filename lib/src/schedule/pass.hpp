@@ -15,6 +15,7 @@ struct Footprint {
   Index shared_bytes = 0;    ///< Once.
   Index lane_workspace = 0;  ///< How much of each is the FFT library's workspace.
   Index shared_workspace = 0;
+  double compute_seconds = 0;  ///< For one tile, if the engine knows better than its rates.
 
   Index bytes(int lanes) const { return lanes * lane_bytes + shared_bytes; }
   Index workspace(int lanes) const { return lanes * lane_workspace + shared_workspace; }
@@ -37,6 +38,7 @@ struct Port {
   bool written = false;
   /// Where a lane's memory has room for its tile, if its home is out of the engine's reach.
   std::optional<Index> buffer{};
+  Shape strides{};  ///< In bytes, if it is known to be one aligned array in the engine's own memory.
 };
 
 struct Schedule;
@@ -59,6 +61,8 @@ struct Pass {
   Footprint footprint;
   /// If the tiles go through buffers: what the engine does with one of them.
   std::shared_ptr<const Schedule> inner;
+  bool nested = false;   ///< It is such work on the tiles of another pass.
+  bool on_card = false;  ///< The caller's arrays are on the card, so there are no copies to overlap.
 
   Index bytes() const { return footprint.bytes(lanes); }
   /// Whether it gives the same in every execution.

@@ -82,7 +82,8 @@ class Planner {
   /// In memory if it fits there, else on disk. With `any`, the first schedule that fits will do.
   std::optional<Schedule> within(const Options& options, bool any) const {
     const Index reserved = setting_.reserved(options.host_memory);
-    Terms terms{options.device_memory, options.host_memory - reserved - engine_host_bytes(options, 0)};
+    Terms terms{options.device_memory,
+                options.host_memory - reserved - (setting_.on_card ? 0 : engine_host_bytes(options, 0))};
     // The CPU's tiles are host memory too, and shrink to leave room for the rest.
     if (!engine_.has_card)
       terms.device = std::min(terms.device, std::max(options.host_memory / 4, least_tile_bytes()));
@@ -144,6 +145,9 @@ class Planner {
     const int sweeps = setting_.window.empty() ? 1 : buffer_lanes;
     Tuning tuning = engine_.tuning;
     if (engine_.has_card) tuning.good_tiles /= sweeps;
+    if (setting_.on_card) tuning = {.small_tile = 16 * GiB};
+    pass.nested = !setting_.window.empty();
+    pass.on_card = setting_.on_card;
     return fit_tile(pass,
                     {.budget = terms.device,
                      .tuning = tuning,
@@ -193,6 +197,13 @@ class Planner {
 
   /// The engine's tiles come first, then the homes in what they leave, then the buffers.
   std::optional<Schedule> complete(Schedule schedule, Terms terms) const {
+    schedule.on_card = setting_.on_card;
+    if (schedule.on_card) {
+      // On the card the homes come first, as any tile will do and a trip to the host is dear.
+      place_in_memory(schedule, setting_, terms.device - terms.device / 8);
+      find_strides_on_card(schedule, setting_);
+      terms.device -= schedule.card_bytes;
+    }
     Index tile_bytes = 0;
     for (Pass& pass : schedule.passes) {
       if (!terms.on_disk) {
@@ -206,7 +217,7 @@ class Planner {
     }
     if (terms.on_disk) {
       place_on_disk(schedule);
-    } else {
+    } else if (!schedule.on_card) {
       place_in_memory(schedule, setting_, terms.uses_card ? terms.device - tile_bytes : 0);
     }
     terms.device = engine_.has_card ? terms.device - schedule.card_bytes : tile_bytes;

@@ -10,10 +10,11 @@
 namespace bigfft::detail {
 namespace {
 
-std::string place_of(const Home& home) {
+std::string place_of(const Home& home, bool lenders_on_card) {
   if (!home.scratch_block.empty()) return "scratch";
   if (home.kept) return "kept spectrum";
   if (!home.boxes.empty()) return "ranks";
+  if (lenders_on_card && home.own.size() == 0) return "device";
   if (home.on_card.size() == 0) return "host";
   if (home.on_card.shape() == home.shape) return "device";
   const double part = static_cast<double>(home.on_card.size()) / static_cast<double>(product(home.shape));
@@ -24,7 +25,8 @@ std::string places(const Schedule& schedule, const Pass& pass, bool written) {
   std::vector<std::string> names;
   for (const Port& port : pass.ports) {
     const int home = schedule.home_of[port.outer];
-    const std::string name = home < 0 ? schedule.arrays[port.outer].name : place_of(schedule.homes[home]);
+    const std::string name =
+        home < 0 ? schedule.arrays[port.outer].name : place_of(schedule.homes[home], schedule.on_card);
     if (port.written == written && std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names.empty() ? "sums" : fmt::format("{}", fmt::join(names, ", "));

@@ -39,6 +39,7 @@ struct Schedule {
   std::vector<int> home_of{};  ///< For each array; -1 if it has none.
 
   int ranks = 1;
+  bool on_card = false;
   bool resumable = false;      ///< No pass leaves anything in memory for the next.
   bool guards_inputs = false;  ///< It has a pass that is only needed if an output is one of the inputs.
   double seconds = 0;          ///< As the planner's rates predict.

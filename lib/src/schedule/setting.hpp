@@ -15,6 +15,8 @@ struct Endpoint {
   /// An input and an output of one group may turn out to be the same memory.
   std::optional<int> alias_group{};
 
+  bool on_card = false;  ///< Aligned, of the job's type, and in the engine's own memory.
+
   bool may_alias(const Endpoint& other) const { return alias_group && alias_group == other.alias_group; }
 };
 
@@ -29,6 +31,8 @@ struct Setting {
   std::function<Index(Index)> reserved = [](Index /*host_budget*/) { return Index{0}; };
   /// For the work on one tile of an outer pass: its most indices along each axis. Otherwise empty.
   Shape window{};
+  /// The caller's arrays are in the engine's own memory, and the work is queued in order on one stream.
+  bool on_card = false;
 
   bool on_files() const { return !inputs.empty() && inputs[0].is_file; }
   Shape windowed(Shape shape) const {

@@ -1,6 +1,10 @@
 #include <fmt/format.h>
 
+#include <atomic>
+#include <utility>
+
 #include "engines/cuda/cuda_program.hpp"
+#include "engines/cuda/script.hpp"
 #include "engines/cuda/tile_kernels.hpp"
 #include "support/text.hpp"
 
@@ -17,20 +21,19 @@ class CudaEngine final : public Engine {
         gpu_{gpu} {}
 
   EngineModel model() override {
-    return cuda_model([this](const LineBatch& batch) {
-      if (!gpu_.plans.has_tried(batch)) gpu_.charge([&] { gpu_.plans.workspace_bytes(batch); });
-      return gpu_.plans.workspace_bytes(batch);
+    return cuda_model([this](const FftShape& shape) {
+      if (!gpu_.plans.has_tried(shape)) gpu_.charge([&] { gpu_.plans.workspace_bytes(shape); });
+      return gpu_.plans.workspace_bytes(shape);
     });
   }
 
   std::unique_ptr<Program> compile(const Pass& pass) override {
     std::unique_ptr<Program> program;
     gpu_.charge([&] {
-      if (!gpu_.link) {
-        load_kernels();
+      if (!std::exchange(has_kernels_, true)) load_kernels();
+      if (!gpu_.link && !pass.on_card)
         gpu_.link = std::make_unique<Link>(gpu_.number, host_threads_, staging_bytes_);
-      }
-      program = make_cuda_program(gpu_, pass);
+      program = is_scripted(pass) ? make_script_program(gpu_, pass) : make_cuda_program(gpu_, pass);
     });
     return program;
   }
@@ -63,12 +66,40 @@ class CudaEngine final : public Engine {
 
   Place locate(const std::byte* first, const std::byte* last) override {
     const OnDevice on(gpu_.number);
-    check(cudaDeviceSynchronize(), "finish the work queued before this call");
     const Place place = place_of(first);
     if (place == place_of(last)) return place;
     if (place == Place::device)
       throw InvalidArgument("a device array is smaller than its plan's shape needs");
     return Place::pageable;
+  }
+
+  void wait_for_device() override {
+    const OnDevice on(gpu_.number);
+    check(cudaDeviceSynchronize(), "finish the work queued before this call");
+  }
+
+  void begin_queue(void* stream, bool uses_arenas) override {
+    on_device_.emplace(gpu_.number);
+    gpu_.stream = static_cast<cudaStream_t>(stream);
+    gpu_.queueing = true;
+    orders_queue_ = uses_arenas;
+    if (uses_arenas) check(cudaStreamWaitEvent(gpu_.stream, queue_end_), "order the streams");
+  }
+
+  void end_queue() noexcept override {
+    if (orders_queue_) cudaEventRecord(queue_end_, gpu_.stream);
+    has_queued_ = true;
+    gpu_.stream = gpu_.compute;
+    gpu_.queueing = false;
+    on_device_.reset();
+  }
+
+  void wait_for_queue() noexcept override {
+    try {
+      if (has_queued_.exchange(false)) wait_for_device();
+    } catch (const Error&) {
+      // CUDA is shutting down, or has an error that its next call will report too.
+    }
   }
 
  private:
@@ -88,6 +119,11 @@ class CudaEngine final : public Engine {
   ThreadPool lane_threads_;
   Index staging_bytes_;
   Gpu gpu_;
+  bool has_kernels_ = false;
+  std::optional<OnDevice> on_device_;  ///< While queueing.
+  Event queue_end_{cudaEventDisableTiming};
+  bool orders_queue_ = false;
+  std::atomic<bool> has_queued_ = false;
 };
 
 }  // namespace

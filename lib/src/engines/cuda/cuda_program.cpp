@@ -19,21 +19,17 @@ class CudaProgram : public Program {
   CudaProgram(Gpu& gpu, const Pass& pass)
       : gpu_(gpu),
         pass_(pass),
-        layout_(pass, [&](const LineBatch& batch) { return gpu.plans.workspace_bytes(batch); }),
+        layout_(pass, [&](const FftShape& shape) { return gpu.plans.workspace_bytes(shape); }),
         lanes_(pass.lanes) {
     for (const std::optional<LineBatch>& batch : layout_.batches)
-      plans_.push_back(batch && batch->length > 1 ? gpu.plans.get(*batch) : nullptr);
+      plans_.push_back(batch && batch->length > 1 ? gpu.plans.get(batch->shape()) : nullptr);
   }
 
   void begin(std::byte* memory, std::span<double> sums) override {
     shared_slots_ = memory;
     workspace_ = memory + layout_.shared_slots * layout_.slot_bytes;
-    device_sums_ = reinterpret_cast<double*>(workspace_ + layout_.workspace_bytes);
     lane_slots_ = memory + layout_.footprint().shared_bytes;
-    sums_ = sums;
-    if (layout_.sums_bytes == 0) return;
-    const OnDevice on(gpu_.number);
-    check(cudaMemsetAsync(device_sums_, 0, layout_.sums_bytes, gpu_.compute), "clear the sums");
+    sums_.begin(gpu_, pass_.job, workspace_ + layout_.workspace_bytes, sums);
   }
 
   void warm_up() override {
@@ -49,7 +45,8 @@ class CudaProgram : public Program {
   StageTimes process(int lane, const Tile& tile) override {
     const OnDevice on(gpu_.number);
     try {
-      return run_tile(lanes_[lane], start(lane, tile.box), tile);
+      return pass_.on_card ? queue_tile(start(lane, tile.box), tile)
+                           : run_tile(lanes_[lane], start(lane, tile.box), tile);
     } catch (...) {
       // No copy may still touch the caller's arrays when the exception arrives.
       cudaDeviceSynchronize();
@@ -57,16 +54,7 @@ class CudaProgram : public Program {
     }
   }
 
-  void end() override {
-    if (layout_.sums_bytes == 0) return;
-    const OnDevice on(gpu_.number);
-    std::vector<double> part(sums_.size());
-    check(
-        cudaMemcpyAsync(part.data(), device_sums_, sums_.size_bytes(), cudaMemcpyDeviceToHost, gpu_.compute),
-        "fetch the sums");
-    gpu_.compute.wait();
-    pass_.job.reduction()->binning.merge(sums_.data(), part.data());
-  }
+  void end() override { sums_.end(gpu_, pass_.job); }
 
  private:
   struct Lane {
@@ -79,7 +67,7 @@ class CudaProgram : public Program {
     return {pass_,
             box,
             layout_,
-            {lane_slots_ + lane * layout_.footprint().lane_bytes, shared_slots_, workspace_, gpu_.compute}};
+            {lane_slots_ + lane * layout_.footprint().lane_bytes, shared_slots_, workspace_, gpu_.stream}};
   }
 
   /// Calls body(piece, its place in a slot) for the pieces that are read or written, on the card or off it.
@@ -95,11 +83,25 @@ class CudaProgram : public Program {
     }
   }
 
+  StageTimes queue_tile(TileInFlight flight, const Tile& tile) const {
+    const auto transfer_host_pieces = [&](bool written) {
+      for_each_piece(flight, tile, written, false, [&](const View& piece, const View& slot) {
+        gpu_.transfer(pass_, piece, slot, written);
+      });
+    };
+    transfer_host_pieces(false);
+    queue_steps(flight, tile, true);
+    transfer_host_pieces(true);
+    gpu_.finish_tile();
+    return {};
+  }
+
   StageTimes run_tile(const Lane& lane, TileInFlight flight, const Tile& tile) {
     Link& link = *gpu_.link;
     lane.upload.start.record(link.upload_stream());
-    for_each_piece(flight, tile, false, false,
-                   [&](const View& piece, const View& slot) { link.upload(piece, slot); });
+    for_each_piece(flight, tile, false, false, [&](const View& piece, const View& slot) {
+      link.upload(piece, slot, link.upload_stream());
+    });
     lane.upload.end.record(link.upload_stream());
     {
       const std::scoped_lock lock(gpu_.compute_mutex);
@@ -112,15 +114,16 @@ class CudaProgram : public Program {
     lane.compute.end.wait();
 
     lane.download.start.record(link.download_stream());
-    for_each_piece(flight, tile, true, false,
-                   [&](const View& piece, const View& slot) { link.download(slot, piece); });
+    for_each_piece(flight, tile, true, false, [&](const View& piece, const View& slot) {
+      link.download(slot, piece, link.download_stream());
+    });
     lane.download.end.record(link.download_stream());
     lane.download.end.wait();
     return {lane.upload.seconds(), lane.compute.seconds(), lane.download.seconds()};
   }
 
   void queue_steps(TileInFlight& flight, const Tile& tile, bool calls_functions) const {
-    cudaStream_t stream = gpu_.compute;
+    cudaStream_t stream = gpu_.stream;
     for_each_piece(flight, tile, false, true,
                    [&](const View& piece, const View& slot) { remap(piece, slot, stream); });
     const std::vector<Step>& steps = pass_.job.steps;
@@ -131,7 +134,7 @@ class CudaProgram : public Program {
       } else if (step.as<Pointwise>()) {
         flight.pointwise(index);
       } else if (const auto* reduce = step.as<Reduce>()) {
-        queue_reduce(*reduce, flight.view(step.inputs[0]), device_sums_, stream);
+        queue_reduce(*reduce, flight.view(step.inputs[0]), sums_.on_card(), stream);
       } else {
         flight.map(index, calls_functions);
       }
@@ -149,9 +152,8 @@ class CudaProgram : public Program {
   std::vector<std::shared_ptr<FftPlan>> plans_;  ///< For each step.
   std::byte* shared_slots_ = nullptr;
   std::byte* workspace_ = nullptr;
-  double* device_sums_ = nullptr;
   std::byte* lane_slots_ = nullptr;
-  std::span<double> sums_;
+  CardSums sums_;
 };
 
 }  // namespace

@@ -2,6 +2,9 @@
 
 #include <cufftXt.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <bigfft/errors.hpp>
 
 namespace bigfft::detail {
 namespace {
@@ -15,10 +18,10 @@ void check_cufft(cufftResult status, std::string_view action) {
   throw Error(fmt::format("cuFFT could not {} (cufftResult {})", action, static_cast<int>(status)));
 }
 
-cufftType cufft_type(const LineBatch& batch) {
-  const bool wide = is_double(batch.from);
-  if (!is_complex(batch.from)) return wide ? CUFFT_D2Z : CUFFT_R2C;
-  if (!is_complex(batch.to)) return wide ? CUFFT_Z2D : CUFFT_C2R;
+cufftType cufft_type(const FftShape& shape) {
+  const bool wide = is_double(shape.from.type);
+  if (!is_complex(shape.from.type)) return wide ? CUFFT_D2Z : CUFFT_R2C;
+  if (!is_complex(shape.to.type)) return wide ? CUFFT_Z2D : CUFFT_C2R;
   return wide ? CUFFT_Z2Z : CUFFT_C2C;
 }
 
@@ -26,21 +29,22 @@ cufftType cufft_type(const LineBatch& batch) {
 
 FftPlan::Handle::Handle() { check_cufft(cufftCreate(&value), "create a plan"); }
 
-FftPlan::FftPlan(const LineBatch& batch, cudaStream_t stream) : batch_(batch) {
-  const std::string action = fmt::format("plan {} transforms of length {}", batch.lines, batch.length);
-  long long length = batch.length;
-  long long from_pitch = batch.pitch(batch.from);
-  long long to_pitch = batch.pitch(batch.to);
+FftPlan::FftPlan(const FftShape& shape) {
+  const std::string action =
+      fmt::format("plan {} transforms of {}", shape.batch, fmt::join(shape.lengths, "x"));
+  auto [lengths, batch, from, to] = shape;
   std::size_t workspace = 0;
   check_cufft(cufftSetAutoAllocation(handle_.value, 0), action);
-  check_cufft(cufftMakePlanMany64(handle_.value, 1, &length, &from_pitch, 1, from_pitch, &to_pitch, 1,
-                                  to_pitch, cufft_type(batch), batch.lines, &workspace),
+  check_cufft(cufftMakePlanMany64(handle_.value, static_cast<int>(lengths.size()), lengths.data(),
+                                  from.embedding.data(), from.stride, from.distance, to.embedding.data(),
+                                  to.stride, to.distance, cufft_type(shape), batch, &workspace),
               action);
-  check_cufft(cufftSetStream(handle_.value, stream), action);
   workspace_bytes_ = static_cast<Index>(workspace);
 }
 
-void FftPlan::run(std::byte* from, std::byte* to, Direction direction, std::byte* workspace) const {
+void FftPlan::run(std::byte* from, std::byte* to, Direction direction, std::byte* workspace,
+                  cudaStream_t stream) const {
+  check_cufft(cufftSetStream(handle_.value, stream), "set the stream");
   // Bound every time, since the arena moves when it grows.
   if (workspace_bytes_ > 0) check_cufft(cufftSetWorkArea(handle_.value, workspace), "set the workspace");
   check_cufft(
@@ -48,19 +52,19 @@ void FftPlan::run(std::byte* from, std::byte* to, Direction direction, std::byte
       "transform a tile");
 }
 
-std::shared_ptr<FftPlan> FftPlans::get(const LineBatch& batch) {
-  std::shared_ptr<FftPlan> plan = plans_[batch].lock();
-  if (!plan) plans_[batch] = plan = std::make_shared<FftPlan>(batch, stream_);
+std::shared_ptr<FftPlan> FftPlans::get(const FftShape& shape) {
+  std::shared_ptr<FftPlan> plan = plans_[shape].lock();
+  if (!plan) plans_[shape] = plan = std::make_shared<FftPlan>(shape);
   return plan;
 }
 
-Index FftPlans::workspace_bytes(const LineBatch& batch) {
-  if (batch.length == 1) return 0;
-  if (!has_tried(batch)) {
-    const Index bytes = trials_.emplace_back(get(batch))->workspace_bytes();
-    workspaces_[batch] = bytes;
+Index FftPlans::workspace_bytes(const FftShape& shape) {
+  if (shape.lengths[0] == 1) return 0;
+  if (!has_tried(shape)) {
+    const Index bytes = trials_.emplace_back(get(shape))->workspace_bytes();
+    workspaces_[shape] = bytes;
   }
-  return workspaces_[batch];
+  return workspaces_[shape];
 }
 
 }  // namespace bigfft::detail

@@ -12,12 +12,12 @@ namespace bigfft::detail {
 /// A cuFFT plan with no workspace of its own.
 class FftPlan {
  public:
-  FftPlan(const LineBatch& batch, cudaStream_t stream);
+  explicit FftPlan(const FftShape& shape);
 
-  const LineBatch& batch() const { return batch_; }
   Index workspace_bytes() const { return workspace_bytes_; }
-  /// Transforms one batch. A real plan destroys `from`, and a complex one may have `to == from`.
-  void run(std::byte* from, std::byte* to, Direction direction, std::byte* workspace) const;
+  /// Transforms one batch. A real inverse destroys `from`.
+  void run(std::byte* from, std::byte* to, Direction direction, std::byte* workspace,
+           cudaStream_t stream) const;
 
  private:
   struct Handle {
@@ -28,7 +28,6 @@ class FftPlan {
     cufftHandle value = 0;
   };
 
-  LineBatch batch_;
   Handle handle_;
   Index workspace_bytes_ = 0;
 };
@@ -37,17 +36,14 @@ class FftPlan {
 /// trials are kept until it has chosen.
 class FftPlans {
  public:
-  explicit FftPlans(cudaStream_t stream) : stream_(stream) {}
-
-  std::shared_ptr<FftPlan> get(const LineBatch& batch);
-  Index workspace_bytes(const LineBatch& batch);
-  bool has_tried(const LineBatch& batch) const { return workspaces_.contains(batch); }
+  std::shared_ptr<FftPlan> get(const FftShape& shape);
+  Index workspace_bytes(const FftShape& shape);
+  bool has_tried(const FftShape& shape) const { return workspaces_.contains(shape); }
   void drop_trials() { trials_.clear(); }
 
  private:
-  cudaStream_t stream_;
-  std::map<LineBatch, std::weak_ptr<FftPlan>> plans_;
-  std::map<LineBatch, Index> workspaces_;
+  std::map<FftShape, std::weak_ptr<FftPlan>> plans_;
+  std::map<FftShape, Index> workspaces_;
   std::vector<std::shared_ptr<FftPlan>> trials_;
 };
 

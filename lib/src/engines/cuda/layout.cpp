@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "geometry/fast_size.hpp"
+#include "engines/cuda/script.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -32,15 +32,6 @@ Index most_slots(const Job& job) {
   return most;
 }
 
-/// Bluestein's algorithm holds two arrays of over twice the length, and a real transform may be done as a
-/// complex one.
-Index workspace_bound(const LineBatch& batch) {
-  const Index padded =
-      is_fast_size(batch.length) ? batch.length : 4 * power_of_two_below(2 * batch.length - 1);
-  const Index copies = batch.from == batch.to ? 0 : 2;
-  return batch.lines * (padded + copies * batch.length) * size_of(complex_of(batch.from));
-}
-
 }  // namespace
 
 LineBatch::LineBatch(const Transform& step, Type type, Index tile_lines)
@@ -53,6 +44,10 @@ LineBatch::LineBatch(const Transform& step, Type type, Index tile_lines)
 Index LineBatch::pitch(Type side) const {
   if (from == to) return length;
   return is_complex(side) ? length / 2 + 1 : round_up(length, 2);
+}
+
+FftShape LineBatch::shape() const {
+  return {{length}, lines, {from, {pitch(from)}, 1, pitch(from)}, {to, {pitch(to)}, 1, pitch(to)}};
 }
 
 CudaLayout::CudaLayout(const Pass& pass, const WorkspaceQuery& workspace)
@@ -74,7 +69,7 @@ CudaLayout::CudaLayout(const Pass& pass, const WorkspaceQuery& workspace)
     const Type complex = complex_of(batch->from);
     slot_bytes =
         std::max(slot_bytes, round_up(lines, batch->lines) * batch->pitch(complex) * size_of(complex));
-    workspace_bytes = std::max(workspace_bytes, aligned(workspace(*batch)));
+    workspace_bytes = std::max(workspace_bytes, aligned(workspace(batch->shape())));
   }
   slot_bytes = aligned(slot_bytes);
 }
@@ -86,7 +81,7 @@ Footprint CudaLayout::footprint() const {
 }
 
 EngineModel cuda_model(const WorkspaceQuery& workspace) {
-  const WorkspaceQuery nothing = [](const LineBatch& /*batch*/) { return Index{0}; };
+  const WorkspaceQuery nothing = [](const FftShape& /*shape*/) { return Index{0}; };
   return {.backend = Backend::cuda,
           .tuning = {.lanes = 3,
                      .small_tile = 2 * MiB,
@@ -99,8 +94,12 @@ EngineModel cuda_model(const WorkspaceQuery& workspace) {
                     .step_bytes_per_second = 4e11,
                     .seconds_per_step = 1e-5,
                     .seconds_per_pass = 5e-5},
-          .footprint = [=](const Pass& pass,
-                           bool exact) { return CudaLayout(pass, exact ? workspace : nothing).footprint(); },
+          .footprint =
+              [=](const Pass& pass, bool exact) {
+                const WorkspaceQuery& query = exact ? workspace : nothing;
+                return is_scripted(pass) ? Scripts(pass, query).footprint
+                                         : CudaLayout(pass, query).footprint();
+              },
           .has_card = true};
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <tuple>
-
+#include "engines/cuda/fft_shape.hpp"
 #include "schedule/setting.hpp"
 
 // The cuFFT engine's use of memory. No CUDA is needed here, so that any build can plan for a GPU.
@@ -19,12 +18,8 @@ struct LineBatch {
 
   /// In values. Real lines are padded to whole complex values, whose alignment cuFFT wants.
   Index pitch(Type side) const;
-  bool operator<(const LineBatch& other) const {
-    return std::tie(length, lines, from, to) < std::tie(other.length, other.lines, other.from, other.to);
-  }
+  FftShape shape() const;
 };
-
-using WorkspaceQuery = std::function<Index(const LineBatch&)>;
 
 /// A tile's arrays move between slots of one size. Each lane has enough for its uploads or its downloads. The
 /// lanes share the rest, used by one at a time: further slots, the sums, and cuFFT's workspace.

@@ -45,6 +45,11 @@ bool queued_directly(const View& from, const View& to, cudaMemcpyKind kind, cuda
 
 }  // namespace
 
+void copy_unstaged(const View& from, View to, cudaStream_t stream) {
+  to.type = from.type;
+  check(queue_copy(from, to, cudaMemcpyDefault, stream), "copy a tile");
+}
+
 Link::Link(int gpu, ThreadPool& threads, Index staging_bytes)
     : gpu_(gpu),
       threads_(threads),
@@ -75,22 +80,22 @@ void Link::for_each_chunk(const View& device, const std::function<void(const Vie
   });
 }
 
-void Link::upload(const View& host, const View& device) {
-  if (queued_directly(host, device, cudaMemcpyHostToDevice, upload_)) return;
+void Link::upload(const View& host, const View& device, cudaStream_t stream) {
+  if (queued_directly(host, device, cudaMemcpyHostToDevice, stream)) return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);
     copy(host.part(part.box), staged);
-    check(queue_copy(staged, part, cudaMemcpyHostToDevice, upload_), "copy a tile");
-    chunk.copied.record(upload_);
+    check(queue_copy(staged, part, cudaMemcpyHostToDevice, stream), "copy a tile");
+    chunk.copied.record(stream);
   });
 }
 
-void Link::download(const View& device, const View& host) {
-  if (queued_directly(device, host, cudaMemcpyDeviceToHost, download_)) return;
+void Link::download(const View& device, const View& host, cudaStream_t stream) {
+  if (queued_directly(device, host, cudaMemcpyDeviceToHost, stream)) return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);
-    check(queue_copy(part, staged, cudaMemcpyDeviceToHost, download_), "copy a tile");
-    chunk.copied.record(download_);
+    check(queue_copy(part, staged, cudaMemcpyDeviceToHost, stream), "copy a tile");
+    chunk.copied.record(stream);
     chunk.copied.wait();
     copy(staged, host.part(part.box), Cache::bypass);
   });

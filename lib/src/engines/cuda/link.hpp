@@ -9,6 +9,9 @@
 
 namespace bigfft::detail {
 
+/// A copy that CUDA stages itself, if it must. A real view fills the real parts of a complex one.
+void copy_unstaged(const View& from, View to, cudaStream_t stream);
+
 /// Copies boxes between the host and a dense tile on the GPU, with a stream for each direction. Pinned
 /// arrays with long rows go straight to the copy engines. All else is staged by all cores through a ring
 /// of pinned chunks, small enough for the CPU's last cache and large enough to hide the cost of a CUDA call.
@@ -17,8 +20,8 @@ class Link {
   Link(int gpu, ThreadPool& threads, Index staging_bytes);
 
   /// On return every copy is queued on its stream.
-  void upload(const View& host, const View& device);
-  void download(const View& device, const View& host);
+  void upload(const View& host, const View& device, cudaStream_t stream);
+  void download(const View& device, const View& host, cudaStream_t stream);
 
   const Stream& upload_stream() const { return upload_; }
   const Stream& download_stream() const { return download_; }

@@ -88,7 +88,7 @@ void TileInFlight::transform(int index, const FftPlan* plan) {
   if (plan != nullptr) {
     View result = lines_view(batch.to, view.box, axis, transform.after.from, batch.pitch(batch.to));
     result.data = transform.real ? take_slot() : view.data;
-    run_batches(*plan, transform.direction, view, result, view.box.size() / transform.before.to);
+    run_batches(*plan, batch, axis, transform.direction, view, result, view.box.size() / transform.before.to);
     owned = transform.real;
     move_to(result);
   }
@@ -101,27 +101,18 @@ void TileInFlight::transform(int index, const FftPlan* plan) {
   views_[step.outputs[0]] = view;
 }
 
-void TileInFlight::run_batches(const FftPlan& plan, Direction direction, const View& from, const View& to,
-                               Index lines) const {
-  const LineBatch& batch = plan.batch();
+void TileInFlight::run_batches(const FftPlan& plan, const LineBatch& batch, int axis, Direction direction,
+                               const View& from, const View& to, Index lines) const {
   const Index from_line = batch.pitch(batch.from) * size_of(batch.from);
   const Index to_line = batch.pitch(batch.to) * size_of(batch.to);
   // cuFFT may transform real lines in pairs, so what fills up the last batch must not be NaN.
   if (const Index missing = round_up(lines, batch.lines) - lines; missing > 0)
     check(cudaMemsetAsync(from.data + lines * from_line, 0, missing * from_line, memory_.stream),
           "clear a tile");
-  if (!is_complex(batch.to)) {
-    // NumPy ignores the imaginary parts at zero and at the Nyquist frequency; cuFFT does not.
-    const Index ends = batch.length % 2 == 0 ? 2 : 1;
-    const View imaginary{from.data + size_of(batch.to),
-                         batch.to,
-                         box_of({lines, ends}),
-                         {from_line, batch.length / 2 * size_of(batch.from)},
-                         Place::device};
-    remap(imaginary, imaginary, memory_.stream, 1, 1, {.from = ends, .to = ends, .filled = 0});
-  }
+  if (!is_complex(batch.to)) clear_imaginary_ends(from, axis, batch.length, memory_.stream);
   for (Index line = 0; line < lines; line += batch.lines)
-    plan.run(from.data + line * from_line, to.data + line * to_line, direction, memory_.workspace);
+    plan.run(from.data + line * from_line, to.data + line * to_line, direction, memory_.workspace,
+             memory_.stream);
 }
 
 void TileInFlight::pointwise(int index) {

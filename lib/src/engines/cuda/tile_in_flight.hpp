@@ -37,8 +37,8 @@ class TileInFlight {
   void move_out(int array);
   /// The step's first input, taken from its array if no other step needs it; otherwise a view to copy from.
   std::pair<View, bool> consume(int index);
-  void run_batches(const FftPlan& plan, Direction direction, const View& from, const View& to,
-                   Index lines) const;
+  void run_batches(const FftPlan& plan, const LineBatch& batch, int axis, Direction direction,
+                   const View& from, const View& to, Index lines) const;
 
   const Pass& pass_;
   Box box_;

@@ -90,6 +90,15 @@ void remap(const View& from, const View& to, cudaStream_t stream, double scale, 
         "rearrange a tile");
 }
 
+void clear_imaginary_ends(const View& spectrum, int axis, Index length, cudaStream_t stream) {
+  const Index ends = length % 2 == 0 ? 2 : 1;
+  const Type real = real_of(spectrum.type);
+  View imaginary{spectrum.data + size_of(real), real, with_range(spectrum.box, axis, 0, ends),
+                 spectrum.strides};
+  imaginary.strides[axis] *= length / 2;
+  remap(imaginary, imaginary, stream, 1, axis, {.from = ends, .to = ends, .filled = 0});
+}
+
 void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,
                    cudaStream_t stream) {
   const Rows rows = rows_of(result, inputs, step.frequencies);

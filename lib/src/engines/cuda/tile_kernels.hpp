@@ -15,6 +15,10 @@ void load_kernels();
 void remap(const View& from, const View& to, cudaStream_t stream, double scale = 1, int axis = -1,
            const AxisMap& map = {});
 
+/// In half spectra along `axis` of real lines of `length`, clears the imaginary parts at zero and at the
+/// Nyquist frequency. NumPy ignores them, and cuFFT does not.
+void clear_imaginary_ends(const View& spectrum, int axis, Index length, cudaStream_t stream);
+
 /// `result` may be one of `inputs`.
 void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,
                    cudaStream_t stream);

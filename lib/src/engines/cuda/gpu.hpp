@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engines/cuda/fft_plans.hpp"
+#include "engines/cuda/link.hpp"
+#include "engines/engine.hpp"
+
+namespace bigfft::detail {
+
+/// What the programs of one engine share.
+struct Gpu {
+  int number;
+  Stream compute{};
+  cudaStream_t stream = compute;  ///< For the steps: the caller's, while it only queues them.
+  bool queueing = false;
+  std::mutex compute_mutex{};
+  FftPlans plans{};
+  std::unique_ptr<Link> link{};  ///< Made for the first pass on host arrays.
+  Index overhead_bytes = 0;
+
+  /// Counts what `work` takes of the GPU's memory as overhead.
+  template <class Work>
+  void charge(const Work& work) {
+    const OnDevice on(number);
+    const Index before = free_device_memory();
+    work();
+    overhead_bytes = std::max<Index>(0, overhead_bytes + before - free_device_memory());
+  }
+
+  /// Queues a copy between a piece that lies anywhere and its place in a slot, in order with the steps.
+  void transfer(const Pass& pass, const View& piece, const View& slot, bool written) const;
+  /// Waits for a tile that was queued in order, unless the caller only queues.
+  void finish_tile() const {
+    if (!queueing) compute.wait();
+  }
+};
+
+/// A sweep's sums in device memory.
+class CardSums {
+ public:
+  void begin(const Gpu& gpu, const Job& job, std::byte* memory, std::span<double> totals);
+  double* on_card() const { return on_card_; }
+  /// Adds them to the totals.
+  void end(const Gpu& gpu, const Job& job) const;
+
+ private:
+  double* on_card_ = nullptr;
+  std::span<double> totals_;
+};
+
+}  // namespace bigfft::detail
