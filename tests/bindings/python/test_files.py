@@ -135,3 +135,8 @@ def test_values_for_axes_out_of_order_are_ambiguous(path, x):
         expected = bigfft.poisson(x, axes=axes, spacing=spacing)
         assert_close(read(files.poisson(path, axes=axes, spacing=spacing, **field)), expected)
     assert_close(read(files.transform(path, axes=(2, 0), **field)), np.fft.rfftn(x, axes=(0, 2)))
+
+
+def test_apply_keeps_whole_axes(path, x):
+    result = files.apply(path, lambda tile, _: tile.cumsum(0), dataset="field", axes=(1, 2), whole_axes=0)
+    assert_close(read(result), x.cumsum(0))

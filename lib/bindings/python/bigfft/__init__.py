@@ -6,6 +6,8 @@ from ._arguments import Resources
 from ._arrays import pinned_zeros
 from ._context import Context, Plan, Settings, estimate
 from ._native import gpu_count, next_fast_size, previous_fast_size
+from ._pipeline import Pipeline, PipelineArray
+from ._pipeline_plan import PipelinePlan
 from ._results import BudgetTooSmall, FileResult, Memory, Pass, PowerSpectrum, Report
 from ._runner import clear_cache
 from ._scipy import ScipyBackend, use_in_scipy
@@ -22,6 +24,9 @@ __all__ = [
     "FileResult",
     "Memory",
     "Pass",
+    "Pipeline",
+    "PipelineArray",
+    "PipelinePlan",
     "Plan",
     "PowerSpectrum",
     "Report",

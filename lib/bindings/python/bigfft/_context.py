@@ -1,7 +1,7 @@
 """Contexts, reusable plans and estimates."""
 
 from dataclasses import replace
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, overload
 
 import numpy as np
 
@@ -22,10 +22,14 @@ from ._arguments import (
 )
 from ._arrays import adopt, holds_integers, output_for, readable, working_type
 from ._jobs import Problem, Progress, Shape
+from ._pipeline import Pipeline, job_of
+from ._pipeline_plan import PipelinePlan
 from ._results import Memory, Report
 from ._runner import Runner, shared_runner
 from ._stage import Stage, halved
 from ._views import View, dense_strides, view_of
+
+_NOT_GIVEN = object()
 
 
 class Plan:
@@ -108,6 +112,9 @@ class Context:
         """What the context holds: the largest need of the plans made so far, not the sum."""
         return self._runner.memory()
 
+    @overload
+    def plan(self, shape: Pipeline, /) -> PipelinePlan: ...
+    @overload
     def plan(
         self,
         shape: Integers,
@@ -117,11 +124,25 @@ class Context:
         *,
         inverse: Flag = False,
         in_place: Flag = False,
-    ) -> Plan:
+    ) -> Plan: ...
+    def plan(
+        self,
+        shape: Integers | Pipeline,
+        dtype: Any = _NOT_GIVEN,
+        axes: Integers | None = None,
+        norm: Norm = None,
+        *,
+        inverse: Flag = False,
+        in_place: Flag = False,
+    ) -> Plan | PipelinePlan:
         """Plans the transform of a field of this shape and type, or with `inverse` the one that yields it.
 
         A real field has a half spectrum, as from `rfftn`. `in_place` is for a real field in padded rows.
+        Given a pipeline alone, it plans that.
         """
+        if isinstance(shape, Pipeline):
+            _check_alone(dtype, axes, norm, inverse, in_place)
+            return PipelinePlan(self._runner, shape)
         return Plan(self._runner, _problem_of(shape, dtype, axes, norm, inverse, in_place))
 
 
@@ -153,8 +174,8 @@ def runner_for(settings: Settings, *views: View) -> Runner:
 
 
 def estimate(
-    shape: Integers,
-    dtype: DType,
+    shape: Integers | Pipeline,
+    dtype: Any = _NOT_GIVEN,
     axes: Integers | None = None,
     *,
     inverse: Flag = False,
@@ -162,12 +183,22 @@ def estimate(
     **resources: Unpack[Resources],
 ) -> Report:
     """The passes and memory of the plan that a context would make. Allocates no buffers, and needs no GPU."""
+    if isinstance(shape, Pipeline):
+        _check_alone(dtype, axes, None, inverse, in_place)
+        return _native.estimate(job_of(shape), options_of(resources))
     return _native.estimate(_problem_of(shape, dtype, axes, None, inverse, in_place), options_of(resources))
+
+
+def _check_alone(dtype: Any, axes: Integers | None, norm: Norm, inverse: Flag, in_place: Flag) -> None:
+    if dtype is not _NOT_GIVEN or axes is not None or norm is not None or inverse or in_place:
+        raise TypeError("a pipeline has its own type and axes, and takes no norm, inverse or in_place")
 
 
 def _problem_of(
     shape: Integers, dtype: DType, axes: Integers | None, norm: Norm, inverse: Flag, in_place: Flag
 ) -> Problem:
+    if dtype is _NOT_GIVEN:
+        raise TypeError("a shape needs a dtype")
     lengths, name = integers(shape), type_of(dtype)
     listed = some_axes_of(axes, len(lengths))
     padded = bool(in_place) and not is_complex(name)

@@ -41,6 +41,7 @@ class Field:
     spacing: tuple[float, ...]
     input_strides: Shape = ()
     output_strides: Shape = ()
+    whole_axes: Shape = ()
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,52 @@ class Spectrum:
     bins: int
 
 
-Job = Problem | Fused | Spectrum
+@dataclass(frozen=True)
+class Grid:
+    shape: Shape
+    dtype: str
+    axes: Shape
+
+
+@dataclass(frozen=True)
+class Input:
+    spectrum: bool
+
+
+@dataclass(frozen=True)
+class Transform:
+    array: int
+    inverse: bool
+
+
+@dataclass(frozen=True)
+class Map:
+    on_tiles: Callable[[list[Tile], list[Tile]], None]
+    arrays: tuple[int, ...]
+    outputs: int
+    whole_axes: Shape
+    name: str
+
+
+@dataclass(frozen=True)
+class Output:
+    array: int
+
+
+Step = Input | Transform | Map | Output
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Arrays are numbered in the order in which the steps make them."""
+
+    grid: Grid
+    steps: tuple[Step, ...]
+    input_strides: tuple[Shape, ...] = ()
+    output_strides: tuple[Shape, ...] = ()
+
+
+Job = Problem | Fused | Spectrum | Pipeline
 
 
 @dataclass(frozen=True)
@@ -104,6 +150,7 @@ class FileJob:
     resume: bool = False
     preview: Path = ""
     dry_run: bool = False
+    whole_axes: Shape = ()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,11 @@
-"""The caller's operator on tiles of a spectrum."""
+"""The caller's functions on tiles."""
 
+import functools
 import importlib
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,42 +14,104 @@ import numpy as np
 from ._jobs import Operator
 from ._results import Tile
 
-TileFunction = Callable[[Any, tuple[slice, ...]], Any]
+Index = tuple[slice, ...]
+TileFunction = Callable[[Any, Index], Any]
+TilesFunction = Callable[[list[Any], Index], Any]
 
 
-def _cupy() -> Any:
+def package_for(backend: str) -> Any:
+    """The one whose arrays the tiles of this back end are."""
     try:
-        return importlib.import_module("cupy")
+        return importlib.import_module("cupy") if backend == "cuda" else np
     except ImportError as error:
         raise ImportError(
-            "on the GPU, apply hands its function CuPy arrays: install CuPy, "
-            'or give it an array in host memory and backend="cpu"',
+            "on the GPU, functions get their tiles as CuPy arrays: install CuPy, "
+            'or give arrays in host memory and backend="cpu"',
             name="cupy",
         ) from error
+
+
+@functools.lru_cache
+def _on_stream(package: Any, stream: int) -> AbstractContextManager[Any]:
+    if package is np:
+        return nullcontext()
+    # What CuPy 14 offers in its place is a `Stream`, which may destroy the stream along with itself.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        borrowed: AbstractContextManager[Any] = package.cuda.ExternalStream(stream)
+    return borrowed
+
+
+def _array_over(package: Any, tile: Tile) -> Any:
+    dtype = np.dtype(tile.dtype)
+    interface = {
+        "version": 3,
+        "data": (tile.address, False),
+        "typestr": dtype.str,
+        "shape": tuple(end - begin for begin, end in zip(tile.begin, tile.end, strict=True)),
+        "strides": tuple(stride * dtype.itemsize for stride in tile.strides),
+    }
+    name = "__array_interface__" if package is np else "__cuda_array_interface__"
+    return package.asarray(SimpleNamespace(**{name: interface}))
+
+
+def _copy_of(package: Any, tile: Tile) -> Any:
+    """A function may change or keep its arguments, and the library's buffers do not last."""
+    return _array_over(package, tile).copy(order="K")
+
+
+def _index_of(tile: Tile) -> Index:
+    return tuple(map(slice, tile.begin, tile.end))
 
 
 def operator_of(function: TileFunction, backend: str) -> Operator:
     if not callable(function):
         raise TypeError(f"the operator must be a function, not {type(function).__name__}")
-    package = _cupy() if backend == "cuda" else np
+    package = package_for(backend)
 
     def on_tile(tile: Tile) -> None:
-        index = tuple(map(slice, tile.begin, tile.end))
-        interface = {
-            "version": 3,
-            "data": (tile.address, False),
-            "typestr": np.dtype(tile.dtype).str,
-            "shape": tuple(part.stop - part.start for part in index),
-            "strides": tuple(stride * np.dtype(tile.dtype).itemsize for stride in tile.strides),
-        }
-        # CuPy waits for the stream. It reads 1 as the default one.
-        on_device = {"__cuda_array_interface__": {**interface, "stream": tile.stream or 1}}
-        memory = SimpleNamespace(**({"__array_interface__": interface} if package is np else on_device))
-        # The function gets a copy: it may keep its argument, and the library's buffer does not last.
-        values = package.asarray(memory).copy(order="K")
-        returned = function(values, index)
-        package.asarray(memory)[...] = values if returned is None else returned
-        if package is not np:
-            package.cuda.get_current_stream().synchronize()
+        with _on_stream(package, tile.stream):
+            values = _copy_of(package, tile)
+            returned = function(values, _index_of(tile))
+            _array_over(package, tile)[...] = values if returned is None else returned
 
     return Operator(on_tile)
+
+
+@dataclass(frozen=True, eq=False)
+class Mapping:
+    """A pipeline's function, as the library calls it."""
+
+    function: TilesFunction
+    step: str
+    package: Any = np
+
+    def __call__(self, inputs: Sequence[Tile], outputs: Sequence[Tile]) -> None:
+        with _on_stream(self.package, inputs[0].stream):
+            tiles = [_copy_of(self.package, tile) for tile in inputs]
+            shape, dtype = tiles[0].shape, tiles[0].dtype
+            results = self._listed(self.function(tiles, _index_of(inputs[0])), len(outputs), len(shape))
+            for tile, result in zip(outputs, results, strict=True):
+                values = self._checked(result, shape, dtype)
+                _array_over(self.package, tile)[...] = values
+
+    def _listed(self, returned: Any, count: int, rank: int) -> list[Any]:
+        if returned is None and count == 0:
+            return []
+        if not isinstance(returned, Iterable) or getattr(returned, "ndim", rank + 1) != rank + 1:
+            raise TypeError(
+                f"{self.step} must return a list of {count} tiles, but returned {type(returned).__name__}"
+            )
+        results = list(returned)
+        if len(results) != count:
+            raise ValueError(f"{self.step} has outputs={count}, but returned a list of {len(results)}")
+        return results
+
+    def _checked(self, result: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+        if not hasattr(result, "shape"):
+            raise TypeError(f"{self.step} returned {type(result).__name__} in place of a tile")
+        values = self.package.asarray(result)
+        if values.shape != shape:
+            raise ValueError(f"{self.step} returned the shape {values.shape} for a tile of {shape}")
+        if not np.can_cast(values.dtype, dtype, "same_kind"):
+            raise TypeError(f"{self.step} returned {values.dtype} values for a tile of {dtype}")
+        return values

@@ -14,6 +14,7 @@ from ._arguments import (
     Spacing,
     complex_of,
     filter_of,
+    integers,
     is_complex,
     real_of,
     some_axes_of,
@@ -43,6 +44,7 @@ class _Input:
         rank = len(self.view.shape)
         self.axes = some_axes_of(_default_axes(self.view.shape, kernel) if axes is None else axes, rank)
         self.spacing = spacing_of(spacing)
+        self.whole_axes: Shape = ()
         if axes is None and len(self.spacing) == rank:
             self.spacing = tuple(self.spacing[axis] for axis in self.axes)
 
@@ -51,7 +53,15 @@ class _Input:
 
     def field(self, source: View, target: View | None = None) -> Field:
         output_strides = () if target is None else target.strides()
-        return Field(source.shape, self.dtype, self.axes, self.spacing, source.strides(), output_strides)
+        return Field(
+            source.shape,
+            self.dtype,
+            self.axes,
+            self.spacing,
+            source.strides(),
+            output_strides,
+            self.whole_axes,
+        )
 
     def run(self, operation: Operation, runner: Runner, out: Any, target: View, settings: Settings) -> Any:
         source = readable(self.array, self.view, self.dtype, out)
@@ -135,6 +145,7 @@ def apply(
     function: TileFunction,
     *,
     axes: Integers | None = None,
+    whole_axes: Integers = (),
     out: Any = None,
     **settings: Unpack[Settings],
 ) -> Any:
@@ -143,9 +154,11 @@ def apply(
     The tile is `fftn(a, axes=axes)[index]`, or that part of `rfftn` if `a` is real; `axes` defaults to those
     longer than 1. The function changes it in place or returns its new values. It is a NumPy array, unless an
     array on the GPU, `backend="cuda"` or the context puts the work on the GPU: then it is a CuPy array.
-    Several threads may call at once.
+    Several threads may call at once. No tile is cut along `whole_axes`; it may be along any other, so a
+    function that mixes the components of a vector must name their axis.
     """
     field = _Input(a, axes, out)
+    field.whole_axes = integers(whole_axes)
     out, target = field.output(out)
     on_host = field.view.gpu is None and target.gpu is None
     if on_host and settings.get("context") is None and settings.get("backend", "auto") == "auto":

@@ -116,12 +116,17 @@ def convolve(
 
 
 def apply(
-    input: Path, function: TileFunction, *, out: Path | None = None, **settings: Unpack[FileSettings]
+    input: Path,
+    function: TileFunction,
+    *,
+    out: Path | None = None,
+    whole_axes: Integers = (),
+    **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.apply`. It runs on the CPU unless `backend` is "cuda"."""
     if settings.get("backend") in (None, "auto"):
         settings["backend"] = "cpu"
-    return _run(input, out, operator_of(function, settings["backend"]), settings)
+    return _run(input, out, operator_of(function, settings["backend"]), settings, whole_axes=whole_axes)
 
 
 def spectrum(
@@ -166,6 +171,7 @@ def _run(
     operation: _jobs.FileOperation,
     settings: FileSettings,
     spacing: Spacing = (),
+    whole_axes: Integers = (),
 ) -> FileResult:
     _check_available()
     if folder := getattr(sys.modules.get("hdf5plugin"), "PLUGIN_PATH", None):
@@ -176,6 +182,7 @@ def _run(
     options, progress = options_of(cast(Resources, resources)), given.pop("progress", None)
     given |= {name: bool(given.get(name)) for name in ("force", "resume", "dry_run")}
     given |= {name: integers(given.get(name, ())) for name in ("dims", "axes")}
+    given["whole_axes"] = integers(whole_axes)
     given["missing"] = optional_float(given.get("missing"))
     job = _jobs.FileJob(_existing("input", input), _path("out", out), spacing=spacing_of(spacing), **given)
     _check_axis_order(job, operation, options)

@@ -57,7 +57,8 @@ Field to_field(nb::handle field) {
           .axes = get<std::vector<int>>(field, "axes"),
           .spacing = get<std::vector<double>>(field, "spacing"),
           .input_strides = get<Shape>(field, "input_strides"),
-          .output_strides = get<Shape>(field, "output_strides")};
+          .output_strides = get<Shape>(field, "output_strides"),
+          .whole_axes = get<std::vector<int>>(field, "whole_axes")};
 }
 
 Filter to_filter(nb::handle filter) {
@@ -69,9 +70,7 @@ Filter to_filter(nb::handle filter) {
 Operator to_operator(nb::handle operation) {
   return [operation](const SpectralTile& tile) {
     const Callback callback;
-    operation.attr("on_tile")(result_class("Tile")(number_of(tile.data), name_of(tile.type),
-                                                   to_tuple(tile.box.begin), to_tuple(tile.box.end),
-                                                   to_tuple(tile.strides), number_of(tile.stream)));
+    operation.attr("on_tile")(to_python(tile));
   };
 }
 
@@ -101,6 +100,11 @@ Monitor to_monitor(nb::handle progress) {
 
 const char* name_of(Type type) { return type_names.begin()[static_cast<int>(type)]; }
 const char* name_of(Backend backend) { return backend_names.begin()[static_cast<int>(backend)]; }
+
+nb::object to_python(const SpectralTile& tile) {
+  return result_class("Tile")(number_of(tile.data), name_of(tile.type), to_tuple(tile.box.begin),
+                              to_tuple(tile.box.end), to_tuple(tile.strides), number_of(tile.stream));
+}
 
 nb::object to_python(const Memory& memory) {
   return result_class("Memory")(memory.device_bytes, memory.workspace_bytes, memory.host_bytes,

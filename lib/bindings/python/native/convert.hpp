@@ -58,9 +58,14 @@ Monitor to_monitor(nb::handle progress);
 
 const char* name_of(Type type);
 const char* name_of(Backend backend);
+nb::object to_python(const SpectralTile& tile);
 nb::object to_python(const Memory& memory);
 nb::object to_python(const Report& report);
 nb::object to_python(const PowerSpectrum& spectrum);
+
+inline void* to_address(std::uintptr_t number) {
+  return reinterpret_cast<void*>(number);  // NOLINT(performance-no-int-to-ptr)
+}
 
 template <class T>
 nb::tuple to_tuple(const std::vector<T>& values) {

@@ -23,6 +23,7 @@ FileJob to_job(nb::handle job, nb::handle on_message) {
                  .resume = get<bool>(job, "resume"),
                  .preview = get<Path>(job, "preview"),
                  .dry_run = get<bool>(job, "dry_run")};
+  result.whole_axes = get<std::vector<int>>(job, "whole_axes");
   if (!job.attr("precision").is_none())
     result.precision = choose<Precision>(job, "precision", {"single", "double"});
   result.on_message = [on_message](const std::string& message) {

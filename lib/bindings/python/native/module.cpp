@@ -2,7 +2,7 @@
 #include <nanobind/ndarray.h>
 #include <unistd.h>
 
-#include "convert.hpp"
+#include "pipeline.hpp"
 
 namespace bigfft::python {
 namespace {
@@ -63,6 +63,11 @@ nb::object plan(const Held<Context>& context, nb::handle job) {
     const Problem problem = to_problem(job);
     return nb::cast(Held(without_gil([&] { return context->plan(problem); })));
   }
+  if (is_a(job, "Pipeline")) {
+    const Pipeline pipeline = to_pipeline(job);
+    const PipelineStrides strides = to_strides(job);
+    return nb::cast(Held(without_gil([&] { return context->plan(pipeline, strides); })));
+  }
   const Field field = to_field(job.attr("field"));
   if (is_a(job, "Spectrum")) {
     const Shells shells{get<Index>(job, "bins")};
@@ -107,6 +112,23 @@ void bind_plans(nb::module_& module) {
             without_gil([&] { self->execute(from, to, to_monitor(progress)); });
           },
           nb::arg(), nb::arg(), nb::arg().none(), Guard());
+  nb::class_<PipelineBuilder>(module, "PipelineBuilder")
+      .def(nb::init<nb::handle>())
+      .def("add", &PipelineBuilder::add, Guard())
+      .def("spectrum_shape",
+           [](const PipelineBuilder& self) { return to_tuple(self.pipeline().spectrum_shape()); });
+  nb::class_<Held<PipelinePlan>>(module, "PipelinePlan")
+      .def(
+          "report", [](const Held<PipelinePlan>& self) { return to_python(self->report()); }, Guard())
+      .def(
+          "execute",
+          [](const Held<PipelinePlan>& self, const std::vector<std::uintptr_t>& inputs,
+             const std::vector<std::uintptr_t>& outputs, nb::handle progress) {
+            without_gil([&] {
+              self->execute(to_pointers<Input>(inputs), to_pointers<Output>(outputs), to_monitor(progress));
+            });
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), Guard());
   nb::class_<Held<SpectrumPlan>>(module, "SpectrumPlan")
       .def(
           "execute",
@@ -142,8 +164,12 @@ void bind_functions(nb::module_& module) {
   module.def(
       "estimate",
       [](nb::handle job, nb::handle given) {
-        const Problem problem = to_problem(job);
         const Options options = to_options(given);
+        if (is_a(job, "Pipeline")) {
+          const Pipeline pipeline = to_pipeline(job);
+          return to_python(without_gil([&] { return estimate(pipeline, options); }));
+        }
+        const Problem problem = to_problem(job);
         return to_python(without_gil([&] { return estimate(problem, options); }));
       },
       Guard());

@@ -1,0 +1,139 @@
+"""Jobs on several arrays of one grid."""
+
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import SupportsIndex
+
+from . import _jobs, _native
+from ._arguments import DType, Flag, Integers, complex_of, integers, some_axes_of, type_of
+from ._jobs import Shape
+from ._operator import Mapping, TilesFunction, package_for
+
+
+@dataclass(frozen=True, eq=False)
+class PipelineArray:
+    """A field or a spectrum of one pipeline. It holds no values, and may be used any number of times."""
+
+    is_spectrum: bool
+    _pipeline: object = field(repr=False)
+    _number: int = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Port:
+    """An argument or a result of a plan."""
+
+    name: str
+    shape: Shape
+    dtype: str
+    is_spectrum: bool
+
+
+class Pipeline:
+    """Transforms and functions on several arrays of one grid, which `Context.plan` plans as a whole.
+
+    The shape and type are a field's. A real field has a half spectrum, halved along the last of `axes`.
+    """
+
+    def __init__(self, shape: Integers, dtype: DType, axes: Integers | None = None) -> None:
+        lengths = integers(shape)
+        self._grid = _jobs.Grid(lengths, type_of(dtype), some_axes_of(axes, len(lengths)))
+        self._checker = _native.PipelineBuilder(self._grid)
+        self._steps: list[_jobs.Step] = []
+        self._arrays = 0
+        self._inputs: list[Port] = []
+        self._outputs: list[Port] = []
+
+    @property
+    def shape(self) -> Shape:
+        return self._grid.shape
+
+    @property
+    def spectrum_shape(self) -> Shape:
+        return self._checker.spectrum_shape()
+
+    def input(self, spectrum: Flag = False) -> PipelineArray:
+        """The plan's next argument: a field, or its spectrum."""
+        (array,) = self._add(_jobs.Input(bool(spectrum)), 1, bool(spectrum))
+        self._inputs.append(self._port(f"input {len(self._inputs) + 1}", array))
+        return array
+
+    def forward(self, a: PipelineArray) -> PipelineArray:
+        """As `rfftn`, or `fftn` for a complex field."""
+        return self._add(_jobs.Transform(self._number(a, self._next_step("forward")), False), 1, True)[0]
+
+    def inverse(self, a: PipelineArray) -> PipelineArray:
+        """As `irfftn`, or `ifftn` for a complex field."""
+        return self._add(_jobs.Transform(self._number(a, self._next_step("inverse")), True), 1, False)[0]
+
+    def map(
+        self,
+        function: TilesFunction,
+        arrays: Iterable[PipelineArray],
+        outputs: SupportsIndex = 1,
+        whole_axes: Integers = (),
+    ) -> list[PipelineArray]:
+        """`function(tiles, index)` gets `array[index]` of each array, and returns a list of `outputs` tiles.
+
+        The arrays, in and out, are all fields or all spectra. No tile is cut along `whole_axes`; it may be
+        along any other. The function sees each element once in an execution, on any thread.
+        """
+        name = _name_of(function)
+        step = self._next_step(f"map {name}")
+        if not callable(function):
+            raise TypeError(f"{self._next_step('map')} takes a function, not {type(function).__name__}")
+        if not isinstance(arrays, Iterable):
+            raise TypeError(f"{step} takes a list of arrays, not {type(arrays).__name__}")
+        listed, count = list(arrays), operator.index(outputs)
+        numbers = tuple(self._number(array, step) for array in listed)
+        mapped = _jobs.Map(Mapping(function, step), numbers, count, integers(whole_axes), name)
+        return self._add(mapped, count, any(array.is_spectrum for array in listed))
+
+    def output(self, a: PipelineArray) -> None:
+        """The plan's next result."""
+        name = f"output {len(self._outputs) + 1}"
+        self._add(_jobs.Output(self._number(a, name)), 0, False)
+        self._outputs.append(self._port(name, a))
+
+    def _add(self, step: _jobs.Step, count: int, is_spectrum: bool) -> list[PipelineArray]:
+        self._checker.add(step)
+        self._steps.append(step)
+        first, self._arrays = self._arrays, self._arrays + count
+        return [PipelineArray(is_spectrum, self, number) for number in range(first, self._arrays)]
+
+    def _next_step(self, name: str) -> str:
+        taken = len(self._steps) - len(self._inputs) - len(self._outputs)
+        return f"step {taken + 1} ({name})"
+
+    def _number(self, array: PipelineArray, step: str) -> int:
+        if not isinstance(array, PipelineArray):
+            raise TypeError(f"{step} takes what a call of this pipeline returned, not {type(array).__name__}")
+        if array._pipeline is not self:
+            raise ValueError(f"{step} got an array of another pipeline")
+        return array._number
+
+    def _port(self, name: str, array: PipelineArray) -> Port:
+        if array.is_spectrum:
+            return Port(name, self.spectrum_shape, complex_of(self._grid.dtype), True)
+        return Port(name, self.shape, self._grid.dtype, False)
+
+
+def ports_of(pipeline: Pipeline) -> tuple[tuple[Port, ...], tuple[Port, ...]]:
+    return tuple(pipeline._inputs), tuple(pipeline._outputs)
+
+
+def job_of(pipeline: Pipeline, backend: str = "cpu") -> _jobs.Pipeline:
+    """The steps so far, with functions that take this back end's tiles."""
+    steps = (
+        replace(step, on_tiles=replace(step.on_tiles, package=package_for(backend)))
+        if isinstance(step, _jobs.Map) and isinstance(step.on_tiles, Mapping)
+        else step
+        for step in pipeline._steps
+    )
+    return _jobs.Pipeline(pipeline._grid, tuple(steps))
+
+
+def _name_of(function: object) -> str:
+    named = getattr(function, "func", function)  # That of a `functools.partial`.
+    return str(getattr(named, "__name__", type(named).__name__))

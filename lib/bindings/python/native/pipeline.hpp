@@ -1,0 +1,31 @@
+#pragma once
+
+#include "convert.hpp"
+
+namespace bigfft::python {
+
+/// Makes a pipeline from the steps of `_jobs.py`, which number arrays in the order in which they are made.
+/// It borrows their functions.
+class PipelineBuilder {
+ public:
+  explicit PipelineBuilder(nb::handle grid);
+  void add(nb::handle step);
+  const Pipeline& pipeline() const { return pipeline_; }
+
+ private:
+  Pipeline pipeline_;
+  std::vector<Pipeline::Array> arrays_;
+};
+
+Pipeline to_pipeline(nb::handle job);
+PipelineStrides to_strides(nb::handle job);
+
+template <class Pointer>
+std::vector<Pointer> to_pointers(const std::vector<std::uintptr_t>& addresses) {
+  std::vector<Pointer> pointers;
+  pointers.reserve(addresses.size());
+  for (const std::uintptr_t address : addresses) pointers.emplace_back(to_address(address));
+  return pointers;
+}
+
+}  // namespace bigfft::python
