@@ -1,5 +1,6 @@
 add_subdirectory(c)
 add_subdirectory(cpp)
+add_subdirectory(navier_stokes)
 if(BIGFFT_MPI)
   add_subdirectory(mpi)
 endif()

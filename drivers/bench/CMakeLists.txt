@@ -2,10 +2,14 @@ add_library(bigfft_bench_common STATIC measure.cpp record.cpp harness.cpp)
 target_link_libraries(bigfft_bench_common PUBLIC bigfft_reference PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(bigfft-bench
-  array_bench.cpp array_cases.cpp child.cpp file_cases.cpp in_core.cpp main.cpp shape_cases.cpp volume_file.cpp)
+  array_bench.cpp array_cases.cpp child.cpp file_cases.cpp forces.cpp in_core.cpp main.cpp pipeline_cases.cpp
+  shape_cases.cpp volume_file.cpp)
 target_link_libraries(bigfft-bench PRIVATE
-  bigfft_bench_common bigfft::files HDF5::HDF5 ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
+  bigfft_bench_common bigfft::files flow_terms HDF5::HDF5
+  ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 if(BIGFFT_CUDA)
+  set_source_files_properties(forces.cpp PROPERTIES LANGUAGE CUDA)
+  set_target_properties(bigfft-bench PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
   target_compile_definitions(bigfft-bench PRIVATE BIGFFT_BENCH_CUFFT)
   target_link_libraries(bigfft-bench PRIVATE CUDA::cufft)
 endif()

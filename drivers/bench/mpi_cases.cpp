@@ -188,6 +188,24 @@ Row on_gpu(const Settings& settings, bool transposed) {
   return beside_fftw(row, settings, problem, transposed);
 }
 
+/// Each rank runs this by itself, so start only one.
+Row beside_array_plan(const Settings& settings) {
+  const Problem problem{.shape = settings.cube(1024)};
+  const Options options{.backend = settings.backend, .device_memory = settings.budget(GiB)};
+  const Box all = whole(problem.shape);
+  const Index bytes = all.size() * size_of(problem.type);
+  const Share share{all, all, {}, Block(bytes, Place::pinned), Block(bytes, Place::pinned)};
+  const auto measured = [&](const char* name, const auto& plan) {
+    Measurement result{.name = name};
+    time_and_check(result, MPI_COMM_SELF, problem, share, settings.repeats,
+                   [&] { result.report = plan.execute(share.input.data(), share.output.data()); });
+    return result;
+  };
+  Context context(options);
+  const Measurement baseline = measured("the array plan", Context(options).plan(problem));
+  return {measured("bigfft", mpi::Plan(context, MPI_COMM_SELF, problem)), baseline, 1.1};
+}
+
 int run_cases(int argc, char** argv) {
   const Settings settings = parse_settings(argc, argv);
   const std::vector<Case> cases{
@@ -198,6 +216,8 @@ int run_cases(int argc, char** argv) {
        [&] { return on_gpu(settings, false); }},
       {"gpu-transposed", "mpi-gpu", "The same, with a transposed spectrum",
        [&] { return on_gpu(settings, true); }},
+      {"one-rank", "mpi-one", "1024^3 complex64 on one rank, pinned, 1 GiB budget",
+       [&] { return beside_array_plan(settings); }},
   };
   return run_selected(settings, cases, "mpi-cpu", rank_in(MPI_COMM_WORLD) == 0);
 }

@@ -57,6 +57,17 @@ Separable::Separable(const Shape& shape, Values values, std::uint64_t seed)
 Separable::Separable(const Shape& shape, Type type, std::uint64_t seed)
     : Separable(shape, is_complex(type) ? Values::complex : Values::real, seed) {}
 
+Separable Separable::real(const Lines& first, const Lines& second) {
+  Shape shape;
+  for (const Line& line : first) shape.push_back(std::ssize(line));
+  Separable result(shape, Values::real);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    for (Index at = 0; at < shape[axis]; ++at)
+      result.axes_[axis].factors[at] = {first[axis][at], second.empty() ? 0 : second[axis][at]};
+  }
+  return result;
+}
+
 /// Summing in runs of sqrt(n) needs few sines, and keeps the rounding error low.
 Separable::Factors Separable::direct_sum(const std::vector<Factors>& line, Index mode) {
   const Index length = std::ssize(line);

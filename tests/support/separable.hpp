@@ -12,6 +12,7 @@ namespace bigfft::test {
 class Separable {
  public:
   using Line = std::vector<Complex>;
+  using Lines = std::vector<Line>;
   /// Lines hold small odd integers, so single precision holds the array exactly. The elements of
   /// three-dimensional `counts` fit 16 unsigned bits.
   enum class Values { complex, real, counts };
@@ -19,6 +20,8 @@ class Separable {
 
   Separable(const Shape& shape, Values values, std::uint64_t seed = 0);
   Separable(const Shape& shape, Type type, std::uint64_t seed = 0);
+  /// From a real line for each axis, for one outer product or both.
+  static Separable real(const Lines& first, const Lines& second = {});
 
   /// The unnormalised forward transform, halved along the last axis listed if the array is real. Only about
   /// `samples` indices, spread along each transformed axis, are computed and known.

@@ -1,0 +1,8 @@
+add_library(flow_terms STATIC terms.cpp)
+target_include_directories(flow_terms PUBLIC .)
+target_link_libraries(flow_terms PUBLIC bigfft::bigfft)
+if(BIGFFT_CUDA)
+  set_source_files_properties(terms.cpp PROPERTIES LANGUAGE CUDA)
+  set_target_properties(flow_terms PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+  target_link_libraries(flow_terms PUBLIC CUDA::cudart)
+endif()

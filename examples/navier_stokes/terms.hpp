@@ -1,0 +1,19 @@
+#pragma once
+
+#include <bigfft/bigfft.hpp>
+
+// The terms of du/dt = P(u x curl u) + viscosity laplacian(u), on n^3 float64 points in a periodic box of
+// side 2 pi. P takes away the divergence, as the pressure does.
+namespace flow {
+
+/// Each of these makes three components from three, or from two vectors' six.
+bigfft::TileFunction curl(bigfft::Index n);
+bigfft::TileFunction cross_product();
+/// P, on the modes that the product cannot alias. The others become 0.
+bigfft::TileFunction projection(bigfft::Index n);
+
+/// Both take the spectra of the velocity's components, and give three spectra.
+bigfft::Pipeline advection(bigfft::Index n);
+bigfft::Pipeline right_hand_side(bigfft::Index n, double viscosity);
+
+}  // namespace flow
