@@ -11,6 +11,7 @@ add_library(bigfft_internal STATIC
   job/job_text.cpp
   recipes/convolution.cpp
   recipes/parts.cpp
+  recipes/poisson.cpp
   recipes/spectral.cpp
   recipes/transform.cpp
   schedule/borrow.cpp
@@ -49,7 +50,8 @@ if(BIGFFT_FFTW)
     engines/cpu/cpu_program.cpp
     engines/cpu/lane_layout.cpp
     engines/cpu/line_transform.cpp
-    engines/cpu/pointwise.cpp)
+    engines/cpu/pointwise.cpp
+    engines/cpu/trig_transform.cpp)
   target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 else()
   target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
@@ -66,7 +68,8 @@ if(BIGFFT_CUDA)
     engines/cuda/runtime.cpp
     engines/cuda/script_program.cpp
     engines/cuda/tile_in_flight.cpp
-    engines/cuda/tile_kernels.cpp)
+    engines/cuda/tile_kernels.cpp
+    engines/cuda/trig_in_flight.cpp)
   target_compile_options(bigfft_internal PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--pre-include=${CMAKE_CURRENT_SOURCE_DIR}/engines/cuda/old_cards.cuh>")
   target_link_libraries(bigfft_internal PRIVATE CUDA::cufft CUDA::cudart_static)

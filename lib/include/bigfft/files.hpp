@@ -48,6 +48,9 @@ struct FileTransform {
   std::optional<bool> shift{};
   std::optional<Norm> norm{};
   bool verify = false;
+  /// One, or one for each transformed axis, ascending. Empty means `dft` or, for an inverse, what the file
+  /// says.
+  std::vector<Kind> kinds{};
 };
 
 struct FileConvolution {

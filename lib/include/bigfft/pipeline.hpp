@@ -24,7 +24,9 @@ struct Grid {
   Type type = Type::float32;  ///< Of a field. A real one has a half spectrum.
   /// One to three axes; negative counts from the end; empty means all. The last one listed is halved.
   std::vector<int> axes{};
-  bool on_device = false;  ///< As in a `Problem`.
+  bool on_device = false;     ///< As in a `Problem`.
+  std::vector<Kind> kinds{};  ///< As in a `Problem`, like `modes`.
+  Shape modes{};
 };
 
 struct MapOptions {

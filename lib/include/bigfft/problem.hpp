@@ -26,6 +26,11 @@ struct BIGFFT_API Problem {
   bool overwrite_input = false;
   /// The arrays will be in device memory. The plan then reserves no staging, and can `enqueue`.
   bool on_device = false;
+  /// One for all axes, or one for each, in their order. Empty means `dft`. Only a `dft` axis is ever halved.
+  std::vector<Kind> kinds{};
+  /// Truncates the spectrum: one count m for each of `axes`. A DFT keeps the frequencies of `fftfreq(m, 1 /
+  /// m)` (m / 2 + 1 if it is halved), and any other kind its first m. The inverse takes the rest as zeros.
+  Shape modes{};
 
   /// The transform from this one's output back to its input, without resizing.
   Problem inverted() const;
@@ -48,6 +53,10 @@ struct Sequence {
   Shape output_strides{};
   bool in_place = false;
   bool on_device = false;
+  std::vector<Kind> kinds{};
+  /// As SciPy's: whether the ends of a cosine or sine transform are weighted. Default: only for
+  /// `Norm::ortho`.
+  std::optional<bool> orthogonalize{};
 };
 
 }  // namespace bigfft

@@ -29,8 +29,21 @@ struct Filter {
   std::optional<double> highpass{};  ///< Keeps |f| > highpass.
 };
 
-/// Periodic solution of laplacian(u) = input - mean, with mean(u) = 0.
-struct Poisson {};
+/// What holds at the two ends of an axis, the low one first. A wall lies half a cell beyond the last sample,
+/// and has u = 0 (Dirichlet) or no slope (Neumann). `free` is for all of three axes or none: the input is
+/// zero outside its box, and u tends to 0 far away.
+enum class Ends { periodic, neumann, dirichlet, dirichlet_neumann, neumann_dirichlet, free };
+/// The exact Laplacian, or second differences.
+enum class Stencil { spectral, fd2 };
+
+/// Solves (laplacian - screening^2) u = input. Where that leaves a constant open, the means of the input and
+/// of u are taken as 0.
+struct Poisson {
+  /// One for all axes, or one for each, in their order. Empty means periodic.
+  std::vector<Ends> boundary{};
+  Stencil stencil = Stencil::spectral;
+  double screening = 0;
+};
 
 /// How a convolution extends its input: with zeros, with period n, or mirrored with period 2n.
 enum class Boundary { zero, wrap, reflect };

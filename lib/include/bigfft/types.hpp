@@ -20,6 +20,9 @@ enum class Type { float32, float64, complex64, complex128 };
 enum class Direction { forward, inverse };
 /// As NumPy: names the direction that is divided by the number of points.
 enum class Norm { backward, ortho, forward };
+/// The transform along one axis. Cosine and sine transforms are SciPy's, norms included, and keep real data
+/// real.
+enum class Kind { dft, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4 };
 enum class Backend { automatic, cuda, cpu };
 
 constexpr bool is_complex(Type type) { return type == Type::complex64 || type == Type::complex128; }

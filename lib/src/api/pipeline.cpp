@@ -31,18 +31,19 @@ Pipeline::Pipeline(const Grid& grid) : state_(std::make_shared<PipelineState>())
   detail::check_shape(grid.shape);
   state_->grid = grid;
   state_->grid.axes = detail::checked_axes(grid.axes, grid.shape);
-  state_->forward = detail::forward_transforms(grid.shape, grid.type, state_->grid.axes);
+  state_->forward =
+      detail::forward_transforms(grid.shape, grid.type, state_->grid.axes, grid.kinds, grid.modes);
 }
 
 const Grid& Pipeline::grid() const { return state_->grid; }
 
 Shape Pipeline::spectrum_shape() const {
-  Shape shape = grid().shape;
-  for (const detail::Transform& transform : state_->forward) shape[transform.axis] = transform.after.to;
-  return shape;
+  return detail::spectrum_of(grid().shape, grid().type, state_->forward).shape;
 }
 
-Type Pipeline::spectrum_type() const { return detail::complex_of(grid().type); }
+Type Pipeline::spectrum_type() const {
+  return detail::spectrum_of(grid().shape, grid().type, state_->forward).type;
+}
 
 Pipeline::Array Pipeline::handle(int number, bool is_spectrum) const {
   Array array;

@@ -1,18 +1,25 @@
+#include <algorithm>
 #include <utility>
 
 #include <bigfft/problem.hpp>
 
-#include "geometry/box.hpp"
+#include "recipes/parts.hpp"
 
 namespace bigfft {
 namespace {
 
 Shape spectrum_shape(const Problem& problem) {
   detail::check_shape(problem.shape);
-  Shape shape = problem.shape;
-  Index& last = shape[detail::checked_axes(problem.axes, shape).back()];
-  if (!is_complex(problem.type)) last = last / 2 + 1;
-  return shape;
+  const std::vector<int> axes = detail::checked_axes(problem.axes, problem.shape);
+  return detail::spectrum_of(
+             problem.shape, problem.type,
+             detail::forward_transforms(problem.shape, problem.type, axes, problem.kinds, problem.modes))
+      .shape;
+}
+
+Type spectrum_type(const Problem& problem) {
+  const bool has_dft = problem.kinds.empty() || std::ranges::count(problem.kinds, Kind::dft) != 0;
+  return has_dft ? detail::complex_of(problem.type) : problem.type;
 }
 
 }  // namespace
@@ -35,10 +42,8 @@ Shape Problem::output_shape() const {
   return direction == Direction::forward ? spectrum_shape(*this) : shape;
 }
 
-Type Problem::input_type() const { return direction == Direction::forward ? type : detail::complex_of(type); }
+Type Problem::input_type() const { return direction == Direction::forward ? type : spectrum_type(*this); }
 
-Type Problem::output_type() const {
-  return direction == Direction::forward ? detail::complex_of(type) : type;
-}
+Type Problem::output_type() const { return direction == Direction::forward ? spectrum_type(*this) : type; }
 
 }  // namespace bigfft

@@ -11,7 +11,8 @@ namespace {
 
 View layout_of(const Call& call, const Argument& argument, const Box& box) {
   if (box.size() == 0) return dense_view(nullptr, argument.type, box);
-  const bool padded = argument.strides.empty() && call.in_place && !is_complex(argument.type);
+  const bool padded =
+      argument.strides.empty() && call.in_place && call.halved_axis >= 0 && !is_complex(argument.type);
   View layout =
       array_layout(box.shape(), argument.type,
                    padded ? padded_strides(box.shape(), call.halved_axis) : argument.strides, argument.name);

@@ -12,7 +12,8 @@ namespace {
 
 /// Only an operator sees which axis is halved. The innermost is fastest, and lets the output hold the
 /// spectrum. Ranks may differ in their strides, so among ranks it is the innermost of C order.
-Field halving_innermost(Field field, const Shape& strides, bool follows_strides, const char* name) {
+Field halving_innermost(Field field, const Shape& strides, bool follows_strides, const char* name,
+                        std::vector<Ends>* ends = nullptr) {
   check_shape(field.shape);
   field.axes = checked_axes(field.axes, field.shape);
   const View layout = array_layout(field.shape, Type::float32, follows_strides ? strides : Shape(), name);
@@ -23,7 +24,16 @@ Field halving_innermost(Field field, const Shape& strides, bool follows_strides,
   const auto innermost = std::ranges::min_element(field.axes, {}, reach) - field.axes.begin();
   std::swap(field.axes[innermost], field.axes.back());
   if (field.spacing.size() == field.axes.size()) std::swap(field.spacing[innermost], field.spacing.back());
+  if (ends != nullptr && ends->size() == field.axes.size()) std::swap((*ends)[innermost], ends->back());
   return field;
+}
+
+Job fastest_operation_job(const Field& field, Operation operation, bool follows_strides) {
+  if (std::holds_alternative<Operator>(operation)) return operation_job(field, operation);
+  auto* poisson = std::get_if<Poisson>(&operation);
+  const Field reordered = halving_innermost(field, field.output_strides, follows_strides, "output",
+                                            poisson != nullptr ? &poisson->boundary : nullptr);
+  return operation_job(reordered, operation);
 }
 
 std::vector<Argument> pipeline_arguments(const Job& job, const std::vector<int>& arrays,
@@ -69,10 +79,7 @@ Call::Call(const Sequence& sequence) : job(transform_job(sequence)) {
 }
 
 Call::Call(const Field& field, const Operation& operation, bool follows_strides)
-    : job(operation_job(std::holds_alternative<Operator>(operation)
-                            ? field
-                            : halving_innermost(field, field.output_strides, follows_strides, "output"),
-                        operation)) {
+    : job(fastest_operation_job(field, operation, follows_strides)) {
   add_field(field);
   outputs.push_back({"output", field.shape, job.output_array().type, field.output_strides});
   if (const auto* convolution = std::get_if<Convolution>(&operation)) {

@@ -13,10 +13,13 @@ struct AxisMap {
   Index offset = 0;  ///< Value i comes from index i + offset of the input, extended by `boundary`.
   Boundary boundary = Boundary::zero;
   Index filled = max_elements;  ///< Values from here on are zero.
+  /// Values from here on keep their distance from the end, as the negative frequencies of a spectrum do.
+  Index head = max_elements;
 
   /// The input index that gives value `i`, or -1 for a zero.
   BIGFFT_HOST_DEVICE Index source(Index i) const {
     if (i >= filled) return -1;
+    if (i >= head) return i + from - to >= head ? i + from - to : -1;
     Index j = i + offset;
     if (j >= 0 && j < from) return j;
     if (boundary == Boundary::zero) return -1;

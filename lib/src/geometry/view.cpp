@@ -14,6 +14,15 @@ std::byte* View::at(const Shape& index) const {
 
 bool View::is_dense() const { return same_layout(*this, dense_view(data, type, box)); }
 
+View real_parts(View view) {
+  if (!is_complex(view.type)) return view;
+  view.type = real_of(view.type);
+  view.box.begin.push_back(0);
+  view.box.end.push_back(2);
+  view.strides.push_back(size_of(view.type));
+  return view;
+}
+
 bool same_layout(const View& a, const View& b) {
   if (a.type != b.type || a.box != b.box) return false;
   for (std::size_t axis = 0; axis < a.strides.size(); ++axis) {

@@ -30,6 +30,8 @@ using Pieces = std::vector<View>;
 /// In C order, for elements of the given size.
 Shape dense_strides(const Shape& shape, Index element);
 View dense_view(std::byte* data, Type type, const Box& box, Place place = Place::pageable);
+/// A complex view as a real one with a further, last axis for the two parts. A real view stays as it is.
+View real_parts(View view);
 /// Whether the two would be the same array at the same address.
 bool same_layout(const View& a, const View& b);
 /// The lowest and the highest byte of a view that is not empty.

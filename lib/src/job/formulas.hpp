@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <numbers>
 #include <variant>
 
 #include "job/frequency.hpp"
@@ -96,18 +97,62 @@ struct BandGain : FormulaDefaults {
   }
 };
 
-/// Multiplies by numerator / |f|^2, and the mean by 0.
+/// Multiplies by numerator / (|f|^2 + screening), and by 0 where that has no value.
 struct PoissonGain : FormulaDefaults {
   static constexpr const char* name = "Poisson gain";
   double numerator = 0;
+  double screening = 0;
+  bool differences = false;  ///< |f|^2 is what second differences make of it.
 
-  std::array<double, 1> parameters() const { return {numerator}; }
+  std::array<double, 3> parameters() const { return {numerator, screening, differences ? 1.0 : 0.0}; }
+  BIGFFT_HOST_DEVICE double term(const FrequencyAxis& axis, Index k) const {
+    if (!differences) return axis.squared(k);
+    const double angle = std::numbers::pi / static_cast<double>(axis.length);
+    const double f = sin(angle * axis.mode(k)) / angle * axis.step;
+    return f * f;
+  }
   template <class Real>
   BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> /*b*/, double f2) const {
-    return a.times(f2 > 0 ? numerator / f2 : 0.0);
+    return a.times(f2 + screening > 0 ? numerator / (f2 + screening) : 0.0);
   }
 };
 
-using Formula = std::variant<Copy, Product, GaussianGain, BandGain, PoissonGain>;
+/// The smooth part of the free-space Green's function: -volume erf(r / width) / (4 pi r). Its "frequencies"
+/// are distances.
+struct FarPotential : FormulaDefaults {
+  static constexpr const char* name = "Green's function";
+  static constexpr int inputs = 0;
+  double width = 1;
+  double volume = 1;
+
+  std::array<double, 2> parameters() const { return {width, volume}; }
+  template <class Real>
+  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> /*a*/, Value<Real> /*b*/, double r2) const {
+    const double r = sqrt(r2);
+    const double inverse = r > 0 ? erf(r / width) / r : 2 * std::numbers::inv_sqrtpi / width;
+    return {static_cast<Real>(-volume / (4 * std::numbers::pi) * inverse), 0};
+  }
+};
+
+/// Multiplies by the spectrum of a `FarPotential`, which is the second input, plus that of the rest of the
+/// Green's function, which is known exactly.
+struct FreeSpaceGain : FormulaDefaults {
+  static constexpr const char* name = "free-space gain";
+  static constexpr int inputs = 2;
+  double width = 1;
+  double factor = 1;
+
+  std::array<double, 2> parameters() const { return {width, factor}; }
+  template <class Real>
+  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> far, double f2) const {
+    constexpr double negligible =
+        sizeof(Real) == sizeof(float) ? 18 : 38;  // Beyond it, exp(-x) is rounded away.
+    const double x = std::numbers::pi * std::numbers::pi * width * width * f2;
+    const double near = x > negligible ? 1 / x : x > 0 ? (1 - exp(-x)) / x : 1;
+    return a.times(factor * (far.real - width * width / 4 * near));
+  }
+};
+
+using Formula = std::variant<Copy, Product, GaussianGain, BandGain, PoissonGain, FarPotential, FreeSpaceGain>;
 
 }  // namespace bigfft::detail

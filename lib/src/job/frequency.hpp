@@ -14,9 +14,13 @@ struct FrequencyAxis {
   Index length = 1;
   double step = 0;  ///< Between neighbouring modes; 0 for a batch axis.
   bool halved = false;
+  double shift = 0;  ///< The frequency of index 0, in steps. Between walls, `length` is twice the axis's.
 
+  BIGFFT_HOST_DEVICE double mode(Index k) const {
+    return static_cast<double>(2 * k <= length ? k : length - k) + shift;
+  }
   BIGFFT_HOST_DEVICE double squared(Index k) const {
-    const double f = static_cast<double>(2 * k <= length ? k : length - k) * step;
+    const double f = mode(k) * step;
     return f * f;
   }
   /// How many modes of the full spectrum index `k` stands for.

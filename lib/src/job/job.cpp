@@ -6,6 +6,23 @@
 
 namespace bigfft::detail {
 
+Index Transform::period() const {
+  if (is_dft()) return length;
+  return 2 * (kind == Kind::dct1 ? length - 1 : kind == Kind::dst1 ? length + 1 : length);
+}
+
+TrigRule Transform::trig_rule() const {
+  int type = (static_cast<int>(kind) - static_cast<int>(Kind::dct1)) % 4 + 1;
+  // Types 2 and 3 undo each other, and the others themselves.
+  if (direction == Direction::inverse && (type == 2 || type == 3)) type = 5 - type;
+  return {type, kind >= Kind::dst1, length, orthogonal, scale, before, after};
+}
+
+Transform Transform::inner_fft() const {
+  const TrigRule rule = trig_rule();
+  return {axis, rule.fft_length(), rule.type == 3 ? Direction::inverse : Direction::forward, rule.type != 4};
+}
+
 AxisSet Step::whole_axes() const {
   if (const auto* transform = as<Transform>()) return only(transform->axis);
   const auto* map = as<Map>();
@@ -39,6 +56,12 @@ int Job::pointwise(Pointwise pointwise, std::vector<int> from) {
   const bool constant = std::ranges::all_of(from, [&](int array) { return arrays[array].constant; });
   const int result = add({arrays[from[0]].shape, arrays[from[0]].type, {}, constant});
   steps.push_back({std::move(pointwise), std::move(from), {result}});
+  return result;
+}
+
+int Job::generate(Pointwise pointwise, Shape shape, Type type) {
+  const int result = add({std::move(shape), type, {}, true});
+  steps.push_back({std::move(pointwise), {}, {result}});
   return result;
 }
 

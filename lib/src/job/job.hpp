@@ -5,6 +5,7 @@
 #include "geometry/axis_map.hpp"
 #include "geometry/box.hpp"
 #include "job/formulas.hpp"
+#include "job/trig.hpp"
 
 // What is to be computed, as plain data. It says nothing of order, tiles or memory.
 namespace bigfft::detail {
@@ -32,15 +33,28 @@ struct Transform {
   /// If not 0, a line is transformed in blocks, each this much further along the field than the last. The
   /// spectrum is that of one block, so it cannot outlast a tile.
   Index hop = 0;
+  Kind kind = Kind::dft;    ///< Any other keeps its input's type, and is never `real`.
+  bool orthogonal = false;  ///< Weights the ends of a cosine or sine transform, as SciPy's `orthogonalize`.
+
+  bool is_dft() const { return kind == Kind::dft; }
+  /// What a forward and an inverse transform multiply by, if neither is scaled.
+  Index period() const;
+  /// If it is not a DFT: how to compute it, and the plain FFT at the heart of that.
+  TrigRule trig_rule() const;
+  Transform inner_fft() const;
 
   /// For an input of type `from`.
   Type output_type(Type from) const {
+    if (!is_dft()) return from;
     return real && direction == Direction::inverse ? real_of(from) : complex_of(from);
   }
-  bool commutes_with(const Transform& other) const { return axis != other.axis && !real && !other.real; }
+  bool commutes_with(const Transform& other) const {
+    return axis != other.axis && (!is_dft() || !other.is_dft() || (!real && !other.real));
+  }
 };
 
-/// One array from one or two, by a formula. Along an axis of length 1 the second stands for every index.
+/// One array from none, one or two, by a formula. Along an axis of length 1 the second stands for every
+/// index.
 struct Pointwise {
   Formula formula{};
   std::vector<FrequencyAxis> frequencies{};  ///< One for each axis, if the formula has terms.
@@ -87,6 +101,7 @@ struct Job {
   int transform(int array, const Transform& transform);
   int transform(int array, const std::vector<Transform>& transforms);
   int pointwise(Pointwise pointwise, std::vector<int> from);
+  int generate(Pointwise pointwise, Shape shape, Type type);
   std::vector<int> map(Map map, std::vector<int> from, int count);
   void reduce(Reduce reduce, int array);
   void output(int array, std::string name = "output");

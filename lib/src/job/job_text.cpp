@@ -8,7 +8,10 @@ namespace bigfft::detail {
 namespace {
 
 std::string name_of_action(const Transform& transform) {
-  return transform.direction == Direction::forward ? "FFT" : "inverse FFT";
+  constexpr std::array names{"FFT",   "DCT-I",  "DCT-II",  "DCT-III", "DCT-IV",
+                             "DST-I", "DST-II", "DST-III", "DST-IV"};
+  return fmt::format("{}{}", transform.direction == Direction::forward ? "" : "inverse ",
+                     names.at(static_cast<std::size_t>(transform.kind)));
 }
 std::string name_of_action(const Pointwise& pointwise) {
   return std::visit([](const auto& formula) { return formula.name; }, pointwise.formula);
@@ -21,20 +24,21 @@ std::string name_of_step(const Step& step) {
 }
 
 std::string details(const AxisMap& map) {
-  return fmt::format("[{} {} {} {} {}]", map.from, map.to, map.offset, static_cast<int>(map.boundary),
-                     map.filled);
+  return fmt::format("[{} {} {} {} {} {}]", map.from, map.to, map.offset, static_cast<int>(map.boundary),
+                     map.filled, map.head);
 }
 
 std::string details(const std::vector<FrequencyAxis>& frequencies) {
   std::string text;
   for (const FrequencyAxis& axis : frequencies)
-    text += fmt::format(" [{} {} {}]", axis.length, axis.step, axis.halved);
+    text += fmt::format(" [{} {} {} {}]", axis.length, axis.step, axis.halved, axis.shift);
   return text;
 }
 
 std::string details(const Transform& transform) {
-  return fmt::format("axis {} length {} real {} scale {} {} {}", transform.axis, transform.length,
-                     transform.real, transform.scale, details(transform.before), details(transform.after));
+  return fmt::format("axis {} length {} real {} orthogonal {} scale {} {} {}", transform.axis,
+                     transform.length, transform.real, transform.orthogonal, transform.scale,
+                     details(transform.before), details(transform.after));
 }
 
 std::string details(const Pointwise& pointwise) {

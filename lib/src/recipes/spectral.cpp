@@ -48,17 +48,16 @@ Map operator_step(const Field& field, const Operator& function) {
 Job operation_job(const Field& field, const Operation& operation) {
   if (const auto* convolution = std::get_if<Convolution>(&operation))
     return convolution_job(field, *convolution);
+  if (const auto* poisson = std::get_if<Poisson>(&operation)) return poisson_job(field, *poisson);
   const FieldGrid grid(field);
   const std::vector<Transform> forward = forward_transforms(field.shape, field.type, grid.axes());
   Job job;
   int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
   if (const auto* function = std::get_if<Operator>(&operation)) {
     spectrum = job.map(operator_step(field, *function), {spectrum}, 1)[0];
-  } else if (const auto* filter = std::get_if<Filter>(&operation)) {
-    spectrum = job.pointwise({filter_gain(*filter, grid.unit()), grid.frequencies()}, {spectrum});
   } else {
-    const PoissonGain gain{{}, -std::pow(grid.unit() / (2 * std::numbers::pi), 2)};
-    spectrum = job.pointwise({gain, grid.frequencies()}, {spectrum});
+    spectrum = job.pointwise({filter_gain(std::get<Filter>(operation), grid.unit()), grid.frequencies()},
+                             {spectrum});
   }
   job.output(job.transform(spectrum, undoing(forward)));
   return job;

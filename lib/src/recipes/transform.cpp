@@ -14,14 +14,15 @@ namespace {
 
 double scale_for(const Transform& transform, Norm norm) {
   check_enum(norm, Norm::forward, "norm");
-  const auto length = static_cast<double>(transform.length);
+  const auto length = static_cast<double>(transform.period());
   if (norm == Norm::ortho) return 1 / std::sqrt(length);
   return norm == (transform.direction == Direction::inverse ? Norm::backward : Norm::forward) ? 1 / length
                                                                                               : 1;
 }
 
 /// Each transform crops or pads what comes to it. What the first along an axis would crop is not read.
-Job resizing_job(Shape shape, Type type, std::vector<Transform> transforms, Norm norm) {
+Job resizing_job(Shape shape, Type type, std::vector<Transform> transforms, Norm norm,
+                 std::optional<bool> orthogonalize = {}) {
   check_shape(shape, "input's shape", max_job_rank);
   Shape read = shape;
   Shape largest = shape;
@@ -34,6 +35,7 @@ Job resizing_job(Shape shape, Type type, std::vector<Transform> transforms, Norm
     map.from = std::exchange(shape[axis], transform.after.to);
     largest[axis] = std::max(largest[axis], transform.length);
     transform.scale = scale_for(transform, norm);
+    transform.orthogonal = !transform.is_dft() && orthogonalize.value_or(norm == Norm::ortho);
   }
   check_shape(largest, "padded shape", max_job_rank);
   Job job;
@@ -60,17 +62,20 @@ Job transform_job(const Problem& problem, bool shifted) {
   check_shape(problem.shape);
   check_enum(problem.direction, Direction::inverse, "direction");
   const bool inverse = problem.direction == Direction::inverse;
-  std::vector<Transform> list =
-      forward_transforms(problem.shape, problem.type, checked_axes(problem.axes, problem.shape));
+  std::vector<Transform> list = forward_transforms(
+      problem.shape, problem.type, checked_axes(problem.axes, problem.shape), problem.kinds, problem.modes);
+  const Type spectrum_type = spectrum_of(problem.shape, problem.type, list).type;
+  if (!problem.modes.empty() && inverse && !problem.resize_from.empty())
+    throw InvalidArgument("a spectrum cannot both be resized and have its modes given");
   if (inverse) list = undoing(list);
   const Shape shape = checked_input_shape(problem, list);
   for (Transform& transform : list) {
-    if (!shifted || transform.real) continue;
+    if (!shifted || transform.real || !transform.is_dft()) continue;
     AxisMap& map = inverse ? transform.before : transform.after;
     const Index modes = inverse ? shape[transform.axis] : map.from;
     map = {modes, map.to, inverse ? modes / 2 : -(modes / 2), Boundary::wrap, modes};
   }
-  return resizing_job(shape, inverse ? complex_of(problem.type) : problem.type, list, problem.norm);
+  return resizing_job(shape, inverse ? spectrum_type : problem.type, list, problem.norm);
 }
 
 Job transform_job(const Sequence& sequence) {
@@ -87,15 +92,18 @@ Job transform_job(const Sequence& sequence) {
   if (count > Pipeline::max_steps)
     throw InvalidArgument(fmt::format("{} axes are listed; the limit is {}", count, Pipeline::max_steps));
 
+  const std::vector<Kind> kinds = for_each_axis(sequence.kinds, count, "kinds");
   std::vector<Transform> list;
+  Type type = sequence.type;
   for (std::size_t i = count; i-- > 0;) {
     check_shape({sequence.lengths[i]}, "length");
-    const Transform forward =
-        forward_transform(checked_axis(sequence.axes[i], shape), sequence.lengths[i], real && i + 1 == count);
+    const Transform forward = forward_transform(checked_axis(sequence.axes[i], shape), sequence.lengths[i],
+                                                kinds[i] == Kind::dft && !is_complex(type), kinds[i]);
+    type = forward.output_type(type);
     list.push_back(inverse ? undoing(forward) : forward);
   }
   if (real && inverse) std::ranges::reverse(list);
-  return resizing_job(shape, inverse ? complex_of(sequence.type) : sequence.type, list, sequence.norm);
+  return resizing_job(shape, inverse ? type : sequence.type, list, sequence.norm, sequence.orthogonalize);
 }
 
 }  // namespace bigfft::detail

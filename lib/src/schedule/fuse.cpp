@@ -94,7 +94,7 @@ Schedule fuse(const Job& job, const Fusing& fusing) {
       const auto alike = std::ranges::find_if(passes, [&](const Pass& other) {
         return !fusing.apart && other.whole == pass.whole && other.domain == pass.domain &&
                other.is_constant() == pass.is_constant() &&
-               other.job.input_array().shape == pass.job.input_array().shape;
+               other.job.arrays[other.ports[0].array].shape == pass.job.arrays[pass.ports[0].array].shape;
       });
       if (alike == passes.end()) {
         passes.push_back(std::move(pass));

@@ -51,7 +51,7 @@ bool is_beyond_engine(const Schedule& schedule, const Pass& pass, const Port& po
 
 /// On disk a tile's result takes the place of its source, if it has its shape and type.
 bool shares_one_buffer(const Pass& pass, bool on_disk) {
-  if (!on_disk || pass.job.outputs.size() != 1) return false;
+  if (!on_disk || pass.job.inputs.empty() || pass.job.outputs.size() != 1) return false;
   const Array& from = pass.job.input_array();
   const Array& to = pass.job.output_array();
   return from.shape == to.shape && from.type == to.type &&

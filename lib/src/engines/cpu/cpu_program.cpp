@@ -126,11 +126,13 @@ class CpuProgram : public Program {
   void run_step(Flight& flight, int index, int lane) const {
     const Step& step = job_.steps[index];
     const std::vector<View>& views = flight.views;
-    const View& first = views[step.inputs[0]];
+    // A formula ignores the operands that it does not have.
+    const std::vector<int>& operands = step.inputs.empty() ? step.outputs : step.inputs;
+    const View& first = views[operands[0]];
     if (const std::optional<LineTransform>& lines = lines_[index]) {
       lines->run(first, views[step.outputs[0]], flight.memory + layout_.line_offset());
     } else if (const auto* pointwise = step.as<Pointwise>()) {
-      apply_formula(*pointwise, views[step.outputs[0]], first, views[step.inputs.back()]);
+      apply_formula(*pointwise, views[step.outputs[0]], first, views[operands.back()]);
     } else if (const auto* reduce = step.as<Reduce>()) {
       sum_in_shells(*reduce, first, sums_of(lane));
     } else {

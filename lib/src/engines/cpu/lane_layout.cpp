@@ -57,9 +57,9 @@ void LaneLayout::gather_arrays() {
       if (buffer_of_[input] < 0) settle(input, -1);
     }
     const auto* map = step.as<Map>();
-    const int first = step.inputs[0];
+    const int first = step.inputs.empty() ? -1 : step.inputs[0];
     const bool stored = std::ranges::count(job.outputs, first) != 0;
-    const bool in_place = (map == nullptr || map->in_place) && last[first] == index && !stored;
+    const bool in_place = first >= 0 && (map == nullptr || map->in_place) && last[first] == index && !stored;
     for (const int output : step.outputs) settle(output, in_place ? buffer_of_[first] : -1);
   }
 }
@@ -126,7 +126,9 @@ Footprint LaneLayout::footprint() const {
   for (const Step& step : pass_.job.steps) {
     const auto* transform = step.as<Transform>();
     if (transform == nullptr) continue;
-    const Index line = aligned(rough_part(transform->length) * size_of(complex_of(pass_.job.arrays[0].type)));
+    if (!transform->is_dft()) tables += trig_table_bytes(*transform);
+    const Index length = transform->is_dft() ? transform->length : transform->inner_fft().length;
+    const Index line = aligned(rough_part(length) * size_of(complex_of(pass_.job.arrays[0].type)));
     tables += 8 * line;
     buffers = std::max(buffers, 3 * line);
   }

@@ -71,7 +71,7 @@ void move_lines(const Lines to, const Lines from, Index length, Index count) {
 template <class T>
 void remap_lines(const Lines& to, const Lines& from, const AxisMap& map, Index count) {
   const Index first = std::clamp<Index>(-map.offset, 0, map.to);
-  const Index end = std::clamp(std::min(map.from - map.offset, map.filled), first, map.to);
+  const Index end = std::clamp(std::min({map.from - map.offset, map.filled, map.head}), first, map.to);
   move_lines<T>({to.at(first, 0), to.along, to.across},
                 {from.at(first + map.offset, 0), from.along, from.across}, end - first, count);
   const auto extend = [&](Index i) {
@@ -85,7 +85,12 @@ void remap_lines(const Lines& to, const Lines& from, const AxisMap& map, Index c
     }
   };
   for (Index i = 0; i < first; ++i) extend(i);
-  for (Index i = end; i < map.to; ++i) extend(i);
+  const Index tail = std::max<Index>(0, std::min(map.from, map.to) - map.head);
+  for (Index i = end; i < map.to - tail; ++i) extend(i);
+  if (tail > 0) {
+    move_lines<T>({to.at(map.to - tail, 0), to.along, to.across},
+                  {from.at(map.from - tail, 0), from.along, from.across}, tail, count);
+  }
 }
 
 }  // namespace
@@ -94,11 +99,16 @@ LineTransform::LineTransform(const Transform& step, Type type, const Shape& tile
     : step_(step),
       block_(block_lines(step, type, tile)),
       pitch_(line_pitch(step, type)),
-      plan_(with_precision(type, [&](auto real) {
-        return Fftw<decltype(real)>::plan(step.length, step.real, step.direction);
-      })) {}
+      plan_(with_precision(type,
+                           [&](auto real) {
+                             return step.is_dft()
+                                        ? Fftw<decltype(real)>::plan(step.length, step.real, step.direction)
+                                        : nullptr;
+                           })),
+      trig_(step.is_dft() ? nullptr : make_trig_transform(step, type, tile)) {}
 
 Index LineTransform::buffer_bytes(const Transform& step, Type type, const Shape& tile) {
+  if (!step.is_dft()) return trig_buffer_bytes(step, type, tile);
   return aligned((block_lines(step, type, tile) + 1) * line_pitch(step, type));
 }
 
@@ -142,6 +152,7 @@ void LineTransform::run_as(const View& from, const View& to, std::byte* buffer) 
 }
 
 void LineTransform::run(const View& from, const View& to, std::byte* buffer) const {
+  if (trig_) return trig_(from, to, buffer);
   with_precision(from.type, [&]<class Real>(Real) {
     using Complex = std::complex<Real>;
     if (!is_complex(from.type)) return run_as<Real, Real, Complex>(from, to, buffer);

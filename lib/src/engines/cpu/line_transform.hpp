@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "engines/cpu/trig_transform.hpp"
 #include "geometry/view.hpp"
 #include "job/job.hpp"
 
@@ -29,6 +30,7 @@ class LineTransform {
   Index block_;  ///< Lines gathered at once.
   Index pitch_;
   std::shared_ptr<void> plan_;
+  TrigTransform trig_;  ///< In place of a plan, if it is no DFT.
 };
 
 }  // namespace bigfft::detail

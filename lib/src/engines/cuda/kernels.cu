@@ -43,16 +43,17 @@ struct Position {
   Index from = 0;
   Index to = 0;
   bool zero = false;
+  Index mapped = 0;  ///< The index in the mapped loop.
 
   __device__ Position advanced(const Remap& remap, int loop, Index index) const {
     const Index source = loop == remap.mapped_loop ? remap.map.source(index) : index;
     return {from + source * remap.loops[loop].from_stride, to + index * remap.loops[loop].to_stride,
-            zero || source < 0};
+            zero || source < 0, loop == remap.mapped_loop ? index : mapped};
   }
 };
 
-template <class Real>
-__global__ void remap_kernel(const __grid_constant__ Remap remap, unsigned x_blocks, unsigned y_blocks) {
+template <class Body>
+__device__ void for_each_position(const Remap& remap, unsigned x_blocks, unsigned y_blocks, Body body) {
   unsigned block = blockIdx.x;
   const Index x = Index{block % x_blocks} * blockDim.x + threadIdx.x;
   block /= x_blocks;
@@ -65,14 +66,37 @@ __global__ void remap_kernel(const __grid_constant__ Remap remap, unsigned x_blo
     column = column.advanced(remap, loop, block % count);
     block /= count;
   }
+  for (unsigned row = 0; row < rows_per_thread && y < remap.loops[1].count; ++row, y += blockDim.y)
+    body(column.advanced(remap, 1, y));
+}
+
+template <class Real>
+__global__ void remap_kernel(const __grid_constant__ Remap remap, unsigned x_blocks, unsigned y_blocks) {
   const auto scale = static_cast<Real>(remap.scale);
-  for (unsigned row = 0; row < rows_per_thread && y < remap.loops[1].count; ++row, y += blockDim.y) {
-    const Position at = column.advanced(remap, 1, y);
+  for_each_position(remap, x_blocks, y_blocks, [&](const Position& at) {
     Value<Real> value;
     if (!at.zero) value = load_value<Real>(remap.from + at.from, remap.from_complex, remap.aligned);
     store_value<Real>(remap.to + at.to, {value.real * scale, value.imaginary * scale}, remap.to_complex,
                       remap.aligned);
-  }
+  });
+}
+
+template <class Real>
+__global__ void mix_kernel(const __grid_constant__ Remap remap, unsigned x_blocks, unsigned y_blocks,
+                           const __grid_constant__ TrigRule rule, bool into_fft) {
+  const Index stride = remap.loops[remap.mapped_loop].from_stride;
+  Mix<Real> mix;
+  Index mixed = -1;
+  for_each_position(remap, x_blocks, y_blocks, [&](const Position& at) {
+    if (at.mapped != mixed)
+      mix = into_fft ? rule.into_fft<Real>(at.mapped) : rule.out_of_fft<Real>(at.mapped);
+    mixed = at.mapped;
+    const auto value = [&](Index i) {
+      return *reinterpret_cast<const Real*>(remap.from + at.from + (i - at.mapped) * stride);
+    };
+    *reinterpret_cast<Real*>(remap.to + at.to) =
+        mix.first_weight * value(mix.first) + mix.second_weight * value(mix.second);
+  });
 }
 
 /// Calls body(addresses, position, modes) for this thread's part of the tile, with the terms of `formula`.
@@ -182,9 +206,26 @@ cudaError_t launch_on_rows(void (*kernel)(Rows, Arguments...), cudaStream_t stre
   return launch(kernel, dim3(across, along), block, stream, tile, arguments...);
 }
 
+template <class... Arguments>
+cudaError_t launch_on_positions(void (*kernel)(Remap, unsigned, unsigned, Arguments...), cudaStream_t stream,
+                                const Remap& remap, Arguments... arguments) {
+  // In a transposition a warp covers 8 x 4 values, so that it reads and writes whole 32-byte sectors.
+  const bool transposes = std::abs(remap.loops[1].from_stride) < std::abs(remap.loops[0].from_stride);
+  const Index narrow =
+      std::max<Index>(8, block_threads / std::max<Index>(1, remap.loops[1].count / rows_per_thread));
+  const dim3 block = block_for(remap.loops[0].count, transposes ? narrow : Index{block_threads});
+  const auto x_blocks = static_cast<unsigned>(ceil_div(remap.loops[0].count, block.x));
+  const auto y_blocks = static_cast<unsigned>(ceil_div(remap.loops[1].count, block.y * rows_per_thread));
+  Index blocks = Index{x_blocks} * y_blocks;
+  for (int loop = 2; loop < remap.depth; ++loop) blocks *= remap.loops[loop].count;
+  if (blocks > INT32_MAX) return cudaErrorInvalidConfiguration;
+  return launch(kernel, dim3(blocks), block, stream, remap, x_blocks, y_blocks, arguments...);
+}
+
 template <class Real, class... F>
 auto all_kernels(const std::variant<F...>& /*formula*/) {
   return std::array{reinterpret_cast<const void*>(remap_kernel<Real>),
+                    reinterpret_cast<const void*>(mix_kernel<Real>),
                     reinterpret_cast<const void*>(shells_kernel<Real>),
                     reinterpret_cast<const void*>(formula_kernel<Real, F>)...};
 }
@@ -203,17 +244,12 @@ cudaError_t Kernels<Real>::load() {
 
 template <class Real>
 cudaError_t Kernels<Real>::remap(const Remap& remap, cudaStream_t stream) {
-  // In a transposition a warp covers 8 x 4 values, so that it reads and writes whole 32-byte sectors.
-  const bool transposes = std::abs(remap.loops[1].from_stride) < std::abs(remap.loops[0].from_stride);
-  const Index narrow =
-      std::max<Index>(8, block_threads / std::max<Index>(1, remap.loops[1].count / rows_per_thread));
-  const dim3 block = block_for(remap.loops[0].count, transposes ? narrow : Index{block_threads});
-  const auto x_blocks = static_cast<unsigned>(ceil_div(remap.loops[0].count, block.x));
-  const auto y_blocks = static_cast<unsigned>(ceil_div(remap.loops[1].count, block.y * rows_per_thread));
-  Index blocks = Index{x_blocks} * y_blocks;
-  for (int loop = 2; loop < remap.depth; ++loop) blocks *= remap.loops[loop].count;
-  if (blocks > INT32_MAX) return cudaErrorInvalidConfiguration;
-  return launch(remap_kernel<Real>, dim3(blocks), block, stream, remap, x_blocks, y_blocks);
+  return launch_on_positions(remap_kernel<Real>, stream, remap);
+}
+
+template <class Real>
+cudaError_t Kernels<Real>::mix(const Remap& remap, const TrigRule& rule, bool into_fft, cudaStream_t stream) {
+  return launch_on_positions(mix_kernel<Real>, stream, remap, rule, into_fft);
 }
 
 template <class Real>

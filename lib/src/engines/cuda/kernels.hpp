@@ -4,6 +4,7 @@
 
 #include "geometry/axis_map.hpp"
 #include "job/formulas.hpp"
+#include "job/trig.hpp"
 
 // The GPU's side of the steps. Arguments are plain data, so that nvcc sees little of the library.
 namespace bigfft::detail {
@@ -50,6 +51,8 @@ struct Kernels {
   /// CUDA would otherwise allocate for each kernel at its first launch.
   static cudaError_t load();
   static cudaError_t remap(const Remap& remap, cudaStream_t stream);
+  /// `remap` is of real numbers, and its mapped loop runs along the lines with a map that changes nothing.
+  static cudaError_t mix(const Remap& remap, const TrigRule& rule, bool into_fft, cudaStream_t stream);
   static cudaError_t apply(const Formula& formula, const Rows& rows, cudaStream_t stream);
   static cudaError_t sum_in_shells(const Rows& rows, const Binning& binning, double* sums,
                                    cudaStream_t stream);

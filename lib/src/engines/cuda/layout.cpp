@@ -22,7 +22,8 @@ Index most_slots(const Job& job) {
   for (int index = 0; index < std::ssize(job.steps); ++index) {
     const Step& step = job.steps[index];
     const auto* map = step.as<Map>();
-    const bool needs_room = map != nullptr ? !map->in_place : last[step.inputs[0]] > index;
+    const bool needs_room =
+        map != nullptr ? !map->in_place : !step.inputs.empty() && last[step.inputs[0]] > index;
     most = std::max(
         most,
         live + std::max<Index>(1, needs_room ? std::ssize(step.outputs) + (map != nullptr ? 0 : 1) : 0));
@@ -30,6 +31,12 @@ Index most_slots(const Job& job) {
     live += std::ranges::count_if(step.outputs, [&](int array) { return last[array] > index; });
   }
   return most;
+}
+
+/// For the FFT within a cosine or sine transform.
+LineBatch inner_batch(const Transform& step, Type type, Index lines) {
+  const Transform fft = step.inner_fft();
+  return {fft, fft.real && fft.direction == Direction::forward ? real_of(type) : complex_of(type), lines};
 }
 
 }  // namespace
@@ -63,8 +70,10 @@ CudaLayout::CudaLayout(const Pass& pass, const WorkspaceQuery& workspace)
     const auto* transform = step.as<Transform>();
     if (transform == nullptr) continue;
     const Shape shape = pass.shape_in(step.inputs[0], pass.tile);
-    const Index lines = product(shape) / shape[transform->axis];
-    batch.emplace(*transform, job.arrays[step.inputs[0]].type, lines);
+    const Type type = job.arrays[step.inputs[0]].type;
+    const Index lines =
+        product(shape) / shape[transform->axis] * (!transform->is_dft() && is_complex(type) ? 2 : 1);
+    batch = transform->is_dft() ? LineBatch(*transform, type, lines) : inner_batch(*transform, type, lines);
     // The last batch is filled up.
     const Type complex = complex_of(batch->from);
     slot_bytes =

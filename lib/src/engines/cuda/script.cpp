@@ -258,7 +258,8 @@ class ScriptWriter {
 bool is_scripted(const Pass& pass) {
   return (pass.on_card || (!pass.nested && pass.tile == pass.domain)) &&
          std::ranges::all_of(pass.job.steps, [](const Step& step) {
-           return !step.as<Transform>() || step.as<Transform>()->hop == 0;
+           const auto* transform = step.as<Transform>();
+           return transform != nullptr ? transform->hop == 0 && transform->is_dft() : !step.inputs.empty();
          });
 }
 

@@ -67,6 +67,7 @@ std::pair<View, bool> TileInFlight::consume(int index) {
 void TileInFlight::transform(int index, const FftPlan* plan) {
   const Step& step = pass_.job.steps[index];
   const Transform& transform = *step.as<Transform>();
+  if (!transform.is_dft()) return trig_transform(index, plan);
   const LineBatch& batch = layout_.batches[index].value();
   const int axis = transform.axis;
   auto [view, owned] = consume(index);
@@ -121,9 +122,9 @@ void TileInFlight::pointwise(int index) {
   const Type type = pass_.job.arrays[output].type;
   std::vector<View> inputs;
   for (const int input : step.inputs) inputs.push_back(views_[input]);
-  const bool in_place = last_uses_[step.inputs[0]] == index && inputs[0].type == type;
-  views_[output] =
-      in_place ? consume(index).first : dense_view(take_slot(), type, inputs[0].box, Place::device);
+  const bool in_place = !inputs.empty() && last_uses_[step.inputs[0]] == index && inputs[0].type == type;
+  views_[output] = in_place ? consume(index).first
+                            : dense_view(take_slot(), type, pass_.box_in(output, box_), Place::device);
   queue_formula(*step.as<Pointwise>(), views_[output], inputs, memory_.stream);
 }
 

@@ -39,6 +39,7 @@ class TileInFlight {
   std::pair<View, bool> consume(int index);
   void run_batches(const FftPlan& plan, const LineBatch& batch, int axis, Direction direction,
                    const View& from, const View& to, Index lines) const;
+  void trig_transform(int index, const FftPlan* plan);
 
   const Pass& pass_;
   Box box_;

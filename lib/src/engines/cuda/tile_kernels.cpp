@@ -45,21 +45,13 @@ Rows rows_of(const View& result, const std::vector<View>& inputs,
   return rows;
 }
 
-}  // namespace
-
-void load_kernels() {
-  check(Kernels<float>::load(), "load bigfft's kernels");
-  check(Kernels<double>::load(), "load bigfft's kernels");
-}
-
-void remap(const View& from, const View& to, cudaStream_t stream, double scale, int axis,
-           const AxisMap& map) {
+Remap remap_between(const View& from, const View& to, double scale, int axis, const AxisMap& map) {
   struct Loop : GpuLoop {
     bool mapped = false;
   };
   Shape shape = to.box.shape();
   std::vector<Loop> loops;
-  if (axis >= 0 && !map.is_identity()) {
+  if (axis >= 0) {
     loops.push_back({{std::exchange(shape[axis], 1), from.strides[axis], to.strides[axis]}, true});
   }
   const LoopNest nest(shape, from.strides, to.strides);
@@ -86,6 +78,19 @@ void remap(const View& from, const View& to, cudaStream_t stream, double scale, 
     remap.loops[i] = static_cast<const GpuLoop&>(loops[i]);
     if (loops[i].mapped) remap.mapped_loop = i;
   }
+  return remap;
+}
+
+}  // namespace
+
+void load_kernels() {
+  check(Kernels<float>::load(), "load bigfft's kernels");
+  check(Kernels<double>::load(), "load bigfft's kernels");
+}
+
+void remap(const View& from, const View& to, cudaStream_t stream, double scale, int axis,
+           const AxisMap& map) {
+  const Remap remap = remap_between(from, to, scale, map.is_identity() ? -1 : axis, map);
   check(with_precision(to.type, [&](auto real) { return Kernels<decltype(real)>::remap(remap, stream); }),
         "rearrange a tile");
 }
@@ -97,6 +102,14 @@ void clear_imaginary_ends(const View& spectrum, int axis, Index length, cudaStre
                  spectrum.strides};
   imaginary.strides[axis] *= length / 2;
   remap(imaginary, imaginary, stream, 1, axis, {.from = ends, .to = ends, .filled = 0});
+}
+
+void queue_mix(const View& from, const View& to, int axis, const TrigRule& rule, bool into_fft,
+               cudaStream_t stream) {
+  const Remap remap = remap_between(from, to, 1, axis, {to.box.extent(axis), to.box.extent(axis)});
+  check(with_precision(to.type,
+                       [&]<class Real>(Real) { return Kernels<Real>::mix(remap, rule, into_fft, stream); }),
+        "rearrange a tile");
 }
 
 void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,

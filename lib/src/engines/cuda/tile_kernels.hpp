@@ -19,6 +19,10 @@ void remap(const View& from, const View& to, cudaStream_t stream, double scale =
 /// Nyquist frequency. NumPy ignores them, and cuFFT does not.
 void clear_imaginary_ends(const View& spectrum, int axis, Index length, cudaStream_t stream);
 
+/// One side of a cosine or sine transform along `axis`, between real views that do not overlap.
+void queue_mix(const View& from, const View& to, int axis, const TrigRule& rule, bool into_fft,
+               cudaStream_t stream);
+
 /// `result` may be one of `inputs`.
 void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,
                    cudaStream_t stream);
