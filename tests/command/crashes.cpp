@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 #include <random>
 
@@ -166,6 +167,23 @@ TEST_CASE("a stopped run with nothing to resume leaves nothing") {
     CHECK_THAT(stopped.err, Says("nothing was saved"));
     CHECK(box.files() == Names{"in.h5"});
   }
+}
+
+TEST_CASE("a checkpoint of format 1 is not continued: its files go, with a message") {
+  const DiskJob job;
+  REQUIRE(job.run(with_fault("term", job.last_call() / 2) + job.command).status == 128 + SIGTERM);
+  const Names left = job.files();
+  const auto name =
+      std::ranges::find_if(left, [](const std::string& file) { return file.ends_with("checkpoint"); });
+  REQUIRE(name != left.end());
+  std::string text = job.read(*name);
+  text[text.find(' ') + 1] = '1';
+  job.write(*name, text);
+  const Finished redone = job.must(job.command + " --resume --report -");
+  CHECK_THAT(redone.err, Says("earlier bigfft") && Says("afresh"));
+  CHECK(Json(redone.out)["/resumed_tiles"] == 0);
+  CHECK(job.same("out.h5", "whole.h5"));
+  CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
 }
 
 TEST_CASE("a checkpoint serves only the same input and options") {

@@ -29,6 +29,29 @@ __global__ void multiply(Product product, std::int64_t size) {
   value[0] = real;
 }
 
+template <class Real>
+__global__ void mix_inputs(Mix mix, std::int64_t size) {
+  std::int64_t rest = blockIdx.x * std::int64_t{blockDim.x} + threadIdx.x;
+  if (rest >= size) return;
+  std::int64_t offsets[Mix::max_inputs + 1] = {};
+  std::int64_t position = 0;
+  std::int64_t place = 1;
+  for (int axis = mix.rank - 1; axis >= 0; rest /= mix.shape[axis--], place *= 3) {
+    const std::int64_t at = rest % mix.shape[axis];
+    position += place * (mix.begin[axis] + at);
+    for (int j = 0; j <= mix.inputs; ++j)
+      offsets[j] +=
+          (mix.reversed[axis] && j < mix.inputs ? mix.shape[axis] - 1 - at : at) * mix.strides[j][axis];
+  }
+  for (int part = 0; part < mix.parts; ++part) {
+    double sum = 0;
+    for (int j = 0; j < mix.inputs; ++j)
+      sum += mix.weights[j] * static_cast<const Real*>(mix.data[j])[offsets[j] * mix.parts + part];
+    static_cast<Real*>(mix.data[mix.inputs])[offsets[mix.inputs] * mix.parts + part] =
+        sum * (0.5 + position % 7 / 7.0);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<void> allocate(std::int64_t bytes) {
@@ -69,6 +92,15 @@ std::string name() {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0));
   return properties.name;
+}
+
+void queue_mix(const Mix& mix, void* stream) {
+  constexpr int threads = 256;
+  std::int64_t size = 1;
+  for (int axis = 0; axis < mix.rank; ++axis) size *= mix.shape[axis];
+  const cudaLaunchConfig_t launch{dim3(size / threads + 1),          dim3(threads), 0,
+                                  static_cast<cudaStream_t>(stream), nullptr,       0};
+  check(cudaLaunchKernelEx(&launch, mix.is_double ? mix_inputs<double> : mix_inputs<float>, mix, size));
 }
 
 void queue_product(const Product& product, void* stream) {

@@ -32,4 +32,20 @@ struct Product {
 };
 void queue_product(const Product& product, void* stream);
 
+/// The function of a RandomPipeline's map, for one output. That follows the inputs in `data` and `strides`.
+struct Mix {
+  static constexpr int max_inputs = 4;
+  bool is_double;
+  int parts;  ///< Real numbers in an element.
+  int rank;
+  int inputs;
+  void* data[max_inputs + 1];
+  std::int64_t strides[max_inputs + 1][Product::max_rank];
+  double weights[max_inputs];
+  std::int64_t begin[Product::max_rank];
+  std::int64_t shape[Product::max_rank];
+  bool reversed[Product::max_rank];
+};
+void queue_mix(const Mix& mix, void* stream);
+
 }  // namespace bigfft::test::gpu

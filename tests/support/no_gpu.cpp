@@ -17,6 +17,7 @@ std::shared_ptr<void> make_stream() { refuse(); }
 void finish() { refuse(); }
 std::int64_t free_bytes() { refuse(); }
 std::string name() { refuse(); }
+void queue_mix(const Mix&, void*) { refuse(); }
 void queue_product(const Product&, void*) { refuse(); }
 
 }  // namespace bigfft::test::gpu
