@@ -37,7 +37,7 @@ std::string with_bar(const std::string& text, double fraction, int columns) {
 
 void Console::say(const std::string& message) {
   erase_bar();
-  stream_ << "bigfft: " + message + "\n" << std::flush;
+  stream_ << "bigfft: " + printable(message) + "\n" << std::flush;
 }
 
 void Console::show(const Progress& progress, double seconds) {
@@ -66,6 +66,12 @@ void Console::show(const Progress& progress, double seconds) {
 void Console::erase_bar() {
   if (bar_is_drawn_) stream_ << erase_line << std::flush;
   bar_is_drawn_ = false;
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::iscntrl(letter) != 0 && letter != '\n'; }, '?');
+  return text;
 }
 
 int terminal_columns() {

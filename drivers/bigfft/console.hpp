@@ -34,6 +34,9 @@ class Console {
   bool bar_is_drawn_ = false;
 };
 
+/// Text from a file must not be able to steer the terminal, so control characters other than newlines go.
+std::string printable(std::string text);
+
 /// The width of the terminal at standard error, or 0 if it is none.
 int terminal_columns();
 

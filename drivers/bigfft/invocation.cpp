@@ -81,18 +81,26 @@ FileJob job_of(const Arguments& arguments) {
   FileJob job{.force = arguments.has("force"),
               .resume = arguments.has("resume"),
               .dry_run = plans || arguments.has("dry-run"),
-              .assumed_type = plans ? assumed_type_of(arguments) : std::nullopt};
+              .assumed_type = plans ? assumed_type_of(arguments) : std::nullopt,
+              .as_complex = arguments.has("as-complex")};
   read(arguments, "in", job.input);
   read(arguments, "dataset", job.dataset);
   read(arguments, "out", job.output);
   read(arguments, "out-dataset", job.output_dataset);
   read(arguments, "dims", job.dims, parse_dims);
   read(arguments, "axes", job.axes, parse_axes);
-  read(arguments, "spacing", job.spacing, parse_numbers);
+  read(arguments, "spacing", job.spacing_from_file, is_auto);
+  if (!job.spacing_from_file) read(arguments, "spacing", job.spacing, parse_numbers);
+  read(arguments, "select", job.select);
+  read(arguments, "stored-as", job.stored_as);
+  read(arguments, "offset", job.offset, parse_offset);
+  read(arguments, "out-type", job.output_type);
   read(arguments, "precision", job.precision, one_of<Precision>(precision_names));
   read(arguments, "missing", job.missing, parse_number);
   read(arguments, "scratch", job.scratch);
   read(arguments, "preview", job.preview);
+  if (arguments.command == Command::info && arguments.has("dims") && !arguments.has("stored-as"))
+    throw InvalidArgument("--dims applies to 'bigfft info' only with --stored-as");
   return job;
 }
 

@@ -9,6 +9,7 @@
 #include <iostream>
 
 #include "console.hpp"
+#include "info.hpp"
 #include "invocation.hpp"
 #include "plan.hpp"
 #include "ranks.hpp"
@@ -117,6 +118,7 @@ class Program {
 
   void work() {
     if (only_informs()) return inform();
+    if (arguments_.command == Command::info) return list();
     if (invocation_.job.dry_run) return plan();
     catch_stop_signals();
     if (arguments_.command == Command::generate) return generate_volume();
@@ -130,6 +132,13 @@ class Program {
   void inform() const {
     if (leads())
       print(arguments_.has("help") ? help_text(arguments_.command) : fmt::format("bigfft {}\n", version()));
+  }
+
+  void list() const {
+    if (!leads()) return;
+    const std::vector<ArrayInfo> arrays = list_arrays(invocation_.job);
+    if (invocation_.report != "-") print(info_text(arrays));
+    write_report(invocation_, info_json(invocation_.job, arrays));
   }
 
   void plan() {

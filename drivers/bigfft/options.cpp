@@ -23,8 +23,8 @@ struct CommandEntry {
 };
 
 /// In the order of `Command`.
-constexpr std::array<CommandEntry, 7> commands{{
-    {"", "--in FILE", "Fourier transform of an HDF5 dataset, however large, forward or inverse"},
+constexpr std::array<CommandEntry, 8> commands{{
+    {"", "--in FILE", "Fourier transform of an array in a file, however large, forward or inverse"},
     {"plan", "(--dims D [--type T] | --in FILE)",
      "Show the passes and memory of a transform without running it"},
     {"generate", "--out FILE --dims D", "Write a test volume: three known waves plus noise"},
@@ -33,6 +33,7 @@ constexpr std::array<CommandEntry, 7> commands{{
      "Apply a periodic Gaussian, low-pass, high-pass or band filter"},
     {"poisson", "--in FILE", "Solve laplacian(u) = input - mean on a periodic grid"},
     {"spectrum", "--in FILE", "Write the power spectrum in shells of frequency, as CSV"},
+    {"info", "--in FILE", "List the arrays of a file, with their shapes, types and spacing"},
 }};
 
 // Sets of commands, with a bit for each.
@@ -44,6 +45,7 @@ constexpr unsigned convolve = only(Command::convolve);
 constexpr unsigned filter = only(Command::filter);
 constexpr unsigned poisson = only(Command::poisson);
 constexpr unsigned spectrum = only(Command::spectrum);
+constexpr unsigned info = only(Command::info);
 constexpr unsigned array_jobs = transform | convolve | filter | poisson;
 constexpr unsigned jobs = array_jobs | spectrum;
 constexpr unsigned all = jobs | plan | generate;
@@ -57,13 +59,24 @@ struct OptionEntry {
 
 /// An option that means different things to different commands has an entry for each meaning.
 const std::vector<OptionEntry> options{
-    {"in", "FILE", jobs | plan, "the HDF5 file to read"},
+    {"in", "FILE", jobs | plan | info,
+     "the file to read: HDF5, netCDF, NPY, MRC, TIFF, Zarr, a folder of TIFF slices, or raw"},
     {"dataset", "PATH", jobs | plan, "its dataset (default: the only one that suits)"},
+    {"dataset", "PATH", info, "list only this dataset"},
+    {"select", "INDEX", jobs | plan | info, "the part to read, as NumPy indexes: 2,:,100:612"},
+    {"as-complex", nullptr, jobs | plan | info, "a last axis of length 2 holds real and imaginary parts"},
+    {"stored-as", "T", jobs | plan | info,
+     "the file is raw values of this type, such as '>u2', in the shape --dims"},
+    {"offset", "BYTES", jobs | plan | info, "with --stored-as: where the values start (default: 0)"},
+    {"dims", "D", info, "with --stored-as: the shape, slowest axis first"},
     {"out", "FILE", array_jobs,
-     "the HDF5 file to write (default: beside the input, named after the operation)"},
+     "the file to write: .npy, .mrc, .tif, .zarr, .nc, or else HDF5 (default: beside the input, named after "
+     "the operation)"},
     {"out", "FILE", spectrum, "the CSV file to write (default: <stem>.spectrum.csv beside the input)"},
-    {"out", "FILE", generate, "the HDF5 file to write"},
+    {"out", "FILE", generate, "the file to write: .npy, .mrc, .tif, .zarr, .nc, or else HDF5"},
     {"out-dataset", "PATH", array_jobs | generate, "its dataset (default: /data)"},
+    {"out-type", "T", array_jobs,
+     "store a field as float32, float64, or integers such as uint8, rounded and clipped"},
     {"force", nullptr, jobs | generate, "replace output files that exist"},
     {"dims", "D", jobs | plan,
      "the shape to transform, slowest axis first: 256^3, 256x256x128 or 256,256,128"},
@@ -77,7 +90,7 @@ const std::vector<OptionEntry> options{
     {"full", nullptr, transform | plan, "give real input its full spectrum, not the half"},
     {"shift", nullptr, transform | plan, "the spectrum has zero frequency in the middle"},
     {"norm", "NAME", transform | plan, "backward (default), ortho or forward, as in NumPy"},
-    {"kernel", "FILE", convolve, "the HDF5 file with the kernel"},
+    {"kernel", "FILE", convolve, "the file with the kernel"},
     {"kernel-dataset", "PATH", convolve, "its dataset (default: the only one that suits)"},
     {"boundary", "NAME", convolve, "extends the input: zero (default), wrap or reflect"},
     {"gaussian", "SIGMA", filter, "smooth with a Gaussian of this width, in units of length"},
@@ -86,9 +99,9 @@ const std::vector<OptionEntry> options{
     {"bins", "N", spectrum, "the last shell (default: half the shortest transformed axis)"},
     {"plot", "FILE", spectrum, "also draw the spectrum, as SVG"},
     {"spacing", "H", filter | poisson | spectrum,
-     "the grid step, or one for each axis: 2,1,0.5 (default: 1)"},
+     "the grid step; one for each axis, as in 2,1,0.5; or auto, from the file (default: 1)"},
     {"precision", "NAME", jobs | plan, "single or double (default: what holds the input's values)"},
-    {"missing", "V", jobs | plan, "the value to use for NaN, infinite and _FillValue cells"},
+    {"missing", "V", jobs | plan, "the value to use for cells that are NaN, infinite or marked as missing"},
     {"backend", "NAME", jobs | plan, "auto (default: a GPU if there is one), cuda or cpu"},
     {"gpu", "N", jobs | plan, "which GPU, from 0 (default: MPI ranks take them in turn)"},
     {"threads", "N", all, "CPU threads (default: one for each usable core)"},
@@ -101,9 +114,10 @@ const std::vector<OptionEntry> options{
     {"preview", "FILE", array_jobs, "also draw the result's central slices, as PNG"},
     {"dry-run", nullptr, jobs, "show the plan and write the report, but compute nothing"},
     {"report", "FILE", jobs | plan, "write passes, memory and times as JSON; - is standard output"},
-    {"quiet", nullptr, all, "say nothing but errors"},
-    {"help", nullptr, all, "show this text"},
-    {"version", nullptr, all, "show the version"},
+    {"report", "FILE", info, "write the list as JSON; - is standard output"},
+    {"quiet", nullptr, all | info, "say nothing but errors"},
+    {"help", nullptr, all | info, "show this text"},
+    {"version", nullptr, all | info, "show the version"},
 };
 
 const CommandEntry& entry_of(Command command) { return commands.at(static_cast<std::size_t>(command)); }

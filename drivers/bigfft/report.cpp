@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -50,11 +51,15 @@ std::string objection(const Invocation& invocation) {
   for (const fs::path& file : files_of(invocation)) {
     if (same_file(path, file)) return fmt::format("it is {}, which the job reads or writes", file.string());
   }
-  if (invocation.job.output.empty() && (path.extension() == ".h5" || path.extension() == ".csv")) {
+  if (invocation.job.output.empty() &&
+      std::ranges::count(std::array{".h5", ".csv", ".npy", ".mrc", ".mrcs", ".tif", ".zarr"},
+                         path.extension()) != 0) {
     return "the default output has such a name";
   }
   if (fs::weakly_canonical(path, error).extension().string().starts_with(".bigfft-"))
     return "names that end in .bigfft-* are for a run's own files";
+  if (path.filename() == "zarr.json" || path.filename().string().starts_with(".z"))
+    return "Zarr has files of that name";
   if (fs::is_directory(status)) return "it is a folder";
   // An input may draw its values from other files, through links, virtual datasets or external storage.
   if (fs::is_regular_file(status) && path.extension() != ".json") {
@@ -110,6 +115,7 @@ std::string report_text(const FileJob& job, const FileResult& result) {
             {"overhead_bytes", report.memory.overhead_bytes},
             {"resumed_tiles", report.resumed_tiles},
             {"seconds", report.seconds}};
+  if (!job.output_type.empty()) json["clipped"] = result.clipped;
   if (report.error) json["error"] = *report.error;
   // A file's name need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -124,10 +130,15 @@ void check_report_path(const Invocation& invocation) {
 
 void write_report(const Invocation& invocation, const FileResult& result) {
   if (invocation.report.empty()) return;
-  const std::string text = report_text(invocation.job, result);
-  if (invocation.report == "-") return print(text);
   // A default output is known only now, and may be a link.
-  if (same_file(invocation.report, result.output)) refuse_report(invocation, "it is the output");
+  if (invocation.report != "-" && same_file(invocation.report, result.output))
+    refuse_report(invocation, "it is the output");
+  write_report(invocation, report_text(invocation.job, result));
+}
+
+void write_report(const Invocation& invocation, const std::string& text) {
+  if (invocation.report.empty()) return;
+  if (invocation.report == "-") return print(text);
   std::ofstream file(invocation.report);
   file << text;
   // A network file system reports a full disk only here.

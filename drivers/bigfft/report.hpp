@@ -9,5 +9,6 @@ void check_report_path(const Invocation& invocation);
 
 /// Writes the JSON report, if one was asked for.
 void write_report(const Invocation& invocation, const FileResult& result);
+void write_report(const Invocation& invocation, const std::string& text);
 
 }  // namespace bigfft::command

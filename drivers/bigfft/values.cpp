@@ -182,6 +182,13 @@ Index parse_size(std::string_view given) {
   return static_cast<Index>(bytes);
 }
 
+Index parse_offset(std::string_view text) {
+  const auto bytes = to_number<Index>(text);
+  return bytes && *bytes >= 0 ? *bytes : parse_size(text);
+}
+
+bool is_auto(std::string_view text) { return plain(text) == "auto"; }
+
 std::string smallest_option(const BudgetTooSmall& error) {
   Index count = error.smallest();
   std::size_t power = 0;

@@ -25,6 +25,9 @@ std::vector<double> parse_numbers(std::string_view text);
 std::vector<int> parse_axes(std::string_view text);
 Shape parse_dims(std::string_view text);
 Index parse_size(std::string_view text);
+/// A size that may be 0.
+Index parse_offset(std::string_view text);
+bool is_auto(std::string_view text);
 
 /// The option that makes a refused job work: "--device-memory 96K".
 std::string smallest_option(const BudgetTooSmall& error);

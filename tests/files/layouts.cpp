@@ -247,7 +247,7 @@ TEST_CASE_METHOD(Folder, "A damaged file is refused by name", "[layouts]") {
   CHECK_THAT(refusal(), Says("in.h5"));
   std::ofstream("in.h5") << "plain text";
   CHECK_THAT(refusal(), Says("in.h5 is not an HDF5 file"));
-  CHECK_THAT(refusal({.input = "."}), Says("not a regular file"));
+  CHECK_THAT(refusal({.input = "."}), Says("the folder . is not"));
 
   const Tensor values = numbers({64, 64, 64});
   save("in.h5", values);

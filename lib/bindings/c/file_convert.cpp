@@ -39,7 +39,13 @@ FileJob to_job(const bigfft_file_job* job) {
                  .scratch = text(given.scratch),
                  .resume = given.resume,
                  .preview = text(given.preview),
-                 .dry_run = given.dry_run};
+                 .dry_run = given.dry_run,
+                 .select = text(given.select),
+                 .as_complex = given.as_complex,
+                 .stored_as = text(given.stored_as),
+                 .offset = given.offset,
+                 .spacing_from_file = given.spacing_from_file,
+                 .output_type = text(given.output_type)};
   if (const int precision = enumerator<int>(given.precision, BIGFFT_PRECISION_DOUBLE, "precision")) {
     result.precision = precision == BIGFFT_PRECISION_SINGLE ? Precision::float32 : Precision::float64;
   }

@@ -33,6 +33,12 @@ typedef struct bigfft_file_job {
   /* Receives the opening line and any warnings. */
   void (*on_message)(const char* message, void* user);
   void* user;
+  const char* select;
+  bool as_complex;
+  const char* stored_as;
+  int64_t offset;
+  bool spacing_from_file; /* --spacing auto */
+  const char* output_type;
 } bigfft_file_job;
 
 /* Only the members of its kind are read. Zeroed, it is the forward transform. */
@@ -62,11 +68,28 @@ typedef struct bigfft_file_operation {
   const char* plot;
 } bigfft_file_operation;
 
-/* Runs an operation from HDF5 file to file, through disk if the data exceeds `host_memory`. The output
+/* Runs an operation from file to file, through disk if the data exceeds `host_memory`. The output
  * appears whole or not at all. All but `job` may be NULL. */
 BIGFFT_API bigfft_status bigfft_run(const bigfft_options* options, const bigfft_file_job* job,
                                     const bigfft_file_operation* operation, const bigfft_monitor* monitor,
                                     bigfft_report* report);
+
+/* Its pointers are valid during the call that receives it. */
+typedef struct bigfft_array_info {
+  const char* name;
+  const char* type; /* NumPy's name for the stored values. */
+  int rank;
+  const int64_t* shape;
+  const double* spacing; /* 0 for an axis with no step. */
+  const char* const* axis_names;
+  const char* const* units;
+} bigfft_array_info;
+
+/* Calls `visit` for each numeric array of the job's input. With `dataset`, `select` or `as_complex`, only for
+ * the one that the job would read. */
+BIGFFT_API bigfft_status bigfft_list_arrays(const bigfft_file_job* job,
+                                            void (*visit)(const bigfft_array_info* array, void* user),
+                                            void* user);
 
 /* A test volume: a few known waves plus noise. */
 typedef struct bigfft_test_volume {

@@ -37,6 +37,16 @@ struct FileJob {
   std::function<void(const FileResult&)> before_commit{};
   /// For an `Operator`, as in `Field`.
   std::vector<int> whole_axes{};
+  /// The part of the input to read, as NumPy indexes: "2,:,100:612".
+  std::string select{};
+  bool as_complex = false;
+  /// For a file of raw values: their type as NumPy spells it, such as ">u2". `dims` is then their shape.
+  std::string stored_as{};
+  Index offset = 0;
+  /// `--spacing auto`
+  bool spacing_from_file = false;
+  /// The type to store a field as, such as "uint8". Default: that of the working precision.
+  std::string output_type{};
 };
 
 struct FileTransform {
@@ -75,12 +85,30 @@ struct FileResult {
   Shape lengths{};           ///< Of the transform along each of `axes`.
   Type input_type{};         ///< In the working precision.
   PowerSpectrum spectrum{};  ///< Filled by FileSpectrum.
+  Index clipped = 0;  ///< Values beyond the range of an integer `output_type`, in the tiles of this run.
 };
 
-/// Runs an operation from HDF5 file to file, through disk if the data exceeds `Options::host_memory`. The
+/// Runs an operation from file to file, through disk if the data exceeds `Options::host_memory`. The
 /// output appears whole or not at all. A run that is cancelled or killed can be resumed.
 BIGFFT_API FileResult run(const FileJob& job, const FileOperation& operation = FileTransform{},
                           const Options& options = {}, const Monitor& monitor = {});
+
+struct AxisInfo {
+  std::string name{};
+  std::optional<double> step{};
+  std::string unit{};
+};
+
+struct ArrayInfo {
+  std::string name{};  ///< For `FileJob::dataset`.
+  Shape shape{};
+  std::string type{};  ///< NumPy's name for the stored values.
+  std::vector<AxisInfo> axes{};
+};
+
+/// The numeric arrays of the job's input. With `dataset`, `select` or `as_complex`, only the one that the job
+/// would read.
+BIGFFT_API std::vector<ArrayInfo> list_arrays(const FileJob& job);
 
 /// A test volume: a few known waves plus noise.
 struct TestVolume {

@@ -1,5 +1,6 @@
 #include <bigfft/files.hpp>
 
+#include "files/describe.hpp"
 #include "files/run.hpp"
 
 namespace bigfft {
@@ -9,5 +10,7 @@ FileResult run(const FileJob& job, const FileOperation& operation, const Options
   detail::Team alone;
   return detail::run_on_files(alone, job, operation, options, monitor);
 }
+
+std::vector<ArrayInfo> list_arrays(const FileJob& job) { return detail::describe_arrays(job); }
 
 }  // namespace bigfft

@@ -1,5 +1,6 @@
 add_library(bigfft_file_jobs STATIC
   checkpoint.cpp
+  describe.cpp
   destination.cpp
   output_lock.cpp
   overflow.cpp
@@ -8,6 +9,7 @@ add_library(bigfft_file_jobs STATIC
   request_axes.cpp
   request_input.cpp
   request_options.cpp
+  request_output.cpp
   room.cpp
   run.cpp
   run_files.cpp

@@ -1,14 +1,38 @@
 #include "files/destination.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <algorithm>
 
 #include <bigfft/errors.hpp>
 
+#include "formats/zarr/zarr.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+fs::path folders_of(const fs::path& output) { return Destination::folder_path(output, 0).parent_path(); }
+
+/// Refuses to write in a folder that is an input, or to replace one that holds an input.
+void check_folders(const fs::path& target, const std::vector<std::string>& inputs) {
+  const auto lies_in = [](const fs::path& inner, const fs::path& outer) {
+    return std::ranges::mismatch(inner, outer).in2 == outer.end();
+  };
+  std::error_code ignored;
+  const fs::path output = fs::weakly_canonical(fs::absolute(target), ignored);
+  for (const fs::path input : inputs) {
+    if (!lies_in(output, input) && !lies_in(input, output) && !lies_in(input, folders_of(output))) continue;
+    throw InvalidArgument(
+        fmt::format("{} overlaps the input {}, and inputs are never written to; choose another name",
+                    target.string(), input.string()));
+  }
+}
+
+}  // namespace
 
 fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
@@ -23,7 +47,8 @@ fs::path link_target(fs::path path) {
   return path;
 }
 
-void check_destination(const fs::path& path, bool force, const std::vector<std::string>& inputs) {
+void check_destination(const fs::path& path, bool force, const std::vector<std::string>& inputs,
+                       bool is_folder) {
   const fs::path target = link_target(path);
   std::error_code ignored;
   if (!fs::is_directory(folder_of(target), ignored)) {
@@ -38,12 +63,19 @@ void check_destination(const fs::path& path, bool force, const std::vector<std::
           "{} is an input, and inputs are never written to; choose another name", written.string()));
     }
   }
+  check_folders(target, inputs);
   if (lower_case(target.extension().string()).starts_with(".bigfft-")) {
     throw InvalidArgument(fmt::format(
         "cannot write {}: names that end in .bigfft-* are for a run's own files; choose another name",
         target.string()));
   }
-  if (!target.has_filename() || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
+  if (is_folder && fs::is_directory(path, ignored)) {
+    if (!formats::zarr::is_node(path)) {
+      throw InvalidArgument(fmt::format(
+          "{} is a folder but not a Zarr store, so not even --force replaces it; choose another name",
+          path.string()));
+    }
+  } else if (!target.has_filename() || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
     throw InvalidArgument(
         fmt::format("cannot write '{}': it is not the name of a regular file", path.string()));
   }
@@ -64,11 +96,16 @@ Destination::Destination(const fs::path& output, bool force)
 
 Destination::~Destination() {
   if (kept_ || taken_over()) return;
+  remove_folder();
   if (partial_) partial_->remove();
   checkpoint().remove();
 }
 
 fs::path Destination::partial_path(const fs::path& output) { return output.string() + ".bigfft-partial"; }
+
+fs::path Destination::folder_path(const fs::path& output, std::uint64_t run) {
+  return fmt::format("{}.bigfft-folder/{:x}", output.string(), run);
+}
 
 fs::path Destination::checkpoint_path(const fs::path& output) {
   return output.string() + ".bigfft-checkpoint";
@@ -89,9 +126,27 @@ const File& Destination::create_partial() {
   if (!lock_.is_held() || !checkpoint().has_its_name()) fail_as_lost();
   std::error_code ignored;
   fs::remove(partial_path(output_), ignored);
+  fs::remove_all(folders_of(output_), ignored);
   partial_.emplace(partial_path(output_), File::Mode::create_new);
   partial_->copy_permissions(output_, fs::perms::owner_read | fs::perms::owner_write);
   return *partial_;
+}
+
+const fs::path& Destination::use_folder(std::uint64_t run) {
+  folder_ = folder_path(output_, run);
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error) throw IoError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
+  if (fs::is_directory(output_, error))
+    File(folder_, File::Mode::read).copy_permissions(output_, fs::perms::owner_all);
+  return folder_;
+}
+
+void Destination::remove_folder() const {
+  if (folder_.empty()) return;
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+  fs::remove(folder_.parent_path(), ignored);
 }
 
 void Destination::write(const std::function<void(const Append&)>& produce) {
@@ -100,11 +155,7 @@ void Destination::write(const std::function<void(const Append&)>& produce) {
   file.sync();
 }
 
-void Destination::commit(const std::function<void()>& done) {
-  if (!partial_) fail_as_lost();
-  partial_->sync();
-  check_destination(output_, force_, {});
-  require_own_files();
+void Destination::commit_file() {
   partial_->copy_permissions(output_);
   std::error_code error;
   fs::rename(partial_->path(), output_, error);
@@ -112,6 +163,30 @@ void Destination::commit(const std::function<void()>& done) {
     partial_->copy_permissions(output_, fs::perms::owner_read | fs::perms::owner_write);
     throw IoError(fmt::format("cannot give {} its name: {}", output_.string(), error.message()));
   }
+}
+
+/// A folder cannot be renamed over another. Where the two cannot swap either, the old one first steps aside.
+void Destination::commit_folder() {
+  // After the swap the old output lies where the unfinished one did, so no later run may resume.
+  partial_->remove();
+  std::error_code error;
+  if (::renameat2(AT_FDCWD, folder_.c_str(), AT_FDCWD, output_.c_str(), RENAME_EXCHANGE) != 0) {
+    const fs::path old = folder_.string() + ".old";
+    std::error_code absent;
+    fs::rename(output_, old, absent);
+    fs::rename(folder_, output_, error);
+    fs::rename(old, error ? output_ : folder_, absent);
+  }
+  if (error) throw IoError(fmt::format("cannot give {} its name: {}", output_.string(), error.message()));
+  remove_folder();
+}
+
+void Destination::commit(const std::function<void()>& done) {
+  if (!partial_) fail_as_lost();
+  partial_->sync();
+  check_destination(output_, force_, {}, !folder_.empty());
+  require_own_files();
+  folder_.empty() ? commit_file() : commit_folder();
   done();
   checkpoint().remove();
   try {

@@ -12,8 +12,10 @@ std::filesystem::path folder_of(const std::filesystem::path& file);
 std::filesystem::path link_target(std::filesystem::path path);
 
 /// Throws InvalidArgument unless a job may write `path`: its folder exists, it is none of `inputs` under
-/// any name, it is not named like a run's own files, and it is absent or, with `force`, a regular file.
-void check_destination(const std::filesystem::path& path, bool force, const std::vector<std::string>& inputs);
+/// any name, it is not named like a run's own files, and it is absent or, with `force`, a regular file. An
+/// output that is a folder may also replace a Zarr store.
+void check_destination(const std::filesystem::path& path, bool force, const std::vector<std::string>& inputs,
+                       bool is_folder = false);
 
 /// The sole right to make one output file. It is written under another name and appears whole or not at all.
 /// Anyone may delete its files and another run may take their names, so it knows them by their inodes.
@@ -25,6 +27,9 @@ class Destination {
   ~Destination();
 
   static std::filesystem::path partial_path(const std::filesystem::path& output);
+  /// Holds an output that is a folder. Each run has its own in there, so one that has lost its files cannot
+  /// write among another's.
+  static std::filesystem::path folder_path(const std::filesystem::path& output, std::uint64_t run);
   static std::filesystem::path checkpoint_path(const std::filesystem::path& output);
 
   const std::filesystem::path& output() const { return output_; }
@@ -36,6 +41,8 @@ class Destination {
 
   /// Makes an empty partial file, in place of any that an earlier run left.
   const File& create_partial();
+  /// Makes the folder of `run` the output, in place of the partial file. Creates it if it is not there.
+  const std::filesystem::path& use_folder(std::uint64_t run);
   /// Makes the partial file from what `produce` appends.
   using Append = std::function<void(std::string_view)>;
   void write(const std::function<void(const Append&)>& produce);
@@ -47,11 +54,15 @@ class Destination {
 
  private:
   [[noreturn]] void fail_as_lost() const;
+  void commit_file();
+  void commit_folder();
+  void remove_folder() const;
 
   std::filesystem::path output_;
   bool force_;
   OutputLock lock_;
   std::optional<File> partial_;
+  std::filesystem::path folder_;
   bool kept_ = false;
 };
 

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <atomic>
 #include <numbers>
+#include <numeric>
+#include <random>
 
 #include <bigfft/files.hpp>
 
 #include "files/checkpoint.hpp"
 #include "files/destination.hpp"
+#include "files/request_options.hpp"
+#include "files/request_output.hpp"
 #include "files/room.hpp"
-#include "formats/hdf5/output.hpp"
 #include "geometry/box.hpp"
+#include "stores/file_store.hpp"
 #include "support/machine.hpp"
 #include "support/thread_pool.hpp"
 
@@ -98,51 +102,70 @@ class Pattern {
 
 struct Buffers {
   int count;  ///< One for each thread.
-  Index elements;
+  Shape tile;
 };
 
-Buffers plan_buffers(const TestVolume& volume, const Options& options) {
+Buffers plan_buffers(const TestVolume& volume, const formats::OutputArray& array, const Options& options) {
   if (options.threads < 0 || options.host_memory < 0) {
     throw InvalidArgument("the number of threads and the host memory cannot be negative; 0 is the default");
   }
   const Index budget = options.host_memory > 0 ? options.host_memory : default_host_budget();
-  if (budget < smallest_buffer) {
+  const Index element = size_of(volume.type);
+  const Index writer = array.writer_bytes(volume.type);
+  const Index least = round_up(std::max(smallest_buffer, product(array.grain()) * element) + writer, KiB);
+  if (budget < least) {
     throw BudgetTooSmall(fmt::format("{} bytes of host memory are too few for a buffer", budget),
-                         Budget::host, smallest_buffer);
+                         Budget::host, least);
   }
-  const Index bytes = product(volume.shape) * size_of(volume.type);
-  const Index count = std::min<Index>({options.threads > 0 ? options.threads : usable_cores(),
+  const Index bytes = product(volume.shape) * element;
+  const Index count = std::min<Index>({options.threads > 0 ? options.threads : usable_cores(), budget / least,
                                        ceil_div(budget, 64 * KiB), ceil_div(bytes, 64 * KiB)});
-  const Index each = std::min({largest_buffer, budget / count, bytes});
-  return {static_cast<int>(count), each / size_of(volume.type)};
+  const Index each = std::min(largest_buffer, budget / count - writer);
+  return {static_cast<int>(count),
+          array.is_folder() ? array.grain() : run_shape(volume.shape, each / element)};
 }
 
+/// Returns the position of the tile's first value in the array.
 template <class Real>
-void write_values(const TestVolume& volume, const Buffers& buffers, const File& file, Index offset,
-                  const Monitor& monitor) {
+Index fill_tile(const Pattern& pattern, const Shape& shape, const View& tile) {
+  const auto fill = is_complex(tile.type) ? &Pattern::fill<Real, true> : &Pattern::fill<Real, false>;
+  const Shape strides = dense_strides(shape, 1);
+  const Index first = std::inner_product(strides.begin(), strides.end(), tile.box.begin.begin(), Index{0});
+  const LoopNest nest(tile.box.shape(), strides, tile.strides);
+  const bool has_rows = nest.loops[0].from_stride == 1;
+  nest.for_each_outside(has_rows ? 1 : 0, [&](Index from, Index to) {
+    (pattern.*fill)(first + from, first + from + (has_rows ? nest.loops[0].count : 1),
+                    reinterpret_cast<Real*>(tile.data + to));
+  });
+  return first;
+}
+
+/// Tells `written` the position and the number of each tile's values.
+template <class Real>
+void write_values(const TestVolume& volume, const Buffers& buffers, Sink& sink,
+                  const std::function<void(Index, Index)>& written, const Monitor& monitor) {
   const Pattern pattern(volume);
-  const auto fill = is_complex(volume.type) ? &Pattern::fill<Real, true> : &Pattern::fill<Real, false>;
   const Index element = size_of(volume.type);
   const Index total = product(volume.shape);
+  const Tiling tiles(box_of(volume.shape), buffers.tile);
   std::atomic<Index> next = 0;
   std::atomic<Index> done = 0;
   ThreadPool(buffers.count).for_each(buffers.count, [&](Index thread) {
     try {
-      std::vector<Real> values(buffers.elements * element / sizeof(Real));
-      for (Index begin = 0; (begin = next.fetch_add(buffers.elements)) < total;) {
+      std::vector<Real> values(product(buffers.tile) * element / sizeof(Real));
+      for (Index i = 0; (i = next++) < tiles.count();) {
         if (thread == 0 && monitor) monitor({0, 1, done * element, total * element});
-        const Index count = std::min(buffers.elements, total - begin);
-        (pattern.*fill)(begin, begin + count, values.data());
-        file.write(offset + begin * element, std::as_bytes(std::span(values)).first(count * element));
-        file.start_sync(offset + begin * element, count * element);
-        done += count;
+        const View tile = dense_view(reinterpret_cast<std::byte*>(values.data()), volume.type, tiles[i]);
+        const Index first = fill_tile<Real>(pattern, volume.shape, tile);
+        sink.write({tile});
+        written(first, tile.box.size());
+        done += tile.box.size();
       }
     } catch (...) {
-      next = total;
+      next = tiles.count();
       throw;
     }
   });
-  if (monitor) monitor({0, 1, total * element, total * element});
 }
 
 }  // namespace
@@ -153,19 +176,37 @@ void generate(const TestVolume& volume, const Options& options, const Monitor& m
   check_shape(volume.shape);
   check_dataset_name(volume.output_dataset);
   if (volume.output.empty()) throw InvalidArgument("a test volume needs the name of its output file");
-  check_destination(volume.output, volume.force, {});
-  const Buffers buffers = plan_buffers(volume, options);
+  const std::filesystem::path path = without_last_slash(volume.output);
+  const formats::NumberFormat number = formats::number_of(volume.type);
+  std::vector<std::string> no_warnings;
+  const auto array =
+      describe_output({path, volume.output_dataset, volume.shape, number}, number.name(), no_warnings);
+  check_destination(path, volume.force, {}, array->is_folder());
+  const Buffers buffers = plan_buffers(volume, *array, options);
 
-  Destination destination(volume.output, volume.force);
+  Destination destination(path, volume.force);
   // A checkpoint that an earlier run left must not come to describe this file.
   Checkpoint::discard(destination.checkpoint());
   const File& file = destination.create_partial();
-  const Index bytes = product(volume.shape) * size_of(volume.type);
+  const Index bytes = array->bytes();
   check_room(folder_of(destination.output()), bytes, bytes);
-  const Index offset = create_dataset_file(file.path(), volume.output_dataset, volume.shape, volume.type);
-  file.reserve(offset + bytes);
+  const std::filesystem::path folder =
+      array->is_folder() ? destination.use_folder(std::random_device()()) : "";
+  const Index offset = array->create(file, folder);
+  if (!array->is_folder()) file.reserve(offset + bytes);
+  const auto store =
+      array->open({file.path(), folder, offset},
+                  std::make_unique<FileStore>(file, offset, volume.shape, array->block()), buffers.count);
+  const auto start_sync = [&](Index first, Index count) {
+    file.start_sync(offset + first * number.size, count * number.size);
+  };
   with_precision(volume.type,
-                 [&]<class Real>(Real) { write_values<Real>(volume, buffers, file, offset, monitor); });
+                 [&]<class Real>(Real) { write_values<Real>(volume, buffers, *store, start_sync, monitor); });
+  const auto tick = [&] {
+    if (monitor) monitor({0, 1, bytes, bytes});
+  };
+  store->finish(0, 1, tick);
+  tick();
   destination.commit();
 }
 

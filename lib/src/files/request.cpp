@@ -9,7 +9,7 @@
 #include "files/request_axes.hpp"
 #include "files/request_input.hpp"
 #include "files/request_options.hpp"
-#include "formats/hdf5/output.hpp"
+#include "files/request_output.hpp"
 #include "recipes/recipes.hpp"
 #include "support/text.hpp"
 
@@ -59,18 +59,22 @@ class Resolver {
   }
 
   void open_input() {
-    ArrayQuery query{job_.input, job_.dataset};
-    if (!job_.dims.empty())
+    ArrayQuery query = query_of(job_);
+    format_ = format_of(query);
+    if (query.raw) axis_options_.dims.clear();
+    if (!axis_options_.dims.empty())
       query.fits = [this](const Shape& shape) { return fits_dims(shape, axis_options_); };
     dataset_.emplace(query, request_.warnings);
     label_ = dataset_->label();
     shape_ = dataset_->shape();
+    metadata_ = dataset_->metadata(request_.warnings);
     type_ = type_with(dataset_->number().complex, !dataset_->number().suits_single_precision());
     type_name_ = dataset_->number().name();
   }
 
   void choose(const AxisOptions& options) {
     choice_ = choose_axes(shape_, options, label_);
+    if (choice_.shape != shape_ || !dataset_) metadata_.axes.assign(choice_.shape.size(), {});
     if (!choice_.warning.empty()) request_.warnings.push_back(choice_.warning);
   }
 
@@ -91,6 +95,12 @@ class Resolver {
                                   .resize_from = transform.resize ? choice_.shape : Shape{}},
                                  spectrum.shifted);
     if (!transform.inverse) output_spectrum_ = spectrum;
+    // The metadata of a spectrum is its field's, so it only holds on the way there and straight back.
+    const auto recorded = transform.inverse && dataset_ ? dataset_->spectrum() : std::nullopt;
+    const bool returns =
+        recorded && recorded->axes == spectrum.axes && recorded->field_shape == spectrum.field_shape;
+    if (transform.inverse ? !returns : dataset_ && formats::is_spectrum(dataset_->stored())) metadata_ = {};
+    verifies_ = transform.verify;
   }
 
   /// These two choose the axes, and return the kind of spectrum with its default norm and shift.
@@ -145,10 +155,11 @@ class Resolver {
       throw InvalidArgument(fmt::format("--spacing has {} steps; give one, or one for each of the axes {}",
                                         job_.spacing.size(), fmt::join(choice_.axes, ",")));
     }
+    if (job_.spacing_from_file) spacing_ = spacing_in(metadata_, choice_.axes, label_);
     return {.shape = choice_.shape,
             .type = type_,
             .axes = choice_.axes,
-            .spacing = job_.spacing,
+            .spacing = spacing_,
             .whole_axes = job_.whole_axes};
   }
 
@@ -188,29 +199,48 @@ class Resolver {
           request_.warnings);
     }
     if (kernel_) request_.inputs.push_back(std::move(kernel_));
-    request_.result = {.output = output_path(job_, operation_),
+    request_.result = {.output = output_path(job_, operation_, format_),
                        .input_shape = choice_.shape,
                        .axes = choice_.axes,
                        .lengths = choice_.lengths,
                        .input_type = type};
     request_.output_is_spectrum = output_spectrum_.has_value();
     request_.output_is_shifted = output_spectrum_ && output_spectrum_->shifted;
-    if (!request_.job.outputs.empty()) {
-      request_.create_output = [name = job_.output_dataset, array = request_.job.output_array(),
-                                spectrum = output_spectrum_](const std::filesystem::path& path) {
-        return create_dataset_file(path, name, array.shape, array.type, spectrum);
-      };
-    }
+    if (!request_.job.outputs.empty())
+      plan_output(request_.job.output_array().shape, request_.job.output_array().type);
     if (job_.assumed_type) type_name_ = name_of(request_.job.input_array().type);
     request_.summary = fmt::format("{} ({} {}), {} {}", label_, shape_text(choice_.shape), type_name_,
                                    choice_.axes.size() == 1 ? "axis" : "axes", fmt::join(choice_.axes, ","));
+    if (job_.spacing_from_file) {
+      const std::string& unit = metadata_.axes[choice_.axes.back()].unit;
+      request_.summary +=
+          fmt::format(", spacing {:.8g}{}{:.40}", fmt::join(spacing_, ","), unit.empty() ? "" : " ", unit);
+    }
     request_.fingerprint = fingerprint();
+  }
+
+  void plan_output(const Shape& shape, Type type) {
+    request_.output = describe_output({.path = request_.result.output,
+                                       .name = job_.output_dataset,
+                                       .shape = shape,
+                                       .number = formats::number_of(type),
+                                       .metadata = metadata_after(operation_, metadata_),
+                                       .spectrum = output_spectrum_},
+                                      job_.output_type, request_.warnings);
+    request_.writer_bytes = request_.output->writer_bytes(type);
+    const formats::NumberFormat& stored = request_.output->description().number;
+    if (verifies_ && stored.stored_digits < formats::number_of(type).stored_digits)
+      throw InvalidArgument(
+          fmt::format("--verify cannot check a result that is rounded to {}", stored.name()));
   }
 
   std::string fingerprint() const {
     std::string text =
         fmt::format("{}from {} missing {} to {} {}", request_.job.text(), shape_text(choice_.shape),
                     job_.missing.value_or(NAN), job_.output_dataset, function_type_);
+    if (request_.output) text += " as " + request_.output->description().number.name();
+    if (job_.as_complex) text += " from pairs";
+    if (!job_.stored_as.empty()) text += fmt::format(" from {} at {}", job_.stored_as, job_.offset);
     for (const auto& input : request_.inputs) text += input ? '\n' + input->identity() : "";
     return text;
   }
@@ -220,6 +250,10 @@ class Resolver {
   AxisOptions axis_options_;
 
   std::optional<ChosenArray> dataset_;  ///< Nothing for an assumed type.
+  const formats::Format* format_ = nullptr;
+  formats::Metadata metadata_;
+  std::vector<double> spacing_ = job_.spacing;
+  bool verifies_ = false;
   std::string label_;
   std::string type_name_;  ///< As stored.
   Shape shape_;            ///< As stored.

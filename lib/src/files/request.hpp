@@ -2,7 +2,7 @@
 
 #include <bigfft/files.hpp>
 
-#include "formats/input_array.hpp"
+#include "formats/output_array.hpp"
 #include "job/job.hpp"
 
 namespace bigfft::detail {
@@ -13,9 +13,8 @@ struct Request {
   std::vector<std::unique_ptr<InputArray>> inputs;  ///< For each of the job's; null for an assumed type.
   FileResult result;                                ///< Complete but for its report and spectrum.
 
-  /// Creates an HDF5 file with the output's dataset, allocated but not filled, and its attributes. Returns
-  /// the offset of the values, which are dense and in C order.
-  std::function<Index(const std::filesystem::path&)> create_output;
+  std::unique_ptr<formats::OutputArray> output;  ///< Null unless the result is an array.
+  Index writer_bytes = 0;                        ///< For each thread that writes it.
   /// Equal for two requests only if they write the same file from the same input.
   std::string fingerprint;
   /// Whether the output is a spectrum, and whether it is shifted: what a preview needs to know.

@@ -104,10 +104,27 @@ auto open_only(const formats::ArrayFile& file, const ArrayQuery& query, std::vec
 
 }  // namespace
 
-ChosenArray::ChosenArray(const ArrayQuery& query, std::vector<std::string>& warnings)
-    : select_(query.select) {
-  const auto file = formats::format_of(query.file).open(query.file);
-  stored_ = query.name.empty() ? open_only(*file, query, warnings) : open_named(*file, query);
+ArrayQuery query_of(const FileJob& job) {
+  ArrayQuery query{
+      .file = job.input, .name = job.dataset, .select = job.select, .as_complex = job.as_complex};
+  if (!job.stored_as.empty()) query.raw = {job.stored_as, job.dims, job.offset};
+  if (!query.raw && job.offset != 0)
+    throw InvalidArgument("--offset is for raw values; give --stored-as too");
+  return query;
+}
+
+const formats::Format* format_of(const ArrayQuery& query) {
+  return query.raw ? nullptr : &formats::format_of(query.file);
+}
+
+std::unique_ptr<formats::ArrayFile> open_array_file(const ArrayQuery& query) {
+  return query.raw ? formats::raw::open(query.file, *query.raw) : format_of(query)->open(query.file);
+}
+
+ChosenArray::ChosenArray(const formats::ArrayFile& file, const ArrayQuery& query,
+                         std::vector<std::string>& warnings)
+    : stored_(query.name.empty() ? open_only(file, query, warnings) : open_named(file, query)),
+      select_(query.select) {
   Shape shape = stored_->shape;
   check_shape(shape, ("array " + stored_->label()).c_str());
   if (query.as_complex && stored_->number.complex)
@@ -129,6 +146,15 @@ formats::NumberFormat ChosenArray::number() const {
   formats::NumberFormat number = stored_->number;
   number.complex |= pairs_;
   return number;
+}
+
+formats::Metadata ChosenArray::metadata(std::vector<std::string>& warnings) const {
+  try {
+    return selection_.applied_to(stored_->metadata());
+  } catch (const InvalidArgument& error) {
+    warnings.push_back(fmt::format("ignored the metadata of {}: {}", stored_->label(), error.what()));
+    return {.axes = std::vector<formats::Axis>(shape().size())};
+  }
 }
 
 std::optional<formats::SpectrumAttributes> ChosenArray::spectrum() const {

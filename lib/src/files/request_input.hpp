@@ -4,6 +4,7 @@
 
 #include "formats/format.hpp"
 #include "formats/input_array.hpp"
+#include "formats/raw/raw.hpp"
 #include "formats/selection.hpp"
 #include "formats/spectrum_attributes.hpp"
 
@@ -16,24 +17,34 @@ struct ArrayQuery {
   const char* option = "--dataset";
   std::string select{};
   bool as_complex = false;
+  std::optional<formats::raw::Description> raw{};
   /// Decides between several arrays, by the shape that each would have. Null if there is nothing to decide
   /// by.
   std::function<bool(const Shape&)> fits{};
 };
+
+/// For a job's input.
+ArrayQuery query_of(const FileJob& job);
+/// Null for raw values.
+const formats::Format* format_of(const ArrayQuery& query);
+std::unique_ptr<formats::ArrayFile> open_array_file(const ArrayQuery& query);
 
 /// An array of a file as the user asked for it, before any operation has been planned.
 class ChosenArray {
  public:
   /// Opens the named array, or else the file's only numeric array, its only one with two axes longer than 1,
   /// or the only one that fits. Throws InvalidArgument, which lists the candidates.
-  ChosenArray(const ArrayQuery& query, std::vector<std::string>& warnings);
+  ChosenArray(const formats::ArrayFile& file, const ArrayQuery& query, std::vector<std::string>& warnings);
+  ChosenArray(const ArrayQuery& query, std::vector<std::string>& warnings)
+      : ChosenArray(*open_array_file(query), query, warnings) {}
 
   const formats::StoredArray& stored() const { return *stored_; }
   /// "/data in volume.h5"
   std::string label() const;
   Shape shape() const { return selection_.shape(); }
   formats::NumberFormat number() const;
-  formats::Metadata metadata() const { return selection_.applied_to(stored_->metadata()); }
+  /// Empty, with a warning, if it cannot be read.
+  formats::Metadata metadata(std::vector<std::string>& warnings) const;
   /// Nothing unless it is a spectrum from bigfft. Throws InvalidArgument if the selection cuts into that.
   std::optional<formats::SpectrumAttributes> spectrum() const;
   /// Of `reading`, the region and whether it holds pairs are filled in here.

@@ -10,7 +10,7 @@ void check_options(const FileJob& job, const FileOperation& operation);
 /// "fft", "ifft", "convolve": the word in a default output's name.
 const char* operation_name(const FileOperation& operation);
 
-/// The job's output, or its default. Empty if there is neither an input nor an output.
-std::filesystem::path output_path(const FileJob& job, const FileOperation& operation);
+/// Throws InvalidArgument unless `dataset` can name the array of a new file.
+void check_dataset_name(const std::string& dataset);
 
 }  // namespace bigfft::detail

@@ -23,10 +23,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// As many threads read an input as an eighth of the host budget can give buffers to.
+/// As many threads read or write an array as an eighth of the host budget can give buffers to.
+int workers_for(Index bytes_each, int threads, Index host_budget) {
+  return static_cast<int>(std::clamp<Index>(host_budget / 8 / std::max<Index>(1, bytes_each), 1, threads));
+}
+
 int readers_for(const InputArray& array, int threads, Index host_budget) {
-  return static_cast<int>(
-      std::clamp<Index>(host_budget / 8 / std::max<Index>(1, array.reader_bytes()), 1, threads));
+  return workers_for(array.reader_bytes(), threads, host_budget);
 }
 
 /// One file job on one rank, from its checks to its commit.
@@ -61,7 +64,8 @@ class FileRun {
     team_.together([&] {
       if (team_.rank() == 0 && !picture_.empty()) picture.emplace(picture_, job_.force);
     });
-    files.start(schedule_, resources_->options());
+    const Options& settled = resources_->options();
+    files.start(schedule_, settled, workers_for(request_.writer_bytes, settled.threads, settled.host_memory));
     try {
       compute(files, monitor);
       if (verifies_) verify(files, monitor);
@@ -92,7 +96,8 @@ class FileRun {
   void check_paths() const {
     std::vector<std::string> inputs;
     for (const auto& array : request_.inputs) std::ranges::copy(array->files(), std::back_inserter(inputs));
-    check_destination(request_.result.output, job_.force, inputs);
+    check_destination(request_.result.output, job_.force, inputs,
+                      request_.output && request_.output->is_folder());
     const fs::path output = link_target(request_.result.output);
     std::error_code ignored;
     if (!job_.scratch.empty() && !fs::is_directory(job_.scratch, ignored)) {
@@ -130,7 +135,7 @@ class FileRun {
                                     fell_back ? fmt::format(" ({})", why_no_gpu()) : ""));
         for (const std::string& warning : request_.warnings) job_.on_message(warning);
       }
-      schedule_ = plan_job(request_.job, setting(options.threads), resources_->model(), options);
+      schedule_ = schedule_for(options);
     });
     team_.require_same(name_of(options.backend) + schedule_.text(),
                        "they need the same back end and kind of GPU");
@@ -149,7 +154,7 @@ class FileRun {
       options.host_memory = budget;
       team_.together([&] {
         resources_.emplace(options, job_.dry_run);
-        schedule_ = plan_job(request_.job, setting(options.threads), resources_->model(), options);
+        schedule_ = schedule_for(options);
       });
     }
   }
@@ -160,6 +165,21 @@ class FileRun {
            (is_in_memory(job_.scratch.empty() ? folder : job_.scratch) ? schedule_.scratch_bytes : 0);
   }
 
+  /// An output can gather the chunks that tiles cut, so whole ones are not worth a pass, or a refusal.
+  Schedule schedule_for(const Options& options) {
+    Setting wanted = setting(options.threads);
+    Schedule any = plan_job(request_.job, wanted, resources_->model(), options);
+    if (!request_.output || product(request_.output->grain()) == 1) return any;
+    wanted.outputs[0].grain = request_.output->grain();
+    try {
+      Schedule whole = plan_job(request_.job, wanted, resources_->model(), options);
+      if (whole.passes.size() <= any.passes.size() && whole.scratch_bytes <= any.scratch_bytes) return whole;
+    } catch (const BudgetTooSmall&) {
+      // The other schedule fits.
+    }
+    return any;
+  }
+
   Setting setting(int threads) const {
     const auto reserved = [this, threads](Index host_budget) {
       // The sums of a power spectrum, its columns and the points of its plot.
@@ -167,7 +187,7 @@ class FileRun {
       for (const auto& array : request_.inputs) {
         if (array != nullptr) bytes += readers_for(*array, threads, host_budget) * array->reader_bytes();
       }
-      return bytes;
+      return bytes + workers_for(request_.writer_bytes, threads, host_budget) * request_.writer_bytes;
     };
     Setting setting{.outputs = std::vector(request_.job.outputs.size(), Endpoint{.is_file = true}),
                     .ranks = team_.size(),
@@ -182,7 +202,11 @@ class FileRun {
     const Options& options = resources_->options();
     std::optional<Executor> executor;
     std::vector<double> sums;
-    Execution execution{.monitor = monitor, .checkpointer = schedule_.resumable ? &files : nullptr};
+    Progress latest;
+    const auto watch = [&](const Progress& progress) {
+      if (monitor) monitor(latest = progress);
+    };
+    Execution execution{.monitor = watch, .checkpointer = schedule_.resumable ? &files : nullptr};
     team_.together([&] {
       for (const auto& array : request_.inputs) {
         sources_.push_back(array->open(readers_for(*array, options.threads, options.host_memory)));
@@ -207,9 +231,24 @@ class FileRun {
     if (!sums.empty()) result.spectrum = power_spectrum(request_.job, sums);
     team_.together([&] { require_finite(result.spectrum, request_.job); });
     const Stopwatch clock;
-    files.sync_output();
+    files.sync_output([&] { watch(latest); });
+    count_clipped(files);
     result.report.passes.back().seconds += clock.seconds();
     result.report.passes.back().write_seconds += clock.seconds();
+  }
+
+  void count_clipped(const RunFiles& files) {
+    double clipped = files.output() != nullptr ? static_cast<double>(files.output()->clipped()) : 0;
+    team_.sum({&clipped, 1});
+    FileResult& result = request_.result;
+    result.clipped = static_cast<Index>(clipped);
+    team_.together([&] {
+      if (team_.rank() != 0 || !job_.on_message || result.clipped == 0) return;
+      job_.on_message(fmt::format(
+          "clipped {} of {} values to the range of {}{}", result.clipped,
+          product(request_.output->description().shape), request_.output->description().number.name(),
+          result.report.resumed_tiles > 0 ? ", not counting any before the run was resumed" : ""));
+    });
   }
 
   /// Reads the input again in the tiles that read it first, which fit the arena and do not cut chunks.

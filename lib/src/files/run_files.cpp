@@ -6,6 +6,7 @@
 
 #include "files/room.hpp"
 #include "files/spectrum_formats.hpp"
+#include "formats/zarr/zarr.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
@@ -28,9 +29,7 @@ bool is_there(const fs::path& path, Index least_bytes = 0) {
 
 }  // namespace
 
-Index output_bytes_of(const Request& request) {
-  return request.job.outputs.empty() ? 0 : request.job.output_array().bytes();
-}
+Index output_bytes_of(const Request& request) { return request.output ? request.output->bytes() : 0; }
 
 RunFiles::RunFiles(Team& team, const FileJob& job, const Request& request)
     : team_(team), job_(job), request_(request), output_path_(request.result.output) {
@@ -62,11 +61,18 @@ RunFiles::~RunFiles() {
   if (destination_ && !kept_ && !destination_->taken_over()) remove_scratch();
 }
 
+fs::path RunFiles::folder_of_run(std::uint64_t run) const {
+  return request_.output && request_.output->is_folder() ? Destination::folder_path(output_path_, run)
+                                                         : fs::path();
+}
+
 bool RunFiles::can_continue(const Checkpoint& earlier) const {
   const File& file = destination_->checkpoint();
   if (earlier.run == 0 || file.size() != earlier.file_bytes()) return false;
   if (!earlier.scratch.empty() && !is_there(earlier.scratch, earlier.scratch_bytes)) return false;
   if (earlier.partial_bytes > 0 && !is_there(Destination::partial_path(output_path_), earlier.partial_bytes))
+    return false;
+  if (const fs::path folder = folder_of_run(earlier.run); !folder.empty() && !formats::zarr::is_node(folder))
     return false;
   for (int rank = 0; rank < earlier.ranks; ++rank) {
     if (earlier.read_count(file, rank) > 0) return true;
@@ -82,7 +88,7 @@ Options RunFiles::replayed(Options options) const {
   return options;
 }
 
-void RunFiles::start(const Schedule& schedule, const Options& options) {
+void RunFiles::start(const Schedule& schedule, const Options& options, int writers) {
   const std::uint64_t planned = stable_hash(fmt::format("{}; {}", name_of(options.backend), schedule.text()));
   if (resumes_ && checkpoint_.schedule != planned) {
     refuse_resume(output_path_, "the budgets, the threads, the back end or the number of ranks have changed");
@@ -103,7 +109,7 @@ void RunFiles::start(const Schedule& schedule, const Options& options) {
     create(schedule);
   });
   checkpoint_ = Checkpoint::parse(team_.broadcast(checkpoint_.text())).value();
-  team_.together([&] { open(); });
+  team_.together([&] { open(writers); });
   // The ranks opened the files by name. If the names are still this run's, they were then too.
   team_.together([&] {
     if (destination_) destination_->require_own_files();
@@ -124,9 +130,12 @@ void RunFiles::create(const Schedule& schedule) {
   check_room(scratch_folder, scratch, scratch);
 
   if (output_bytes_ > 0) {
-    checkpoint_.output_offset = request_.create_output(output.path());
+    const bool is_folder = request_.output->is_folder();
+    checkpoint_.output_offset =
+        request_.output->create(output, is_folder ? destination_->use_folder(checkpoint_.run) : "");
     checkpoint_.partial_bytes = checkpoint_.output_offset + output_bytes_;
-    output.reserve(checkpoint_.partial_bytes);
+    // Beside a folder, the file only holds chunks that tiles have cut, so it is mostly holes.
+    is_folder ? output.truncate(checkpoint_.partial_bytes) : output.reserve(checkpoint_.partial_bytes);
     // Another rank may record progress before this one has synced anything.
     if (shared) output.sync();
   }
@@ -144,7 +153,7 @@ void RunFiles::create(const Schedule& schedule) {
   scratch_file.reserve(scratch);
 }
 
-void RunFiles::open() {
+void RunFiles::open(int writers) {
   const fs::path counts = Destination::checkpoint_path(output_path_);
   const auto require_seen = [&](bool seen, const fs::path& file) {
     if (seen) return;
@@ -166,8 +175,13 @@ void RunFiles::open() {
   if (output_bytes_ == 0) return;
   output_file_.emplace(Destination::partial_path(output_path_), File::Mode::update);
   pages_.add(*output_file_, checkpoint_.partial_bytes);
-  const Shape shape = request_.job.output_array().shape;
-  output_store_ = pages_.store(*output_file_, checkpoint_.output_offset, shape, shape);
+  const formats::OutputArray& array = *request_.output;
+  if (destination_ && array.is_folder()) destination_->use_folder(checkpoint_.run);
+  output_store_ =
+      array.open({output_file_->path(), folder_of_run(checkpoint_.run), checkpoint_.output_offset},
+                 pages_.store(*output_file_, checkpoint_.output_offset, array.description().shape,
+                              array.block(), array.description().number.size),
+                 writers);
 }
 
 std::unique_ptr<Store> RunFiles::scratch(const Home& home) {
@@ -188,6 +202,7 @@ void RunFiles::sync() {
     throw IoError(fmt::format("an earlier write for {} has failed", output_path_.string()));
   if (scratch_file_) scratch_file_->sync();
   if (output_file_) output_file_->sync();
+  if (output_store_) output_store_->sync();
   sync_failed_ = false;
 }
 
@@ -221,14 +236,17 @@ void RunFiles::settle() {
   team_.together([&] { record(latest_count_); });
 }
 
-void RunFiles::sync_output() {
+void RunFiles::sync_output(const std::function<void()>& tick) {
   settle();
   if (output_bytes_ == 0) return;
   team_.together([&] {
     if (destination_) destination_->require_own_files();
     sync();
   });
-  team_.together([&] { output_file_->reopen(); });
+  team_.together([&] {
+    output_file_->reopen();
+    output_store_->finish(team_.rank(), team_.size(), tick);
+  });
 }
 
 bool RunFiles::keep_if_resumable() {

@@ -24,9 +24,9 @@ class RunFiles : public Checkpointer {
   /// With the budgets of the run that is being resumed in place of defaults.
   Options replayed(Options options) const;
   /// Continues the earlier run or clears it, and reserves the disk space.
-  void start(const Schedule& schedule, const Options& options);
+  void start(const Schedule& schedule, const Options& options, int writers);
   /// Null unless the result is an array.
-  Store* output() const { return output_store_.get(); }
+  formats::OutputStore* output() const { return output_store_.get(); }
   /// For a run that has stopped: keeps the files if any rank has saved progress, and says so.
   bool keep_if_resumable();
   /// For a run whose result can never be right: leaves nothing behind.
@@ -34,8 +34,8 @@ class RunFiles : public Checkpointer {
   /// Not collective. `spectrum` is the output, if that is not an array.
   void finish_writing(const PowerSpectrum& spectrum);
   void commit();
-  /// Makes what all ranks wrote visible to all.
-  void sync_output();
+  /// Completes the output, and makes what all ranks wrote visible to all. `tick` may throw.
+  void sync_output(const std::function<void()>& tick);
 
   std::unique_ptr<Store> scratch(const Home& home) override;
   void begin_pass() override;
@@ -45,7 +45,9 @@ class RunFiles : public Checkpointer {
  private:
   bool can_continue(const Checkpoint& earlier) const;
   void create(const Schedule& schedule);
-  void open();
+  void open(int writers);
+  /// Empty unless the output is a folder.
+  std::filesystem::path folder_of_run(std::uint64_t run) const;
   void sync();
   void record(Index finished_tiles);
   void settle();
@@ -71,7 +73,7 @@ class RunFiles : public Checkpointer {
   std::optional<File> scratch_file_;
   std::optional<File> output_file_;
   SharedPages pages_{team_};
-  std::unique_ptr<Store> output_store_;
+  std::unique_ptr<formats::OutputStore> output_store_;
 };
 
 }  // namespace bigfft::detail

@@ -94,8 +94,9 @@ class SharedPages::Writer {
 
 class SharedPages::SharedStore : public FileStore {
  public:
-  SharedStore(const SharedPages& pages, Index file, Index offset, const Shape& shape, const Shape& block)
-      : FileStore(*pages.files_.at(file).file, offset, shape, block), pages_(pages), number_(file) {}
+  SharedStore(const SharedPages& pages, Index file, Index offset, const Shape& shape, const Shape& block,
+              Index element)
+      : FileStore(*pages.files_.at(file).file, offset, shape, block, element), pages_(pages), number_(file) {}
 
   void write(const Pieces& pieces) override {
     Writer writer(pages_, number_);
@@ -119,10 +120,10 @@ void SharedPages::add(const File& file, Index bytes) {
 }
 
 std::unique_ptr<Store> SharedPages::store(const File& file, Index offset, const Shape& shape,
-                                          const Shape& block) {
-  if (team_.size() == 1) return std::make_unique<FileStore>(file, offset, shape, block);
+                                          const Shape& block, Index element) {
+  if (team_.size() == 1) return std::make_unique<FileStore>(file, offset, shape, block, element);
   const Index number = std::ranges::find(files_, &file, &Shared::file) - files_.begin();
-  return std::make_unique<SharedStore>(*this, number, offset, shape, block);
+  return std::make_unique<SharedStore>(*this, number, offset, shape, block, element);
 }
 
 void SharedPages::write_for_other(std::span<const std::byte> letter) try {

@@ -26,7 +26,8 @@ class SharedPages {
   void add(const File& file, Index bytes);
   /// A FileStore in a file that was added. It is written while the team supervises a sweep, and a write
   /// returns when the owners have written their parts, but not synced them.
-  std::unique_ptr<Store> store(const File& file, Index offset, const Shape& shape, const Shape& block);
+  std::unique_ptr<Store> store(const File& file, Index offset, const Shape& shape, const Shape& block,
+                               Index element = 0);
   /// Whether a write for another rank has failed, so that its tile is not whole.
   bool lost_a_write() const { return lost_a_write_; }
 

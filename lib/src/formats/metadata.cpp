@@ -35,12 +35,14 @@ const LengthUnit* find_length_unit(const std::string& unit) {
   return nullptr;
 }
 
+constexpr std::size_t longest_name = 200;
+
 bool is_plain_name(const std::string& name) {
   const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter >= 0x80; };
   const auto is_plain = [&](char letter) {
     return is_letter(letter) || std::string_view("_-+.@ ").find(letter) != std::string_view::npos;
   };
-  return !name.empty() && name.size() <= 200 && is_letter(name[0]) && name.back() != ' ' &&
+  return !name.empty() && name.size() <= longest_name && is_letter(name[0]) && name.back() != ' ' &&
          std::ranges::all_of(name, is_plain);
 }
 
@@ -64,6 +66,24 @@ void Axis::fit_step() {
   for (std::size_t i = 0; even && i < coordinates.size(); ++i)
     even = std::abs(coordinates[i] - origin - static_cast<double>(i) * mean) <= tolerance;
   step = even ? std::optional(mean) : std::nullopt;
+}
+
+std::vector<double> Axis::values(Index length) const {
+  if (!coordinates.empty() || !step || length > most_coordinates) return coordinates;
+  std::vector<double> even(length);
+  for (Index i = 0; i < length; ++i) even[i] = origin + static_cast<double>(i) * *step;
+  return even;
+}
+
+bool Axis::is_whole() const {
+  return !coordinates.empty() && coordinate_digits == 0 &&
+         std::ranges::all_of(coordinates, [](double value) { return std::abs(value) < 0x1p63; });
+}
+
+Attributes Axis::all_notes() const {
+  Attributes all = notes;
+  if (!unit.empty()) all["units"] = {.texts = {unit}};
+  return all;
 }
 
 std::optional<Axis> Axis::in_unit(const std::string& other) const {
@@ -100,6 +120,21 @@ Attributes notes_in(const Attributes& attributes) {
   return notes;
 }
 
+Attributes projection_in(Attributes attributes) {
+  std::erase_if(attributes, [](const auto& named) {
+    const auto& [name, attribute] = named;
+    const bool is_structure =
+        std::ranges::count(split("GeoTransform CLASS NAME coordinates", ' '), name) != 0 ||
+        name.ends_with("_LIST");
+    const bool is_small =
+        attribute.texts.size() <= 1 && std::ranges::all_of(attribute.numbers, [&](long double number) {
+          return !attribute.is_integer || std::abs(number) < 0x1p63L;
+        });
+    return is_structure || !is_plain_name(name) || !is_small || attribute.is_complex;
+  });
+  return attributes;
+}
+
 std::vector<std::string> dimension_names(const Metadata& metadata, const std::string& taken) {
   std::vector<std::string> names;
   std::set<std::string> used{taken, "crs", "zarr.json"};
@@ -115,8 +150,8 @@ Attributes axis_attributes(const Metadata& metadata) {
   Attribute names{.is_list = true};
   Attribute units = names, steps = names, origins = names;
   for (const Axis& axis : metadata.axes) {
-    names.texts.push_back(axis.name);
-    units.texts.push_back(axis.unit);
+    names.texts.push_back(axis.name.size() <= longest_name ? axis.name : "");
+    units.texts.push_back(axis.unit.size() <= longest_name ? axis.unit : "");
     steps.numbers.push_back(axis.step.value_or(0));
     origins.numbers.push_back(axis.step ? axis.origin : 0);
   }

@@ -9,6 +9,8 @@
 // What a file says about where its values lie and what they mean, in terms that all formats share.
 namespace bigfft::detail::formats {
 
+constexpr Index most_coordinates = Index{1} << 20;
+
 struct Axis {
   std::string name{};  ///< Images use t, c, z, y and x, and s for the samples of a pixel.
   std::string unit{};
@@ -22,6 +24,12 @@ struct Axis {
 
   /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
   void fit_step();
+  /// The coordinates, listed or not. Empty if there are none, or too many.
+  std::vector<double> values(Index length) const;
+  /// Whether they are listed as integers.
+  bool is_whole() const;
+  /// With the unit.
+  Attributes all_notes() const;
   /// In another unit of length. Nothing if either unit is not one.
   std::optional<Axis> in_unit(const std::string& other) const;
 };
@@ -39,7 +47,6 @@ struct GeoTags {
 /// What an MRC header has besides its axes' steps and origins.
 struct MrcCell {
   std::array<float, 3> angles{90, 90, 90};
-  bool is_image_stack = false;
   bool origin_is_index = false;  ///< It was given as the first index along each axis.
 };
 
@@ -59,6 +66,9 @@ std::string length_unit(const std::string& unit);
 
 /// Those attributes that stay true of the same quantity in another file: units, names and the like.
 Attributes notes_in(const Attributes& attributes);
+
+/// Those attributes of a grid mapping variable that describe its projection, and not a grid.
+Attributes projection_in(Attributes attributes);
 
 /// Names that differ, and that netCDF and Zarr can give to an array beside one called `taken`.
 std::vector<std::string> dimension_names(const Metadata& metadata, const std::string& taken);

@@ -3,12 +3,47 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "formats/bytes.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail::formats {
+namespace {
+
+template <class Number>
+Number nearest(long double value) {
+  using Limits = std::numeric_limits<Number>;
+  if constexpr (std::is_same_v<Number, Float16>) {
+    const int sign = std::signbit(value) ? 0x8000 : 0;
+    const long double size = std::abs(value);
+    if (!(size < 65520)) return {static_cast<std::uint16_t>(sign | (std::isnan(value) ? 0x7e00 : 0x7c00))};
+    const int exponent = size < 0x1p-14L ? -14 : std::ilogb(size);
+    return {static_cast<std::uint16_t>(
+        sign | ((exponent + 14) * 1024 + std::lrint(std::ldexp(size, 10 - exponent))))};
+  } else if constexpr (std::is_same_v<Number, BFloat16>) {
+    return {static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16)};
+  } else if constexpr (std::is_integral_v<Number>) {
+    return std::isnan(value)
+               ? 0
+               : static_cast<Number>(std::clamp<long double>(value, Limits::min(), Limits::max()));
+  } else {
+    return static_cast<Number>(value);
+  }
+}
+
+}  // namespace
+
+std::vector<std::byte> stored_bytes(const NumberFormat& number, long double value) {
+  std::vector<std::byte> bytes(number.size);
+  with_scalar(number.scalar, [&]<class Number>(Number) {
+    const auto stored = nearest<Number>(value);
+    std::memcpy(bytes.data(), &stored, sizeof stored);
+    if (number.byte_swapped) std::reverse(bytes.begin(), bytes.begin() + sizeof stored);
+  });
+  return bytes;
+}
 
 std::string NumberFormat::name() const {
   if (boolean) return "bool";

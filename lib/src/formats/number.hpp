@@ -44,6 +44,9 @@ std::optional<NumberFormat> number_of(char kind, Index bytes, std::endian order 
 /// From NumPy's spelling: ">u2", "f4" or "uint16".
 std::optional<NumberFormat> parse_number_type(std::string_view text);
 
+/// A real value as it is stored, rounded or clipped to fit. A complex one gets 0 as its other part.
+std::vector<std::byte> stored_bytes(const NumberFormat& number, long double value);
+
 struct Float16 {
   std::uint16_t bits;
 };

@@ -106,12 +106,12 @@ Packing attribute_packing(const StoredArray& array) {
   return packing;
 }
 
-Packing netcdf_packing(const StoredArray& array, bool prefilled, std::vector<std::string>& warnings) {
+Packing netcdf_packing(const StoredArray& array, std::vector<std::string>& warnings) {
   Packing packing = attribute_packing(array);
   const NumberFormat& number = array.number;
   if (number.complex || number.boolean) return packing;
-  if (!array.attributes.contains("_FillValue") && packing.scalar == number.scalar &&
-      (prefilled || number.size > 1)) {
+  // Bytes have too few values to spare one.
+  if (!array.attributes.contains("_FillValue") && number.size > 1) {
     packing.add_mark(number, default_fill(number.scalar), "netCDF's fill value for unwritten cells");
   }
 

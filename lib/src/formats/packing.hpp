@@ -34,8 +34,7 @@ struct Packing {
 /// that makes no sense.
 Packing attribute_packing(const StoredArray& array);
 
-/// The same, with all else that the netCDF4 Python package masks. `prefilled` says whether the library gave
-/// unwritten cells the fill value.
-Packing netcdf_packing(const StoredArray& array, bool prefilled, std::vector<std::string>& warnings);
+/// The same, with all else that the netCDF4 Python package masks.
+Packing netcdf_packing(const StoredArray& array, std::vector<std::string>& warnings);
 
 }  // namespace bigfft::detail::formats

@@ -12,8 +12,6 @@
 namespace bigfft::detail::formats {
 namespace {
 
-constexpr Index most_coordinates = Index{1} << 20;
-
 class DescribedFile : public ArrayFile {
  public:
   DescribedFile(std::vector<std::shared_ptr<const StoredArray>> arrays, std::filesystem::path path,

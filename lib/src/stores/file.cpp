@@ -110,6 +110,10 @@ void File::sync() const {
   if (::fsync(descriptor_) != 0) fail("sync", errno);
 }
 
+void File::sync_file_system() const {
+  if (::syncfs(descriptor_) != 0) fail("sync", errno);
+}
+
 File::Lock File::try_lock() const {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return Lock::taken;
   return errno == EWOULDBLOCK || errno == EACCES ? Lock::busy : Lock::unsupported;

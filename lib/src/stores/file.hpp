@@ -35,6 +35,8 @@ class File {
   /// Starts to write a range back, without waiting.
   void start_sync(Index offset, Index bytes) const;
   void sync() const;
+  /// Syncs every file on its disk, which is quicker than syncing many small ones.
+  void sync_file_system() const;
   Lock try_lock() const;
 
   /// Whether the path still leads to this file.

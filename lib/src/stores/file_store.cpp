@@ -4,13 +4,13 @@
 
 namespace bigfft::detail {
 
-FileStore::FileStore(const File& file, Index offset, Shape shape, Shape block)
-    : file_(file), offset_(offset), shape_(std::move(shape)), block_(std::move(block)) {}
+FileStore::FileStore(const File& file, Index offset, Shape shape, Shape block, Index element)
+    : file_(file), offset_(offset), shape_(std::move(shape)), block_(std::move(block)), element_(element) {}
 
 /// Calls body(offset, pieces) for each range of the file that holds part of the view, in the file's order.
 template <class Body>
 void FileStore::for_each_run(const View& view, const Body& body) const {
-  const Index element = size_of(view.type);
+  const Index element = element_of(view);
   const Shape array_strides = dense_strides(shape_, element);
   Box covering = view.box;
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
@@ -36,9 +36,10 @@ void FileStore::for_each_run(const View& view, const Body& body) const {
       first += (part.box.begin[axis] - block.begin[axis]) * in_file.strides[axis];
       outer_extents *= block.extent(axis);
     }
-    const LoopNest nest = contiguous_runs(part, in_file);
-    const Index run = nest.loops[0].count * element;
-    nest.for_each_outside(1, [&](Index memory_offset, Index file_offset) {
+    const LoopNest nest(part.box.shape(), part.strides, in_file.strides);
+    const bool has_runs = nest.loops[0].from_stride == element && nest.loops[0].to_stride == element;
+    const Index run = (has_runs ? nest.loops[0].count : 1) * element;
+    nest.for_each_outside(has_runs ? 1 : 0, [&](Index memory_offset, Index file_offset) {
       if (first + file_offset != end || pieces.size() == IOV_MAX) {
         flush();
         start = first + file_offset;
@@ -70,9 +71,10 @@ void FileStore::write_runs(const Pieces& pieces,
     // The disk should work while the next tile is computed. But each tile continues the runs of the last, so
     // short ones wait in the page cache until they have grown long.
     constexpr Index long_run = 256 * KiB;
-    if ((unsynced_run_ += piece.bytes() / runs) < long_run || piece.bytes() < 4 * MiB) continue;
+    const Index bytes = piece.box.size() * element_of(piece);
+    if ((unsynced_run_ += bytes / runs) < long_run || bytes < 4 * MiB) continue;
     unsynced_run_ = 0;
-    file_.start_sync(offset_, product(shape_) * size_of(piece.type));
+    file_.start_sync(offset_, product(shape_) * element_of(piece));
   }
 }
 

@@ -13,6 +13,12 @@ static int count_lines(const char* path) {
   return lines;
 }
 
+static void check_part(const bigfft_array_info* array, void* calls) {
+  ++*(int*)calls;
+  CHECK(array->rank == 2 && array->shape[0] == 36 && array->shape[1] == 40);
+  CHECK(strcmp(array->type, "int16") == 0 && array->spacing[0] == 0);
+}
+
 int main(void) {
   const bigfft_options options = {.device_memory = 128 << 10};
   bigfft_test_volume volume = {.output = "volume.h5",
@@ -42,6 +48,17 @@ int main(void) {
   CHECK_OK(bigfft_run(&options, &job, &(bigfft_file_operation){.kind = BIGFFT_FILE_SPECTRUM, .bins = 7}, NULL,
                       NULL));
   CHECK(count_lines("volume.spectrum.csv") == 1 + 8);
+
+  const bigfft_file_job part = {
+      .input = "volume.h5", .output = "part.npy", .force = true, .select = "3,:,10:", .output_type = "int16"};
+  CHECK_OK(bigfft_run(&options, &part, &(bigfft_file_operation){.kind = BIGFFT_POISSON}, NULL, NULL));
+  const bigfft_file_job raw = {
+      .input = "part.npy", .dim_count = 2, .dims = (int64_t[]){36, 40}, .stored_as = "i2", .offset = 4096};
+  int calls = 0;
+  CHECK_OK(bigfft_list_arrays(&(bigfft_file_job){.input = "part.npy"}, check_part, &calls));
+  CHECK_OK(bigfft_list_arrays(&raw, check_part, &calls));
+  CHECK(calls == 2);
+  CHECK_REFUSED(bigfft_list_arrays(&raw, NULL, NULL), "visit");
 
   job.force = false;
   CHECK_REFUSED(bigfft_run(NULL, &job, NULL, NULL, NULL), "volume.fft.h5");

@@ -140,3 +140,26 @@ def test_values_for_axes_out_of_order_are_ambiguous(path, x):
 def test_apply_keeps_whole_axes(path, x):
     result = files.apply(path, lambda tile, _: tile.cumsum(0), dataset="field", axes=(1, 2), whole_axes=0)
     assert_close(read(result), x.cumsum(0))
+
+
+def test_parts_types_and_spacing(path, x, tmp_path):
+    with h5py.File(path, "a") as file:
+        file["field"].attrs["element_size_um"] = [2, 1, 0.5]
+    assert [array.name for array in files.info(path)] == ["/field", "/kernel"]
+    part = {"dataset": "field", "select": np.s_[3, ..., -8:]}
+    (array,) = files.info(path, **part)
+    assert (array.shape, array.type, array.spacing) == ((20, 8), x.dtype.name, (1, 0.5))
+
+    result = files.filter(path, tmp_path / "out.npy", gaussian=0.5, spacing="auto", **part)
+    assert_close(np.load(result.output), bigfft.filter(x[3, :, -8:], gaussian=0.5, spacing=(1, 0.5)))
+    with pytest.raises(ValueError, match="step 1"):
+        files.info(path, dataset="field", select=np.s_[::2])
+
+
+def test_raw_pairs_are_read_and_integers_are_clipped(tmp_path):
+    raw = tmp_path / "in.raw"
+    np.array([0, 300, -2, 5, 7], ">i2").tofile(raw)
+    stored = {"stored_as": ">i2", "offset": 2, "dims": (2, 2)}
+    assert read(files.transform(raw, as_complex=True, **stored)).tolist() == [305 + 5j, 295 - 9j]
+    result = files.filter(raw, gaussian=0, out_type=np.uint8, **stored)
+    assert (read(result).tolist(), result.clipped) == ([[255, 0], [5, 7]], 2)

@@ -8,7 +8,7 @@ from ._context import Context, Plan, Settings, estimate
 from ._native import gpu_count, next_fast_size, previous_fast_size
 from ._pipeline import Pipeline, PipelineArray
 from ._pipeline_plan import PipelinePlan
-from ._results import BudgetTooSmall, FileResult, Memory, Pass, PowerSpectrum, Report
+from ._results import ArrayInfo, BudgetTooSmall, FileResult, Memory, Pass, PowerSpectrum, Report
 from ._runner import clear_cache
 from ._scipy import ScipyBackend, use_in_scipy
 from ._spectral import apply, convolve, poisson, spectrum
@@ -19,6 +19,7 @@ __version__ = _native.version()
 
 # Without `filter`, which `import *` would put in place of the builtin.
 __all__ = [
+    "ArrayInfo",
     "BudgetTooSmall",
     "Context",
     "FileResult",

@@ -151,6 +151,12 @@ class FileJob:
     preview: Path = ""
     dry_run: bool = False
     whole_axes: Shape = ()
+    select: str = ""
+    as_complex: bool = False
+    stored_as: str = ""
+    offset: int = 0
+    spacing_from_file: bool = False
+    out_type: str = ""
 
 
 @dataclass(frozen=True)

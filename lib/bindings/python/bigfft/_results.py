@@ -79,6 +79,19 @@ class FileResult:
     axes: tuple[int, ...]
     report: Report
     spectrum: PowerSpectrum | None
+    clipped: int = 0
+
+
+@dataclass(frozen=True)
+class ArrayInfo:
+    """An array in a file. `spacing` is None if no axis has a step."""
+
+    name: str
+    shape: tuple[int, ...]
+    type: str
+    spacing: tuple[float | None, ...] | None
+    units: tuple[str, ...]
+    axis_names: tuple[str, ...]
 
 
 @dataclass(frozen=True)

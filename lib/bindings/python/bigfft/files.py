@@ -1,4 +1,4 @@
-"""Operations from HDF5 file to file, through disk where the data exceeds `host_memory`.
+"""Operations from file to file, through disk where the data exceeds `host_memory`.
 
 Keywords mean what the command's options of the same names do. An output appears whole or not at all, and an
 interrupted run goes on with `resume=True`. The opening line and warnings go to the logger "bigfft".
@@ -12,7 +12,11 @@ import operator
 import os
 import sys
 from dataclasses import replace
-from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack, cast
+from types import EllipsisType
+from typing import Any, Literal, SupportsFloat, SupportsIndex, TypedDict, Unpack, cast
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _jobs, _native
 from ._arguments import (
@@ -35,20 +39,42 @@ from ._arguments import (
 from ._jobs import Path, Progress
 from ._messages import call_reworded, reworded
 from ._operator import TileFunction, operator_of
-from ._results import FileResult
+from ._results import ArrayInfo, FileResult
 
 # Without `filter`, which `import *` would put in place of the builtin.
-__all__ = ["FileSettings", "apply", "available", "convolve", "generate", "poisson", "spectrum", "transform"]
+__all__ = [
+    "FileSettings",
+    "apply",
+    "available",
+    "convolve",
+    "generate",
+    "info",
+    "poisson",
+    "spectrum",
+    "transform",
+]
 
 available: bool = hasattr(_native, "run")
 """Whether the package was built with HDF5."""
 
 
-class FileSettings(Resources, total=False):
+_Index = SupportsIndex | slice | EllipsisType
+_Spacing = Spacing | Literal["auto"]
+
+
+class InputSettings(TypedDict, total=False):
     dataset: str | None
-    out_dataset: str | None
-    force: Flag
+    select: str | _Index | tuple[_Index, ...] | None
+    as_complex: Flag
+    stored_as: DTypeLike | None
+    offset: SupportsIndex | None
     dims: Integers | None
+
+
+class FileSettings(Resources, InputSettings, total=False):
+    out_dataset: str | None
+    out_type: DTypeLike | None
+    force: Flag
     axes: Integers | None
     precision: Literal["single", "double"] | None
     missing: SupportsFloat | None
@@ -87,7 +113,7 @@ def filter(
     gaussian: SupportsFloat | None = None,
     lowpass: SupportsFloat | None = None,
     highpass: SupportsFloat | None = None,
-    spacing: Spacing = (),
+    spacing: _Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.filter`."""
@@ -95,7 +121,7 @@ def filter(
 
 
 def poisson(
-    input: Path, out: Path | None = None, *, spacing: Spacing = (), **settings: Unpack[FileSettings]
+    input: Path, out: Path | None = None, *, spacing: _Spacing = (), **settings: Unpack[FileSettings]
 ) -> FileResult:
     """As `bigfft.poisson`."""
     return _run(input, out, _jobs.Poisson(), settings, spacing)
@@ -135,7 +161,7 @@ def spectrum(
     *,
     bins: SupportsIndex | None = None,
     plot: Path | None = None,
-    spacing: Spacing = (),
+    spacing: _Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.spectrum`. The shells are written as CSV, and returned in the result's `spectrum`."""
@@ -165,12 +191,48 @@ def generate(
     call_reworded(_native.generate, volume, options, progress)
 
 
+def info(input: Path, **settings: Unpack[InputSettings]) -> list[ArrayInfo]:
+    """The numeric arrays of a file. With `dataset`, `select` or `as_complex`, the one that a job reads."""
+    _check_available()
+    check_keywords(settings, InputSettings.__optional_keys__)
+
+    def log(message: bytes) -> None:
+        logging.getLogger("bigfft").warning(reworded(os.fsdecode(message)))
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    return call_reworded(_native.list_arrays, _job_of(input, None, given), log)
+
+
+def _job_of(input: Path, out: Path | None, given: dict[str, Any], spacing: _Spacing = ()) -> _jobs.FileJob:
+    given |= {name: bool(given.get(name)) for name in ("force", "resume", "dry_run", "as_complex")}
+    given |= {name: integers(given.get(name, ())) for name in ("dims", "axes")}
+    given |= {name: np.dtype(given[name]).str for name in ("stored_as", "out_type") if name in given}
+    given["missing"] = optional_float(given.get("missing"))
+    given["offset"] = operator.index(given.get("offset", 0))
+    given["select"] = _index_text(given.get("select", ""))
+    given["spacing_from_file"] = isinstance(spacing, str) and spacing == "auto"
+    given["spacing"] = () if given["spacing_from_file"] else spacing_of(cast(Spacing, spacing))
+    return _jobs.FileJob(_existing("input", input), _path("out", out), **given)
+
+
+def _index_text(index: str | _Index | tuple[_Index, ...]) -> str:
+    """From what `numpy.s_` gives."""
+    if isinstance(index, str):
+        return index
+    if isinstance(index, tuple):
+        return ",".join(map(_index_text, index))
+    if isinstance(index, slice):
+        parts = index.start, index.stop, index.step
+        return ":".join("" if part is None else str(operator.index(part)) for part in parts).removesuffix(":")
+    return "..." if isinstance(index, EllipsisType) else str(operator.index(index))
+
+
 def _run(
     input: Path,
     out: Path | None,
     operation: _jobs.FileOperation,
     settings: FileSettings,
-    spacing: Spacing = (),
+    spacing: _Spacing = (),
     whole_axes: Integers = (),
 ) -> FileResult:
     _check_available()
@@ -180,11 +242,7 @@ def _run(
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     resources = {name: given.pop(name) for name in Resources.__optional_keys__ & given.keys()}
     options, progress = options_of(cast(Resources, resources)), given.pop("progress", None)
-    given |= {name: bool(given.get(name)) for name in ("force", "resume", "dry_run")}
-    given |= {name: integers(given.get(name, ())) for name in ("dims", "axes")}
-    given["whole_axes"] = integers(whole_axes)
-    given["missing"] = optional_float(given.get("missing"))
-    job = _jobs.FileJob(_existing("input", input), _path("out", out), spacing=spacing_of(spacing), **given)
+    job = _job_of(input, out, given | {"whole_axes": integers(whole_axes)}, spacing)
     _check_axis_order(job, operation, options)
     # Warnings follow the one opening line.
     levels = itertools.chain([logging.INFO], itertools.repeat(logging.WARNING))

@@ -1,5 +1,7 @@
 #include <nanobind/stl/filesystem.h>
 
+#include <algorithm>
+
 #include <bigfft/files.hpp>
 
 #include "convert.hpp"
@@ -22,7 +24,13 @@ FileJob to_job(nb::handle job, nb::handle on_message) {
                  .scratch = get<Path>(job, "scratch"),
                  .resume = get<bool>(job, "resume"),
                  .preview = get<Path>(job, "preview"),
-                 .dry_run = get<bool>(job, "dry_run")};
+                 .dry_run = get<bool>(job, "dry_run"),
+                 .select = get<std::string>(job, "select"),
+                 .as_complex = get<bool>(job, "as_complex"),
+                 .stored_as = get<std::string>(job, "stored_as"),
+                 .offset = get<Index>(job, "offset"),
+                 .spacing_from_file = get<bool>(job, "spacing_from_file"),
+                 .output_type = get<std::string>(job, "out_type")};
   result.whole_axes = get<std::vector<int>>(job, "whole_axes");
   if (!job.attr("precision").is_none())
     result.precision = choose<Precision>(job, "precision", {"single", "double"});
@@ -65,7 +73,31 @@ nb::object run_job(nb::handle given_job, nb::handle given_operation, nb::handle 
   const FileResult result = without_gil([&] { return run(job, operation, options, to_monitor(progress)); });
   const nb::object spectrum = result.spectrum.modes.empty() ? nb::none() : to_python(result.spectrum);
   return result_class("FileResult")(result.output, to_tuple(result.input_shape), to_tuple(result.axes),
-                                    to_python(result.report), spectrum);
+                                    to_python(result.report), spectrum, result.clipped);
+}
+
+/// Text from a file need not be UTF-8.
+nb::object decoded(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+nb::list list_file(nb::handle given_job, nb::handle on_message) {
+  const FileJob job = to_job(given_job, on_message);
+  nb::list arrays;
+  for (const ArrayInfo& array : without_gil([&] { return list_arrays(job); })) {
+    nb::list steps, units, names;
+    for (const AxisInfo& axis : array.axes) {
+      steps.append(axis.step);
+      units.append(decoded(axis.unit));
+      names.append(decoded(axis.name));
+    }
+    const bool has_steps =
+        std::ranges::any_of(array.axes, [](const AxisInfo& axis) { return axis.step.has_value(); });
+    arrays.append(result_class("ArrayInfo")(decoded(array.name), to_tuple(array.shape), array.type,
+                                            has_steps ? nb::object(nb::tuple(steps)) : nb::none(),
+                                            nb::tuple(units), nb::tuple(names)));
+  }
+  return arrays;
 }
 
 void generate_volume(nb::handle given_volume, nb::handle given_options, nb::handle progress) {
@@ -83,6 +115,7 @@ void generate_volume(nb::handle given_volume, nb::handle given_options, nb::hand
 
 void bind_files(nb::module_& module) {
   module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Guard());
+  module.def("list_arrays", list_file, Guard());
   module.def("generate", generate_volume, nb::arg(), nb::arg(), nb::arg().none(), Guard());
 }
 

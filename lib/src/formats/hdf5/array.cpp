@@ -53,11 +53,7 @@ Access DatasetArray::access() const {
 }
 
 Packing DatasetArray::packing(std::vector<std::string>& warnings) const {
-  if (!is_netcdf_) return attribute_packing(*this);
-  const Lock lock;
-  H5D_fill_value_t fill = H5D_FILL_VALUE_UNDEFINED;
-  H5Pfill_value_defined(*Id(H5Dget_create_plist(*dataset_.id)), &fill);
-  return netcdf_packing(*this, fill == H5D_FILL_VALUE_USER_DEFINED, warnings);
+  return is_netcdf_ ? netcdf_packing(*this, warnings) : attribute_packing(*this);
 }
 
 Metadata DatasetArray::metadata() const {
@@ -77,7 +73,7 @@ Metadata DatasetArray::metadata() const {
     }
     if (dimensions[i].scale) {
       const auto scale = std::make_shared<DatasetArray>(*std::move(dimensions[i].scale));
-      axis.name = scale->name.substr(scale->name.rfind('/') + 1);
+      if (axis.name.empty()) axis.name = scale->name.substr(scale->name.rfind('/') + 1);
       if (scale->other_kind().empty()) read_coordinates(scale, shape[i], axis);
     }
     if (labels.size() == shape.size() && !labels[i].empty()) axis.name = labels[i];
@@ -87,7 +83,7 @@ Metadata DatasetArray::metadata() const {
     const bool is_there = H5Lexists(*dataset_.id, path.c_str(), H5P_DEFAULT) > 0;
     if (const Id variable(is_there ? H5Oopen(*dataset_.id, path.c_str(), H5P_DEFAULT) : H5I_INVALID_HID);
         variable)
-      metadata.grid_mapping = read_attributes(*variable).value_or(Attributes());
+      metadata.grid_mapping = projection_in(read_attributes(*variable).value_or(Attributes()));
   }
   return metadata;
 }

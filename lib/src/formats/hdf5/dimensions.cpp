@@ -47,16 +47,9 @@ Extent extent_of(const Id& dataset, int axis) {
 }
 
 Index longest_use(const Dimension& dimension) {
-  struct Use {
-    hobj_ref_t dataset;
-    int dimension;
-  };
-  const Id type(must(H5Tcreate(H5T_COMPOUND, sizeof(Use))));
-  must(H5Tinsert(*type, "dataset", offsetof(Use, dataset), H5T_STD_REF_OBJ));
-  must(H5Tinsert(*type, "dimension", offsetof(Use, dimension), H5T_NATIVE_INT));
   const Dataset& scale = *dimension.scale;
   Index longest = is_placeholder(dimension.attributes) ? 0 : extent_of(scale.id, 0).length;
-  for (const Use& use : read_list<Use>(*scale.id, "REFERENCE_LIST", type)) {
+  for (const ScaleUse& use : read_list<ScaleUse>(*scale.id, "REFERENCE_LIST", scale_use_type())) {
     if (const Id user = referred_to(scale, use.dataset))
       longest = std::max(longest, extent_of(user, use.dimension).length);
   }
@@ -64,6 +57,13 @@ Index longest_use(const Dimension& dimension) {
 }
 
 }  // namespace
+
+Id scale_use_type() {
+  Id type(must(H5Tcreate(H5T_COMPOUND, sizeof(ScaleUse))));
+  must(H5Tinsert(*type, "dataset", offsetof(ScaleUse, dataset), H5T_STD_REF_OBJ));
+  must(H5Tinsert(*type, "dimension", offsetof(ScaleUse, dimension), H5T_NATIVE_INT));
+  return type;
+}
 
 bool is_scale(const Attributes& attributes) { return text_in(attributes, "CLASS") == "DIMENSION_SCALE"; }
 

@@ -13,6 +13,13 @@ constexpr std::string_view placeholder_name = "This is a netCDF dimension but no
 bool is_scale(const Attributes& attributes);
 bool is_placeholder(const Attributes& attributes);
 
+/// An item of a scale's REFERENCE_LIST.
+struct ScaleUse {
+  hobj_ref_t dataset;
+  int dimension;
+};
+Id scale_use_type();
+
 struct Dimension {
   std::optional<Dataset> scale{};
   Attributes attributes{};  ///< Of the scale.

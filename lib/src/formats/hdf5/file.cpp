@@ -5,11 +5,10 @@
 #include <set>
 
 #include "formats/bytes.hpp"
-#include "formats/format.hpp"
 #include "formats/hdf5/array.hpp"
+#include "formats/hdf5/hdf5.hpp"
 
-namespace bigfft::detail::formats {
-namespace hdf5 {
+namespace bigfft::detail::formats::hdf5 {
 namespace {
 
 using Entries = std::vector<Entry>;
@@ -133,6 +132,8 @@ class Hdf5File : public ArrayFile {
   Id file_;
 };
 
+}  // namespace
+
 bool recognises(const std::filesystem::path& path, std::string_view start) {
   constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
   if (start.empty() || start.starts_with(signature)) return !start.empty();
@@ -147,9 +148,4 @@ std::unique_ptr<ArrayFile> open(const std::filesystem::path& path) {
   return std::make_unique<Hdf5File>(path);
 }
 
-}  // namespace
-}  // namespace hdf5
-
-const Format hdf5_format{.name = "HDF5", .recognises = hdf5::recognises, .open = hdf5::open};
-
-}  // namespace bigfft::detail::formats
+}  // namespace bigfft::detail::formats::hdf5

@@ -1,30 +1,20 @@
-#include "formats/hdf5/output.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
 #include "formats/hdf5/attributes.hpp"
-#include "geometry/box.hpp"
-#include "stores/file.hpp"
+#include "formats/hdf5/hdf5.hpp"
+#include "formats/hdf5/scales.hpp"
 
-namespace bigfft::detail {
+namespace bigfft::detail::formats::hdf5 {
 namespace {
 
-namespace hdf5 = formats::hdf5;
-using formats::SpectrumAttributes;
-using hdf5::Id;
-using hdf5::must;
-
 constexpr Index data_alignment = 4 * KiB;
-constexpr std::size_t longest_dataset_name = 1024;
 
 using Image = std::vector<std::byte>;
 
 /// A file that exists only in `image`, which outlasts it. HDF5 cannot close a file after a failed write, and
 /// then crashes at exit, so it never gets to write to a disk.
-Id create_in_memory(Image& image, Index data_bytes) {
+Id create_in_memory(Image& image, Index data_bytes, bool netcdf) {
   H5FD_file_image_callbacks_t callbacks{};
   callbacks.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* target) -> void* {
     static_cast<Image*>(target)->resize(size);
@@ -41,77 +31,112 @@ Id create_in_memory(Image& image, Index data_bytes) {
   must(H5Pset_alignment(*access, std::min(data_bytes, data_alignment), data_alignment));
   must(H5Pset_small_data_block_size(*access, 0));
   // HDF5 first tries to open a file of this name, and a folder cannot be opened.
-  return Id(must(H5Fcreate("/", H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+  return Id(must(H5Fcreate("/", H5F_ACC_TRUNC, *creation_properties(H5P_FILE_CREATE, netcdf), *access)));
 }
 
-Id stored_type(Type type) {
-  const hid_t part = is_double(type) ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
-  if (!is_complex(type)) return Id(must(H5Tcopy(part)));
-  Id pair(must(H5Tcreate(H5T_COMPOUND, size_of(type))));
+Id type_for(const NumberFormat& number) {
+  const std::array integers{H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
+                            H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64};
+  const hid_t part = is_integer(number.scalar)      ? integers.at(static_cast<std::size_t>(number.scalar))
+                     : number.scalar == Scalar::f64 ? H5T_NATIVE_DOUBLE
+                                                    : H5T_NATIVE_FLOAT;
+  if (!number.complex) return Id(must(H5Tcopy(part)));
+  Id pair(must(H5Tcreate(H5T_COMPOUND, number.size)));
   must(H5Tinsert(*pair, "r", 0, part));
-  must(H5Tinsert(*pair, "i", size_of(type) / 2, part));
+  must(H5Tinsert(*pair, "i", number.size / 2, part));
   return pair;
 }
 
-Id create_dataset(const Id& file, const std::string& name, const Id& space, const Id& type) {
-  const Id link(must(H5Pcreate(H5P_LINK_CREATE)));
-  must(H5Pset_create_intermediate_group(*link, 1));
-  const Id creation(must(H5Pcreate(H5P_DATASET_CREATE)));
-  must(H5Pset_fill_time(*creation, H5D_FILL_TIME_NEVER));
+/// Signs the file, and gives a compound the name that netCDF needs.
+void prepare_netcdf(const Id& file, const Id& type, const NumberFormat& number) {
+  write_attributes(*file, {{"_NCProperties", {.texts = {"version=2"}}}});
+  if (!number.complex) return;
+  const Id creation(must(H5Pcreate(H5P_DATATYPE_CREATE)));
   must(H5Pset_obj_track_times(*creation, false));
-  return Id(must(H5Dcreate2(*file, name.c_str(), *type, *space, *link, *creation, H5P_DEFAULT)));
+  const char* name = number.scalar == Scalar::f64 ? "_PFNC_DOUBLE_COMPLEX_TYPE" : "_PFNC_FLOAT_COMPLEX_TYPE";
+  must(H5Tcommit2(*file, name, *type, H5P_DEFAULT, *creation, H5P_DEFAULT));
 }
 
-/// All of the file that comes before the values.
-Image make_header(const std::string& name, const Shape& shape, Type type,
-                  const std::optional<SpectrumAttributes>& spectrum) {
-  Image image;
-  haddr_t offset = 0;
-  {
-    const hdf5::Lock lock;
-    const Id file = create_in_memory(image, product(shape) * size_of(type));
-    const Id space = hdf5::simple_space(shape);
-    const Id element = stored_type(type);
-    const Id dataset = create_dataset(file, name, space, element);
-    hdf5::write_attributes(*dataset, formats::output_attributes(spectrum));
+Id create_dataset(const Id& file, const std::string& name, const Id& space, const Id& type, bool netcdf) {
+  std::filesystem::path group = "/";
+  for (const std::filesystem::path& part : std::filesystem::path(name).parent_path().relative_path()) {
+    const Id made(must(H5Gcreate2(*file, (group /= part).c_str(), H5P_DEFAULT,
+                                  *creation_properties(H5P_GROUP_CREATE, netcdf), H5P_DEFAULT)));
+  }
+  const Id creation = creation_properties(H5P_DATASET_CREATE, netcdf);
+  must(H5Pset_fill_time(*creation, H5D_FILL_TIME_NEVER));
+  return Id(must(H5Dcreate2(*file, name.c_str(), *type, *space, H5P_DEFAULT, *creation, H5P_DEFAULT)));
+}
+
+/// The voxel size for Fiji and ilastik, if the last three axes have one.
+Attributes voxel_attribute(const Metadata& metadata) {
+  Attribute sizes;
+  for (std::size_t i = metadata.axes.size() - 3; i < metadata.axes.size(); ++i) {
+    const std::optional<Axis> axis = metadata.axes[i].in_unit("micrometer");
+    if (!axis || !axis->step) return {};
+    sizes.numbers.push_back(std::abs(*axis->step));
+  }
+  return {{"element_size_um", sizes}};
+}
+
+class Hdf5Output : public OutputArray {
+ public:
+  Hdf5Output(OutputDescription output, bool netcdf) : OutputArray(std::move(output)), netcdf_(netcdf) {}
+
+  Index create(const File& file, const std::filesystem::path& /*folder*/) const override {
+    Image image;
+    const Index offset = make_header(image);
+    if (std::any_of(image.begin() + offset, image.end(), [](std::byte byte) { return byte != std::byte{0}; }))
+      throw Error("HDF5 did not put the values last");
+    image.resize(offset);
+    file.write(0, image);
+    return std::ssize(image);
+  }
+
+ private:
+  Attributes attributes() const {
+    const OutputDescription& output = description();
+    Attributes attributes = output_attributes(output.spectrum);
+    attributes.merge(Attributes(output.metadata.notes));
+    if (!netcdf_ || output.spectrum) attributes.merge(axis_attributes(output.metadata));
+    if (!netcdf_ && !output.spectrum) attributes.merge(voxel_attribute(output.metadata));
+    return attributes;
+  }
+
+  /// Returns the offset of the values, before which the image holds all of the file.
+  Index make_header(Image& image) const {
+    const OutputDescription& output = description();
+    const Lock lock;
+    const Id file = create_in_memory(image, bytes(), netcdf_);
+    const Id space = simple_space(output.shape);
+    const Id type = type_for(output.number);
+    if (netcdf_) prepare_netcdf(file, type, output.number);
+    const Id dataset = create_dataset(file, output.name, space, type, netcdf_);
+    write_attributes(*dataset, attributes());
+    write_scales(file, dataset, output, netcdf_);
+    must(H5Fflush(*file, H5F_SCOPE_LOCAL));
 
     // The first write allocates all the values. Coming last, it puts them after the metadata.
     const std::array<hsize_t, max_rank> origin{};
     const std::complex<double> zero;
     must(H5Sselect_elements(*space, H5S_SELECT_SET, 1, origin.data()));
-    must(H5Dwrite(*dataset, *element, *hdf5::simple_space({1}), *space, H5P_DEFAULT, &zero));
-    offset = H5Dget_offset(*dataset);
+    must(H5Dwrite(*dataset, *type, *simple_space({1}), *space, H5P_DEFAULT, &zero));
+    return static_cast<Index>(H5Dget_offset(*dataset));
   }
-  image.resize(offset);
-  return image;
-}
+
+  bool netcdf_;
+};
 
 }  // namespace
 
-void check_dataset_name(const std::string& dataset) {
-  const auto refuse = [&](const std::string& fault) {
-    throw InvalidArgument(fmt::format(
-        "--out-dataset '{:.80}' {}; give a path such as /data or /scan/spectrum", dataset, fault));
-  };
-  if (dataset.empty() || dataset.back() == '/') refuse("does not end in a name");
-  if (dataset.size() > longest_dataset_name)
-    refuse(fmt::format("is over {} bytes long", longest_dataset_name));
-  if (dataset.find('\0') != std::string::npos) refuse("holds a null character");
-  for (const auto& part : std::filesystem::path(dataset)) {
-    if (part == "." || part == "..") refuse("has '.' or '..' as a name");
-  }
+std::unique_ptr<OutputArray> describe_output(OutputDescription output,
+                                             std::vector<std::string>& /*warnings*/) {
+  return std::make_unique<Hdf5Output>(std::move(output), false);
 }
 
-Index create_dataset_file(const std::filesystem::path& path, const std::string& dataset, const Shape& shape,
-                          Type type, const std::optional<SpectrumAttributes>& spectrum) {
-  check_dataset_name(dataset);
-  check_shape(shape);
-  const Image header = make_header(dataset, shape, type, spectrum);
-  const File file(path, File::Mode::create);
-  file.truncate(0);
-  file.write(0, header);
-  file.truncate(std::ssize(header) + product(shape) * size_of(type));
-  return std::ssize(header);
+std::unique_ptr<OutputArray> describe_netcdf_output(OutputDescription output,
+                                                    std::vector<std::string>& /*warnings*/) {
+  return std::make_unique<Hdf5Output>(std::move(output), true);
 }
 
-}  // namespace bigfft::detail
+}  // namespace bigfft::detail::formats::hdf5

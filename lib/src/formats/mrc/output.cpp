@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include <bigfft/errors.hpp>
+
+#include "formats/mrc/mrc.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail::formats::mrc {
+namespace {
+
+std::optional<int> mode_of(const NumberFormat& number) {
+  for (const int mode : {0, 1, 2, 4, 6}) {
+    if (number_of_mode(mode) == number) return mode;
+  }
+  return {};
+}
+
+/// Of columns, rows and sections. A map that was read in another order keeps it.
+std::array<std::int32_t, 3> directions_of(const Metadata& metadata) {
+  const std::array<std::int32_t, 3> usual{1, 2, 3};
+  if (!metadata.cell || metadata.axes.size() < 3) return usual;
+  std::array<std::int32_t, 3> named{};
+  for (std::size_t i = 0; i < 3; ++i) named.at(i) = metadata.axes.rbegin()[i].name.c_str()[0] - 'x' + 1;
+  return std::ranges::is_permutation(named, usual) ? named : usual;
+}
+
+Header header_for(const OutputDescription& output) {
+  const Shape& shape = output.shape;
+  const MrcCell cell = output.metadata.cell.value_or(MrcCell());
+  const bool holds_images =
+      shape.size() == 2 || (shape.size() == 3 && lower_case(output.path.extension()) == ".mrcs");
+  const char stamp = std::endian::native == std::endian::little ? 0x44 : 0x11;
+  // A lowest value above the highest says that the statistics are unknown.
+  Header header{.lengths = {1, 1, 1},
+                .mode = mode_of(output.number).value(),
+                .samples = {1, 1, 1},
+                .angles = cell.angles,
+                .directions = directions_of(output.metadata),
+                .lowest = 0,
+                .highest = -1,
+                .mean = -2,
+                .space_group = holds_images        ? 0
+                               : shape.size() == 3 ? 1
+                                                   : 401,
+                .version = 20141,
+                .map = {'M', 'A', 'P', ' '},
+                .machine = {stamp, stamp},
+                .deviation = -1};
+  for (std::size_t i = 0; i < std::min<std::size_t>(3, shape.size()); ++i) {
+    const Axis& given = output.metadata.axes.rbegin()[i];
+    const Axis axis = given.in_unit("angstrom").value_or(given);
+    const int direction = header.directions.at(i) - 1;
+    header.lengths.at(i) = static_cast<std::int32_t>(shape.rbegin()[i]);
+    header.samples.at(direction) = holds_images && i == 2 ? 1 : header.lengths.at(i);
+    // A step in seconds or degrees is no voxel size.
+    if (!axis.step || !(axis.unit.empty() || axis.unit == "angstrom")) continue;
+    header.cell.at(direction) = static_cast<float>(std::abs(*axis.step) * header.samples.at(direction));
+    if (cell.origin_is_index) {
+      header.first_indices.at(i) = static_cast<std::int32_t>(std::lround(axis.origin / *axis.step));
+    } else if (*axis.step > 0) {
+      header.origin.at(direction) = static_cast<float>(axis.origin);
+    }
+  }
+  if (shape.size() == 4) header.lengths[2] *= static_cast<std::int32_t>(shape[0]);
+  return header;
+}
+
+struct Statistics {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;  ///< About the mean.
+  float lowest = HUGE_VALF;
+  float highest = -HUGE_VALF;
+
+  void add(const Statistics& other) {
+    const double shift = other.mean - mean;
+    const double weight = other.count / (count + other.count);
+    squares += other.squares + shift * shift * count * weight;
+    mean += shift * weight;
+    count += other.count;
+    lowest = std::min(lowest, other.lowest);
+    highest = std::max(highest, other.highest);
+  }
+};
+
+/// Sums side by side, so that no addition waits for the last; and about the first value, so that a large mean
+/// does not cancel the variance.
+Statistics statistics_of(std::span<const float> values) {
+  constexpr std::size_t ways = 8;
+  const float first = values[0];
+  std::array<double, ways> sums{}, squares{};
+  std::array<float, ways> lowest{}, highest{};
+  lowest.fill(first);
+  highest.fill(first);
+  const auto add = [&](std::size_t way, float value) {
+    const double offset = double{value} - first;
+    sums[way] += offset;
+    squares[way] += offset * offset;
+    lowest[way] = value < lowest[way] ? value : lowest[way];
+    highest[way] = value > highest[way] ? value : highest[way];
+  };
+  std::size_t i = 0;
+  for (; i + ways <= values.size(); i += ways) {
+    for (std::size_t way = 0; way < ways; ++way) add(way, values[i + way]);
+  }
+  for (; i < values.size(); ++i) add(0, values[i]);
+  const auto count = static_cast<double>(values.size());
+  const double sum = std::accumulate(sums.begin(), sums.end(), 0.0);
+  return {count, first + sum / count,
+          std::accumulate(squares.begin(), squares.end(), 0.0) - sum * sum / count, std::ranges::min(lowest),
+          std::ranges::max(highest)};
+}
+
+class MrcStore : public OutputStore {
+ public:
+  using OutputStore::OutputStore;
+
+  /// From the file, since a run that was resumed has not seen every value.
+  void finish(int rank, int /*ranks*/, const std::function<void()>& tick) override {
+    if (rank != 0 || description_.number.complex) return;
+    const Shape& shape = description_.shape;
+    const Index length = block_bytes(shape, description_.number.size) / Index{sizeof(float)};
+    const Tiling runs(box_of(shape), run_shape(shape, length));
+    Pool<std::vector<float>> buffers(threads_.threads(),
+                                     [=] { return std::make_unique<std::vector<float>>(length); });
+    Statistics all;
+    constexpr Index batch = 256;
+    for (Index first = 0; first < runs.count(); first += batch, tick()) {
+      std::vector<Statistics> parts(std::min(batch, runs.count() - first));
+      threads_.for_each(std::ssize(parts), [&](Index i) {
+        buffers.with_one([&](std::vector<float>& values) {
+          const Box run = runs[first + i];
+          read(dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float32, run));
+          parts[i] = statistics_of(std::span(values).first(run.size()));
+        });
+      });
+      for (const Statistics& part : parts) all.add(part);
+    }
+    Header header = header_for(description_);
+    header.lowest = all.lowest;
+    header.highest = all.highest;
+    header.mean = static_cast<float>(all.mean);
+    header.deviation = static_cast<float>(std::sqrt(std::max(0.0, all.squares) / all.count));
+    const File file(site_.file, File::Mode::update);
+    file.write(0, std::as_bytes(std::span(&header, 1)));
+    file.sync();
+  }
+};
+
+class MrcOutput : public OutputArray {
+ public:
+  using OutputArray::OutputArray;
+
+  Index writer_bytes(Type type) const override {
+    return OutputArray::writer_bytes(type) + block_bytes(description().shape, description().number.size);
+  }
+  Index create(const File& file, const std::filesystem::path& /*folder*/) const override {
+    const Header header = header_for(description());
+    file.write(0, std::as_bytes(std::span(&header, 1)));
+    return sizeof header;
+  }
+  std::unique_ptr<OutputStore> open(const OutputSite& site, std::unique_ptr<Store> blocks,
+                                    int writers) const override {
+    return std::make_unique<MrcStore>(*this, site, std::move(blocks), writers);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vector<std::string>& warnings) {
+  refuse_spectrum_in(output, "MRC");
+  const Shape& shape = output.shape;
+  if (shape.size() < 2 || shape.size() > 4 || std::ranges::max(shape) > INT32_MAX ||
+      (shape.size() == 4 && shape[0] * shape[1] > INT32_MAX)) {
+    throw InvalidArgument(
+        fmt::format("cannot write the shape {} to {}: MRC holds 2 to 4 axes, of fewer than 2^31 columns, "
+                    "rows and sections",
+                    shape_text(shape), output.path.string()));
+  }
+  if (!output.number_was_chosen && output.number.scalar == Scalar::f64) {
+    output.number = number_of(Scalar::f32, output.number.complex);
+    warnings.push_back(fmt::format("MRC has no double precision, so {} holds {}", output.path.string(),
+                                   output.number.name()));
+  }
+  if (!mode_of(output.number)) {
+    throw InvalidArgument(
+        fmt::format("cannot write {} to {}: MRC holds float32, int8, int16, uint16 or complex64",
+                    output.number.name(), output.path.string()));
+  }
+  return std::make_unique<MrcOutput>(std::move(output));
+}
+
+}  // namespace bigfft::detail::formats::mrc

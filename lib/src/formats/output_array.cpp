@@ -1,0 +1,139 @@
+#include "formats/output_array.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <limits>
+
+#include <bigfft/errors.hpp>
+
+namespace bigfft::detail::formats {
+namespace {
+
+/// Returns how many values lay beyond the range of `Stored`.
+template <class Stored, class Real>
+Index encode_row(const Real* __restrict from, Index count, Stored* __restrict to) {
+  using Limits = std::numeric_limits<Stored>;
+  Index beyond = 0;
+  if constexpr (std::is_same_v<Stored, Real>) {
+    std::memcpy(to, from, count * sizeof(Real));
+  } else if constexpr (std::is_integral_v<Stored>) {
+    // Both are powers of two or zero, so exact, where the largest value may not be.
+    constexpr auto lowest = static_cast<Real>(Limits::min());
+    constexpr Real too_high = 2 * static_cast<Real>(Limits::max() / 2 + 1);
+    for (Index i = 0; i < count; ++i) {
+      const Real whole = std::rint(from[i]);
+      beyond += static_cast<int>(whole < lowest) | static_cast<int>(whole >= too_high);
+      to[i] = whole >= too_high ? Limits::max() : static_cast<Stored>(std::max(lowest, whole));
+    }
+  } else {
+    for (Index i = 0; i < count; ++i) {
+      to[i] = static_cast<Stored>(from[i]);
+      beyond += std::abs(to[i]) > Limits::max() ? 1 : 0;
+    }
+  }
+  return beyond;
+}
+
+}  // namespace
+
+Index OutputArray::writer_bytes(Type type) const {
+  return description_.number == number_of(type)
+             ? 0
+             : 2 * block_bytes(description_.shape, description_.number.size);
+}
+
+std::unique_ptr<OutputStore> OutputArray::open(const OutputSite& site, std::unique_ptr<Store> blocks,
+                                               int writers) const {
+  return std::make_unique<OutputStore>(*this, site, std::move(blocks), writers);
+}
+
+class OutputStore::Written : public StoredArray {
+ public:
+  explicit Written(const OutputStore& store) : store_(store) {
+    file = store.description_.path;
+    shape = store.description_.shape;
+    number = store.description_.number;
+  }
+  Access access() const override { return store_.access(*this); }
+
+ private:
+  const OutputStore& store_;
+};
+
+OutputStore::OutputStore(const OutputArray& array, OutputSite site, std::unique_ptr<Store> blocks,
+                         int writers)
+    : array_(array),
+      description_(array.description()),
+      site_(std::move(site)),
+      blocks_(std::move(blocks)),
+      threads_(writers),
+      buffers_(writers, [this] {
+        return std::make_unique<std::vector<std::byte>>(
+            block_bytes(description_.shape, description_.number.size));
+      }) {}
+
+View OutputStore::encoded_view(std::byte* data, const Box& box) const {
+  return {.data = data, .box = box, .strides = dense_strides(box.shape(), description_.number.size)};
+}
+
+void OutputStore::encode(const View& from, const View& to) {
+  const NumberFormat& number = description_.number;
+  const LoopNest nest(from.box.shape(), from.strides, to.strides);
+  const bool has_rows =
+      nest.loops[0].from_stride == size_of(from.type) && nest.loops[0].to_stride == number.size;
+  const Index count = (has_rows ? nest.loops[0].count : 1) * (number.complex ? 2 : 1);
+  Index beyond = 0;
+  with_precision(from.type, [&]<class Real>(Real) {
+    with_scalar(number.scalar, [&]<class Stored>(Stored) {
+      if constexpr (std::is_arithmetic_v<Stored> && sizeof(Stored) <= 8) {
+        nest.for_each_outside(has_rows ? 1 : 0, [&](Index from_offset, Index to_offset) {
+          beyond += encode_row(reinterpret_cast<const Real*>(from.data + from_offset), count,
+                               reinterpret_cast<Stored*>(to.data + to_offset));
+        });
+      }
+    });
+  });
+  clipped_ += beyond;
+  if (beyond == 0 || is_integer(number.scalar)) return;
+  throw InvalidArgument(
+      fmt::format("the result is too large for the {} of {}; scale the input down, or write double precision",
+                  number.name(), description_.path.string()));
+}
+
+void OutputStore::write(const Pieces& pieces) {
+  const Index size = description_.number.size;
+  if (!pieces.empty() && description_.number == number_of(pieces[0].type)) return blocks_->write(pieces);
+  for (const View& piece : pieces) {
+    const Tiling parts(piece.box, run_shape(piece.box.shape(), block_bytes(description_.shape, size) / size));
+    threads_.for_each(parts.count(), [&](Index i) {
+      buffers_.with_one([&](std::vector<std::byte>& buffer) {
+        const View encoded = encoded_view(buffer.data(), parts[i]);
+        encode(piece.part(encoded.box), encoded);
+        blocks_->write({encoded});
+      });
+    });
+  }
+}
+
+Pieces OutputStore::read(const View& buffer) {
+  if (!array_.is_folder() && description_.number == number_of(buffer.type)) return blocks_->read(buffer);
+  std::call_once(opened_, [&] {
+    std::vector<std::string> no_warnings;
+    const Shape& shape = description_.shape;
+    written_ = make_input_array(
+        std::make_shared<Written>(*this),
+        {.region = box_of(shape), .shape = shape, .type = buffer.type, .only_planning = true}, no_warnings);
+    source_ = written_->open(threads_.threads());
+  });
+  return source_->read(buffer);
+}
+
+void refuse_spectrum_in(const OutputDescription& output, const char* format) {
+  if (!output.spectrum) return;
+  throw InvalidArgument(fmt::format(
+      "cannot write a spectrum to {}: {} cannot record what its inverse needs; end the name in .h5 or .zarr",
+      output.path.string(), format));
+}
+
+}  // namespace bigfft::detail::formats

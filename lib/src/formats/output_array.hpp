@@ -1,0 +1,107 @@
+#pragma once
+
+#include <atomic>
+
+#include "formats/input_array.hpp"
+#include "formats/pool.hpp"
+#include "formats/spectrum_attributes.hpp"
+#include "stores/file.hpp"
+#include "support/thread_pool.hpp"
+
+// What a format provides for writing. Most put a header before one run of values, and need nothing else.
+namespace bigfft::detail::formats {
+
+struct OutputDescription {
+  std::filesystem::path path{};  ///< The name that it will get.
+  std::string name = "/data";    ///< Within the file, where arrays have names.
+  Shape shape{};
+  NumberFormat number{};  ///< In the machine's byte order.
+  bool number_was_chosen = false;
+  Metadata metadata{};  ///< For a spectrum, the axes of its field.
+  std::optional<SpectrumAttributes> spectrum{};
+};
+
+/// Where an output lies until it is whole. All ranks see both.
+struct OutputSite {
+  std::filesystem::path file{};    ///< Becomes the output, unless that is a folder.
+  std::filesystem::path folder{};  ///< Becomes it otherwise.
+  Index offset = 0;                ///< Of the values in the file.
+};
+
+class OutputStore;
+
+/// An output that its format has accepted. Nothing has been written.
+class OutputArray {
+ public:
+  explicit OutputArray(OutputDescription description) : description_(std::move(description)) {}
+  virtual ~OutputArray() = default;
+
+  const OutputDescription& description() const { return description_; }
+  /// Of the values, before any compression.
+  Index bytes() const { return product(description_.shape) * description_.number.size; }
+  virtual bool is_folder() const { return false; }
+  /// Tiles that start and end at multiples of this shape share no chunk, and are packed at once. Others are
+  /// right too, but wait in the site's file until `finish`. All ones if any tile will do.
+  virtual Shape grain() const { return Shape(description_.shape.size(), 1); }
+  /// The shape of the blocks in which the site's file holds the values.
+  Shape block() const { return is_folder() ? grain() : description_.shape; }
+  /// The memory that each writing thread needs besides the tile, which holds values of `type`.
+  virtual Index writer_bytes(Type type) const;
+
+  /// Writes all but the values, to an empty file and an empty folder. Returns the offset of the values. The
+  /// same description gives the same bytes.
+  virtual Index create(const File& file, const std::filesystem::path& folder) const = 0;
+  /// `blocks` is a FileStore for the site's file. This object must outlive the result.
+  virtual std::unique_ptr<OutputStore> open(const OutputSite& site, std::unique_ptr<Store> blocks,
+                                            int writers) const;
+
+ private:
+  OutputDescription description_;
+};
+
+/// Takes tiles of the working type, and stores them as the output's numbers.
+class OutputStore : public Store {
+ public:
+  OutputStore(const OutputArray& array, OutputSite site, std::unique_ptr<Store> blocks, int writers);
+
+  /// Rounds and clips to integers. Throws InvalidArgument for a value too large for float32.
+  void write(const Pieces& pieces) override;
+  /// After `finish`, on all ranks.
+  Pieces read(const View& buffer) override;
+  /// Makes durable what has been written, other than to the site's file.
+  virtual void sync() {}
+  /// Does this rank's part of what needs all the values, once all ranks have written and synced them. It can
+  /// be run again. Calls `tick` now and then, which may throw.
+  virtual void finish(int /*rank*/, int /*ranks*/, const std::function<void()>& /*tick*/) {}
+  /// The values that this store has had to clip.
+  Index clipped() const { return clipped_; }
+
+ protected:
+  /// `to` has the box of `from`, and strides for the output's numbers.
+  void encode(const View& from, const View& to);
+  /// The output's numbers for a box, dense at `data`. The view's type means nothing.
+  View encoded_view(std::byte* data, const Box& box) const;
+  virtual Access access(const StoredArray& array) const {
+    return contiguous_access(array, site_.file, site_.offset);
+  }
+
+  const OutputArray& array_;
+  const OutputDescription& description_;
+  OutputSite site_;
+  std::unique_ptr<Store> blocks_;
+  ThreadPool threads_;
+
+ private:
+  class Written;
+
+  Pool<std::vector<std::byte>> buffers_;
+  std::atomic<Index> clipped_ = 0;
+  std::once_flag opened_;
+  std::unique_ptr<InputArray> written_;
+  std::unique_ptr<Source> source_;
+};
+
+/// For a format whose files do not say what a spectrum is of.
+void refuse_spectrum_in(const OutputDescription& output, const char* format);
+
+}  // namespace bigfft::detail::formats

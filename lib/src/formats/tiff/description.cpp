@@ -1,0 +1,209 @@
+#include "formats/tiff/description.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "formats/bytes.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail::formats::tiff {
+namespace {
+
+using UnitName = std::pair<std::string_view, std::string_view>;
+constexpr std::array<UnitName, 8> unit_symbols{{{"picometer", "pm"},
+                                                {"angstrom", "\\u00C5"},
+                                                {"nanometer", "nm"},
+                                                {"micrometer", "um"},
+                                                {"millimeter", "mm"},
+                                                {"centimeter", "cm"},
+                                                {"meter", "m"},
+                                                {"kilometer", "km"}}};
+
+/// A unit comes from a file, and must not be able to add a line or a tag.
+std::string imagej_unit(const std::string& unit) {
+  if (unit.starts_with("micron")) return "micron";
+  const auto* known = std::ranges::find(unit_symbols, length_unit(unit), &UnitName::first);
+  if (known != unit_symbols.end()) return std::string(known->second);
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view(" _-/.:").find(letter) != std::string_view::npos;
+  };
+  return unit.size() <= 80 && std::ranges::all_of(unit, is_plain) ? unit : "";
+}
+
+/// One of t, z and c for each outer axis. Those without such names are taken in OME's order.
+std::string letters_of(const std::vector<Axis>& axes) {
+  std::string letters;
+  for (const Axis& axis : axes) {
+    const std::string name = axis.name == "time" ? "t" : axis.name;
+    if ((name == "t" || name == "z" || name == "c") && letters.find(name) == std::string::npos)
+      letters += name;
+  }
+  return letters.size() == axes.size() ? letters : std::array{"", "z", "tz", "tcz"}.at(axes.size());
+}
+
+Description imagej_description(const Paging& paging, const std::string& letters) {
+  Description description{fmt::format("ImageJ=1.11a\nimages={}\n", paging.pages)};
+  const auto add = [&](std::string_view key, const auto& value) {
+    description.text += fmt::format("{}={}\n", key, value);
+  };
+  const auto calibrate = [&](const std::string& letter, const Axis& given) {
+    const Axis axis = given.in_unit(paging.x.unit).value_or(given);
+    if (axis.unit != paging.x.unit && !imagej_unit(axis.unit).empty())
+      add(letter + "unit", imagej_unit(axis.unit));
+    if (axis.origin != 0 && *axis.step > 0) add(letter + "origin", -axis.origin / *axis.step);
+    return std::abs(*axis.step);
+  };
+  for (std::size_t i = 0; i < letters.size(); ++i) {
+    const Axis& axis = paging.outer_axes[i];
+    // Slices would be taken to lie one unit apart.
+    if (letters == "z" && !axis.step && axis.name != "z") continue;
+    add(letters[i] == 't' ? "frames" : letters[i] == 'z' ? "slices" : "channels", paging.outer_shape[i]);
+    if (axis.step && letters[i] == 'z') add("spacing", calibrate("z", axis));
+    if (axis.step && letters[i] == 't') add("finterval", std::abs(*axis.step));
+    if (axis.step && letters[i] == 't' && !imagej_unit(axis.unit).empty())
+      add("tunit", imagej_unit(axis.unit));
+  }
+  if (letters.size() > 1) add("hyperstack", "true");
+  if (letters.ends_with('c')) add("mode", "grayscale");
+  if (!paging.x.step || !paging.y.step) return description;
+  description.pixel = {calibrate("y", paging.y), calibrate("x", paging.x)};
+  if (!imagej_unit(paging.x.unit).empty()) add("unit", imagej_unit(paging.x.unit));
+  return description;
+}
+
+Description ome_description(const NumberFormat& number, const Paging& paging, const std::string& letters) {
+  std::string sizes = fmt::format(R"(SizeX="{}" SizeY="{}")", paging.width, paging.height);
+  const auto add_step = [&](char letter, const Axis& given) {
+    const std::optional<Axis> axis = given.unit.empty() ? given : given.in_unit("micrometer");
+    if (axis && axis->step) sizes += fmt::format(R"( PhysicalSize{}="{}")", letter, std::abs(*axis->step));
+  };
+  add_step('X', paging.x);
+  add_step('Y', paging.y);
+  std::string order(letters.rbegin(), letters.rend());
+  for (const char letter : {'z', 'c', 't'}) {
+    const std::size_t i = letters.find(letter);
+    sizes += fmt::format(R"( Size{:c}="{}")", std::toupper(letter),
+                         i == std::string::npos ? 1 : paging.outer_shape[i]);
+    if (i == std::string::npos) order += letter;
+    if (i == std::string::npos || !paging.outer_axes[i].step) continue;
+    const Axis& axis = paging.outer_axes[i];
+    if (letter == 'z') add_step('Z', axis);
+    if (letter == 't' && (axis.unit == "s" || axis.unit == "sec" || axis.unit == "second"))
+      sizes += fmt::format(R"( TimeIncrement="{}")", std::abs(*axis.step));
+  }
+  std::ranges::transform(order, order.begin(), [](char letter) { return std::toupper(letter); });
+  const std::string type = is_integer(number.scalar)      ? number.name()
+                           : number.scalar == Scalar::f32 ? "float"
+                                                          : "double";
+  return {fmt::format(
+      R"(<?xml version="1.0" encoding="UTF-8"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06">)"
+      R"(<Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XY{}" Type="{}" {}>)"
+      R"(<TiffData IFD="0" PlaneCount="{}"/></Pixels></Image></OME>)",
+      order, type, sizes, paging.pages)};
+}
+
+GeoTags moved(GeoTags geo, double rows, double columns) {
+  if (geo.pixel_scale.size() >= 2 && geo.tie_points.size() == 6) {
+    geo.tie_points[3] += columns * geo.pixel_scale[0];
+    geo.tie_points[4] -= rows * geo.pixel_scale[1];
+  } else {
+    for (std::size_t i = 0; i + 6 <= geo.tie_points.size(); i += 6) {
+      geo.tie_points[i] -= columns;
+      geo.tie_points[i + 1] -= rows;
+    }
+  }
+  for (std::size_t i = 0; i < 12 && geo.transformation.size() == 16; i += 4)
+    geo.transformation[i + 3] += columns * geo.transformation[i] + rows * geo.transformation[i + 1];
+  return geo;
+}
+
+/// The code of a whole coordinate system ends its text: EPSG:4326, or ID["EPSG",4326]].
+std::optional<std::uint16_t> epsg_code(std::string text) {
+  std::erase_if(text, [](char letter) { return letter == '"' || letter == ' '; });
+  if (text.starts_with("EPSG:")) return to_number<std::uint16_t>(text.substr(5));
+  const std::size_t at = text.rfind("[EPSG,");
+  if (at == std::string::npos || !text.ends_with("]]")) return {};
+  return to_number<std::uint16_t>(text.substr(at + 6, text.size() - at - 8));
+}
+
+std::optional<GeoTags> geo_tags_of(const Metadata& metadata, const Axis& y, const Axis& x) {
+  if (metadata.geo && (y.name != "y" || x.name != "x")) return {};
+  if (metadata.geo)
+    return moved(*metadata.geo, static_cast<double>(y.skipped), static_cast<double>(x.skipped));
+  const bool in_degrees = x.unit.starts_with("degree") && y.unit.starts_with("degree");
+  if (!y.step || !x.step || (metadata.grid_mapping.empty() && !in_degrees)) return {};
+  if (x.unit.ends_with("north")) return {};  // A transposed map.
+
+  const std::string wkt =
+      text_in(metadata.grid_mapping, metadata.grid_mapping.contains("crs_wkt") ? "crs_wkt" : "spatial_ref");
+  const auto code = epsg_code(wkt);
+  const bool geographic = in_degrees || wkt.starts_with("GEOG");
+  const Axis down = y.in_unit("m").value_or(y), across = x.in_unit("m").value_or(x);
+  const double left = across.origin - *across.step / 2, top = down.origin - *down.step / 2;
+  // The version and the number of keys; the kind of model; and that pixels are areas.
+  GeoTags geo{
+      .keys = {1, 1, 0, 2, 1024, 0, 1, static_cast<std::uint16_t>(geographic ? 2 : 1), 1025, 0, 1, 1}};
+  if (code)
+    geo.keys.insert(geo.keys.end(), {static_cast<std::uint16_t>(geographic ? 2048 : 3072), 0, 1, *code});
+  geo.keys[3] = static_cast<std::uint16_t>(geo.keys.size() / 4 - 1);
+  if (*across.step > 0 && *down.step < 0) {
+    geo.pixel_scale = {*across.step, -*down.step, 0};
+    geo.tie_points = {0, 0, 0, left, top, 0};
+  } else {
+    geo.transformation = {*across.step, 0, 0, left, 0, *down.step, 0, top, 0, 0, 0, 0, 0, 0, 0, 1};
+  }
+  return geo;
+}
+
+}  // namespace
+
+Paging::Paging(const OutputDescription& output)
+    : outer_shape(output.shape), outer_axes(output.metadata.axes) {
+  const auto take = [&](Index& length, Axis& axis) {
+    if (outer_shape.empty()) return;
+    length = outer_shape.back();
+    axis = outer_axes.back();
+    outer_shape.pop_back();
+    outer_axes.pop_back();
+  };
+  const auto samples_are_next = [&] {
+    return !outer_axes.empty() && outer_axes.back().name == "s" && outer_shape.back() <= UINT16_MAX;
+  };
+  Axis sample;
+  if (outer_shape.size() > 2 && samples_are_next()) take(samples, sample);
+  take(width, x);
+  take(height, y);
+  if (samples == 1 && samples_are_next()) {
+    take(samples, sample);
+    separate = samples > 1;
+  }
+  pages = product(outer_shape);
+}
+
+Description description_of(const OutputDescription& output, const Paging& paging) {
+  const std::optional<GeoTags> geo = geo_tags_of(output.metadata, paging.y, paging.x);
+  const bool named_ome = lower_case(output.path.stem().extension()) == ".ome";
+  const bool has_roles = std::ranges::any_of(paging.outer_axes, [](const Axis& axis) {
+    return axis.name == "t" || axis.name == "z" || axis.name == "c";
+  });
+  const bool is_image = output.shape.size() >= 2 && paging.outer_axes.size() <= 3 && !output.number.complex &&
+                        !(geo && paging.pages == 1);
+  Description description{fmt::format(R"({{"shape": [{}]}})", fmt::join(output.shape, ", "))};
+  // Both conventions drop axes of length 1, so they serve only where there is more to say than the shape.
+  if (is_image && (output.metadata.has_steps() || has_roles || named_ome)) {
+    const std::string letters = letters_of(paging.outer_axes);
+    const bool in_imagej_order =
+        letters == "tc" || std::string_view("tzc").find(letters) != std::string_view::npos;
+    const bool is_colour = paging.samples == 3 && !paging.separate && output.number.scalar == Scalar::u8;
+    if (in_imagej_order && !named_ome && (paging.samples == 1 || is_colour)) {
+      description = imagej_description(paging, letters);
+    } else if (paging.samples == 1 && !(is_integer(output.number.scalar) && output.number.size == 8)) {
+      description = ome_description(output.number, paging, letters);
+    }
+  }
+  description.geo = geo;
+  return description;
+}
+
+}  // namespace bigfft::detail::formats::tiff

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "formats/tiff/pages.hpp"
+
+// How the pages of a file make arrays. The rules are tifffile's.
+namespace bigfft::detail::formats::tiff {
+
+/// An array of like pages. Its shape ends in theirs, but for axes of length 1.
+struct Series {
+  Shape shape{};
+  std::vector<Axis> axes{};
+  std::vector<Page> pages{};  ///< In C order.
+  /// The step from page to page, if the file gives one and the shape has no axis for it.
+  Axis depth{};
+  /// The description covers other files too, so these are only the pages that this one has.
+  bool is_part_of_set = false;
+
+  /// Adds an axis before the others, unless it has length 1.
+  void prepend(Index length, const Axis& axis);
+};
+
+/// Which axes of a shape are those of a page. An axis of length 1 may have none, which is -1.
+struct PageAxes {
+  int outer = 0;  ///< The number of axes before them.
+  int sample = -1;
+  int y = -1;
+  int x = -1;
+};
+std::optional<PageAxes> find_page_axes(const Shape& shape, const Image& image);
+
+/// The value of a GeoTIFF key that is one small number, or else 0.
+int geo_key(const GeoTags& geo, std::uint16_t id);
+
+/// The shape and axes of a page, with the steps that the tags give, and no pages yet.
+Series page_series(const Contents& contents, const Image& image);
+
+/// `count` pages from `first` on. If that is the last and is plain, the others may follow its values with no
+/// directories, as ImageJ writes a stack over 4 GiB.
+std::vector<Page> take_pages(const std::string& path, const Contents& contents, std::size_t first,
+                             Index count);
+
+/// Empty unless the description is OME's XML.
+std::vector<Series> ome_series(const std::string& path, const Contents& contents);
+
+/// From whatever describes the pages, or else one for each kind of page.
+std::vector<Series> series_of(const std::string& path, const Contents& contents);
+
+/// The pages as a plain stack, whatever describes them. Nothing if they differ.
+std::optional<Series> all_pages(const Contents& contents);
+
+}  // namespace bigfft::detail::formats::tiff

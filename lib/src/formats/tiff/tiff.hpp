@@ -1,0 +1,15 @@
+#pragma once
+
+#include "formats/format.hpp"
+
+// TIFF and BigTIFF, with the conventions of ImageJ, OME, GeoTIFF and tifffile, and folders of slices.
+namespace bigfft::detail::formats::tiff {
+
+/// Whether a file in a folder counts as one of its slices.
+bool is_slice(const std::filesystem::path& path);
+
+bool recognises(const std::filesystem::path& path, std::string_view start);
+std::unique_ptr<ArrayFile> open(const std::filesystem::path& path);
+std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vector<std::string>& warnings);
+
+}  // namespace bigfft::detail::formats::tiff
