@@ -16,6 +16,19 @@ class ArrayPlan;
 struct Access;
 }  // namespace detail
 
+/// How an array that a plan takes lies in memory; under MPI, this rank's part of it.
+struct ArrayLayout {
+  Type type = Type::complex64;
+  Box box{};
+  Shape strides{};  ///< In elements, with defaults and padded rows spelt out.
+};
+
+/// The arguments of an execution.
+struct PlanArrays {
+  std::vector<ArrayLayout> inputs{};
+  std::vector<ArrayLayout> outputs{};
+};
+
 /// A transform or a fused operation whose memory is reserved. It keeps its context's memory alive.
 class BIGFFT_API Plan {
  public:
@@ -28,6 +41,7 @@ class BIGFFT_API Plan {
   /// For a fused operation: the forward transform of its field. Empty for a `Sequence`.
   const Problem& problem() const;
   const Report& report() const;
+  const PlanArrays& arrays() const;
 
  private:
   friend class Context;
@@ -39,6 +53,7 @@ class BIGFFT_API SpectrumPlan {
  public:
   PowerSpectrum execute(Input input, const Monitor& monitor = {}) const;
   const Report& report() const;
+  const PlanArrays& arrays() const;
 
  private:
   friend class Context;
@@ -54,6 +69,7 @@ class BIGFFT_API PipelinePlan {
                  const Monitor& monitor = {}) const;
   void enqueue(const std::vector<Input>& inputs, const std::vector<Output>& outputs, void* stream) const;
   const Report& report() const;
+  const PlanArrays& arrays() const;
 
  private:
   friend class Context;

@@ -43,6 +43,7 @@ class BIGFFT_API Plan {
   const Box& input_box() const;
   const Box& output_box() const;
   const Report& report() const;
+  const PlanArrays& arrays() const;
 
  private:
   std::shared_ptr<detail::ArrayPlan> plan_;
@@ -57,6 +58,7 @@ class BIGFFT_API SpectrumPlan {
   PowerSpectrum execute(Input input, const Monitor& monitor = {}) const;
   const Box& input_box() const;
   const Report& report() const;
+  const PlanArrays& arrays() const;
 
  private:
   std::shared_ptr<detail::ArrayPlan> plan_;
@@ -81,6 +83,7 @@ class BIGFFT_API PipelinePlan {
   const Box& field_box() const { return field_box_; }
   const Box& spectrum_box() const { return spectrum_box_; }
   const Report& report() const;
+  const PlanArrays& arrays() const;
 
  private:
   Box field_box_;

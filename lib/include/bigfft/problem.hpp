@@ -42,7 +42,7 @@ struct BIGFFT_API Problem {
 
 /// NumPy's `fftn` family in full: any number of axes, which may repeat, in an array of up to 32. Members mean
 /// what those of a `Problem` do.
-struct Sequence {
+struct BIGFFT_API Sequence {
   Shape input_shape{};
   Type type = Type::complex64;
   std::vector<int> axes{};  ///< Empty means none, which copies.
@@ -57,6 +57,8 @@ struct Sequence {
   /// As SciPy's: whether the ends of a cosine or sine transform are weighted. Default: only for
   /// `Norm::ortho`.
   std::optional<bool> orthogonalize{};
+
+  Shape output_shape() const;
 };
 
 }  // namespace bigfft

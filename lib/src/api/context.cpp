@@ -16,11 +16,13 @@ void Plan::enqueue(Input input, Output output, void* stream) const {
 }
 const Problem& Plan::problem() const { return plan_->call().problem; }
 const Report& Plan::report() const { return plan_->report(); }
+const PlanArrays& Plan::arrays() const { return plan_->arrays(); }
 
 PowerSpectrum SpectrumPlan::execute(Input input, const Monitor& monitor) const {
   return plan_->execute_spectrum(input, monitor);
 }
 const Report& SpectrumPlan::report() const { return plan_->report(); }
+const PlanArrays& SpectrumPlan::arrays() const { return plan_->arrays(); }
 
 Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
                              const Monitor& monitor) const {
@@ -31,6 +33,7 @@ void PipelinePlan::enqueue(const std::vector<Input>& inputs, const std::vector<O
   plan_->enqueue(inputs, outputs, stream);
 }
 const Report& PipelinePlan::report() const { return plan_->report(); }
+const PlanArrays& PipelinePlan::arrays() const { return plan_->arrays(); }
 
 Context::Context(const Options& options) : resources_(std::make_shared<detail::Resources>(options)) {}
 

@@ -44,6 +44,7 @@ Report Plan::execute(Input input, Output output, const Monitor& monitor) const {
 const Box& Plan::input_box() const { return plan_->input_box(); }
 const Box& Plan::output_box() const { return plan_->output_box(); }
 const Report& Plan::report() const { return plan_->report(); }
+const PlanArrays& Plan::arrays() const { return plan_->arrays(); }
 
 SpectrumPlan::SpectrumPlan(Context& context, MPI_Comm communicator, const Field& field, const Shells& shells,
                            const Layout& layout)
@@ -54,6 +55,7 @@ PowerSpectrum SpectrumPlan::execute(Input input, const Monitor& monitor) const {
 }
 const Box& SpectrumPlan::input_box() const { return plan_->input_box(); }
 const Report& SpectrumPlan::report() const { return plan_->report(); }
+const PlanArrays& SpectrumPlan::arrays() const { return plan_->arrays(); }
 
 PipelinePlan::PipelinePlan(Context& context, MPI_Comm communicator, const Pipeline& pipeline,
                            const PipelineLayout& layout, const PipelineStrides& strides)
@@ -78,5 +80,6 @@ Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector
   return plan_->execute(inputs, outputs, monitor);
 }
 const Report& PipelinePlan::report() const { return plan_->report(); }
+const PlanArrays& PipelinePlan::arrays() const { return plan_->arrays(); }
 
 }  // namespace bigfft::mpi

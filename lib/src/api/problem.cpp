@@ -4,6 +4,7 @@
 #include <bigfft/problem.hpp>
 
 #include "recipes/parts.hpp"
+#include "recipes/recipes.hpp"
 
 namespace bigfft {
 namespace {
@@ -45,5 +46,7 @@ Shape Problem::output_shape() const {
 Type Problem::input_type() const { return direction == Direction::forward ? type : spectrum_type(*this); }
 
 Type Problem::output_type() const { return direction == Direction::forward ? spectrum_type(*this) : type; }
+
+Shape Sequence::output_shape() const { return detail::transform_job(*this).output_array().shape; }
 
 }  // namespace bigfft

@@ -51,6 +51,12 @@ std::optional<Type> declared_type(const Call& call, std::optional<Type> pointer_
   return either ? layout.type : pointer_type;
 }
 
+ArrayLayout in_elements(const View& view) {
+  ArrayLayout layout{view.type, view.box, view.strides};
+  for (Index& stride : layout.strides) stride /= size_of(view.type);
+  return layout;
+}
+
 void check_count(std::size_t given, std::size_t wanted, const char* kind) {
   if (given != wanted)
     throw InvalidArgument(fmt::format("the plan has {} {}, but got {}", wanted, kind, given));
@@ -110,6 +116,10 @@ void ArrayLayouts::lay_out(const Call& call, const Distribution& distribution, i
   outputs_ = layouts(call.outputs, distribution.outputs);
   for (const View& output : outputs_) {
     if (output.box.size() > 0) check_distinct_elements(output);
+    as_given_.outputs.push_back(in_elements(output));
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (!call.inputs[i].address) as_given_.inputs.push_back(in_elements(inputs_[i]));
   }
 }
 

@@ -22,6 +22,8 @@ class ArrayLayouts {
 
   /// For the planner.
   const Setting& setting() const { return setting_; }
+  /// For the caller, whose order of axes they keep.
+  const PlanArrays& as_given() const { return as_given_; }
 
   struct Bound {
     std::vector<View> inputs;
@@ -43,6 +45,7 @@ class ArrayLayouts {
   std::vector<View> outputs_;
   bool must_alias_ = false;
   Setting setting_;
+  PlanArrays as_given_;
 };
 
 }  // namespace bigfft::detail

@@ -21,6 +21,7 @@ class ArrayPlan {
 
   const Call& call() const { return call_; }
   const Report& report() const { return report_; }
+  const PlanArrays& arrays() const { return layouts_.as_given(); }
   /// This rank's.
   const Box& input_box() const { return input_box_; }
   const Box& output_box() const { return output_box_; }
