@@ -144,6 +144,29 @@ def with_bigfft(trial: Trial) -> Result:
     return trial.transform(partial(bigfft.fftn, out=out, device_memory=trial.budget))
 
 
+def with_device_arrays(trial: Trial) -> Result:
+    """bigfft and cupy.fft on one CuPy array. Each call is waited for, so Python's share counts in full."""
+    import cupy
+
+    import bigfft
+
+    volume, calls = Separable(trial.length, "real"), 200
+    x, stream = cupy.asarray(volume.array()), cupy.cuda.get_current_stream()
+
+    def timed(rfftn: Callable[[Any], Any]) -> tuple[list[float], float]:
+        def run() -> Any:
+            for _ in range(calls):
+                result = rfftn(x)
+                stream.synchronize()
+            return result
+
+        samples, result = trial.time(run)
+        return [sample / calls for sample in samples], volume.error(result.get(), np.fft.fft)
+
+    (theirs, their_error), (ours, error) = timed(cupy.fft.rfftn), timed(bigfft.rfftn)
+    return {"samples": ours, "error": max(error, their_error), "cupy_seconds": statistics.median(theirs)}
+
+
 def with_fftconvolve(trial: Trial) -> Result:
     import scipy.fft
     import scipy.signal
@@ -204,6 +227,7 @@ PEERS = {
     "scipy": Peer("SciPy", ["pageable", "cpu-all-cores"], with_scipy),
     "cupy": Peer("CuPy slab loop", ["pageable"], with_cupy),
     "bigfft": Peer("bigfft from Python", ["pageable"], with_bigfft),
+    "device-arrays": Peer("bigfft on a CuPy array", [], with_device_arrays, 256),
     "fftconvolve": Peer("SciPy fftconvolve", ["convolve"], with_fftconvolve),
     "h5py": Peer("h5py with SciPy", ["file"], partial(with_h5py, gzip=False)),
     "h5py-gzip": Peer("h5py with SciPy", ["gzip"], partial(with_h5py, gzip=True), 512, 2),
@@ -235,6 +259,9 @@ def summary(result: Result, ours: dict[str, float]) -> str:
     parts += [
         f"{result['seconds'] / ours[case]:.2f}x the {case} case" for case in result["cases"] if case in ours
     ]
+    if "cupy_seconds" in result:
+        ratio = result["seconds"] / result["cupy_seconds"]
+        parts.append(f"{result['seconds'] * 1e6:.0f} us, {ratio:.2f}x cupy.fft")
     if "peak_bytes" in result:
         parts.append(f"peak {result['peak_bytes'] >> 20} MiB")
     return "; ".join([*parts, f"error {result['error']:.1e}{'' if result['right'] else ' WRONG'}"])

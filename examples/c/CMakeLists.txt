@@ -12,6 +12,9 @@ target_link_libraries(c-transform PRIVATE bigfft::bigfft m)
 add_executable(c-from-cufft from_cufft.c)
 target_link_libraries(c-from-cufft PRIVATE bigfft::bigfft m)
 
+add_executable(c-pipeline pipeline.c)
+target_link_libraries(c-pipeline PRIVATE bigfft::bigfft m)
+
 if(bigfft_mpi_FOUND OR BIGFFT_MPI)
   add_executable(c-ranks ranks.c)
   target_link_libraries(c-ranks PRIVATE bigfft::mpi m)

@@ -82,6 +82,7 @@ check_c() {
   build_project c
   c/build/c-transform
   c/build/c-from-cufft
+  c/build/c-pipeline
   compile bigfft cc c/transform.c
   ./a.out
   built MPI || return 0

@@ -2,7 +2,7 @@
 add_library(bigfft_c_support STATIC barrier.cpp convert.cpp)
 target_include_directories(bigfft_c_support PRIVATE ../../include)
 
-target_sources(bigfft PRIVATE core.cpp)
+target_sources(bigfft PRIVATE core.cpp pipeline.cpp)
 target_link_libraries(bigfft PRIVATE bigfft_c_support)
 
 if(BIGFFT_FILES)

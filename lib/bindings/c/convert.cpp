@@ -3,17 +3,6 @@
 #include <algorithm>
 
 namespace bigfft::c {
-namespace {
-
-bigfft_type from(Type type) { return BIGFFT_FLOAT32 + static_cast<int>(type); }
-
-Shape dense_strides(const Shape& shape) {
-  Shape strides(shape.size(), 1);
-  for (auto axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
-  return strides;
-}
-
-}  // namespace
 
 void check_count(int count, const char* name) {
   if (count < 0 || count > BIGFFT_MAX_RANK) {
@@ -42,13 +31,16 @@ Field to_field(const bigfft_field* field) {
           .axes = list(given.axes, given.axis_count, "axes"),
           .spacing =
               optional_list(given.spacing, given.axis_count > 0 ? given.axis_count : given.rank, "spacing"),
-          .input_strides = optional_list(given.strides, given.rank, "strides")};
+          .input_strides = optional_list(given.strides, given.rank, "strides"),
+          .on_device = given.on_device};
 }
 
 Field to_field(const bigfft_field* field, const bigfft_operation* operation) {
   Field grid = to_field(field);
   grid.output_strides =
       optional_list(required(operation, "operation").output_strides, field->rank, "output_strides");
+  if (operation->kind == BIGFFT_OPERATOR)
+    grid.whole_axes = list(operation->whole_axes, operation->whole_axis_count, "whole_axes");
   return grid;
 }
 
@@ -65,13 +57,14 @@ Problem to_problem(const bigfft_field* field, const bigfft_transform* transform)
           .output_strides = given.inverse ? grid.input_strides : spectrum_strides,
           .resize_from = optional_list(given.resize_from, field->rank, "resize_from"),
           .in_place = given.in_place,
-          .overwrite_input = given.overwrite_input};
+          .overwrite_input = given.overwrite_input,
+          .on_device = grid.on_device};
 }
 
 Operator to_operator(bigfft_tile_function function, void* user) {
   required(function, "function");
   return [function, user](const SpectralTile& tile) {
-    const bigfft_array array = array_of(tile.type, tile.box, tile.strides);
+    const bigfft_array array = from(ArrayLayout{tile.type, tile.box, tile.strides});
     if (function(tile.data, &array, tile.stream, user) != 0)
       throw Cancelled("the operator cancelled the run");
   };
@@ -88,7 +81,8 @@ Operation to_operation(const bigfft_operation* operation) {
       return Convolution{.kernel = given.kernel,
                          .kernel_shape = list(given.kernel_shape, given.kernel_rank, "kernel_shape"),
                          .kernel_type = to_type(given.kernel_type, "kernel_type"),
-                         .boundary = enumerator(given.boundary, Boundary::reflect, "boundary")};
+                         .boundary = enumerator(given.boundary, Boundary::reflect, "boundary"),
+                         .keep_kernel = given.keep_kernel};
     case BIGFFT_OPERATOR:
       return to_operator(given.function, given.user);
     default:
@@ -132,34 +126,13 @@ bigfft_report from(const Report& report) {
   return result;
 }
 
-Box whole(const Shape& shape) { return {Shape(shape.size()), shape}; }
-
-bigfft_array array_of(Type type, const Box& box, const Shape& strides) {
-  bigfft_array array{from(type), static_cast<int>(box.begin.size()), from(box), {}};
-  const Shape steps = strides.empty() ? dense_strides(box.shape()) : strides;
-  std::copy(steps.begin(), steps.end(), array.strides);
+bigfft_array from(const ArrayLayout& layout) {
+  bigfft_array array{BIGFFT_FLOAT32 + static_cast<int>(layout.type),
+                     static_cast<int>(layout.strides.size()),
+                     from(layout.box),
+                     {}};
+  std::ranges::copy(layout.strides, array.strides);
   return array;
-}
-
-void set_arrays(bigfft_plan& plan, const Problem& problem, const Box& input, const Box& output) {
-  const auto describe_array = [&](Type type, const Box& box, const Shape& strides) {
-    if (!strides.empty() || !problem.in_place || is_complex(type)) return array_of(type, box, strides);
-    Shape padded = box.shape();
-    const int halved = problem.axes.empty() ? -1 : problem.axes.back();
-    Index& row = padded[halved < 0 ? halved + std::ssize(padded) : halved];
-    row = 2 * (row / 2 + 1);
-    return array_of(type, box, dense_strides(padded));
-  };
-  plan.input = describe_array(problem.input_type(), input, problem.input_strides);
-  plan.output = describe_array(problem.output_type(), output, problem.output_strides);
-}
-
-void set_arrays(bigfft_plan& plan, const Field& field, const Operation& operation, const Box& input,
-                const Box& output) {
-  const auto* convolution = std::get_if<Convolution>(&operation);
-  const Type kernel_type = convolution != nullptr ? convolution->kernel_type.value() : field.type;
-  plan.input = array_of(field.type, input, field.input_strides);
-  plan.output = array_of(is_complex(kernel_type) ? kernel_type : field.type, output, field.output_strides);
 }
 
 }  // namespace bigfft::c

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <bigfft/bigfft.h>
+#include <bigfft/pipeline.h>
+
+#include <deque>
 
 #include <bigfft/bigfft.hpp>
 
@@ -8,13 +10,29 @@ struct bigfft_context {
   bigfft::Context context;
 };
 
-/// A plan of one process or of many ranks. A spectrum plan has `measure`, any other `execute`.
+struct bigfft_pipeline_array {
+  bigfft::Pipeline::Array array;
+};
+
+struct bigfft_pipeline {
+  bigfft::Pipeline pipeline;
+  bigfft::Shape field_strides;
+  bigfft::PipelineStrides strides{};
+  std::deque<bigfft_pipeline_array> arrays{};  ///< The caller holds their addresses.
+};
+
+/// A plan of one process or of many ranks, with those of the calls that its kind has.
 struct bigfft_plan {
+  using Inputs = std::vector<bigfft::Input>;
+  using Outputs = std::vector<bigfft::Output>;
+
+  bigfft::Report report;
+  bigfft::PlanArrays arrays;
   std::function<bigfft::Report(const void*, void*, const bigfft::Monitor&)> execute{};
+  std::function<void(const void*, void*, void*)> enqueue{};
   std::function<bigfft::PowerSpectrum(const void*, const bigfft::Monitor&)> measure{};
-  bigfft::Report report{};
-  bigfft_array input{};
-  bigfft_array output{};
+  std::function<bigfft::Report(const Inputs&, const Outputs&, const bigfft::Monitor&)> execute_all{};
+  std::function<void(const Inputs&, const Outputs&, void*)> enqueue_all{};
 };
 
 /// Between C's structs and the library's. What cannot be converted throws InvalidArgument.
@@ -79,30 +97,25 @@ Monitor to_monitor(const bigfft_monitor* monitor);
 bigfft_box from(const Box& box);
 bigfft_memory from(const Memory& memory);
 bigfft_report from(const Report& report);
-
-/// The box of a whole array.
-Box whole(const Shape& shape);
-/// Empty strides mean dense.
-bigfft_array array_of(Type type, const Box& box, const Shape& strides = {});
-/// The plan's input and output, over these boxes of them.
-void set_arrays(bigfft_plan& plan, const Problem& problem, const Box& input, const Box& output);
-void set_arrays(bigfft_plan& plan, const Field& field, const Operation& operation, const Box& input,
-                const Box& output);
+bigfft_array from(const ArrayLayout& layout);
 
 template <class AnyPlan>
-std::unique_ptr<bigfft_plan> handle_of(const AnyPlan& plan) {
-  auto handle = std::make_unique<bigfft_plan>();
-  handle->report = plan.report();
+bigfft_plan* new_handle(const AnyPlan& plan) {
+  bigfft_plan handle{plan.report(), plan.arrays()};
+  const auto execute = [plan](const auto&... arguments) { return plan.execute(arguments...); };
   if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Monitor>) {
-    handle->measure = [plan](const void* input, const Monitor& monitor) {
-      return plan.execute(input, monitor);
-    };
+    handle.measure = execute;
+  } else if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Output, Monitor>) {
+    handle.execute = execute;
   } else {
-    handle->execute = [plan](const void* input, void* output, const Monitor& monitor) {
-      return plan.execute(input, output, monitor);
-    };
+    handle.execute_all = execute;
   }
-  return handle;
+  if constexpr (std::is_same_v<AnyPlan, Plan>) {
+    handle.enqueue = std::bind_front(&Plan::enqueue, plan);
+  } else if constexpr (std::is_same_v<AnyPlan, PipelinePlan>) {
+    handle.enqueue_all = std::bind_front(&PipelinePlan::enqueue, plan);
+  }
+  return new bigfft_plan(std::move(handle));
 }
 
 }  // namespace bigfft::c

@@ -25,6 +25,12 @@ PinnedBlocks& pinned_blocks() {
   return *blocks;
 }
 
+[[noreturn]] void refuse_kind(const bigfft_plan& plan) {
+  if (plan.measure) throw InvalidArgument("the plan is of a power spectrum: use bigfft_execute_spectrum");
+  if (plan.execute_all) throw InvalidArgument("the plan is of a pipeline: use bigfft_execute_pipeline");
+  throw InvalidArgument("the plan is not of a power spectrum: use bigfft_execute");
+}
+
 template <class Result, class Function>
 Result or_zero(const Function& function) {
   Result result = 0;
@@ -64,9 +70,7 @@ bigfft_status bigfft_plan_transform(bigfft_context* context, const bigfft_field*
   return barrier([&] {
     auto& result = cleared(plan);
     const Problem problem = to_problem(field, transform);
-    auto handle = handle_of(required(context, "context").context.plan(problem));
-    set_arrays(*handle, problem, whole(problem.input_shape()), whole(problem.output_shape()));
-    result = handle.release();
+    result = new_handle(required(context, "context").context.plan(problem));
   });
 }
 
@@ -76,9 +80,7 @@ bigfft_status bigfft_plan_operation(bigfft_context* context, const bigfft_field*
     auto& result = cleared(plan);
     const Field grid = to_field(field, operation);
     const Operation fused = to_operation(operation);
-    auto handle = handle_of(required(context, "context").context.plan(grid, fused));
-    set_arrays(*handle, grid, fused, whole(grid.shape), whole(grid.shape));
-    result = handle.release();
+    result = new_handle(required(context, "context").context.plan(grid, fused));
   });
 }
 
@@ -87,9 +89,7 @@ bigfft_status bigfft_plan_spectrum(bigfft_context* context, const bigfft_field* 
   return barrier([&] {
     auto& result = cleared(plan);
     const Field grid = to_field(field);
-    auto handle = handle_of(required(context, "context").context.plan_spectrum(grid, {bins}));
-    handle->input = array_of(grid.type, whole(grid.shape), grid.input_strides);
-    result = handle.release();
+    result = new_handle(required(context, "context").context.plan_spectrum(grid, {bins}));
   });
 }
 
@@ -99,9 +99,9 @@ bigfft_status bigfft_plan_report(const bigfft_plan* plan, bigfft_report* report)
 
 bigfft_status bigfft_plan_arrays(const bigfft_plan* plan, bigfft_array* input, bigfft_array* output) {
   return barrier([&] {
-    const bigfft_plan& given = required(plan, "plan");
-    if (input != nullptr) *input = given.input;
-    if (output != nullptr) *output = given.output;
+    const PlanArrays& arrays = required(plan, "plan").arrays;
+    if (input != nullptr) *input = from(arrays.inputs[0]);
+    if (output != nullptr) *output = arrays.outputs.empty() ? bigfft_array{} : from(arrays.outputs[0]);
   });
 }
 
@@ -110,10 +110,17 @@ void bigfft_plan_destroy(bigfft_plan* plan) { delete plan; }
 bigfft_status bigfft_execute(const bigfft_plan* plan, const void* input, void* output,
                              const bigfft_monitor* monitor, bigfft_report* report) {
   return barrier([&] {
-    if (!required(plan, "plan").execute)
-      throw InvalidArgument("the plan is of a power spectrum: use bigfft_execute_spectrum");
+    if (!required(plan, "plan").execute) refuse_kind(*plan);
     const Report done = plan->execute(input, output, to_monitor(monitor));
     if (report != nullptr) *report = from(done);
+  });
+}
+
+bigfft_status bigfft_enqueue(const bigfft_plan* plan, const void* input, void* output, void* stream) {
+  return barrier([&] {
+    if (!required(plan, "plan").execute) refuse_kind(*plan);
+    if (!plan->enqueue) throw InvalidArgument("an MPI plan cannot enqueue");
+    plan->enqueue(input, output, stream);
   });
 }
 
@@ -121,8 +128,7 @@ bigfft_status bigfft_execute_spectrum(const bigfft_plan* plan, const void* input
                                       const bigfft_monitor* monitor, bigfft_spectrum* spectrum) {
   return barrier([&] {
     if (spectrum != nullptr) *spectrum = {};
-    if (!required(plan, "plan").measure)
-      throw InvalidArgument("the plan is not of a power spectrum: use bigfft_execute");
+    if (!required(plan, "plan").measure) refuse_kind(*plan);
     // Checked after the run, for which other ranks may be waiting.
     const PowerSpectrum found = plan->measure(input, to_monitor(monitor));
     const std::size_t count = found.modes.size();

@@ -73,10 +73,7 @@ bigfft_status bigfft_mpi_plan_transform(bigfft_context* context, MPI_Comm commun
       boxes = start_plan(context, field, layout);
       problem = to_problem(field, transform);
     });
-    const mpi::Plan made(context->context, communicator, problem, boxes);
-    auto handle = handle_of(made);
-    set_arrays(*handle, problem, made.input_box(), made.output_box());
-    *plan = handle.release();
+    *plan = new_handle(mpi::Plan(context->context, communicator, problem, boxes));
   });
 }
 
@@ -92,10 +89,7 @@ bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm commun
       grid = to_field(field, operation);
       fused = to_operation(operation);
     });
-    const mpi::Plan made(context->context, communicator, grid, fused, boxes);
-    auto handle = handle_of(made);
-    set_arrays(*handle, grid, fused, made.input_box(), made.output_box());
-    *plan = handle.release();
+    *plan = new_handle(mpi::Plan(context->context, communicator, grid, fused, boxes));
   });
 }
 
@@ -109,10 +103,23 @@ bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communi
       boxes = start_plan(context, field, layout);
       grid = to_field(field);
     });
-    const mpi::SpectrumPlan made(context->context, communicator, grid, {bins}, boxes);
-    auto handle = handle_of(made);
-    handle->input = array_of(grid.type, made.input_box(), grid.input_strides);
-    *plan = handle.release();
+    *plan = new_handle(mpi::SpectrumPlan(context->context, communicator, grid, {bins}, boxes));
+  });
+}
+
+bigfft_status bigfft_mpi_plan_pipeline(bigfft_context* context, MPI_Comm communicator,
+                                       const bigfft_pipeline* pipeline,
+                                       const bigfft_mpi_pipeline_layout* layout, bigfft_plan** plan) {
+  return barrier([&] {
+    mpi::PipelineLayout boxes;
+    together(communicator, plan, [&] {
+      required(context, "context");
+      const auto rank = static_cast<int>(required(pipeline, "pipeline").pipeline.grid().shape.size());
+      const bigfft_mpi_pipeline_layout given = or_default(layout);
+      boxes = {to_box(given.field, rank), to_box(given.spectrum, rank), given.transposed};
+    });
+    *plan = new_handle(
+        mpi::PipelinePlan(context->context, communicator, pipeline->pipeline, boxes, pipeline->strides));
   });
 }
 

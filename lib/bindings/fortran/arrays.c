@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <bigfft/bigfft.h>
+#include <bigfft/pipeline.h>
 
 enum { TEXT_SIZE = 256 };
 
@@ -42,15 +42,20 @@ static int64_t extent(const bigfft_array* array, int axis) {
   return array->box.end[axis] - array->box.begin[axis];
 }
 
-static bool fits(const CFI_cdesc_t* array, const bigfft_array* wanted) {
-  bigfft_array given;
-  const void* address = bigfft_fortran_describe(array, &given);
-  bool same = address != NULL && given.type == wanted->type && given.rank == wanted->rank;
+static bigfft_tile described(const CFI_cdesc_t* array) {
+  bigfft_tile given;
+  given.data = bigfft_fortran_describe(array, &given.array);
+  return given;
+}
+
+static bool fits(const bigfft_tile* given, const bigfft_array* wanted) {
+  const bigfft_array* array = &given->array;
+  bool same = given->data != NULL && array->type == wanted->type && array->rank == wanted->rank;
   for (int axis = 0; axis < wanted->rank; ++axis) {
     const int64_t length = extent(wanted, axis);
     if (length == 0) return true; /* A rank that holds nothing may pass anything. */
-    same = same && extent(&given, axis) == length &&
-           (length == 1 || given.strides[axis] == wanted->strides[axis]);
+    same = same && extent(array, axis) == length &&
+           (length == 1 || array->strides[axis] == wanted->strides[axis]);
   }
   return same;
 }
@@ -70,15 +75,13 @@ static const char* text_of(const bigfft_array* array, char* text) {
   return text;
 }
 
-static bigfft_status refuse(const char* name, const CFI_cdesc_t* array, const bigfft_array* wanted) {
-  bigfft_array given;
-  bigfft_fortran_describe(array, &given);
+static bigfft_status refuse(const char* name, const bigfft_tile* given, const bigfft_array* wanted) {
   char given_text[TEXT_SIZE];
   char wanted_text[TEXT_SIZE];
   char message[3 * TEXT_SIZE];
+  const bool absent = given->data == NULL && given->array.type != 0 && given->array.rank == 0;
   snprintf(message, sizeof message, "the %s is %s, but the plan takes %s", name,
-           array->base_addr == NULL ? "not allocated" : text_of(&given, given_text),
-           text_of(wanted, wanted_text));
+           absent ? "not allocated" : text_of(&given->array, given_text), text_of(wanted, wanted_text));
   return bigfft_set_error(BIGFFT_INVALID_ARGUMENT, message, 0);
 }
 
@@ -86,26 +89,68 @@ static bigfft_status refuse(const char* name, const CFI_cdesc_t* array, const bi
  * it in Fortran's terms for the ranks whose own arrays fit. */
 static bigfft_status reworded(bigfft_status status) {
   const char* cause = bigfft_error_message();
-  const char* found = status == BIGFFT_INVALID_ARGUMENT ? strstr(cause, "put is a null pointer") : NULL;
+  const char* name = status == BIGFFT_INVALID_ARGUMENT ? strstr(cause, "put ") : NULL;
+  const char* found = name == NULL ? NULL : strstr(name, " is a null pointer");
   if (found == NULL) return status;
   char message[TEXT_SIZE];
-  snprintf(message, sizeof message, "%.*sput does not have the plan's type, shape and strides",
+  snprintf(message, sizeof message, "%.*s does not have the plan's type, shape and strides",
            (int)(found - cause), cause);
   return bigfft_set_error(status, message, 0);
 }
 
-bigfft_status bigfft_fortran_execute(const bigfft_plan* plan, const CFI_cdesc_t* input,
-                                     const CFI_cdesc_t* output, bigfft_report* report) {
+/* This and the calls that take a `stream` enqueue if there is one, and otherwise execute. */
+static bigfft_status run(const bigfft_plan* plan, const void* input, void* output, void* const* stream,
+                         bigfft_report* report) {
+  return stream != NULL ? bigfft_enqueue(plan, input, output, *stream)
+                        : bigfft_execute(plan, input, output, NULL, report);
+}
+
+bigfft_status bigfft_fortran_run(const bigfft_plan* plan, const CFI_cdesc_t* input, const CFI_cdesc_t* output,
+                                 void* const* stream, bigfft_report* report) {
   bigfft_array from;
   bigfft_array to;
   if (bigfft_plan_arrays(plan, &from, &to) != BIGFFT_OK || to.rank == 0)
-    return bigfft_execute(plan, NULL, NULL, NULL, report);
-  const bool input_fits = fits(input, &from);
-  const bool output_fits = fits(output, &to);
-  const bigfft_status status = bigfft_execute(plan, input_fits ? input->base_addr : NULL,
-                                              output_fits ? output->base_addr : NULL, NULL, report);
-  if (!input_fits) return refuse("input", input, &from);
-  return output_fits ? reworded(status) : refuse("output", output, &to);
+    return run(plan, NULL, NULL, stream, report);
+  const bigfft_tile source = described(input);
+  const bigfft_tile target = described(output);
+  const bool input_fits = fits(&source, &from);
+  const bool output_fits = fits(&target, &to);
+  const bigfft_status status =
+      run(plan, input_fits ? source.data : NULL, output_fits ? target.data : NULL, stream, report);
+  if (!input_fits) return refuse("input", &source, &from);
+  return output_fits ? reworded(status) : refuse("output", &target, &to);
+}
+
+/* `arrays` has the inputs, then the outputs. */
+bigfft_status bigfft_fortran_run_pipeline(const bigfft_plan* plan, int input_count, int output_count,
+                                          const bigfft_tile* arrays, void* const* stream,
+                                          bigfft_report* report) {
+  const int count = input_count + output_count;
+  void* addresses[count + 1];
+  int misfit = -1;
+  bigfft_array missed;
+  for (int i = count - 1; i >= 0; --i) {
+    bigfft_array wanted;
+    const bigfft_status found = i < input_count ? bigfft_plan_input(plan, i, &wanted)
+                                                : bigfft_plan_output(plan, i - input_count, &wanted);
+    addresses[i] = arrays[i].data;
+    if (found != BIGFFT_OK || fits(&arrays[i], &wanted)) continue; /* The library checks the counts. */
+    addresses[i] = NULL;
+    misfit = i;
+    missed = wanted;
+  }
+  const void* const* inputs = (const void* const*)addresses;
+  void* const* outputs = addresses + input_count;
+  const bigfft_status status =
+      stream != NULL
+          ? bigfft_enqueue_pipeline(plan, input_count, inputs, output_count, outputs, *stream)
+          : bigfft_execute_pipeline(plan, input_count, inputs, output_count, outputs, NULL, report);
+  if (misfit < 0) return reworded(status);
+  char name[32];
+  const bool is_input = misfit < input_count;
+  snprintf(name, sizeof name, "%s %d", is_input ? "input" : "output",
+           1 + misfit - (is_input ? 0 : input_count));
+  return refuse(name, &arrays[misfit], &missed);
 }
 
 static bool is_real(const bigfft_array* array) { return array->type < BIGFFT_COMPLEX64; }
@@ -121,14 +166,14 @@ static bool lies_in(const bigfft_array* field, const bigfft_array* rows) {
   return inside;
 }
 
-bigfft_status bigfft_fortran_execute_in_place(const bigfft_plan* plan, const CFI_cdesc_t* array,
-                                              bigfft_report* report) {
+bigfft_status bigfft_fortran_run_in_place(const bigfft_plan* plan, const CFI_cdesc_t* array,
+                                          void* const* stream, bigfft_report* report) {
   bigfft_array from;
   bigfft_array to;
   if (bigfft_plan_arrays(plan, &from, &to) != BIGFFT_OK || is_real(&from) == is_real(&to) || to.rank == 0) {
-    return bigfft_fortran_execute(plan, array, array, report);
+    return bigfft_fortran_run(plan, array, array, stream, report);
   }
-  /* The array is the spectrum, or the same memory as padded rows of real values. */
+  /* The array is the spectrum, or the same memory read as real values. */
   const bigfft_array* spectrum = is_real(&from) ? &to : &from;
   bigfft_array padded = *spectrum;
   padded.type = is_real(&from) ? from.type : to.type;
@@ -136,21 +181,23 @@ bigfft_status bigfft_fortran_execute_in_place(const bigfft_plan* plan, const CFI
   padded.box.end[row] += extent(&padded, row);
   for (int axis = 0; axis < row; ++axis) padded.strides[axis] *= 2;
   const bool inside = lies_in(is_real(&from) ? &from : &to, &padded);
-  const bool array_fits = fits(array, &padded) || fits(array, spectrum);
+  const bigfft_tile given = described(array);
+  const bool array_fits = fits(&given, &padded) || fits(&given, spectrum);
   void* address = array_fits && inside ? array->base_addr : NULL;
-  const bigfft_status status = bigfft_execute(plan, address, address, NULL, report);
+  const bigfft_status status = run(plan, address, address, stream, report);
   if (!inside)
     return bigfft_set_error(
         BIGFFT_INVALID_ARGUMENT,
         "the field is not in the spectrum's rows: plan with in_place=.true., and the same slabs for both", 0);
-  return array_fits ? reworded(status) : refuse("array", array, &padded);
+  return array_fits ? reworded(status) : refuse("array", &given, &padded);
 }
 
 bigfft_status bigfft_fortran_execute_spectrum(const bigfft_plan* plan, const CFI_cdesc_t* input,
                                               bigfft_spectrum* spectrum) {
   bigfft_array from;
-  const bool input_fits = bigfft_plan_arrays(plan, &from, NULL) != BIGFFT_OK || fits(input, &from);
+  const bigfft_tile given = described(input);
+  const bool input_fits = bigfft_plan_arrays(plan, &from, NULL) != BIGFFT_OK || fits(&given, &from);
   const bigfft_status status =
       bigfft_execute_spectrum(plan, input_fits ? input->base_addr : NULL, NULL, spectrum);
-  return input_fits ? reworded(status) : refuse("input", input, &from);
+  return input_fits ? reworded(status) : refuse("input", &given, &from);
 }

@@ -1,6 +1,7 @@
 ! FFTs too large for the GPU, or for RAM. Shapes, axes and arrays are in Fortran's order, counted from 1.
 ! Without `stat`, a failure stops the program with its message.
 module bigfft
+  use bigfft_pipelines
   use bigfft_types
   implicit none
   private
@@ -20,7 +21,11 @@ module bigfft
   public :: bigfft_plan_report, bigfft_plan_boxes, bigfft_plan_destroy
   public :: bigfft_execute, bigfft_execute_in_place, bigfft_execute_spectrum
   public :: bigfft_estimate, bigfft_describe, bigfft_next_fast_size, bigfft_gpu_count
-  public :: bigfft_pinned_allocate, bigfft_pinned_free
+  public :: bigfft_pinned_allocate, bigfft_pinned_free, bigfft_enqueue, bigfft_enqueue_in_place
+  public :: bigfft_pipeline, bigfft_pipeline_array, bigfft_pipeline_create, bigfft_pipeline_destroy
+  public :: bigfft_pipeline_input, bigfft_pipeline_forward, bigfft_pipeline_inverse, bigfft_pipeline_output
+  public :: bigfft_pipeline_map, bigfft_map_procedure, bigfft_plan_pipeline, bigfft_estimate_pipeline
+  public :: bigfft_argument, bigfft_execute_pipeline, bigfft_enqueue_pipeline, bigfft_pipeline_boxes
 
   interface bigfft_next_fast_size
     module procedure bigfft_next_fast_size_i4, bigfft_next_fast_size_i8
@@ -78,7 +83,7 @@ contains
     character(*), intent(inout), optional :: errmsg
     type(*), intent(in), optional :: output_strides(..)
     type(bigfft_field), target :: pair
-    pair = beside(field, output_strides)
+    pair = beside(field, output_strides, operation)
     call finish(c_plan_operation(context%handle, field_to_c(pair), operation_to_c(operation, pair), plan%handle), &
                 stat, errmsg, pair, operation)
   end subroutine
@@ -127,7 +132,7 @@ contains
     type(bigfft_report), intent(out), optional :: report
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_execute(plan%handle, input, output, report), stat, errmsg)
+    call finish(c_run(plan%handle, input, output, report=report), stat, errmsg)
   end subroutine
 
   ! For a real transform the array has a first axis of 2 (n / 2 + 1) real values, or n / 2 + 1 complex ones.
@@ -137,7 +142,27 @@ contains
     type(bigfft_report), intent(out), optional :: report
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_execute_in_place(plan%handle, array, report), stat, errmsg)
+    call finish(c_run_in_place(plan%handle, array, report=report), stat, errmsg)
+  end subroutine
+
+  ! For a field that is on_device: queues the work on a cudaStream_t and returns. The arrays are never read here.
+  subroutine bigfft_enqueue(plan, input, output, stream, stat, errmsg)
+    type(bigfft_plan), intent(in) :: plan
+    type(*), intent(in) :: input(..)
+    type(*), intent(inout) :: output(..)
+    type(c_ptr), intent(in) :: stream
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call finish(c_run(plan%handle, input, output, stream), stat, errmsg)
+  end subroutine
+
+  subroutine bigfft_enqueue_in_place(plan, array, stream, stat, errmsg)
+    type(bigfft_plan), intent(in) :: plan
+    type(*), intent(inout) :: array(..)
+    type(c_ptr), intent(in) :: stream
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call finish(c_run_in_place(plan%handle, array, stream), stat, errmsg)
   end subroutine
 
   ! The shells are numbered from 0.

@@ -1,4 +1,4 @@
-! bigfft.h and arrays.c as Fortran sees them. Not for users.
+! bigfft.h, pipeline.h and arrays.c as Fortran sees them. Not for users.
 module bigfft_c
   use, intrinsic :: iso_c_binding
   implicit none
@@ -18,6 +18,7 @@ module bigfft_c
     integer(c_int) :: type = 0, axis_count = 0
     type(c_ptr) :: axes = c_null_ptr, spacing = c_null_ptr
     type(c_ptr) :: strides = c_null_ptr
+    logical(c_bool) :: on_device = .false.
   end type
 
   type, bind(c) :: c_transform
@@ -47,6 +48,29 @@ module bigfft_c
     integer(c_int) :: kernel_type = 0, boundary = 0
     type(c_funptr) :: function = c_null_funptr
     type(c_funptr) :: user = c_null_funptr  ! The caller's procedure.
+    integer(c_int) :: whole_axis_count = 0
+    type(c_ptr) :: whole_axes = c_null_ptr
+    logical(c_bool) :: keep_kernel = .false.
+  end type
+
+  type, bind(c) :: c_tile
+    type(c_ptr) :: data = c_null_ptr
+    type(c_array) :: array
+  end type
+
+  type, bind(c) :: c_tiles
+    integer(c_int) :: input_count
+    type(c_ptr) :: inputs
+    integer(c_int) :: output_count
+    type(c_ptr) :: outputs, stream
+  end type
+
+  type, bind(c) :: c_map
+    type(c_funptr) :: function, user
+    integer(c_int) :: input_count
+    type(c_ptr) :: inputs
+    integer(c_int) :: output_count, whole_axis_count = 0
+    type(c_ptr) :: whole_axes = c_null_ptr, name = c_null_ptr
   end type
 
   type, bind(c) :: bigfft_memory
@@ -156,23 +180,101 @@ module bigfft_c
       import
       type(c_ptr), value :: memory
     end function
+    integer(c_int) function c_set_error(status, message, smallest) bind(c, name="bigfft_set_error")
+      import
+      integer(c_int), value :: status
+      character(kind=c_char), intent(in) :: message(*)
+      integer(c_int64_t), value :: smallest
+    end function
+
+    integer(c_int) function c_pipeline_create(field, pipeline) bind(c, name="bigfft_pipeline_create")
+      import
+      type(c_field), intent(in) :: field
+      type(c_ptr), intent(out) :: pipeline
+    end function
+    subroutine c_pipeline_destroy(pipeline) bind(c, name="bigfft_pipeline_destroy")
+      import
+      type(c_ptr), value :: pipeline
+    end subroutine
+    integer(c_int) function c_pipeline_input(pipeline, spectrum, strides, array) bind(c, name="bigfft_pipeline_input")
+      import
+      type(c_ptr), value :: pipeline
+      logical(c_bool), value :: spectrum
+      integer(c_int64_t), intent(in), optional :: strides(*)
+      type(c_ptr), intent(out) :: array
+    end function
+    integer(c_int) function c_pipeline_forward(pipeline, field, spectrum) bind(c, name="bigfft_pipeline_forward")
+      import
+      type(c_ptr), value :: pipeline, field
+      type(c_ptr), intent(out) :: spectrum
+    end function
+    integer(c_int) function c_pipeline_inverse(pipeline, spectrum, field) bind(c, name="bigfft_pipeline_inverse")
+      import
+      type(c_ptr), value :: pipeline, spectrum
+      type(c_ptr), intent(out) :: field
+    end function
+    integer(c_int) function c_pipeline_map(pipeline, map, outputs) bind(c, name="bigfft_pipeline_map")
+      import
+      type(c_ptr), value :: pipeline
+      type(c_map), intent(in) :: map
+      type(c_ptr), intent(inout) :: outputs(*)
+    end function
+    integer(c_int) function c_pipeline_output(pipeline, array, strides) bind(c, name="bigfft_pipeline_output")
+      import
+      type(c_ptr), value :: pipeline, array
+      integer(c_int64_t), intent(in), optional :: strides(*)
+    end function
+    integer(c_int) function c_plan_pipeline(context, pipeline, plan) bind(c, name="bigfft_plan_pipeline")
+      import
+      type(c_ptr), value :: context, pipeline
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_estimate_pipeline(options, pipeline, report) bind(c, name="bigfft_estimate_pipeline")
+      import
+      type(c_options), intent(in) :: options
+      type(c_ptr), value :: pipeline
+      type(bigfft_report), intent(inout) :: report
+    end function
+    integer(c_int) function c_plan_input(plan, index, array) bind(c, name="bigfft_plan_input")
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: index
+      type(c_array), intent(inout) :: array
+    end function
+    integer(c_int) function c_plan_output(plan, index, array) bind(c, name="bigfft_plan_output")
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: index
+      type(c_array), intent(inout) :: array
+    end function
 
     type(c_ptr) function c_describe(array, layout) bind(c, name="bigfft_fortran_describe")
       import
       type(*), intent(in), target :: array(..)
       type(c_array), intent(out) :: layout
     end function
-    integer(c_int) function c_execute(plan, input, output, report) bind(c, name="bigfft_fortran_execute")
+    integer(c_int) function c_run(plan, input, output, stream, report) bind(c, name="bigfft_fortran_run")
       import
       type(c_ptr), value :: plan
       type(*), intent(in) :: input(..)
       type(*), intent(inout) :: output(..)
+      type(c_ptr), intent(in), optional :: stream
       type(bigfft_report), intent(inout), optional :: report
     end function
-    integer(c_int) function c_execute_in_place(plan, array, report) bind(c, name="bigfft_fortran_execute_in_place")
+    integer(c_int) function c_run_pipeline(plan, input_count, output_count, arrays, stream, report) &
+      bind(c, name="bigfft_fortran_run_pipeline")
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: input_count, output_count
+      type(c_tile), intent(in) :: arrays(*)
+      type(c_ptr), intent(in), optional :: stream
+      type(bigfft_report), intent(inout), optional :: report
+    end function
+    integer(c_int) function c_run_in_place(plan, array, stream, report) bind(c, name="bigfft_fortran_run_in_place")
       import
       type(c_ptr), value :: plan
       type(*), intent(inout) :: array(..)
+      type(c_ptr), intent(in), optional :: stream
       type(bigfft_report), intent(inout), optional :: report
     end function
     integer(c_int) function c_execute_spectrum(plan, input, spectrum) bind(c, name="bigfft_fortran_execute_spectrum")

@@ -7,6 +7,7 @@ module bigfft_mpi
 
   public :: bigfft_mpi_layout, bigfft_mpi_context_create
   public :: bigfft_mpi_plan_transform, bigfft_mpi_plan_operation, bigfft_mpi_plan_spectrum
+  public :: bigfft_mpi_pipeline_layout, bigfft_mpi_plan_pipeline
 
   ! This rank's parts of the global arrays. The default is slabs along the last axis; `transposed` makes a
   ! spectrum's the one before, which saves an exchange.
@@ -15,6 +16,13 @@ module bigfft_mpi
     logical :: transposed = .false.
   end type
 
+  ! The same for every field of a pipeline, and for every spectrum.
+  type :: bigfft_mpi_pipeline_layout
+    type(bigfft_box) :: field, spectrum
+    logical :: transposed = .false.
+  end type
+
+  ! Either of the two.
   type, bind(c) :: c_layout
     type(c_ptr) :: input = c_null_ptr, output = c_null_ptr
     logical(c_bool) :: transposed = .false.
@@ -54,6 +62,14 @@ module bigfft_mpi
       integer(c_int), value :: comm
       type(c_field), intent(in) :: field
       integer(c_int64_t), value :: bins
+      type(c_layout), intent(in) :: layout
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_mpi_pipeline(context, comm, pipeline, layout, plan) &
+      bind(c, name="bigfft_fortran_mpi_plan_pipeline")
+      import
+      type(c_ptr), value :: context, pipeline
+      integer(c_int), value :: comm
       type(c_layout), intent(in) :: layout
       type(c_ptr), intent(out) :: plan
     end function
@@ -104,7 +120,7 @@ contains
     type(*), intent(in), optional :: output_strides(..)
     type(bigfft_field), target :: pair
     type(c_box), target :: boxes(2)
-    pair = beside(field, output_strides)
+    pair = beside(field, output_strides, operation)
     call finish(c_mpi_operation(context%handle, comm, field_to_c(pair), operation_to_c(operation, pair), &
                                 layout_to_c(layout, pair, boxes), plan%handle), stat, errmsg, pair, operation)
   end subroutine
@@ -123,20 +139,42 @@ contains
                                layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field)
   end subroutine
 
-  ! The result points into `boxes`.
+  ! A map's procedure gets global boxes, and any rank may get any box.
+  subroutine bigfft_mpi_plan_pipeline(plan, context, comm, pipeline, layout, stat, errmsg)
+    type(bigfft_plan), intent(out) :: plan
+    type(bigfft_context), intent(in) :: context
+    integer, intent(in) :: comm
+    type(bigfft_pipeline), intent(in) :: pipeline
+    type(bigfft_mpi_pipeline_layout), intent(in), optional :: layout
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_box), target :: boxes(2)
+    type(c_layout) :: plain
+    plain = c_layout()
+    if (present(layout)) plain = boxes_to_c(layout%field, layout%spectrum, layout%transposed, pipeline%rank, boxes)
+    call finish(c_mpi_pipeline(context%handle, comm, pipeline%handle, plain, plan%handle), stat, errmsg)
+  end subroutine
+
+  ! The results of these two point into `boxes`.
   type(c_layout) function layout_to_c(layout, field, boxes) result(plain)
     type(bigfft_mpi_layout), intent(in), optional :: layout
     type(bigfft_field), intent(in), target :: field
     type(c_box), intent(out), target :: boxes(2)
     type(c_field) :: grid
-
     plain = c_layout()
-    if (.not. present(layout)) return
     grid = field_to_c(field)
-    boxes = [box_to_c(layout%input, grid%rank), box_to_c(layout%output, grid%rank)]
-    if (allocated(layout%input%first) .or. allocated(layout%input%last)) plain%input = c_loc(boxes(1))
-    if (allocated(layout%output%first) .or. allocated(layout%output%last)) plain%output = c_loc(boxes(2))
-    plain%transposed = logical(layout%transposed, c_bool)
+    if (present(layout)) plain = boxes_to_c(layout%input, layout%output, layout%transposed, grid%rank, boxes)
+  end function
+
+  type(c_layout) function boxes_to_c(first, second, transposed, rank, boxes) result(plain)
+    type(bigfft_box), intent(in) :: first, second
+    logical, intent(in) :: transposed
+    integer, intent(in) :: rank
+    type(c_box), intent(out), target :: boxes(2)
+    plain = c_layout(transposed=logical(transposed, c_bool))
+    boxes = [box_to_c(first, rank), box_to_c(second, rank)]
+    if (allocated(first%first) .or. allocated(first%last)) plain%input = c_loc(boxes(1))
+    if (allocated(second%first) .or. allocated(second%last)) plain%output = c_loc(boxes(2))
   end function
 
   ! A box without `rank` bounds on each side becomes one outside any array, which all ranks then refuse.

@@ -18,6 +18,7 @@ module bigfft_types
   integer(c_int64_t), parameter :: bigfft_kib = 1024, bigfft_mib = bigfft_kib**2, bigfft_gib = bigfft_kib**3
   real(c_double), parameter :: largest_exact = 2.0_c_double**53, longest_axis = huge(1)
   character(*), parameter :: stride_mistake = "strides need one whole number for each axis"
+  character(*), parameter :: whole_axes_mistake = "whole_axes must be from 1 to the array's rank"
 
   type :: bigfft_context
     type(c_ptr) :: handle = c_null_ptr
@@ -25,6 +26,11 @@ module bigfft_types
 
   type :: bigfft_plan
     type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type :: bigfft_pipeline
+    type(c_ptr) :: handle = c_null_ptr
+    integer :: rank = 0
   end type
 
   type :: bigfft_options
@@ -39,7 +45,7 @@ module bigfft_types
     integer, allocatable :: first(:), last(:)
   end type
 
-  ! Part of the spectrum. Element i of the box is value 1 + sum((i - box%first) * strides) at `data`.
+  ! Part of an array. Element i of the box is value 1 + sum((i - box%first) * strides) at `data`.
   type :: bigfft_tile
     type(c_ptr) :: data, stream
     integer :: type
@@ -61,6 +67,8 @@ module bigfft_types
     integer(c_int64_t), allocatable :: shape(:), strides(:), other_strides(:)  ! Of the spectrum or the output.
     integer(c_int), allocatable :: axes(:)
     real(c_double), allocatable :: spacing(:)
+    logical(c_bool) :: on_device = .false.
+    integer(c_int), allocatable :: whole_axes(:)  ! The operator's, which need the rank to be put in C's order.
     character(80) :: mistake = "the field was not made by bigfft_field"
   end type
 
@@ -69,6 +77,7 @@ module bigfft_types
     type(c_operation) :: plain
     real(c_double), allocatable :: gaussian, lowpass, highpass
     type(c_array) :: kernel
+    integer(c_int), allocatable :: whole_axes(:)  ! As the caller counts them.
     character(80) :: mistake = ""
   end type
 
@@ -76,7 +85,7 @@ module bigfft_types
     module procedure bigfft_new_field
   end interface
 
-  ! Every execution reads the kernel. As a pointer, it cannot be an expression or lack the TARGET attribute.
+  ! Every execution reads the kernel, unless it is kept. As a pointer, it cannot be an expression or lack TARGET.
   interface bigfft_convolution
     module procedure bigfft_convolution_r4, bigfft_convolution_r8, bigfft_convolution_c4, bigfft_convolution_c8
   end interface
@@ -84,14 +93,16 @@ module bigfft_types
 contains
 
   ! A real field's spectrum is halved along the first of `axes`. Strides are in elements.
-  type(bigfft_field) function bigfft_new_field(shape, type, axes, spacing, strides) result(field)
+  type(bigfft_field) function bigfft_new_field(shape, type, axes, spacing, strides, on_device) result(field)
     type(*), intent(in) :: shape(..)
     integer, intent(in) :: type
     type(*), intent(in), optional :: axes(..), spacing(..), strides(..)
+    logical, intent(in), optional :: on_device
     integer :: rank, count
 
     field%mistake = ""
     field%type = type
+    field%on_device = is_set(on_device)
     allocate (field%shape, source=integers(shape, longest_axis))
     rank = size(field%shape)
     count = rank
@@ -114,14 +125,36 @@ contains
     if (rank == 0) field%mistake = "the shape must be 1 to 8 whole numbers, each below 2**31"
   end function
 
-  ! The field, with the strides of a plan's other array.
-  type(bigfft_field) function beside(field, other_strides) result(pair)
+  ! The field, with the strides of a plan's other array and an operator's whole axes.
+  type(bigfft_field) function beside(field, other_strides, operation) result(pair)
     type(bigfft_field), intent(in) :: field
     type(*), intent(in), optional :: other_strides(..)
+    type(bigfft_operation), intent(in), optional :: operation
     pair = field
-    if (field%mistake /= "" .or. .not. present(other_strides)) return
+    if (field%mistake /= "") return
+    if (present(operation)) then
+      if (allocated(operation%whole_axes)) then
+        pair%whole_axes = size(pair%shape) - operation%whole_axes
+        if (any(operation%whole_axes < 1 .or. pair%whole_axes < 0)) pair%mistake = whole_axes_mistake
+      end if
+    end if
+    if (.not. present(other_strides)) return
     pair%other_strides = integers(other_strides, largest_exact)
     if (size(pair%other_strides) /= size(pair%shape)) pair%mistake = stride_mistake
+  end function
+
+  ! What is no list of whole numbers becomes axis 0, which no array has.
+  function whole_axes_of(given) result(axes)
+    type(*), intent(in) :: given(..)
+    integer(c_int), allocatable :: axes(:)
+    axes = int(integers(given, 1.0_c_double*max_rank), c_int)
+    if (size(axes) /= size(given)) axes = [0]
+  end function
+
+  logical(c_bool) function is_set(flag)
+    logical, intent(in), optional :: flag
+    is_set = .false.
+    if (present(flag)) is_set = logical(flag, c_bool)
   end function
 
   type(c_ptr) function other_strides_of(pair)
@@ -149,35 +182,41 @@ contains
     operation%plain%kind = poisson_kind
   end function
 
-  type(bigfft_operation) function bigfft_convolution_r4(kernel, boundary) result(operation)
+  type(bigfft_operation) function bigfft_convolution_r4(kernel, boundary, keep_kernel) result(operation)
     real(c_float), pointer, intent(in) :: kernel(..)
     integer, intent(in), optional :: boundary
-    operation = convolution_of(kernel, boundary)
+    logical, intent(in), optional :: keep_kernel
+    operation = convolution_of(kernel, boundary, keep_kernel)
   end function
 
-  type(bigfft_operation) function bigfft_convolution_r8(kernel, boundary) result(operation)
+  type(bigfft_operation) function bigfft_convolution_r8(kernel, boundary, keep_kernel) result(operation)
     real(c_double), pointer, intent(in) :: kernel(..)
     integer, intent(in), optional :: boundary
-    operation = convolution_of(kernel, boundary)
+    logical, intent(in), optional :: keep_kernel
+    operation = convolution_of(kernel, boundary, keep_kernel)
   end function
 
-  type(bigfft_operation) function bigfft_convolution_c4(kernel, boundary) result(operation)
+  type(bigfft_operation) function bigfft_convolution_c4(kernel, boundary, keep_kernel) result(operation)
     complex(c_float_complex), pointer, intent(in) :: kernel(..)
     integer, intent(in), optional :: boundary
-    operation = convolution_of(kernel, boundary)
+    logical, intent(in), optional :: keep_kernel
+    operation = convolution_of(kernel, boundary, keep_kernel)
   end function
 
-  type(bigfft_operation) function bigfft_convolution_c8(kernel, boundary) result(operation)
+  type(bigfft_operation) function bigfft_convolution_c8(kernel, boundary, keep_kernel) result(operation)
     complex(c_double_complex), pointer, intent(in) :: kernel(..)
     integer, intent(in), optional :: boundary
-    operation = convolution_of(kernel, boundary)
+    logical, intent(in), optional :: keep_kernel
+    operation = convolution_of(kernel, boundary, keep_kernel)
   end function
 
-  type(bigfft_operation) function convolution_of(kernel, boundary) result(operation)
+  type(bigfft_operation) function convolution_of(kernel, boundary, keep_kernel) result(operation)
     type(*), intent(in), target :: kernel(..)
     integer, intent(in), optional :: boundary
+    logical, intent(in), optional :: keep_kernel
     operation%plain%kind = convolution_kind
     operation%plain%kernel = c_describe(kernel, operation%kernel)
+    operation%plain%keep_kernel = is_set(keep_kernel)
     if (present(boundary)) operation%plain%boundary = boundary
     if (operation%kernel%rank == 0 .or. .not. is_dense(operation%kernel)) then
       operation%mistake = "the kernel must be a contiguous array, real or complex"
@@ -193,9 +232,12 @@ contains
     end associate
   end function
 
-  ! The library's threads call `change`, on the CPU several at once.
-  type(bigfft_operation) function bigfft_operator(change) result(operation)
+  ! The library's threads call `change`, on the CPU several at once. No tile is cut along `whole_axes`; it may be
+  ! along any other, a vector's components too.
+  type(bigfft_operation) function bigfft_operator(change, whole_axes) result(operation)
     procedure(bigfft_tile_procedure) :: change
+    type(*), intent(in), optional :: whole_axes(..)
+    if (present(whole_axes)) allocate (operation%whole_axes, source=whole_axes_of(whole_axes))
     operation%plain%kind = operator_kind
     operation%plain%function = c_funloc(on_tile)
     operation%plain%user = c_funloc(change)
@@ -208,15 +250,22 @@ contains
     procedure(bigfft_tile_procedure), pointer :: change
     type(bigfft_tile) :: tile
 
+    call take_tile(data, array, stream, tile)
+    call c_f_procpointer(user, change)
+    call change(tile)
+    on_tile = 0
+  end function
+
+  recursive subroutine take_tile(data, array, stream, tile)
+    type(c_ptr), intent(in) :: data, stream
+    type(c_array), intent(in) :: array
+    type(bigfft_tile), intent(out) :: tile
     tile%data = data
     tile%stream = stream
     tile%type = array%type
     call take_box(array, tile%box)
     allocate (tile%strides, source=array%strides(array%rank:1:-1))
-    call c_f_procpointer(user, change)
-    call change(tile)
-    on_tile = 0
-  end function
+  end subroutine
 
   recursive subroutine take_box(array, box)
     type(c_array), intent(in) :: array
@@ -238,7 +287,7 @@ contains
     type(bigfft_field), intent(in), target :: field
     plain = c_field()
     if (field%mistake /= "") return
-    plain = c_field(size(field%shape), c_loc(field%shape), field%type)
+    plain = c_field(size(field%shape), c_loc(field%shape), field%type, on_device=field%on_device)
     if (allocated(field%axes)) plain%axis_count = size(field%axes)
     if (allocated(field%axes)) plain%axes = c_loc(field%axes)
     if (allocated(field%spacing)) plain%spacing = c_loc(field%spacing)
@@ -255,6 +304,8 @@ contains
     if (allocated(operation%gaussian)) plain%gaussian = c_loc(operation%gaussian)
     if (allocated(operation%lowpass)) plain%lowpass = c_loc(operation%lowpass)
     if (allocated(operation%highpass)) plain%highpass = c_loc(operation%highpass)
+    if (allocated(pair%whole_axes)) plain%whole_axis_count = size(pair%whole_axes)
+    if (plain%whole_axis_count > 0) plain%whole_axes = c_loc(pair%whole_axes)
     plain%kernel_rank = operation%kernel%rank
     plain%kernel_shape = c_loc(operation%kernel%box%end)
     plain%kernel_type = operation%kernel%type
@@ -265,10 +316,10 @@ contains
     logical, intent(in), optional :: inverse, in_place, overwrite_input
     integer, intent(in), optional :: norm
     plain = c_transform(spectrum_strides=other_strides_of(pair))
-    if (present(inverse)) plain%inverse = logical(inverse, c_bool)
+    plain%inverse = is_set(inverse)
     if (present(norm)) plain%norm = norm
-    if (present(in_place)) plain%in_place = logical(in_place, c_bool)
-    if (present(overwrite_input)) plain%overwrite_input = logical(overwrite_input, c_bool)
+    plain%in_place = is_set(in_place)
+    plain%overwrite_input = is_set(overwrite_input)
   end function
 
   integer(c_int64_t) function bins_of(bins)

@@ -33,3 +33,9 @@ bigfft_status bigfft_fortran_mpi_plan_spectrum(bigfft_context* context, MPI_Fint
                                                const bigfft_mpi_layout* layout, bigfft_plan** plan) {
   return bigfft_mpi_plan_spectrum(context, from(communicator), field, bins, layout, plan);
 }
+
+bigfft_status bigfft_fortran_mpi_plan_pipeline(bigfft_context* context, MPI_Fint communicator,
+                                               const bigfft_pipeline* pipeline,
+                                               const bigfft_mpi_pipeline_layout* layout, bigfft_plan** plan) {
+  return bigfft_mpi_plan_pipeline(context, from(communicator), pipeline, layout, plan);
+}

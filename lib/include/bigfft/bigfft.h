@@ -58,6 +58,7 @@ typedef struct bigfft_field {
   const int* axes;        /* A real field's spectrum is halved along the last one listed. */
   const double* spacing;  /* One for each transformed axis. A plain transform has no use for it. */
   const int64_t* strides; /* In elements. NULL strides, here and below, mean a dense array in C order. */
+  bool on_device; /* The arrays will be in device memory, so the plan needs no staging and can enqueue. */
 } bigfft_field;
 
 /* How to get from a field to its spectrum, or back. The field is described alike in both directions. */
@@ -98,7 +99,8 @@ typedef struct bigfft_operation {
   const double* gaussian;
   const double* lowpass;
   const double* highpass;
-  /* BIGFFT_CONVOLUTION. The kernel is dense, in host memory, and outlives the plan. */
+  /* BIGFFT_CONVOLUTION. The kernel is dense, in host memory unless the field is on_device, and outlives the
+   * plan. */
   const void* kernel;
   int kernel_rank;
   const int64_t* kernel_shape;
@@ -107,6 +109,11 @@ typedef struct bigfft_operation {
   /* BIGFFT_OPERATOR */
   bigfft_tile_function function;
   void* user;
+  int whole_axis_count;
+  const int*
+      whole_axes; /* No tile is cut along these. It may be along any other, a vector's components too. */
+  /* BIGFFT_CONVOLUTION. The plan transforms the kernel once, when it is made, and never reads it again. */
+  bool keep_kernel;
 } bigfft_operation;
 
 typedef struct bigfft_memory {
@@ -175,6 +182,9 @@ BIGFFT_API void bigfft_plan_destroy(bigfft_plan* plan);
 /* Complete on return. The arrays are in pageable, pinned or device memory, and are the same or apart. */
 BIGFFT_API bigfft_status bigfft_execute(const bigfft_plan* plan, const void* input, void* output,
                                         const bigfft_monitor* monitor, bigfft_report* report);
+/* For a field that is on_device: queues the work on a cudaStream_t and returns. */
+BIGFFT_API bigfft_status bigfft_enqueue(const bigfft_plan* plan, const void* input, void* output,
+                                        void* stream);
 BIGFFT_API bigfft_status bigfft_execute_spectrum(const bigfft_plan* plan, const void* input,
                                                  const bigfft_monitor* monitor, bigfft_spectrum* spectrum);
 BIGFFT_API void bigfft_spectrum_free(bigfft_spectrum* spectrum);

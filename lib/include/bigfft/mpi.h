@@ -5,7 +5,7 @@
 
 #include <mpi.h>
 
-#include <bigfft/bigfft.h>
+#include <bigfft/pipeline.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,6 +39,20 @@ BIGFFT_API bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_
 BIGFFT_API bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communicator,
                                                   const bigfft_field* field, int64_t bins,
                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
+
+/* The part that this rank holds of every field of a pipeline, and of every spectrum. Defaults are as above.
+ */
+typedef struct bigfft_mpi_pipeline_layout {
+  const bigfft_box* field;
+  const bigfft_box* spectrum;
+  bool transposed;
+} bigfft_mpi_pipeline_layout;
+
+/* A map's function gets global boxes, and any rank may get any box. */
+BIGFFT_API bigfft_status bigfft_mpi_plan_pipeline(bigfft_context* context, MPI_Comm communicator,
+                                                  const bigfft_pipeline* pipeline,
+                                                  const bigfft_mpi_pipeline_layout* layout,
+                                                  bigfft_plan** plan);
 
 #ifdef __cplusplus
 }

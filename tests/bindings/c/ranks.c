@@ -56,6 +56,35 @@ static void test_plans(bigfft_context* context) {
   bigfft_plan_destroy(plan);
 }
 
+/* The columns of `test_plans`, to their spectrum in rows. */
+static void test_a_pipeline(bigfft_context* context) {
+  bigfft_pipeline* steps;
+  bigfft_pipeline_array* array;
+  CHECK_OK(bigfft_pipeline_create(&field, &steps));
+  CHECK_OK(bigfft_pipeline_input(steps, false, NULL, &array));
+  CHECK_OK(bigfft_pipeline_forward(steps, array, &array));
+  CHECK_OK(bigfft_pipeline_output(steps, array, NULL));
+
+  bigfft_box columns;
+  bigfft_plan* plan;
+  bigfft_array rows;
+  CHECK_OK(bigfft_mpi_slab(2, shape, rank, ranks, 1, &columns));
+  const bigfft_mpi_pipeline_layout layout = {.field = &columns};
+  CHECK_REFUSED(bigfft_mpi_plan_pipeline(context, MPI_COMM_WORLD, rank == 1 ? NULL : steps, &layout, &plan),
+                "pipeline is a null pointer");
+  CHECK_OK(bigfft_mpi_plan_pipeline(context, MPI_COMM_WORLD, steps, &layout, &plan));
+  CHECK_OK(bigfft_plan_output(plan, 0, &rows));
+  const void* inputs[] = {input};
+  void* outputs[] = {output};
+  CHECK_OK(bigfft_execute_pipeline(plan, 1, inputs, 1, outputs, NULL, NULL));
+  for (int64_t i = rows.box.begin[0] * NX; i < rows.box.end[0] * NX; ++i) {
+    CHECK(cabs(output[i - rows.box.begin[0] * NX] - (i == 8 * NX + 3) * NY * NX) < 1e-10);
+  }
+  CHECK_REFUSED(bigfft_execute_pipeline(plan, 1, rank == 1 ? NULL : inputs, 1, outputs, NULL, NULL), "null");
+  bigfft_plan_destroy(plan);
+  bigfft_pipeline_destroy(steps);
+}
+
 static void test_a_mistake_on_one_rank(bigfft_context* context) {
   bigfft_plan* plan;
   bigfft_context* other;
@@ -92,6 +121,7 @@ int main(int argc, char** argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   CHECK_OK(bigfft_mpi_context_create(MPI_COMM_WORLD, NULL, &context));
   test_plans(context);
+  test_a_pipeline(context);
   test_a_mistake_on_one_rank(context);
   test_files();
   bigfft_plan* plan;

@@ -54,4 +54,33 @@ contains
       end do
     end do
   end subroutine
+
+  ! Output a is the input times the frequency index along axis a.
+  recursive subroutine scale_by_each_k(inputs, outputs)
+    type(bigfft_tile), intent(in) :: inputs(:), outputs(:)
+    integer :: axis, x, y, z, k(3)
+    do axis = 1, size(outputs)
+      do z = inputs(1)%box%first(3), inputs(1)%box%last(3)
+        do y = inputs(1)%box%first(2), inputs(1)%box%last(2)
+          do x = inputs(1)%box%first(1), inputs(1)%box%last(1)
+            k = [x, y, z]
+            element(outputs(axis), k) = (k(axis) - 1)*element(inputs(1), k)
+          end do
+        end do
+      end do
+    end do
+  end subroutine
+
+  recursive function element(tile, indices)
+    type(bigfft_tile), intent(in) :: tile
+    integer, intent(in) :: indices(:)
+    complex(dp), pointer :: element, values(:)
+    call c_f_pointer(tile%data, values, [1 + sum((indices - tile%box%first)*tile%strides)])
+    element => values(size(values))
+  end function
+
+  recursive subroutine require_whole_last_axis(tile)
+    type(bigfft_tile), intent(in) :: tile
+    call check(tile%box%first(3) == 1 .and. tile%box%last(3) == nz, "the tile is cut along a whole axis")
+  end subroutine
 end module

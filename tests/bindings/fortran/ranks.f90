@@ -58,6 +58,8 @@ program ranks
   call check(abs(shells(10)%total - 0.5_dp) < 1e-12_dp, "the wave's shell")
   call bigfft_plan_destroy(plan)
 
+  call test_a_pipeline()
+
   if (rank == 0) layout%input = bigfft_box([1], [nx])
   call bigfft_mpi_plan_transform(plan, context, comm, field, layout=layout, stat=stat, errmsg=errmsg)
   call check_refused("box")
@@ -66,4 +68,32 @@ program ranks
 
   call bigfft_context_destroy(context)
   call mpi_finalize(ierror)
+
+contains
+
+  subroutine test_a_pipeline()
+    type(bigfft_pipeline) :: steps
+    type(bigfft_pipeline_array) :: given, modes, scaled(1)
+    type(bigfft_box) :: boxes(1)
+    real(dp), allocatable, target :: u(:, :, :)
+    complex(dp), allocatable, target :: v(:, :, :)
+
+    call bigfft_pipeline_create(steps, field)
+    call bigfft_pipeline_input(steps, given)
+    call bigfft_pipeline_forward(steps, given, modes)
+    call bigfft_pipeline_map(steps, scale_by_each_k, [modes], scaled)
+    call bigfft_pipeline_output(steps, scaled(1))
+    call bigfft_mpi_plan_pipeline(plan, context, comm, steps, bigfft_mpi_pipeline_layout(layout%input, transposed=.true.))
+    call bigfft_pipeline_destroy(steps)
+    call bigfft_pipeline_boxes(plan, outputs=boxes)
+    allocate (u, source=mine)
+    allocate (v((nx + 1)/2, boxes(1)%first(2):boxes(1)%last(2), nz))
+    call bigfft_execute_pipeline(plan, [bigfft_argument(u)], [bigfft_argument(v)])
+    call check(all(abs(v/(nx*ny*nz) - 2*expected(:, lbound(v, 2):ubound(v, 2), :)) < 1e-14_dp), "a pipeline")
+    call bigfft_execute_pipeline(plan, [bigfft_argument(u)], [bigfft_argument(v(:, :, 1 + merge(1, 0, rank == 0):))], &
+                                 stat=stat, errmsg=errmsg)
+    call check(index(errmsg, "null") == 0, "a pipeline's message is in Fortran's terms on every rank")
+    call check_refused("output 1")
+    call bigfft_plan_destroy(plan)
+  end subroutine
 end program

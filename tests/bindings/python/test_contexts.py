@@ -2,6 +2,7 @@ import itertools
 import multiprocessing
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -78,6 +79,18 @@ def test_estimates_need_neither_a_gpu_nor_the_memory():
     assert report.backend == "cuda"
     assert 0 < report.memory.device_bytes <= 24 * 2**30
     assert (bigfft.previous_fast_size(10983), bigfft.next_fast_size(10983)) == (10976, 11025)
+
+
+def test_a_plan_for_arrays_on_the_gpu_takes_no_host_memory():
+    on_device = bigfft.estimate((256,) * 3, "f4", on_device=True, backend="cuda", device_memory="8G")
+    assert on_device.memory.host_bytes == 0
+    with pytest.raises(ValueError, match="cuda"):
+        bigfft.Context(backend="cpu").plan(8, "f4", on_device=True)
+
+
+def test_the_package_imports_without_mpi():
+    script = "import sys, bigfft; assert not {'mpi4py', 'bigfft._native_mpi'} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_pinned_arrays_outlive_their_first_owner():

@@ -88,8 +88,8 @@ def test_spectral_operations(kind):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "c8"])
-def test_a_result_that_is_not_finite_warns(kind, dtype):
-    x = noise((6, 5, 8), dtype)
+def test_a_result_on_the_host_that_is_not_finite_warns(dtype):
+    kind, x = Torch("cpu"), noise((6, 5, 8), dtype)
     x[4, 3, 2] = np.nan
     for axes in None, (0, 2):
         with pytest.warns(RuntimeWarning, match="not finite"):

@@ -41,6 +41,15 @@ def test_one_bad_value_in_any_batch_warns(name, bad):
             OPERATIONS[name](spoilt, axes=(0, 2))
 
 
+@pytest.mark.parametrize("taps", [1, 4, 7])
+def test_a_bad_value_that_stays_local_in_a_convolution_warns(taps):
+    for place in 0, 1, 1501, 2998, 2999:
+        x = np.ones((3000, 6))
+        x[place, 3] = np.nan
+        with pytest.warns(RuntimeWarning, match="not finite"):
+            bigfft.convolve(x, np.ones((taps, 3)), device_memory="128K")
+
+
 def test_overflow_warns_but_large_results_do_not():
     with pytest.warns(RuntimeWarning, match="not finite"):
         bigfft.filter(np.float32([0, 2e38, 0, -2e38]), gaussian=0.1)

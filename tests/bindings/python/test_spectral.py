@@ -55,6 +55,15 @@ def test_a_kernel_that_changes_or_is_the_output():
     assert_close(bigfft.convolve(x, x, out=x), expected)
 
 
+def test_a_plan_keeps_the_kernel_that_it_was_given(x):
+    kernel = noise((3, 5))
+    expected = scipy.ndimage.convolve(x.astype(np.result_type(x, float)), kernel[:, None], mode="wrap")
+    plan = bigfft.Context(**SMALL).plan_convolution(SHAPE, x.dtype, kernel, "wrap", axes=(0, 2))
+    kernel[...] = np.nan
+    for array in x, x[::-1].copy()[::-1], x:
+        assert_close(plan(array), expected)
+
+
 def test_an_operator_sees_the_callers_axes(x):
     factor = np.exp(-F2)
     tiles = []

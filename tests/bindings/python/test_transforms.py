@@ -59,6 +59,20 @@ def test_unusual_shapes(name):
     compare(name, input_for(name, (3, 0)), [4], [1])
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.0.0", reason="needs arrays of over 32 axes")
+@pytest.mark.parametrize("name", NAMES)
+def test_axes_of_length_one_do_not_count_toward_the_limit(name):
+    x = input_for(name, (1,) * 20 + (5,) + (1,) * 20 + (4, 1))
+    compare(name, x, (3, 1, 6, 1), (2, 7, 20, -1))
+    compare(name, x, axes=range(42))
+
+
+def test_many_axes_stay_within_the_budgets():
+    x, out = noise((12, 12, 12, 12, 7), "c16"), np.empty((12,) * 5)
+    assert peak_bytes(lambda: bigfft.irfftn(x, out=out)) < x.nbytes / 4
+    assert_close(out, np.fft.irfftn(x))
+
+
 def test_no_axes_copies():
     x = noise((3, 4))
     assert_close(bigfft.fftn(x, axes=()), x + 0j)

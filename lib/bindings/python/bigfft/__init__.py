@@ -4,10 +4,10 @@ from . import _exit as _exit
 from . import _native, files
 from ._arguments import Resources
 from ._arrays import pinned_zeros
-from ._context import Context, Plan, Settings, estimate
+from ._context import Context, Settings, estimate
 from ._native import gpu_count, next_fast_size, previous_fast_size
 from ._pipeline import Pipeline, PipelineArray
-from ._pipeline_plan import PipelinePlan
+from ._plans import ConvolutionPlan, PipelinePlan, Plan
 from ._results import ArrayInfo, BudgetTooSmall, FileResult, Memory, Pass, PowerSpectrum, Report
 from ._runner import clear_cache
 from ._scipy import ScipyBackend, use_in_scipy
@@ -22,6 +22,7 @@ __all__ = [
     "ArrayInfo",
     "BudgetTooSmall",
     "Context",
+    "ConvolutionPlan",
     "FileResult",
     "Memory",
     "Pass",

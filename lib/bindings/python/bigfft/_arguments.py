@@ -1,5 +1,6 @@
 """Arguments as users write them, brought to one form."""
 
+import functools
 import operator
 import re
 from collections.abc import Iterable
@@ -61,14 +62,16 @@ def options_of(resources: Resources) -> Options:
 def _bytes_of(name: str, size: Size) -> int:
     if size is None:
         return 0
-    if isinstance(size, str):
-        parts = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgtp])(?:i?b)?|b)?\s*", size.lower())
-        count = int(Fraction(parts[1]) * 1024 ** " kmgtp".index(parts[2] or " ")) if parts else 0
-    else:
-        count = int(size)
+    count = _parsed_size(size) if isinstance(size, str) else int(size)
     if not 0 < count < 2**63:
         raise ValueError(f'{name} is {size!r}: give a positive number of bytes, or a size such as "512M"')
     return count
+
+
+@functools.lru_cache
+def _parsed_size(text: str) -> int:
+    parts = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgtp])(?:i?b)?|b)?\s*", text.lower())
+    return int(Fraction(parts[1]) * 1024 ** " kmgtp".index(parts[2] or " ")) if parts else 0
 
 
 def _listed(values: Any) -> Iterable[Any]:

@@ -1,5 +1,6 @@
 """Making and converting arrays of the caller's kind: PyTorch, CuPy, or else NumPy."""
 
+import functools
 import math
 import sys
 from typing import Any
@@ -10,13 +11,13 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._arguments import Integers, integers
 from ._jobs import Shape
-from ._views import View, gpu_of, host_array, is_cupy, is_torch, view_of
+from ._views import View, dense_strides, gpu_of, host_array, is_cupy, is_torch, view_of
 from ._warnings import warn_of_input
 
 
 def adopt(value: Any) -> Any:
     """An array that `view_of` takes, sharing the value's memory where it has any."""
-    if type(value) is np.ndarray:
+    if type(value) is np.ndarray or is_cupy(value):
         return value
     warn_of_input(value)
     if is_torch(value):
@@ -65,14 +66,32 @@ def field_type(view: View) -> str:
 
 def empty_like(array: Any, shape: Shape, dtype: str, order: Shape) -> Any:
     """Of the array's kind and on its device, with the axes laid out in `order`, slowest first."""
-    stored = tuple(shape[axis] for axis in order)
-    back = tuple(order.index(axis) for axis in range(len(order)))
+    stored, back = _permuted(shape, order)
     if is_torch(array):
         return array.new_empty(stored, dtype=getattr(sys.modules["torch"], dtype)).permute(back)
     if is_cupy(array):
         with array.device:
             return sys.modules["cupy"].empty(stored, dtype).transpose(back)
     return np.empty(stored, dtype).transpose(back)
+
+
+@functools.lru_cache(256)
+def _permuted(shape: Shape, order: Shape) -> tuple[Shape, Shape]:
+    return tuple(shape[axis] for axis in order), tuple(order.index(axis) for axis in range(len(order)))
+
+
+def dense(array: Any, dtype: str, apart_from: View) -> View:
+    """The array where it is, or a copy on its device: in C order, of this type, and outside that view."""
+    view = view_of(array)
+    if (
+        is_readable(view, dtype)
+        and view.layout.strides == dense_strides(view.shape)
+        and not view.overlaps(apart_from)
+    ):
+        return view
+    copy = empty_like(array, view.shape, dtype, tuple(range(len(view.shape))))
+    copy[...] = array
+    return view_of(copy)
 
 
 def can_assign(array: Any, into: Any) -> bool:
@@ -93,7 +112,7 @@ def readable(array: Any, view: View, dtype: str, into: Any = None) -> View:
     if is_readable(view, dtype):
         return view
     fits = can_assign(array, into) and (tuple(into.shape), view_of(into).dtype) == (view.shape, dtype)
-    copy = into if fits else empty_like(array, view.shape, dtype, view.order())
+    copy = into if fits else empty_like(array, view.shape, dtype, view.layout.order)
     copy[...] = array
     return view_of(copy)
 
@@ -107,8 +126,8 @@ def zero_padded(array: Any, into: Any) -> View:
     return view_of(into)
 
 
-def padded_rows(spectrum: Any, axis: int, length: int) -> NDArray[Any] | None:
-    """The real field that a transform in place turns into this half spectrum, if its layout has one."""
+def real_rows(spectrum: Any, axis: int, length: int) -> NDArray[Any] | None:
+    """The first `length` real numbers of each row along `axis`, if those rows are contiguous."""
     if not isinstance(spectrum, np.ndarray) or spectrum.strides[axis] != spectrum.itemsize:
         return None
     rows = np.asarray(spectrum).swapaxes(axis, -1)
@@ -118,7 +137,7 @@ def padded_rows(spectrum: Any, axis: int, length: int) -> NDArray[Any] | None:
 def output_for(array: Any, view: View, shape: Shape, dtype: str, out: Any) -> tuple[Any, View]:
     """The caller's `out`, checked, or a new array laid out like the input."""
     if out is None:
-        out = empty_like(array, shape, dtype, view.order())
+        out = empty_like(array, shape, dtype, view.layout.order)
         return out, view_of(out)
     target = view_of(out, writable=True)
     if target.dtype != dtype:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ._results import Tile
 
@@ -29,8 +30,22 @@ class Problem:
     norm: str
     input_strides: Shape = ()
     output_strides: Shape = ()
-    resize_from: Shape = ()
     in_place: bool = False
+    on_device: bool = False
+
+
+@dataclass(frozen=True)
+class Sequence:
+    input_shape: Shape
+    dtype: str
+    axes: Shape
+    lengths: Shape
+    inverse: bool
+    norm: str
+    input_strides: Shape = ()
+    output_strides: Shape = ()
+    in_place: bool = False
+    on_device: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +57,7 @@ class Field:
     input_strides: Shape = ()
     output_strides: Shape = ()
     whole_axes: Shape = ()
+    on_device: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,12 +74,14 @@ class Poisson:
 
 @dataclass(frozen=True)
 class Convolution:
-    """Every execution reads the kernel anew, so a plan serves whatever kernel lies at the address."""
+    """Unless it keeps the kernel, a plan serves whatever kernel lies at the address in each execution."""
 
     address: int
     shape: Shape
     dtype: str
     boundary: str
+    keep_kernel: bool = False
+    owner: object = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -91,6 +109,7 @@ class Grid:
     shape: Shape
     dtype: str
     axes: Shape
+    on_device: bool = False
 
 
 @dataclass(frozen=True)
@@ -131,7 +150,40 @@ class Pipeline:
     output_strides: tuple[Shape, ...] = ()
 
 
-Job = Problem | Fused | Spectrum | Pipeline
+Job = Problem | Sequence | Fused | Spectrum | Pipeline
+
+
+class Placement(NamedTuple):
+    """How and where a job's arrays lie: the strides of each, or of none for the library's defaults."""
+
+    inputs: tuple[Shape, ...] = ()
+    outputs: tuple[Shape, ...] = ()
+    in_place: bool = False
+    on_device: bool = False
+
+
+def placed(job: Job, placement: Placement) -> Job:
+    inputs, outputs, in_place, on_device = placement
+    if isinstance(job, Pipeline):
+        grid = replace(job.grid, on_device=on_device)
+        return replace(job, grid=grid, input_strides=inputs, output_strides=outputs)
+    source, target = inputs[0] if inputs else (), outputs[0] if outputs else ()
+    if isinstance(job, Problem | Sequence):
+        return replace(
+            job, input_strides=source, output_strides=target, in_place=in_place, on_device=on_device
+        )
+    return replace(
+        job, field=replace(job.field, input_strides=source, output_strides=target, on_device=on_device)
+    )
+
+
+@dataclass(frozen=True)
+class RankBoxes:
+    """Where a rank's parts begin and end: of the input and the output, or a pipeline's fields and spectra."""
+
+    first: tuple[Shape, Shape] | None = None
+    second: tuple[Shape, Shape] | None = None
+    transposed: bool = False
 
 
 @dataclass(frozen=True)

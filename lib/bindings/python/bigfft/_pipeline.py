@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import SupportsIndex
 
 from . import _jobs, _native
-from ._arguments import DType, Flag, Integers, complex_of, integers, some_axes_of, type_of
+from ._arguments import DType, Flag, Integers, integers, some_axes_of, type_of
 from ._jobs import Shape
 from ._operator import Mapping, TilesFunction, package_for
 
@@ -18,16 +18,6 @@ class PipelineArray:
     is_spectrum: bool
     _pipeline: object = field(repr=False)
     _number: int = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Port:
-    """An argument or a result of a plan."""
-
-    name: str
-    shape: Shape
-    dtype: str
-    is_spectrum: bool
 
 
 class Pipeline:
@@ -42,8 +32,6 @@ class Pipeline:
         self._checker = _native.PipelineBuilder(self._grid)
         self._steps: list[_jobs.Step] = []
         self._arrays = 0
-        self._inputs: list[Port] = []
-        self._outputs: list[Port] = []
 
     @property
     def shape(self) -> Shape:
@@ -55,9 +43,7 @@ class Pipeline:
 
     def input(self, spectrum: Flag = False) -> PipelineArray:
         """The plan's next argument: a field, or its spectrum."""
-        (array,) = self._add(_jobs.Input(bool(spectrum)), 1, bool(spectrum))
-        self._inputs.append(self._port(f"input {len(self._inputs) + 1}", array))
-        return array
+        return self._add(_jobs.Input(bool(spectrum)), 1, bool(spectrum))[0]
 
     def forward(self, a: PipelineArray) -> PipelineArray:
         """As `rfftn`, or `fftn` for a complex field."""
@@ -92,9 +78,8 @@ class Pipeline:
 
     def output(self, a: PipelineArray) -> None:
         """The plan's next result."""
-        name = f"output {len(self._outputs) + 1}"
+        name = f"output {sum(isinstance(step, _jobs.Output) for step in self._steps) + 1}"
         self._add(_jobs.Output(self._number(a, name)), 0, False)
-        self._outputs.append(self._port(name, a))
 
     def _add(self, step: _jobs.Step, count: int, is_spectrum: bool) -> list[PipelineArray]:
         self._checker.add(step)
@@ -103,7 +88,7 @@ class Pipeline:
         return [PipelineArray(is_spectrum, self, number) for number in range(first, self._arrays)]
 
     def _next_step(self, name: str) -> str:
-        taken = len(self._steps) - len(self._inputs) - len(self._outputs)
+        taken = sum(isinstance(step, _jobs.Transform | _jobs.Map) for step in self._steps)
         return f"step {taken + 1} ({name})"
 
     def _number(self, array: PipelineArray, step: str) -> int:
@@ -112,15 +97,6 @@ class Pipeline:
         if array._pipeline is not self:
             raise ValueError(f"{step} got an array of another pipeline")
         return array._number
-
-    def _port(self, name: str, array: PipelineArray) -> Port:
-        if array.is_spectrum:
-            return Port(name, self.spectrum_shape, complex_of(self._grid.dtype), True)
-        return Port(name, self.shape, self._grid.dtype, False)
-
-
-def ports_of(pipeline: Pipeline) -> tuple[tuple[Port, ...], tuple[Port, ...]]:
-    return tuple(pipeline._inputs), tuple(pipeline._outputs)
 
 
 def job_of(pipeline: Pipeline, backend: str = "cpu") -> _jobs.Pipeline:

@@ -95,8 +95,18 @@ class ArrayInfo:
 
 
 @dataclass(frozen=True)
+class Part:
+    """An array that a plan takes; under MPI, this rank's part of it."""
+
+    dtype: str
+    begin: tuple[int, ...]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Tile:
-    """Part of a spectrum in the library's buffers, valid during one call of an operator."""
+    """Part of an array in the library's buffers, valid during one call of the caller's function."""
 
     address: int
     dtype: str

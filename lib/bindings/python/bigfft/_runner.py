@@ -4,29 +4,26 @@ import functools
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import Any
 
-from . import _native
-from ._jobs import Fused, Job, Operator, Options
-from ._results import Memory
-from ._views import View
+from . import _jobs, _native
+from ._jobs import Fused, Job, Operator, Options, Placement, Progress
+from ._results import Memory, PowerSpectrum
+from ._views import View, shared_stream
 
-Planner = Callable[[Job], Any]
-
-_KEPT_PLANS = 16
+KEPT_PLANS = 16
 
 
 class Runner:
     def __init__(self, options: Options) -> None:
-        self._native = _native.Context(options)
-        self.backend, self.gpu = self._native.device()
+        self.native = _native.Context(options)
+        self.backend, self.gpu = self.native.device()
         self._served = options, replace(options, backend=self.backend, gpu=self.gpu)
         self._process = os.getpid()
         self._lock = threading.RLock()
-        self._recent = self.new_planner()
+        self._recent = functools.lru_cache(KEPT_PLANS)(self.native.plan)
 
     def serves(self, options: Options) -> bool:
         return options in self._served
@@ -42,17 +39,17 @@ class Runner:
         # A callback's job may hold the lock. The native context can tell, and refuses instead of hanging.
         return nullcontext() if _native.is_calling_back() else self._lock
 
-    def new_planner(self) -> Planner:
-        """Makes native plans, and keeps the latest."""
-        return functools.lru_cache(_KEPT_PLANS)(self._native.plan)
+    def new_plan(self, job: Job) -> _native.Plan:
+        return self.native.plan(job)
 
-    def plan(self, job: Job) -> Any:
+    def plan(self, job: Job) -> _native.Plan:
+        """One of the latest, if it can be."""
         holds_a_function = isinstance(job, Fused) and isinstance(job.operation, Operator)
-        return self._native.plan(job) if holds_a_function else self._recent(job)
+        return self.new_plan(job) if holds_a_function else self._recent(job)
 
     def memory(self) -> Memory:
         with self.turn():
-            return self._native.memory()
+            return self.native.memory()
 
     def check_reach(self, *views: View) -> None:
         for view in views:
@@ -61,15 +58,41 @@ class Runner:
                 raise ValueError(f"an array is on GPU {view.gpu}, but the work is to run on {place}")
 
 
+def placement_of(job: Job, sources: Sequence[View], targets: Sequence[View]) -> Placement:
+    # Any other job can work in place without being told.
+    real = isinstance(job, _jobs.Problem) and sources[0].dtype != targets[0].dtype
+    return Placement(
+        tuple([view.layout.strides for view in sources]),
+        tuple([view.layout.strides for view in targets]),
+        in_place=real and sources[0].address == targets[0].address,
+        on_device=None not in [view.gpu for view in (*sources, *targets)],
+    )
+
+
+def execute(
+    plan: _native.Plan,
+    sources: Sequence[View],
+    targets: Sequence[View],
+    progress: Progress | None,
+    kernel: Sequence[View] = (),
+) -> PowerSpectrum | None:
+    """Only queues the work if all arrays have one stream, and nothing is to come back to the host."""
+    inputs, outputs = [view.address for view in sources], [view.address for view in targets]
+    stream = shared_stream((*sources, *targets, *kernel)) if targets and progress is None else None
+    if stream is None:
+        return plan.execute(inputs, outputs, progress)
+    plan.enqueue(inputs, outputs, stream)
+    return None
+
+
 _shared: dict[str, Runner] = {}
 
 
-def shared_runner(options: Options) -> Runner:
+def shared_runner(options: Options, arrays_gpu: int | None) -> Runner:
     """Each back end keeps only its last one, and so stays within the budget last given."""
+    options = _settled(options, arrays_gpu)
     if _native.is_calling_back():  # The shared one may be busy with the job that is calling.
         return Runner(options)
-    if options.backend == "auto":
-        options = replace(options, backend="cuda" if options.gpu is not None or _has_gpu() else "cpu")
     runner = _shared.get(options.backend)
     if runner is None or not runner.serves(options):
         # Freed first, since a default budget is read from free memory.
@@ -77,6 +100,15 @@ def shared_runner(options: Options) -> Runner:
         _shared.pop(options.backend, None)
         runner = _shared[options.backend] = Runner(options)
     return runner
+
+
+@functools.lru_cache
+def _settled(options: Options, arrays_gpu: int | None) -> Options:
+    if arrays_gpu is not None and options.backend in ("auto", "cuda"):
+        return replace(options, backend="cuda", gpu=arrays_gpu if options.gpu is None else options.gpu)
+    if options.backend == "auto":
+        return replace(options, backend="cuda" if options.gpu is not None or _has_gpu() else "cpu")
+    return options
 
 
 @functools.cache
@@ -94,6 +126,7 @@ def clear_cache() -> None:
     """Frees the buffers and plans that calls without a `context` keep for the next call."""
     _shared.clear()
     _has_gpu.cache_clear()
+    _settled.cache_clear()
 
 
 os.register_at_fork(after_in_child=clear_cache)

@@ -17,7 +17,6 @@ from . import _native
 from ._arguments import Resources, axes_of, integers, options_of
 from ._context import Settings
 from ._jobs import Options, Shape
-from ._stage import MAX_AXES
 from ._transforms import transform
 from ._views import view_of
 
@@ -72,12 +71,12 @@ class ScipyBackend:
             settings["threads"] = _threads(given["workers"])
         elif (workers := sys.modules["scipy.fft"].get_workers()) > 1:  # 1 is also what it says when unset.
             settings["threads"] = workers
-        if len(axes) > 1 and view_of(x).order() != tuple(range(x.ndim)):
+        if len(axes) > 1 and view_of(x).layout.order != tuple(range(x.ndim)):
             # SciPy's rounding does not depend on the layout, whereas bigfft takes the axes in memory order.
             x = np.ascontiguousarray(x)
-        # A single transform is refused before it writes, which leaves `x` whole for SciPy.
+        # A transform is refused before it writes, which leaves `x` whole for SciPy.
         reusable = x.dtype.kind == "c" and x.dtype.isnative and x.flags.forc and x.flags.behaved
-        in_place = given["overwrite_x"] and reusable and not real and s is None and len(axes) <= MAX_AXES
+        in_place = given["overwrite_x"] and reusable and not real and s is None
         return transform(
             x, s, axes, given["norm"], x if in_place else None, settings, real=real, inverse=inverse
         )

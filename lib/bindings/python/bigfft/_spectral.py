@@ -4,29 +4,17 @@ Their default axes and precision are the command's, not NumPy's.
 """
 
 import operator
-from collections.abc import Sequence
 from typing import Any, SupportsFloat, SupportsIndex, Unpack
 
-from ._arguments import (
-    TYPES,
-    Boundary,
-    Integers,
-    Spacing,
-    complex_of,
-    filter_of,
-    integers,
-    is_complex,
-    real_of,
-    some_axes_of,
-    spacing_of,
-)
-from ._arrays import adopt, field_type, output_for, readable, to_host, working_type
+from ._arguments import TYPES, Boundary, Integers, Spacing, complex_of, filter_of, is_complex, real_of
+from ._arrays import adopt, dense, field_type, output_for, readable, to_host
 from ._context import Settings, runner_for
-from ._jobs import Convolution, Field, Fused, Operation, Poisson, Shape, Spectrum
+from ._fields import field_of, kernel_type
+from ._jobs import Convolution, Fused, Operation, Poisson, Shape, Spectrum, placed
 from ._operator import TileFunction, operator_of
 from ._results import PowerSpectrum
-from ._runner import Runner
-from ._views import View, view_of
+from ._runner import Runner, execute, placement_of
+from ._views import View, shared_stream, view_of
 from ._warnings import warn_unless_finite
 
 
@@ -34,53 +22,37 @@ class _Input:
     """A field as the caller gave it."""
 
     def __init__(
-        self, a: Any, axes: Integers | None, out: Any = None, spacing: Spacing = 1.0, kernel: Shape = ()
+        self,
+        a: Any,
+        axes: Integers | None,
+        out: Any = None,
+        spacing: Spacing = 1.0,
+        kernel: Shape = (),
+        whole_axes: Integers = (),
     ) -> None:
         self.array = adopt(a)
         self.view = view_of(self.array)
         self.dtype = field_type(self.view)
         if out is not None and (wanted := view_of(out, writable=True).dtype) in TYPES:
             self.dtype = complex_of(wanted) if is_complex(self.dtype) else real_of(wanted)
-        rank = len(self.view.shape)
-        self.axes = some_axes_of(_default_axes(self.view.shape, kernel) if axes is None else axes, rank)
-        self.spacing = spacing_of(spacing)
-        self.whole_axes: Shape = ()
-        if axes is None and len(self.spacing) == rank:
-            self.spacing = tuple(self.spacing[axis] for axis in self.axes)
+        self.field = field_of(self.view.shape, self.dtype, axes, spacing, kernel, whole_axes)
 
     def output(self, out: Any, dtype: str | None = None) -> tuple[Any, View]:
         return output_for(self.array, self.view, self.view.shape, dtype or self.dtype, out)
 
-    def field(self, source: View, target: View | None = None) -> Field:
-        output_strides = () if target is None else target.strides()
-        return Field(
-            source.shape,
-            self.dtype,
-            self.axes,
-            self.spacing,
-            source.strides(),
-            output_strides,
-            self.whole_axes,
-        )
-
-    def run(self, operation: Operation, runner: Runner, out: Any, target: View, settings: Settings) -> Any:
-        source = readable(self.array, self.view, self.dtype, out)
+    def run(
+        self, operation: Operation, runner: Runner, out: Any, target: View, settings: Settings, *kernel: View
+    ) -> Any:
+        job, source = Fused(self.field, operation), readable(self.array, self.view, self.dtype, out)
         with runner.turn():
-            plan = runner.plan(Fused(self.field(source, target), operation))
-            plan.execute(source.address, target.address, settings.get("progress"))
-        warn_unless_finite(out, self.axes)
+            plan = runner.plan(placed(job, placement_of(job, [source], [target])))
+            execute(plan, [source], [target], settings.get("progress"), kernel)
+        warn_unless_finite(out, job)
         return out
 
     def run_fused(self, operation: Operation, out: Any, settings: Settings) -> Any:
         out, target = self.output(out)
         return self.run(operation, runner_for(settings, self.view, target), out, target, settings)
-
-
-def _default_axes(shape: Shape, kernel: Shape) -> Sequence[int]:
-    """Those longer than 1, here or in a kernel that has them all; or else the last."""
-    taps = kernel if len(kernel) == len(shape) else shape
-    axes = range(len(shape))
-    return [axis for axis in axes if shape[axis] != 1 or taps[axis] != 1] or axes[-1:]
 
 
 def filter(
@@ -130,14 +102,12 @@ def convolve(
     kernel = adopt(kernel)
     taps = view_of(kernel)
     field = _Input(a, axes, out, kernel=taps.shape)
-    complex_kernel = is_complex(working_type(taps))
-    dtype = complex_of(field.dtype) if complex_kernel else real_of(field.dtype)
-    out, target = field.output(out, dtype if complex_kernel else None)
-    weights = to_host(kernel, dtype)
-    if view_of(weights).overlaps(target):
-        weights = weights.copy()
-    operation = Convolution(weights.ctypes.data, weights.shape, dtype, boundary)
-    return field.run(operation, runner_for(settings, field.view, target), out, target, settings)
+    dtype = kernel_type(taps, field.dtype)
+    out, target = field.output(out, dtype if is_complex(dtype) else None)
+    stays_on_gpu = taps.gpu == target.gpu and shared_stream((field.view, target, taps)) is not None
+    weights = dense(kernel if stays_on_gpu else to_host(kernel, dtype), dtype, target)
+    operation = Convolution(weights.address, weights.shape, dtype, boundary)
+    return field.run(operation, runner_for(settings, field.view, target), out, target, settings, weights)
 
 
 def apply(
@@ -157,8 +127,7 @@ def apply(
     Several threads may call at once. No tile is cut along `whole_axes`; it may be along any other, so a
     function that mixes the components of a vector must name their axis.
     """
-    field = _Input(a, axes, out)
-    field.whole_axes = integers(whole_axes)
+    field = _Input(a, axes, out, whole_axes=whole_axes)
     out, target = field.output(out)
     on_host = field.view.gpu is None and target.gpu is None
     if on_host and settings.get("context") is None and settings.get("backend", "auto") == "auto":
@@ -180,8 +149,10 @@ def spectrum(
     field = _Input(a, axes, spacing=spacing)
     runner = runner_for(settings, field.view)
     source = readable(field.array, field.view, field.dtype)
+    job = Spectrum(field.field, operator.index(bins or 0))
     with runner.turn():
-        plan = runner.plan(Spectrum(field.field(source), operator.index(bins or 0)))
-        result: PowerSpectrum = plan.execute(source.address, settings.get("progress"))
+        plan = runner.plan(placed(job, placement_of(job, [source], [])))
+        result = execute(plan, [source], [], settings.get("progress"))
+    assert result is not None
     warn_unless_finite(result.total)
     return result

@@ -1,24 +1,27 @@
 """NumPy's n-dimensional transforms."""
 
-from dataclasses import replace
+import functools
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+from . import _native
 from ._arguments import Integers, Norm, axes_of, complex_of, integers, is_complex, norm_of, real_of
 from ._arrays import (
     adopt,
     can_assign,
-    empty_like,
     is_readable,
     output_for,
-    padded_rows,
     readable,
+    real_rows,
     working_type,
     zero_padded,
 )
 from ._context import Settings, runner_for
-from ._jobs import Shape
-from ._stage import MAX_AXES, Stage, in_parts
-from ._views import View, view_of
+from ._jobs import Sequence, Shape
+from ._runner import execute
+from ._views import Layout, View, view_of
+
+_MAX_RANK = 32
 
 
 def fftn(
@@ -85,104 +88,108 @@ def transform(
     dtype = working_type(given)
     if real and not inverse and is_complex(dtype):
         raise TypeError(f"rfftn takes a real array, not one of {given.dtype}: use fftn")
-    stages = _stages(_steps(given.shape, s, axes, real, inverse), real, inverse, norm_of(norm))
-    shapes = _shapes(given.shape, stages)
-    spectrum_type = complex_of(dtype)
-    out, result = output_for(a, given, shapes[-1], real_of(dtype) if real and inverse else spectrum_type, out)
-    runner = runner_for(settings, given, result)
+    request = _request(
+        given.shape,
+        real_of(dtype) if real else complex_of(dtype),
+        None if s is None else integers(s),
+        None if axes is None else integers(axes),
+        inverse,
+        norm_of(norm),
+    )
+    return _serve(request, a, given, out, settings)
+
+
+@dataclass(frozen=True, eq=False)
+class _Request:
+    """A call's arguments, worked out once so that a call that repeats is quick."""
+
+    whole: Sequence
+    """On all of the caller's axes, and without strides."""
+    kept: Shape
+    """The axes that the library sees."""
+    input_dtype: str
+    output_dtype: str
+    output_shape: Shape
+
+
+def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings) -> Any:
+    out, target = output_for(a, given, request.output_shape, request.output_dtype, out)
+    runner = runner_for(settings, given, target)
     if 0 in given.shape:
         out[...] = 0
         return out
-
-    input_type = dtype if real and not inverse else spectrum_type
-    source = given
-    if not is_readable(given, input_type):
-        source = _converted(a, input_type, stages, out)
-        shapes = _shapes(source.shape, stages)
-    if not stages:  # A transform of length 1 copies.
-        Stage((0,), (1,), False, inverse, "backward").run(runner, _lifted(source), _lifted(result), None)
-    reports = in_parts(settings.get("progress"), len(stages))
-    for number, stage in enumerate(stages, 1):
-        # What has the result's shape from then on is kept in the result's memory.
-        settled = all(later == result.shape for later in shapes[number:])
-        if number == len(stages) or (settled and result.dtype == spectrum_type):
-            target = result
-        elif number > 1 and source.shape == shapes[number]:
-            target = source
-        else:
-            target = view_of(empty_like(a, shapes[number], spectrum_type, given.order()))
-        stage.run(runner, source, target, next(reports))
-        source = target
+    source = given if is_readable(given, request.input_dtype) else _converted(a, request, out)
+    in_place = source.address == target.address and source.dtype != target.dtype
+    on_device = source.gpu is not None and target.gpu is not None
+    job = _job(request, source.layout, target.layout, in_place, on_device)
+    with runner.turn():
+        execute(runner.plan(job), [source], [target], settings.get("progress"))
     return out
 
 
-def _shapes(shape: Shape, stages: list[Stage]) -> list[Shape]:
-    """The input's, then that after each stage."""
-    shapes = [shape]
-    for stage in stages:
-        shapes.append(stage.output_shape(shapes[-1]))
-    return shapes
+@functools.lru_cache(256)
+def _request(
+    shape: Shape, dtype: str, s: Shape | None, axes: Shape | None, inverse: bool, norm: str
+) -> _Request:
+    real = not is_complex(dtype)
+    whole = Sequence(shape, dtype, *_axes_and_lengths(shape, s, axes, real, inverse), inverse, norm)
+    kept = tuple(range(len(shape)))
+    if len(shape) > _MAX_RANK:  # Then most have length 1, or the array would not fit in memory.
+        changed = {axis for axis, length in zip(whole.axes, whole.lengths, strict=True) if length > 1}
+        kept = tuple(axis for axis in kept if shape[axis] > 1 or axis in changed or axis in whole.axes[-1:])
+    found = _native.output_shape(_along(whole, kept, tuple(max(length, 1) for length in shape)))
+    resized = {axis: found[place] for place, axis in enumerate(kept) if axis in whole.axes}
+    output_shape = tuple(resized.get(axis, length) for axis, length in enumerate(shape))
+    types = (complex_of(dtype), dtype) if inverse else (dtype, complex_of(dtype))
+    return _Request(whole, kept, *types, output_shape)
 
 
-def _converted(a: Any, dtype: str, stages: list[Stage], out: Any) -> View:
-    """As much of `a` as the stages read, converted: within `out` if they can all run in place there."""
-    a = _cropped(a, stages)
-    axes = [axis for stage in stages for axis in stage.axes]
-    room = out if can_assign(a, out) and len(set(axes)) == len(axes) else None
-    if room is not None and (halving := next((stage for stage in stages if stage.real), None)):
-        room = None if halving.inverse else padded_rows(out, halving.axes[-1], halving.lengths[-1])
-    return readable(a, view_of(a), dtype) if room is None else zero_padded(a, room)
+def _along(whole: Sequence, kept: Shape, input_shape: Shape) -> Sequence:
+    steps = [(axis, length) for axis, length in zip(whole.axes, whole.lengths, strict=True) if axis in kept]
+    return replace(
+        whole,
+        input_shape=tuple(input_shape[axis] for axis in kept) or (1,),
+        axes=tuple(kept.index(axis) for axis, _ in steps),
+        lengths=tuple(length for _, length in steps),
+    )
 
 
-def _cropped(a: Any, stages: list[Stage]) -> Any:
-    stops: dict[int, int] = {}
-    for stage in stages:
-        for axis, length in zip(stage.axes, stage.lengths, strict=True):
-            halved = stage.real and stage.inverse and axis == stage.axes[-1]
-            stops.setdefault(axis, length // 2 + 1 if halved else length)
-    return a[(*(slice(stops.get(axis)) for axis in range(a.ndim)), ...)]
+@functools.lru_cache(256)
+def _job(request: _Request, source: Layout, target: Layout, in_place: bool, on_device: bool) -> Sequence:
+    return replace(
+        _along(request.whole, request.kept, source.shape),
+        input_strides=tuple(source.strides[axis] for axis in request.kept),
+        output_strides=tuple(target.strides[axis] for axis in request.kept),
+        in_place=in_place,
+        on_device=on_device,
+    )
 
 
-def _lifted(view: View) -> View:
-    return replace(view, shape=(1, *view.shape), byte_strides=(0, *view.byte_strides))
+def _converted(a: Any, request: _Request, out: Any) -> View:
+    """The part of `a` within the lengths, converted: in `out` if the transform can run in place there."""
+    axes, lengths = request.whole.axes, request.whole.lengths
+    stops = {axis: length for length, axis in sorted(zip(lengths, axes, strict=True))}
+    a = a[(*(slice(stops.get(axis)) for axis in range(a.ndim)), ...)]
+    room = out if can_assign(a, out) and len(stops) == len(axes) else None
+    if room is not None and request.input_dtype != request.output_dtype:
+        room = None if request.whole.inverse else real_rows(out, axes[-1], lengths[-1])
+    return readable(a, view_of(a), request.input_dtype) if room is None else zero_padded(a, room)
 
 
-def _steps(
-    shape: Shape, s: Integers | None, axes: Integers | None, real: bool, inverse: bool
-) -> list[tuple[int, int]]:
-    """Each axis with its length, in the order in which NumPy transforms them."""
+def _axes_and_lengths(
+    shape: Shape, s: Shape | None, axes: Shape | None, real: bool, inverse: bool
+) -> tuple[Shape, Shape]:
+    """With NumPy's defaults."""
     if s is None:
         listed = axes_of(axes, len(shape))
         lengths = [shape[axis] for axis in listed]
         if real and inverse and lengths:
             lengths[-1] = 2 * (lengths[-1] - 1)
     else:
-        lengths = list(integers(s))
-        listed = axes_of(range(-len(lengths), 0) if axes is None else axes, len(shape))
-        if len(lengths) != len(listed):
-            raise ValueError(f"s has {len(lengths)} lengths, but there are {len(listed)} axes")
-        lengths = [
-            shape[axis] if length == -1 else length for axis, length in zip(listed, lengths, strict=True)
-        ]
-    if real and not listed:
-        raise ValueError("a real transform needs at least one axis")
+        listed = axes_of(range(-len(s), 0) if axes is None else axes, len(shape))
+        if len(s) != len(listed):
+            raise ValueError(f"s has {len(s)} lengths, but there are {len(listed)} axes")
+        lengths = [shape[axis] if length == -1 else length for axis, length in zip(listed, s, strict=True)]
     if min(lengths, default=1) < 1:
         raise ValueError(f"the transform has the lengths {tuple(lengths)}, but each must be at least 1")
-    steps = list(zip(listed, lengths, strict=True))
-    return steps if real and inverse else steps[::-1]
-
-
-def _stages(steps: list[tuple[int, int]], real: bool, inverse: bool, norm: str) -> list[Stage]:
-    """As few of the library's transforms as take these steps."""
-    groups: list[dict[int, int]] = []
-    for axis, length in steps:
-        if not groups or len(groups[-1]) == MAX_AXES or axis in groups[-1]:
-            groups.append({})
-        groups[-1][axis] = length
-    stages = []
-    for group in groups:
-        halves = real and group is groups[-1 if inverse else 0]
-        # A forward transform starts with the axis that is halved, which a stage lists last.
-        listed = tuple(group if real and inverse else reversed(group))
-        stages.append(Stage(listed, tuple(group[axis] for axis in listed), halves, inverse, norm))
-    return stages
+    return listed, tuple(lengths)

@@ -3,9 +3,9 @@
 import functools
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -23,58 +23,76 @@ _DEFAULT_STREAM = 1
 
 
 @dataclass(frozen=True, eq=False)
+class Layout:
+    """What a view has besides its place. `_layout_of` works it out once, and it can key a cache."""
+
+    shape: Shape
+    strides: Shape
+    """In elements. An axis of length 1 has the stride that it has in a dense array in C order."""
+    order: Shape
+    """The axes, slowest first. Those that take no room keep their place."""
+    span: range
+    """Of its bytes, from the first element."""
+    alignment: int
+    """What the library needs of the address; 0 if it cannot take this type or these strides."""
+
+
+@functools.lru_cache(256)
+def _layout_of(shape: Shape, byte_strides: Shape, dtype: str, item_size: int) -> Layout:
+    stepped = [axis for axis, length in enumerate(shape) if length > 1 and 0 not in shape]
+    usable = dtype in TYPES and all(byte_strides[axis] % item_size == 0 for axis in stepped)
+    strides = tuple(
+        byte_strides[axis] // item_size if usable and axis in stepped else dense
+        for axis, dense in enumerate(dense_strides(shape))
+    )
+    moving = [axis for axis in stepped if byte_strides[axis]]
+    slowest = iter(sorted(moving, key=lambda axis: -abs(byte_strides[axis])))
+    order = tuple(next(slowest) if axis in moving else axis for axis in range(len(shape)))
+    reach = [(shape[axis] - 1) * byte_strides[axis] for axis in moving]
+    span = range(sum(r for r in reach if r < 0), sum(r for r in reach if r > 0) + item_size)
+    alignment = item_size // 2 if dtype.startswith("complex") else item_size
+    return Layout(shape, strides, order, span, alignment if usable else 0)
+
+
+@dataclass(slots=True, eq=False)
 class View:
     address: int
-    shape: Shape
-    byte_strides: Shape
     dtype: str
-    item_size: int
+    layout: Layout
     gpu: int | None
     owner: object
+    current_stream: Callable[[int], int] | None = None
+    """For a GPU's number, the stream on which the array's package would queue work now."""
+
+    @property
+    def shape(self) -> Shape:
+        return self.layout.shape
 
     @property
     def usable(self) -> bool:
         """Whether the library can read and write the elements where they are."""
-        if self.dtype not in TYPES:
-            return False
-        size = self.item_size
-        alignment = size // 2 if self.dtype.startswith("complex") else size
-        steps = (stride for stride, length in zip(self.byte_strides, self.shape, strict=True) if length > 1)
-        return self.address % alignment == 0 and all(stride % size == 0 for stride in steps)
-
-    def strides(self) -> Shape:
-        """In elements. An axis of length 1 gets the stride that it has in a dense array in C order."""
-        return tuple(
-            self.byte_strides[axis] // self.item_size if self.shape[axis] > 1 else dense
-            for axis, dense in enumerate(dense_strides(self.shape))
-        )
-
-    def order(self) -> Shape:
-        """The axes, slowest first. Those that take no room keep their place."""
-        moving = [axis for axis, length in enumerate(self.shape) if length > 1 and self.byte_strides[axis]]
-        slowest = iter(sorted(moving, key=lambda axis: -abs(self.byte_strides[axis])))
-        return tuple(next(slowest) if axis in moving else axis for axis in range(len(self.shape)))
-
-    def along(self, axes: Sequence[int]) -> Self:
-        """Only these axes, in this order, at index 0 of the others."""
-        return replace(
-            self,
-            shape=tuple(self.shape[axis] for axis in axes),
-            byte_strides=tuple(self.byte_strides[axis] for axis in axes),
-        )
-
-    def address_at(self, index: Sequence[int]) -> int:
-        return self.address + sum(i * stride for i, stride in zip(index, self.byte_strides, strict=True))
-
-    def _span(self) -> range:
-        reach = [(length - 1) * stride for length, stride in zip(self.shape, self.byte_strides, strict=True)]
-        low, high = sum(r for r in reach if r < 0), sum(r for r in reach if r > 0)
-        return range(self.address + low, self.address + high + self.item_size)
+        return self.layout.alignment > 0 and self.address % self.layout.alignment == 0
 
     def overlaps(self, other: Self) -> bool:
         """By their address ranges, as the library judges it."""
-        own, others = self._span(), other._span()
-        return own.start < others.stop and others.start < own.stop
+        own, others, distance = self.layout.span, other.layout.span, other.address - self.address
+        return own.start < distance + others.stop and distance + others.start < own.stop
+
+
+def shared_stream(views: Sequence[View]) -> int | None:
+    """The current stream, if the arrays are all CuPy's or all PyTorch's and on a GPU."""
+    current, gpu = views[0].current_stream, views[0].gpu
+    if current is None or gpu is None or any(view.current_stream is not current for view in views):
+        return None
+    return current(gpu)
+
+
+def _cupy_stream(gpu: int) -> int:
+    return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
+
+
+def _torch_stream(gpu: int) -> int:
+    return int(sys.modules["torch"].cuda.current_stream(gpu).cuda_stream)
 
 
 def dense_strides(shape: Shape) -> Shape:
@@ -111,7 +129,35 @@ def view_of(array: Any, *, writable: bool = False) -> View:
         if writable and not array.flags.writeable:
             raise ValueError("out is read-only")
         dtype = _name_of(array.dtype)
-        return View(array.ctypes.data, array.shape, array.strides, dtype, array.itemsize, None, array)
+        return View(
+            array.ctypes.data,
+            dtype,
+            _layout_of(array.shape, array.strides, dtype, array.itemsize),
+            None,
+            array,
+        )
+    # These two are read directly, since an export through DLPack is slow and orders streams.
+    if is_cupy(array):
+        dtype = _name_of(array.dtype)
+        layout = _layout_of(array.shape, array.strides, dtype, array.itemsize)
+        return View(array.data.ptr, dtype, layout, array.device.id, array, _cupy_stream)
+    if _is_plain_cuda_tensor(array):
+        dtype, size = str(array.dtype).removeprefix("torch."), array.element_size()
+        layout = _layout_of(
+            tuple(array.shape), tuple(stride * size for stride in array.stride()), dtype, size
+        )
+        return View(array.data_ptr(), dtype, layout, array.get_device(), array, _torch_stream)
+    return _exported_view(array, writable)
+
+
+def _is_plain_cuda_tensor(array: Any) -> bool:
+    torch = sys.modules.get("torch")
+    if torch is None or type(array) is not torch.Tensor or not array.is_cuda:
+        return False
+    return array.layout == torch.strided and not (array.requires_grad or array.is_conj() or array.is_nested)
+
+
+def _exported_view(array: Any, writable: bool) -> View:
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"expected a NumPy array or one with DLPack support, not {type(array).__name__}")
     gpu = gpu_of(array)
@@ -124,7 +170,8 @@ def view_of(array: Any, *, writable: bool = False) -> View:
         )(capsule)
     except TypeError:
         raise ValueError("out is read-only" if writable else "the array's DLPack export is invalid") from None
-    return View(address, shape, strides, f"{_KINDS.get(kind, 'unknown')}{bits}", bits // 8, gpu, owner)
+    dtype = f"{_KINDS.get(kind, 'unknown')}{bits}"
+    return View(address, dtype, _layout_of(shape, strides, dtype, bits // 8), gpu, owner)
 
 
 @functools.lru_cache  # NumPy works a name out anew each time, which shows in a small call.

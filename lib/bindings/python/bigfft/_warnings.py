@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._jobs import Shape
+from ._jobs import Convolution, Fused
 from ._views import gpu_of, host_array, is_cupy, is_from, is_torch
 
 _LAZY_KINDS = ("h5py", "Dataset"), ("netCDF4", "Variable"), ("zarr", "Array"), ("dask.array", "Array")
@@ -38,26 +38,31 @@ def warn_of_input(value: object) -> None:
         )
 
 
-def warn_unless_finite(result: Any, axes: Shape = ()) -> None:
-    """Reads two values of each transform along `axes`, since an FFT spreads a NaN or infinity to them all.
+def warn_unless_finite(result: Any, job: Fused | None = None) -> None:
+    """Reads few of a job's values, since an FFT spreads a NaN or infinity. A GPU is not waited for."""
+    if is_cupy(result) or gpu_of(result) is not None or 0 in getattr(result, "shape", ()):
+        return
+    if not is_torch(result):
+        result = np.asarray(result) if isinstance(result, np.ndarray) else host_array(result)
+    if not all(_is_finite(result[index]) for index in _samples(job)):
+        _warn(
+            "the result is not finite: a single NaN or infinity in the input spreads through an FFT, "
+            "and so does an overflow, which double precision may avoid",
+            RuntimeWarning,
+        )
 
-    The first alone would miss one that is only in the imaginary part of a mode.
-    """
-    if isinstance(result, np.ndarray):
-        result = np.asarray(result)
-    elif not (is_torch(result) or is_cupy(result)):
-        if gpu_of(result) is not None:  # DLPack gives no way to compute with it.
-            return
-        result = host_array(result)
-    for at in 0, -1:
-        sample = result[tuple(at if axis in axes else slice(None) for axis in range(result.ndim))]
-        if not _is_finite(sample):
-            _warn(
-                "the result is not finite: a single NaN or infinity in the input spreads through an FFT, "
-                "and so does an overflow, which double precision may avoid",
-                RuntimeWarning,
-            )
-            return
+
+def _samples(job: Fused | None) -> list[Any]:
+    if job is None:
+        return [...]
+    axes, rank = job.field.axes, len(job.field.shape)
+    if isinstance(job.operation, Convolution):
+        # A value spreads at least as far as the kernel reaches, of which an edge may cut off half.
+        lengths = job.operation.shape
+        taps = dict(zip(range(rank) if len(lengths) == rank else sorted(axes), lengths, strict=True))
+        return [tuple(slice(None, None, (taps.get(axis, 1) + 1) // 2) for axis in range(rank))]
+    # Two values of each transform: the first alone would miss one in the imaginary part of a mode.
+    return [tuple(at if axis in axes else slice(None) for axis in range(rank)) for at in (0, -1)]
 
 
 def _is_finite(values: Any) -> bool:

@@ -47,8 +47,21 @@ Problem to_problem(nb::handle problem) {
           .norm = norm_in(problem),
           .input_strides = get<Shape>(problem, "input_strides"),
           .output_strides = get<Shape>(problem, "output_strides"),
-          .resize_from = get<Shape>(problem, "resize_from"),
-          .in_place = get<bool>(problem, "in_place")};
+          .in_place = get<bool>(problem, "in_place"),
+          .on_device = get<bool>(problem, "on_device")};
+}
+
+Sequence to_sequence(nb::handle sequence) {
+  return {.input_shape = get<Shape>(sequence, "input_shape"),
+          .type = type_in(sequence, "dtype"),
+          .axes = get<std::vector<int>>(sequence, "axes"),
+          .lengths = get<Shape>(sequence, "lengths"),
+          .direction = get<bool>(sequence, "inverse") ? Direction::inverse : Direction::forward,
+          .norm = norm_in(sequence),
+          .input_strides = get<Shape>(sequence, "input_strides"),
+          .output_strides = get<Shape>(sequence, "output_strides"),
+          .in_place = get<bool>(sequence, "in_place"),
+          .on_device = get<bool>(sequence, "on_device")};
 }
 
 Field to_field(nb::handle field) {
@@ -58,7 +71,8 @@ Field to_field(nb::handle field) {
           .spacing = get<std::vector<double>>(field, "spacing"),
           .input_strides = get<Shape>(field, "input_strides"),
           .output_strides = get<Shape>(field, "output_strides"),
-          .whole_axes = get<std::vector<int>>(field, "whole_axes")};
+          .whole_axes = get<std::vector<int>>(field, "whole_axes"),
+          .on_device = get<bool>(field, "on_device")};
 }
 
 Filter to_filter(nb::handle filter) {
@@ -81,7 +95,8 @@ Operation to_operation(nb::handle operation) {
   return Convolution{.kernel = PyLong_AsVoidPtr(operation.attr("address").ptr()),
                      .kernel_shape = get<Shape>(operation, "shape"),
                      .kernel_type = type_in(operation, "dtype"),
-                     .boundary = boundary_in(operation)};
+                     .boundary = boundary_in(operation),
+                     .keep_kernel = get<bool>(operation, "keep_kernel")};
 }
 
 Monitor to_monitor(nb::handle progress) {

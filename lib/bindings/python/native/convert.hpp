@@ -49,6 +49,7 @@ Norm norm_in(nb::handle from);
 Boundary boundary_in(nb::handle from);
 Options to_options(nb::handle options);
 Problem to_problem(nb::handle problem);
+Sequence to_sequence(nb::handle sequence);
 Field to_field(nb::handle field);
 Filter to_filter(nb::handle filter);
 /// These three borrow their argument, and what they return may be used without the GIL.
@@ -78,6 +79,7 @@ auto without_gil(const Work& work) {
   return work();
 }
 
+void bind_plans(nb::module_& module);
 void bind_files(nb::module_& module);
 
 }  // namespace bigfft::python

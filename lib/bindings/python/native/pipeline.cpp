@@ -20,7 +20,8 @@ TileFunction to_tile_function(nb::handle step) {
 PipelineBuilder::PipelineBuilder(nb::handle grid)
     : pipeline_({.shape = get<Shape>(grid, "shape"),
                  .type = type_in(grid, "dtype"),
-                 .axes = get<std::vector<int>>(grid, "axes")}) {}
+                 .axes = get<std::vector<int>>(grid, "axes"),
+                 .on_device = get<bool>(grid, "on_device")}) {}
 
 void PipelineBuilder::add(nb::handle step) {
   if (is_a(step, "Input")) {

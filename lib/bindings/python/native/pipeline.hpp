@@ -20,12 +20,4 @@ class PipelineBuilder {
 Pipeline to_pipeline(nb::handle job);
 PipelineStrides to_strides(nb::handle job);
 
-template <class Pointer>
-std::vector<Pointer> to_pointers(const std::vector<std::uintptr_t>& addresses) {
-  std::vector<Pointer> pointers;
-  pointers.reserve(addresses.size());
-  for (const std::uintptr_t address : addresses) pointers.emplace_back(to_address(address));
-  return pointers;
-}
-
 }  // namespace bigfft::python

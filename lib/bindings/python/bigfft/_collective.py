@@ -1,0 +1,154 @@
+"""Plans across MPI ranks, which fail on all of them or on none."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from mpi4py import MPI
+
+from . import _jobs, _native
+from ._arguments import Resources, options_of
+from ._context import Context
+from ._jobs import Job, Options, Placement, Progress, RankBoxes, Shape
+from ._plans import Reusable
+from ._results import Part, PowerSpectrum
+from ._runner import KEPT_PLANS, Runner, placement_of
+
+Slices = tuple[slice, ...]
+_T = TypeVar("_T")
+
+_ALL_IS_WELL = 1 << KEPT_PLANS
+
+
+def check_communicator(comm: MPI.Intracomm) -> None:
+    if not isinstance(comm, MPI.Comm):
+        raise TypeError(f"comm must be an mpi4py communicator, not {type(comm).__name__}")
+    if not MPI.Is_initialized() or MPI.Is_finalized():
+        raise ValueError("MPI is not running")
+    if comm == MPI.COMM_NULL or comm.Is_inter():
+        raise ValueError("comm must be an intracommunicator that has not been freed")
+
+
+def together(comm: MPI.Intracomm, work: Callable[[], _T]) -> _T:
+    """Runs `work`, which makes no collective call. If it raises on any rank, all raise the same."""
+    try:
+        result = work()
+    except Exception as error:
+        _vote(comm, 0)
+        _raise_first(comm, error)
+    if not _vote(comm, _ALL_IS_WELL):
+        _raise_first(comm, None)
+    return result
+
+
+def _vote(comm: MPI.Intracomm, bits: int) -> int:
+    """The bits that every rank set."""
+    common = np.array([bits], np.int64)
+    comm.Allreduce(MPI.IN_PLACE, common, MPI.BAND)
+    return int(common[0])
+
+
+def _raise_first(comm: MPI.Intracomm, own: Exception | None) -> NoReturn:
+    first = comm.allreduce(comm.size if own is None else comm.rank, MPI.MIN)
+    copy = pickle.loads(comm.bcast(None if own is None else _pickled(own), first))
+    error = own if own is not None and comm.rank == first else copy
+    error.add_note(f"raised first on rank {first}")
+    raise error
+
+
+def _pickled(error: Exception) -> bytes:
+    try:
+        pickle.loads(pickled := pickle.dumps(error))
+    except Exception:  # The caller's own exceptions need not travel.
+        return pickle.dumps(RuntimeError(repr(error)))
+    return pickled
+
+
+def shared_context(comm: MPI.Intracomm, resources: Resources) -> Context:
+    def checked() -> Options:
+        _native.check_options(options := options_of(resources))
+        return options
+
+    backend, gpu, threads, device, host = _native.share_node(comm.py2f(), together(comm, checked))
+    return together(
+        comm,
+        lambda: Context(
+            backend=backend, gpu=gpu, threads=threads, device_memory=device or None, host_memory=host or None
+        ),
+    )
+
+
+def bounds_of(name: str, slices: Sequence[slice] | None, shape: Shape) -> tuple[Shape, Shape] | None:
+    """As NumPy reads them: axes that are left out are whole."""
+    if slices is None:
+        return None
+    listed = [slices] if isinstance(slices, slice) else slices
+    if not isinstance(listed, Sequence) or not all(isinstance(part, slice) for part in listed):
+        raise TypeError(f"{name} must be a tuple of slices, not {slices!r}")
+    if len(listed) > len(shape) or any(part.step not in (None, 1) for part in listed):
+        raise ValueError(f"{name} is {slices}, but must have at most {len(shape)} slices, with a step of 1")
+    ranges = [
+        range(length)[listed[axis] if axis < len(listed) else slice(None)]
+        for axis, length in enumerate(shape)
+    ]
+    return tuple(part.start for part in ranges), tuple(part.start + len(part) for part in ranges)
+
+
+def slices_of(part: Part) -> Slices:
+    return tuple(slice(begin, begin + length) for begin, length in zip(part.begin, part.shape, strict=True))
+
+
+class Collective(Reusable):
+    """Making one and calling it are collective."""
+
+    def __init__(
+        self, comm: MPI.Intracomm, context: Context | None, describe: Callable[[str], tuple[Job, RankBoxes]]
+    ) -> None:
+        """`describe` gets the back end's name."""
+        check_communicator(comm)
+        self._comm = comm
+        if not _vote(comm, context is not None):
+            default = shared_context(comm, {})
+            context = default if context is None else context
+
+        def described() -> tuple[Runner, Job, RankBoxes]:
+            if not isinstance(context, Context):
+                raise TypeError(f"context must be a bigfft.Context, not {type(context).__name__}")
+            self._context = context
+            return context._runner, *describe(context.backend)
+
+        runner, job, self._boxes = together(comm, described)
+        Reusable.__init__(self, runner, job, Placement())
+
+    def _new_plan(self, placement: Placement) -> _native.Plan:
+        part = together(self._comm, lambda: _native.RankJob(_jobs.placed(self._job, placement), self._boxes))
+        with self._runner.turn():
+            return _native.plan_across(self._runner.native, self._comm.py2f(), part)
+
+    def _run(
+        self, inputs: Sequence[Any], out: Any, progress: Progress | None
+    ) -> tuple[list[Any], PowerSpectrum | None]:
+        # One vote tells whether all ranks' arguments are good, and which of the plans suit them all.
+        try:
+            given = self._arguments(inputs, out)
+        except Exception as error:
+            _vote(self._comm, 0)
+            _raise_first(self._comm, error)
+        placement = Placement(*placement_of(self._job, given.sources, given.targets)[:2])
+        suitable = sum(1 << number for number, (planned, _) in enumerate(self._plans) if planned == placement)
+        common = _vote(self._comm, _ALL_IS_WELL | suitable)
+        if not common:
+            _raise_first(self._comm, None)
+        number = (common - _ALL_IS_WELL).bit_length() - 1
+        plan = self._plans[number][1] if number >= 0 else self._keep(placement)
+        addresses = [view.address for view in given.sources], [view.address for view in given.targets]
+        with self._runner.turn():
+            try:
+                return given.results, plan.execute(*addresses, progress)
+            except Exception as error:
+                # The library fails on all ranks, but a function's exception stays on its own.
+                from_function = error.__traceback__ is not None and error.__traceback__.tb_next is not None
+                if _vote(self._comm, not from_function):
+                    raise
+                _raise_first(self._comm, error if from_function else None)

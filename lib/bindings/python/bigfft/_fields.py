@@ -1,0 +1,59 @@
+"""Fields and kernels of fused operations, whose default axes are the command's, not NumPy's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ._arguments import (
+    Boundary,
+    DType,
+    Integers,
+    Spacing,
+    complex_of,
+    integers,
+    is_complex,
+    real_of,
+    some_axes_of,
+    spacing_of,
+    type_of,
+)
+from ._arrays import adopt, to_host, working_type
+from ._jobs import Convolution, Field, Fused, Shape
+from ._views import View, view_of
+
+
+def field_of(
+    shape: Shape,
+    dtype: str,
+    axes: Integers | None,
+    spacing: Spacing = 1.0,
+    kernel: Shape = (),
+    whole_axes: Integers = (),
+) -> Field:
+    listed = some_axes_of(_default_axes(shape, kernel) if axes is None else axes, len(shape))
+    steps = spacing_of(spacing)
+    if axes is None and len(steps) == len(shape):
+        steps = tuple(steps[axis] for axis in listed)
+    return Field(shape, dtype, listed, steps, whole_axes=integers(whole_axes))
+
+
+def _default_axes(shape: Shape, kernel: Shape) -> Sequence[int]:
+    """Those longer than 1, here or in a kernel that has them all; or else the last."""
+    taps = kernel if len(kernel) == len(shape) else shape
+    axes = range(len(shape))
+    return [axis for axis in axes if shape[axis] != 1 or taps[axis] != 1] or axes[-1:]
+
+
+def kernel_type(kernel: View, field_type: str) -> str:
+    """The kernel's own precision does not matter."""
+    return complex_of(field_type) if is_complex(working_type(kernel)) else real_of(field_type)
+
+
+def kept_convolution(
+    shape: Integers, dtype: DType, kernel: Any, boundary: Boundary, axes: Integers | None
+) -> Fused:
+    """With a copy of the kernel as it is now, since arrays of another layout will need it again."""
+    kernel = adopt(kernel)
+    taps = view_of(kernel)
+    field = field_of(integers(shape), type_of(dtype), axes, kernel=taps.shape)
+    weights = view_of(to_host(kernel, kernel_type(taps, field.dtype)).copy())
+    return Fused(field, Convolution(weights.address, weights.shape, weights.dtype, boundary, True, weights))

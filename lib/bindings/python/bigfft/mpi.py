@@ -1,0 +1,296 @@
+"""Plans across the ranks of an mpi4py communicator.
+
+A shape is that of the global field, and each rank passes and gets its own parts. Making a plan and calling
+it are collective, and a mistake on one rank raises the same error on all.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, Self, SupportsFloat, SupportsIndex, TypedDict, Unpack
+
+try:
+    import_module("._native_mpi", __package__)
+except ModuleNotFoundError:
+    raise ImportError(
+        "this bigfft was built without MPI: install MPI's development package, then install bigfft again"
+    ) from None
+
+from mpi4py import MPI
+
+from . import _jobs, _native, _plans
+from ._arguments import (
+    Boundary,
+    DType,
+    Flag,
+    Integers,
+    Norm,
+    Resources,
+    Spacing,
+    check_keywords,
+    filter_of,
+    integers,
+    type_of,
+)
+from ._collective import Collective, Slices, bounds_of, check_communicator, shared_context, slices_of
+from ._context import Context, problem_of
+from ._fields import field_of, kept_convolution
+from ._jobs import Fused, Job, Progress, RankBoxes
+from ._operator import TileFunction, operator_of
+from ._pipeline import Pipeline, job_of
+from ._results import PowerSpectrum
+from ._warnings import warn_unless_finite
+
+__all__ = [
+    "ConvolutionPlan",
+    "FilterPlan",
+    "OperatorPlan",
+    "PipelinePlan",
+    "Placing",
+    "Plan",
+    "PoissonPlan",
+    "SpectrumPlan",
+    "context",
+    "slab",
+]
+
+
+def context(comm: MPI.Intracomm, **resources: Unpack[Resources]) -> Context:
+    """A context whose defaults are this rank's part of the node's GPUs, cores and memory. Collective."""
+    check_communicator(comm)
+    return shared_context(comm, resources)
+
+
+def slab(shape: Integers, rank: SupportsIndex, ranks: SupportsIndex, axis: SupportsIndex = 0) -> Slices:
+    """The share of `rank` when the shape is cut along `axis` as evenly as it can be."""
+    return tuple(map(slice, *_native.slab(integers(shape), *integers([rank, ranks, axis]))))
+
+
+class _OneToOne(Collective, _plans.OneToOne):
+    @property
+    def input_slices(self) -> Slices:
+        """This rank's part of the global input."""
+        return slices_of(self._inputs[0])
+
+    @property
+    def output_slices(self) -> Slices:
+        """This rank's part of the global output."""
+        return slices_of(self._outputs[0])
+
+
+class Plan(_OneToOne):
+    """A transform, as from `Context.plan`.
+
+    By default ranks hold slabs along the first axis or, with `transposed`, those of a spectrum along the
+    second, which saves an exchange. The order of the axes stays as it is.
+    """
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        transposed: Flag = False,
+        context: Context | None = None,
+        *,
+        axes: Integers | None = None,
+        norm: Norm = None,
+        inverse: Flag = False,
+        input_slices: Sequence[slice] | None = None,
+        output_slices: Sequence[slice] | None = None,
+    ) -> None:
+        def describe(_: str) -> tuple[Job, RankBoxes]:
+            problem = self._problem = problem_of(shape, dtype, axes, norm, inverse)
+            way_back = replace(problem, inverse=not problem.inverse)
+            return problem, RankBoxes(
+                bounds_of("input_slices", input_slices, _native.output_shape(way_back)),
+                bounds_of("output_slices", output_slices, _native.output_shape(problem)),
+                bool(transposed),
+            )
+
+        super().__init__(comm, context, describe)
+
+    def inverted(self) -> Self:
+        """The plan from this one's output back to its input, in the same context."""
+        problem = replace(self._problem, inverse=not self._problem.inverse)
+        boxes = replace(self._boxes, first=self._boxes.second, second=self._boxes.first)
+        other = object.__new__(type(self))
+        other._problem = problem
+        Collective.__init__(other, self._comm, self._context, lambda _: (problem, boxes))
+        return other
+
+
+class Placing(TypedDict, total=False):
+    """The keywords of every fused operation. Ranks hold slabs along the first axis, unless slices are given.
+
+    `output_slices` defaults to `input_slices`.
+    """
+
+    context: Context | None
+    input_slices: Sequence[slice] | None
+    output_slices: Sequence[slice] | None
+
+
+class _FusedPlan(_OneToOne):
+    def __init__(self, comm: MPI.Intracomm, placing: Placing, job_for: Callable[[str], Fused]) -> None:
+        def describe(backend: str) -> tuple[Job, RankBoxes]:
+            check_keywords(placing, Placing.__optional_keys__)
+            job = job_for(backend)
+            first = bounds_of("input_slices", placing.get("input_slices"), job.field.shape)
+            second = bounds_of("output_slices", placing.get("output_slices"), job.field.shape)
+            return job, RankBoxes(first, second or first)
+
+        super().__init__(comm, placing.get("context"), describe)
+
+
+class FilterPlan(_FusedPlan):
+    """As `bigfft.filter`."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        *,
+        gaussian: SupportsFloat | None = None,
+        lowpass: SupportsFloat | None = None,
+        highpass: SupportsFloat | None = None,
+        axes: Integers | None = None,
+        spacing: Spacing = 1.0,
+        **placing: Unpack[Placing],
+    ) -> None:
+        def job_for(_: str) -> Fused:
+            field = field_of(integers(shape), type_of(dtype), axes, spacing)
+            return Fused(field, filter_of(gaussian, lowpass, highpass))
+
+        super().__init__(comm, placing, job_for)
+
+
+class PoissonPlan(_FusedPlan):
+    """As `bigfft.poisson`."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        *,
+        axes: Integers | None = None,
+        spacing: Spacing = 1.0,
+        **placing: Unpack[Placing],
+    ) -> None:
+        def job_for(_: str) -> Fused:
+            return Fused(field_of(integers(shape), type_of(dtype), axes, spacing), _jobs.Poisson())
+
+        super().__init__(comm, placing, job_for)
+
+
+class ConvolutionPlan(_FusedPlan):
+    """As `Context.plan_convolution`. Every rank passes the whole kernel."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        kernel: Any,
+        boundary: Boundary = "zero",
+        *,
+        axes: Integers | None = None,
+        **placing: Unpack[Placing],
+    ) -> None:
+        super().__init__(comm, placing, lambda _: kept_convolution(shape, dtype, kernel, boundary, axes))
+
+
+class OperatorPlan(_FusedPlan):
+    """As `bigfft.apply`. The function gets global indices, and any rank may get any tile."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        function: TileFunction,
+        *,
+        axes: Integers | None = None,
+        whole_axes: Integers = (),
+        **placing: Unpack[Placing],
+    ) -> None:
+        def job_for(backend: str) -> Fused:
+            field = field_of(integers(shape), type_of(dtype), axes, whole_axes=whole_axes)
+            return Fused(field, operator_of(function, backend))
+
+        super().__init__(comm, placing, job_for)
+
+
+class SpectrumPlan(Collective):
+    """As `bigfft.spectrum`. Every rank gets the whole result."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        bins: SupportsIndex | None = None,
+        *,
+        axes: Integers | None = None,
+        spacing: Spacing = 1.0,
+        context: Context | None = None,
+        input_slices: Sequence[slice] | None = None,
+    ) -> None:
+        def describe(_: str) -> tuple[Job, RankBoxes]:
+            field = field_of(integers(shape), type_of(dtype), axes, spacing)
+            boxes = RankBoxes(bounds_of("input_slices", input_slices, field.shape))
+            return _jobs.Spectrum(field, operator.index(bins or 0)), boxes
+
+        super().__init__(comm, context, describe)
+
+    @property
+    def input_slices(self) -> Slices:
+        """This rank's part of the global field."""
+        return slices_of(self._inputs[0])
+
+    def __call__(self, a: Any, *, progress: Progress | None = None) -> PowerSpectrum:
+        _, shells = self._run([a], None, progress)
+        assert shells is not None
+        warn_unless_finite(shells.total)
+        return shells
+
+
+class PipelinePlan(Collective, _plans.PipelinePlan):
+    """A pipeline on global arrays. Its functions get global indices, and any rank may get any tile.
+
+    A rank holds the same part of every field, and the same of every spectrum. The defaults are a `Plan`'s.
+    """
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        pipeline: Pipeline,
+        transposed: Flag = False,
+        context: Context | None = None,
+        *,
+        field_slices: Sequence[slice] | None = None,
+        spectrum_slices: Sequence[slice] | None = None,
+    ) -> None:
+        def describe(backend: str) -> tuple[Job, RankBoxes]:
+            if not isinstance(pipeline, Pipeline):
+                raise TypeError(f"pipeline must be a bigfft.Pipeline, not {type(pipeline).__name__}")
+            return job_of(pipeline, backend), RankBoxes(
+                bounds_of("field_slices", field_slices, pipeline.shape),
+                bounds_of("spectrum_slices", spectrum_slices, pipeline.spectrum_shape),
+                bool(transposed),
+            )
+
+        super().__init__(comm, context, describe)
+
+    @property
+    def input_slices(self) -> tuple[Slices, ...]:
+        """This rank's part of each input."""
+        return tuple(map(slices_of, self._inputs))
+
+    @property
+    def output_slices(self) -> tuple[Slices, ...]:
+        """This rank's part of each output."""
+        return tuple(map(slices_of, self._outputs))

@@ -1,0 +1,144 @@
+"""bigfft.mpi, on each of three ranks. They all take the cases in the same order."""
+
+import numpy as np
+import pytest
+from mpi4py import MPI
+from support import assert_close, noise
+
+import bigfft
+from bigfft import mpi
+
+COMM = MPI.COMM_WORLD
+SHAPE = (13, 10, 12)
+FIELD = noise(SHAPE)
+COLUMNS = mpi.slab(SHAPE, COMM.rank, COMM.size, axis=2)
+
+
+@pytest.fixture(scope="module")
+def context():
+    return mpi.context(COMM, backend="cpu", device_memory="16K")
+
+
+def on_rank(rank, odd, usual):
+    return odd if COMM.rank == rank else usual
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("slices", [None, COLUMNS, on_rank(1, (slice(None),), (slice(0),))])
+def test_there_and_back(context, transposed, slices):
+    forward = mpi.Plan(COMM, SHAPE, "f8", transposed, context, norm="ortho", input_slices=slices)
+    mine = FIELD[forward.input_slices]
+    assert mine.shape == forward.input_shape
+    spectrum = forward(mine)
+    assert_close(spectrum, np.fft.rfftn(FIELD, norm="ortho")[forward.output_slices])
+    assert forward.output_slices == mpi.slab((13, 10, 7), COMM.rank, COMM.size, axis=int(transposed))
+    assert_close(forward.inverted()(spectrum), mine)
+
+
+def test_each_rank_may_change_its_arrays_layout():
+    plan = mpi.Plan(COMM, SHAPE, "c16")
+    mine, expected = FIELD[plan.input_slices] + 0j, np.fft.fftn(FIELD)[plan.output_slices]
+    for rank in 0, 1, None, 0:
+        assert_close(plan(on_rank(rank, np.asfortranarray(mine), mine)), expected)
+    assert plan(mine, out=mine) is mine
+    assert_close(mine, expected)
+
+
+def test_fused_operations(context):
+    def ramp(tile, index):
+        return tile.cumsum(0) * np.arange(7)[index[2]]
+
+    kernel, placing = noise((3, 2, 5)), {"context": context, "input_slices": COLUMNS}
+    more = {"axes": (1, 2), "whole_axes": 0}
+    for plan, expected in [
+        (mpi.FilterPlan(COMM, SHAPE, "f8", gaussian=1, **placing), bigfft.filter(FIELD, gaussian=1)),
+        (mpi.PoissonPlan(COMM, SHAPE, "f8", spacing=2, **placing), bigfft.poisson(FIELD, spacing=2)),
+        (mpi.ConvolutionPlan(COMM, SHAPE, "f8", kernel, **placing), bigfft.convolve(FIELD, kernel)),
+        (mpi.OperatorPlan(COMM, SHAPE, "f8", ramp, **more, **placing), bigfft.apply(FIELD, ramp, **more)),
+    ]:
+        assert_close(plan(FIELD[COLUMNS]), expected[COLUMNS])
+    shells = mpi.SpectrumPlan(COMM, SHAPE, "f8", 4, **placing)(FIELD[COLUMNS])
+    assert_close(shells.total, bigfft.spectrum(FIELD, 4).total)
+
+
+def squaring(function=lambda tiles, _: [tiles[0] ** 2]):
+    steps = bigfft.Pipeline(SHAPE, "f8")
+    (square,) = steps.map(function, [steps.inverse(steps.input(spectrum=True))])
+    steps.output(square)
+    steps.output(steps.forward(square))
+    return steps
+
+
+def test_a_pipeline(context):
+    plan = mpi.PipelinePlan(COMM, squaring(), True, context, field_slices=COLUMNS)
+    (modes,) = plan.input_slices
+    assert plan.output_slices == (COLUMNS, modes)
+    square, spectrum = plan(np.fft.rfftn(FIELD)[modes])
+    assert_close(square, FIELD[COLUMNS] ** 2)
+    assert_close(spectrum, np.fft.rfftn(FIELD**2)[modes])
+
+
+@pytest.mark.skipif(bigfft.gpu_count() == 0, reason="needs a GPU")
+def test_cupy_arrays():
+    cupy = pytest.importorskip("cupy")
+    on_gpu = mpi.context(COMM, backend="cuda", gpu=0)
+    forward = mpi.Plan(COMM, SHAPE, "f8", True, on_gpu)
+    spectrum = forward(cupy.asarray(FIELD)[forward.input_slices])
+    assert_close(spectrum.get(), np.fft.rfftn(FIELD)[forward.output_slices])
+    square, _ = mpi.PipelinePlan(COMM, squaring(), True, on_gpu)(spectrum)
+    assert_close(square.get(), FIELD[forward.input_slices] ** 2)
+
+
+def assert_all_raise(error, text, call):
+    with pytest.raises(error, match=text) as caught:
+        call()
+    assert len(set(COMM.allgather((type(caught.value), str(caught.value))))) == 1
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+@pytest.mark.parametrize(
+    ("mistake", "error", "text"),
+    [
+        ({"dtype": "i4"}, TypeError, "dtype"),
+        ({"shape": (13, 10, 14)}, ValueError, "differ"),
+        ({"shape": (2**70, 1)}, TypeError, "shape"),
+        ({"axes": 5}, IndexError, "axis 5"),
+        ({"context": "cpu"}, TypeError, "Context"),
+        ({"transposed": True}, ValueError, "overlap|gap"),
+        ({"input_slices": (slice(None),)}, ValueError, "overlap"),
+        ({"input_slices": (slice(0),)}, ValueError, "gap"),
+        ({"input_slices": (slice(0, 9, 2),)}, ValueError, "step"),
+        ({"output_slices": 3}, TypeError, "output_slices"),
+    ],
+)
+def test_a_mistake_in_planning(context, rank, mistake, error, text):
+    arguments = {"shape": SHAPE, "dtype": "f8", "context": context, **on_rank(rank, mistake, {})}
+    assert_all_raise(error, text, lambda: mpi.Plan(COMM, **arguments))
+
+
+def test_mistakes_in_resources_and_operations(context):
+    assert_all_raise(ValueError, "tpu", lambda: mpi.context(COMM, backend=on_rank(1, "tpu", "cpu")))
+    assert_all_raise(
+        ValueError, "mirror", lambda: mpi.ConvolutionPlan(COMM, 9, "f8", [1], on_rank(1, "mirror", "zero"))
+    )
+    tiny = mpi.context(COMM, backend="cpu", device_memory=on_rank(1, 100, None))
+    assert_all_raise(bigfft.BudgetTooSmall, "memory", lambda: mpi.Plan(COMM, SHAPE, "f8", context=tiny))
+    with pytest.raises(ValueError, match="intracommunicator"):
+        mpi.Plan(MPI.COMM_NULL, SHAPE, "f8")
+
+
+def test_a_mistake_in_a_call_leaves_the_plan_usable(context):
+    plan = mpi.Plan(COMM, SHAPE, "f8", context=context)
+    mine = FIELD[plan.input_slices]
+    assert_all_raise(ValueError, "shape", lambda: plan(on_rank(1, mine[1:], mine)))
+    assert_all_raise(TypeError, "float32", lambda: plan(on_rank(2, mine.astype("f4"), mine)))
+    assert_all_raise(TypeError, "out", lambda: plan(mine, out=on_rank(0, mine.copy(), None)))
+    assert_all_raise(
+        ZeroDivisionError, "zero", lambda: plan(mine, progress=on_rank(1, lambda *_: 1 / 0, None))
+    )
+    assert_close(plan(mine), np.fft.rfftn(FIELD)[plan.output_slices])
+
+
+def test_a_function_that_fails_on_one_rank(context):
+    plan = mpi.PipelinePlan(COMM, squaring(lambda tiles, _: on_rank(1, [], tiles)), context=context)
+    assert_all_raise(ValueError, "step 2", lambda: plan(np.fft.rfftn(FIELD)[plan.input_slices[0]]))
