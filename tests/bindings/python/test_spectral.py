@@ -1,4 +1,6 @@
+import functools
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -76,6 +78,15 @@ def test_an_operator_sees_the_callers_axes(x):
     assert len(tiles) > 1
     assert sum(tile.size for tile in tiles) == (x if x.dtype.kind == "c" else np.fft.rfftn(x)).size
     assert_close(bigfft.apply(x, lambda tile, index: tile * factor[index], **SMALL), multiplied(x, factor))
+
+
+def test_operators_share_a_plan_that_keeps_none_of_them(x):
+    for factor in 2, 3:
+        scale = functools.partial(lambda by, tile, _: by * tile, factor)
+        assert_close(bigfft.apply(x, scale, **SMALL), factor * x)
+        watcher = weakref.ref(scale)
+        del scale
+        assert watcher() is None
 
 
 def test_an_operators_exception_reaches_the_caller():

@@ -5,6 +5,7 @@ import pytest
 import scipy.signal
 from support import assert_close, noise
 from test_frameworks import gpu_kind as gpu_kind
+from test_frameworks import needs_gpu
 
 import bigfft
 
@@ -45,13 +46,24 @@ def test_a_call_is_queued_on_the_current_stream(gpu_kind, name):
     with gpu_kind.side_stream():
         call(half + half + half)  # Planning, allocating and loading kernels may all synchronise.
         cupy.cuda.runtime.deviceSynchronize()
-        with bigfft._operator._on_stream(cupy, bigfft._views.shared_stream([bigfft._views.view_of(half)])):
+        with bigfft._streams.cupy_on(bigfft._views.view_of(half).streams.current(0)):
             gate((1,), (1,), (np.uint64(flags.ctypes.data),))
         result = call(half + half)
         waited, flags[0] = flags[1], 1
     cupy.cuda.runtime.deviceSynchronize()
     assert not waited
     assert_close(gpu_kind.get(result), expected)
+
+
+@needs_gpu
+def test_a_function_runs_on_the_stream_and_leaves_it_current():
+    cupy, seen = pytest.importorskip("cupy"), set()
+    stream = cupy.cuda.Stream(non_blocking=True).use()
+    try:
+        bigfft.apply(cupy.ones(SHAPE), lambda *_: seen.add(cupy.cuda.get_current_stream().ptr))
+        assert seen == {stream.ptr} == {cupy.cuda.get_current_stream().ptr}
+    finally:
+        cupy.cuda.Stream.null.use()
 
 
 def test_two_streams_share_one_context(gpu_kind):

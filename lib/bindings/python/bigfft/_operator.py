@@ -1,8 +1,6 @@
 """The caller's functions on tiles."""
 
-import functools
 import importlib
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ import numpy as np
 
 from ._jobs import Operator
 from ._results import Tile
+from ._streams import cupy_on
 
 Index = tuple[slice, ...]
 TileFunction = Callable[[Any, Index], Any]
@@ -31,14 +30,8 @@ def package_for(backend: str) -> Any:
         ) from error
 
 
-@functools.lru_cache
-def _on_stream(package: Any, stream: int) -> AbstractContextManager[Any]:
-    if package is np:
-        return nullcontext()
-    # What CuPy 14 offers in its place is a `Stream`, which may destroy the stream along with itself.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        borrowed: AbstractContextManager[Any] = package.cuda.ExternalStream(stream)
-    return borrowed
+def _on_stream(package: Any, stream: int) -> AbstractContextManager[None]:
+    return nullcontext() if package is np else cupy_on(stream)
 
 
 def _array_over(package: Any, tile: Tile) -> Any:

@@ -4,16 +4,28 @@ import functools
 import logging
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from . import _jobs, _native
-from ._jobs import Fused, Job, Operator, Options, Placement, Progress
-from ._results import Memory, PowerSpectrum
-from ._views import View, shared_stream
+from ._jobs import Fused, Job, Operator, Options, Placement, Progress, Spectrum
+from ._results import Memory, PowerSpectrum, Tile
+from ._views import View, shared_streams
 
 KEPT_PLANS = 16
+
+
+_placed = functools.lru_cache(256)(_jobs.placed)
+
+
+class _Relay:
+    """Stands for the operator of the call in progress, so that one plan serves all and keeps none alive."""
+
+    on_tile: Callable[[Tile], None]
+
+    def __call__(self, tile: Tile) -> None:
+        self.on_tile(tile)
 
 
 class Runner:
@@ -24,6 +36,8 @@ class Runner:
         self._process = os.getpid()
         self._lock = threading.RLock()
         self._recent = functools.lru_cache(KEPT_PLANS)(self.native.plan)
+        self._relay = _Relay()
+        self._relayed = Operator(self._relay)
 
     def serves(self, options: Options) -> bool:
         return options in self._served
@@ -43,9 +57,30 @@ class Runner:
         return self.native.plan(job)
 
     def plan(self, job: Job) -> _native.Plan:
-        """One of the latest, if it can be."""
-        holds_a_function = isinstance(job, Fused) and isinstance(job.operation, Operator)
-        return self.new_plan(job) if holds_a_function else self._recent(job)
+        """One of the latest, if it can be. The job holds no function."""
+        return self._recent(job)
+
+    def run(
+        self,
+        job: Fused | Spectrum,
+        sources: Sequence[View],
+        targets: Sequence[View],
+        progress: Progress | None,
+        kernel: Sequence[View] = (),
+    ) -> PowerSpectrum | None:
+        placement = placement_of(job, sources, targets)
+        with self.turn():
+            if not (isinstance(job, Fused) and isinstance(job.operation, Operator)):
+                return execute(self.plan(_placed(job, placement)), sources, targets, progress, kernel)
+            if _native.is_calling_back():  # The relay may be in use.
+                return execute(self.new_plan(_jobs.placed(job, placement)), sources, targets, progress)
+            self._relay.on_tile = job.operation.on_tile
+            try:
+                return execute(
+                    self.plan(_placed(Fused(job.field, self._relayed), placement)), sources, targets, progress
+                )
+            finally:
+                del self._relay.on_tile
 
     def memory(self) -> Memory:
         with self.turn():
@@ -78,10 +113,13 @@ def execute(
 ) -> PowerSpectrum | None:
     """Only queues the work if all arrays have one stream, and nothing is to come back to the host."""
     inputs, outputs = [view.address for view in sources], [view.address for view in targets]
-    stream = shared_stream((*sources, *targets, *kernel)) if targets and progress is None else None
-    if stream is None:
+    streams = shared_streams((*sources, *targets, *kernel)) if targets and progress is None else None
+    if streams is None or (gpu := sources[0].gpu) is None:
         return plan.execute(inputs, outputs, progress)
+    stream = streams.current(gpu)
     plan.enqueue(inputs, outputs, stream)
+    if stream != 0:
+        streams.hold_default(gpu)
     return None
 
 
@@ -104,7 +142,7 @@ def shared_runner(options: Options, arrays_gpu: int | None) -> Runner:
 
 @functools.lru_cache
 def _settled(options: Options, arrays_gpu: int | None) -> Options:
-    if arrays_gpu is not None and options.backend in ("auto", "cuda"):
+    if arrays_gpu is not None and options.backend != "cpu":
         return replace(options, backend="cuda", gpu=arrays_gpu if options.gpu is None else options.gpu)
     if options.backend == "auto":
         return replace(options, backend="cuda" if options.gpu is not None or _has_gpu() else "cpu")

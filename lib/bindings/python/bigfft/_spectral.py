@@ -10,11 +10,11 @@ from ._arguments import TYPES, Boundary, Integers, Spacing, complex_of, filter_o
 from ._arrays import adopt, dense, field_type, output_for, readable, to_host
 from ._context import Settings, runner_for
 from ._fields import field_of, kernel_type
-from ._jobs import Convolution, Fused, Operation, Poisson, Shape, Spectrum, placed
+from ._jobs import Convolution, Fused, Operation, Poisson, Shape, Spectrum
 from ._operator import TileFunction, operator_of
 from ._results import PowerSpectrum
-from ._runner import Runner, execute, placement_of
-from ._views import View, shared_stream, view_of
+from ._runner import Runner
+from ._views import View, shared_streams, view_of
 from ._warnings import warn_unless_finite
 
 
@@ -44,9 +44,7 @@ class _Input:
         self, operation: Operation, runner: Runner, out: Any, target: View, settings: Settings, *kernel: View
     ) -> Any:
         job, source = Fused(self.field, operation), readable(self.array, self.view, self.dtype, out)
-        with runner.turn():
-            plan = runner.plan(placed(job, placement_of(job, [source], [target])))
-            execute(plan, [source], [target], settings.get("progress"), kernel)
+        runner.run(job, [source], [target], settings.get("progress"), kernel)
         warn_unless_finite(out, job)
         return out
 
@@ -104,7 +102,7 @@ def convolve(
     field = _Input(a, axes, out, kernel=taps.shape)
     dtype = kernel_type(taps, field.dtype)
     out, target = field.output(out, dtype if is_complex(dtype) else None)
-    stays_on_gpu = taps.gpu == target.gpu and shared_stream((field.view, target, taps)) is not None
+    stays_on_gpu = taps.gpu == target.gpu and shared_streams((field.view, target, taps)) is not None
     weights = dense(kernel if stays_on_gpu else to_host(kernel, dtype), dtype, target)
     operation = Convolution(weights.address, weights.shape, dtype, boundary)
     return field.run(operation, runner_for(settings, field.view, target), out, target, settings, weights)
@@ -150,9 +148,7 @@ def spectrum(
     runner = runner_for(settings, field.view)
     source = readable(field.array, field.view, field.dtype)
     job = Spectrum(field.field, operator.index(bins or 0))
-    with runner.turn():
-        plan = runner.plan(placed(job, placement_of(job, [source], [])))
-        result = execute(plan, [source], [], settings.get("progress"))
+    result = runner.run(job, [source], [], settings.get("progress"))
     assert result is not None
     warn_unless_finite(result.total)
     return result

@@ -3,7 +3,7 @@
 import functools
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import TYPES
 from ._jobs import Shape
+from ._streams import CUPY, TORCH, Streams
 
 # DLPack's numbers.
 _HOST_DEVICES = (1, 3)
@@ -61,8 +62,7 @@ class View:
     layout: Layout
     gpu: int | None
     owner: object
-    current_stream: Callable[[int], int] | None = None
-    """For a GPU's number, the stream on which the array's package would queue work now."""
+    streams: Streams | None = None
 
     @property
     def shape(self) -> Shape:
@@ -79,20 +79,10 @@ class View:
         return own.start < distance + others.stop and distance + others.start < own.stop
 
 
-def shared_stream(views: Sequence[View]) -> int | None:
-    """The current stream, if the arrays are all CuPy's or all PyTorch's and on a GPU."""
-    current, gpu = views[0].current_stream, views[0].gpu
-    if current is None or gpu is None or any(view.current_stream is not current for view in views):
-        return None
-    return current(gpu)
-
-
-def _cupy_stream(gpu: int) -> int:
-    return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
-
-
-def _torch_stream(gpu: int) -> int:
-    return int(sys.modules["torch"].cuda.current_stream(gpu).cuda_stream)
+def shared_streams(views: Sequence[View]) -> Streams | None:
+    """None unless the arrays are all CuPy's or all PyTorch's, on a GPU."""
+    streams = views[0].streams
+    return streams if streams is not None and all(view.streams is streams for view in views) else None
 
 
 def dense_strides(shape: Shape) -> Shape:
@@ -140,13 +130,13 @@ def view_of(array: Any, *, writable: bool = False) -> View:
     if is_cupy(array):
         dtype = _name_of(array.dtype)
         layout = _layout_of(array.shape, array.strides, dtype, array.itemsize)
-        return View(array.data.ptr, dtype, layout, array.device.id, array, _cupy_stream)
+        return View(array.data.ptr, dtype, layout, array.device.id, array, CUPY)
     if _is_plain_cuda_tensor(array):
         dtype, size = str(array.dtype).removeprefix("torch."), array.element_size()
         layout = _layout_of(
             tuple(array.shape), tuple(stride * size for stride in array.stride()), dtype, size
         )
-        return View(array.data_ptr(), dtype, layout, array.get_device(), array, _torch_stream)
+        return View(array.data_ptr(), dtype, layout, array.get_device(), array, TORCH)
     return _exported_view(array, writable)
 
 
