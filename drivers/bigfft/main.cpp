@@ -49,7 +49,11 @@ Outcome outcome_of(const Body& body) {
     body();
     return {};
   } catch (const BudgetTooSmall& error) {
-    return {refused, fmt::format("{}; the smallest that works is {}", error.what(), smallest_option(error))};
+    const std::string advice = error.recommended() > error.smallest()
+                                   ? ", but use " + budget_option(error.budget(), error.recommended())
+                                   : "";
+    return {refused, fmt::format("{}; the smallest that works is {}{}", error.what(),
+                                 budget_option(error.budget(), error.smallest()), advice)};
   } catch (const InvalidArgument& error) {
     return {refused, error.what()};
   } catch (const Cancelled& error) {

@@ -43,7 +43,7 @@ std::string needs_text(const Invocation& invocation, const FileResult& result, c
                        readable_size(report.memory.workspace_bytes), readable_size(report.memory.host_bytes),
                        readable_size(report.memory.scratch_bytes));
   } catch (const BudgetTooSmall& error) {
-    return "needs " + smallest_option(error);
+    return "needs " + budget_option(error.budget(), error.recommended());
   } catch (const InvalidArgument& error) {
     return error.what();
   }

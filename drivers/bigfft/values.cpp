@@ -189,11 +189,10 @@ Index parse_offset(std::string_view text) {
 
 bool is_auto(std::string_view text) { return plain(text) == "auto"; }
 
-std::string smallest_option(const BudgetTooSmall& error) {
-  Index count = error.smallest();
+std::string budget_option(Budget budget, Index count) {
   std::size_t power = 0;
   for (; count >= 1024 && count % 1024 == 0; ++power) count /= 1024;
-  return fmt::format("--{}-memory {}{}", error.budget() == Budget::device ? "device" : "host", count,
+  return fmt::format("--{}-memory {}{}", budget == Budget::device ? "device" : "host", count,
                      power == 0 ? "" : units.substr(power - 1, 1));
 }
 

@@ -30,7 +30,7 @@ Index parse_offset(std::string_view text);
 bool is_auto(std::string_view text);
 
 /// The option that makes a refused job work: "--device-memory 96K".
-std::string smallest_option(const BudgetTooSmall& error);
+std::string budget_option(Budget budget, Index count);
 /// "1.5 GiB", rounded for reading.
 std::string readable_size(Index bytes);
 

@@ -7,8 +7,10 @@ add_library(bigfft_internal STATIC
   geometry/copy.cpp
   geometry/fast_size.cpp
   geometry/view.cpp
+  job/in_blocks.cpp
   job/job.cpp
   job/job_text.cpp
+  job/split.cpp
   recipes/convolution.cpp
   recipes/parts.cpp
   recipes/poisson.cpp
@@ -22,6 +24,7 @@ add_library(bigfft_internal STATIC
   schedule/homes.cpp
   schedule/pass.cpp
   schedule/planner.cpp
+  schedule/refusal.cpp
   schedule/schedule.cpp
   schedule/shares.cpp
   schedule/stages.cpp
@@ -32,6 +35,7 @@ add_library(bigfft_internal STATIC
   engines/cuda/script.cpp
   stores/file.cpp
   stores/file_store.cpp
+  stores/split_store.cpp
   execution/array_layouts.cpp
   execution/array_plan.cpp
   execution/arrays.cpp
@@ -51,6 +55,7 @@ if(BIGFFT_FFTW)
     engines/cpu/lane_layout.cpp
     engines/cpu/line_transform.cpp
     engines/cpu/pointwise.cpp
+    engines/cpu/short_lines.cpp
     engines/cpu/trig_transform.cpp)
   target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 else()

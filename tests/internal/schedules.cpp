@@ -256,7 +256,7 @@ TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
       const auto ends = [&](std::vector<double>& memory, const Array& array) {
         MemoryStore& store = stores.emplace_back(
             Pieces{dense_view(reinterpret_cast<std::byte*>(memory.data()), array.type, box_of(array.shape))});
-        return Ends{&store, &store};
+        return StoreRef{&store, &store};
       };
       Execution execution;
       for (std::size_t i = 0; i < inputs.size(); ++i)

@@ -1,5 +1,5 @@
 add_executable(bigfft-test-library
-  contexts.cpp device_arrays.cpp kinds.cpp large_arrays.cpp operations.cpp pipelines.cpp refusals.cpp transforms.cpp)
+  contexts.cpp device_arrays.cpp kinds.cpp large_arrays.cpp operations.cpp pipelines.cpp refusals.cpp rewrites.cpp transforms.cpp)
 target_link_libraries(bigfft-test-library PRIVATE bigfft_catch bigfft_reference flow_terms)
 if(BIGFFT_CUDA)
   target_sources(bigfft-test-library PRIVATE cuda_callers.cpp)

@@ -36,10 +36,14 @@ GPU_TEST("Random transforms on the card match direct sums", "[device]") {
     if (random.one_in(2)) problem.input_strides = random.strides(problem.input_shape());
     if (random.one_in(2)) problem.output_strides = random.strides(problem.output_shape());
     problem.overwrite_input = random.one_in(3);
-    const auto estimator = [&](const Options& options) { return estimate(problem, options); };
-    const Options options = random.one_in(2)
-                                ? Options{.backend = backend, .device_memory = GiB}
-                                : random_options(random, backend, 8 * count(problem.shape), estimator);
+    // Some of these need no memory at all.
+    Options options{.backend = backend,
+                    .device_memory = random.one_in(2) ? GiB : random.log_between(KiB, 256 * KiB)};
+    try {
+      estimate(problem, options);
+    } catch (const BudgetTooSmall& refusal) {
+      options.device_memory = refusal.smallest();
+    }
     const bool shifted = options.device_memory == GiB && random.one_in(4);
     check_transform(problem, options, {Place::device, shifted});
   }

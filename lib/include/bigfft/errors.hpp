@@ -23,15 +23,21 @@ enum class Budget { device, host };
 
 class BIGFFT_API BudgetTooSmall : public InvalidArgument {
  public:
-  BudgetTooSmall(const std::string& message, Budget budget, Index smallest)
-      : InvalidArgument(message), budget_(budget), smallest_(smallest) {}
+  BudgetTooSmall(const std::string& message, Budget budget, Index smallest, Index recommended = 0)
+      : InvalidArgument(message),
+        budget_(budget),
+        smallest_(smallest),
+        recommended_(recommended > smallest ? recommended : smallest) {}
   Budget budget() const { return budget_; }
   /// The smallest value that works, in bytes: a whole number of KiB.
   Index smallest() const { return smallest_; }
+  /// The smallest with which the job should not take many times as long as it could.
+  Index recommended() const { return recommended_; }
 
  private:
   Budget budget_;
   Index smallest_;
+  Index recommended_;
 };
 
 /// Memory within the budget was not there to be had when planning.

@@ -127,19 +127,10 @@ void ArrayLayouts::follow_memory_order(Call& call) {
   // An input may repeat values along an axis, and its strides then say nothing.
   const bool repeats = std::ranges::count(inputs_[0].strides, 0) != 0 && !outputs_.empty();
   const View& guide = repeats ? outputs_[0] : inputs_[0];
-  std::vector<int> order = call.job.caller_axes;
-  std::vector<int> movable;
-  std::ranges::copy_if(order, std::back_inserter(movable),
-                       [&](int axis) { return guide.box.extent(axis) > 1; });
-  std::vector<int> sorted = movable;
-  std::ranges::stable_sort(sorted, std::greater<>(), [&](int axis) { return std::abs(guide.strides[axis]); });
-  for (std::size_t i = 0; i < movable.size(); ++i) order[movable[i]] = sorted[i];
+  const std::vector<int> order = memory_order(guide);
   call.job = permuted(std::move(call.job), order);
   for (auto* list : {&inputs_, &outputs_}) {
-    for (View& view : *list) {
-      view.box.end = picked(view.box.end, order);
-      view.strides = picked(view.strides, order);
-    }
+    for (View& view : *list) view = permuted(view, order);
   }
 }
 
@@ -152,6 +143,7 @@ void ArrayLayouts::describe(const Call& call, bool spares_inputs) {
 
 void ArrayLayouts::group_equal_layouts(const Call& call, Team& team) {
   if (must_alias_) {
+    setting_.aliases_certain = true;
     setting_.inputs[0].alias_group = setting_.outputs[0].alias_group = 0;
     return;
   }

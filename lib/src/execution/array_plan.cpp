@@ -12,19 +12,39 @@
 namespace bigfft::detail {
 namespace {
 
-/// If it costs a pass to allow for outputs that are inputs, a schedule without that pass comes first.
+/// If it costs time to allow for outputs that are inputs, a schedule that does not comes first. A line that
+/// must be split would need a second array for that, so its schedule comes alone, and `guards_inputs` is
+/// false.
 std::vector<Schedule> schedules_for(const Job& job, Setting setting, const EngineModel& engine,
-                                    const Options& options) {
-  std::vector<Schedule> schedules{plan_job(job, setting, engine, options)};
-  if (!schedules[0].guards_inputs) return schedules;
-  for (Endpoint& input : setting.inputs) input.alias_group.reset();
+                                    Options options) {
+  std::optional<Schedule> safe;
+  const bool may_wait = setting.ranks == 1 && !setting.aliases_certain;
+  const auto without_aliases = [&] {
+    for (Endpoint& input : setting.inputs) input.alias_group.reset();
+    return plan_job(job, setting, engine, options);
+  };
+  try {
+    safe = plan_job(job, setting, engine, options);
+  } catch (const BudgetTooSmall& refusal) {
+    if (!may_wait || refusal.budget() != Budget::host || splittable(job).empty()) throw;
+    if (Schedule fast = without_aliases(); fast.split) return {std::move(fast)};
+    throw;
+  }
+  if (!safe->guards_inputs || setting.aliases_certain) return {*std::move(safe)};
+  if (safe->split && may_wait) return {without_aliases()};
   // The two share the arenas, so on the CPU the second one's tiles must fit beside the first one's homes.
-  Options beside = options;
+  const Resources::Need need = need_of(*safe, safe->reserved_bytes);
   if (!engine.has_card)
-    beside.device_memory = std::min(
-        options.device_memory, options.host_memory - schedules[0].arena_bytes - schedules[0].reserved_bytes);
-  schedules.insert(schedules.begin(), plan_job(job, setting, engine, beside));
-  return schedules;
+    options.device_memory =
+        std::min(options.device_memory, options.host_memory - need.arena_bytes - need.other_bytes);
+  Schedule fast = without_aliases();
+  const Resources::Need both = need.beside(need_of(fast, fast.reserved_bytes));
+  if (fast.seconds > 0.95 * safe->seconds ||
+      both.arena_bytes + both.other_bytes + engine_host_bytes(options, both.device_bytes) >
+          options.host_memory) {
+    return {*std::move(safe)};
+  }
+  return {std::move(fast), *std::move(safe)};
 }
 
 Memory memory_of(const Schedule& first, const Schedule& last, const Resources& resources) {
@@ -105,7 +125,7 @@ void ArrayPlan::plan() {
   team_->together([&] {
     lock.emplace(*resources_);
     for (std::size_t i = 0; i < call_.inputs.size(); ++i) {
-      Ends& ends = constants.inputs.emplace_back();
+      StoreRef& ends = constants.inputs.emplace_back();
       if (!call_.inputs[i].address) continue;
       View array = layouts_.bind_given(call_, i);
       resources_->engine().wait_for_device();
@@ -140,7 +160,7 @@ void ArrayPlan::locate(View& array, const Argument& argument) const {
   }
 }
 
-Ends ArrayPlan::open(const View& array, const Endpoint& endpoint, Stores& stores) const {
+StoreRef ArrayPlan::open(const View& array, const Endpoint& endpoint, Stores& stores) const {
   stores.push_back(endpoint.boxes.empty() ? std::make_unique<MemoryStore>(Pieces{array})
                                           : team_->distribute(endpoint.boxes, array));
   return {stores.back().get(), stores.back().get()};
@@ -157,6 +177,12 @@ Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, Stores& stores) con
 }
 
 const ArrayPlan::Executors& ArrayPlan::executors_for(const ArrayLayouts::Bound& arrays) {
+  if (const Schedule& last = planned_.back()->schedule();
+      arrays.aliased && last.split && !last.guards_inputs) {
+    const Setting setting = planned_setting(call_, layouts_, *resources_);
+    planned_.push_back(std::make_unique<Executor>(
+        *resources_, *team_, plan_job(call_.job, setting, resources_->model(), resources_->options())));
+  }
   const auto suits_cufft = [](const View& array) {
     return array.place == Place::device &&
            reinterpret_cast<std::uintptr_t>(array.data) % size_of(complex_of(array.type)) == 0;
@@ -183,7 +209,13 @@ const ArrayPlan::Executors& ArrayPlan::executors_for(const ArrayLayouts::Bound& 
     }
     alternative_ = std::move(made);
   }
-  return alternative_->empty() ? planned_ : *alternative_;
+  if (alternative_->empty()) return planned_;
+  const Schedule& last = alternative_->back()->schedule();
+  if (!arrays.aliased || !last.split || last.guards_inputs) return *alternative_;
+  if (on_card_)
+    throw InvalidArgument(
+        "arrays that are not aligned to whole complex values need in_place to be one array");
+  return planned_;
 }
 
 Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output> outputs,

@@ -33,7 +33,7 @@ class ArrayPlan {
 
   void plan();
   void locate(View& array, const Argument& argument) const;
-  Ends open(const View& array, const Endpoint& endpoint, Stores& stores) const;
+  StoreRef open(const View& array, const Endpoint& endpoint, Stores& stores) const;
   Execution open(const ArrayLayouts::Bound& arrays, Stores& stores) const;
   /// Those that suit where the arrays lie.
   const Executors& executors_for(const ArrayLayouts::Bound& arrays);

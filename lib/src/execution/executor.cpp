@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "stores/block_store.hpp"
 #include "stores/memory_store.hpp"
+#include "stores/split_store.hpp"
 #include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
@@ -147,7 +149,7 @@ void Executor::reserve() {
   resources_.reserve(need);
 }
 
-std::unique_ptr<Store> Executor::open(const Home& home, const Ends& lender, const Shape& origin) const {
+std::unique_ptr<Store> Executor::open(const Home& home, const StoreRef& lender, const Shape& origin) const {
   const Engine& engine = resources_.engine();
   std::byte* own = (home.kept ? kept_.get() : resources_.host_arena() + offsets_.host) + home.offset;
   if (!home.boxes.empty())
@@ -172,17 +174,27 @@ std::unique_ptr<Store> Executor::open(const Home& home, const Ends& lender, cons
 Index Executor::run_passes(const Execution& execution, bool constant, const Box* window,
                            std::span<PassReport> reports) const {
   const Schedule& schedule = *schedule_;
-  std::vector<Ends> ends(schedule.arrays.size());
+  std::vector<StoreRef> ends(schedule.arrays.size());
   for (std::size_t i = 0; i < execution.inputs.size(); ++i) ends[schedule.inputs[i]] = execution.inputs[i];
   for (std::size_t i = 0; i < execution.outputs.size(); ++i) ends[schedule.outputs[i]] = execution.outputs[i];
+  std::array<std::optional<SplitStore>, 2> split_ends;
+  for (const bool output : {false, true}) {
+    if (!schedule.split || constant) break;
+    StoreRef& end = ends[output ? schedule.outputs[0] : schedule.inputs[0]];
+    SplitStore& store =
+        split_ends[output ? 1 : 0].emplace(end.source, end.sink, *schedule.split, output, schedule.on_files);
+    end = {&store, &store};
+  }
   std::vector<std::unique_ptr<Store>> stores(schedule.homes.size());
-  const auto open_home = [&](int index) -> Ends {
+  const auto open_home = [&](int index) -> StoreRef {
     const Home& home = schedule.homes[index];
-    const Ends lender = home.lender >= 0 ? ends[home.lender] : Ends();
+    const StoreRef lender = home.lender >= 0 ? ends[home.lender] : StoreRef();
     if (home.lender >= 0 && !home.boxes.empty()) return lender;
     stores[index] = home.scratch_block.empty()
                         ? open(home, lender, window != nullptr ? window->begin : Shape())
                         : execution.checkpointer->scratch(home);
+    if (!home.scratch_block.empty() && schedule.small_blocks)
+      stores[index] = std::make_unique<BlockStore>(std::move(stores[index]), home.scratch_block);
     return {stores[index].get(), stores[index].get()};
   };
 
@@ -209,7 +221,7 @@ Index Executor::run_passes(const Execution& execution, bool constant, const Box*
                                   .progress = progress,
                                   .monitor = execution.monitor,
                                   .report = reports[progress.pass]};
-    std::vector<std::optional<Ends>> opened(stores.size());
+    std::vector<std::optional<StoreRef>> opened(stores.size());
     for (const Port& port : pass.ports) {
       const int home = schedule.home_of[port.outer];
       if (home >= 0 && !opened[home]) opened[home] = open_home(home);

@@ -7,8 +7,8 @@ namespace bigfft::detail {
 
 /// What one execution works on.
 struct Execution {
-  std::vector<Ends> inputs{};
-  std::vector<Ends> outputs{};
+  std::vector<StoreRef> inputs{};
+  std::vector<StoreRef> outputs{};
   std::span<double> sums{};  ///< Gets the total over all ranks.
   Monitor monitor{};
   Checkpointer* checkpointer = nullptr;  ///< For a schedule that is resumable.
@@ -59,7 +59,7 @@ class Executor {
   std::byte* tile_memory() const {
     return resources_.device_arena() + offsets_.device + schedule_->card_bytes;
   }
-  std::unique_ptr<Store> open(const Home& home, const Ends& lender, const Shape& origin) const;
+  std::unique_ptr<Store> open(const Home& home, const StoreRef& lender, const Shape& origin) const;
   /// Runs the constant passes or the others, within `window` if there is one. Adds to their reports.
   Index run_passes(const Execution& execution, bool constant, const Box* window,
                    std::span<PassReport> reports) const;

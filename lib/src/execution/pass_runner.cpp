@@ -13,6 +13,32 @@ bool is_time_to_save(const Stopwatch& since_start, const Stopwatch& since_save) 
   return since_save.seconds() >= std::min(3.0, since_start.seconds() / 2);
 }
 
+/// Reads a box that may reach beyond the ends of a periodic array, as parts that each lie within it.
+Pieces read_wrapped(Source& source, const View& buffer, const Shape& shape) {
+  Box periods = buffer.box;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    periods.begin[axis] = periods.begin[axis] < 0 ? -shape[axis] : 0;
+  const Tiling images(periods, shape);
+  Pieces pieces;
+  std::byte* next = buffer.data;
+  for (Index index = 0; index < images.count(); ++index) {
+    const Shape origin = images[index].begin;
+    const auto shifted = [&](Box box, Index sign) {
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        box.begin[axis] += sign * origin[axis];
+        box.end[axis] += sign * origin[axis];
+      }
+      return box;
+    };
+    const View part =
+        dense_view(next, buffer.type, shifted(intersect(images[index], buffer.box), -1), buffer.place);
+    if (part.box.size() == 0) continue;
+    if (next != nullptr) next += part.bytes();
+    for (const View& piece : source.read(part)) pieces.emplace_back(piece).box = shifted(piece.box, 1);
+  }
+  return pieces;
+}
+
 }  // namespace
 
 /// Holds a lane's memory: that of the last tile if it can, which is still in this core's cache.
@@ -65,14 +91,19 @@ void PassRunner::run_tile(const Sweeping& sweeping, int wanted_lane, const Box& 
           sweeping.buffers + footprint.shared_bytes + held.lane() * footprint.lane_bytes + *port.buffer,
           buffer.type, buffer.box, resources_.engine().near_place());
     }
-    const Ends& ends = sweeping.ports[index];
-    tile.ports.push_back(port.written ? ends.sink->prepare(buffer) : ends.source->read(buffer));
+    const StoreRef& ends = sweeping.ports[index];
+    // The tiles of an outer pass come with their halos in place.
+    const bool wraps = !pass_.nested && std::ranges::any_of(pass_.reach[port.array], &Reach::wraps);
+    tile.ports.push_back(port.written ? ends.sink->prepare(buffer)
+                         : wraps      ? read_wrapped(*ends.source, buffer, pass_.job.arrays[port.array].shape)
+                                      : ends.source->read(buffer));
   }
   const double read = clock.lap();
   StageTimes spent = program_->process(held.lane(), tile);
   clock.lap();
   for (std::size_t index = 0; index < pass_.ports.size(); ++index) {
-    if (pass_.ports[index].written) sweeping.ports[index].sink->write(tile.ports[index]);
+    if (pass_.ports[index].written && pass_.ports[index].buffer)
+      sweeping.ports[index].sink->write(tile.ports[index]);
   }
   if (pass_.inner) spent = {read, spent.compute, clock.lap()};
   const std::scoped_lock lock(mutex_);

@@ -7,7 +7,7 @@
 namespace bigfft::detail {
 
 /// The store of an array, from whichever sides it can be used.
-struct Ends {
+struct StoreRef {
   Source* source = nullptr;
   Sink* sink = nullptr;
 };
@@ -21,7 +21,7 @@ class PassRunner {
 
   struct Sweeping {
     const Box& share;
-    std::vector<Ends> ports{};
+    std::vector<StoreRef> ports{};
     std::byte* buffers;  ///< The pass's `bytes()` of the host arena, if it has buffers.
     Checkpointer* checkpointer;
     Index earlier_tiles;  ///< Of the passes before, as the checkpointer counts them.

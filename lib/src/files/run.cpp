@@ -254,15 +254,25 @@ class FileRun {
   /// Reads the input again in the tiles that read it first, which fit the arena and do not cut chunks.
   void verify(RunFiles& files, const Monitor& monitor) {
     const Pass& first = schedule_.passes[schedule_.last_reader[schedule_.inputs[0]]];
-    const Box& share = first.shares[team_.rank()];
-    const Tiling tiles(share, first.tile);
+    const Array& input = request_.job.input_array();
+    // The tiles of a split axis are not boxes of the file.
+    const Shape stretch = run_shape(input.shape, schedule_.arena_bytes / size_of(input.type));
+    const Box all = box_of(input.shape);
+    const Box share = !schedule_.split    ? first.shares[team_.rank()]
+                      : team_.rank() == 0 ? all
+                                          : with_range(all, 0, 0, 0);
+    const Tiling tiles(share, schedule_.split ? stretch : first.tile);
+    const auto box_at_tile = [&](const Box& part) {
+      return schedule_.split ? part : first.box_in(first.ports[0].array, part);
+    };
     const auto passes = static_cast<int>(schedule_.passes.size());
-    Progress progress{passes, passes + 1, 0, share.size() > 0 ? first.bytes_read(share.shape()) : 0};
+    Progress progress{passes, passes + 1, 0,
+                      share.size() > 0 ? box_at_tile(share).size() * size_of(input.type) : 0};
     Verifier verifier(request_.job);
     team_.together([&] {
       for (Index tile = 0; tile < tiles.count(); ++tile) {
-        const View buffer = dense_view(resources_->host_arena(), request_.job.input_array().type,
-                                       first.box_in(first.ports[0].array, tiles[tile]));
+        const View buffer =
+            dense_view(resources_->host_arena(), request_.job.input_array().type, box_at_tile(tiles[tile]));
         verifier.add(sources_[0]->read(buffer).at(0), resources_->engine().host_threads());
         progress.bytes_done += buffer.bytes();
         if (monitor) monitor(progress);

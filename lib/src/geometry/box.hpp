@@ -14,6 +14,17 @@ constexpr bool includes(AxisSet outer, AxisSet inner) { return (inner & ~outer) 
 /// Ascending.
 std::vector<int> listed(AxisSet axes);
 
+template <class T>
+std::vector<T> picked(const std::vector<T>& values, const std::vector<int>& order) {
+  std::vector<T> result;
+  result.reserve(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) result.push_back(values[order[i]]);
+  return result;
+}
+
+/// What `picked` needs to undo `order`.
+std::vector<int> inverse_order(const std::vector<int>& order);
+
 Index product(const Shape& shape);
 /// Throws InvalidArgument unless the shape has 1 to `most_axes` axes and 1 to max_elements elements.
 void check_shape(const Shape& shape, const char* what = "shape", int most_axes = max_rank);

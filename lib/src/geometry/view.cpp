@@ -68,6 +68,24 @@ Index run_bytes(const Shape& shape, const Shape& strides, Index element) {
   }
 }
 
+std::vector<int> memory_order(const View& view) {
+  std::vector<int> order;
+  std::vector<int> movable;
+  for (int axis = 0; axis < std::ssize(view.strides); ++axis) {
+    order.push_back(axis);
+    if (view.box.extent(axis) > 1 && view.strides[axis] != 0) movable.push_back(axis);
+  }
+  std::vector<int> sorted = movable;
+  std::ranges::stable_sort(sorted, std::greater<>(), [&](int axis) { return std::abs(view.strides[axis]); });
+  for (std::size_t i = 0; i < movable.size(); ++i) order[movable[i]] = sorted[i];
+  return order;
+}
+
+View permuted(View view, const std::vector<int>& order) {
+  for (Shape* values : {&view.box.begin, &view.box.end, &view.strides}) *values = picked(*values, order);
+  return view;
+}
+
 Pieces parts_in(const Pieces& pieces, const Box& box) {
   Pieces parts;
   for (const View& piece : pieces) {

@@ -44,6 +44,10 @@ Extent extent_of(const View& view);
 bool overlap(const View& a, const View& b);
 /// The bytes that follow each other in memory in a box of `shape`. `strides` are in bytes.
 Index run_bytes(const Shape& shape, const Shape& strides, Index element);
+/// The axes from the largest stride to the smallest. Those that take no room keep their place.
+std::vector<int> memory_order(const View& view);
+/// The view with axis i being its axis `order[i]`.
+View permuted(View view, const std::vector<int>& order);
 /// What the pieces hold of `box`.
 Pieces parts_in(const Pieces& pieces, const Box& box);
 

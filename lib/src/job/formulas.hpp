@@ -153,6 +153,41 @@ struct FreeSpaceGain : FormulaDefaults {
   }
 };
 
-using Formula = std::variant<Copy, Product, GaussianGain, BandGain, PoissonGain, FarPotential, FreeSpaceGain>;
+/// Between the two transforms of a split axis: multiplies by exp(i pi turns j k), for its two indices.
+struct Twiddle : FormulaDefaults {
+  static constexpr const char* name = "twiddle";
+  static constexpr Terms terms = Terms::product;
+  double turns = 0;
+
+  std::array<double, 1> parameters() const { return {turns}; }
+  BIGFFT_HOST_DEVICE static double term(const FrequencyAxis& axis, Index k) {
+    return axis.step != 0 ? static_cast<double>(k) : 1;
+  }
+  template <class Real>
+  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> /*b*/, double jk) const {
+    // The product is exact, so the angle is right to a double's precision however long the line.
+    const double angle = M_PI * (turns * jk);
+    return a.times(Value<Real>{static_cast<Real>(cos(angle)), static_cast<Real>(sin(angle))});
+  }
+};
+
+/// Makes the real part of a complex inverse transform that of a half spectrum: each mode counts for its
+/// conjugate too, and what lies past the half is 0, whatever was there.
+struct HalfWeights : FormulaDefaults {
+  static constexpr const char* name = "weights of a half spectrum";
+  double length = 0;
+
+  std::array<double, 1> parameters() const { return {length}; }
+  BIGFFT_HOST_DEVICE static double term(const FrequencyAxis& axis, Index k) {
+    return axis.step * static_cast<double>(k);
+  }
+  template <class Real>
+  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> /*b*/, double k) const {
+    return 2 * k > length ? Value<Real>() : a.times(k == 0 || 2 * k == length ? 1.0 : 2.0);
+  }
+};
+
+using Formula = std::variant<Copy, Product, Twiddle, HalfWeights, GaussianGain, BandGain, PoissonGain,
+                             FarPotential, FreeSpaceGain>;
 
 }  // namespace bigfft::detail

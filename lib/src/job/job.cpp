@@ -109,12 +109,6 @@ std::vector<int> Job::last_uses() const {
   return last;
 }
 
-std::vector<int> inverse_order(const std::vector<int>& order) {
-  std::vector<int> inverse(order.size());
-  for (int i = 0; i < std::ssize(order); ++i) inverse[order[i]] = i;
-  return inverse;
-}
-
 Job permuted(Job job, const std::vector<int>& order) {
   const std::vector<int> new_axes = inverse_order(order);
   job.caller_axes = picked(job.caller_axes, order);

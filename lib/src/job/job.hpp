@@ -33,6 +33,9 @@ struct Transform {
   /// If not 0, a line is transformed in blocks, each this much further along the field than the last. The
   /// spectrum is that of one block, so it cannot outlast a tile.
   Index hop = 0;
+  /// In a convolution, the kernel's length along the axis, from which a rewrite can make such blocks.
+  Index taps = 0;
+  bool of_kernel = false;
   Kind kind = Kind::dft;    ///< Any other keeps its input's type, and is never `real`.
   bool orthogonal = false;  ///< Weights the ends of a cosine or sine transform, as SciPy's `orthogonalize`.
 
@@ -125,16 +128,5 @@ struct Job {
 
 /// The same job with axis i of every array being axis `order[i]` of the old one.
 Job permuted(Job job, const std::vector<int>& order);
-
-template <class T>
-std::vector<T> picked(const std::vector<T>& values, const std::vector<int>& order) {
-  std::vector<T> result;
-  result.reserve(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) result.push_back(values[order[i]]);
-  return result;
-}
-
-/// What `picked` needs to undo `order`.
-std::vector<int> inverse_order(const std::vector<int>& order);
 
 }  // namespace bigfft::detail

@@ -36,8 +36,8 @@ std::string details(const std::vector<FrequencyAxis>& frequencies) {
 }
 
 std::string details(const Transform& transform) {
-  return fmt::format("axis {} length {} real {} orthogonal {} scale {} {} {}", transform.axis,
-                     transform.length, transform.real, transform.orthogonal, transform.scale,
+  return fmt::format("axis {} length {} real {} orthogonal {} scale {} hop {} {} {}", transform.axis,
+                     transform.length, transform.real, transform.orthogonal, transform.scale, transform.hop,
                      details(transform.before), details(transform.after));
 }
 

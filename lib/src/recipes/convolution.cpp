@@ -71,11 +71,15 @@ Job convolution_job(const Field& field, const Convolution& convolution) {
   check_shape(lengths, "padded shape");
 
   std::vector<Transform> of_data = forward_transforms(lengths, type, axes);
+  for (Transform& step : of_data) step.taps = taps[step.axis];
   std::vector<Transform> of_kernel = of_data;
   std::vector<Transform> back = undoing(of_data);
   for (Transform& step : of_data)
     step.before = {field.shape[step.axis], step.length, -padding(step.axis).lead, convolution.boundary};
-  for (Transform& step : of_kernel) step.before.from = taps[step.axis];
+  for (Transform& step : of_kernel) {
+    step.before.from = taps[step.axis];
+    step.of_kernel = true;
+  }
   for (Transform& step : back) {
     const Index centre = padding(step.axis).lead + (taps[step.axis] - 1) / 2;
     step.after = {step.length, field.shape[step.axis], centre, Boundary::wrap};

@@ -48,7 +48,8 @@ class Borrower {
     const Array& array = schedule_.arrays[lender];
     const Endpoint& endpoint = *schedule_.endpoint(lender, setting_);
     const int writer = schedule_.writer[lender];
-    if (endpoint.is_file || (writer < 0 && !endpoint.spare) || !is_free(lender)) return {};
+    if (endpoint.is_file || endpoint.is_remote || (writer < 0 && !endpoint.spare) || !is_free(lender))
+      return {};
     Loan loan;
     if (array.type == home_.type && contains(box_of(array.shape), box_of(home_.shape))) {
       loan.length = home_.shape[0];
@@ -106,7 +107,7 @@ class Borrower {
 
 bool keeps_to_its_tile(const Pass& pass, const Port& port) {
   for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
-    if (pass.domain[axis] > 1 && pass.reach[port.array][axis] != Reach()) return false;
+    if (pass.domain[axis] > 1 && pass.reach[port.array][axis].has_halo()) return false;
   }
   return true;
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <utility>
 
+#include "geometry/view.hpp"
 #include "schedule/fuse.hpp"
 #include "schedule/homes.hpp"
 #include "schedule/shares.hpp"
@@ -26,11 +28,29 @@ bool rereads_a_constant(const Schedule& schedule) {
   });
 }
 
+void add_fusings(std::vector<Candidate>& list, const Job& job, const std::vector<Fusing>& ways,
+                 const Setting& setting) {
+  std::set<std::vector<Index>> seen;
+  for (const Fusing& fusing : ways) {
+    Schedule schedule = fuse(job, fusing);
+    if (!seen.insert(outline(schedule)).second || rereads_a_constant(schedule) ||
+        !std::ranges::all_of(schedule.passes, &Pass::consistent)) {
+      continue;
+    }
+    schedule.ranks = setting.ranks;
+    guard_inputs(schedule, setting);
+    const auto has_gap = [](const Pass& pass) { return std::popcount(pass.whole & ~(pass.whole << 1)) > 1; };
+    // Tiles in an odd shape must promise a little more.
+    const bool odd = ways.size() > 3 && std::ranges::any_of(schedule.passes, has_gap);
+    list.push_back({std::move(schedule), (fusing.apart ? 1.25 : 1) * (odd ? 1.1 : 1)});
+  }
+}
+
 /// A pass that only copies can take a file in its own order, whatever its chunks and however short the runs
 /// of the other passes.
-void add_copying_variants(std::vector<Candidate>& list) {
+void add_copying_variants(std::vector<Candidate>& list, std::size_t first) {
   const auto vary = [&](auto copy, std::vector<int> Schedule::*arrays) {
-    for (std::size_t i = 0, count = list.size(); i < count; ++i) {
+    for (std::size_t i = first, count = list.size(); i < count; ++i) {
       if ((list[i].schedule.*arrays).empty()) continue;
       Candidate variant = list[i];
       for (std::size_t at = 0; at < (variant.schedule.*arrays).size(); ++at) copy(variant.schedule, at);
@@ -41,47 +61,119 @@ void add_copying_variants(std::vector<Candidate>& list) {
   vary(copy_in_first, &Schedule::inputs);
 }
 
+void add_small_block_variants(std::vector<Candidate>& list, Setting setting) {
+  setting.small_blocks = true;
+  const auto changed = std::make_shared<Setting>(std::move(setting));
+  for (std::size_t i = 0, count = list.size(); i < count; ++i) {
+    if (list[i].schedule.passes.size() > 1)
+      list.push_back({Schedule(list[i].schedule), 1.05 * list[i].handicap, changed, true});
+  }
+}
+
+Setting split_setting(Setting setting, const Job& job, const Split& split) {
+  for (const bool output : {false, true}) {
+    Endpoint& endpoint = output ? setting.outputs[0] : setting.inputs[0];
+    const Array& array = output ? job.output_array() : job.input_array();
+    endpoint.strides = split.split_strides(
+        endpoint.strides.empty() ? dense_strides(array.shape, size_of(array.type)) : endpoint.strides,
+        output);
+    endpoint.grain = split.split_grain(endpoint.grain, output);
+    endpoint.is_remote = !std::exchange(endpoint.boxes, {}).empty();
+    endpoint.on_card &= !(split.real && split.is_spectrum(output));
+  }
+  setting.aliases_align = false;
+  setting.small_blocks = true;
+  return setting;
+}
+
+/// The other axes go with the split one's rows, or before them in a pass or in one each.
+std::vector<Fusing> split_fusings(const Job& job, const Split& split) {
+  const AxisSet rows = only(split.axis);
+  const AxisSet columns = only(split.axis + 1);
+  const AxisSet others = job.transformed_axes() & ~(rows | columns);
+  std::vector<Fusing> ways{{{others | rows, columns}}, {{others, rows, columns}}, {{rows, columns}}};
+  for (const int axis : listed(others)) ways.back().groups.insert(ways.back().groups.begin(), only(axis));
+  for (Fusing& way : ways) {
+    if (split.direction == Direction::inverse) std::ranges::reverse(way.groups);
+  }
+  return ways;
+}
+
+void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& setting, bool any_split) {
+  for (const Transform& transform : splittable(job)) {
+    if (transform.length < (any_split ? 64 : 4096) || (!any_split && job.input_array().bytes() < 32 * MiB))
+      continue;
+    for (const Split& split : splits_of(transform)) {
+      const auto changed = std::make_shared<Setting>(split_setting(setting, job, split));
+      const Job rewritten = split_job(job, split);
+      const std::size_t first = list.size();
+      add_fusings(list, rewritten, split_fusings(rewritten, split), *changed);
+      const auto is_chunked = [](const Endpoint& endpoint) { return product(endpoint.grain) > 1; };
+      if (is_chunked(changed->inputs[0]) || is_chunked(changed->outputs[0]))
+        add_copying_variants(list, first);
+      for (std::size_t i = first; i < list.size(); ++i) {
+        list[i].setting = changed;
+        list[i].handicap = 1.05;
+        list[i].schedule.split = split;
+        list[i].schedule.guards_inputs = setting.inputs[0].may_alias(setting.outputs[0]);
+      }
+    }
+  }
+}
+
 double bytes_moved(const Schedule& schedule) {
   double bytes = 0;
   for (const Pass& pass : schedule.passes) {
-    for (const Port& port : pass.ports)
-      bytes += pass.is_constant() ? 0 : static_cast<double>(schedule.arrays[port.outer].bytes());
+    for (const Port& port : pass.ports) {
+      double moved = pass.is_constant() ? 0 : static_cast<double>(schedule.arrays[port.outer].bytes());
+      for (const auto& [pitch, low, high, wraps] : pass.reach[port.array])
+        moved *= pitch > 0 ? 1 + static_cast<double>(high - low) / static_cast<double>(pitch) : 1;
+      bytes += moved;
+    }
   }
   return bytes;
 }
 
 /// The rates are rough, and bytes are certain. So a candidate that moves more than the leanest of those that
-/// can keep all lanes busy must promise to be that much faster, and one with tiles in an odd shape a little.
-void set_handicaps(std::vector<Candidate>& list, Index lanes) {
+/// can keep all lanes busy must promise to be that much faster.
+void handicap_by_bytes(std::vector<Candidate>& list, Index lanes) {
   double least = HUGE_VAL;
-  for (const auto& [schedule, handicap] : list) {
+  for (const Candidate& candidate : list) {
     const auto is_busy = [&](const Pass& pass) { return product(pass.domain) >= lanes; };
-    if (std::ranges::all_of(schedule.passes, is_busy)) least = std::min(least, bytes_moved(schedule));
+    if (std::ranges::all_of(candidate.schedule.passes, is_busy))
+      least = std::min(least, bytes_moved(candidate.schedule));
   }
-  for (auto& [schedule, handicap] : list) {
-    handicap *= std::max(1.0, bytes_moved(schedule) / least);
-    const auto has_gap = [](const Pass& pass) { return std::popcount(pass.whole & ~(pass.whole << 1)) > 1; };
-    if (std::ranges::any_of(schedule.passes, has_gap)) handicap *= 1.1;
-  }
+  for (Candidate& candidate : list)
+    candidate.handicap *= std::max(1.0, bytes_moved(candidate.schedule) / least);
 }
 
 }  // namespace
 
-std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, const EngineModel& engine) {
+std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, const EngineModel& engine,
+                                      bool any_split) {
   std::vector<Candidate> list;
-  std::set<std::vector<Index>> seen;
-  for (const Fusing& fusing : fusings(job)) {
-    Schedule schedule = fuse(job, fusing);
-    if (!seen.insert(outline(schedule)).second || rereads_a_constant(schedule)) continue;
-    schedule.ranks = setting.ranks;
-    guard_inputs(schedule, setting);
-    list.push_back({std::move(schedule), fusing.apart ? 1.25 : 1});
+  const bool blocked = std::ranges::any_of(job.transforms(), &Transform::hop);
+  add_fusings(list, job, blocked ? std::vector<Fusing>{{{job.transformed_axes()}}} : fusings(job), setting);
+  // The work on one tile of another pass has had its rewrites.
+  if (setting.window.empty()) {
+    for (const Job& blocks : in_blocks(job)) {
+      const bool hoists = std::ranges::any_of(job.arrays, &Array::constant);
+      add_fusings(list, blocks, {{.groups = {job.transformed_axes()}, .hoists = hoists}}, setting);
+    }
+    if (setting.on_files()) {
+      add_copying_variants(list, 0);
+      add_small_block_variants(list, setting);
+    }
+    add_splits(list, job, setting, any_split);
   }
-  if (setting.on_files()) add_copying_variants(list);
-  if (!setting.on_card) set_handicaps(list, Index{engine.tuning.lanes} * setting.ranks);
+  if (!setting.on_card) handicap_by_bytes(list, Index{engine.tuning.lanes} * setting.ranks);
+  const bool any_guarded =
+      std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.guards_inputs; });
   for (Candidate& candidate : list) {
-    for (Pass& pass : candidate.schedule.passes)
-      pass.shares = choose_shares(candidate.schedule, pass, setting);
+    Schedule& schedule = candidate.schedule;
+    schedule.guards_inputs = any_guarded;
+    for (Pass& pass : schedule.passes)
+      pass.shares = choose_shares(schedule, pass, candidate.setting ? *candidate.setting : setting);
   }
   return list;
 }

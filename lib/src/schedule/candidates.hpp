@@ -9,9 +9,13 @@ struct Candidate {
   Schedule schedule;
   /// Its cost is multiplied by this, so that it is chosen only for a clear gain.
   double handicap = 1;
+  std::shared_ptr<const Setting> setting{};  ///< If it is not the job's own.
+  bool only_on_disk = false;
 };
 
-/// The different ways to cut the job into passes. Where costs are equal, the earlier is the better.
-std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, const EngineModel& engine);
+/// The different ways to cut the job into passes. Where costs are equal, the earlier is the better. Only a
+/// long axis of a large array is split, unless `any_split`.
+std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, const EngineModel& engine,
+                                      bool any_split = false);
 
 }  // namespace bigfft::detail

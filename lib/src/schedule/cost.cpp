@@ -72,7 +72,8 @@ class PassCost {
       const Endpoint* endpoint = schedule_.endpoint(port.outer, setting_);
       const bool on_disk = endpoint != nullptr ? endpoint->is_file : !home_of(port)->scratch_block.empty();
       const LinkRate& link = !on_disk ? network : port.written ? disk_write : disk_read;
-      (port.written ? load.write : load.read) += link.seconds(bytes(port), run(port));
+      (port.written ? load.write : load.read) +=
+          link.seconds(bytes(port) * chunks_read_again(port), run(port));
     }
     // Reading and writing share the disk or the network.
     return StageLoad{load.read + load.write, load.compute}.overlapped(tiles_, pass_.lanes);
@@ -85,6 +86,19 @@ class PassCost {
   }
 
   double bytes(const Port& port) const { return static_cast<double>(pass_.bytes_through(port, share_)); }
+
+  /// A tile with a halo ends within chunks, which its neighbours unpack too.
+  double chunks_read_again(const Port& port) const {
+    const Endpoint* endpoint = schedule_.endpoint(port.outer, setting_);
+    if (port.written || endpoint == nullptr || endpoint->grain.empty()) return 1;
+    const Shape part = pass_.shape_in(port.array, pass_.tile);
+    double factor = 1;
+    for (const int axis : listed(pass_.blocked)) {
+      if (pass_.tile[axis] < pass_.domain[axis])
+        factor *= 1 + static_cast<double>(endpoint->grain[axis] - 1) / static_cast<double>(part[axis]);
+    }
+    return factor;
+  }
 
   Index run(const Port& port) const {
     const Array& array = schedule_.arrays[port.outer];

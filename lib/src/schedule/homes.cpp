@@ -190,8 +190,13 @@ void place_on_disk(Schedule& schedule) {
 void cut_scratch(Schedule& schedule) {
   for (const Pass& pass : schedule.passes) {
     for (const Port& port : pass.ports) {
-      if (const int home = schedule.home_of[port.outer]; home >= 0 && !port.written)
-        schedule.homes[home].scratch_block = pass.shape_in(port.array, pass.tile);
+      const int home = schedule.home_of[port.outer];
+      if (home < 0 || (port.written && !schedule.small_blocks)) continue;
+      Shape& block = schedule.homes[home].scratch_block;
+      for (std::size_t axis = 0; axis < block.size(); ++axis) {
+        const Index pitch = pass.reach[port.array][axis].pitch;
+        if (pitch > 0) block[axis] = std::min(block[axis], pass.tile[axis] * pitch);
+      }
     }
   }
 }

@@ -3,6 +3,24 @@
 #include <algorithm>
 
 namespace bigfft::detail {
+namespace {
+
+std::vector<Reach> needed(const Job& job, const Step& step, int input, std::vector<Reach> reach) {
+  const Shape& shape = job.arrays[input].shape;
+  for (int axis = 0; axis < job.rank(); ++axis) {
+    if (has(step.whole_axes(), axis) || shape[axis] != job.arrays[step.outputs[0]].shape[axis])
+      reach[axis] = Reach::all(shape[axis]);
+  }
+  if (const auto* blocks = step.as<Transform>();
+      blocks != nullptr && blocks->hop != 0 && blocks->direction == Direction::forward) {
+    const AxisMap& map = blocks->before;
+    reach[blocks->axis] = {blocks->hop, map.offset, map.offset + map.to - blocks->hop,
+                           map.boundary == Boundary::wrap};
+  }
+  return reach;
+}
+
+}  // namespace
 
 Pass::Pass(Job steps, const std::vector<int>& outer) : job(std::move(steps)), domain(job.rank(), 1) {
   for (const int array : job.inputs) ports.push_back({array, outer[array], false});
@@ -11,23 +29,40 @@ Pass::Pass(Job steps, const std::vector<int>& outer) : job(std::move(steps)), do
   for (const Array& array : job.arrays) domain = bounding(std::move(domain), array.shape);
   for (const int axis : listed(whole)) domain[axis] = 1;
 
-  // A tile is a box of the results. Each step, from the last, says what it needs for its own.
-  for (const Array& array : job.arrays) {
-    std::vector<Reach>& own = reach.emplace_back(domain.size());
-    for (int axis = 0; axis < job.rank(); ++axis) {
-      if (has(whole, axis) || array.shape[axis] != domain[axis]) own[axis] = Reach::all(array.shape[axis]);
-    }
+  Shape hops(domain.size(), 1);
+  for (const Transform& step : job.transforms()) {
+    if (step.hop == 0) continue;
+    consistent &= !has(blocked, step.axis) || hops[step.axis] == step.hop;
+    blocked |= only(step.axis);
+    hops[step.axis] = step.hop;
+    domain[step.axis] =
+        ceil_div(step.direction == Direction::forward ? step.before.from : step.after.to, step.hop);
   }
-  for (auto step = job.steps.rbegin(); step != job.steps.rend(); ++step) {
-    if (step->outputs.empty()) continue;
-    for (const int input : step->inputs) {
-      for (int axis = 0; axis < job.rank(); ++axis) {
-        const Index length = job.arrays[input].shape[axis];
-        const bool follows =
-            !has(step->whole_axes(), axis) && length == job.arrays[step->outputs[0]].shape[axis];
-        reach[input][axis] = follows ? reach[step->outputs[0]][axis] : Reach::all(length);
-      }
+  whole &= ~blocked;
+
+  // A tile is a box of the results. Each step, from the last, says what it needs for its own.
+  const auto of_result = [&](int array) {
+    const Shape& shape = job.arrays[array].shape;
+    std::vector<Reach> own(shape.size());
+    for (int axis = 0; axis < job.rank(); ++axis) {
+      const bool follows = !has(whole, axis) && ceil_div(shape[axis], hops[axis]) == domain[axis];
+      own[axis] = follows ? Reach{hops[axis]} : Reach::all(shape[axis]);
     }
+    return own;
+  };
+  reach.resize(job.arrays.size());
+  const auto need = [&](int array, std::vector<Reach> part) {
+    consistent &= reach[array].empty() || reach[array] == part;
+    reach[array] = std::move(part);
+  };
+  for (const int output : job.outputs) need(output, of_result(output));
+  for (auto step = job.steps.rbegin(); step != job.steps.rend(); ++step) {
+    for (const int output : step->outputs) {
+      if (reach[output].empty()) need(output, of_result(output));
+    }
+    for (const int input : step->inputs)
+      need(input,
+           step->outputs.empty() ? of_result(input) : needed(job, *step, input, reach[step->outputs[0]]));
   }
 }
 
@@ -38,9 +73,12 @@ bool Pass::is_constant() const {
 Box Pass::box_in(int array, const Box& part) const {
   Box box = part;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
-    const auto [pitch, low, high] = reach[array][axis];
+    const auto [pitch, low, high, wraps] = reach[array][axis];
     box.begin[axis] = part.begin[axis] * pitch + low;
     box.end[axis] = part.end[axis] * pitch + high;
+    if (wraps) continue;
+    box.begin[axis] = std::max<Index>(box.begin[axis], 0);
+    box.end[axis] = std::min(box.end[axis], job.arrays[array].shape[axis]);
   }
   return box;
 }
@@ -48,17 +86,36 @@ Box Pass::box_in(int array, const Box& part) const {
 Shape Pass::shape_in(int array, const Shape& part) const {
   Shape shape = part;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
-    const auto [pitch, low, high] = reach[array][axis];
-    shape[axis] = part[axis] * pitch + high - low;
+    const auto [pitch, low, high, wraps] = reach[array][axis];
+    shape[axis] =
+        std::min(part[axis] * pitch + high - low, wraps ? unlimited : job.arrays[array].shape[axis]);
   }
   return shape;
+}
+
+Transform Pass::transform_in(const Step& step, const Box& part) const {
+  Transform local = *step.as<Transform>();
+  if (local.hop == 0) return local;
+  const int axis = local.axis;
+  if (local.direction == Direction::inverse) {
+    local.after.to = box_in(step.outputs[0], part).extent(axis);
+    return local;
+  }
+  // The box ends short of the block only where the array does, so the boundary applies to it just the same.
+  const Box read = box_in(step.inputs[0], part);
+  local.before.from = read.extent(axis);
+  local.before.offset += part.begin[axis] * local.hop - read.begin[axis];
+  return local;
 }
 
 Index Pass::bytes_through(const Port& port, const Shape& share) const {
   Index bytes = size_of(job.arrays[port.array].type);
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
-    const auto [pitch, low, high] = reach[port.array][axis];
-    bytes *= share[axis] * pitch + ceil_div(share[axis], tile[axis]) * (high - low);
+    const auto [pitch, low, high, wraps] = reach[port.array][axis];
+    // The halos at the two ends of the array make up one.
+    const Index halos =
+        ceil_div(share[axis], tile[axis]) - (pitch > 0 && !wraps && share[axis] == domain[axis] ? 1 : 0);
+    bytes *= std::min(share[axis] * pitch, job.arrays[port.array].shape[axis]) + halos * (high - low);
   }
   return bytes;
 }

@@ -26,8 +26,10 @@ struct Reach {
   Index pitch = 1;
   Index low = 0;
   Index high = 0;
+  bool wraps = false;  ///< What lies beyond one end of the array is taken from the other, and not left out.
 
   static Reach all(Index length) { return {0, 0, length}; }
+  bool has_halo() const { return low != 0 || high != 0; }
   bool operator==(const Reach&) const = default;
 };
 
@@ -51,6 +53,9 @@ struct Pass {
   Job job;
   std::vector<Port> ports;  ///< The job's inputs, then its outputs.
   AxisSet whole = 0;        ///< The axes that no tile cuts.
+  AxisSet blocked =
+      0;  ///< Those along which the domain counts blocks, of which an engine takes one at a time.
+  bool consistent = true;  ///< False if two steps need different parts of one array.
   /// What is cut into tiles: the destination's shape, with 1 along the whole axes.
   Shape domain;
   std::vector<std::vector<Reach>> reach;  ///< For each array, for each axis.
@@ -70,6 +75,8 @@ struct Pass {
   /// The part of an array that goes with a box of the domain, and its shape for any box of this shape.
   Box box_in(int array, const Box& part) const;
   Shape shape_in(int array, const Shape& part) const;
+  /// A step's transform with its maps in terms of a tile's own boxes.
+  Transform transform_in(const Step& step, const Box& part) const;
   /// What the tiles of a share of this shape read or write through a port, and through all that are read.
   Index bytes_through(const Port& port, const Shape& share) const;
   Index bytes_read(const Shape& share) const;

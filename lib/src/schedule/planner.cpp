@@ -1,16 +1,14 @@
 #include "schedule/planner.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "schedule/candidates.hpp"
 #include "schedule/cost.hpp"
 #include "schedule/fuse.hpp"
 #include "schedule/homes.hpp"
+#include "schedule/refusal.hpp"
 #include "schedule/shares.hpp"
 #include "schedule/tiles.hpp"
-#include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -44,14 +42,14 @@ Tuning buffer_tuning(const Setting& setting, const EngineModel& engine, bool on_
 
 bool is_beyond_engine(const Schedule& schedule, const Pass& pass, const Port& port, const Setting& setting) {
   if (const Endpoint* endpoint = schedule.endpoint(port.outer, setting))
-    return endpoint->is_file || !is_local(pass, port, endpoint->boxes);
+    return endpoint->is_file || endpoint->is_remote || !is_local(pass, port, endpoint->boxes);
   const Home& home = schedule.homes[schedule.home_of[port.outer]];
   return !home.scratch_block.empty() || !is_local(pass, port, home.boxes);
 }
 
 /// On disk a tile's result takes the place of its source, if it has its shape and type.
-bool shares_one_buffer(const Pass& pass, bool on_disk) {
-  if (!on_disk || pass.job.inputs.empty() || pass.job.outputs.size() != 1) return false;
+bool shares_one_buffer(const Pass& pass, bool may_share) {
+  if (!may_share || pass.job.inputs.empty() || pass.job.outputs.size() != 1) return false;
   const Array& from = pass.job.input_array();
   const Array& to = pass.job.output_array();
   return from.shape == to.shape && from.type == to.type &&
@@ -59,11 +57,11 @@ bool shares_one_buffer(const Pass& pass, bool on_disk) {
 }
 
 /// Sets where each buffer lies in a lane's memory, and returns the size of that.
-Index lay_out_buffers(const Pass& pass, std::vector<Port>& ports, bool on_disk) {
+Index lay_out_buffers(const Pass& pass, std::vector<Port>& ports, bool may_share) {
   Index bytes = 0;
   for (Port& port : ports) {
     if (!port.buffer) continue;
-    if (port.written && shares_one_buffer(pass, on_disk)) {
+    if (port.written && shares_one_buffer(pass, may_share)) {
       port.buffer = 0;
     } else {
       port.buffer = bytes;
@@ -125,7 +123,7 @@ class Planner {
     const bool refines = engine_.has_card && (setting_.window.empty() || terms.exact);
     terms.exact = false;
     for (const Candidate& candidate : candidates_) {
-      std::optional<Schedule> schedule = complete(candidate.schedule, terms);
+      std::optional<Schedule> schedule = complete(candidate, terms);
       if (schedule) ranking.emplace_back(schedule->seconds * candidate.handicap, &candidate);
       if (!refines) consider(candidate, std::move(schedule));
       if (best && any) return best;
@@ -136,7 +134,7 @@ class Planner {
                              [](const auto& entry) { return std::floor(1e4 * std::log(entry.first)); });
     for (const auto& [bound, candidate] : ranking) {
       if (best && (any || bound >= 0.9 * best_cost)) break;
-      consider(*candidate, complete(candidate->schedule, terms));
+      consider(*candidate, complete(*candidate, terms));
     }
     return best;
   }
@@ -153,6 +151,7 @@ class Planner {
                      .tuning = tuning,
                      .footprint = [&](const Pass& trial) { return engine_.footprint(trial, terms.exact); },
                      .share = setting_.windowed(largest_share(pass.shares)),
+                     .single = pass.blocked,
                      .sweeps = sweeps});
   }
 
@@ -161,11 +160,13 @@ class Planner {
   Planner inner_planner(const Pass& pass, bool on_disk) const {
     Setting setting{std::vector<Endpoint>(pass.job.inputs.size()),
                     std::vector<Endpoint>(pass.job.outputs.size())};
-    if (shares_one_buffer(pass, on_disk)) setting.inputs[0].alias_group = setting.outputs[0].alias_group = 0;
+    setting.window = pass.domain;
+    if (shares_one_buffer(pass, on_disk && !setting_.small_blocks))
+      setting.inputs[0].alias_group = setting.outputs[0].alias_group = 0;
     Job job = pass.job;
     for (Array& array : job.arrays) array.constant = false;
     if (on_disk) return {candidates_for(job, setting, engine_), setting, engine_};
-    Schedule single = fuse(job, {.groups = {pass.whole}});
+    Schedule single = fuse(job, {.groups = {pass.whole | pass.blocked}});
     for (Pass& each : single.passes) each.shares = {box_of(each.domain)};
     return {{{std::move(single)}}, setting, engine_};
   }
@@ -180,7 +181,7 @@ class Planner {
     Planner planner = inner_planner(pass, terms.on_disk);
     std::optional<Schedule> inner;
     const auto footprint = [&](const Pass& trial) {
-      const Index buffers = lay_out_buffers(trial, pass.ports, terms.on_disk);
+      const Index buffers = lay_out_buffers(trial, pass.ports, terms.on_disk && !setting_.small_blocks);
       if (buffers > budget) return Footprint{buffers};
       inner = planner.plan_tile(trial, trial.tile, terms);
       return Footprint{buffers, inner ? inner->arena_bytes : unlimited};
@@ -195,9 +196,18 @@ class Planner {
     return true;
   }
 
+  std::optional<Schedule> complete(const Candidate& candidate, const Terms& terms) const {
+    if (candidate.only_on_disk && !terms.on_disk) return std::nullopt;
+    if (candidate.setting)
+      return Planner({}, *candidate.setting, engine_).complete(candidate.schedule, terms);
+    return complete(candidate.schedule, terms);
+  }
+
   /// The engine's tiles come first, then the homes in what they leave, then the buffers.
   std::optional<Schedule> complete(Schedule schedule, Terms terms) const {
     schedule.on_card = setting_.on_card;
+    schedule.on_files = setting_.on_files();
+    schedule.small_blocks = setting_.small_blocks;
     if (schedule.on_card) {
       // On the card the homes come first, as any tile will do and a trip to the host is dear.
       place_in_memory(schedule, setting_, terms.device - terms.device / 8);
@@ -254,41 +264,21 @@ class Planner {
   const EngineModel& engine_;
 };
 
-/// The least whole number of KiB above `budget` that was seen to work.
-Index smallest_working(Index budget, const std::function<bool(Index)>& works) {
-  Index fails = budget / KiB;
-  Index enough = 2 * fails + 1;
-  while (enough < unlimited / KiB / 2 && !works(enough * KiB)) enough = 2 * (fails = enough);
-  while (enough - fails > 1) {
-    const Index middle = (fails + enough) / 2;
-    (works(middle * KiB) ? enough : fails) = middle;
-  }
-  return enough * KiB;
-}
-
 }  // namespace
 
 Schedule plan_job(const Job& job, const Setting& setting, const EngineModel& engine, const Options& options) {
-  const Planner planner(candidates_for(job, setting, engine), setting, engine);
-  if (std::optional<Schedule> schedule = planner.within(options, false)) return *std::move(schedule);
-  const auto works = [&](Index device_memory, Index host_memory) {
-    Options changed = options;
-    changed.device_memory = device_memory;
-    changed.host_memory = host_memory;
-    return planner.within(changed, true).has_value();
-  };
-  if (!works(options.device_memory, unlimited)) {
-    const Index smallest =
-        smallest_working(options.device_memory, [&](Index bytes) { return works(bytes, unlimited); });
-    throw BudgetTooSmall(fmt::format("a device budget of {} is too small: one line and its workspace need {}",
-                                     bytes_text(options.device_memory), size_option_text(smallest)),
-                         Budget::device, smallest);
-  }
-  const Index smallest =
-      smallest_working(options.host_memory, [&](Index bytes) { return works(options.device_memory, bytes); });
-  throw BudgetTooSmall(fmt::format("a host budget of {} is too small: this job needs {}",
-                                   bytes_text(options.host_memory), size_option_text(smallest)),
-                       Budget::host, smallest);
+  if (auto schedule = Planner(candidates_for(job, setting, engine), setting, engine).within(options, false))
+    return *std::move(schedule);
+  const Planner planner(candidates_for(job, setting, engine, true), setting, engine);
+  if (auto schedule = planner.within(options, false)) return *std::move(schedule);
+  refuse_budgets(
+      job, options, [&](const Options& changed, bool any) { return planner.within(changed, any); },
+      [&](const Job& line) {
+        const Setting plain{{{}}, {{}}};
+        return Planner(candidates_for(line, plain, engine, true), plain, engine)
+            .within({options.backend, {}, options.threads, options.device_memory, unlimited}, true)
+            .has_value();
+      });
 }
 
 }  // namespace bigfft::detail

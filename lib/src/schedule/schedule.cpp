@@ -34,12 +34,17 @@ std::string places(const Schedule& schedule, const Pass& pass, bool written) {
 
 PassReport report_of(const Schedule& schedule, const Pass& pass) {
   const std::vector<int>& caller_axes = pass.job.caller_axes;
-  PassReport report{
-      .description = fmt::format("{} -> {} -> {}", places(schedule, pass, false), pass.job.describe(),
-                                 places(schedule, pass, true)),
-      .tile = picked(pass.shape_in(pass.ports[0].array, pass.tile), inverse_order(caller_axes))};
-  for (const int axis : listed(pass.job.transformed_axes())) report.axes.push_back(caller_axes[axis]);
-  std::ranges::sort(report.axes);
+  PassReport report{.description = fmt::format("{} -> {} -> {}", places(schedule, pass, false),
+                                               pass.job.describe(), places(schedule, pass, true)),
+                    .tile = Shape(std::ranges::max(caller_axes) + 1, 1)};
+  const Shape tile = pass.shape_in(pass.ports[0].array, pass.tile);
+  const AxisSet transformed = pass.job.transformed_axes();
+  AxisSet named = 0;
+  for (int axis = 0; axis < pass.job.rank(); ++axis) {
+    report.tile[caller_axes[axis]] *= tile[axis];
+    if (has(transformed, axis)) named |= only(caller_axes[axis]);
+  }
+  report.axes = listed(named);
   for (const Box& share : pass.shares) {
     if (share.size() == 0) continue;
     report.tiles += Tiling(share, pass.tile).count();
@@ -79,7 +84,9 @@ std::string Schedule::text() const {
     text += pass.job.text();
     if (resumable) text += fmt::format("in tiles of {}\n", shape_text(pass.tile));
   }
-  for (const Home& home : homes) text += fmt::format("home {} in {}\n", shape_text(home.shape), home.lender);
+  for (const Home& home : homes)
+    text += fmt::format("home {} in {} {}\n", shape_text(home.shape), home.lender,
+                        shape_text(home.scratch_block));
   return text;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "job/rewrites.hpp"
 #include "schedule/setting.hpp"
 
 namespace bigfft::detail {
@@ -38,10 +39,13 @@ struct Schedule {
   std::vector<Home> homes{};
   std::vector<int> home_of{};  ///< For each array; -1 if it has none.
 
+  std::optional<Split> split{};  ///< Its arrays then have an axis more than the inputs and outputs do.
   int ranks = 1;
+  bool on_files = false;
+  bool small_blocks = false;
   bool on_card = false;
   bool resumable = false;      ///< No pass leaves anything in memory for the next.
-  bool guards_inputs = false;  ///< It has a pass that is only needed if an output is one of the inputs.
+  bool guards_inputs = false;  ///< A faster one might do, if no output were one of the inputs.
   double seconds = 0;          ///< As the planner's rates predict.
 
   Index card_bytes = 0;    ///< The homes' part of the device arena. The largest pass's tiles follow.

@@ -15,7 +15,8 @@ struct Endpoint {
   /// An input and an output of one group may turn out to be the same memory.
   std::optional<int> alias_group{};
 
-  bool on_card = false;  ///< Aligned, of the job's type, and in the engine's own memory.
+  bool on_card = false;    ///< Aligned, of the job's type, and in the engine's own memory.
+  bool is_remote = false;  ///< On other ranks, in parts that the planner does not know.
 
   bool may_alias(const Endpoint& other) const { return alias_group && alias_group == other.alias_group; }
 };
@@ -33,6 +34,9 @@ struct Setting {
   Shape window{};
   /// The caller's arrays are in the engine's own memory, and the work is queued in order on one stream.
   bool on_card = false;
+  bool aliases_certain = false;
+  /// The scratch file is in the blocks in which the tiles of two passes meet, and not in the reader's tiles.
+  bool small_blocks = false;
 
   bool on_files() const { return !inputs.empty() && inputs[0].is_file; }
   Shape windowed(Shape shape) const {

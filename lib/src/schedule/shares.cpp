@@ -27,8 +27,10 @@ Shape grain_of(const Schedule& schedule, const Pass& pass, const Setting& settin
   for (const Port& port : pass.ports) {
     const Endpoint* endpoint = schedule.endpoint(port.outer, setting);
     for (std::size_t axis = 0; endpoint != nullptr && axis < endpoint->grain.size(); ++axis) {
-      if (pass.reach[port.array][axis] != Reach()) continue;
-      grain[axis] = std::min(pass.domain[axis], std::lcm(grain[axis], endpoint->grain[axis]));
+      const Reach& reach = pass.reach[port.array][axis];
+      if (reach.has_halo()) continue;
+      const Index chunk = endpoint->grain[axis] / std::gcd(endpoint->grain[axis], reach.pitch);
+      grain[axis] = std::min(pass.domain[axis], std::lcm(grain[axis], chunk));
     }
   }
   return grain;

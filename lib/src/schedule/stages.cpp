@@ -20,6 +20,8 @@ struct Move {
   std::vector<Transform> left{};
 };
 
+bool reads_halo(const Transform& step) { return step.hop != 0 && step.direction == Direction::forward; }
+
 /// A forward transform starts with the innermost axis and an inverse one ends with it, so that rows go
 /// straight between the caller's array and the FFT.
 Move take_transforms(Node& node, AxisSet whole) {
@@ -75,6 +77,8 @@ class Sequencer {
       int run = -1;
       if (transform != nullptr && users_[step.inputs[0]] == 1 && !is_output(step.inputs[0]))
         run = run_making[step.inputs[0]];
+      if (run >= 0 && transform->taps != 0 && nodes_[run].pending[0].direction != transform->direction)
+        run = -1;
       Node& node = run >= 0 ? nodes_[run] : nodes_.emplace_back(Node{step});
       if (transform == nullptr) continue;
       node.pending.push_back(*transform);
@@ -107,6 +111,8 @@ class Sequencer {
     const auto is_ready = [&](int array) { return renamed_[array] >= 0 || made_here[array]; };
     for (Node& node : nodes_) {
       if (!is_due(node) || !std::ranges::all_of(node.step.inputs, is_ready)) continue;
+      // A block needs its neighbours' values, which other tiles make.
+      if (std::ranges::any_of(node.pending, reads_halo) && made_here[node.step.inputs[0]]) continue;
       Move move = take_transforms(node, whole);
       if (!node.pending.empty() && move.taken.empty()) continue;
       if (const AxisSet axes = node.step.whole_axes(); node.pending.empty() && !includes(whole, axes)) {
@@ -135,7 +141,12 @@ class Sequencer {
     for (auto at = moves.size(); at-- > 0;) {
       const Step& step = moves[at].node->step;
       const auto stays = [&](int array) { return users_here[array] > 0 || is_output(array); };
-      if (step.whole_axes() != 0 || std::ranges::any_of(step.outputs, stays)) continue;
+      // With one group of axes any stage can transform, so a kernel waits for the tile that needs its
+      // spectrum.
+      const bool movable =
+          step.whole_axes() == 0 || (fusing_.groups.size() == 1 && !only_constants_ && step.as<Transform>() &&
+                                     step.as<Transform>()->of_kernel);
+      if (!movable || std::ranges::any_of(step.outputs, stays)) continue;
       double gain = 0;
       const auto bytes = [&](int array) { return static_cast<double>(job_.arrays[array].bytes()); };
       for (const int output : step.outputs) gain += users_[output] > 0 ? 2 * bytes(output) : 0;

@@ -11,6 +11,7 @@ class Units {
   Units(const Pass& pass, const TileLimits& limits) : pass_(pass), share_(limits.share), unit_(limits.grain) {
     unit_.resize(share_.size(), 1);
     for (std::size_t axis = 0; axis < share_.size(); ++axis) {
+      if (has(limits.single, static_cast<int>(axis))) share_[axis] = 1;
       unit_[axis] = std::min(unit_[axis], share_[axis]);
       grid_.push_back(ceil_div(share_[axis], unit_[axis]));
     }

@@ -5,6 +5,7 @@
 #include "engines/cpu/lane_layout.hpp"
 #include "engines/cpu/line_transform.hpp"
 #include "engines/cpu/pointwise.hpp"
+#include "engines/cpu/short_lines.hpp"
 #include "geometry/copy.hpp"
 #include "support/stopwatch.hpp"
 
@@ -12,8 +13,9 @@ namespace bigfft::detail {
 namespace {
 
 /// The one piece that holds all of a tile, if a step can take its rows or lines from there without a copy.
-const View* contiguous_piece(const Pieces& pieces, const Step& step, Type type) {
-  if (pieces.size() != 1 || pieces[0].type != type) return nullptr;
+const View* contiguous_piece(const Pieces& pieces, const Step& step, const View& tile) {
+  const Type type = tile.type;
+  if (pieces.size() != 1 || pieces[0].type != type || pieces[0].box != tile.box) return nullptr;
   const auto* transform = step.as<Transform>();
   const Index stride = transform != nullptr ? pieces[0].strides[transform->axis] : pieces[0].strides.back();
   const auto* map = step.as<Map>();
@@ -40,8 +42,13 @@ class CpuProgram : public Program {
     for (int port = 0; port < std::ssize(pass.ports); ++port) port_of_[pass.ports[port].array] = port;
     for (const Step& step : job_.steps) {
       std::optional<LineTransform>& lines = lines_.emplace_back();
-      if (const auto* transform = step.as<Transform>())
-        lines.emplace(*transform, job_.arrays[step.inputs[0]].type, pass.shape_in(step.inputs[0], pass.tile));
+      std::unique_ptr<ShortLines>& at_once = short_lines_.emplace_back();
+      const auto* transform = step.as<Transform>();
+      if (transform == nullptr) continue;
+      lines.emplace(*transform, job_.arrays[step.inputs[0]].type, pass.shape_in(step.inputs[0], pass.tile));
+      // In a larger tile, lines that are far apart would miss the cache.
+      if (ShortLines::suits(*transform) && layout_.bytes() <= 2 * MiB)
+        at_once = std::make_unique<ShortLines>(*transform);
     }
   }
 
@@ -66,7 +73,8 @@ class CpuProgram : public Program {
       if (index < layout_.last_read()) continue;
       for (const int array : flight.unwritten) {
         for (const View& piece : tile.ports[port_of_[array]])
-          copy(flight.views[array].part(piece.box), piece, Cache::bypass);
+          copy(flight.views[array].part(piece.box), piece,
+               pass_.tile == pass_.domain ? Cache::keep : Cache::bypass);
       }
       flight.unwritten.clear();
       spent.write += clock.lap() / pass_.lanes;
@@ -99,9 +107,11 @@ class CpuProgram : public Program {
       View& view = flight.views[array];
       if (view.data != nullptr) continue;
       const Pieces& pieces = flight.tile.ports[port_of_[array]];
-      const View* direct = contiguous_piece(pieces, step, job_.arrays[array].type);
-      view = direct != nullptr ? *direct : buffer_for(flight, array);
-      if (direct != nullptr) continue;
+      view = buffer_for(flight, array);
+      if (const View* direct = contiguous_piece(pieces, step, view)) {
+        view = *direct;
+        continue;
+      }
       for (const View& piece : pieces) copy(piece, view.part(piece.box));
     }
   }
@@ -110,15 +120,15 @@ class CpuProgram : public Program {
     const Step& step = job_.steps[index];
     const auto* transform = step.as<Transform>();
     for (const int array : step.outputs) {
+      flight.views[array] = buffer_for(flight, array);
       const View* direct = nullptr;
       if (port_of_[array] >= 0 && transform != nullptr && index >= layout_.last_read() &&
           last_uses_[array] < 0)
-        direct = contiguous_piece(flight.tile.ports[port_of_[array]], step, job_.arrays[array].type);
+        direct = contiguous_piece(flight.tile.ports[port_of_[array]], step, flight.views[array]);
       if (direct != nullptr && spares_other_lines(flight.views[step.inputs[0]], *direct, transform->axis)) {
         flight.views[array] = *direct;
         continue;
       }
-      flight.views[array] = buffer_for(flight, array);
       if (port_of_[array] >= 0) flight.unwritten.push_back(array);
     }
   }
@@ -129,8 +139,10 @@ class CpuProgram : public Program {
     // A formula ignores the operands that it does not have.
     const std::vector<int>& operands = step.inputs.empty() ? step.outputs : step.inputs;
     const View& first = views[operands[0]];
+    if (short_lines_[index] && short_lines_[index]->run(first, views[step.outputs[0]])) return;
     if (const std::optional<LineTransform>& lines = lines_[index]) {
-      lines->run(first, views[step.outputs[0]], flight.memory + layout_.line_offset());
+      lines->run(pass_.transform_in(step, flight.tile.box), first, views[step.outputs[0]],
+                 flight.memory + layout_.line_offset());
     } else if (const auto* pointwise = step.as<Pointwise>()) {
       apply_formula(*pointwise, views[step.outputs[0]], first, views[operands.back()]);
     } else if (const auto* reduce = step.as<Reduce>()) {
@@ -150,6 +162,7 @@ class CpuProgram : public Program {
   std::vector<int> last_uses_;
   std::vector<int> port_of_;
   std::vector<std::optional<LineTransform>> lines_;  ///< For each step.
+  std::vector<std::unique_ptr<ShortLines>> short_lines_;
   std::byte* memory_ = nullptr;
   std::span<double> sums_;
 };

@@ -124,21 +124,21 @@ void LineTransform::transform(std::byte* line, std::byte* result) const {
 }
 
 template <class Real, class From, class To>
-void LineTransform::run_as(const View& from, const View& to, std::byte* buffer) const {
+void LineTransform::run_as(const Transform& maps, const View& from, const View& to, std::byte* buffer) const {
   Shape others = from.box.shape();
   others[step_.axis] = 1;
   const LoopNest nest(others, from.strides, to.strides);
   const LoopNest::Loop neighbours = nest.loops[0];
   const Index from_along = from.strides[step_.axis];
   const Index to_along = to.strides[step_.axis];
-  const bool contiguous_result = to_along == sizeof(To) && step_.after.is_identity();
+  const bool contiguous_result = to_along == sizeof(To) && maps.after.is_identity();
   nest.for_each_outside(1, [&](Index from_offset, Index to_offset) {
     for (Index first = 0; first < neighbours.count; first += block_) {
       const Index count = std::min(block_, neighbours.count - first);
       const Lines source{from.data + from_offset + first * neighbours.from_stride, from_along,
                          neighbours.from_stride};
       const Lines target{to.data + to_offset + first * neighbours.to_stride, to_along, neighbours.to_stride};
-      remap_lines<From>({buffer + pitch_, sizeof(From), pitch_}, source, step_.before, count);
+      remap_lines<From>({buffer + pitch_, sizeof(From), pitch_}, source, maps.before, count);
       if (count == 1 && contiguous_result &&
           reinterpret_cast<std::uintptr_t>(target.data) % fftw_alignment == 0) {
         transform<Real>(buffer + pitch_, target.data);
@@ -146,18 +146,18 @@ void LineTransform::run_as(const View& from, const View& to, std::byte* buffer) 
       }
       // Each result takes the place of the line before it.
       for (Index j = 0; j < count; ++j) transform<Real>(buffer + (j + 1) * pitch_, buffer + j * pitch_);
-      remap_lines<To>(target, {buffer, sizeof(To), pitch_}, step_.after, count);
+      remap_lines<To>(target, {buffer, sizeof(To), pitch_}, maps.after, count);
     }
   });
 }
 
-void LineTransform::run(const View& from, const View& to, std::byte* buffer) const {
+void LineTransform::run(const Transform& maps, const View& from, const View& to, std::byte* buffer) const {
   if (trig_) return trig_(from, to, buffer);
   with_precision(from.type, [&]<class Real>(Real) {
     using Complex = std::complex<Real>;
-    if (!is_complex(from.type)) return run_as<Real, Real, Complex>(from, to, buffer);
-    if (!is_complex(to.type)) return run_as<Real, Complex, Real>(from, to, buffer);
-    return run_as<Real, Complex, Complex>(from, to, buffer);
+    if (!is_complex(from.type)) return run_as<Real, Real, Complex>(maps, from, to, buffer);
+    if (!is_complex(to.type)) return run_as<Real, Complex, Real>(maps, from, to, buffer);
+    return run_as<Real, Complex, Complex>(maps, from, to, buffer);
   });
 }
 

@@ -17,14 +17,15 @@ class LineTransform {
 
   static Index buffer_bytes(const Transform& step, Type type, const Shape& tile);
 
+  /// `maps` is the step as it applies to this tile.
   /// `from` and `to` may be the same memory if their lines start at the same addresses.
-  void run(const View& from, const View& to, std::byte* buffer) const;
+  void run(const Transform& maps, const View& from, const View& to, std::byte* buffer) const;
 
  private:
   template <class Real>
   void transform(std::byte* line, std::byte* result) const;
   template <class Real, class From, class To>
-  void run_as(const View& from, const View& to, std::byte* buffer) const;
+  void run_as(const Transform& maps, const View& from, const View& to, std::byte* buffer) const;
 
   Transform step_;
   Index block_;  ///< Lines gathered at once.

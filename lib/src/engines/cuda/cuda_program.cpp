@@ -36,7 +36,7 @@ class CudaProgram : public Program {
     gpu_.charge([&] {
       check(cudaMemsetAsync(lane_slots_, 0, layout_.footprint().lane_bytes, gpu_.compute), "clear a tile");
       const Tile tile{box_of(pass_.tile), std::vector<Pieces>(pass_.ports.size())};
-      TileInFlight flight = start(0, tile.box);
+      TileInFlight flight = start(0, tile);
       queue_steps(flight, tile, false);
       gpu_.compute.wait();
     });
@@ -45,8 +45,8 @@ class CudaProgram : public Program {
   StageTimes process(int lane, const Tile& tile) override {
     const OnDevice on(gpu_.number);
     try {
-      return pass_.on_card ? queue_tile(start(lane, tile.box), tile)
-                           : run_tile(lanes_[lane], start(lane, tile.box), tile);
+      return pass_.on_card ? queue_tile(start(lane, tile), tile)
+                           : run_tile(lanes_[lane], start(lane, tile), tile);
     } catch (...) {
       // No copy may still touch the caller's arrays when the exception arrives.
       cudaDeviceSynchronize();
@@ -63,9 +63,9 @@ class CudaProgram : public Program {
     TimedStage download;
   };
 
-  TileInFlight start(int lane, const Box& box) const {
+  TileInFlight start(int lane, const Tile& tile) const {
     return {pass_,
-            box,
+            tile,
             layout_,
             {lane_slots_ + lane * layout_.footprint().lane_bytes, shared_slots_, workspace_, gpu_.stream}};
   }

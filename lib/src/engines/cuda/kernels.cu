@@ -99,6 +99,27 @@ __global__ void mix_kernel(const __grid_constant__ Remap remap, unsigned x_block
   });
 }
 
+template <class Real>
+__global__ void hermitian_kernel(const __grid_constant__ Mirror mirror) {
+  Index rest = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (rest >= mirror.count) return;
+  Index own = 0;
+  Index image = 0;
+  for (int level = 0; level < mirror.depth; ++level) {
+    const GpuLoop& loop = mirror.loops[level];
+    const Index index = rest % loop.count;
+    rest /= loop.count;
+    own += index * loop.to_stride;
+    image += ((mirror.mirrored >> level & 1) != 0 && index > 0 ? loop.count - index : index) * loop.to_stride;
+  }
+  if (own > image) return;
+  const Value<Real> a = load_value<Real>(mirror.data + own, true, false);
+  const Value<Real> b = load_value<Real>(mirror.data + image, true, false);
+  const Value<Real> mean{a.real / 2 + b.real / 2, own == image ? 0 : a.imaginary / 2 - b.imaginary / 2};
+  store_value<Real>(mirror.data + image, {mean.real, -mean.imaginary}, true, false);
+  store_value<Real>(mirror.data + own, mean, true, false);
+}
+
 /// Calls body(addresses, position, modes) for this thread's part of the tile, with the terms of `formula`.
 template <class F, class Body>
 __device__ void for_each_element(const Rows& tile, const F& formula, Body body) {
@@ -225,6 +246,7 @@ cudaError_t launch_on_positions(void (*kernel)(Remap, unsigned, unsigned, Argume
 template <class Real, class... F>
 auto all_kernels(const std::variant<F...>& /*formula*/) {
   return std::array{reinterpret_cast<const void*>(remap_kernel<Real>),
+                    reinterpret_cast<const void*>(hermitian_kernel<Real>),
                     reinterpret_cast<const void*>(mix_kernel<Real>),
                     reinterpret_cast<const void*>(shells_kernel<Real>),
                     reinterpret_cast<const void*>(formula_kernel<Real, F>)...};
@@ -250,6 +272,12 @@ cudaError_t Kernels<Real>::remap(const Remap& remap, cudaStream_t stream) {
 template <class Real>
 cudaError_t Kernels<Real>::mix(const Remap& remap, const TrigRule& rule, bool into_fft, cudaStream_t stream) {
   return launch_on_positions(mix_kernel<Real>, stream, remap, rule, into_fft);
+}
+
+template <class Real>
+cudaError_t Kernels<Real>::make_hermitian(const Mirror& mirror, cudaStream_t stream) {
+  return launch(hermitian_kernel<Real>, dim3(ceil_div(mirror.count, block_threads)), dim3(block_threads),
+                stream, mirror);
 }
 
 template <class Real>

@@ -46,6 +46,15 @@ struct Rows {
   Index rows = 1;
 };
 
+/// Complex values, of which each becomes the mean of itself and the conjugate of its mirror image.
+struct Mirror {
+  std::byte* data = nullptr;
+  GpuLoop loops[max_job_rank]{};
+  unsigned mirrored = 0;  ///< Bit i is set if loop i runs over the modes of a transform.
+  int depth = 0;
+  Index count = 1;
+};
+
 template <class Real>
 struct Kernels {
   /// CUDA would otherwise allocate for each kernel at its first launch.
@@ -53,6 +62,7 @@ struct Kernels {
   static cudaError_t remap(const Remap& remap, cudaStream_t stream);
   /// `remap` is of real numbers, and its mapped loop runs along the lines with a map that changes nothing.
   static cudaError_t mix(const Remap& remap, const TrigRule& rule, bool into_fft, cudaStream_t stream);
+  static cudaError_t make_hermitian(const Mirror& mirror, cudaStream_t stream);
   static cudaError_t apply(const Formula& formula, const Rows& rows, cudaStream_t stream);
   static cudaError_t sum_in_shells(const Rows& rows, const Binning& binning, double* sums,
                                    cudaStream_t stream);

@@ -102,7 +102,7 @@ EngineModel cuda_model(const WorkspaceQuery& workspace) {
                     .write = {47e9, 4e-8},
                     .step_bytes_per_second = 4e11,
                     .seconds_per_step = 1e-5,
-                    .seconds_per_pass = 5e-5},
+                    .seconds_per_pass = 3e-4},
           .footprint =
               [=](const Pass& pass, bool exact) {
                 const WorkspaceQuery& query = exact ? workspace : nothing;

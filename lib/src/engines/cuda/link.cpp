@@ -80,7 +80,9 @@ void Link::for_each_chunk(const View& device, const std::function<void(const Vie
   });
 }
 
-void Link::upload(const View& host, const View& device, cudaStream_t stream) {
+void Link::upload(const View& from, const View& to, cudaStream_t stream) {
+  const View host = permuted(from, memory_order(to));
+  const View device = permuted(to, memory_order(to));
   if (queued_directly(host, device, cudaMemcpyHostToDevice, stream)) return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);
@@ -90,7 +92,9 @@ void Link::upload(const View& host, const View& device, cudaStream_t stream) {
   });
 }
 
-void Link::download(const View& device, const View& host, cudaStream_t stream) {
+void Link::download(const View& from, const View& to, cudaStream_t stream) {
+  const View device = permuted(from, memory_order(from));
+  const View host = permuted(to, memory_order(from));
   if (queued_directly(device, host, cudaMemcpyDeviceToHost, stream)) return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);

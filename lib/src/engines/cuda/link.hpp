@@ -20,8 +20,8 @@ class Link {
   Link(int gpu, ThreadPool& threads, Index staging_bytes);
 
   /// On return every copy is queued on its stream.
-  void upload(const View& host, const View& device, cudaStream_t stream);
-  void download(const View& device, const View& host, cudaStream_t stream);
+  void upload(const View& from, const View& to, cudaStream_t stream);
+  void download(const View& from, const View& to, cudaStream_t stream);
 
   const Stream& upload_stream() const { return upload_; }
   const Stream& download_stream() const { return download_; }

@@ -38,7 +38,8 @@ class ScriptWriter {
     for (int port = 0; port < std::ssize(job_.inputs); ++port) {
       const int array = job_.inputs[port];
       at_[array] = in_port(port).value_or(Location());
-      if (at_[array].port < 0) emit(Launch::Transfer{port}, {at_[array] = take_slot(dense(array))});
+      if (at_[array].port < 0)
+        emit(Launch::Transfer{port}, {at_[array] = take_slot(dense(array))}, pass_.on_card ? 1 : 0);
     }
     for (int index = 0; index < std::ssize(job_.steps);) {
       const int next = job_.steps[index].as<Transform>() ? add_transforms(index) : add_step(index);
@@ -52,7 +53,7 @@ class ScriptWriter {
       if (at_[array].port == port) continue;
       // The copy engines take only rows.
       if (pass_.ports[port].strides.empty() && !at_[array].view.is_dense()) move(array, dense(array));
-      emit(Launch::Transfer{port}, {at_[array]});
+      emit(Launch::Transfer{port}, {at_[array]}, pass_.on_card ? 1 : 0);
     }
     return std::move(script_);
   }
@@ -193,8 +194,11 @@ class ScriptWriter {
 
   /// One cuFFT plan for `count` steps from `index`, if it can take the value where it lies.
   bool try_plan(Current& current, int index, int count) {
-    const Transform& step = transform(index);
+    // A real transform is the first of a forward plan, and the last of an inverse one.
+    const Transform& step =
+        transform(transform(index).direction == Direction::forward ? index : index + count - 1);
     const View from = current.location.view;
+    if (step.real && step.direction == Direction::inverse && !current.owned) return false;
     AxisSet axes = 0;
     Shape shape = from.box.end;
     for (int at = index; at < index + count; ++at) {
@@ -211,8 +215,11 @@ class ScriptWriter {
       const std::optional<StridedFft> fft = strided_fft(from, to.view, axes, step.axis);
       // Many small launches are slower than a transposition.
       if (!fft || (fft->launches > 4 && from.bytes() / fft->launches < 4 * MiB)) continue;
+      // So are several axes with others inside them.
+      if (count > 1 && fft->shape.from.stride > 4) continue;
       if (to.port < 0 && to.slot < 0) to = take_slot(to.view);
-      if (!is_complex(to.view.type)) emit(Launch::ClearEnds{step.axis, step.length}, {current.location}, 0);
+      if (!is_complex(to.view.type))
+        emit(Launch::HermitianEnds{step.axis, step.length, axes & ~only(step.axis)}, {current.location}, 0);
       emit(Launch::Fft{*fft, step.direction}, {current.location, to}, count, fft->launches * count);
       replace(current, to);
       return true;
@@ -226,7 +233,8 @@ class ScriptWriter {
     prepare(current, index);
     int count = 1;
     while (count < 3 && index + count < end && transform(index + count - 1).after.is_identity() &&
-           transform(index + count).before.is_identity() && !transform(index + count).real) {
+           transform(index + count).before.is_identity() &&
+           !transform(step.direction == Direction::forward ? index + count : index + count - 1).real) {
       ++count;
     }
     while (count > 0 && !try_plan(current, index, count)) --count;

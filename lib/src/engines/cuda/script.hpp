@@ -28,16 +28,17 @@ struct Launch {
     StridedFft strided;
     Direction direction;
   };
-  /// Of the imaginary parts that NumPy ignores in a real inverse, and cuFFT does not.
-  struct ClearEnds {
+  /// Before a real inverse.
+  struct HermitianEnds {
     int axis;
     Index length;
+    AxisSet others;
   };
   /// Any step but a transform. Its locations are those of its inputs, then of its outputs.
   struct OfStep {
     int index;
   };
-  std::variant<Transfer, Rearrange, Fft, ClearEnds, OfStep> action;
+  std::variant<Transfer, Rearrange, Fft, HermitianEnds, OfStep> action;
   std::vector<Location> locations;
 };
 

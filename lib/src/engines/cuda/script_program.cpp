@@ -111,9 +111,9 @@ class ScriptProgram : public Program {
     });
   }
 
-  void run(const Launch::ClearEnds& ends, const Locations& at, const Tile& tile,
+  void run(const Launch::HermitianEnds& ends, const Locations& at, const Tile& tile,
            const FftPlan* /*plan*/) const {
-    clear_imaginary_ends(view(at[0], tile), ends.axis, ends.length, gpu_.stream);
+    make_ends_hermitian(view(at[0], tile), ends.axis, ends.length, ends.others, gpu_.stream);
   }
 
   void run(const Launch::OfStep& of, const Locations& at, const Tile& tile, const FftPlan* /*plan*/) const {

@@ -19,11 +19,22 @@ View lines_view(Type type, const Box& box, int axis, Index length, Index pitch) 
   return view;
 }
 
+/// Dense, with its axes in the order that the first of the pieces on the host has.
+View slot_layout(Type type, const Box& box, const Pieces& pieces) {
+  View view = dense_view(nullptr, type, box, Place::device);
+  const auto on_host =
+      std::ranges::find_if(pieces, [](const View& piece) { return piece.place != Place::device; });
+  if (on_host == pieces.end()) return view;
+  const std::vector<int> order = memory_order(*on_host);
+  view.strides = picked(dense_strides(picked(box.shape(), order), size_of(type)), inverse_order(order));
+  return view;
+}
+
 }  // namespace
 
-TileInFlight::TileInFlight(const Pass& pass, Box box, const CudaLayout& layout, const Memory& memory)
+TileInFlight::TileInFlight(const Pass& pass, const Tile& tile, const CudaLayout& layout, const Memory& memory)
     : pass_(pass),
-      box_(std::move(box)),
+      box_(tile.box),
       layout_(layout),
       memory_(memory),
       last_uses_(pass.job.last_uses()),
@@ -33,9 +44,14 @@ TileInFlight::TileInFlight(const Pass& pass, Box box, const CudaLayout& layout, 
   for (Index slot = 0; slot < layout.shared_slots; ++slot)
     free_.push_back(memory.shared_slots + slot * layout.slot_bytes);
   for (const int output : pass.job.outputs) last_uses_[output] = static_cast<int>(pass.job.steps.size());
-  for (const int input : pass.job.inputs)
-    views_[input] =
-        dense_view(take_slot(), pass.job.arrays[input].type, pass.box_in(input, box_), Place::device);
+  for (std::size_t port = 0; port < pass.ports.size(); ++port) {
+    const int array = pass.ports[port].array;
+    View& layout = at_ports_.emplace_back(
+        slot_layout(pass.job.arrays[array].type, pass.box_in(array, box_), tile.ports[port]));
+    if (pass.ports[port].written) continue;
+    views_[array] = layout;
+    views_[array].data = take_slot();
+  }
 }
 
 bool TileInFlight::is_lanes(const std::byte* slot) const { return slot >= memory_.lane_slots; }
@@ -49,9 +65,9 @@ std::byte* TileInFlight::take_slot() {
 
 void TileInFlight::release(const std::byte* slot) { free_.push_back(const_cast<std::byte*>(slot)); }
 
-void TileInFlight::move_out(int array) {
+void TileInFlight::move_out(int array, View moved) {
   View& view = views_[array];
-  const View moved = dense_view(take_slot(), view.type, view.box, Place::device);
+  moved.data = take_slot();
   remap(view, moved, memory_.stream);
   release(std::exchange(view, moved).data);
 }
@@ -66,7 +82,7 @@ std::pair<View, bool> TileInFlight::consume(int index) {
 
 void TileInFlight::transform(int index, const FftPlan* plan) {
   const Step& step = pass_.job.steps[index];
-  const Transform& transform = *step.as<Transform>();
+  const Transform transform = pass_.transform_in(step, box_);
   if (!transform.is_dft()) return trig_transform(index, plan);
   const LineBatch& batch = layout_.batches[index].value();
   const int axis = transform.axis;
@@ -99,6 +115,7 @@ void TileInFlight::transform(int index, const FftPlan* plan) {
     remap(view, mapped, memory_.stream, 1, axis, transform.after);
     move_to(mapped);
   }
+  view.box = pass_.box_in(step.outputs[0], box_);
   views_[step.outputs[0]] = view;
 }
 
@@ -110,7 +127,7 @@ void TileInFlight::run_batches(const FftPlan& plan, const LineBatch& batch, int 
   if (const Index missing = round_up(lines, batch.lines) - lines; missing > 0)
     check(cudaMemsetAsync(from.data + lines * from_line, 0, missing * from_line, memory_.stream),
           "clear a tile");
-  if (!is_complex(batch.to)) clear_imaginary_ends(from, axis, batch.length, memory_.stream);
+  if (!is_complex(batch.to)) make_ends_hermitian(from, axis, batch.length, 0, memory_.stream);
   for (Index line = 0; line < lines; line += batch.lines)
     plan.run(from.data + line * from_line, to.data + line * to_line, direction, memory_.workspace,
              memory_.stream);
@@ -135,7 +152,8 @@ void TileInFlight::map(int index, bool calls_function) {
   } else {
     // The caller's kernel is fastest, and simplest, with all its tiles in one order.
     for (const int input : step.inputs) {
-      if (!views_[input].is_dense()) move_out(input);
+      if (!views_[input].is_dense())
+        move_out(input, dense_view(nullptr, views_[input].type, views_[input].box, Place::device));
     }
     for (const int output : step.outputs)
       views_[output] =
@@ -155,10 +173,11 @@ void TileInFlight::drop_dead(int index) {
 void TileInFlight::finish() {
   // Those in shared slots go first, while the lane is sure to have room for them.
   for (const bool in_lanes : {false, true}) {
-    for (const int output : pass_.job.outputs) {
+    for (std::size_t port = pass_.job.inputs.size(); port < pass_.ports.size(); ++port) {
+      const int output = pass_.ports[port].array;
       if (is_lanes(views_[output].data) != in_lanes) continue;
-      if (!views_[output].is_dense()) move_out(output);
-      if (!is_lanes(views_[output].data)) move_out(output);
+      if (!same_layout(views_[output], at_ports_[port])) move_out(output, at_ports_[port]);
+      if (!is_lanes(views_[output].data)) move_out(output, at_ports_[port]);
     }
   }
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "engines/cuda/fft_plans.hpp"
-#include "geometry/view.hpp"
+#include "engines/engine.hpp"
 
 namespace bigfft::detail {
 
-/// The arrays of one tile on the GPU as steps are queued for them. Inputs start, and outputs end, dense and
-/// in C order in the lane's own slots; in between an array may be in any slot, with any axis contiguous.
+/// The arrays of one tile on the GPU as steps are queued for them. Inputs start, and outputs end, dense in
+/// the lane's own slots and in the order of their host arrays; in between an array may be in any slot, with
+/// any axis contiguous.
 class TileInFlight {
  public:
   struct Memory {
@@ -16,7 +17,7 @@ class TileInFlight {
     cudaStream_t stream;
   };
 
-  TileInFlight(const Pass& pass, Box box, const CudaLayout& layout, const Memory& memory);
+  TileInFlight(const Pass& pass, const Tile& tile, const CudaLayout& layout, const Memory& memory);
 
   const View& view(int array) const { return views_[array]; }
 
@@ -33,8 +34,8 @@ class TileInFlight {
   std::byte* take_slot();
   void release(const std::byte* slot);
   bool is_lanes(const std::byte* slot) const;
-  /// Moves an array to a free slot, dense and in C order.
-  void move_out(int array);
+  /// Moves an array to a free slot, in this layout.
+  void move_out(int array, View moved);
   /// The step's first input, taken from its array if no other step needs it; otherwise a view to copy from.
   std::pair<View, bool> consume(int index);
   void run_batches(const FftPlan& plan, const LineBatch& batch, int axis, Direction direction,
@@ -47,6 +48,7 @@ class TileInFlight {
   Memory memory_;
   std::vector<int> last_uses_;
   std::vector<View> views_;  ///< With no address unless the array is live.
+  std::vector<View> at_ports_;
   std::vector<std::byte*> free_;
 };
 

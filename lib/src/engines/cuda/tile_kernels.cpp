@@ -95,13 +95,18 @@ void remap(const View& from, const View& to, cudaStream_t stream, double scale, 
         "rearrange a tile");
 }
 
-void clear_imaginary_ends(const View& spectrum, int axis, Index length, cudaStream_t stream) {
-  const Index ends = length % 2 == 0 ? 2 : 1;
-  const Type real = real_of(spectrum.type);
-  View imaginary{spectrum.data + size_of(real), real, with_range(spectrum.box, axis, 0, ends),
-                 spectrum.strides};
-  imaginary.strides[axis] *= length / 2;
-  remap(imaginary, imaginary, stream, 1, axis, {.from = ends, .to = ends, .filled = 0});
+void make_ends_hermitian(const View& spectrum, int axis, Index length, AxisSet others, cudaStream_t stream) {
+  Mirror mirror{
+      .data = spectrum.data, .mirrored = others, .depth = static_cast<int>(spectrum.strides.size())};
+  for (int loop = 0; loop < mirror.depth; ++loop) {
+    mirror.loops[loop] = loop == axis
+                             ? GpuLoop{length % 2 == 0 ? 2 : 1, 0, spectrum.strides[loop] * (length / 2)}
+                             : GpuLoop{spectrum.box.extent(loop), 0, spectrum.strides[loop]};
+    mirror.count *= mirror.loops[loop].count;
+  }
+  check(with_precision(spectrum.type,
+                       [&]<class Real>(Real) { return Kernels<Real>::make_hermitian(mirror, stream); }),
+        "prepare a real inverse");
 }
 
 void queue_mix(const View& from, const View& to, int axis, const TrigRule& rule, bool into_fft,

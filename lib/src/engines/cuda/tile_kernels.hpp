@@ -15,9 +15,9 @@ void load_kernels();
 void remap(const View& from, const View& to, cudaStream_t stream, double scale = 1, int axis = -1,
            const AxisMap& map = {});
 
-/// In half spectra along `axis` of real lines of `length`, clears the imaginary parts at zero and at the
-/// Nyquist frequency. NumPy ignores them, and cuFFT does not.
-void clear_imaginary_ends(const View& spectrum, int axis, Index length, cudaStream_t stream);
+/// Before a real inverse of `length` along `axis`, and along `others` with it: makes the values at zero and
+/// at the Nyquist frequency Hermitian. NumPy ignores the rest of them, and cuFFT does not.
+void make_ends_hermitian(const View& spectrum, int axis, Index length, AxisSet others, cudaStream_t stream);
 
 /// One side of a cosine or sine transform along `axis`, between real views that do not overlap.
 void queue_mix(const View& from, const View& to, int axis, const TrigRule& rule, bool into_fft,

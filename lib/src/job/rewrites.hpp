@@ -1,0 +1,36 @@
+#pragma once
+
+#include "job/job.hpp"
+
+// Other jobs that compute the same, among which the planner chooses.
+namespace bigfft::detail {
+
+/// If all its transforms are those of convolutions: the same by overlap-save, with blocks of several sizes.
+std::vector<Job> in_blocks(const Job& job);
+
+/// Axis `axis` of n = rows * columns values becomes two. In a field, index i is (i / columns, i % columns).
+/// In a spectrum it is (i % rows, i / rows), which is where the two shorter transforms leave it.
+struct Split {
+  int axis = 0;
+  Index rows = 1;
+  Index columns = 1;
+  Direction direction = Direction::forward;
+  bool real = false;
+
+  bool is_spectrum(bool output) const { return output == (direction == Direction::forward); }
+  // These are of an input or an output of the old job.
+  Index length(bool output) const {
+    return real && is_spectrum(output) ? rows * columns / 2 + 1 : rows * columns;
+  }
+  Shape split_grain(Shape grain, bool output) const;
+  Shape split_strides(Shape strides, bool output) const;
+};
+
+/// The axes along which a plain transform could be split, with their lengths.
+std::vector<Transform> splittable(const Job& job);
+/// The ways worth trying: from a short first transform to two of like length.
+std::vector<Split> splits_of(const Transform& transform);
+/// Its input and output have the new axes. A half spectrum fills its last column only in part.
+Job split_job(const Job& job, const Split& split);
+
+}  // namespace bigfft::detail

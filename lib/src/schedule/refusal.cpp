@@ -1,0 +1,85 @@
+#include "schedule/refusal.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+
+#include <bigfft/errors.hpp>
+
+#include "geometry/fast_size.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+/// The least whole number of KiB above `budget` that was seen to work.
+Index smallest_working(Index budget, const std::function<bool(Index)>& works) {
+  Index fails = budget / KiB;
+  Index enough = 2 * fails + 1;
+  while (enough < unlimited / KiB / 2 && !works(enough * KiB)) enough = 2 * (fails = enough);
+  while (enough - fails > 1) {
+    const Index middle = (fails + enough) / 2;
+    (works(middle * KiB) ? enough : fails) = middle;
+  }
+  return enough * KiB;
+}
+
+/// Names the nearest fast lengths that could be split to fit, if the longest line is not one.
+std::string other_lengths(const Job& job, const std::function<bool(const Job&)>& fits) {
+  const std::vector<Transform> lines = splittable(job);
+  if (lines.empty()) return "";
+  const Index length = std::ranges::max(lines, {}, &Transform::length).length;
+  Shape working;
+  for (const Index other : {fast_size_below(length), fast_size_above(length)}) {
+    Job line;
+    const int input = line.input({{other}, complex_of(job.input_array().type), "input"});
+    line.output(line.transform(input, {0, other, Direction::forward, false, {other, other}, {other, other}}));
+    if (other != length && fits(line)) working.push_back(other);
+  }
+  if (working.empty()) return "";
+  return fmt::format(" (the length {} has no factor that makes it fit; {} would)", length,
+                     fmt::join(working, " or "));
+}
+
+}  // namespace
+
+void refuse_budgets(const Job& job, const Options& options, const Replan& replan,
+                    const std::function<bool(const Job&)>& fits) {
+  const auto within = [&](Index device_memory, Index host_memory, bool any) {
+    Options changed = options;
+    changed.device_memory = device_memory;
+    changed.host_memory = host_memory;
+    return replan(changed, any);
+  };
+  const std::optional<Schedule> at_ease = within(options.device_memory, unlimited, false);
+  if (!at_ease) {
+    const Index smallest = smallest_working(
+        options.device_memory, [&](Index bytes) { return within(bytes, unlimited, true).has_value(); });
+    throw BudgetTooSmall(
+        fmt::format("a device budget of {} is too small: one line and its workspace need {}{}",
+                    bytes_text(options.device_memory), size_option_text(smallest), other_lengths(job, fits)),
+        Budget::device, smallest);
+  }
+  const Index smallest = smallest_working(options.host_memory, [&](Index bytes) {
+    return within(options.device_memory, bytes, true).has_value();
+  });
+  // The least budget may mean a system call or a message for each value.
+  const auto is_brisk = [&](Index bytes) {
+    const std::optional<Schedule> schedule = within(options.device_memory, bytes, false);
+    return schedule && schedule->seconds <= std::max(1.0, 4 * at_ease->seconds);
+  };
+  Index recommended = smallest;
+  while (recommended < unlimited / 4 && !is_brisk(recommended))
+    recommended = 2 * static_cast<Index>(std::bit_floor<std::uint64_t>(recommended));
+  const std::string advice = recommended == smallest
+                                 ? ""
+                                 : fmt::format(" at the very least, and {} to finish in reasonable time",
+                                               size_option_text(recommended));
+  throw BudgetTooSmall(fmt::format("a host budget of {} is too small: this job needs {}{}",
+                                   bytes_text(options.host_memory), size_option_text(smallest), advice),
+                       Budget::host, smallest, recommended);
+}
+
+}  // namespace bigfft::detail
