@@ -12,9 +12,8 @@
 namespace bigfft::detail {
 namespace {
 
-/// If it costs time to allow for outputs that are inputs, a schedule that does not comes first. A line that
-/// must be split would need a second array for that, so its schedule comes alone, and `guards_inputs` is
-/// false.
+/// If it costs time to allow for outputs that are inputs, a schedule that does not comes first. A large array
+/// whose lines must be split would need a second array for that, so it gets one only when it turns out to.
 std::vector<Schedule> schedules_for(const Job& job, Setting setting, const EngineModel& engine,
                                     Options options) {
   std::optional<Schedule> safe;
@@ -31,7 +30,7 @@ std::vector<Schedule> schedules_for(const Job& job, Setting setting, const Engin
     throw;
   }
   if (!safe->guards_inputs || setting.aliases_certain) return {*std::move(safe)};
-  if (safe->split && may_wait) return {without_aliases()};
+  if (safe->split && may_wait && safe->home_bytes + safe->card_bytes > 64 * MiB) return {without_aliases()};
   // The two share the arenas, so on the CPU the second one's tiles must fit beside the first one's homes.
   const Resources::Need need = need_of(*safe, safe->reserved_bytes);
   if (!engine.has_card)

@@ -108,9 +108,7 @@ void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& set
       const Job rewritten = split_job(job, split);
       const std::size_t first = list.size();
       add_fusings(list, rewritten, split_fusings(rewritten, split), *changed);
-      const auto is_chunked = [](const Endpoint& endpoint) { return product(endpoint.grain) > 1; };
-      if (is_chunked(changed->inputs[0]) || is_chunked(changed->outputs[0]))
-        add_copying_variants(list, first);
+      if (setting.on_files()) add_copying_variants(list, first);
       for (std::size_t i = first; i < list.size(); ++i) {
         list[i].setting = changed;
         list[i].handicap = 1.05;

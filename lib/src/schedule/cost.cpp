@@ -9,8 +9,8 @@ namespace bigfft::detail {
 namespace {
 
 // A scattered read waits for the disk, where a scattered write only waits for the page cache.
-constexpr LinkRate disk_read{2.2e9, 8e-6};
-constexpr LinkRate disk_write{1.2e9, 4e-6};
+constexpr LinkRate disk_read{2.2e9, 3e-5};
+constexpr LinkRate disk_write{1.2e9, 2e-5};
 constexpr LinkRate network{5e9, 2e-8};
 constexpr double seconds_per_buffered_tile = 5e-5;
 
