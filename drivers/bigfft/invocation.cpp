@@ -21,6 +21,15 @@ auto one_of(const std::array<const char*, count>& names) {
   return [&names](std::string_view text) { return static_cast<Enum>(parse_choice(text, names)); };
 }
 
+template <class Enum, std::size_t count>
+auto list_of(const std::array<const char*, count>& names) {
+  return [&names](std::string_view text) {
+    std::vector<Enum> list;
+    for (const std::size_t choice : parse_choices(text, names)) list.push_back(static_cast<Enum>(choice));
+    return list;
+  };
+}
+
 /// Sets `target` if the option is there.
 template <class Target, class Parser = std::identity>
 void read(const Arguments& arguments, const std::string& name, Target& target, const Parser& parse = {}) {
@@ -112,6 +121,7 @@ FileTransform transform_of(const Arguments& arguments) {
                           .verify = arguments.has("verify")};
   if (arguments.has("shift")) transform.shift = true;
   read(arguments, "norm", transform.norm, one_of<Norm>(norm_names));
+  read(arguments, "kind", transform.kinds, list_of<Kind>(kind_names));
   return transform;
 }
 
@@ -133,6 +143,14 @@ Filter filter_of(const Arguments& arguments) {
   return filter;
 }
 
+Poisson poisson_of(const Arguments& arguments) {
+  Poisson poisson;
+  read(arguments, "boundary", poisson.boundary, list_of<Ends>(ends_names));
+  read(arguments, "stencil", poisson.stencil, one_of<Stencil>(stencil_names));
+  read(arguments, "screening", poisson.screening, parse_number);
+  return poisson;
+}
+
 FileSpectrum spectrum_of(const Arguments& arguments) {
   FileSpectrum spectrum;
   read(arguments, "bins", spectrum.bins, integer_in(1, std::numeric_limits<int>::max()));
@@ -143,7 +161,7 @@ FileSpectrum spectrum_of(const Arguments& arguments) {
 FileOperation operation_of(const Arguments& arguments) {
   if (arguments.command == Command::convolve) return convolution_of(arguments);
   if (arguments.command == Command::filter) return filter_of(arguments);
-  if (arguments.command == Command::poisson) return Poisson{};
+  if (arguments.command == Command::poisson) return poisson_of(arguments);
   if (arguments.command == Command::spectrum) return spectrum_of(arguments);
   return transform_of(arguments);
 }

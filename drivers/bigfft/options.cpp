@@ -31,7 +31,7 @@ constexpr std::array<CommandEntry, 8> commands{{
     {"convolve", "--in FILE --kernel FILE", "Convolve with a kernel, centred and cut to the input's shape"},
     {"filter", "--in FILE (--gaussian SIGMA | [--lowpass F] [--highpass F])",
      "Apply a periodic Gaussian, low-pass, high-pass or band filter"},
-    {"poisson", "--in FILE", "Solve laplacian(u) = input - mean on a periodic grid"},
+    {"poisson", "--in FILE", "Solve laplacian(u) = input: periodic, between walls or in free space"},
     {"spectrum", "--in FILE", "Write the power spectrum in shells of frequency, as CSV"},
     {"info", "--in FILE", "List the arrays of a file, with their shapes, types and spacing"},
 }};
@@ -90,6 +90,12 @@ const std::vector<OptionEntry> options{
     {"full", nullptr, transform | plan, "give real input its full spectrum, not the half"},
     {"shift", nullptr, transform | plan, "the spectrum has zero frequency in the middle"},
     {"norm", "NAME", transform | plan, "backward (default), ortho or forward, as in NumPy"},
+    {"kind", "K", transform | plan, "dft (default), dct1 to dct4 or dst1 to dst4, or one for each axis"},
+    {"boundary", "NAME", poisson,
+     "periodic (default), neumann, dirichlet, dirichlet-neumann or neumann-dirichlet, or one for each axis; "
+     "or free"},
+    {"stencil", "NAME", poisson, "spectral (default), or fd2 for second differences"},
+    {"screening", "K", poisson, "solve (laplacian - K^2) u = input"},
     {"kernel", "FILE", convolve, "the file with the kernel"},
     {"kernel-dataset", "PATH", convolve, "its dataset (default: the only one that suits)"},
     {"boundary", "NAME", convolve, "extends the input: zero (default), wrap or reflect"},

@@ -33,8 +33,10 @@ std::string needs_text(const Invocation& invocation, const FileResult& result, c
   for (std::size_t n = 0; n < lengths.size(); ++n) job.dims[result.axes[n]] = lengths[n];
   auto transform = std::get<FileTransform>(invocation.operation);
   // With no file, there are no attributes to say that a spectrum is a half one.
-  transform.real |= transform.inverse && !transform.resize &&
-                    result.input_shape[result.axes.back()] != result.lengths.back();
+  for (std::size_t n = 0; n < lengths.size(); ++n)
+    transform.real |=
+        transform.inverse && !transform.resize && result.input_shape[result.axes[n]] != result.lengths[n];
+  transform.kinds = result.kinds;
   transform.resize = transform.verify = false;
   try {
     const Report report = ranks.run(job, transform, invocation.options).report;
@@ -53,11 +55,15 @@ std::string advice_text(const Invocation& invocation, const FileResult& result, 
   Shape below;
   Shape above;
   std::vector<std::string> awkward;
-  for (const Index length : result.lengths) {
-    below.push_back(previous_fast_size(length));
-    above.push_back(next_fast_size(length));
-    if (above.back() == length) continue;
-    const std::string factors = factors_text(length);
+  for (std::size_t n = 0; n < result.lengths.size(); ++n) {
+    // For type 1 it is the number of intervals that counts.
+    const Index extra = result.kinds[n] == Kind::dct1 ? -1 : result.kinds[n] == Kind::dst1 ? 1 : 0;
+    const Index length = result.lengths[n] + extra;
+    below.push_back(previous_fast_size(length) - extra);
+    above.push_back(next_fast_size(length) - extra);
+    if (above.back() == result.lengths[n]) continue;
+    const std::string factors =
+        (extra == 0 ? "" : fmt::format("{} points, and ", result.lengths[n])) + factors_text(length);
     if (std::ranges::count(awkward, factors) == 0) awkward.push_back(factors);
   }
   if (awkward.empty()) return "";

@@ -27,14 +27,37 @@ constexpr std::array<Spelling, 9> pasted_signs{{{"\u00d7", "x"},
                                                 {"\r", " "}}};
 
 /// Other names for the values of options. Each counts only where its meaning is among the choices.
-constexpr std::array<Spelling, 25> synonyms{
-    {{"float32", "single"},   {"float64", "double"},    {"f4", "single"},         {"f8", "double"},
-     {"fp32", "single"},      {"fp64", "double"},       {"32", "single"},         {"64", "double"},
-     {"complex64", "single"}, {"complex128", "double"}, {"single", "float32"},    {"double", "float64"},
-     {"f4", "float32"},       {"f8", "float64"},        {"c8", "complex64"},      {"c16", "complex128"},
-     {"gpu", "cuda"},         {"automatic", "auto"},    {"orthonormal", "ortho"}, {"zeros", "zero"},
-     {"constant", "zero"},    {"periodic", "wrap"},     {"circular", "wrap"},     {"symmetric", "reflect"},
-     {"symm", "reflect"}}};
+constexpr std::array<Spelling, 31> synonyms{{{"float32", "single"},
+                                             {"float64", "double"},
+                                             {"f4", "single"},
+                                             {"f8", "double"},
+                                             {"fp32", "single"},
+                                             {"fp64", "double"},
+                                             {"32", "single"},
+                                             {"64", "double"},
+                                             {"complex64", "single"},
+                                             {"complex128", "double"},
+                                             {"single", "float32"},
+                                             {"double", "float64"},
+                                             {"f4", "float32"},
+                                             {"f8", "float64"},
+                                             {"c8", "complex64"},
+                                             {"c16", "complex128"},
+                                             {"gpu", "cuda"},
+                                             {"automatic", "auto"},
+                                             {"orthonormal", "ortho"},
+                                             {"zeros", "zero"},
+                                             {"constant", "zero"},
+                                             {"periodic", "wrap"},
+                                             {"circular", "wrap"},
+                                             {"symmetric", "reflect"},
+                                             {"symm", "reflect"},
+                                             {"wrap", "periodic"},
+                                             {"fft", "dft"},
+                                             {"dct", "dct2"},
+                                             {"dst", "dst2"},
+                                             {"dirichlet_neumann", "dirichlet-neumann"},
+                                             {"neumann_dirichlet", "neumann-dirichlet"}}};
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
@@ -107,6 +130,13 @@ std::size_t parse_choice(std::string_view text, std::span<const char* const> nam
     if (word == names[i] || std::ranges::count(synonyms, Spelling(word, names[i])) != 0) return i;
   }
   throw InvalidArgument(fmt::format("expected one of {}", fmt::join(names, ", ")));
+}
+
+std::vector<std::size_t> parse_choices(std::string_view text, std::span<const char* const> names) {
+  std::vector<std::size_t> choices;
+  const std::string items = list_items(text);
+  for (const std::string_view part : split(items, ",")) choices.push_back(parse_choice(part, names));
+  return choices;
 }
 
 Index parse_integer(std::string_view text, Index least, Index most) {

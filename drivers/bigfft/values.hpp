@@ -12,12 +12,17 @@ namespace bigfft::command {
 /// In the order of the enumerators.
 inline constexpr std::array backend_names{"auto", "cuda", "cpu"};
 inline constexpr std::array boundary_names{"zero", "wrap", "reflect"};
+inline constexpr std::array ends_names{"periodic",          "neumann",           "dirichlet",
+                                       "dirichlet-neumann", "neumann-dirichlet", "free"};
+inline constexpr std::array kind_names{"dft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"};
+inline constexpr std::array stencil_names{"spectral", "fd2"};
 inline constexpr std::array norm_names{"backward", "ortho", "forward"};
 inline constexpr std::array precision_names{"single", "double"};
 inline constexpr std::array type_names{"float32", "float64", "complex64", "complex128"};
 
 /// The position of a name, in any case. NumPy's and MATLAB's other spellings of it count too.
 std::size_t parse_choice(std::string_view text, std::span<const char* const> names);
+std::vector<std::size_t> parse_choices(std::string_view text, std::span<const char* const> names);
 Index parse_integer(std::string_view text, Index least, Index most);
 std::uint64_t parse_seed(std::string_view text);
 double parse_number(std::string_view text);

@@ -4,10 +4,10 @@ target_compile_options(bigfft_faults PRIVATE -fno-sanitize=all)
 target_link_options(bigfft_faults PRIVATE -fno-sanitize=all)
 
 add_executable(bigfft-test-command
-  crashes.cpp destinations.cpp options.cpp overflow.cpp pictures.cpp results.cpp sandbox.cpp sharing.cpp
+  crashes.cpp destinations.cpp kinds.cpp options.cpp overflow.cpp pictures.cpp results.cpp sandbox.cpp sharing.cpp
   verify.cpp)
 target_link_libraries(bigfft-test-command PRIVATE
-  bigfft_catch bigfft_command_text bigfft_file_jobs HDF5::HDF5 PNG::PNG nlohmann_json::nlohmann_json)
+  bigfft bigfft_catch bigfft_command_text bigfft_file_jobs HDF5::HDF5 PNG::PNG nlohmann_json::nlohmann_json)
 add_dependencies(bigfft-test-command bigfft_command bigfft_faults)
 target_compile_definitions(bigfft-test-command PRIVATE
   PROGRAM_FOLDER="$<TARGET_FILE_DIR:bigfft_command>"

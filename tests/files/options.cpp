@@ -161,8 +161,8 @@ TEST_CASE_METHOD(Folder, "Attributes that do not fit are refused", "[options]") 
     CHECK_THAT(refusal(from_spectrum, FileTransform{.inverse = true}),
                Says(std::string(fault.first) + " of /data"));
   }
-  set_attribute("spectrum.h5", "bigfft_format_version", {2});
-  CHECK_THAT(refusal(from_spectrum, FileTransform{.inverse = true}), Says("format version 2"));
+  set_attribute("spectrum.h5", "bigfft_format_version", {3});
+  CHECK_THAT(refusal(from_spectrum, FileTransform{.inverse = true}), Says("format version 3"));
 }
 
 TEST_CASE_METHOD(Folder, "A spectrum from another program is inverted as NumPy does", "[options]") {

@@ -86,6 +86,7 @@ struct FileResult {
   Type input_type{};         ///< In the working precision.
   PowerSpectrum spectrum{};  ///< Filled by FileSpectrum.
   Index clipped = 0;  ///< Values beyond the range of an integer `output_type`, in the tiles of this run.
+  std::vector<Kind> kinds{};  ///< Of a FileTransform, along each of `axes`.
 };
 
 /// Runs an operation from file to file, through disk if the data exceeds `Options::host_memory`. The

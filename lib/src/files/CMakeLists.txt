@@ -8,6 +8,7 @@ add_library(bigfft_file_jobs STATIC
   request.cpp
   request_axes.cpp
   request_input.cpp
+  request_kinds.cpp
   request_options.cpp
   request_output.cpp
   room.cpp

@@ -35,7 +35,7 @@ struct Panel {
   std::vector<double> values{};  ///< For each cell, row by row.
 };
 
-/// The result as it is shown: whole, and with zero frequency in the middle.
+/// The result as it is shown: whole, and with a DFT's zero frequency in the middle.
 class Scene {
  public:
   Scene(const Request& request, Source& output, std::span<std::byte> buffer)
@@ -65,6 +65,9 @@ class Scene {
     const Index columns = std::min(across.length, density * across.cells());
     Shape position = shape_;
     for (Index& index : position) index /= 2;
+    for (const Transform& step : transforms_) {
+      if (request_.output_is_spectrum && !step.is_dft()) position[step.axis] = 0;
+    }
     std::vector<Wanted> wanted(columns);
     for (Index row = 0; row < rows; ++row) {
       position[down.axis] = down.position(row, rows);
@@ -88,6 +91,7 @@ class Scene {
     if (!request_.output_is_spectrum) return position;
     const bool mirrored = halved_ >= 0 && position[halved_] < shape_[halved_] / 2;
     for (const Transform& step : transforms_) {
+      if (!step.is_dft()) continue;
       const Index n = shape_[step.axis];
       const Index frequency = (position[step.axis] - n / 2) * (mirrored ? -1 : 1);
       const Index zero = request_.output_is_shifted && step.axis != halved_ ? n / 2 : 0;

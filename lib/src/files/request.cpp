@@ -8,8 +8,10 @@
 
 #include "files/request_axes.hpp"
 #include "files/request_input.hpp"
+#include "files/request_kinds.hpp"
 #include "files/request_options.hpp"
 #include "files/request_output.hpp"
+#include "recipes/parts.hpp"
 #include "recipes/recipes.hpp"
 #include "support/text.hpp"
 
@@ -39,7 +41,8 @@ class Resolver {
   Request resolve() && {
     const auto* transform = std::get_if<FileTransform>(&operation_);
     axis_options_ = {job_.dims, job_.axes, transform != nullptr && transform->resize,
-                     transform != nullptr && transform->real};
+                     transform != nullptr && transform->real,
+                     transform != nullptr ? kinds_after_last_dft(transform->kinds) : 0};
     job_.assumed_type ? assume_input(*job_.assumed_type) : open_input();
     if (job_.precision) type_ = type_with(is_complex(type_), job_.precision == Precision::float64);
     if (job_.missing && !is_double(type_) && std::isinf(static_cast<float>(*job_.missing))) {
@@ -83,16 +86,23 @@ class Resolver {
     spectrum.norm = transform.norm.value_or(spectrum.norm);
     spectrum.shifted = transform.shift.value_or(spectrum.shifted);
     spectrum.axes = choice_.axes;
+    if (transform.kinds.size() > 1) check_ascending(job_.axes, choice_.shape, "--kind");
+    if (spectrum.kinds.empty()) spectrum.kinds = for_each_axis(transform.kinds, choice_.axes.size(), "kinds");
+    kinds_ = spectrum.kinds;
+    const bool has_dft = spectrum.last_dft() >= 0;
+    if (!has_dft) check_without_dft(transform);
+    spectrum.half &= has_dft;
     spectrum.field_shape = choice_.shape;
     for (std::size_t i = 0; i < choice_.axes.size(); ++i)
       spectrum.field_shape[choice_.axes[i]] = choice_.lengths[i];
 
     request_.job = transform_job({.shape = spectrum.field_shape,
-                                  .type = type_with(!spectrum.half, is_double(type_)),
+                                  .type = has_dft ? type_with(!spectrum.half, is_double(type_)) : type_,
                                   .axes = spectrum.axes,
                                   .direction = transform.inverse ? Direction::inverse : Direction::forward,
                                   .norm = spectrum.norm,
-                                  .resize_from = transform.resize ? choice_.shape : Shape{}},
+                                  .resize_from = transform.resize ? choice_.shape : Shape{},
+                                  .kinds = spectrum.kinds},
                                  spectrum.shifted);
     if (!transform.inverse) output_spectrum_ = spectrum;
     // The metadata of a spectrum is its field's, so it only holds on the way there and straight back.
@@ -119,11 +129,12 @@ class Resolver {
       choose(axis_options_);
       return {.half = transform.real};
     }
+    if (recorded->last_dft() < 0) check_without_dft(transform);
     if (transform.real && !recorded->half) {
       throw InvalidArgument(
           fmt::format("--real is for a half spectrum, but {} is a full one; leave it out", label_));
     }
-    const int halved = recorded->axes.back();
+    const int halved = recorded->half ? recorded->axes[recorded->last_dft()] : -1;
     AxisOptions options = axis_options_;
     if (options.axes.empty() && (options.dims.empty() || options.dims.size() == recorded->axes.size())) {
       options.axes = recorded->axes;
@@ -132,17 +143,17 @@ class Resolver {
     const auto is_halved = [&](int axis) { return axis == halved || axis + std::ssize(shape_) == halved; };
     options.half = transform.real ||
                    (recorded->half && (options.axes.empty() || std::ranges::any_of(options.axes, is_halved)));
-    if (options.dims.empty() && options.half) {
-      choose({.axes = options.axes});
-      choice_.lengths.back() = recorded->field_shape[halved];
-    } else {
-      choose(options);
-    }
-    if (options.half && choice_.axes.back() != halved) {
+    options.after_halved = kinds_after_last_dft(recorded->kinds);
+    choose(options.dims.empty() && options.half ? AxisOptions{.axes = options.axes} : options);
+    recorded->kinds = recorded_kinds(*recorded, choice_.axes, transform, label_);
+    recorded->axes = choice_.axes;
+    const int last_dft = std::max(0, recorded->last_dft());
+    if (options.dims.empty() && options.half) choice_.lengths[last_dft] = recorded->field_shape[halved];
+    if (options.half && choice_.axes[last_dft] != halved) {
       throw InvalidArgument(
           fmt::format("{} is halved along axis {}, which must be the highest of a real inverse, not {}; "
                       "leave out --axes and --dims",
-                      label_, halved, choice_.axes.back()));
+                      label_, halved, choice_.axes[last_dft]));
     }
     recorded->half = options.half;
     return *recorded;
@@ -165,7 +176,10 @@ class Resolver {
 
   void plan(const Filter& filter) { request_.job = operation_job(choose_field(), filter); }
 
-  void plan(const Poisson& poisson) { request_.job = operation_job(choose_field(), poisson); }
+  void plan(const Poisson& poisson) {
+    request_.job = operation_job(choose_field(), poisson);
+    if (poisson.boundary.size() > 1) check_ascending(job_.axes, choice_.shape, "--boundary");
+  }
 
   void plan(const Operator& function) {
     request_.job = operation_job(choose_field(), function);
@@ -191,6 +205,8 @@ class Resolver {
   }
 
   void finish() {
+    // It runs once, so nothing is worth keeping.
+    for (Array& array : request_.job.arrays) array.constant = false;
     const Type type = request_.job.input_array().type;
     std::unique_ptr<InputArray>& input = request_.inputs.emplace_back();
     if (dataset_) {
@@ -203,7 +219,8 @@ class Resolver {
                        .input_shape = choice_.shape,
                        .axes = choice_.axes,
                        .lengths = choice_.lengths,
-                       .input_type = type};
+                       .input_type = type,
+                       .kinds = kinds_};
     request_.output_is_spectrum = output_spectrum_.has_value();
     request_.output_is_shifted = output_spectrum_ && output_spectrum_->shifted;
     if (!request_.job.outputs.empty())
@@ -260,6 +277,7 @@ class Resolver {
   Type type_{};            ///< Real or complex as stored, in the working precision.
 
   AxisChoice choice_;
+  std::vector<Kind> kinds_;
   std::optional<SpectrumAttributes> output_spectrum_;
   std::unique_ptr<InputArray> kernel_;
   std::string function_type_;  ///< All that tells two operators apart.

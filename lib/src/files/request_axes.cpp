@@ -55,8 +55,14 @@ Axes axes_within(const Shape& dims, const AxisOptions& options) {
   return dims.size() > most_axes ? default_axes(dims) : run_of(0, dims.size());
 }
 
-Shape halved(Shape lengths, std::size_t axis, const AxisOptions& options) {
-  if (options.half) lengths[axis] = lengths[axis] / 2 + 1;
+/// The halved one's position among `count` transformed axes. Too long a list of kinds is refused later.
+std::size_t halved_among(std::size_t count, const AxisOptions& options) {
+  return count - 1 - std::min(options.after_halved, count - 1);
+}
+
+Shape halved(Shape lengths, const Axes& axes, const AxisOptions& options) {
+  Index& length = lengths[axes[halved_among(axes.size(), options)]];
+  if (options.half) length = length / 2 + 1;
   return lengths;
 }
 
@@ -65,13 +71,14 @@ std::vector<AxisChoice> matches(const Shape& shape, const AxisOptions& options) 
   const Shape& dims = options.dims;
   if (!options.axes.empty() && options.axes.size() == dims.size()) {
     const Axes axes = given_axes(options.axes, shape);
-    if (lengths_along(shape, axes) == halved(dims, dims.size() - 1, options)) return {{shape, axes, dims}};
+    if (lengths_along(shape, axes) == halved(dims, run_of(0, dims.size()), options))
+      return {{shape, axes, dims}};
     return {};
   }
   std::vector<AxisChoice> found;
   if (dims.size() > shape.size() || (!options.axes.empty() && dims.size() != shape.size())) return found;
   const Axes within = axes_within(dims, options);
-  const Shape stored = halved(dims, within.back(), options);
+  const Shape stored = halved(dims, within, options);
   for (std::size_t first = 0; first + dims.size() <= shape.size(); ++first) {
     if (lengths_along(shape, run_of(first, dims.size())) != stored) continue;
     found.push_back({shape, within, lengths_along(dims, within)});
@@ -133,7 +140,8 @@ AxisChoice choose_without_dims(const Shape& shape, const AxisOptions& options) {
   AxisChoice choice{shape, options.axes.empty() ? default_axes(shape) : given_axes(options.axes, shape)};
   choice.lengths = lengths_along(shape, choice.axes);
   if (options.axes.empty()) choice.warning = channel_warning(shape, choice.axes);
-  if (options.half) choice.lengths.back() = 2 * (choice.lengths.back() - 1);
+  Index& length = choice.lengths[halved_among(choice.axes.size(), options)];
+  if (options.half) length = 2 * (length - 1);
   return choice;
 }
 
@@ -163,7 +171,7 @@ AxisChoice choose_resized(const Shape& shape, const AxisOptions& options, const 
 }  // namespace
 
 Shape stored_dims(const AxisOptions& options) {
-  return halved(options.dims, axes_within(options.dims, options).back(), options);
+  return halved(options.dims, axes_within(options.dims, options), options);
 }
 
 bool fits_dims(const Shape& shape, const AxisOptions& options) {
@@ -180,10 +188,9 @@ AxisChoice choose_axes(const Shape& shape, const AxisOptions& options, const std
         "{} has the shape {}, and {} of its axes would be transformed; name at most 3 with --axes or --dims",
         label, shape_text(choice.shape), choice.axes.size()));
   }
-  if (choice.lengths.back() == 0) {
-    throw InvalidArgument(
-        fmt::format("--real needs --dims here: axis {} of {} has length 1, so 2 (m - 1) is 0",
-                    choice.axes.back(), label));
+  if (const std::size_t at = halved_among(choice.axes.size(), options); choice.lengths[at] == 0) {
+    throw InvalidArgument(fmt::format(
+        "--real needs --dims here: axis {} of {} has length 1, so 2 (m - 1) is 0", choice.axes[at], label));
   }
   return choice;
 }

@@ -11,6 +11,7 @@ struct AxisOptions {
   bool resize = false;
   /// The array is a half spectrum, and `dims` is the shape of its real field.
   bool half = false;
+  std::size_t after_halved = 0;  ///< The transformed axes that follow the halved one.
 };
 
 struct AxisChoice {

@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "files/trig_terms.hpp"
+
 // The samples are a grid: a few output indices along each transformed axis, in a few batches. Their direct
 // sums then separate, and only the sum along the first axis that is summed, the line, touches every value.
 namespace bigfft::detail {
@@ -70,8 +72,10 @@ class SampledAxis {
       : step_(step),
         inverse_(step.direction == Direction::inverse),
         samples_(draw_samples(step.after.to, count, random)) {
+    if (!step.is_dft()) trig_.emplace(step);
     for (Index i = 0; i < std::min(block_length, step.length); ++i) {
-      for (const Index sample : samples_) first_twiddles_.push_back(twiddle(sample, i));
+      for (const Index sample : samples_)
+        first_twiddles_.push_back(twiddle(sample, i) * std::conj(twiddle(sample, 0)));
     }
   }
 
@@ -95,9 +99,11 @@ class SampledAxis {
         }
         // A mode of a half spectrum stands for its conjugate too, and the real part is taken at the end.
         const double modes = FrequencyAxis{step_.length, 0, inverse_ && step_.real}.modes(i);
-        weights.to_energy[j] += modes;
+        weights.to_energy[j] += trig_ ? 2 : modes;
         for (Index s = 0; s < count; ++s) {
-          weights.to_sample[j * padded + s] += modes * base[s] * first_twiddles_[rest * count + s];
+          const Complex phase = base[s] * first_twiddles_[rest * count + s];
+          weights.to_sample[j * padded + s] +=
+              trig_ ? trig_->amplitude(samples_[s], i) * phase.real() : modes * phase;
         }
       });
     }
@@ -108,6 +114,7 @@ class SampledAxis {
   Complex twiddle(Index sample, Index i) const {
     const Index k = step_.after.source(sample);
     if (k < 0) return 0;
+    if (trig_) return trig_->phase(k, i);
     const auto turns = static_cast<long double>(static_cast<__int128_t>(k) * i % step_.length) / step_.length;
     return Complex(std::polar(1.0L, (inverse_ ? 2 : -2) * std::numbers::pi_v<long double> * turns));
   }
@@ -115,6 +122,7 @@ class SampledAxis {
   Transform step_;
   bool inverse_;
   Shape samples_;
+  std::optional<TrigTerms> trig_;
   std::vector<Complex> first_twiddles_;
 };
 

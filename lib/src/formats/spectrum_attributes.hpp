@@ -9,9 +9,13 @@ namespace bigfft::detail::formats {
 struct SpectrumAttributes {
   Shape field_shape{};      ///< Of the array that was transformed, after any resizing.
   std::vector<int> axes{};  ///< Ascending.
-  bool half = false;        ///< The field was real, and the last of `axes` is halved.
+  bool half = false;        ///< The field was real, and the last DFT axis is halved.
   bool shifted = false;
   Norm norm = Norm::backward;
+  std::vector<Kind> kinds{};  ///< One for each of `axes`; empty if all are DFTs.
+
+  /// The position in `axes` of the last DFT, or -1.
+  int last_dft() const;
 };
 
 /// Every output gets the format version; a spectrum gets the rest.
