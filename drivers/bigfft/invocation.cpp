@@ -11,6 +11,7 @@ namespace bigfft::command {
 namespace {
 
 constexpr Index most_threads = 4096;
+constexpr Index most_ranks = 1 << 20;
 
 auto integer_in(Index least, Index most) {
   return [=](std::string_view text) { return parse_integer(text, least, most); };
@@ -107,6 +108,9 @@ FileJob job_of(const Arguments& arguments) {
   read(arguments, "precision", job.precision, one_of<Precision>(precision_names));
   read(arguments, "missing", job.missing, parse_number);
   read(arguments, "scratch", job.scratch);
+  read(arguments, "ranks", job.assumed_ranks, integer_in(1, most_ranks));
+  if (job.assumed_ranks && !job.dry_run)
+    throw InvalidArgument("--ranks applies only with --dry-run; to run on several ranks, use mpirun or srun");
   read(arguments, "preview", job.preview);
   if (arguments.command == Command::info && arguments.has("dims") && !arguments.has("stored-as"))
     throw InvalidArgument("--dims applies to 'bigfft info' only with --stored-as");

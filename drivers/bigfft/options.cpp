@@ -114,6 +114,8 @@ const std::vector<OptionEntry> options{
     {"device-memory", "SIZE", jobs | plan, "cap on tile buffers plus workspace, such as 512M or 1.5G"},
     {"host-memory", "SIZE", jobs | plan, "cap on host buffers; larger data goes through disk"},
     {"host-memory", "SIZE", generate, "cap on buffers, such as 16M"},
+    {"ranks", "N", jobs, "with --dry-run: plan for N MPI ranks that each have these budgets"},
+    {"ranks", "N", plan, "plan for N MPI ranks that each have these budgets"},
     {"scratch", "DIR", jobs | plan, "the folder for scratch files (default: the output's)"},
     {"resume", nullptr, jobs, "continue an interrupted run through disk, if there is one"},
     {"verify", nullptr, transform, "check sampled outputs against direct sums"},

@@ -29,7 +29,8 @@ std::string needs_text(const Invocation& invocation, const FileResult& result, c
               .axes = result.axes,
               .scratch = invocation.job.scratch,
               .dry_run = true,
-              .assumed_type = result.input_type};
+              .assumed_type = result.input_type,
+              .assumed_ranks = invocation.job.assumed_ranks};
   for (std::size_t n = 0; n < lengths.size(); ++n) job.dims[result.axes[n]] = lengths[n];
   auto transform = std::get<FileTransform>(invocation.operation);
   // With no file, there are no attributes to say that a spectrum is a half one.

@@ -6,6 +6,7 @@ add_library(bigfft_internal STATIC
   geometry/box.cpp
   geometry/copy.cpp
   geometry/fast_size.cpp
+  geometry/partition.cpp
   geometry/view.cpp
   job/in_blocks.cpp
   job/job.cpp

@@ -75,6 +75,22 @@ struct Replay {
 
 }  // namespace
 
+TEST_CASE("a plan for many ranks needs none of them", "[mpi]") {
+  const Sandbox box;
+  const Finished planned =
+      box.must("bigfft plan --dims 2048^3 --ranks 8192 --host-memory 1G --report r.json");
+  CHECK_THAT(planned.out, Says("busy ranks in a grid of"));
+  const Json report(box.read("r.json"));
+  CHECK(report["/ranks"] == 8192);
+  CHECK(report["/passes/0/busy_ranks"] >= 0.9 * 8192);
+  CHECK(report["/passes/0/peers"] < 256);
+  CHECK(report["/passes/0/messages"] >= report["/passes/0/peers"]);
+  // Nearly all of a rank's 4 MiB leaves it.
+  CHECK(std::abs(report["/passes/0/message_bytes"] / (4 << 20) - 1) < 0.1);
+  CHECK(box.run("bigfft plan --dims 64^3 --ranks 0").status == 2);
+  CHECK_THAT(box.run("bigfft --in none.h5 --ranks 4").err, Says("--dry-run"));
+}
+
 TEST_CASE("ranks write one file, and one of them speaks", "[mpi]") {
   const Sandbox box;
   const Finished generated = on_ranks(box, 2, "bigfft generate --out in.h5 --dims 31x20x25 --type float64");

@@ -57,8 +57,8 @@ void check_cover(const Pass& pass) {
   const Shape& shape = pass.job.arrays[array].shape;
   std::vector<std::byte> counts(product(shape));
   const View all{counts.data(), Type::float32, box_of(shape), dense_strides(shape, 1)};
-  for (const Box& share : pass.shares) {
-    const Tiling tiles(share, pass.tile);
+  for (int rank = 0; rank < pass.shares.ranks(); ++rank) {
+    const Tiling tiles(pass.shares[rank], pass.tile);
     for (Index i = 0; i < tiles.count(); ++i) {
       const View tile = all.part(pass.box_in(array, tiles[i]));
       LoopNest(tile.box.shape(), tile.strides, tile.strides).for_each_outside(0, [&](Index offset, Index) {

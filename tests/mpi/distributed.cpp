@@ -149,6 +149,32 @@ TEST_CASE("Slabs tile an axis as evenly as they can", "[cpu]") {
   CHECK_THROWS_AS(mpi::slab({4, 10}, 0, 2, 2), InvalidArgument);
 }
 
+TEST_CASE("Pencils cut the two other axes into rows and columns", "[cpu]") {
+  CHECK(mpi::pencil({9, 12, 10}, 3, 6) == Box{{3, 6, 0}, {6, 12, 10}});
+  CHECK(mpi::pencil({9, 12, 10}, 3, 6, 1) == Box{{3, 0, 5}, {6, 12, 10}});
+  CHECK(mpi::pencil({9, 12, 10}, 4, 6, 0, 2) == Box{{0, 6, 4}, {9, 12, 7}});
+  CHECK(mpi::pencil({9, 12, 10}, 4, 7) == mpi::slab({9, 12, 10}, 4, 7));
+  CHECK_THROWS_WITH(mpi::pencil({9, 12, 10}, 0, 6, 2, 4), Says("4 equal rows"));
+  CHECK_THROWS_WITH(mpi::pencil({9, 12}, 0, 6), Says("3 axes"));
+  CHECK_THROWS_AS(mpi::pencil({9, 12, 10}, 6, 6), InvalidArgument);
+}
+
+ENGINE_TEST("Transforms go from pencils to pencils and back", "") {
+  const Ranks ranks;
+  Context context = small_context(backend);
+  for (const Type type : {Type::float32, Type::complex128}) {
+    const Problem problem{.shape = {13, 12, 15}, .type = type};
+    const Box field = mpi::pencil(problem.shape, ranks.rank, ranks.size);
+    const Box spectrum = mpi::pencil(problem.output_shape(), ranks.rank, ranks.size, 0);
+    for (const bool in_place : {false, true}) {
+      exercise_of(problem).check(mpi::Plan(context, ranks.communicator, problem, {field, spectrum}),
+                                 in_place);
+      exercise_of(problem.inverted())
+          .check(mpi::Plan(context, ranks.communicator, problem.inverted(), {spectrum, field}), in_place);
+    }
+  }
+}
+
 ENGINE_TEST("Ranks on one node share its default budgets", "") {
   const Ranks ranks;
   const Options alone = Context({.backend = backend}).options();

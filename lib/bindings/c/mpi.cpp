@@ -50,6 +50,13 @@ bigfft_status bigfft_mpi_slab(int dimensions, const int64_t* shape, int rank, in
       [&] { required(box, "box") = from(mpi::slab(list(shape, dimensions, "shape"), rank, ranks, axis)); });
 }
 
+bigfft_status bigfft_mpi_pencil(int dimensions, const int64_t* shape, int rank, int ranks, int axis, int rows,
+                                bigfft_box* box) {
+  return barrier([&] {
+    required(box, "box") = from(mpi::pencil(list(shape, dimensions, "shape"), rank, ranks, axis, rows));
+  });
+}
+
 bigfft_status bigfft_mpi_context_create(MPI_Comm communicator, const bigfft_options* options,
                                         bigfft_context** context) {
   return barrier([&] {

@@ -5,7 +5,7 @@ module bigfft_mpi
   implicit none
   private
 
-  public :: bigfft_mpi_layout, bigfft_mpi_context_create
+  public :: bigfft_mpi_layout, bigfft_mpi_pencil, bigfft_mpi_context_create
   public :: bigfft_mpi_plan_transform, bigfft_mpi_plan_operation, bigfft_mpi_plan_spectrum
   public :: bigfft_mpi_pipeline_layout, bigfft_mpi_plan_pipeline
 
@@ -29,6 +29,12 @@ module bigfft_mpi
   end type
 
   interface
+    integer(c_int) function c_mpi_pencil(dimensions, shape, rank, ranks, axis, rows, box) bind(c, name="bigfft_mpi_pencil")
+      import
+      integer(c_int), value :: dimensions, rank, ranks, axis, rows
+      integer(c_int64_t), intent(in) :: shape(*)
+      type(c_box), intent(inout) :: box
+    end function
     integer(c_int) function c_mpi_context(comm, options, context) bind(c, name="bigfft_fortran_mpi_context_create")
       import
       integer(c_int), value :: comm
@@ -76,6 +82,29 @@ module bigfft_mpi
   end interface
 
 contains
+
+  ! The share of `rank` in pencils that are whole along `axis` (default: 1). The last other axis is cut into `rows`
+  ! (default: the squarest grid), and the one before it into ranks / rows. Not collective.
+  subroutine bigfft_mpi_pencil(box, shape, rank, ranks, axis, rows, stat, errmsg)
+    type(bigfft_box), intent(out) :: box
+    integer, intent(in) :: shape(:), rank, ranks
+    integer, intent(in), optional :: axis, rows
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_array) :: array
+    integer :: n, whole, cuts, status
+
+    n = size(shape)
+    whole = n - 1
+    cuts = 0
+    if (present(axis)) whole = merge(n - axis, axis, axis <= n)  ! C would count a negative one from the end.
+    if (present(rows)) cuts = rows
+    status = c_mpi_pencil(n, int(shape(n:1:-1), c_int64_t), rank, ranks, whole, cuts, array%box)
+    call finish(status, stat, errmsg)
+    if (status /= bigfft_ok) return
+    array%rank = n
+    call take_box(array, box)
+  end subroutine
 
   ! A context whose defaults are this rank's part of the node's GPUs, cores and memory.
   subroutine bigfft_mpi_context_create(context, comm, options, stat, errmsg)

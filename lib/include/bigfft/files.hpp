@@ -47,6 +47,8 @@ struct FileJob {
   bool spacing_from_file = false;
   /// The type to store a field as, such as "uint8". Default: that of the working precision.
   std::string output_type{};
+  /// For a dry run: plan for this many ranks, each with the given options, in place of those that there are.
+  std::optional<int> assumed_ranks{};
 };
 
 struct FileTransform {

@@ -23,6 +23,12 @@ typedef struct bigfft_mpi_layout {
 BIGFFT_API bigfft_status bigfft_mpi_slab(int dimensions, const int64_t* shape, int rank, int ranks, int axis,
                                          bigfft_box* box);
 
+/* The share of `rank` in pencils that are whole along `axis`. The first other axis is cut into `rows`, and
+ * the second into `ranks / rows`, along which ranks follow each other. With 0 rows the grid is the squarest.
+ */
+BIGFFT_API bigfft_status bigfft_mpi_pencil(int dimensions, const int64_t* shape, int rank, int ranks,
+                                           int axis, int rows, bigfft_box* box);
+
 /* A context whose defaults are this rank's part of the node's GPUs, cores and memory. */
 BIGFFT_API bigfft_status bigfft_mpi_context_create(MPI_Comm communicator, const bigfft_options* options,
                                                    bigfft_context** context);

@@ -24,6 +24,10 @@ struct Layout {
 /// The share of `rank` when `shape` is cut along `axis` as evenly as it can be.
 BIGFFT_API Box slab(const Shape& shape, int rank, int ranks, int axis = 0);
 
+/// The share of `rank` in pencils that are whole along `axis`. The first other axis is cut into `rows`, and
+/// the second into `ranks / rows`, along which ranks follow each other. With 0 rows the grid is the squarest.
+BIGFFT_API Box pencil(const Shape& shape, int rank, int ranks, int axis = -1, int rows = 0);
+
 /// Fills in this rank's defaults: the node's GPUs in turn, and its part of the cores, the GPU's memory and
 /// the RAM that it shares with other ranks. Make the rank's Context from the result.
 BIGFFT_API Options share_node(MPI_Comm communicator, const Options& options = {});

@@ -108,6 +108,13 @@ struct PassReport {
   double read_seconds = 0;
   double compute_seconds = 0;
   double write_seconds = 0;
+  int busy_ranks = 0;  ///< Those that get a tile.
+  Shape grid{};        ///< Into how many shares each axis is cut; empty if they are no grid.
+  /// What the rank with the largest share fetches from other ranks and sends to them: with how many for any
+  /// one array, in how many pieces, and their bytes.
+  Index peers = 0;
+  Index messages = 0;
+  Index message_bytes = 0;
 };
 
 /// What a job needs and, once it has run, what it took.

@@ -9,6 +9,18 @@
 #include "support/text.hpp"
 
 namespace bigfft {
+namespace {
+
+std::string ranks_text(const PassReport& pass) {
+  std::string text = fmt::format("  {} busy rank{}", pass.busy_ranks, pass.busy_ranks == 1 ? "" : "s");
+  if (!pass.grid.empty()) text += fmt::format(" in a grid of {}", detail::shape_text(pass.grid));
+  if (pass.messages == 0) return text + '\n';
+  return text + fmt::format("; the busiest exchanges {} with {} other{} in {} message{}\n",
+                            detail::bytes_text(pass.message_bytes), pass.peers, pass.peers == 1 ? "" : "s",
+                            pass.messages, pass.messages == 1 ? "" : "s");
+}
+
+}  // namespace
 
 std::string describe(const Report& report) {
   using detail::bytes_text;
@@ -23,6 +35,7 @@ std::string describe(const Report& report) {
                           pass.read_seconds, pass.compute_seconds, pass.write_seconds);
     }
     text += '\n';
+    if (report.ranks > 1) text += ranks_text(pass);
   }
   const Memory& memory = report.memory;
   text += fmt::format("device memory: {}, of which workspace {}{}\n", bytes_text(memory.device_bytes),

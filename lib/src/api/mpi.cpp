@@ -27,6 +27,23 @@ Box slab(const Shape& shape, int rank, int ranks, int axis) {
   return detail::slab_of(detail::box_of(shape), detail::checked_axes({axis}, shape)[0], rank, ranks);
 }
 
+Box pencil(const Shape& shape, int rank, int ranks, int axis, int rows) {
+  slab(shape, rank, ranks);
+  const int whole = detail::checked_axis(axis, shape);
+  if (shape.size() < 3)
+    throw InvalidArgument(
+        fmt::format("pencils need 3 axes or more, and the shape has {}; use slabs", shape.size()));
+  if (rows == 0) {
+    for (int divisor = 1; divisor <= ranks / divisor; ++divisor)
+      rows = ranks % divisor == 0 ? ranks / divisor : rows;
+  }
+  if (rows < 1 || ranks % rows != 0)
+    throw InvalidArgument(fmt::format("{} ranks do not make {} equal rows", ranks, rows));
+  const int columns = ranks / rows;
+  const Box row = detail::slab_of(detail::box_of(shape), whole == 0 ? 1 : 0, rank / columns, rows);
+  return detail::slab_of(row, whole <= 1 ? 2 : 1, rank % columns, columns);
+}
+
 Options share_node(MPI_Comm communicator, const Options& options) {
   return detail::MpiTeam(communicator).share_node(options, false);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <sstream>
 
 #include <bigfft/errors.hpp>
@@ -75,7 +76,16 @@ std::string encode(const std::exception_ptr& error) {
 
 }  // namespace
 
-std::unique_ptr<Store> Team::distribute(const std::vector<Box>& /*boxes*/, const View& local) {
+Index exchange_bytes_for(int ranks, Index host_budget) {
+  constexpr Index largest_element = 16;
+  if (ranks == 1) return 0;
+  Index message = std::min(4 * MiB, host_budget / 16 / exchange_buffers);
+  if (const char* limit = std::getenv("BIGFFT_MPI_MESSAGE_BYTES"))
+    message = std::min<Index>(message, std::atoll(limit));
+  return exchange_buffers * std::max(largest_element, message / largest_element * largest_element);
+}
+
+std::unique_ptr<Store> Team::distribute(const Partition& /*boxes*/, const View& local) {
   return std::make_unique<MemoryStore>(Pieces{local});
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "execution/sweep.hpp"
+#include "geometry/partition.hpp"
 #include "stores/store.hpp"
 
 namespace bigfft::detail {
@@ -13,6 +14,10 @@ struct Letter {
   int rank = 0;  ///< To which it goes.
   std::span<const std::byte> bytes{};
 };
+
+constexpr Index exchange_buffers = 4;
+/// The host memory that moving tiles between ranks takes of each one's budget.
+Index exchange_bytes_for(int ranks, Index host_budget);
 
 /// The processes that run a job together. This class is a team of one; the MPI library derives from it.
 /// Calls are collective, but for `rank`, `size`, those on the exchange's memory, and where noted.
@@ -32,12 +37,11 @@ class Team {
   /// Fills in this rank's defaults from what it shares with the others on its node.
   virtual Options share_node(const Options& options, bool /*planning_only*/) { return options; }
 
-  /// The host memory that moving tiles between ranks takes of a budget.
-  virtual Index exchange_bytes(Index /*host_budget*/) const { return 0; }
-  /// Gives it that memory, for the passes that follow.
+  Index exchange_bytes(Index host_budget) const { return exchange_bytes_for(size(), host_budget); }
+  /// Gives the exchange that memory, for the passes that follow.
   virtual void use_for_exchange(std::span<std::byte> /*memory*/) {}
   /// An array of which each rank holds one of `boxes`, and this one `local`.
-  virtual std::unique_ptr<Store> distribute(const std::vector<Box>& boxes, const View& local);
+  virtual std::unique_ptr<Store> distribute(const Partition& boxes, const View& local);
   /// Returns when no rank's sweep is running, and stops them all if one fails. Calls `tick` now and then.
   virtual void supervise(Sweep& sweep, const std::function<void()>& tick);
 

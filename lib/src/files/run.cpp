@@ -23,6 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int most_assumed_ranks = 1 << 20;
+
 /// As many threads read or write an array as an eighth of the host budget can give buffers to.
 int workers_for(Index bytes_each, int threads, Index host_budget) {
   return static_cast<int>(std::clamp<Index>(host_budget / 8 / std::max<Index>(1, bytes_each), 1, threads));
@@ -40,7 +42,12 @@ class FileRun {
     const auto* spectrum = std::get_if<FileSpectrum>(&operation);
     verifies_ = transform != nullptr && transform->verify;
     picture_ = spectrum != nullptr ? spectrum->plot : job.preview;
-    team.together([&] { request_ = resolve(job, operation); });
+    team.together([&] {
+      if (job.assumed_ranks && (!job.dry_run || ranks() < 1 || ranks() > most_assumed_ranks))
+        throw InvalidArgument(
+            fmt::format("only a dry run can assume ranks, and 1 to {}", most_assumed_ranks));
+      request_ = resolve(job, operation);
+    });
     team.require_same(
         fmt::format("{} {} {} {} {} {} {} {}", request_.fingerprint, request_.result.output.string(),
                     picture_.string(), job.scratch.string(), job.force, job.resume, job.dry_run, verifies_),
@@ -93,6 +100,8 @@ class FileRun {
   }
 
  private:
+  int ranks() const { return job_.assumed_ranks.value_or(team_.size()); }
+
   void check_paths() const {
     std::vector<std::string> inputs;
     for (const auto& array : request_.inputs) std::ranges::copy(array->files(), std::back_inserter(inputs));
@@ -131,7 +140,7 @@ class FileRun {
       if (team_.rank() == 0 && job_.on_message) {
         const bool fell_back = given.backend == Backend::automatic && options.backend == Backend::cpu;
         job_.on_message(fmt::format("{}, on the {} back end{}{}", request_.summary, name_of(options.backend),
-                                    team_.size() > 1 ? fmt::format(" with {} ranks", team_.size()) : "",
+                                    ranks() > 1 ? fmt::format(" with {} ranks", ranks()) : "",
                                     fell_back ? fmt::format(" ({})", why_no_gpu()) : ""));
         for (const std::string& warning : request_.warnings) job_.on_message(warning);
       }
@@ -139,7 +148,7 @@ class FileRun {
     });
     team_.require_same(name_of(options.backend) + schedule_.text(),
                        "they need the same back end and kind of GPU");
-    if (team_.least(given.host_memory) == 0) make_room_for_files(options);
+    if (team_.least(given.host_memory) == 0 && !job_.assumed_ranks) make_room_for_files(options);
   }
 
   /// Files on tmpfs take memory from a default budget. A smaller budget may need more scratch in turn.
@@ -183,14 +192,15 @@ class FileRun {
   Setting setting(int threads) const {
     const auto reserved = [this, threads](Index host_budget) {
       // The sums of a power spectrum, its columns and the points of its plot.
-      Index bytes = team_.exchange_bytes(host_budget) + 3 * request_.job.sums() * Index{sizeof(double)};
+      Index bytes =
+          exchange_bytes_for(ranks(), host_budget) + 3 * request_.job.sums() * Index{sizeof(double)};
       for (const auto& array : request_.inputs) {
         if (array != nullptr) bytes += readers_for(*array, threads, host_budget) * array->reader_bytes();
       }
       return bytes + workers_for(request_.writer_bytes, threads, host_budget) * request_.writer_bytes;
     };
     Setting setting{.outputs = std::vector(request_.job.outputs.size(), Endpoint{.is_file = true}),
-                    .ranks = team_.size(),
+                    .ranks = ranks(),
                     .wants_resume = job_.resume,
                     .reserved = reserved};
     for (const auto& array : request_.inputs)

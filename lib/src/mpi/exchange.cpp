@@ -1,8 +1,8 @@
 #include "mpi/exchange.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "execution/team.hpp"
 #include "geometry/copy.hpp"
 
 namespace bigfft::detail {
@@ -11,22 +11,13 @@ namespace {
 constexpr int header_tag = 1;
 constexpr int put_tag = 2;
 constexpr int get_tag = 3;
-constexpr Index buffers = 4;
-constexpr Index largest_element = 16;
 
 }  // namespace
 
-Index Exchange::buffer_bytes(Index host_budget) {
-  Index message = std::min(4 * MiB, host_budget / 16 / buffers);
-  if (const char* limit = std::getenv("BIGFFT_MPI_MESSAGE_BYTES"))
-    message = std::min<Index>(message, std::atoll(limit));
-  return buffers * std::max(largest_element, message / largest_element * largest_element);
-}
-
 void Exchange::use_buffers(std::byte* memory, Index bytes) {
-  message_bytes_ = bytes / buffers;
+  message_bytes_ = bytes / exchange_buffers;
   free_buffers_.clear();
-  for (Index i = 0; i < buffers; ++i) free_buffers_.push_back(memory + i * message_bytes_);
+  for (Index i = 0; i < exchange_buffers; ++i) free_buffers_.push_back(memory + i * message_bytes_);
 }
 
 Index Exchange::attach(const View& local) {

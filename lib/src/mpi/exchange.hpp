@@ -26,7 +26,6 @@ class Exchange {
 
   explicit Exchange(MPI_Comm communicator) : communicator_(communicator) {}
 
-  static Index buffer_bytes(Index host_budget);
   void use_buffers(std::byte* memory, Index bytes);
 
   /// Ranks attach their parts of each array in the same order, which gives it the same number on all.

@@ -33,7 +33,7 @@ MPI_Comm duplicate(MPI_Comm communicator) {
 /// An array of which each rank holds a box. This rank's own part of a tile is used where it lies.
 class DistributedStore : public Store {
  public:
-  DistributedStore(Exchange& exchange, int rank, std::vector<Box> boxes, View local)
+  DistributedStore(Exchange& exchange, int rank, Partition boxes, View local)
       : exchange_(exchange),
         rank_(rank),
         boxes_(std::move(boxes)),
@@ -54,9 +54,8 @@ class DistributedStore : public Store {
     Pieces pieces = parts_in({local_}, buffer.box);
     if (contains(local_.box, buffer.box)) return pieces;
     std::byte* next = buffer.data;
-    for (int step = 1; step < std::ssize(boxes_); ++step) {
-      const Box part = intersect(boxes_[peer(step)], buffer.box);
-      if (part.size() > 0)
+    for (const auto& [rank, part] : boxes_.parts_of(buffer.box)) {
+      if (rank != rank_)
         next += pieces.emplace_back(dense_view(next, local_.type, part, buffer.place)).bytes();
     }
     return pieces;
@@ -67,22 +66,29 @@ class DistributedStore : public Store {
   }
 
  private:
-  /// Ranks start with different peers, so that they do not all queue at rank 0.
-  int peer(int step) const { return (rank_ + step) % static_cast<int>(boxes_.size()); }
-
+  /// The pieces are in the order in which `prepare` found them.
   std::vector<Exchange::Parcel> parcels(const Pieces& pieces) const {
     std::vector<Exchange::Parcel> result;
-    int step = 0;
-    for (const View& piece : pieces) {
-      while (!contains(boxes_[peer(step)], piece.box)) ++step;
-      if (step > 0) result.push_back({peer(step), piece});
+    auto piece = pieces.begin();
+    if (piece != pieces.end() && contains(local_.box, piece->box)) ++piece;
+    if (piece == pieces.end()) return result;
+    Box tile = pieces[0].box;
+    for (const View& each : pieces) {
+      std::ranges::transform(tile.begin, each.box.begin, tile.begin.begin(), std::ranges::min);
+      tile.end = bounding(std::move(tile.end), each.box.end);
     }
+    for (const Partition::Part& part : boxes_.parts_of(tile)) {
+      if (part.rank != rank_) result.push_back({part.rank, *piece++});
+    }
+    // Ranks start with different peers, so that they do not all queue at the first.
+    std::ranges::rotate(
+        result, std::ranges::find_if(result, [&](const auto& parcel) { return parcel.rank > rank_; }));
     return result;
   }
 
   Exchange& exchange_;
   int rank_;
-  std::vector<Box> boxes_;
+  Partition boxes_;
   View local_;
   Index array_;
 };
@@ -176,11 +182,7 @@ Options MpiTeam::share_node(const Options& options, bool planning_only) {
   return shared;
 }
 
-Index MpiTeam::exchange_bytes(Index host_budget) const {
-  return size_ > 1 ? Exchange::buffer_bytes(host_budget) : 0;
-}
-
-std::unique_ptr<Store> MpiTeam::distribute(const std::vector<Box>& boxes, const View& local) {
+std::unique_ptr<Store> MpiTeam::distribute(const Partition& boxes, const View& local) {
   return std::make_unique<DistributedStore>(exchange_, rank_, boxes, local);
 }
 

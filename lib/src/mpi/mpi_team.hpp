@@ -26,11 +26,10 @@ class MpiTeam : public Team {
   void sum(std::span<double> values) override;
   Options share_node(const Options& options, bool planning_only) override;
 
-  Index exchange_bytes(Index host_budget) const override;
   void use_for_exchange(std::span<std::byte> memory) override {
     exchange_.use_buffers(memory.data(), std::ssize(memory));
   }
-  std::unique_ptr<Store> distribute(const std::vector<Box>& boxes, const View& local) override;
+  std::unique_ptr<Store> distribute(const Partition& boxes, const View& local) override;
   void supervise(Sweep& sweep, const std::function<void()>& tick) override;
 
   void receive_with(const Reader& reader) override { post_.receive_with(reader); }

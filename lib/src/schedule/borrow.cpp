@@ -87,7 +87,7 @@ class Borrower {
   }
 
   /// How often the home would go between ranks, if it lay in these boxes.
-  int exchanges(const std::vector<Box>& boxes) const {
+  int exchanges(const Partition& boxes) const {
     int count = 0;
     for (int index = home_.first_pass; index <= home_.last_pass; ++index) {
       const Pass& pass = schedule_.passes[index];

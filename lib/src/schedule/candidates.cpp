@@ -167,12 +167,8 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
   if (!setting.on_card) handicap_by_bytes(list, Index{engine.tuning.lanes} * setting.ranks);
   const bool any_guarded =
       std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.guards_inputs; });
-  for (Candidate& candidate : list) {
-    Schedule& schedule = candidate.schedule;
-    schedule.guards_inputs = any_guarded;
-    for (Pass& pass : schedule.passes)
-      pass.shares = choose_shares(schedule, pass, candidate.setting ? *candidate.setting : setting);
-  }
+  for (Candidate& candidate : list) candidate.schedule.guards_inputs = any_guarded;
+  deal_shares(list, setting);
   return list;
 }
 

@@ -12,6 +12,7 @@ namespace {
 constexpr LinkRate disk_read{2.2e9, 3e-5};
 constexpr LinkRate disk_write{1.2e9, 2e-5};
 constexpr LinkRate network{5e9, 2e-8};
+constexpr double seconds_per_message = 5e-6;
 constexpr double seconds_per_buffered_tile = 5e-5;
 
 /// The seconds for which a pass keeps each stage busy.
@@ -75,6 +76,9 @@ class PassCost {
       (port.written ? load.write : load.read) +=
           link.seconds(bytes(port) * chunks_read_again(port), run(port));
     }
+    load.write += static_cast<double>(pass_.traffic.messages) * seconds_per_message;
+    if (pass_.traffic.leaves_lines)
+      load.write += static_cast<double>(pass_.traffic.bytes) / network.bytes_per_second;
     // Reading and writing share the disk or the network.
     return StageLoad{load.read + load.write, load.compute}.overlapped(tiles_, pass_.lanes);
   }

@@ -70,28 +70,22 @@ void share_homes(Schedule& schedule, const Setting& setting) {
 
 /// A home lies where the shares of its first reader do, or else those of its writer. Other passes reach it
 /// through the exchange.
-std::vector<Box> spread(const Schedule& schedule, int index) {
+Partition spread(const Schedule& schedule, int index) {
   const Home& home = schedule.homes[index];
   for (const bool written : {false, true}) {
     for (const Pass& pass : schedule.passes) {
       for (const Port& port : pass.ports) {
         if (port.written != written || schedule.home_of[port.outer] != index) continue;
         if (!keeps_to_its_tile(pass, port)) continue;
-        std::vector<Box> boxes = pass.shares;
-        for (Box& box : boxes) {
-          if (box.size() == 0) continue;
-          box = pass.box_in(port.array, box);
-          for (std::size_t axis = 0; axis < home.shape.size(); ++axis) {
-            if (box.end[axis] == schedule.arrays[port.outer].shape[axis]) box.end[axis] = home.shape[axis];
-          }
-        }
-        return boxes;
+        return boxes_in(pass, port.array).mapped([&](int axis, Range range) {
+          if (range.end == schedule.arrays[port.outer].shape[axis]) range.end = home.shape[axis];
+          return range;
+        });
       }
     }
   }
-  std::vector<Box> boxes(schedule.ranks, box_of(Shape(home.shape.size(), 0)));
-  boxes[0] = box_of(home.shape);
-  return boxes;
+  const Shape ones(home.shape.size(), 1);
+  return {box_of(home.shape), ones, ones, schedule.ranks};
 }
 
 /// Takes the last tiles of the pass that writes it, which then ends with no download for the next to wait on.
@@ -135,8 +129,8 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
       put_on_card(*home, schedule.passes[home->first_pass], schedule.card_bytes, card_budget);
     schedule.card_bytes += bytes_of(home->on_card, home->type);
     Index bytes = home->boxes.empty() ? bytes_of(home->own, home->type) : 0;
-    for (const Box& box : home->boxes)
-      bytes = std::max(bytes, home->lender < 0 ? bytes_of(box, home->type) : 0);
+    if (!home->boxes.empty() && home->lender < 0)
+      bytes = bytes_of(home->boxes[home->boxes.fullest()], home->type);
     Index& used = home->kept ? schedule.kept_bytes : schedule.home_bytes;
     home->offset = used;
     used += bytes;

@@ -3,6 +3,7 @@
 #include <limits>
 #include <memory>
 
+#include "geometry/partition.hpp"
 #include "job/job.hpp"
 
 namespace bigfft::detail {
@@ -19,6 +20,14 @@ struct Footprint {
 
   Index bytes(int lanes) const { return lanes * lane_bytes + shared_bytes; }
   Index workspace(int lanes) const { return lanes * lane_workspace + shared_workspace; }
+};
+
+/// What the rank with the largest share of a pass fetches from other ranks and sends to them.
+struct Traffic {
+  Index peers = 0;  ///< For any one array.
+  Index messages = 0;
+  Index bytes = 0;
+  bool leaves_lines = false;  ///< Some peers are in neither its row nor its column of the grid.
 };
 
 /// What a tile from b to e along one axis takes of an array: from b * pitch + low to e * pitch + high.
@@ -60,7 +69,10 @@ struct Pass {
   Shape domain;
   std::vector<std::vector<Reach>> reach;  ///< For each array, for each axis.
 
-  std::vector<Box> shares;  ///< Of the domain, for each rank.
+  Partition shares;  ///< Of the domain.
+  Traffic traffic;
+  /// Over so soon that the calling thread does its tiles, and serves the other ranks in between.
+  bool brief = false;
   Shape tile;
   int lanes = 1;  ///< Tiles in flight.
   Footprint footprint;

@@ -192,7 +192,8 @@ class Planner {
     }
     pass.inner = std::make_shared<Schedule>(std::move(inner).value());
     // Shares start where tiles do, so that each tile is one block of the scratch file.
-    if (terms.on_disk) pass.shares = even_shares(pass, setting_.ranks, pass.tile);
+    if (terms.on_disk) pass.shares = even_shares(schedule, pass, pass.tile);
+    pass.traffic = traffic_of(schedule, pass, setting_);
     return true;
   }
 

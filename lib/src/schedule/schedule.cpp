@@ -39,14 +39,22 @@ PassReport report_of(const Schedule& schedule, const Pass& pass) {
                     .tile = Shape(std::ranges::max(caller_axes) + 1, 1)};
   const Shape tile = pass.shape_in(pass.ports[0].array, pass.tile);
   const AxisSet transformed = pass.job.transformed_axes();
+  const Shape grid = pass.shares.grid();
+  if (!grid.empty()) report.grid = report.tile;
   AxisSet named = 0;
   for (int axis = 0; axis < pass.job.rank(); ++axis) {
     report.tile[caller_axes[axis]] *= tile[axis];
+    if (!grid.empty()) report.grid[caller_axes[axis]] *= grid[axis];
     if (has(transformed, axis)) named |= only(caller_axes[axis]);
   }
   report.axes = listed(named);
-  for (const Box& share : pass.shares) {
+  report.peers = pass.traffic.peers;
+  report.messages = pass.traffic.messages;
+  report.message_bytes = pass.traffic.bytes;
+  for (int rank = 0; rank < pass.shares.ranks(); ++rank) {
+    const Box share = pass.shares[rank];
     if (share.size() == 0) continue;
+    ++report.busy_ranks;
     report.tiles += Tiling(share, pass.tile).count();
     for (const Port& port : pass.ports) report.bytes += pass.bytes_through(port, share.shape());
   }
@@ -80,8 +88,10 @@ std::vector<PassReport> Schedule::report() const {
 
 std::string Schedule::text() const {
   std::string text = fmt::format("{} ranks, {}\n", ranks, resumable ? "on disk" : "in memory");
+  if (columns > 1) text += fmt::format("in {} columns\n", columns);
   for (const Pass& pass : passes) {
     text += pass.job.text();
+    if (pass.brief) text += "in brief\n";
     if (resumable) text += fmt::format("in tiles of {}\n", shape_text(pass.tile));
   }
   for (const Home& home : homes)

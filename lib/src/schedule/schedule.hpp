@@ -24,8 +24,8 @@ struct Home {
   Box own{};
   Index offset = 0;
 
-  std::vector<Box> boxes{};  ///< Each rank's part, if there are several ranks.
-  Shape scratch_block{};     ///< Empty unless it is on disk.
+  Partition boxes{};      ///< Each rank's part, if there are several ranks.
+  Shape scratch_block{};  ///< Empty unless it is on disk.
 };
 
 /// The passes of a job, the homes of its arrays and the memory that both take.
@@ -38,6 +38,7 @@ struct Schedule {
   std::vector<int> last_reader{};  ///< The same.
   std::vector<Home> homes{};
   std::vector<int> home_of{};  ///< For each array; -1 if it has none.
+  int columns = 1;             ///< Of the grid of ranks.
 
   std::optional<Split> split{};  ///< Its arrays then have an axis more than the inputs and outputs do.
   int ranks = 1;

@@ -8,10 +8,10 @@ namespace bigfft::detail {
 /// Where one of a job's inputs or outputs lies.
 struct Endpoint {
   bool is_file = false;
-  Shape strides{};           ///< In bytes, if it is one array in this process's memory.
-  std::vector<Box> boxes{};  ///< Each rank's part; none if every rank reaches all of it.
-  Shape grain{};             ///< The chunks that tiles must not cut; empty for none.
-  bool spare = false;        ///< An input that may be overwritten.
+  Shape strides{};     ///< In bytes, if it is one array in this process's memory.
+  Partition boxes{};   ///< Each rank's part; none if every rank reaches all of it.
+  Shape grain{};       ///< The chunks that tiles must not cut; empty for none.
+  bool spare = false;  ///< An input that may be overwritten.
   /// An input and an output of one group may turn out to be the same memory.
   std::optional<int> alias_group{};
 

@@ -1,23 +1,130 @@
 #include "schedule/shares.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <set>
 
 namespace bigfft::detail {
 namespace {
 
 /// Empty if the boxes cut an axis that the pass needs whole.
-std::vector<Box> shares_from(std::vector<Box> boxes, const Pass& pass, const Port& port) {
-  const Box all = box_of(pass.job.arrays[port.array].shape);
-  for (Box& box : boxes) {
-    box = intersect(box, all);
-    for (int axis = 0; axis < pass.job.rank() && box.size() > 0; ++axis) {
-      if (pass.reach[port.array][axis] == Reach()) continue;
-      if (box.extent(axis) != all.extent(axis)) return {};
-      box.end[axis] = pass.domain[axis];
+Partition shares_from(const Partition& boxes, const Pass& pass, const Port& port) {
+  const Shape& shape = pass.job.arrays[port.array].shape;
+  bool cuts_across = false;
+  const Partition shares = boxes.mapped([&](int axis, Range range) {
+    range = {std::min(range.begin, shape[axis]), std::min(range.end, shape[axis])};
+    if (range.length() == 0 || pass.reach[port.array][axis] == Reach()) return range;
+    cuts_across |= range.length() != shape[axis];
+    return Range{0, pass.domain[axis]};
+  });
+  return cuts_across ? Partition() : shares;
+}
+
+Index largest_size(const Pass& pass, const Shape& parts, const Shape& grain) {
+  Index size = 1;
+  for (std::size_t axis = 0; axis < parts.size(); ++axis) {
+    const Index length = pass.domain[axis];
+    size *= std::min(length, ceil_div(ceil_div(length, grain[axis]), parts[axis]) * grain[axis]);
+  }
+  return size;
+}
+
+/// Into how many parts each axis is cut. Rows always take the outer axis, so that two passes which cut the
+/// same axis in the same role exchange only within a row or a column.
+Shape parts_for(const Pass& pass, int ranks, int columns, const Shape& grain) {
+  Shape best(grain.size(), 1);
+  Index best_size = product(pass.domain);
+  const auto consider = [&](int outer, Index rows, int inner, Index across) {
+    Shape parts(grain.size(), 1);
+    parts[inner] = across;
+    parts[outer] = std::min(rows, ceil_div(pass.domain[outer], grain[outer]));
+    // An outer axis gives longer runs, which is worth a little imbalance.
+    const Index size = largest_size(pass, parts, grain);
+    if (size >= best_size - best_size / 8) return;
+    best = std::move(parts);
+    best_size = size;
+  };
+  for (int outer = 0; outer < pass.job.rank() && columns > 1; ++outer) {
+    for (int inner = outer + 1; inner < pass.job.rank(); ++inner) {
+      if (pass.domain[outer] > 1 && pass.domain[inner] > 1) consider(outer, ranks / columns, inner, columns);
     }
   }
-  return boxes;
+  for (int axis = 0; axis < pass.job.rank(); ++axis) consider(axis, ranks, axis, 1);
+  return best;
+}
+
+Partition choose_shares(const Schedule& schedule, const Pass& pass, const Setting& setting) {
+  Partition even = even_shares(schedule, pass, grain_of(schedule, pass, setting));
+  for (const Port& port : pass.ports) {
+    const Endpoint* endpoint = schedule.endpoint(port.outer, setting);
+    if (endpoint == nullptr || endpoint->boxes.empty()) continue;
+    Partition own = shares_from(endpoint->boxes, pass, port);
+    if (!own.empty() && product(own.largest()) <= product(even.largest()) * 3 / 2) return own;
+  }
+  return even;
+}
+
+/// The columns of the grid with the smallest shares, or 1 if those of slabs are nearly as small.
+int best_columns(const Schedule& schedule, const Setting& setting) {
+  std::vector<Shape> grains;
+  for (const Pass& pass : schedule.passes) grains.push_back(grain_of(schedule, pass, setting));
+  const int ranks = schedule.ranks;
+  const auto load = [&](int columns) {
+    double sum = 0;
+    for (std::size_t i = 0; i < grains.size(); ++i) {
+      const Pass& pass = schedule.passes[i];
+      sum += static_cast<double>(largest_size(pass, parts_for(pass, ranks, columns, grains[i]), grains[i])) /
+             static_cast<double>(product(pass.domain));
+    }
+    return sum;
+  };
+  int best = 1;
+  double least = load(1) * 7 / 8;
+  for (int fewer = 2; fewer <= ranks / fewer; ++fewer) {
+    // A squarer grid has fewer messages, and is worth a little imbalance.
+    const int more = ranks / fewer;
+    const double squareness = 1 + 0.01 * std::log2(static_cast<double>(more) / fewer);
+    for (const int columns : {fewer, more}) {
+      const double weighed = load(columns) * squareness;
+      if (weighed >= least) continue;
+      least = weighed;
+      best = columns;
+    }
+  }
+  return best;
+}
+
+/// The columns of the grids in which the caller has its arrays.
+std::set<int> callers_columns(const Setting& setting) {
+  std::set<int> columns;
+  for (const auto* endpoints : {&setting.inputs, &setting.outputs}) {
+    for (const Endpoint& endpoint : *endpoints) {
+      Shape grid = endpoint.boxes.empty() ? Shape() : endpoint.boxes.grid();
+      std::erase(grid, 1);
+      if (grid.size() == 2) columns.insert(static_cast<int>(grid[1]));
+    }
+  }
+  return columns;
+}
+
+/// The tiles of `share` along one axis that take something of `held`, and the indices that they take in all.
+std::pair<Index, Index> meetings(Range share, Index tile, const Reach& reach, Range held) {
+  const auto taken = [&](Index begin) {
+    const Index end = std::min(begin + tile, share.end);
+    return std::max<Index>(0, std::min(held.end, end * reach.pitch + reach.high) -
+                                  std::max(held.begin, begin * reach.pitch + reach.low));
+  };
+  const Index count = ceil_div(share.length(), tile);
+  if (reach.pitch == 0) return {taken(0) > 0 ? count : 0, taken(0) * count};
+  const auto tile_at = [&](Index index) { return (index / reach.pitch - share.begin) / tile; };
+  const Index last = std::min(count - 1, tile_at(held.end - reach.low));
+  std::pair<Index, Index> sum;
+  for (Index at = std::max<Index>(0, tile_at(held.begin - reach.high) - 1); at <= last; ++at) {
+    const Index length = taken(share.begin + at * tile);
+    sum = {sum.first + (length > 0 ? 1 : 0), sum.second + length};
+  }
+  return sum;
 }
 
 }  // namespace
@@ -36,49 +143,68 @@ Shape grain_of(const Schedule& schedule, const Pass& pass, const Setting& settin
   return grain;
 }
 
-std::vector<Box> even_shares(const Pass& pass, int ranks, const Shape& grain) {
-  const Box all = box_of(pass.domain);
-  int best = -1;
-  Index best_size = all.size();
-  for (int axis = 0; axis < pass.job.rank(); ++axis) {
-    // An outer axis gives longer runs, which is worth a little imbalance.
-    const Index size = slab_of(all, axis, 0, ranks, grain[axis]).size();
-    if (size >= best_size - best_size / 8) continue;
-    best = axis;
-    best_size = size;
-  }
-  std::vector<Box> shares(ranks, with_range(all, 0, 0, 0));
-  shares[0] = all;
-  for (int rank = 0; rank < ranks && best >= 0; ++rank)
-    shares[rank] = slab_of(all, best, rank, ranks, grain[best]);
-  return shares;
+Partition even_shares(const Schedule& schedule, const Pass& pass, const Shape& grain) {
+  return {box_of(pass.domain), parts_for(pass, schedule.ranks, schedule.columns, grain), grain,
+          schedule.ranks};
 }
 
-std::vector<Box> choose_shares(const Schedule& schedule, const Pass& pass, const Setting& setting) {
-  std::vector<Box> even = even_shares(pass, setting.ranks, grain_of(schedule, pass, setting));
+void deal_shares(std::vector<Candidate>& list, const Setting& setting) {
+  const auto setting_of = [&](const Candidate& candidate) -> const Setting& {
+    return candidate.setting ? *candidate.setting : setting;
+  };
+  for (std::size_t i = 0, count = setting.ranks > 1 ? list.size() : 0; i < count; ++i) {
+    std::set<int> grids = callers_columns(setting_of(list[i]));
+    grids.insert(best_columns(list[i].schedule, setting_of(list[i])));
+    grids.erase(1);
+    for (const int columns : grids) list.emplace_back(Candidate(list[i])).schedule.columns = columns;
+  }
+  for (Candidate& candidate : list) {
+    Schedule& schedule = candidate.schedule;
+    Index busy = setting.ranks;
+    for (Pass& pass : schedule.passes) {
+      pass.shares = choose_shares(schedule, pass, setting_of(candidate));
+      if (!pass.is_constant()) busy = std::min(busy, pass.shares.total([](int, Range) { return 1; }));
+    }
+    // Idle ranks are paid for too, and their memory goes unused.
+    candidate.handicap *= static_cast<double>(setting.ranks) / static_cast<double>(busy);
+  }
+}
+
+Partition boxes_in(const Pass& pass, int array) {
+  return pass.shares.mapped([&](int axis, Range range) {
+    const Reach& reach = pass.reach[array][axis];
+    return Range{range.begin * reach.pitch + reach.low, range.end * reach.pitch + reach.high};
+  });
+}
+
+bool is_local(const Pass& pass, const Port& port, const Partition& boxes) {
+  return boxes.empty() || boxes.covers(boxes_in(pass, port.array));
+}
+
+Traffic traffic_of(const Schedule& schedule, const Pass& pass, const Setting& setting) {
+  Traffic traffic;
+  const int rank = pass.shares.fullest();
   for (const Port& port : pass.ports) {
     const Endpoint* endpoint = schedule.endpoint(port.outer, setting);
-    if (endpoint == nullptr) continue;
-    std::vector<Box> own = shares_from(endpoint->boxes, pass, port);
-    if (!own.empty() && product(largest_share(own)) <= product(largest_share(even)) * 3 / 2) return own;
+    const Partition& boxes =
+        endpoint != nullptr ? endpoint->boxes : schedule.homes[schedule.home_of[port.outer]].boxes;
+    if (boxes.empty()) continue;
+    const Box share = pass.shares[rank];
+    const auto with_others = [&](const auto& count) {
+      const auto weight = [&](int axis, Range held) -> Index {
+        return count(meetings({share.begin[axis], share.end[axis]}, pass.tile[axis],
+                              pass.reach[port.array][axis], held));
+      };
+      return boxes.total(weight) - Partition(boxes[rank]).total(weight);
+    };
+    traffic.peers =
+        std::max(traffic.peers, with_others([](const auto& met) { return met.first > 0 ? 1 : 0; }));
+    traffic.leaves_lines |= schedule.columns > 1 && !boxes.lines_up_with(pass.shares);
+    traffic.messages += with_others([](const auto& met) { return met.first; });
+    traffic.bytes +=
+        with_others([](const auto& met) { return met.second; }) * size_of(pass.job.arrays[port.array].type);
   }
-  return even;
-}
-
-Shape largest_share(const std::vector<Box>& boxes) {
-  Shape largest(boxes[0].begin.size(), 1);
-  for (const Box& box : boxes) {
-    if (box.size() == 0) continue;
-    for (std::size_t axis = 0; axis < largest.size(); ++axis)
-      largest[axis] = std::max(largest[axis], box.extent(axis));
-  }
-  return largest;
-}
-
-bool is_local(const Pass& pass, const Port& port, const std::vector<Box>& boxes) {
-  return boxes.empty() || std::ranges::equal(boxes, pass.shares, [&](const Box& held, const Box& share) {
-           return share.size() == 0 || contains(held, pass.box_in(port.array, share));
-         });
+  return traffic;
 }
 
 }  // namespace bigfft::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/schedule.hpp"
+#include "schedule/candidates.hpp"
 
 // Which rank takes which part of a pass.
 namespace bigfft::detail {
@@ -8,16 +8,23 @@ namespace bigfft::detail {
 /// The multiples at which the pass may be cut, so that no chunk of a file is.
 Shape grain_of(const Schedule& schedule, const Pass& pass, const Setting& setting);
 
-/// Slabs of the domain, cut at multiples of `grain` along the axis that keeps the most ranks busy.
-std::vector<Box> even_shares(const Pass& pass, int ranks, const Shape& grain);
+/// The domain cut at multiples of `grain`: in slabs along the axis that keeps the most ranks busy or, if the
+/// schedule has a grid of ranks, in its rows along one axis and its columns along a later one.
+Partition even_shares(const Schedule& schedule, const Pass& pass, const Shape& grain);
 
-/// The callers' own boxes, where the pass does not cut across them and they are about as even as slabs.
-std::vector<Box> choose_shares(const Schedule& schedule, const Pass& pass, const Setting& setting);
+/// Gives each pass its shares: the callers' own boxes, where it does not cut across them and they are about
+/// as even as any. A candidate that slabs do not suit is added again with a grid.
+void deal_shares(std::vector<Candidate>& list, const Setting& setting);
 
-/// The smallest shape that holds any one of the boxes.
-Shape largest_share(const std::vector<Box>& boxes);
+inline const Shape& largest_share(const Partition& shares) { return shares.largest(); }
+
+/// What the shares take of one of the pass's arrays.
+Partition boxes_in(const Pass& pass, int array);
 
 /// Whether each rank's share needs nothing through the port but what its own one of `boxes` holds.
-bool is_local(const Pass& pass, const Port& port, const std::vector<Box>& boxes);
+bool is_local(const Pass& pass, const Port& port, const Partition& boxes);
+
+/// For a pass that has its tile, in a schedule that has its homes.
+Traffic traffic_of(const Schedule& schedule, const Pass& pass, const Setting& setting);
 
 }  // namespace bigfft::detail

@@ -20,6 +20,8 @@ static int ranks;
 /* The ranks hold columns of one wave, and get rows of its spectrum. */
 static void test_plans(bigfft_context* context) {
   bigfft_box columns;
+  CHECK_OK(bigfft_mpi_pencil(3, (int64_t[]){9, 12, 10}, 3, 6, -1, 0, &columns));
+  CHECK(columns.begin[0] == 3 && columns.end[0] == 6 && columns.begin[1] == 6 && columns.end[2] == 10);
   CHECK_OK(bigfft_mpi_slab(2, shape, rank, ranks, 1, &columns));
   const int64_t width = columns.end[1] - columns.begin[1];
   for (int64_t i = 0; i < NY * width; ++i) {

@@ -53,6 +53,13 @@ program ranks
              "padded rows")
   call bigfft_plan_destroy(plan)
 
+  call bigfft_mpi_pencil(box, [10, 12, 9], 3, 6)
+  call check(all(box%first == [1, 7, 4] .and. box%last == [10, 12, 6]), "a pencil")
+  call bigfft_mpi_pencil(box, [10, 12, 9], 3, 6, axis=3, rows=1)
+  call check(all(box%first == [7, 1, 1] .and. box%last == [8, 12, 9]), "a pencil along the last axis")
+  call bigfft_mpi_pencil(box, [10, 12, 9], 3, 6, axis=4, stat=stat, errmsg=errmsg)
+  call check_refused("axis 4")
+
   call bigfft_mpi_plan_spectrum(plan, context, comm, field, 10, layout)
   call bigfft_execute_spectrum(plan, mine, shells)
   call check(abs(shells(10)%total - 0.5_dp) < 1e-12_dp, "the wave's shell")
