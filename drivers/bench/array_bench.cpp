@@ -147,6 +147,17 @@ Measurement ArrayBench::cufft(const Problem& problem, Place place) {
   });
 }
 
+Measurement ArrayBench::cufft_registering(const Problem& problem) {
+  return measure(
+      "cuFFT after cudaHostRegister", job_of(problem), Place::pageable, [&](void* input, void* output) {
+        return without_report([=, run = plan_cufft(problem, input, output, false)] {
+          const auto from = gpu::pin(input, count(problem.input_shape()) * size_of(problem.input_type()));
+          const auto to = gpu::pin(output, count(problem.output_shape()) * size_of(problem.output_type()));
+          run();
+        });
+      });
+}
+
 Measurement ArrayBench::fftw(const Problem& problem, int threads) {
   return measure("FFTW", job_of(problem), Place::pageable, [&](void* input, void* output) {
     return without_report(plan_fftw(problem, input, output, threads, settings_.plan_seconds));

@@ -15,6 +15,8 @@ class ArrayBench {
   /// For an array that fills the host's memory: the only one, and filled again for each run.
   Measurement transform_in_place(const Problem& problem, const Options& options);
   Measurement cufft(const Problem& problem, Place place);
+  /// On pageable arrays, which it pins for the time of each call.
+  Measurement cufft_registering(const Problem& problem);
   Measurement fftw(const Problem& problem, int threads);
 
   /// These take a cube of float32.

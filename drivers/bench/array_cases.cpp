@@ -81,7 +81,12 @@ class ArrayRows {
   Measurement in_core(const Shape& shape, Place place) {
     if (settings_.backend == Backend::cpu)
       return once(text(shape), [&] { return arrays_.fftw({.shape = shape}, core_count()); });
-    return once(text(shape) + name_of(place), [&] { return arrays_.cufft({.shape = shape}, place); });
+    return once(text(shape) + name_of(place), [&] {
+      const Measurement plain = arrays_.cufft({.shape = shape}, place);
+      return place != Place::pageable ? plain
+                                      : std::ranges::min(plain, arrays_.cufft_registering({.shape = shape}),
+                                                         {}, &Measurement::seconds);
+    });
   }
 
   const Settings& settings_;

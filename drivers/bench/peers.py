@@ -104,19 +104,35 @@ def resident_watch() -> Iterator[list[int]]:
         poller.join()
 
 
+def through_tensor(function: Callable[[Any], Any], x: Array) -> Any:
+    import torch
+
+    return function(torch.from_numpy(x)).numpy()
+
+
 def with_mkl(trial: Trial) -> Result:
     import torch
 
     if not torch.backends.mkl.is_available():
         raise ImportError("this PyTorch has no MKL")
     torch.set_num_threads(trial.threads)
-    return trial.transform(lambda x: torch.fft.fftn(torch.from_numpy(x)).numpy())
+    out = torch.empty((trial.length,) * 3, dtype=torch.complex64)
+    # Given an output, PyTorch may transform elsewhere and copy, so the faster way counts.
+    ways = [partial(torch.fft.fftn, out=out), torch.fft.fftn]
+    results = [trial.transform(partial(through_tensor, way)) for way in ways]
+    return min(results, key=lambda result: statistics.median(result["samples"]))
 
 
 def with_scipy(trial: Trial) -> Result:
     import scipy.fft
 
-    return trial.transform(partial(scipy.fft.fftn, workers=trial.threads))
+    # SciPy takes no output, but works in place if it may overwrite its input.
+    volume = Separable(trial.length, "complex")
+    values = volume.array()
+    x = values.copy()
+    run = partial(scipy.fft.fftn, x, workers=trial.threads, overwrite_x=True)
+    samples, result = trial.time(run, partial(np.copyto, x, values))
+    return {"samples": samples, "error": volume.error(result, np.fft.fft)}
 
 
 def with_cupy(trial: Trial) -> Result:

@@ -76,12 +76,16 @@ void write(const std::filesystem::path& path, const Json& json) {
   if (!file) throw IoError("cannot write " + path.string());
 }
 
+std::string time_text(double seconds) {
+  return seconds < 0.01 ? fmt::format("{:.1f} us", 1e6 * seconds) : fmt::format("{:.3f} s", seconds);
+}
+
 std::string summary(const Settings& settings, const Row& row) {
   const auto verdict = [](bool met) { return met ? "met" : "MISSED"; };
-  std::string line = fmt::format("{:8.3f} s", row.ours.seconds());
+  std::string line = fmt::format("{:>10}", time_text(row.ours.seconds()));
   if (row.baseline) {
-    line += fmt::format("  {:.2f}x{} {} ({:.3f} s)", row.ratio(), row.per_byte ? " per byte of" : "",
-                        row.baseline->name, row.baseline->seconds());
+    line += fmt::format("  {:.2f}x{} {} ({})", row.ratio(), row.per_byte ? " per byte of" : "",
+                        row.baseline->name, time_text(row.baseline->seconds()));
   }
   if (has_target(settings, row))
     line += fmt::format(", target {}x {}", row.target, verdict(row.ratio() <= row.target));

@@ -108,7 +108,7 @@ const std::vector<OptionEntry> options{
      "the grid step; one for each axis, as in 2,1,0.5; or auto, from the file (default: 1)"},
     {"precision", "NAME", jobs | plan, "single or double (default: what holds the input's values)"},
     {"missing", "V", jobs | plan, "the value to use for cells that are NaN, infinite or marked as missing"},
-    {"backend", "NAME", jobs | plan, "auto (default: a GPU if there is one), cuda or cpu"},
+    {"backend", "NAME", jobs | plan, "auto (default: a GPU, unless the job is small), cuda or cpu"},
     {"gpu", "N", jobs | plan, "which GPU, from 0 (default: MPI ranks take them in turn)"},
     {"threads", "N", all, "CPU threads (default: one for each usable core)"},
     {"device-memory", "SIZE", jobs | plan, "cap on tile buffers plus workspace, such as 512M or 1.5G"},

@@ -170,7 +170,8 @@ TEST_CASE("a run that falls back to the CPU says why") {
   if (!HAS_CPU_ENGINE) return;
   const Sandbox box;
   box.must("bigfft generate --out in.h5 --dims 8x9");
-  CHECK_THAT(box.must("bigfft --in in.h5").err,
+  CHECK_THAT(box.must("bigfft --in in.h5").err, Says("cpu back end (too small a job to wait for a GPU)"));
+  CHECK_THAT(box.must("bigfft --in in.h5 --device-memory 1G --force").err,
              Says("has no CUDA)") || Says("found no driver)") || Says("back end (cudaError"));
   CHECK_THAT(box.must("bigfft --in in.h5 --backend cpu --force").err, Says("on the cpu back end\n"));
 }

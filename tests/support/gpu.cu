@@ -60,6 +60,11 @@ std::shared_ptr<void> allocate(std::int64_t bytes) {
   return {address, cudaFree};
 }
 
+std::shared_ptr<void> pin(void* memory, std::int64_t bytes) {
+  check(cudaHostRegister(memory, bytes, cudaHostRegisterDefault));
+  return {memory, cudaHostUnregister};
+}
+
 void copy(void* destination, const void* source, std::int64_t bytes) {
   check(cudaMemcpy(destination, source, bytes, cudaMemcpyDefault));
   check(cudaStreamSynchronize(nullptr));

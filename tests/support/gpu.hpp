@@ -8,6 +8,8 @@
 namespace bigfft::test::gpu {
 
 std::shared_ptr<void> allocate(std::int64_t bytes);
+/// Registers host memory with CUDA for as long as the result lives.
+std::shared_ptr<void> pin(void* memory, std::int64_t bytes);
 /// Between host and device memory, either way. Complete on return.
 void copy(void* destination, const void* source, std::int64_t bytes);
 /// Only queues the work, on the default stream.

@@ -10,6 +10,7 @@ namespace {
 }  // namespace
 
 std::shared_ptr<void> allocate(std::int64_t) { refuse(); }
+std::shared_ptr<void> pin(void*, std::int64_t) { refuse(); }
 void copy(void*, const void*, std::int64_t) { refuse(); }
 void queue_fill(void*, int, std::int64_t) { refuse(); }
 void queue_copy(void*, const void*, std::int64_t, void*) { refuse(); }

@@ -24,13 +24,15 @@ enum Kind : char {
 
 /// The kind of exception, the fields of a BudgetTooSmall, and the message.
 std::string encode(const std::exception_ptr& error) {
-  const auto text = [](Kind kind, const char* message, Budget which = {}, Index smallest = 0) {
-    return fmt::format("{} {} {} {}", static_cast<char>(kind), static_cast<int>(which), smallest, message);
+  const auto text = [](Kind kind, const char* message, Budget which = {}, Index smallest = 0,
+                       Index recommended = 0) {
+    return fmt::format("{} {} {} {} {}", static_cast<char>(kind), static_cast<int>(which), smallest,
+                       recommended, message);
   };
   try {
     std::rethrow_exception(error);
   } catch (const BudgetTooSmall& thrown) {
-    return text(budget, thrown.what(), thrown.budget(), thrown.smallest());
+    return text(budget, thrown.what(), thrown.budget(), thrown.smallest(), thrown.recommended());
   } catch (const InvalidArgument& thrown) {
     return text(argument, thrown.what());
   } catch (const OutOfMemory& thrown) {
@@ -55,12 +57,13 @@ std::string encode(const std::exception_ptr& error) {
   char kind = 0;
   int which = 0;
   Index smallest = 0;
-  stream >> kind >> which >> smallest;
+  Index recommended = 0;
+  stream >> kind >> which >> smallest >> recommended;
   const std::string cause = text.substr(static_cast<std::size_t>(stream.tellg()) + 1);
   const std::string message = rank == 0 ? cause : fmt::format("on rank {}: {}", rank, cause);
   switch (kind) {
     case budget:
-      throw BudgetTooSmall(message, static_cast<Budget>(which), smallest);
+      throw BudgetTooSmall(message, static_cast<Budget>(which), smallest, recommended);
     case argument:
       throw InvalidArgument(message);
     case memory:

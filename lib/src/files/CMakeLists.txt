@@ -16,6 +16,7 @@ add_library(bigfft_file_jobs STATIC
   run_files.cpp
   shared_pages.cpp
   spectrum_formats.cpp
+  start_up.cpp
   verify.cpp)
 target_link_libraries(bigfft_file_jobs PUBLIC bigfft_formats PRIVATE PNG::PNG)
 

@@ -11,6 +11,7 @@
 #include "files/room.hpp"
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
+#include "files/start_up.hpp"
 #include "files/verify.hpp"
 #include "recipes/recipes.hpp"
 #include "schedule/planner.hpp"
@@ -128,7 +129,11 @@ class FileRun {
     }
   }
 
-  void make_plan(const Options& given) {
+  void make_plan(Options given) {
+    const bool is_small = ranks() == 1 && is_over_before_cuda_starts(request_.job, given);
+    if (is_small) given.backend = Backend::cpu;
+    const bool waits_for_cuda = team_.size() == 1 && given.backend != Backend::cpu && !job_.dry_run;
+    const std::jthread reader = waits_for_cuda ? read_ahead(request_) : std::jthread();
     // All ranks must arrive at one schedule, so they plan with the same figures.
     Options options = team_.share_node(given, job_.dry_run);
     options.threads = static_cast<int>(team_.least(options.threads));
@@ -141,7 +146,9 @@ class FileRun {
         const bool fell_back = given.backend == Backend::automatic && options.backend == Backend::cpu;
         job_.on_message(fmt::format("{}, on the {} back end{}{}", request_.summary, name_of(options.backend),
                                     ranks() > 1 ? fmt::format(" with {} ranks", ranks()) : "",
-                                    fell_back ? fmt::format(" ({})", why_no_gpu()) : ""));
+                                    is_small    ? " (too small a job to wait for a GPU)"
+                                    : fell_back ? fmt::format(" ({})", why_no_gpu())
+                                                : ""));
         for (const std::string& warning : request_.warnings) job_.on_message(warning);
       }
       schedule_ = schedule_for(options);

@@ -28,8 +28,8 @@ struct Split {
 
 /// The axes along which a plain transform could be split, with their lengths.
 std::vector<Transform> splittable(const Job& job);
-/// The ways worth trying: from a short first transform to two of like length.
-std::vector<Split> splits_of(const Transform& transform);
+/// The ways worth trying: from two transforms of like length to few rows and, `either_way`, to few columns.
+std::vector<Split> splits_of(const Transform& transform, bool either_way);
 /// Its input and output have the new axes. A half spectrum fills its last column only in part.
 Job split_job(const Job& job, const Split& split);
 

@@ -58,7 +58,7 @@ std::vector<Transform> splittable(const Job& job) {
   return list;
 }
 
-std::vector<Split> splits_of(const Transform& transform) {
+std::vector<Split> splits_of(const Transform& transform, bool either_way) {
   const Index length = transform.length;
   std::vector<Index> divisors;
   for (Index divisor = 2; divisor * divisor <= length; ++divisor) {
@@ -69,6 +69,11 @@ std::vector<Split> splits_of(const Transform& transform) {
   for (auto rows = divisors.rbegin(); rows != divisors.rend() && splits.size() < 6; ++rows) {
     if (splits.empty() || 2 * *rows <= splits.back().rows)
       splits.push_back({transform.axis, *rows, length / *rows, transform.direction, transform.real});
+  }
+  for (std::size_t i = 1, count = either_way ? splits.size() : 0; i < count; ++i) {
+    Split turned = splits[i];
+    std::swap(turned.rows, turned.columns);
+    splits.push_back(turned);
   }
   return splits;
 }

@@ -48,9 +48,10 @@ void add_fusings(std::vector<Candidate>& list, const Job& job, const std::vector
 
 /// A pass that only copies can take a file in its own order, whatever its chunks and however short the runs
 /// of the other passes.
-void add_copying_variants(std::vector<Candidate>& list, std::size_t first) {
+void add_copying_variants(std::vector<Candidate>& list, std::size_t first, bool at_both_ends) {
+  const std::size_t plain = list.size();
   const auto vary = [&](auto copy, std::vector<int> Schedule::*arrays) {
-    for (std::size_t i = first, count = list.size(); i < count; ++i) {
+    for (std::size_t i = first, count = at_both_ends ? list.size() : plain; i < count; ++i) {
       if ((list[i].schedule.*arrays).empty()) continue;
       Candidate variant = list[i];
       for (std::size_t at = 0; at < (variant.schedule.*arrays).size(); ++at) copy(variant.schedule, at);
@@ -103,12 +104,13 @@ void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& set
   for (const Transform& transform : splittable(job)) {
     if (transform.length < (any_split ? 64 : 4096) || (!any_split && job.input_array().bytes() < 32 * MiB))
       continue;
-    for (const Split& split : splits_of(transform)) {
+    for (const Split& split : splits_of(transform, setting.on_files())) {
       const auto changed = std::make_shared<Setting>(split_setting(setting, job, split));
       const Job rewritten = split_job(job, split);
       const std::size_t first = list.size();
       add_fusings(list, rewritten, split_fusings(rewritten, split), *changed);
-      if (setting.on_files()) add_copying_variants(list, first);
+      // An uneven split gives the other end long runs.
+      if (setting.on_files()) add_copying_variants(list, first, false);
       for (std::size_t i = first; i < list.size(); ++i) {
         list[i].setting = changed;
         list[i].handicap = 1.05;
@@ -159,7 +161,7 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
       add_fusings(list, blocks, {{.groups = {job.transformed_axes()}, .hoists = hoists}}, setting);
     }
     if (setting.on_files()) {
-      add_copying_variants(list, 0);
+      add_copying_variants(list, 0, true);
       add_small_block_variants(list, setting);
     }
     add_splits(list, job, setting, any_split);

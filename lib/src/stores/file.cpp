@@ -101,6 +101,10 @@ void File::reserve(Index bytes) const {
   if (size() < bytes) truncate(bytes);
 }
 
+void File::start_read(Index offset, Index bytes) const {
+  ::posix_fadvise(descriptor_, offset, bytes, POSIX_FADV_WILLNEED);
+}
+
 void File::start_sync(Index offset, Index bytes) const {
   // Only a hint: `sync` reports a write-back that failed.
   ::sync_file_range(descriptor_, offset, bytes, SYNC_FILE_RANGE_WRITE);

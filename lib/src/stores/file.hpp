@@ -32,6 +32,8 @@ class File {
   void truncate(Index bytes) const;
   /// Takes the disk space for the first `bytes` now, if the file system can, and makes it that long.
   void reserve(Index bytes) const;
+  /// Starts to bring a range into the page cache, without waiting.
+  void start_read(Index offset, Index bytes) const;
   /// Starts to write a range back, without waiting.
   void start_sync(Index offset, Index bytes) const;
   void sync() const;
