@@ -152,7 +152,9 @@ CASES = {
         for suffix in ("npy", "raw", "mrc", "tif")
     },
     "zarr": Case("zarr with SciPy", 0.6, partial(Bench.packed, name="chunks.zarr")),
-    "deflated-tif": Case("tifffile with SciPy", 0.7, partial(Bench.packed, name="deflated.tif")),
+    "deflated-tif": Case(
+        "tifffile with SciPy, which also deflates its output", 0.7, partial(Bench.packed, name="deflated.tif")
+    ),
     "select": Case("the whole volume", 0.1, Bench.selection),
     "slices": Case("a tenth of the slices", 13, Bench.slices),
 }
