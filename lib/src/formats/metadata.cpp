@@ -122,7 +122,8 @@ Attributes notes_in(const Attributes& attributes) {
 
 Attributes projection_in(Attributes attributes) {
   std::erase_if(attributes, [](const auto& named) {
-    const auto& [name, attribute] = named;
+    const std::string& name = named.first;
+    const Attribute& attribute = named.second;
     const bool is_structure =
         std::ranges::count(split("GeoTransform CLASS NAME coordinates", ' '), name) != 0 ||
         name.ends_with("_LIST");

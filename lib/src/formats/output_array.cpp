@@ -20,7 +20,7 @@ Index encode_row(const Real* __restrict from, Index count, Stored* __restrict to
   } else if constexpr (std::is_integral_v<Stored>) {
     // Both are powers of two or zero, so exact, where the largest value may not be.
     constexpr auto lowest = static_cast<Real>(Limits::min());
-    constexpr Real too_high = 2 * static_cast<Real>(Limits::max() / 2 + 1);
+    constexpr Real too_high = 2 * static_cast<Real>(Stored{1} << (Limits::digits - 1));
     for (Index i = 0; i < count; ++i) {
       const Real whole = std::rint(from[i]);
       beyond += static_cast<int>(whole < lowest) | static_cast<int>(whole >= too_high);

@@ -71,7 +71,7 @@ long double default_fill(Scalar scalar) {
 std::vector<long double> limits_in(const StoredArray& array, const char* name, std::size_t count,
                                    std::vector<std::string>& warnings) {
   if (!array.attributes.contains(name)) return {};
-  const std::vector<long double> limits = numbers_in(array.attributes, name);
+  std::vector<long double> limits = numbers_in(array.attributes, name);
   const auto is_storable = [&](long double limit) {
     return (std::isinf(limit) && array.number.stored_digits > 0) ||
            when_stored(limit, array.number, array.number.scalar) == limit;
