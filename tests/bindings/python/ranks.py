@@ -35,6 +35,14 @@ def test_there_and_back(context, transposed, slices):
     assert_close(forward.inverted()(spectrum), mine)
 
 
+def test_from_pencils_to_pencils(context):
+    assert mpi.pencil((8, 6, 5), 3, 6, rows=2) == (slice(4, 8), slice(0, 2), slice(0, 5))
+    rows, columns = (mpi.pencil(SHAPE, COMM.rank, COMM.size, axis) for axis in (2, 0))
+    plan = mpi.Plan(COMM, SHAPE, "c16", context=context, input_slices=rows, output_slices=columns)
+    assert_close(plan(FIELD[rows] + 0j), np.fft.fftn(FIELD)[columns])
+    assert {one.busy_ranks for one in plan.report.passes} == {COMM.size}
+
+
 def test_each_rank_may_change_its_arrays_layout():
     plan = mpi.Plan(COMM, SHAPE, "c16")
     mine, expected = FIELD[plan.input_slices] + 0j, np.fft.fftn(FIELD)[plan.output_slices]

@@ -32,7 +32,10 @@ class Memory:
 
 @dataclass(frozen=True)
 class Pass:
-    """One sweep over the data. Times are 0 until it has run."""
+    """One sweep over the data. Times are 0 until it has run.
+
+    Under MPI, `grid` counts the shares along each axis, and the last three are of the rank with the largest.
+    """
 
     axes: tuple[int, ...]
     description: str
@@ -43,6 +46,11 @@ class Pass:
     read_seconds: float
     compute_seconds: float
     write_seconds: float
+    busy_ranks: int = 1
+    grid: tuple[int, ...] = ()
+    peers: int = 0
+    messages: int = 0
+    message_bytes: int = 0
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,7 @@ __all__ = [
     "PoissonPlan",
     "SpectrumPlan",
     "context",
+    "pencil",
     "slab",
 ]
 
@@ -65,6 +66,20 @@ def context(comm: MPI.Intracomm, **resources: Unpack[Resources]) -> Context:
 def slab(shape: Integers, rank: SupportsIndex, ranks: SupportsIndex, axis: SupportsIndex = 0) -> Slices:
     """The share of `rank` when the shape is cut along `axis` as evenly as it can be."""
     return tuple(map(slice, *_native.slab(integers(shape), *integers([rank, ranks, axis]))))
+
+
+def pencil(
+    shape: Integers,
+    rank: SupportsIndex,
+    ranks: SupportsIndex,
+    axis: SupportsIndex = -1,
+    rows: SupportsIndex = 0,
+) -> Slices:
+    """The share of `rank` in pencils that are whole along `axis`.
+
+    The first other axis is cut into `rows`, and the second into `ranks // rows`. The default is the squarest.
+    """
+    return tuple(map(slice, *_native.pencil(integers(shape), *integers([rank, ranks, axis, rows]))))
 
 
 class _OneToOne(Collective, _plans.OneToOne):

@@ -81,6 +81,7 @@ struct MpiCalls {
   Options (*share_node)(int communicator, const Options& options);
   AnyPlan (*plan)(Context& context, int communicator, const Job& job, const RankBoxes& boxes);
   Box (*slab)(const Shape& shape, int rank, int ranks, int axis);
+  Box (*pencil)(const Shape& shape, int rank, int ranks, int axis, int rows);
 };
 
 }  // namespace bigfft::python

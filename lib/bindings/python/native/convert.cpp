@@ -14,7 +14,8 @@ std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uin
 nb::object pass_of(const PassReport& pass) {
   return result_class("Pass")(to_tuple(pass.axes), pass.description, pass.tiles, to_tuple(pass.tile),
                               pass.bytes, pass.seconds, pass.read_seconds, pass.compute_seconds,
-                              pass.write_seconds);
+                              pass.write_seconds, pass.busy_ranks, to_tuple(pass.grid), pass.peers,
+                              pass.messages, pass.message_bytes);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ AnyPlan plan_across(Context& context, int handle, const Job& job, const RankBoxe
       job);
 }
 
-MpiCalls calls{share_node, plan_across, mpi::slab};
+MpiCalls calls{share_node, plan_across, mpi::slab, mpi::pencil};
 PyModuleDef definition{
     PyModuleDef_HEAD_INIT, "_native_mpi", nullptr, -1, nullptr, nullptr, nullptr, nullptr, nullptr};
 

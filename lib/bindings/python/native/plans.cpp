@@ -141,6 +141,10 @@ void bind_ranks(nb::module_& module) {
     const Box box = mpi_calls().slab(shape, rank, ranks, axis);
     return std::pair(box.begin, box.end);
   });
+  module.def("pencil", [](const Shape& shape, int rank, int ranks, int axis, int rows) {
+    const Box box = mpi_calls().pencil(shape, rank, ranks, axis, rows);
+    return std::pair(box.begin, box.end);
+  });
 }
 
 void bind_context(nb::module_& module) {
