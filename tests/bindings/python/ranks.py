@@ -130,7 +130,7 @@ def test_mistakes_in_resources_and_operations(context):
         ValueError, "mirror", lambda: mpi.ConvolutionPlan(COMM, 9, "f8", [1], on_rank(1, "mirror", "zero"))
     )
     tiny = mpi.context(COMM, backend="cpu", device_memory=on_rank(1, 100, None))
-    assert_all_raise(bigfft.BudgetTooSmall, "memory", lambda: mpi.Plan(COMM, SHAPE, "f8", context=tiny))
+    assert_all_raise(bigfft.BudgetTooSmall, "budget", lambda: mpi.Plan(COMM, SHAPE, "f8", context=tiny))
     with pytest.raises(ValueError, match="intracommunicator"):
         mpi.Plan(MPI.COMM_NULL, SHAPE, "f8")
 

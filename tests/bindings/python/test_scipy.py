@@ -26,7 +26,7 @@ def test_the_rest_is_declined():
         scipy.fft.dct(x)
         scipy.fft.fft(x[:9])
         assert scipy.fft.fft(x.astype(np.longdouble)).dtype == np.clongdouble
-        assert scipy.fft.fft(np.ones(2**16))[0] == 2**16
+        assert scipy.fft.fft(np.ones(65537))[0] == pytest.approx(65537)  # A prime cannot be split.
         with pytest.raises(ValueError, match="unique"):
             scipy.fft.fftn(x, axes=(0, 0))
         with pytest.raises(NotImplementedError):
