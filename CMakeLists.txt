@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(bigfft VERSION 0.1.0 DESCRIPTION "FFTs too large for the GPU, or for RAM" LANGUAGES C CXX)
+project(bigfft VERSION 0.2.0 DESCRIPTION "FFTs too large for the GPU, or for RAM" LANGUAGES C CXX)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Dependencies)

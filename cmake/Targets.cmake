@@ -39,7 +39,7 @@ function(bigfft_public_library target alias)
   add_library(${target} SHARED ${ARGN})
   add_library(bigfft::${alias} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   # A project without C++ cannot take this feature, so bigfftConfig.cmake adds it to the installed targets.
   target_compile_features(${target} PUBLIC "$<BUILD_INTERFACE:cxx_std_20>")
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>")

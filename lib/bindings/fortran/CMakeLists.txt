@@ -18,7 +18,7 @@ function(bigfft_fortran_library target alias)
   add_library(${target} SHARED ${ARGN})
   add_library(bigfft::${alias} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY}>")
   target_link_libraries(${target} PRIVATE "$<BUILD_INTERFACE:bigfft_fortran_shared_code>")
   target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
