@@ -28,7 +28,6 @@ class ArrayBench {
   const Block& block(Place place, Role role, Index bytes);
   void release_arrays() { blocks_.clear(); }
 
- private:
   /// An input and the output that it must give.
   struct Job {
     Separable input;
@@ -38,9 +37,10 @@ class ArrayBench {
   };
   /// Makes a plan for two arrays, and returns a run of it.
   using Planner = std::function<std::function<Report()>(void*, void*)>;
-
-  static Job job_of(const Problem& problem);
   Measurement measure(const std::string& name, const Job& job, Place place, const Planner& planner);
+
+ private:
+  static Job job_of(const Problem& problem);
 
   const Settings& settings_;
   std::map<std::pair<Place, Role>, Block> blocks_;

@@ -51,8 +51,12 @@ Transform plan_fftw(const Problem& problem, void* input, void* output, int threa
   fftwf_init_threads();
   fftwf_plan_with_nthreads(threads);
   fftwf_set_timelimit(plan_seconds);
+  const std::vector<fftwf_r2r_kind> cosines(rank, FFTW_REDFT10);
   const std::shared_ptr<fftwf_plan_s> plan(
-      is_complex(problem.type)
+      problem.kinds == std::vector{Kind::dct2}
+          ? fftwf_plan_r2r(rank, lengths.data(), static_cast<float*>(input), static_cast<float*>(output),
+                           cosines.data(), FFTW_MEASURE)
+      : is_complex(problem.type)
           ? fftwf_plan_dft(rank, lengths.data(), static_cast<fftwf_complex*>(input), spectrum, FFTW_FORWARD,
                            FFTW_MEASURE)
           : fftwf_plan_dft_r2c(rank, lengths.data(), static_cast<float*>(input), spectrum, FFTW_MEASURE),

@@ -135,6 +135,14 @@ def with_scipy(trial: Trial) -> Result:
     return {"samples": samples, "error": volume.error(result, np.fft.fft)}
 
 
+def with_scipy_dct(trial: Trial) -> Result:
+    import scipy.fft
+
+    volume = Separable(trial.length, "real")
+    samples, result = trial.time(partial(scipy.fft.dctn, volume.array(), workers=trial.threads))
+    return {"samples": samples, "error": volume.error(result, scipy.fft.dct)}
+
+
 def with_cupy(trial: Trial) -> Result:
     import cupy
 
@@ -249,6 +257,7 @@ PEERS = {
     "h5py-gzip": Peer("h5py with SciPy", ["gzip"], partial(with_h5py, gzip=True), 512, 2),
     "mkl-two-cores": Peer("MKL", ["cpu-two-cores"], with_mkl, 512, 2),
     "scipy-two-cores": Peer("SciPy", ["cpu-two-cores"], with_scipy, 512, 2),
+    "scipy-dct": Peer("SciPy", ["cpu-dct"], with_scipy_dct, 512, 2),
 }
 
 

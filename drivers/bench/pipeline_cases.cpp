@@ -129,7 +129,7 @@ class FftwAdvection {
     for (int i = 0; i < 6; ++i) fftw_execute_dft_c2r(inverse_.get(), modes(i), values(i));
     loop(flow::cross_product(), Type::float64, work_, first);
     for (int i = 0; i < 3; ++i) fftw_execute_dft_r2c(forward_.get(), values(i), modes(i));
-    loop(flow::projection(n_), Type::complex128, first,
+    loop(flow::projection(n_, n_), Type::complex128, first,
          {outputs[0].address, outputs[1].address, outputs[2].address});
     return {};
   }
@@ -200,10 +200,24 @@ Row beside_its_transforms(const Settings& settings, ArrayBench& arrays, const Pi
   return row;
 }
 
+Row truncated_beside_whole(const Settings& settings) {
+  const Index n = settings.length(384);
+  const Index modes = n * 2 / 3;
+  const Options options{.backend = settings.backend, .device_memory = settings.budget(256 * MiB)};
+  // The spectra are those of the coarser grid, so they stand for a weaker vortex on the finer one.
+  const KnownResult truncated =
+      vortex(modes, std::pow(static_cast<double>(modes) / static_cast<double>(n), 3));
+  Row row{time_pipeline(settings, flow::advection(n, modes), truncated, options, Place::pinned),
+          time_pipeline(settings, flow::advection(n, n), vortex(n), options, Place::pinned),
+          settings.backend == Backend::cuda ? 0.6 : 0};
+  row.baseline->name = "whole spectra";
+  return row;
+}
+
 Row advection_beside_fftw(const Settings& settings) {
   constexpr int threads = 2;
   const Index n = settings.length(256);
-  Row row{time_pipeline(settings, flow::advection(n), vortex(n),
+  Row row{time_pipeline(settings, flow::advection(n, n), vortex(n),
                         {.backend = Backend::cpu, .threads = threads}, Place::pageable),
           time_known(settings, vortex(n, std::pow(n, 6)), Place::pageable,
                      [&]() -> ManyToMany { return FftwAdvection(n, threads, settings.plan_seconds); }),
@@ -220,13 +234,16 @@ std::vector<Case> pipeline_cases(const Settings& settings, ArrayBench& arrays) {
   return {
       {"advection", "gpu", "The advection term of 512^3 float64, pinned, 256 MiB budget",
        [&, n] {
-         return beside_its_transforms(settings, arrays, flow::advection(n), vortex(n), {3, 6, 24, 0.85});
+         return beside_its_transforms(settings, arrays, flow::advection(n, n), vortex(n), {3, 6, 24, 0.85});
        }},
       {"forces", "gpu", "Three forces from one density of 512^3 float64, pinned, 256 MiB budget",
        [&, n] {
          return beside_its_transforms(settings, arrays, forces_from_density(n), density_wave(n),
                                       {1, 3, 12, 0.9});
        }},
+      {"advection-modes", "gpu",
+       "The advection term of 384^3 float64 with 256^3 modes, pinned, 256 MiB budget",
+       [&] { return truncated_beside_whole(settings); }},
       {"cpu-advection", "cpu", "The advection term of 256^3 float64 on two CPU cores",
        [&] { return advection_beside_fftw(settings); }},
   };

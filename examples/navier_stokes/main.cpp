@@ -9,10 +9,10 @@
 
 int main(int argc, char** argv) try {
   const bool on_gpu = argc > 1 && std::string(argv[1]) == "cuda";
-  // The budget is smaller than the three spectra, so the work goes through in tiles.
+  // The budget is smaller than the three fields, so the work goes through in tiles.
   bigfft::Context context(
       {.backend = on_gpu ? bigfft::Backend::cuda : bigfft::Backend::cpu, .device_memory = 256 << 10});
-  const bigfft::Pipeline steps = flow::right_hand_side(flow::points, flow::viscosity);
+  const bigfft::Pipeline steps = flow::right_hand_side(flow::points, flow::kept_modes, flow::viscosity);
   const bigfft::PipelinePlan plan = context.plan(steps);
   std::cout << bigfft::describe(plan.report()) << '\n';
   const flow::Domain domain{{{0, 0, 0}, steps.spectrum_shape()},

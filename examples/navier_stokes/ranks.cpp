@@ -20,7 +20,8 @@ int main(int argc, char** argv) {
   try {
     bigfft::Context context(bigfft::mpi::share_node(MPI_COMM_WORLD));
     const bigfft::mpi::PipelinePlan plan(
-        context, MPI_COMM_WORLD, flow::right_hand_side(flow::points, flow::viscosity), {.transposed = true});
+        context, MPI_COMM_WORLD, flow::right_hand_side(flow::points, flow::kept_modes, flow::viscosity),
+        {.transposed = true});
     right = flow::follow_vortices({plan.spectrum_box(),
                                    [&](const auto& in, const auto& out) { plan.execute(in, out); },
                                    sum_over_ranks, rank == 0});

@@ -6,14 +6,15 @@
 // side 2 pi. P takes away the divergence, as the pressure does.
 namespace flow {
 
-/// Each of these makes three components from three, or from two vectors' six.
-bigfft::TileFunction curl(bigfft::Index n);
+/// Each of these makes three components from three, or from two vectors' six. Spectra have `modes`^3 modes.
+bigfft::TileFunction curl(bigfft::Index modes);
 bigfft::TileFunction cross_product();
 /// P, on the modes that the product cannot alias. The others become 0.
-bigfft::TileFunction projection(bigfft::Index n);
+bigfft::TileFunction projection(bigfft::Index n, bigfft::Index modes);
 
-/// Both take the spectra of the velocity's components, and give three spectra.
-bigfft::Pipeline advection(bigfft::Index n);
-bigfft::Pipeline right_hand_side(bigfft::Index n, double viscosity);
+/// Both take the spectra of the velocity's components, and give three spectra. With 2 n / 3 modes, which
+/// is the 3/2 rule, the result is that of whole spectra, from less than a third of the values.
+bigfft::Pipeline advection(bigfft::Index n, bigfft::Index modes);
+bigfft::Pipeline right_hand_side(bigfft::Index n, bigfft::Index modes, double viscosity);
 
 }  // namespace flow

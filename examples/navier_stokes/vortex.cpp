@@ -21,7 +21,7 @@ void for_each_mode(const bigfft::Box& box, Visit visit) {
   for (Index i = box.begin[0]; i < box.end[0]; ++i) {
     for (Index j = box.begin[1]; j < box.end[1]; ++j) {
       for (Index k = box.begin[2]; k < box.end[2]; ++k)
-        visit(offset++, Vector{wavenumber(i, points), wavenumber(j, points), static_cast<double>(k)});
+        visit(offset++, Vector{wavenumber(i, kept_modes), wavenumber(j, kept_modes), static_cast<double>(k)});
     }
   }
 }
@@ -68,9 +68,7 @@ Velocity evolved(const Domain& domain, Velocity u, double time, int steps) {
 template <class Term>
 double mean(const Domain& domain, Term term) {
   double sum = 0;
-  for_each_mode(domain.modes, [&](Index at, const Vector& k) {
-    sum += (k[2] == 0 || 2 * k[2] == points ? 1 : 2) * term(at, k);
-  });
+  for_each_mode(domain.modes, [&](Index at, const Vector& k) { sum += (k[2] == 0 ? 1 : 2) * term(at, k); });
   return domain.sum_over_ranks(sum) / (cells * cells);
 }
 

@@ -5,6 +5,7 @@
 namespace flow {
 
 constexpr bigfft::Index points = 24;  ///< Along each axis.
+constexpr bigfft::Index kept_modes = 16;
 constexpr double viscosity = 0.01;
 
 /// How the solver reaches the whole grid, from one process or from several.

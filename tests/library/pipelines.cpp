@@ -96,7 +96,7 @@ TEST_CASE("The advection term and three forces take three passes", "[cpu][pipeli
       REQUIRE(moved == bytes);
       CHECK_THAT(report.passes[1].description, Says(middle));
     };
-    check(flow::advection(n), {9 * spectrum, 9 * spectrum, 6 * spectrum}, "cross product");
+    check(flow::advection(n, n), {9 * spectrum, 9 * spectrum, 6 * spectrum}, "cross product");
     check(forces, {field + spectrum, 4 * spectrum, 3 * spectrum + 3 * field}, "gradient");
   }
 }
