@@ -24,15 +24,30 @@ Options to_options(const bigfft_options* options) {
           .host_memory = given.host_memory};
 }
 
-Field to_field(const bigfft_field* field) {
+Grid to_grid(const bigfft_field* field) {
   const bigfft_field& given = required(field, "field");
+  const int count = given.axis_count > 0 ? given.axis_count : given.rank;
   return {.shape = list(given.shape, given.rank, "shape"),
           .type = to_type(given.type, "type"),
           .axes = list(given.axes, given.axis_count, "axes"),
-          .spacing =
-              optional_list(given.spacing, given.axis_count > 0 ? given.axis_count : given.rank, "spacing"),
-          .input_strides = optional_list(given.strides, given.rank, "strides"),
-          .on_device = given.on_device};
+          .on_device = given.on_device,
+          .kinds = enumerators(optional_list(given.kinds, count, "kinds"), Kind::dst4, "one of kinds"),
+          .modes = optional_list(given.modes, count, "modes")};
+}
+
+Shape strides_of(const bigfft_field* field) { return optional_list(field->strides, field->rank, "strides"); }
+
+Field to_field(const bigfft_field* field) {
+  const Grid grid = to_grid(field);
+  if (!grid.kinds.empty() || !grid.modes.empty())
+    throw InvalidArgument("a field's kinds and modes are only for a transform or a pipeline");
+  return {.shape = grid.shape,
+          .type = grid.type,
+          .axes = grid.axes,
+          .spacing = optional_list(field->spacing, field->axis_count > 0 ? field->axis_count : field->rank,
+                                   "spacing"),
+          .input_strides = strides_of(field),
+          .on_device = grid.on_device};
 }
 
 Field to_field(const bigfft_field* field, const bigfft_operation* operation) {
@@ -45,7 +60,7 @@ Field to_field(const bigfft_field* field, const bigfft_operation* operation) {
 }
 
 Problem to_problem(const bigfft_field* field, const bigfft_transform* transform) {
-  const Field grid = to_field(field);
+  const Grid grid = to_grid(field);
   const bigfft_transform given = or_default(transform);
   const Shape spectrum_strides = optional_list(given.spectrum_strides, field->rank, "spectrum_strides");
   return {.shape = grid.shape,
@@ -53,12 +68,14 @@ Problem to_problem(const bigfft_field* field, const bigfft_transform* transform)
           .axes = grid.axes,
           .direction = given.inverse ? Direction::inverse : Direction::forward,
           .norm = enumerator(given.norm, Norm::forward, "norm"),
-          .input_strides = given.inverse ? spectrum_strides : grid.input_strides,
-          .output_strides = given.inverse ? grid.input_strides : spectrum_strides,
+          .input_strides = given.inverse ? spectrum_strides : strides_of(field),
+          .output_strides = given.inverse ? strides_of(field) : spectrum_strides,
           .resize_from = optional_list(given.resize_from, field->rank, "resize_from"),
           .in_place = given.in_place,
           .overwrite_input = given.overwrite_input,
-          .on_device = grid.on_device};
+          .on_device = grid.on_device,
+          .kinds = grid.kinds,
+          .modes = grid.modes};
 }
 
 Operator to_operator(bigfft_tile_function function, void* user) {
@@ -76,7 +93,7 @@ Operation to_operation(const bigfft_operation* operation) {
     case BIGFFT_FILTER:
       return Filter{optional(given.gaussian), optional(given.lowpass), optional(given.highpass)};
     case BIGFFT_POISSON:
-      return Poisson{};
+      return to_poisson(given);
     case BIGFFT_CONVOLUTION:
       return Convolution{.kernel = given.kernel,
                          .kernel_shape = list(given.kernel_shape, given.kernel_rank, "kernel_shape"),

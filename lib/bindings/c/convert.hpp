@@ -85,8 +85,25 @@ Enum enumerator(int value, Enum last, const char* name) {
   return static_cast<Enum>(value);
 }
 
+template <class Enum>
+std::vector<Enum> enumerators(const std::vector<int>& values, Enum last, const char* name) {
+  std::vector<Enum> result;
+  result.reserve(values.size());
+  for (const int value : values) result.push_back(enumerator(value, last, name));
+  return result;
+}
+
+/// From an operation on arrays or on files.
+template <class Given>
+Poisson to_poisson(const Given& given) {
+  return {enumerators(list(given.ends, given.end_count, "ends"), Ends::free, "one of ends"),
+          enumerator(given.stencil, Stencil::fd2, "stencil"), given.screening};
+}
+
 Type to_type(bigfft_type type, const char* name);
 Options to_options(const bigfft_options* options);
+Grid to_grid(const bigfft_field* field);
+Shape strides_of(const bigfft_field* field);
 Field to_field(const bigfft_field* field);
 Field to_field(const bigfft_field* field, const bigfft_operation* operation);
 Problem to_problem(const bigfft_field* field, const bigfft_transform* transform);

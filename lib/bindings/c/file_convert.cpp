@@ -11,14 +11,16 @@ std::string text(const char* given, const char* otherwise = "") {
 
 FileTransform to_transform(const bigfft_file_operation& given) {
   if (given.gaussian || given.lowpass || given.highpass || given.kernel || given.function || given.bins ||
-      given.plot)
+      given.plot || given.ends || given.stencil || given.screening != 0)
     throw InvalidArgument("the operation has members that a transform does not take; set its kind");
-  FileTransform transform{.inverse = given.inverse,
-                          .real = given.real,
-                          .full = given.full,
-                          .resize = given.resize,
-                          .shift = optional(given.shift),
-                          .verify = given.verify};
+  FileTransform transform{
+      .inverse = given.inverse,
+      .real = given.real,
+      .full = given.full,
+      .resize = given.resize,
+      .shift = optional(given.shift),
+      .verify = given.verify,
+      .kinds = enumerators(list(given.kinds, given.kind_count, "kinds"), Kind::dst4, "one of kinds")};
   if (given.norm != nullptr) transform.norm = enumerator(*given.norm, Norm::forward, "norm");
   return transform;
 }
@@ -65,7 +67,7 @@ FileOperation to_file_operation(const bigfft_file_operation* operation) {
     case BIGFFT_FILTER:
       return Filter{optional(given.gaussian), optional(given.lowpass), optional(given.highpass)};
     case BIGFFT_POISSON:
-      return Poisson{};
+      return to_poisson(given);
     case BIGFFT_CONVOLUTION:
       return FileConvolution{.kernel = &required(given.kernel, "kernel"),
                              .kernel_dataset = text(given.kernel_dataset),

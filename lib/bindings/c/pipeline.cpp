@@ -63,10 +63,8 @@ bigfft_array array_at(const std::vector<ArrayLayout>& arrays, int index, const s
 bigfft_status bigfft_pipeline_create(const bigfft_field* field, bigfft_pipeline** pipeline) {
   return barrier([&] {
     auto& result = cleared(pipeline);
-    const Field grid = to_field(field);
-    result = new bigfft_pipeline{
-        Pipeline({.shape = grid.shape, .type = grid.type, .axes = grid.axes, .on_device = grid.on_device}),
-        grid.input_strides};
+    const Grid grid = to_grid(field);
+    result = new bigfft_pipeline{Pipeline(grid), strides_of(field)};
   });
 }
 

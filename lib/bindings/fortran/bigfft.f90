@@ -12,6 +12,11 @@ module bigfft
   public :: bigfft_norm_backward, bigfft_norm_ortho, bigfft_norm_forward
   public :: bigfft_backend_auto, bigfft_backend_cuda, bigfft_backend_cpu
   public :: bigfft_boundary_zero, bigfft_boundary_wrap, bigfft_boundary_reflect
+  public :: bigfft_dft, bigfft_dct1, bigfft_dct2, bigfft_dct3, bigfft_dct4
+  public :: bigfft_dst1, bigfft_dst2, bigfft_dst3, bigfft_dst4
+  public :: bigfft_ends_periodic, bigfft_ends_neumann, bigfft_ends_dirichlet
+  public :: bigfft_ends_dirichlet_neumann, bigfft_ends_neumann_dirichlet, bigfft_ends_free
+  public :: bigfft_stencil_spectral, bigfft_stencil_fd2
   public :: bigfft_kib, bigfft_mib, bigfft_gib
   public :: bigfft_options, bigfft_field, bigfft_box, bigfft_memory, bigfft_report, bigfft_shell
   public :: bigfft_operation, bigfft_filter, bigfft_poisson, bigfft_convolution

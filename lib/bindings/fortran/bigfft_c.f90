@@ -19,6 +19,7 @@ module bigfft_c
     type(c_ptr) :: axes = c_null_ptr, spacing = c_null_ptr
     type(c_ptr) :: strides = c_null_ptr
     logical(c_bool) :: on_device = .false.
+    type(c_ptr) :: kinds = c_null_ptr, modes = c_null_ptr
   end type
 
   type, bind(c) :: c_transform
@@ -51,6 +52,10 @@ module bigfft_c
     integer(c_int) :: whole_axis_count = 0
     type(c_ptr) :: whole_axes = c_null_ptr
     logical(c_bool) :: keep_kernel = .false.
+    integer(c_int) :: end_count = 0
+    type(c_ptr) :: ends = c_null_ptr
+    integer(c_int) :: stencil = 0
+    real(c_double) :: screening = 0
   end type
 
   type, bind(c) :: c_tile

@@ -12,6 +12,11 @@ module bigfft_types
     enumerator :: bigfft_norm_backward = 0, bigfft_norm_ortho, bigfft_norm_forward
     enumerator :: bigfft_backend_auto = 0, bigfft_backend_cuda, bigfft_backend_cpu
     enumerator :: bigfft_boundary_zero = 0, bigfft_boundary_wrap, bigfft_boundary_reflect
+    enumerator :: bigfft_dft = 0, bigfft_dct1, bigfft_dct2, bigfft_dct3, bigfft_dct4
+    enumerator :: bigfft_dst1, bigfft_dst2, bigfft_dst3, bigfft_dst4
+    enumerator :: bigfft_ends_periodic = 0, bigfft_ends_neumann, bigfft_ends_dirichlet
+    enumerator :: bigfft_ends_dirichlet_neumann, bigfft_ends_neumann_dirichlet, bigfft_ends_free
+    enumerator :: bigfft_stencil_spectral = 0, bigfft_stencil_fd2
     enumerator :: filter_kind = 1, poisson_kind, convolution_kind, operator_kind
   end enum
 
@@ -65,7 +70,8 @@ module bigfft_types
     private
     integer(c_int) :: type = 0
     integer(c_int64_t), allocatable :: shape(:), strides(:), other_strides(:)  ! Of the spectrum or the output.
-    integer(c_int), allocatable :: axes(:)
+    integer(c_int), allocatable :: axes(:), kinds(:)
+    integer(c_int64_t), allocatable :: modes(:)
     real(c_double), allocatable :: spacing(:)
     logical(c_bool) :: on_device = .false.
     integer(c_int), allocatable :: whole_axes(:)  ! The operator's, which need the rank to be put in C's order.
@@ -78,6 +84,7 @@ module bigfft_types
     real(c_double), allocatable :: gaussian, lowpass, highpass
     type(c_array) :: kernel
     integer(c_int), allocatable :: whole_axes(:)  ! As the caller counts them.
+    integer(c_int), allocatable :: ends(:)
     character(80) :: mistake = ""
   end type
 
@@ -92,11 +99,11 @@ module bigfft_types
 
 contains
 
-  ! A real field's spectrum is halved along the first of `axes`. Strides are in elements.
-  type(bigfft_field) function bigfft_new_field(shape, type, axes, spacing, strides, on_device) result(field)
+  ! A real field's spectrum is halved along the first of `axes` whose kind is the DFT. Strides are in elements.
+  type(bigfft_field) function bigfft_new_field(shape, type, axes, spacing, strides, on_device, kinds, modes) result(field)
     type(*), intent(in) :: shape(..)
     integer, intent(in) :: type
-    type(*), intent(in), optional :: axes(..), spacing(..), strides(..)
+    type(*), intent(in), optional :: axes(..), spacing(..), strides(..), kinds(..), modes(..)
     logical, intent(in), optional :: on_device
     integer :: rank, count
 
@@ -117,6 +124,15 @@ contains
       allocate (field%spacing, source=numbers(spacing))
       if (size(field%spacing) == 1) field%spacing = spread(field%spacing(1), 1, count)
       if (size(field%spacing) /= count) field%mistake = "spacing needs one value, or one for each transformed axis"
+    end if
+    if (present(kinds)) then
+      allocate (field%kinds, source=int(integers(kinds, longest_axis), c_int))
+      if (size(field%kinds) == 1) field%kinds = spread(field%kinds(1), 1, count)
+      if (size(field%kinds) /= count) field%mistake = "kinds needs one value, or one for each transformed axis"
+    end if
+    if (present(modes)) then
+      allocate (field%modes, source=integers(modes, longest_axis))
+      if (size(field%modes) /= count) field%mistake = "modes needs one whole number for each transformed axis"
     end if
     if (present(strides)) then
       allocate (field%strides, source=integers(strides, largest_exact))
@@ -178,8 +194,18 @@ contains
     end subroutine
   end function
 
-  type(bigfft_operation) function bigfft_poisson() result(operation)
+  type(bigfft_operation) function bigfft_poisson(boundary, stencil, screening) result(operation)
+    type(*), intent(in), optional :: boundary(..), screening(..)
+    integer, intent(in), optional :: stencil
     operation%plain%kind = poisson_kind
+    if (present(stencil)) operation%plain%stencil = stencil
+    if (present(boundary)) then
+      allocate (operation%ends, source=int(integers(boundary, longest_axis), c_int))
+      if (size(operation%ends) == 0) operation%mistake = "boundary takes bigfft_ends_ constants"
+    end if
+    if (.not. present(screening)) return
+    operation%plain%screening = sum(numbers(screening))
+    if (size(numbers(screening)) /= 1) operation%mistake = "screening takes one number"
   end function
 
   type(bigfft_operation) function bigfft_convolution_r4(kernel, boundary, keep_kernel) result(operation)
@@ -292,6 +318,8 @@ contains
     if (allocated(field%axes)) plain%axes = c_loc(field%axes)
     if (allocated(field%spacing)) plain%spacing = c_loc(field%spacing)
     if (allocated(field%strides)) plain%strides = c_loc(field%strides)
+    if (allocated(field%kinds)) plain%kinds = c_loc(field%kinds)
+    if (allocated(field%modes)) plain%modes = c_loc(field%modes)
   end function
 
   type(c_operation) function operation_to_c(operation, pair) result(plain)
@@ -306,6 +334,8 @@ contains
     if (allocated(operation%highpass)) plain%highpass = c_loc(operation%highpass)
     if (allocated(pair%whole_axes)) plain%whole_axis_count = size(pair%whole_axes)
     if (plain%whole_axis_count > 0) plain%whole_axes = c_loc(pair%whole_axes)
+    if (allocated(operation%ends)) plain%end_count = size(operation%ends)
+    if (allocated(operation%ends)) plain%ends = c_loc(operation%ends)
     plain%kernel_rank = operation%kernel%rank
     plain%kernel_shape = c_loc(operation%kernel%box%end)
     plain%kernel_type = operation%kernel%type

@@ -40,6 +40,29 @@ typedef int bigfft_backend;
 enum { BIGFFT_BACKEND_AUTO, BIGFFT_BACKEND_CUDA, BIGFFT_BACKEND_CPU };
 typedef int bigfft_boundary;
 enum { BIGFFT_BOUNDARY_ZERO, BIGFFT_BOUNDARY_WRAP, BIGFFT_BOUNDARY_REFLECT };
+typedef int bigfft_kind;
+enum {
+  BIGFFT_DFT,
+  BIGFFT_DCT1,
+  BIGFFT_DCT2,
+  BIGFFT_DCT3,
+  BIGFFT_DCT4,
+  BIGFFT_DST1,
+  BIGFFT_DST2,
+  BIGFFT_DST3,
+  BIGFFT_DST4
+};
+typedef int bigfft_ends;
+enum {
+  BIGFFT_ENDS_PERIODIC,
+  BIGFFT_ENDS_NEUMANN,
+  BIGFFT_ENDS_DIRICHLET,
+  BIGFFT_ENDS_DIRICHLET_NEUMANN,
+  BIGFFT_ENDS_NEUMANN_DIRICHLET,
+  BIGFFT_ENDS_FREE
+};
+typedef int bigfft_stencil;
+enum { BIGFFT_STENCIL_SPECTRAL, BIGFFT_STENCIL_FD2 };
 
 typedef struct bigfft_options {
   bigfft_backend backend;
@@ -59,6 +82,9 @@ typedef struct bigfft_field {
   const double* spacing;  /* One for each transformed axis. A plain transform has no use for it. */
   const int64_t* strides; /* In elements. NULL strides, here and below, mean a dense array in C order. */
   bool on_device; /* The arrays will be in device memory, so the plan needs no staging and can enqueue. */
+  /* For a transform or a pipeline: one for each transformed axis. */
+  const bigfft_kind* kinds;
+  const int64_t* modes;
 } bigfft_field;
 
 /* How to get from a field to its spectrum, or back. The field is described alike in both directions. */
@@ -114,6 +140,11 @@ typedef struct bigfft_operation {
       whole_axes; /* No tile is cut along these. It may be along any other, a vector's components too. */
   /* BIGFFT_CONVOLUTION. The plan transforms the kernel once, when it is made, and never reads it again. */
   bool keep_kernel;
+  /* BIGFFT_POISSON. One pair of ends for all axes, or one for each transformed axis. */
+  int end_count;
+  const bigfft_ends* ends;
+  bigfft_stencil stencil;
+  double screening;
 } bigfft_operation;
 
 typedef struct bigfft_memory {

@@ -66,6 +66,14 @@ typedef struct bigfft_file_operation {
   /* BIGFFT_FILE_SPECTRUM, which writes CSV to the job's output. */
   int64_t bins;
   const char* plot;
+  /* BIGFFT_FILE_TRANSFORM. One kind for all axes, or one for each transformed axis, ascending. */
+  int kind_count;
+  const bigfft_kind* kinds;
+  /* BIGFFT_POISSON. The same for the ends. */
+  int end_count;
+  const bigfft_ends* ends;
+  bigfft_stencil stencil;
+  double screening;
 } bigfft_file_operation;
 
 /* Runs an operation from file to file, through disk if the data exceeds `host_memory`. The output

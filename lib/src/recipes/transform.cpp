@@ -88,7 +88,8 @@ Job transform_job(const Sequence& sequence) {
   const bool inverse = sequence.direction == Direction::inverse;
   if (sequence.lengths.size() != count)
     throw InvalidArgument(fmt::format("there are {} lengths for {} axes", sequence.lengths.size(), count));
-  if (real && count == 0) throw InvalidArgument("a real transform needs at least one axis");
+  if (real && count == 0 && sequence.kinds.empty())
+    throw InvalidArgument("a real transform needs at least one axis");
   if (count > Pipeline::max_steps)
     throw InvalidArgument(fmt::format("{} axes are listed; the limit is {}", count, Pipeline::max_steps));
 

@@ -5,15 +5,22 @@ import sys
 
 import pytest
 import scipy.fft
+from scipy.fft._pocketfft import realtransforms
 
 import bigfft
 
 MODULES = [
     "scipy.fft.tests.test_basic",
     "scipy.fft.tests.test_multithreading",
+    "scipy.fft.tests.test_real_transforms",
     "scipy.fft._pocketfft.tests.test_basic",
+    "scipy.fft._pocketfft.tests.test_real_transforms",
 ]
 TRANSFORMS = ["fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn"]
+
+# Their tests use these as parameters and keys, so they are replaced before those are imported.
+for name in "dct", "idct", "dst", "idst", "dctn", "idctn", "dstn", "idstn":
+    setattr(realtransforms, name, getattr(scipy.fft, name))
 
 
 class ThroughBigfft:

@@ -23,7 +23,7 @@ def test_transforms_are_served(name):
 def test_the_rest_is_declined():
     backend, x = bigfft.ScipyBackend(min_size=10, device_memory="16K"), noise((12,))
     with scipy.fft.set_backend(backend):
-        scipy.fft.dct(x)
+        scipy.fft.hfft(x)
         scipy.fft.fft(x[:9])
         assert scipy.fft.fft(x.astype(np.longdouble)).dtype == np.clongdouble
         assert scipy.fft.fft(np.ones(65537))[0] == pytest.approx(65537)  # A prime cannot be split.
@@ -45,11 +45,11 @@ def test_only_overwrite_x_reuses_the_input():
 
 def test_one_line_serves_existing_code():
     x = noise((30, 20))
-    expected = scipy.signal.fftconvolve(x, x), scipy.fft.dct(x)
+    expected = scipy.signal.fftconvolve(x, x), scipy.fft.hfft(x)
     backend = bigfft.use_in_scipy(min_size=0)
     try:
         assert_close(scipy.signal.fftconvolve(x, x), expected[0])
-        assert_close(scipy.fft.dct(x), expected[1])
+        assert_close(scipy.fft.hfft(x), expected[1])
     finally:
         scipy.fft.set_global_backend("scipy", try_last=True)
     assert (backend.served, backend.declined) == (3, 1)

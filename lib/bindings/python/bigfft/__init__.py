@@ -14,6 +14,7 @@ from ._scipy import ScipyBackend, use_in_scipy
 from ._spectral import apply, convolve, poisson, spectrum
 from ._spectral import filter as filter
 from ._transforms import fftn, ifftn, irfftn, rfftn
+from ._trig import dctn, dstn, idctn, idstn
 
 __version__ = _native.version()
 
@@ -38,10 +39,14 @@ __all__ = [
     "apply",
     "clear_cache",
     "convolve",
+    "dctn",
+    "dstn",
     "estimate",
     "fftn",
     "files",
     "gpu_count",
+    "idctn",
+    "idstn",
     "ifftn",
     "irfftn",
     "next_fast_size",

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import os
 import re
 from collections.abc import Iterable
 from fractions import Fraction
@@ -11,12 +12,15 @@ import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import DTypeLike
 
-from ._jobs import Filter, Options, Shape
+from ._jobs import Filter, Names, Options, Poisson, Shape
 
 Flag = bool | np.bool_
 Integers = SupportsIndex | Iterable[SupportsIndex]
 Norm = Literal["backward", "ortho", "forward"] | None
 Boundary = Literal["zero", "wrap", "reflect"]
+Words = str | Iterable[str]
+"""One for all axes, or one for each: a list, or one text with commas as in the command."""
+Stencil = Literal["spectral", "fd2"]
 Spacing = SupportsFloat | Iterable[SupportsFloat]
 Size = SupportsInt | str | None
 
@@ -102,6 +106,29 @@ def norm_of(norm: Norm) -> str:
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError(f'norm is {norm!r}, but must be "backward", "ortho" or "forward"')
     return norm or "backward"
+
+
+def names_of(words: Words | None) -> Names:
+    if words is None:
+        return ()
+    return tuple(word.strip() for word in words.split(",")) if isinstance(words, str) else tuple(words)
+
+
+def modes_of(modes: Integers | None, axes: Shape) -> Shape:
+    counts = () if modes is None else integers(modes)
+    return counts * len(axes) if isinstance(modes, int | np.integer) else counts
+
+
+def poisson_of(boundary: Words, stencil: Stencil, screening: SupportsFloat) -> Poisson:
+    return Poisson(names_of(boundary), stencil, float(screening))
+
+
+def threads_of(workers: int) -> int:
+    """SciPy counts negative numbers back from the machine's CPUs."""
+    count = workers if workers >= 0 else workers + 1 + (os.cpu_count() or 1)
+    if count < 1:
+        raise ValueError("workers is out of range")
+    return count
 
 
 def spacing_of(spacing: Spacing) -> tuple[float, ...]:

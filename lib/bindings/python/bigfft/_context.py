@@ -10,8 +10,11 @@ from ._arguments import (
     Integers,
     Norm,
     Resources,
+    Words,
     integers,
     is_complex,
+    modes_of,
+    names_of,
     norm_of,
     options_of,
     some_axes_of,
@@ -57,6 +60,8 @@ class Context:
         inverse: Flag = False,
         in_place: Flag = False,
         on_device: Flag = False,
+        kind: Words | None = None,
+        modes: Integers | None = None,
     ) -> Plan: ...
     def plan(
         self,
@@ -68,18 +73,24 @@ class Context:
         inverse: Flag = False,
         in_place: Flag = False,
         on_device: Flag = False,
+        kind: Words | None = None,
+        modes: Integers | None = None,
     ) -> Plan | PipelinePlan:
         """Plans the transform of a field of this shape and type, or with `inverse` the one that yields it.
 
         A real field has a half spectrum, as from `rfftn`. `in_place` is for a real field in padded rows.
         Given a pipeline alone, it plans that. `on_device` reserves for arrays on the GPU, not on the host.
+        `kind` is "dft", "dct1" to "dct4" or "dst1" to "dst4", for all axes or for each. With `modes`, the
+        spectrum has only that many along each axis.
         """
         if isinstance(shape, Pipeline):
-            _check_alone(dtype, axes, norm, inverse, in_place)
+            _check_alone(dtype, axes, norm, inverse, in_place, kind, modes)
             return PipelinePlan(
                 self._runner, job_of(shape, self.backend), Placement(on_device=bool(on_device))
             )
-        return Plan(self._runner, problem_of(shape, dtype, axes, norm, inverse, in_place, on_device))
+        return Plan(
+            self._runner, problem_of(shape, dtype, axes, norm, inverse, in_place, on_device, kind, modes)
+        )
 
     def plan_convolution(
         self,
@@ -128,21 +139,33 @@ def estimate(
     inverse: Flag = False,
     in_place: Flag = False,
     on_device: Flag = False,
+    kind: Words | None = None,
+    modes: Integers | None = None,
     **resources: Unpack[Resources],
 ) -> Report:
     """The passes and memory of the plan that a context would make. Allocates no buffers, and needs no GPU."""
     if isinstance(shape, Pipeline):
-        _check_alone(dtype, axes, None, inverse, in_place)
+        _check_alone(dtype, axes, None, inverse, in_place, kind, modes)
         return _native.estimate(
             _jobs.placed(job_of(shape), Placement(on_device=bool(on_device))), options_of(resources)
         )
-    problem = problem_of(shape, dtype, axes, None, inverse, in_place, on_device)
+    problem = problem_of(shape, dtype, axes, None, inverse, in_place, on_device, kind, modes)
     return _native.estimate(problem, options_of(resources))
 
 
-def _check_alone(dtype: Any, axes: Integers | None, norm: Norm, inverse: Flag, in_place: Flag) -> None:
+def _check_alone(
+    dtype: Any,
+    axes: Integers | None,
+    norm: Norm,
+    inverse: Flag,
+    in_place: Flag,
+    kind: Words | None,
+    modes: Integers | None,
+) -> None:
     if dtype is not _NOT_GIVEN or axes is not None or norm is not None or inverse or in_place:
         raise TypeError("a pipeline has its own type and axes, and takes no norm, inverse or in_place")
+    if kind is not None or modes is not None:
+        raise TypeError("a pipeline gets its kind and modes when it is made")
 
 
 def problem_of(
@@ -153,6 +176,8 @@ def problem_of(
     inverse: Flag,
     in_place: Flag = False,
     on_device: Flag = False,
+    kind: Words | None = None,
+    modes: Integers | None = None,
 ) -> Problem:
     if dtype is _NOT_GIVEN:
         raise TypeError("a shape needs a dtype")
@@ -160,5 +185,13 @@ def problem_of(
     listed = some_axes_of(axes, len(lengths))
     padded = bool(in_place) and not is_complex(name)
     return Problem(
-        lengths, name, listed, bool(inverse), norm_of(norm), in_place=padded, on_device=bool(on_device)
+        lengths,
+        name,
+        listed,
+        bool(inverse),
+        norm_of(norm),
+        in_place=padded,
+        on_device=bool(on_device),
+        kinds=names_of(kind),
+        modes=modes_of(modes, listed),
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ._results import Tile
 
 Shape = tuple[int, ...]
+Names = tuple[str, ...]
 Path = str | os.PathLike[str]
 Progress = Callable[[int, int], object]
 
@@ -32,6 +33,8 @@ class Problem:
     output_strides: Shape = ()
     in_place: bool = False
     on_device: bool = False
+    kinds: Names = ()
+    modes: Shape = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Sequence:
     output_strides: Shape = ()
     in_place: bool = False
     on_device: bool = False
+    kinds: Names = ()
+    orthogonalize: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,9 @@ class Filter:
 
 @dataclass(frozen=True)
 class Poisson:
-    pass
+    boundary: Names
+    stencil: str
+    screening: float
 
 
 @dataclass(frozen=True)
@@ -110,6 +117,8 @@ class Grid:
     dtype: str
     axes: Shape
     on_device: bool = False
+    kinds: Names = ()
+    modes: Shape = ()
 
 
 @dataclass(frozen=True)
@@ -220,6 +229,7 @@ class FileTransform:
     shift: bool | None
     norm: str | None
     verify: bool
+    kinds: Names = ()
 
 
 @dataclass(frozen=True)

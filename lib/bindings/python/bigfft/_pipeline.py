@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import SupportsIndex
 
 from . import _jobs, _native
-from ._arguments import DType, Flag, Integers, integers, some_axes_of, type_of
+from ._arguments import DType, Flag, Integers, Words, integers, modes_of, names_of, some_axes_of, type_of
 from ._jobs import Shape
 from ._operator import Mapping, TilesFunction, package_for
 
@@ -24,11 +24,23 @@ class Pipeline:
     """Transforms and functions on several arrays of one grid, which `Context.plan` plans as a whole.
 
     The shape and type are a field's. A real field has a half spectrum, halved along the last of `axes`.
+    `kind` and `modes` are as in `Context.plan`.
     """
 
-    def __init__(self, shape: Integers, dtype: DType, axes: Integers | None = None) -> None:
+    def __init__(
+        self,
+        shape: Integers,
+        dtype: DType,
+        axes: Integers | None = None,
+        *,
+        kind: Words | None = None,
+        modes: Integers | None = None,
+    ) -> None:
         lengths = integers(shape)
-        self._grid = _jobs.Grid(lengths, type_of(dtype), some_axes_of(axes, len(lengths)))
+        listed = some_axes_of(axes, len(lengths))
+        self._grid = _jobs.Grid(
+            lengths, type_of(dtype), listed, kinds=names_of(kind), modes=modes_of(modes, listed)
+        )
         self._checker = _native.PipelineBuilder(self._grid)
         self._steps: list[_jobs.Step] = []
         self._arrays = 0

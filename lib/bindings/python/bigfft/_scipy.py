@@ -4,7 +4,6 @@ import contextlib
 import functools
 import inspect
 import operator
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -14,10 +13,11 @@ from typing import Any, SupportsIndex, Unpack, cast
 import numpy as np
 
 from . import _native
-from ._arguments import Resources, axes_of, integers, options_of
+from ._arguments import Resources, axes_of, integers, options_of, threads_of
 from ._context import Settings
 from ._jobs import Options, Shape
 from ._transforms import transform
+from ._trig import trig_keywords
 from ._views import view_of
 
 _MIN_SIZE = 2**20
@@ -26,8 +26,9 @@ _signature = functools.cache(inspect.signature)
 
 
 class ScipyBackend:
-    """Serves `fft`, `ifft`, `rfft`, `irfft` and their 2D and nD forms, on NumPy arrays of `min_size` elements
-    or more. All else is declined, mistakes too, so that SciPy answers or raises as it always does.
+    """Serves `fft`, `ifft`, `rfft`, `irfft`, `dct`, `idct`, `dst`, `idst` and their 2D and nD forms, on
+    NumPy arrays of `min_size` elements or more. All else is declined, mistakes too, so that SciPy answers or
+    raises as it always does.
     """
 
     __ua_domain__ = "numpy.scipy.fft"
@@ -45,20 +46,20 @@ class ScipyBackend:
         result = NotImplemented
         # Small calls come in great numbers, so they are declined before their arguments are parsed.
         small = args and isinstance(args[0], np.ndarray) and args[0].size < self._min_size
-        if not small and (name := re.fullmatch("(i?)(r?)fft([2n]?)", method.__name__)):
+        if not small and (name := re.fullmatch("(i?)(r?fft|dct|dst)[2n]?", method.__name__)):
             call = _signature(method).bind(*args, **kwargs)
             call.apply_defaults()
             with contextlib.suppress(TypeError, ValueError):
-                result = self._serve(call.arguments, real=bool(name[2]), inverse=bool(name[1]))
+                result = self._serve(call.arguments, family=name[2], inverse=bool(name[1]))
         if result is NotImplemented:
             self.declined += 1
         else:
             self.served += 1
         return result
 
-    def _serve(self, given: dict[str, Any], real: bool, inverse: bool) -> Any:
+    def _serve(self, given: dict[str, Any], family: str, inverse: bool) -> Any:
         of_another_package = hasattr(given["x"], "__dlpack__") and not isinstance(given["x"], np.ndarray)
-        if given["plan"] is not None or of_another_package:
+        if given.get("plan") is not None or of_another_package:
             return NotImplemented
         x = np.asarray(given["x"])
         if x.size < self._min_size:
@@ -68,18 +69,22 @@ class ScipyBackend:
             return NotImplemented
         settings = cast(Settings, self._resources.copy())
         if given["workers"] is not None:
-            settings["threads"] = _threads(given["workers"])
+            settings["threads"] = threads_of(given["workers"])
         elif (workers := sys.modules["scipy.fft"].get_workers()) > 1:  # 1 is also what it says when unset.
             settings["threads"] = workers
         if len(axes) > 1 and view_of(x).layout.order != tuple(range(x.ndim)):
             # SciPy's rounding does not depend on the layout, whereas bigfft takes the axes in memory order.
             x = np.ascontiguousarray(x)
         # A transform is refused before it writes, which leaves `x` whole for SciPy.
-        reusable = x.dtype.kind == "c" and x.dtype.isnative and x.flags.forc and x.flags.behaved
-        in_place = given["overwrite_x"] and reusable and not real and s is None
-        return transform(
-            x, s, axes, given["norm"], x if in_place else None, settings, real=real, inverse=inverse
+        keeps_type = x.dtype.char in {"fft": "FD", "rfft": ""}.get(family, "fdFD")
+        reusable = keeps_type and x.dtype.isnative and x.flags.forc and x.flags.behaved
+        in_place = given["overwrite_x"] and reusable and s is None
+        how = (
+            trig_keywords(family, given["type"], given["orthogonalize"])
+            if "type" in given
+            else {"real": family == "rfft"}
         )
+        return transform(x, s, axes, given["norm"], x if in_place else None, settings, inverse=inverse, **how)
 
 
 def _check(options: Options) -> None:
@@ -98,14 +103,6 @@ def _lengths_and_axes(given: dict[str, Any], ndim: int) -> tuple[Shape | None, S
         return None, axes_of(given["axes"], ndim)
     s = integers(given["s"])
     return s, axes_of(range(-len(s), 0) if given["axes"] is None else given["axes"], ndim)
-
-
-def _threads(workers: int) -> int:
-    """SciPy counts negative numbers back from the machine's CPUs."""
-    count = workers if workers >= 0 else workers + 1 + (os.cpu_count() or 1)
-    if count < 1:
-        raise ValueError("workers is out of range")
-    return count
 
 
 def use_in_scipy(*, min_size: SupportsIndex = _MIN_SIZE, **resources: Unpack[Resources]) -> ScipyBackend:

@@ -6,11 +6,23 @@ Their default axes and precision are the command's, not NumPy's.
 import operator
 from typing import Any, SupportsFloat, SupportsIndex, Unpack
 
-from ._arguments import TYPES, Boundary, Integers, Spacing, complex_of, filter_of, is_complex, real_of
+from ._arguments import (
+    TYPES,
+    Boundary,
+    Integers,
+    Spacing,
+    Stencil,
+    Words,
+    complex_of,
+    filter_of,
+    is_complex,
+    poisson_of,
+    real_of,
+)
 from ._arrays import adopt, dense, field_type, output_for, readable, to_host
 from ._context import Settings, runner_for
 from ._fields import field_of, kernel_type
-from ._jobs import Convolution, Fused, Operation, Poisson, Shape, Spectrum
+from ._jobs import Convolution, Fused, Operation, Shape, Spectrum
 from ._operator import TileFunction, operator_of
 from ._results import PowerSpectrum
 from ._runner import Runner
@@ -75,13 +87,20 @@ def filter(
 def poisson(
     a: Any,
     *,
+    boundary: Words = "periodic",
+    stencil: Stencil = "spectral",
+    screening: SupportsFloat = 0.0,
     axes: Integers | None = None,
     spacing: Spacing = 1.0,
     out: Any = None,
     **settings: Unpack[Settings],
 ) -> Any:
-    """The periodic solution of laplacian(u) = a - mean(a), with mean(u) = 0."""
-    return _Input(a, axes, out, spacing).run_fused(Poisson(), out, settings)
+    """Solves (laplacian - screening^2) u = a. Where a constant is left open, both means are taken as 0.
+
+    `boundary` is "periodic", "neumann", "dirichlet", "dirichlet-neumann" or "neumann-dirichlet", for all axes
+    or for each; or "free" in 3D. The stencil "fd2" inverts second differences.
+    """
+    return _Input(a, axes, out, spacing).run_fused(poisson_of(boundary, stencil, screening), out, settings)
 
 
 def convolve(

@@ -82,6 +82,8 @@ def transform(
     *,
     real: bool,
     inverse: bool,
+    kind: str = "dft",
+    orthogonalize: bool | None = None,
 ) -> Any:
     a = adopt(a)
     given = view_of(a)
@@ -90,11 +92,13 @@ def transform(
         raise TypeError(f"rfftn takes a real array, not one of {given.dtype}: use fftn")
     request = _request(
         given.shape,
-        real_of(dtype) if real else complex_of(dtype),
+        dtype if kind != "dft" else real_of(dtype) if real else complex_of(dtype),
         None if s is None else integers(s),
         None if axes is None else integers(axes),
         inverse,
         norm_of(norm),
+        kind,
+        orthogonalize,
     )
     return _serve(request, a, given, out, settings)
 
@@ -129,18 +133,32 @@ def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings)
 
 @functools.lru_cache(256)
 def _request(
-    shape: Shape, dtype: str, s: Shape | None, axes: Shape | None, inverse: bool, norm: str
+    shape: Shape,
+    dtype: str,
+    s: Shape | None,
+    axes: Shape | None,
+    inverse: bool,
+    norm: str,
+    kind: str,
+    orthogonalize: bool | None,
 ) -> _Request:
-    real = not is_complex(dtype)
+    real = kind == "dft" and not is_complex(dtype)
     whole = Sequence(shape, dtype, *_axes_and_lengths(shape, s, axes, real, inverse), inverse, norm)
+    if kind != "dft":
+        whole = replace(whole, kinds=(kind,), orthogonalize=orthogonalize)
+        if len(set(whole.axes)) < len(whole.axes):
+            raise ValueError("the axes of a cosine or sine transform must be unique")
     kept = tuple(range(len(shape)))
     if len(shape) > _MAX_RANK:  # Then most have length 1, or the array would not fit in memory.
-        changed = {axis for axis, length in zip(whole.axes, whole.lengths, strict=True) if length > 1}
+        changed = {
+            axis for axis, length in zip(whole.axes, whole.lengths, strict=True) if length > 1 or whole.kinds
+        }
         kept = tuple(axis for axis in kept if shape[axis] > 1 or axis in changed or axis in whole.axes[-1:])
     found = _native.output_shape(_along(whole, kept, tuple(max(length, 1) for length in shape)))
     resized = {axis: found[place] for place, axis in enumerate(kept) if axis in whole.axes}
     output_shape = tuple(resized.get(axis, length) for axis, length in enumerate(shape))
-    types = (complex_of(dtype), dtype) if inverse else (dtype, complex_of(dtype))
+    modes = complex_of(dtype) if real else dtype
+    types = (modes, dtype) if inverse else (dtype, modes)
     return _Request(whole, kept, *types, output_shape)
 
 

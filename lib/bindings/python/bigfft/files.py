@@ -28,11 +28,15 @@ from ._arguments import (
     Resources,
     Size,
     Spacing,
+    Stencil,
+    Words,
     check_keywords,
     filter_of,
     integers,
+    names_of,
     optional_float,
     options_of,
+    poisson_of,
     spacing_of,
     type_of,
 )
@@ -96,12 +100,13 @@ def transform(
     shift: Flag | None = None,
     norm: Norm = None,
     verify: Flag = False,
+    kind: Words | None = None,
     **settings: Unpack[FileSettings],
 ) -> FileResult:
-    """The forward or inverse transform. Real input has its highest axis halved, unless `full` is set."""
+    """The forward or inverse transform. Real input has its last "dft" axis halved, unless `full` is set."""
     shifted = None if shift is None else bool(shift)
     operation = _jobs.FileTransform(
-        bool(inverse), bool(real), bool(full), bool(resize), shifted, norm, bool(verify)
+        bool(inverse), bool(real), bool(full), bool(resize), shifted, norm, bool(verify), names_of(kind)
     )
     return _run(input, out, operation, settings)
 
@@ -121,10 +126,17 @@ def filter(
 
 
 def poisson(
-    input: Path, out: Path | None = None, *, spacing: _Spacing = (), **settings: Unpack[FileSettings]
+    input: Path,
+    out: Path | None = None,
+    *,
+    boundary: Words = "periodic",
+    stencil: Stencil = "spectral",
+    screening: SupportsFloat = 0.0,
+    spacing: _Spacing = (),
+    **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.poisson`."""
-    return _run(input, out, _jobs.Poisson(), settings, spacing)
+    return _run(input, out, poisson_of(boundary, stencil, screening), settings, spacing)
 
 
 def convolve(

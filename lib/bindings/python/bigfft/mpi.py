@@ -28,9 +28,12 @@ from ._arguments import (
     Norm,
     Resources,
     Spacing,
+    Stencil,
+    Words,
     check_keywords,
     filter_of,
     integers,
+    poisson_of,
     type_of,
 )
 from ._collective import Collective, Slices, bounds_of, check_communicator, shared_context, slices_of
@@ -112,11 +115,13 @@ class Plan(_OneToOne):
         axes: Integers | None = None,
         norm: Norm = None,
         inverse: Flag = False,
+        kind: Words | None = None,
+        modes: Integers | None = None,
         input_slices: Sequence[slice] | None = None,
         output_slices: Sequence[slice] | None = None,
     ) -> None:
         def describe(_: str) -> tuple[Job, RankBoxes]:
-            problem = self._problem = problem_of(shape, dtype, axes, norm, inverse)
+            problem = self._problem = problem_of(shape, dtype, axes, norm, inverse, kind=kind, modes=modes)
             way_back = replace(problem, inverse=not problem.inverse)
             return problem, RankBoxes(
                 bounds_of("input_slices", input_slices, _native.output_shape(way_back)),
@@ -191,12 +196,18 @@ class PoissonPlan(_FusedPlan):
         shape: Integers,
         dtype: DType,
         *,
+        boundary: Words = "periodic",
+        stencil: Stencil = "spectral",
+        screening: SupportsFloat = 0.0,
         axes: Integers | None = None,
         spacing: Spacing = 1.0,
         **placing: Unpack[Placing],
     ) -> None:
         def job_for(_: str) -> Fused:
-            return Fused(field_of(integers(shape), type_of(dtype), axes, spacing), _jobs.Poisson())
+            return Fused(
+                field_of(integers(shape), type_of(dtype), axes, spacing),
+                poisson_of(boundary, stencil, screening),
+            )
 
         super().__init__(comm, placing, job_for)
 

@@ -32,6 +32,25 @@ Boundary boundary_in(nb::handle from) {
   return choose<Boundary>(from, "boundary", {"zero", "wrap", "reflect"});
 }
 
+std::vector<Kind> kinds_in(nb::handle from) {
+  std::vector<Kind> kinds;
+  for (const std::string& word : get<std::vector<std::string>>(from, "kinds"))
+    kinds.push_back(
+        named<Kind>(word, "kind", {"dft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"}));
+  return kinds;
+}
+
+Poisson to_poisson(nb::handle poisson) {
+  Poisson result{.stencil = choose<Stencil>(poisson, "stencil", {"spectral", "fd2"}),
+                 .screening = get<double>(poisson, "screening")};
+  for (const std::string& word : get<std::vector<std::string>>(poisson, "boundary")) {
+    result.boundary.push_back(
+        named<Ends>(word, "boundary",
+                    {"periodic", "neumann", "dirichlet", "dirichlet-neumann", "neumann-dirichlet", "free"}));
+  }
+  return result;
+}
+
 Options to_options(nb::handle options) {
   return {.backend = choose<Backend>(options, "backend", backend_names),
           .gpu = get<std::optional<int>>(options, "gpu"),
@@ -49,7 +68,9 @@ Problem to_problem(nb::handle problem) {
           .input_strides = get<Shape>(problem, "input_strides"),
           .output_strides = get<Shape>(problem, "output_strides"),
           .in_place = get<bool>(problem, "in_place"),
-          .on_device = get<bool>(problem, "on_device")};
+          .on_device = get<bool>(problem, "on_device"),
+          .kinds = kinds_in(problem),
+          .modes = get<Shape>(problem, "modes")};
 }
 
 Sequence to_sequence(nb::handle sequence) {
@@ -62,7 +83,9 @@ Sequence to_sequence(nb::handle sequence) {
           .input_strides = get<Shape>(sequence, "input_strides"),
           .output_strides = get<Shape>(sequence, "output_strides"),
           .in_place = get<bool>(sequence, "in_place"),
-          .on_device = get<bool>(sequence, "on_device")};
+          .on_device = get<bool>(sequence, "on_device"),
+          .kinds = kinds_in(sequence),
+          .orthogonalize = get<std::optional<bool>>(sequence, "orthogonalize")};
 }
 
 Field to_field(nb::handle field) {
@@ -91,7 +114,7 @@ Operator to_operator(nb::handle operation) {
 
 Operation to_operation(nb::handle operation) {
   if (is_a(operation, "Filter")) return to_filter(operation);
-  if (is_a(operation, "Poisson")) return Poisson{};
+  if (is_a(operation, "Poisson")) return to_poisson(operation);
   if (is_a(operation, "Operator")) return to_operator(operation);
   return Convolution{.kernel = PyLong_AsVoidPtr(operation.attr("address").ptr()),
                      .kernel_shape = get<Shape>(operation, "shape"),

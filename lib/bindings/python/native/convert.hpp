@@ -28,15 +28,19 @@ T get(nb::handle from, const char* name) {
   throw nb::type_error((std::string(name) + " has the wrong type or is out of range: " + shown).c_str());
 }
 
-/// The enumerator whose place in `choices` the member names.
+/// The enumerator whose place in `choices` is `given`.
 template <class Enum>
-Enum choose(nb::handle from, const char* name, std::initializer_list<const char*> choices) {
-  const auto given = get<std::string>(from, name);
+Enum named(const std::string& given, const char* name, std::initializer_list<const char*> choices) {
   const auto found = std::find(choices.begin(), choices.end(), given);
   if (found != choices.end()) return static_cast<Enum>(found - choices.begin());
   std::string message = std::string(name) + " is '" + given + "', but must be one of:";
   for (const char* choice : choices) message.append(" ").append(choice);
   throw InvalidArgument(message);
+}
+
+template <class Enum>
+Enum choose(nb::handle from, const char* name, std::initializer_list<const char*> choices) {
+  return named<Enum>(get<std::string>(from, name), name, choices);
 }
 
 /// Whether the object is of the class with this name in `_jobs.py`.
@@ -47,11 +51,13 @@ nb::object result_class(const char* name);
 Type type_in(nb::handle from, const char* name);
 Norm norm_in(nb::handle from);
 Boundary boundary_in(nb::handle from);
+std::vector<Kind> kinds_in(nb::handle from);
 Options to_options(nb::handle options);
 Problem to_problem(nb::handle problem);
 Sequence to_sequence(nb::handle sequence);
 Field to_field(nb::handle field);
 Filter to_filter(nb::handle filter);
+Poisson to_poisson(nb::handle poisson);
 /// These three borrow their argument, and what they return may be used without the GIL.
 Operator to_operator(nb::handle operation);
 Operation to_operation(nb::handle operation);

@@ -47,7 +47,8 @@ FileTransform to_transform(nb::handle transform) {
                        .full = get<bool>(transform, "full"),
                        .resize = get<bool>(transform, "resize"),
                        .shift = get<std::optional<bool>>(transform, "shift"),
-                       .verify = get<bool>(transform, "verify")};
+                       .verify = get<bool>(transform, "verify"),
+                       .kinds = kinds_in(transform)};
   if (!transform.attr("norm").is_none()) result.norm = norm_in(transform);
   return result;
 }
@@ -55,7 +56,7 @@ FileTransform to_transform(nb::handle transform) {
 FileOperation to_file_operation(nb::handle operation) {
   if (is_a(operation, "FileTransform")) return to_transform(operation);
   if (is_a(operation, "Filter")) return to_filter(operation);
-  if (is_a(operation, "Poisson")) return Poisson{};
+  if (is_a(operation, "Poisson")) return to_poisson(operation);
   if (is_a(operation, "Operator")) return to_operator(operation);
   if (is_a(operation, "FileSpectrum")) {
     return FileSpectrum{.bins = get<Index>(operation, "bins"), .plot = get<Path>(operation, "plot")};

@@ -21,7 +21,9 @@ PipelineBuilder::PipelineBuilder(nb::handle grid)
     : pipeline_({.shape = get<Shape>(grid, "shape"),
                  .type = type_in(grid, "dtype"),
                  .axes = get<std::vector<int>>(grid, "axes"),
-                 .on_device = get<bool>(grid, "on_device")}) {}
+                 .on_device = get<bool>(grid, "on_device"),
+                 .kinds = kinds_in(grid),
+                 .modes = get<Shape>(grid, "modes")}) {}
 
 void PipelineBuilder::add(nb::handle step) {
   if (is_a(step, "Input")) {
