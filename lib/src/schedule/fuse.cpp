@@ -109,7 +109,7 @@ Schedule fuse(const Job& job, const Fusing& fusing) {
       schedule.passes.push_back(grew ? pass_of(ordered, members[i], last_uses, end) : std::move(passes[i]));
     }
   }
-  std::ranges::stable_partition(schedule.passes, &Pass::is_constant);
+  std::stable_partition(schedule.passes.begin(), schedule.passes.end(), std::mem_fn(&Pass::is_constant));
   schedule.find_uses();
   return schedule;
 }

@@ -56,7 +56,7 @@ void share_homes(Schedule& schedule, const Setting& setting) {
       if (in_place && !can_overwrite(schedule, static_cast<int>(&home - homes.data()), pass, port))
         return HUGE_VAL;
       const double together = size(bounding(home.shape, wanted.shape));
-      const auto [smaller, larger] = std::ranges::minmax({size(home.shape), size(wanted.shape)});
+      const auto [smaller, larger] = std::minmax({size(home.shape), size(wanted.shape)});
       if (together > (in_place ? std::min(1.25 * larger, smaller + larger) : 1.25 * smaller)) return HUGE_VAL;
       return together - size(home.shape) + (in_place ? 0 : size(wanted.shape));
     };

@@ -15,6 +15,7 @@ struct FftShape {
     std::vector<long long> embedding{};
     Index stride = 1;
     Index distance = 1;
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the comparison with 0.
     auto operator<=>(const Side&) const = default;
   };
   std::vector<long long> lengths{};
