@@ -47,14 +47,18 @@ struct Share {
 };
 
 void time_and_check(Measurement& result, MPI_Comm ranks, const Problem& problem, const Share& share,
-                    int repeats, const std::function<void()>& run) {
+                    int repeats, const std::function<void()>& run, int batch = 1) {
   const Separable field(problem.shape, problem.type);
   field.fill(share.input.data(), problem.type, share.input_box);
   share.output.wipe(share.output.bytes());
   run();
-  for (int repeat = 0; repeat < repeats; ++repeat) result.samples.push_back(seconds_on(ranks, run));
-  const double error = field.spectrum({}, 128).error(share.output.data(), problem.type, share.output_box,
-                                                     share.output_strides);
+  const auto run_batch = [&] {
+    for (int i = 0; i < batch; ++i) run();
+  };
+  for (int repeat = 0; repeat < repeats; ++repeat)
+    result.samples.push_back(seconds_on(ranks, run_batch) / batch);
+  const double error = field.spectrum({}, 128).error(share.output.data(), problem.output_type(),
+                                                     share.output_box, share.output_strides);
   result.error = error >= 0 ? error : INFINITY;
   MPI_Allreduce(MPI_IN_PLACE, &result.error, 1, MPI_DOUBLE, MPI_MAX, ranks);
   result.allowed_error = tolerance(problem.type, count(problem.shape));
@@ -68,7 +72,7 @@ std::vector<Index> from_each(MPI_Comm ranks, Index value) {
 }
 
 Row ours(const Settings& settings, MPI_Comm ranks, const Problem& problem, const Options& options,
-         bool transposed) {
+         const mpi::Layout& layout, int batch = 1) {
   const Options shared = mpi::share_node(ranks, options);
   // A tiny transform loads what an idle rank holds: code, MPI's buffers and CUDA's context.
   Context idle_context(shared);
@@ -81,15 +85,15 @@ Row ours(const Settings& settings, MPI_Comm ranks, const Problem& problem, const
   Row row{{.name = "bigfft"}};
   Context context(shared);
   std::optional<mpi::Plan> plan;
-  row.ours.planning_seconds = seconds_on(
-      ranks, [&] { plan.emplace(context, ranks, problem, mpi::Layout{.transposed = transposed}); });
-  const auto block_for = [&](const Box& box) {
-    return Block(box.size() * size_of(problem.type), Place::pageable);
-  };
-  const Share share{
-      plan->input_box(), plan->output_box(), {}, block_for(plan->input_box()), block_for(plan->output_box())};
-  time_and_check(row.ours, ranks, problem, share, settings.repeats,
-                 [&] { row.ours.report = plan->execute(share.input.data(), share.output.data()); });
+  row.ours.planning_seconds = seconds_on(ranks, [&] { plan.emplace(context, ranks, problem, layout); });
+  const Share share{plan->input_box(),
+                    plan->output_box(),
+                    {},
+                    Block(plan->input_box().size() * size_of(problem.type), Place::pageable),
+                    Block(plan->output_box().size() * size_of(problem.output_type()), Place::pageable)};
+  time_and_check(
+      row.ours, ranks, problem, share, settings.repeats,
+      [&] { row.ours.report = plan->execute(share.input.data(), share.output.data()); }, batch);
 
   const auto peaks = from_each(ranks, watch.peak() - idle_bytes);
   const auto shares = from_each(ranks, std::max(share.input.bytes(), share.output.bytes()));
@@ -120,6 +124,8 @@ std::function<void()> plan_fftw(const Problem& problem, const Share& share, unsi
                    fftwf_forget_wisdom, fftwf_execute, fftwf_destroy_plan);
 }
 
+std::string fftw_name() { return "FFTW-MPI on " + std::to_string(ranks_in(MPI_COMM_WORLD)) + " ranks"; }
+
 Measurement fftw(const Settings& settings, const Problem& problem, bool transposed) {
   const Index length = problem.shape[0];
   std::ptrdiff_t planes = 0;
@@ -135,7 +141,7 @@ Measurement fftw(const Settings& settings, const Problem& problem, bool transpos
     share.output_box = {{0, first_row, 0}, {length, first_row + rows, length}};
     share.output_strides = {length, length * length, 1};
   }
-  Measurement result{.name = "FFTW-MPI on " + std::to_string(ranks_in(MPI_COMM_WORLD)) + " ranks"};
+  Measurement result{.name = fftw_name()};
   const unsigned flags = FFTW_MEASURE | (transposed ? FFTW_MPI_TRANSPOSED_OUT : 0);
   std::function<void()> run;
   result.planning_seconds =
@@ -144,18 +150,96 @@ Measurement fftw(const Settings& settings, const Problem& problem, bool transpos
   return result;
 }
 
-Row beside_fftw(Row row, const Settings& settings, const Problem& problem, bool transposed) {
+Row beside_fftw(Row row, const Settings& settings, const Problem& problem, bool transposed,
+                double target = 1) {
   row.baseline = fftw(settings, problem, transposed);
-  row.target = 1;
+  row.target = target;
   row.note = fftw_planning_note(*row.baseline, settings);
   return row;
 }
 
+const Options one_core{.backend = Backend::cpu, .threads = 1};
+
 Row on_cpu(const Settings& settings, bool transposed) {
   const Problem problem{.shape = settings.cube(512), .type = Type::complex128};
-  return beside_fftw(
-      ours(settings, MPI_COMM_WORLD, problem, {.backend = Backend::cpu, .threads = 1}, transposed), settings,
-      problem, transposed);
+  return beside_fftw(ours(settings, MPI_COMM_WORLD, problem, one_core, {.transposed = transposed}), settings,
+                     problem, transposed, 0.7);
+}
+
+Row between_pencils(const Settings& settings) {
+  const Problem problem{.shape = settings.cube(512), .type = Type::complex128};
+  const auto along = [&](int axis) {
+    return mpi::pencil(problem.shape, rank_in(MPI_COMM_WORLD), ranks_in(MPI_COMM_WORLD), axis);
+  };
+  return beside_fftw(ours(settings, MPI_COMM_WORLD, problem, one_core, {along(2), along(0)}), settings,
+                     problem, false, 0.9);
+}
+
+/// What a solver pays at each time step.
+Row small_grid(const Settings& settings) {
+  const int batch = settings.size < Settings::full_size ? 20 : 500;
+  const Index n = std::min<Index>(64, settings.size / 4);
+  const Problem problem{.shape = {n, n, n}, .type = Type::float64};
+  Row row = ours(settings, MPI_COMM_WORLD, problem, one_core, {}, batch);
+
+  std::ptrdiff_t planes = 0;
+  std::ptrdiff_t first = 0;
+  const Index half = n / 2 + 1;
+  const Index bytes = 16 * fftw_mpi_local_size_3d(n, n, half, MPI_COMM_WORLD, &planes, &first);
+  const Share share{{{first, 0, 0}, {first + planes, n, n}},
+                    {{first, 0, 0}, {first + planes, n, half}},
+                    {},
+                    Block(bytes, Place::pageable),
+                    Block(bytes, Place::pageable)};
+  const Block padded(bytes, Place::pageable);
+  auto* rows = static_cast<double*>(padded.data());
+  Measurement& baseline = row.baseline.emplace(Measurement{.name = fftw_name()});
+  fftw_plan plan = nullptr;
+  baseline.planning_seconds = seconds_on(MPI_COMM_WORLD, [&] {
+    fftw_set_timelimit(settings.plan_seconds);
+    plan = fftw_mpi_plan_dft_r2c_3d(n, n, n, rows, static_cast<fftw_complex*>(share.output.data()),
+                                    MPI_COMM_WORLD, FFTW_MEASURE | FFTW_PRESERVE_INPUT);
+    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
+    fftw_forget_wisdom();
+  });
+  // FFTW-MPI needs padded rows even out of place. They are filled in the run that is not timed.
+  bool filled = false;
+  time_and_check(
+      baseline, MPI_COMM_WORLD, problem, share, settings.repeats,
+      [&] {
+        for (Index line = 0; !filled && line < planes * n; ++line)
+          std::copy_n(static_cast<const double*>(share.input.data()) + line * n, n, rows + line * 2 * half);
+        filled = true;
+        fftw_execute(plan);
+      },
+      batch);
+  fftw_destroy_plan(plan);
+  row.target = 1.2;
+  row.note = fftw_planning_note(baseline, settings);
+  return row;
+}
+
+/// Each run overwrites its input, so one run is timed and checked.
+Row in_place(const Settings& settings) {
+  const Problem problem{.shape = settings.cube(512), .type = Type::complex128, .in_place = true};
+  const Box box = mpi::slab(problem.shape, rank_in(MPI_COMM_WORLD), ranks_in(MPI_COMM_WORLD));
+  const Index bytes = box.size() * size_of(problem.type);
+  const Index most = from_each(MPI_COMM_WORLD, bytes)[0] * 6 / 10;
+  Options options = one_core;
+  options.host_memory = most;
+  const Block array(bytes, Place::pageable);
+  Context context(options);
+  const mpi::Plan plan(context, MPI_COMM_WORLD, problem);
+  Row row{{.name = "bigfft"}};
+  const Separable field(problem.shape, problem.type);
+  double seconds = 0;
+  time_and_check(row.ours, MPI_COMM_WORLD, problem, {box, box, {}, array, array}, 0, [&] {
+    field.fill(array.data(), problem.type, box);
+    seconds = seconds_on(MPI_COMM_WORLD, [&] { row.ours.report = plan.execute(array.data(), array.data()); });
+  });
+  row.ours.samples = {seconds};
+  row.limits = {{"memory besides the array", plan.report().memory.host_bytes, most}};
+  return row;
 }
 
 /// MPI's own barrier spins, which would take the cores of the ranks at work.
@@ -176,7 +260,7 @@ Row on_gpu(const Settings& settings, bool transposed) {
   std::exception_ptr failure;
   try {
     const Options options{.backend = settings.backend, .device_memory = settings.budget(256 * MiB)};
-    if (takes_part) row = ours(settings, four, problem, options, transposed);
+    if (takes_part) row = ours(settings, four, problem, options, {.transposed = transposed});
   } catch (const Error&) {
     failure = std::current_exception();
   }
@@ -186,6 +270,27 @@ Row on_gpu(const Settings& settings, bool transposed) {
   if (first_rank_failed)
     std::rethrow_exception(failure ? failure : std::make_exception_ptr(Error("see rank 0")));
   return beside_fftw(row, settings, problem, transposed);
+}
+
+/// Start four ranks. The first then does the whole job alone, with the four budgets together.
+Row sharing_a_gpu(const Settings& settings) {
+  const Problem problem{.shape = settings.cube(1024)};
+  Options options{.backend = settings.backend, .device_memory = settings.budget(256 * MiB)};
+  Row row = ours(settings, MPI_COMM_WORLD, problem, options, {.transposed = true});
+  row.baseline = {.name = "the array plan", .samples = {1}};
+  row.target = 1.5;
+  if (rank_in(MPI_COMM_WORLD) == 0) {
+    options.device_memory *= ranks_in(MPI_COMM_WORLD);
+    const Box all = whole(problem.shape);
+    const Index bytes = all.size() * size_of(problem.type);
+    const Share share{all, all, {}, Block(bytes, Place::pageable), Block(bytes, Place::pageable)};
+    const Plan plan = Context(options).plan(problem);
+    row.baseline->samples.clear();
+    time_and_check(*row.baseline, MPI_COMM_SELF, problem, share, settings.repeats,
+                   [&] { row.baseline->report = plan.execute(share.input.data(), share.output.data()); });
+  }
+  sleep_until_all_arrive();
+  return row;
 }
 
 /// Each rank runs this by itself, so start only one.
@@ -212,10 +317,17 @@ int run_cases(int argc, char** argv) {
       {"mpi-natural", "mpi-cpu", "512^3 complex128 on the CPU", [&] { return on_cpu(settings, false); }},
       {"mpi-transposed", "mpi-cpu", "The same, with a transposed spectrum",
        [&] { return on_cpu(settings, true); }},
+      {"mpi-pencils", "mpi-cpu", "The same, from pencils to pencils; FFTW has slabs",
+       [&] { return between_pencils(settings); }},
+      {"mpi-in-place", "mpi-cpu", "The same on slabs, in place within 0.6 of a share",
+       [&] { return in_place(settings); }},
+      {"mpi-small", "mpi-cpu", "64^3 float64, each of many executions", [&] { return small_grid(settings); }},
       {"gpu-natural", "mpi-gpu", "1024^3 complex64 on the first four ranks, 256 MiB each; FFTW has all ranks",
        [&] { return on_gpu(settings, false); }},
       {"gpu-transposed", "mpi-gpu", "The same, with a transposed spectrum",
        [&] { return on_gpu(settings, true); }},
+      {"gpu-shared", "mpi-shared", "1024^3 complex64 on ranks that share a GPU, transposed, 256 MiB each",
+       [&] { return sharing_a_gpu(settings); }},
       {"one-rank", "mpi-one", "1024^3 complex64 on one rank, pinned, 1 GiB budget",
        [&] { return beside_array_plan(settings); }},
   };

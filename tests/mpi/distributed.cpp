@@ -21,17 +21,19 @@ struct Exercise {
   /// On the L2 norm of the error.
   double allowed;
 
-  void check(const mpi::Plan& plan, bool in_place = false) const {
+  void check(const mpi::Plan& plan, bool in_place = false, Placement source = {},
+             Placement target = {}) const {
     const Box& from_box = plan.input_box();
     const Box& to_box = plan.output_box();
     INFO("from " << text_of(from_box) << ", to " << text_of(to_box) << (in_place ? ", in place\n" : "\n")
                  << describe(plan.report()));
     const Tensor part = input.part(from_box);
     const Index bytes = std::max(from_box.size() * size_of(input_type), to_box.size() * size_of(output_type));
-    const Array both(Type::float32, Shape{bytes / size_of(Type::float32)});
-    const Array from = in_place ? both.viewed_as(input_type, part.shape) : Array(input_type, part.shape);
-    const Array to =
-        in_place ? both.viewed_as(output_type, to_box.shape()) : Array(output_type, to_box.shape());
+    const Array both(Type::float32, Shape{bytes / size_of(Type::float32)}, {}, {source.place});
+    const Array from =
+        in_place ? both.viewed_as(input_type, part.shape) : Array(input_type, part.shape, {}, source);
+    const Array to = in_place ? both.viewed_as(output_type, to_box.shape())
+                              : Array(output_type, to_box.shape(), {}, target);
     from.write(part);
     plan.execute(data_or_null(from, from_box), data_or_null(to, to_box));
     CHECK(distance(to.read(), expected.part(to_box)) <= allowed);
@@ -75,6 +77,12 @@ Context random_context(Random& random, const Ranks& ranks, Backend backend, cons
   return Context(mpi::share_node(ranks.communicator, options));
 }
 
+Context context_within(Backend backend, Index host_memory) {
+  return Context(mpi::share_node(
+      MPI_COMM_WORLD,
+      {.backend = backend, .threads = 1, .device_memory = 32 * KiB, .host_memory = host_memory}));
+}
+
 void check_random_transforms(const Ranks& ranks, Backend backend, int first_seed, int cases) {
   for (int seed = first_seed; seed < first_seed + cases; ++seed) {
     Random random(seed);
@@ -86,7 +94,10 @@ void check_random_transforms(const Ranks& ranks, Backend backend, int first_seed
     const mpi::Plan plan(context, ranks.communicator, problem, layout);
     if (layout.input) CHECK(plan.input_box() == *layout.input);
     if (layout.output) CHECK(plan.output_box() == *layout.output);
-    exercise_of(problem, seed).check(plan, random.one_in(3));
+    // Each rank may have its arrays in a place of its own.
+    Random own(seed + ranks.rank);
+    exercise_of(problem, seed)
+        .check(plan, random.one_in(3), random_placement(own, backend), random_placement(own, backend));
     CHECK(context.memory().device_bytes <= context.options().device_memory);
   }
 }
@@ -263,6 +274,96 @@ ENGINE_TEST("A real field in padded rows goes there and back in place", "") {
       CHECK(distance(field.read(), exercise.input.part(to.input_box())) <= exercise.allowed);
     }
   }
+}
+
+ENGINE_TEST("In place on slabs, a plan fits in little more than half a share", "") {
+  const Ranks ranks;
+  for (const Type type : {Type::complex128, Type::float64}) {
+    const Problem problem{.shape = {48, 40, 62}, .type = type, .in_place = true};
+    INFO(text(problem));
+    const Exercise exercise = exercise_of(problem);
+    const Shape slab = mpi::slab(problem.output_shape(), ranks.rank, ranks.size).shape();
+    Context context =
+        context_within(backend, ranks.largest(count(slab)) * size_of(Type::complex128) * 6 / 10);
+    const mpi::Plan to(context, ranks.communicator, problem);
+    const mpi::Plan from(context, ranks.communicator, problem.inverted());
+    for (const Place place : {Place::pageable, backend == Backend::cuda ? Place::device : Place::pinned}) {
+      const Array spectrum(Type::complex128, slab, {}, {place});
+      const Array field = spectrum.viewed_as(type, to.input_box().shape(),
+                                             is_complex(type) ? Shape() : Shape{40 * 64, 64, 1});
+      field.write(exercise.input.part(to.input_box()));
+      to.execute(field.data(), field.data());
+      CHECK(distance(spectrum.read(), exercise.expected.part(to.output_box())) <= exercise.allowed);
+      from.execute(field.data(), field.data());
+      CHECK(distance(field.read(), exercise.input.part(to.input_box())) <= exercise.allowed);
+    }
+    if (is_complex(type)) continue;
+    // It has no room to keep its input, so it must not be given another output.
+    const Array input(Type::complex128, slab);
+    const Array output(Type::complex128, slab);
+    CHECK_THROWS_WITH(from.execute(input.data(), output.data()), Says("same array"));
+  }
+}
+
+ENGINE_TEST("Passes of many tiles work on random boxes, and stop on every rank", "") {
+  const Ranks ranks;
+  for (int seed = 0; seed < 4; ++seed) {
+    Random random(seed);
+    const Problem problem{
+        .shape = {24, 20, 22}, .type = all_types.at(seed), .direction = both_directions.at(seed / 2)};
+    const mpi::Layout layout{ranks.random_box(random, problem.input_shape()),
+                             ranks.random_box(random, problem.output_shape())};
+    Index smallest = 0;
+    try {
+      Context starved = context_within(backend, 1);
+      mpi::Plan(starved, ranks.communicator, problem, layout);
+    } catch (const BudgetTooSmall& refusal) {
+      smallest = refusal.smallest();
+    }
+    Context context = context_within(backend, smallest + 8 * KiB);
+    const mpi::Plan plan(context, ranks.communicator, problem, layout);
+    const Array from(problem.input_type(), layout.input->shape());
+    const Array to(problem.output_type(), layout.output->shape());
+    for (int pass = 0; pass < std::ssize(plan.report().passes); ++pass) {
+      const Monitor cancel = [&](const Progress& progress) {
+        if (ranks.is_last() && progress.pass == pass) throw Cancelled("enough");
+      };
+      CHECK_THROWS_AS(plan.execute(from.data(), to.data(), cancel), Cancelled);
+    }
+    Random own(seed + ranks.rank);
+    exercise_of(problem).check(plan, seed % 2 == 0, random_placement(own, backend),
+                               random_placement(own, backend));
+  }
+}
+
+ENGINE_TEST("A small plan repeats with one collective for its arguments and one for each pass", "") {
+  Context context(mpi::share_node(MPI_COMM_WORLD, {.backend = backend}));
+  const Problem problem{.shape = {32, 32, 32}, .type = Type::float64};
+  const mpi::Plan plan(context, MPI_COMM_WORLD, problem);
+  const Exercise exercise = exercise_of(problem);
+  take_reductions();
+  for (int repeat = 0; repeat < 3; ++repeat) exercise.check(plan);
+  CHECK(take_reductions() <= 3 * (1 + std::ssize(plan.report().passes)));
+}
+
+GPU_TEST("Device arrays go between ranks", "") {
+  const Ranks ranks;
+  Context context = small_context(backend);
+  const Problem problem{.shape = {13, 12, 15}, .type = Type::float64};
+  const Placement device{Place::device};
+  for (const bool transposed : {false, true}) {
+    const mpi::Plan to(context, ranks.communicator, problem, {.transposed = transposed});
+    const mpi::Plan from(context, ranks.communicator, problem.inverted(), {.transposed = transposed});
+    for (const bool in_place : {false, true}) {
+      exercise_of(problem).check(to, in_place, device, device);
+      exercise_of(problem.inverted()).check(from, in_place, device, device);
+    }
+  }
+  const Array kernel(Type::float64, Shape{3, 3, 3}, {}, device);
+  CHECK_THROWS_WITH(
+      mpi::Plan(context, ranks.communicator, Field{.shape = problem.shape, .type = problem.type},
+                Convolution{kernel.data(), {3, 3, 3}, problem.type}),
+      Says("host memory"));
 }
 
 ENGINE_TEST("Strides let any axis be the halved one in place", "") {

@@ -9,6 +9,7 @@ namespace bigfft::test {
 namespace {
 
 Index largest_message = 0;
+Index reductions = 0;
 
 void note_message(int count, MPI_Datatype type) {
   int size = 0;
@@ -48,6 +49,7 @@ Box Ranks::random_box(Random& random, const Shape& shape) const {
 }
 
 Index take_largest_message() { return std::exchange(largest_message, 0); }
+Index take_reductions() { return std::exchange(reductions, 0); }
 
 }  // namespace bigfft::test
 
@@ -62,6 +64,18 @@ int MPI_Issend(const void* buf, int count, MPI_Datatype datatype, int dest, int 
                MPI_Request* request) {
   bigfft::test::note_message(count, datatype);
   return PMPI_Issend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                  MPI_Comm comm) {
+  ++bigfft::test::reductions;
+  return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
+}
+
+int MPI_Iallreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                   MPI_Comm comm, MPI_Request* request) {
+  ++bigfft::test::reductions;
+  return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
 }
 
 int main(int argc, char** argv) {

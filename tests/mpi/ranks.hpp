@@ -23,5 +23,7 @@ struct Ranks {
 
 /// The bytes of the largest message that this rank has sent to one other since the last call.
 Index take_largest_message();
+/// How often it has taken part in a reduction over all ranks since the last call.
+Index take_reductions();
 
 }  // namespace bigfft::test

@@ -11,8 +11,8 @@
 extern "C" {
 #endif
 
-/* The part of the global arrays that this rank holds, in host memory. Zeroed or NULL, it means slabs along
- * the first axis. bigfft_plan_arrays gives the boxes that a plan uses. */
+/* The part of the global arrays that this rank holds, in host or device memory. Zeroed or NULL, it means
+ * slabs along the first axis. bigfft_plan_arrays gives the boxes that a plan uses. */
 typedef struct bigfft_mpi_layout {
   const bigfft_box* input;
   const bigfft_box* output;

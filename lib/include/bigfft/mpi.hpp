@@ -11,8 +11,8 @@ namespace bigfft {
 
 namespace mpi {
 
-/// The part of the global arrays that this rank holds, in host memory. Over all ranks the boxes tile each
-/// array; a box may be empty.
+/// The part of the global arrays that this rank holds, in host or device memory. Over all ranks the boxes
+/// tile each array; a box may be empty.
 struct Layout {
   std::optional<Box> input{};   ///< Default: `slab` along the first axis.
   std::optional<Box> output{};  ///< Default: the same.

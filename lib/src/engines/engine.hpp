@@ -5,7 +5,7 @@
 
 #include <bigfft/errors.hpp>
 
-#include "geometry/view.hpp"
+#include "geometry/copy.hpp"
 #include "schedule/setting.hpp"
 #include "support/arena.hpp"
 
@@ -63,6 +63,8 @@ class Engine {
   virtual Place near_place() const { return Place::pageable; }
   /// Where the caller's bytes from `first` to `last` lie.
   virtual Place locate(const std::byte* /*first*/, const std::byte* /*last*/) { return Place::pageable; }
+  /// Between an array in the engine's own memory and a near buffer, beside any lanes. Complete on return.
+  virtual void copy_now(const View& from, const View& to) { copy(from, to); }
   /// Waits for all work that is queued on the engine's device, the caller's too.
   virtual void wait_for_device() {}
   /// Until `end_queue`, passes on the card only queue their work, on this stream. If it uses the arenas, it

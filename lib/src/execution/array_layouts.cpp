@@ -100,6 +100,15 @@ ArrayLayouts::ArrayLayouts(const Call& call, Distribution distribution, Team& te
                         misalignment(inputs_[0], outputs_[0], call.halved_axis) == nullptr);
   setting_.aliases_align = team.least(aligned ? 1 : 0) == 1;
   setting_.inputs[0].alias_group = setting_.outputs[0].alias_group = 0;
+  holds_back_input_ = team.least(call.inputs[0].spare ? 1 : 0) == 1;
+}
+
+bool ArrayLayouts::give_up_input(const Call& call) {
+  if (!holds_back_input_) return false;
+  if (inputs_[0].box.size() == 0) return true;
+  check_distinct_elements(inputs_[0]);
+  must_alias_ = !call.problem.overwrite_input && outputs_[0].box.size() > 0;
+  return true;
 }
 
 void ArrayLayouts::lay_out(const Call& call, const Distribution& distribution, int rank) {

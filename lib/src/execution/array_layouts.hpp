@@ -25,6 +25,10 @@ class ArrayLayouts {
   /// For the caller, whose order of axes they keep.
   const PlanArrays& as_given() const { return as_given_; }
 
+  /// Among ranks an inverse real transform keeps its input, in place or not, until the budget needs that
+  /// memory. False if it may not be given up. Otherwise, a plan that is in place then takes only one array.
+  bool give_up_input(const Call& call);
+
   struct Bound {
     std::vector<View> inputs;
     std::vector<View> outputs;
@@ -44,6 +48,7 @@ class ArrayLayouts {
   std::vector<View> inputs_;  ///< Without addresses.
   std::vector<View> outputs_;
   bool must_alias_ = false;
+  bool holds_back_input_ = false;
   Setting setting_;
   PlanArrays as_given_;
 };

@@ -90,7 +90,6 @@ ArrayPlan::ArrayPlan(std::shared_ptr<Resources> resources, Call call, std::uniqu
     : resources_(std::move(resources)),
       team_(std::move(team)),
       call_(std::move(call)),
-      takes_device_arrays_(false),
       input_box_(own_box(distribution.inputs, *team_)),
       output_box_(own_box(distribution.outputs, *team_)),
       layouts_(call_, std::move(distribution), *team_) {
@@ -131,7 +130,15 @@ void ArrayPlan::plan() {
       locate(array, call_.inputs[i]);
       ends = open(array, {}, stores);
     }
-    for (Schedule& schedule : schedules_for(call_.job, setting, resources_->model(), options)) {
+    std::vector<Schedule> schedules;
+    try {
+      schedules = schedules_for(call_.job, setting, resources_->model(), options);
+    } catch (const BudgetTooSmall&) {
+      if (!layouts_.give_up_input(call_)) throw;
+      setting.inputs[0].spare = true;
+      schedules = schedules_for(call_.job, setting, resources_->model(), options);
+    }
+    for (Schedule& schedule : schedules) {
       if (team_->size() > 1) agreed += schedule.text();
       planned_.push_back(
           std::make_unique<Executor>(*resources_, *team_, std::move(schedule), exchange_bytes));
@@ -154,8 +161,6 @@ void ArrayPlan::locate(View& array, const Argument& argument) const {
           fmt::format("the {} is not in device memory, but the plan is on_device", argument.name));
   } else if (argument.address && !on_card_) {
     throw InvalidArgument(fmt::format("the {} is not in host memory", argument.name));
-  } else if (!takes_device_arrays_) {
-    throw InvalidArgument(fmt::format("the {} of an MPI plan must be in host memory", argument.name));
   }
 }
 
@@ -224,10 +229,8 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
   Stores stores;
   Execution execution;
   const Executors* executors = nullptr;
-  bool aliased = false;
-  team_->together([&] {
+  const bool aliased = team_->together_any([&] {
     ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
-    aliased = arrays.aliased;
     lock.emplace(*resources_);
     resources_->engine().wait_for_device();
     for (std::size_t i = 0; i < arrays.inputs.size(); ++i) locate(arrays.inputs[i], call_.inputs[i]);
@@ -235,11 +238,11 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
     executors = &executors_for(arrays);
     for (const auto& executor : *executors) executor->reserve();
     execution = open(arrays, stores);
+    return arrays.aliased;
   });
   execution.sums = sums;
   execution.monitor = monitor;
-  const bool guarded = executors->size() > 1 && team_->least(aliased ? 0 : 1) == 0;
-  Report report = (guarded ? executors->back() : executors->front())->run(execution);
+  Report report = (aliased ? executors->back() : executors->front())->run(execution);
   report.memory = report_.memory;
   return report;
 }

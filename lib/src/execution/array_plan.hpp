@@ -41,7 +41,6 @@ class ArrayPlan {
   std::shared_ptr<Resources> resources_;
   std::unique_ptr<Team> team_;
   Call call_;
-  bool takes_device_arrays_ = true;
   Box input_box_;
   Box output_box_;
   ArrayLayouts layouts_;

@@ -129,7 +129,7 @@ Executor::~Executor() {
 void Executor::compile() {
   int buffer_lanes = 0;
   for (const Pass& pass : schedule_->passes)
-    buffer_lanes = std::max(buffer_lanes, pass.inner ? pass.lanes : 0);
+    buffer_lanes = std::max(buffer_lanes, pass.inner && !pass.brief ? pass.lanes : 0);
   // The caller's thread supervises those lanes.
   if (buffer_lanes > 0) buffer_threads_ = std::make_unique<ThreadPool>(buffer_lanes + 1);
   for (const Pass& pass : schedule_->passes) {
@@ -137,9 +137,9 @@ void Executor::compile() {
         pass.inner ? std::make_unique<Nested>(*this, pass) : resources_.engine().compile(pass);
     program->begin(tile_memory(), {});
     program->warm_up();
-    runners_.push_back(
-        std::make_unique<PassRunner>(resources_, team_, pass, std::move(program),
-                                     pass.inner ? *buffer_threads_ : resources_.engine().lane_threads()));
+    runners_.push_back(std::make_unique<PassRunner>(
+        resources_, team_, pass, std::move(program),
+        pass.inner && !pass.brief ? *buffer_threads_ : resources_.engine().lane_threads()));
   }
 }
 
@@ -230,8 +230,10 @@ Index Executor::run_passes(const Execution& execution, bool constant, const Box*
     // A lone nested pass is begun and ended once for all of the outer tiles.
     const bool own_sweep = !nested_ || runners_.size() > 1;
     Program& program = runner->program();
-    if (own_sweep) team_.together([&] { program.begin(tile_memory(), execution.sums); });
-    resumed_tiles += runner->run(sweeping, [&] {
+    const auto start = [&] {
+      if (own_sweep) program.begin(tile_memory(), execution.sums);
+    };
+    resumed_tiles += runner->run(sweeping, start, [&] {
       if (own_sweep) program.end();
     });
     earlier_tiles += Tiling(share, pass.tile).count();
@@ -242,7 +244,8 @@ Index Executor::run_passes(const Execution& execution, bool constant, const Box*
 
 void Executor::run_constants(const Execution& execution) {
   team_.use_for_exchange(
-      {resources_.host_arena() + schedule_->arena_bytes, static_cast<std::size_t>(exchange_bytes_)});
+      {resources_.host_arena() + schedule_->arena_bytes, static_cast<std::size_t>(exchange_bytes_)},
+      resources_.engine());
   std::vector<PassReport> unused(runners_.size());
   run_passes(execution, true, nullptr, unused);
 }
@@ -264,7 +267,8 @@ void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs) {
 Report Executor::run(const Execution& execution) {
   const Stopwatch clock;
   team_.use_for_exchange(
-      {resources_.host_arena() + schedule_->arena_bytes, static_cast<std::size_t>(exchange_bytes_)});
+      {resources_.host_arena() + schedule_->arena_bytes, static_cast<std::size_t>(exchange_bytes_)},
+      resources_.engine());
   Report report = report_;
   auto resumed_tiles = static_cast<double>(run_passes(execution, false, nullptr, report.passes));
   team_.sum(execution.sums);

@@ -110,7 +110,8 @@ void PassRunner::run_tile(const Sweeping& sweeping, int wanted_lane, const Box& 
   spent.add_to(sweeping.report);
 }
 
-Index PassRunner::run(const Sweeping& sweeping, const std::function<void()>& finish) {
+Index PassRunner::run(const Sweeping& sweeping, const std::function<void()>& start,
+                      const std::function<void()>& finish) {
   const Tiling tiles(sweeping.share, pass_.tile);
   // Sums are held in memory, so the tiles that make them are never finished for good.
   Checkpointer* checkpointer = pass_.job.sums() == 0 ? sweeping.checkpointer : nullptr;
@@ -135,16 +136,32 @@ Index PassRunner::run(const Sweeping& sweeping, const std::function<void()>& fin
     sweep.attempt([&] { sweeping.monitor(progress); });
   };
 
+  const auto run_lane = [&](Index lane, bool ticks) {
+    const Resources::CallbackScope scope(resources_);
+    sweep.run_lane([&](Index tile) {
+      run_tile(sweeping, static_cast<int>(lane), tiles[tile]);
+      if (ticks) tick(false);
+    });
+  };
+
+  sweep.attempt(start);
   tick(false);
+  if (pass_.brief) {
+    const bool may_fail = team_.may_fail_in_brief(sweep, [&] {
+      run_lane(0, true);
+      tick(true);
+      if (!sweep.failed()) sweep.attempt(finish);
+    });
+    if (may_fail) team_.together([&] { sweep.rethrow(); });
+    sweeping.report.seconds += clock.seconds();
+    return skipped;
+  }
   // Tiles in buffers may come from other ranks or take long, so the calling thread only supervises those.
   const int supervisors = pass_.inner ? 1 : 0;
   threads_.for_each(std::min<Index>(pass_.lanes, tiles.count()) + supervisors, [&](Index thread) {
     if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
-    const Resources::CallbackScope scope(resources_);
-    sweep.run_lane([&](Index tile) {
-      run_tile(sweeping, static_cast<int>(thread - supervisors), tiles[tile]);
-      if (thread == 0) tick(false);
-    });
+    run_lane(thread - supervisors, thread == 0);
+    if (supervisors > 0) team_.end_lane();
   });
   const Stopwatch last_save;
   tick(true);

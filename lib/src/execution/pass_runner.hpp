@@ -29,9 +29,10 @@ class PassRunner {
     const Monitor& monitor;
     PassReport& report;  ///< Its times are added to this.
   };
-  /// Collective. Calls `finish` after the last tile, and returns how many an earlier run had done. Several
-  /// threads may sweep at once, and then share the lanes.
-  Index run(const Sweeping& sweeping, const std::function<void()>& finish);
+  /// Collective. Calls `start` before the first tile and `finish` after the last, and returns how many an
+  /// earlier run had done. Several threads may sweep at once, and then share the lanes.
+  Index run(const Sweeping& sweeping, const std::function<void()>& start,
+            const std::function<void()>& finish);
 
   const Pass& pass() const { return pass_; }
   Program& program() const { return *program_; }

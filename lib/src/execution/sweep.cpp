@@ -46,6 +46,11 @@ Index Sweep::finished() {
   return finished_;
 }
 
+int Sweep::running_lanes() {
+  const std::scoped_lock lock(mutex_);
+  return running_;
+}
+
 bool Sweep::failed() {
   const std::scoped_lock lock(mutex_);
   return error_ != nullptr;

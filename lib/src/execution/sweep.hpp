@@ -28,6 +28,7 @@ class Sweep {
   bool wait(std::chrono::microseconds timeout);
   /// All tiles before this one are finished.
   Index finished();
+  int running_lanes();
   bool failed();
   void rethrow();
 

@@ -96,16 +96,29 @@ void Team::supervise(Sweep& sweep, const std::function<void()>& tick) {
   while (!sweep.wait(std::chrono::milliseconds(10))) tick();
 }
 
+bool Team::may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane) {
+  lane();
+  return sweep.failed();
+}
+
 void Team::together(const std::function<void()>& work) {
+  together_any([&] {
+    work();
+    return false;
+  });
+}
+
+bool Team::together_any(const std::function<bool()>& work) {
   if (size() == 1) return work();
   std::exception_ptr error;
+  bool given = false;
   try {
-    work();
+    given = work();
   } catch (...) {
     error = std::current_exception();
   }
-  const auto first = static_cast<int>(least(error ? rank() : size()));
-  if (first == size()) return;
+  const auto first = static_cast<int>(least(error ? rank() : size() + (given ? 0 : 1)));
+  if (first >= size()) return first == size();
   const std::string text = gather(first == rank() ? encode(error) : "")[first];
   // The caller's own exception cannot travel, but its thrower should get it back.
   if (first == rank() && text[0] == foreign) std::rethrow_exception(error);

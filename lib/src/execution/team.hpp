@@ -10,6 +10,8 @@
 
 namespace bigfft::detail {
 
+class Engine;
+
 struct Letter {
   int rank = 0;  ///< To which it goes.
   std::span<const std::byte> bytes{};
@@ -38,23 +40,30 @@ class Team {
   virtual Options share_node(const Options& options, bool /*planning_only*/) { return options; }
 
   Index exchange_bytes(Index host_budget) const { return exchange_bytes_for(size(), host_budget); }
-  /// Gives the exchange that memory, for the passes that follow.
-  virtual void use_for_exchange(std::span<std::byte> /*memory*/) {}
+  /// Gives the exchange that memory, and the engine that reaches device arrays, for the passes that follow.
+  virtual void use_for_exchange(std::span<std::byte> /*memory*/, Engine& /*engine*/) {}
   /// An array of which each rank holds one of `boxes`, and this one `local`.
   virtual std::unique_ptr<Store> distribute(const Partition& boxes, const View& local);
   /// Returns when no rank's sweep is running, and stops them all if one fails. Calls `tick` now and then.
   virtual void supervise(Sweep& sweep, const std::function<void()>& tick);
+  /// For a brief pass, in place of that: runs its one lane on the calling thread, which serves the other
+  /// ranks whenever it waits, and until all are done. False on all ranks only if no sweep has failed.
+  virtual bool may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane);
 
   // These are not collective. They work while the team supervises, and `reader` runs on that thread.
   using Reader = std::function<void(std::span<const std::byte>)>;
   virtual void receive_with(const Reader& /*reader*/) {}
   /// For lanes: returns when the other ranks have read the letters. A reader that throws fails its own rank.
   virtual void deliver(std::span<const Letter> /*letters*/) {}
+  /// For lanes: says that one has no more tiles.
+  virtual void end_lane() {}
   /// Announces a number that only grows, and returns the least that every rank is known to have reached.
   virtual int least_heard(int own) { return own; }
 
   /// Runs `work`, which makes no collective call. If it throws on any rank, all throw the same.
   void together(const std::function<void()>& work);
+  /// The same, and returns whether `work` gave true on any rank.
+  bool together_any(const std::function<bool()>& work);
   /// Throws InvalidArgument with `complaint` unless all ranks have the same text.
   void require_same(const std::string& text, const std::string& complaint);
 };

@@ -17,7 +17,7 @@ std::string box_text(const Box& box) {
 }
 
 /// The job, and the values of what every rank was to give whole.
-std::string fingerprint(const Call& call) {
+std::string fingerprint(const Call& call, Engine& engine) {
   std::string text = call.job.text();
   for (const Argument& argument : call.inputs) {
     text +=
@@ -25,6 +25,8 @@ std::string fingerprint(const Call& call) {
     if (!argument.address) continue;
     const View values = bind_array(dense_view(nullptr, argument.type, box_of(argument.shape)),
                                    *argument.address, {}, argument.name);
+    if (engine.locate(extent_of(values).first, extent_of(values).last) == Place::device)
+      throw InvalidArgument(fmt::format("the {} of an MPI plan must be in host memory", argument.name));
     text += std::to_string(std::hash<std::string_view>()(
         {reinterpret_cast<const char*>(values.data), static_cast<std::size_t>(values.bytes())}));
   }
@@ -83,7 +85,7 @@ std::shared_ptr<ArrayPlan> plan_across(std::shared_ptr<Resources> resources, MPI
   auto team = std::make_unique<MpiTeam>(communicator);
   std::optional<Call> call;
   std::string text;
-  team->together([&] { text = fingerprint(call.emplace(describe())); });
+  team->together([&] { text = fingerprint(call.emplace(describe()), resources->engine()); });
   team->require_same(text, "they must all plan the same shape, type, axes and operation");
   const auto gather = [&](const std::vector<Argument>& arguments, bool is_output) {
     std::vector<std::vector<Box>> boxes(arguments.size());

@@ -1,20 +1,25 @@
 #include "mpi/exchange.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "execution/team.hpp"
-#include "geometry/copy.hpp"
+#include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
 namespace {
 
-constexpr int header_tag = 1;
+// Headers have 0 and 1 in turn.
 constexpr int put_tag = 2;
 constexpr int get_tag = 3;
 
+/// MPI is given only dense host memory, so it need not know of CUDA.
+bool goes_through_buffer(const View& local) { return local.place == Place::device || !local.is_dense(); }
+
 }  // namespace
 
-void Exchange::use_buffers(std::byte* memory, Index bytes) {
+void Exchange::use_buffers(std::byte* memory, Index bytes, Engine& engine) {
+  engine_ = &engine;
   message_bytes_ = bytes / exchange_buffers;
   free_buffers_.clear();
   for (Index i = 0; i < exchange_buffers; ++i) free_buffers_.push_back(memory + i * message_bytes_);
@@ -26,13 +31,45 @@ Index Exchange::attach(const View& local) {
   return array;
 }
 
+bool Exchange::holds_device_arrays() const {
+  return std::ranges::any_of(arrays_, [](const auto& array) { return array.second.place == Place::device; });
+}
+
+void Exchange::begin_pass(Sweep& sweep, bool brief) {
+  sweep_ = &sweep;
+  // The lanes of any other pass may be running already, and read this.
+  if (brief) brief_ = true;
+  header_tag_ = 1 - header_tag_;
+}
+
+void Exchange::end_pass() {
+  serve_until([&] { return is_idle(); });
+  sweep_ = nullptr;
+  brief_ = false;
+}
+
 void Exchange::transfer(Index array, Way way, const std::vector<Parcel>& parcels) {
   if (parcels.empty()) return;
   Transfer transfer{array, way, parcels};
+  if (brief_) {
+    start(*transfers_.emplace_back(&transfer));
+    return serve_until([&] { return transfer.done; });
+  }
   std::unique_lock lock(mutex_);
   waiting_.push_back(&transfer);
   posted_.notify_one();
   finished_.wait(lock, [&] { return transfer.done; });
+}
+
+void Exchange::wake() {
+  const std::scoped_lock lock(mutex_);
+  woken_ = true;
+  posted_.notify_one();
+}
+
+void Exchange::copy_for_service(const View& from, const View& to, Cache cache) {
+  if (from.place != Place::device && to.place != Place::device) return copy(from, to, cache);
+  sweep_->attempt([&] { engine_->copy_now(from, to); });
 }
 
 void Exchange::start(Transfer& transfer) const {
@@ -46,7 +83,7 @@ void Exchange::start(Transfer& transfer) const {
           std::ranges::copy(part.box.end, std::ranges::copy(part.box.begin, header.corners.data()).out).out;
       const auto header_bytes =
           static_cast<int>(reinterpret_cast<std::byte*>(end) - reinterpret_cast<std::byte*>(&header));
-      MPI_Isend(&header, header_bytes, MPI_BYTE, parcel.rank, header_tag, communicator_,
+      MPI_Isend(&header, header_bytes, MPI_BYTE, parcel.rank, header_tag_, communicator_,
                 &transfer.requests.emplace_back());
       const auto bytes = static_cast<int>(part.bytes());
       MPI_Request* request = &transfer.requests.emplace_back();
@@ -77,11 +114,11 @@ bool Exchange::start_service() {
   if (free_buffers_.empty()) return false;
   int arrived = 0;
   MPI_Status status;
-  MPI_Iprobe(MPI_ANY_SOURCE, header_tag, communicator_, &arrived, &status);
+  MPI_Iprobe(MPI_ANY_SOURCE, header_tag_, communicator_, &arrived, &status);
   if (arrived == 0) return false;
   const int rank = status.MPI_SOURCE;
   Header header{};
-  MPI_Recv(&header, sizeof header, MPI_BYTE, rank, header_tag, communicator_, MPI_STATUS_IGNORE);
+  MPI_Recv(&header, sizeof header, MPI_BYTE, rank, header_tag_, communicator_, MPI_STATUS_IGNORE);
   const View& array = arrays_.at(header.array);
   const auto axes = std::ssize(array.strides);
   const Index* corners = header.corners.data();
@@ -89,13 +126,13 @@ bool Exchange::start_service() {
   Service& service = services_.emplace_back(Service{array.part(box), header.way, free_buffers_.back()});
   free_buffers_.pop_back();
 
-  const bool packs = !service.local.is_dense();
+  const bool packs = goes_through_buffer(service.local);
   const View message = packs ? dense_view(service.buffer, array.type, box) : service.local;
   const auto bytes = static_cast<int>(message.bytes());
   if (header.way == Way::put) {
     MPI_Irecv(message.data, bytes, MPI_BYTE, rank, put_tag, communicator_, &service.request);
   } else {
-    if (packs) copy(service.local, message);
+    if (packs) copy_for_service(service.local, message, Cache::keep);
     MPI_Isend(message.data, bytes, MPI_BYTE, rank, get_tag, communicator_, &service.request);
   }
   return true;
@@ -107,8 +144,9 @@ bool Exchange::finish_services() {
     MPI_Test(&service.request, &done, MPI_STATUS_IGNORE);
     if (done == 0) return false;
     const View& local = service.local;
-    if (service.way == Way::put && !local.is_dense())
-      copy(dense_view(service.buffer, local.type, local.box), local, Cache::bypass);
+    if (service.way == Way::put && goes_through_buffer(local))
+      copy_for_service(dense_view(service.buffer, local.type, local.box), local,
+                       brief_ ? Cache::keep : Cache::bypass);
     free_buffers_.push_back(service.buffer);
     return true;
   });
@@ -129,11 +167,21 @@ bool Exchange::progress() {
   return moved;
 }
 
+void Exchange::serve_until(const std::function<bool()>& is_done) {
+  // A longer silence suggests that the rank we wait for needs this very core.
+  constexpr double patience = 1e-4;
+  for (Stopwatch silence; !is_done();) {
+    if (progress()) silence.lap();
+    if (silence.seconds() > patience) std::this_thread::yield();
+  }
+}
+
 void Exchange::rest() {
   // MPI moves data only inside its calls, but this thread may share its core with a lane.
   const std::chrono::microseconds pause(is_idle() ? 200 : 20);
   std::unique_lock lock(mutex_);
-  posted_.wait_for(lock, pause, [&] { return !waiting_.empty(); });
+  posted_.wait_for(lock, pause, [&] { return !waiting_.empty() || woken_; });
+  woken_ = false;
 }
 
 }  // namespace bigfft::detail

@@ -8,7 +8,8 @@
 #include <map>
 #include <mutex>
 
-#include "geometry/view.hpp"
+#include "engines/engine.hpp"
+#include "execution/sweep.hpp"
 
 namespace bigfft::detail {
 
@@ -26,20 +27,34 @@ class Exchange {
 
   explicit Exchange(MPI_Comm communicator) : communicator_(communicator) {}
 
-  void use_buffers(std::byte* memory, Index bytes);
+  void use_buffers(std::byte* memory, Index bytes, Engine& engine);
 
   /// Ranks attach their parts of each array in the same order, which gives it the same number on all.
   Index attach(const View& local);
   void detach(Index array) { arrays_.erase(array); }
 
+  bool holds_device_arrays() const;
+
+  /// Ranks may begin the next pass while this one still ends, so each pass's headers have a tag of their own.
+  /// In a brief one, the only lane is the thread that calls MPI. A copy that fails, fails the sweep.
+  void begin_pass(Sweep& sweep, bool brief);
+  /// Once no rank's lanes run: completes what they began.
+  void end_pass();
+
   /// For lanes: returns when the parcels have been filled or taken.
   void transfer(Index array, Way way, const std::vector<Parcel>& parcels);
+  /// For lanes: ends a rest.
+  void wake();
 
-  /// For the one thread that calls MPI: starts and finishes what it can, and says whether there was any.
+  // These are for the one thread that calls MPI.
+  /// Starts and finishes what it can, and says whether there was any.
   bool progress();
-  /// Sleeps until a lane has something to transfer, or until it is time to look for messages again.
+  /// Makes progress, without sleeping, until `is_done`.
+  void serve_until(const std::function<bool()>& is_done);
+  /// Leaves the core to lanes, until one has something to transfer or it is time to look for messages again.
   void rest();
-  bool is_idle() const { return transfers_.empty() && services_.empty(); }
+  /// Whether every lane that runs is waiting for other ranks.
+  bool holds_up_all_lanes() const { return std::ssize(transfers_) >= sweep_->running_lanes(); }
 
  private:
   struct Header {
@@ -63,12 +78,18 @@ class Exchange {
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
+  bool is_idle() const { return transfers_.empty() && services_.empty(); }
+  void copy_for_service(const View& from, const View& to, Cache cache);
   void start(Transfer& transfer) const;
   bool finish_transfers();
   bool start_service();
   bool finish_services();
 
   MPI_Comm communicator_;
+  Engine* engine_ = nullptr;
+  Sweep* sweep_ = nullptr;
+  bool brief_ = false;
+  int header_tag_ = 0;
   Index message_bytes_ = 0;
   std::vector<std::byte*> free_buffers_;
   std::map<Index, View> arrays_;
@@ -79,6 +100,7 @@ class Exchange {
   std::condition_variable posted_;
   std::condition_variable finished_;
   std::list<Transfer*> waiting_;
+  bool woken_ = false;
 };
 
 }  // namespace bigfft::detail

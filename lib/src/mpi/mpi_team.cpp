@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <thread>
 
 #include "engines/gpus.hpp"
 #include "execution/resources.hpp"
@@ -66,19 +67,21 @@ class DistributedStore : public Store {
   }
 
  private:
-  /// The pieces are in the order in which `prepare` found them.
   std::vector<Exchange::Parcel> parcels(const Pieces& pieces) const {
     std::vector<Exchange::Parcel> result;
-    auto piece = pieces.begin();
-    if (piece != pieces.end() && contains(local_.box, piece->box)) ++piece;
-    if (piece == pieces.end()) return result;
+    if (pieces.empty()) return result;
     Box tile = pieces[0].box;
-    for (const View& each : pieces) {
-      std::ranges::transform(tile.begin, each.box.begin, tile.begin.begin(), std::ranges::min);
-      tile.end = bounding(std::move(tile.end), each.box.end);
+    for (const View& piece : pieces) {
+      std::ranges::transform(tile.begin, piece.box.begin, tile.begin.begin(), std::ranges::min);
+      tile.end = bounding(std::move(tile.end), piece.box.end);
     }
-    for (const Partition::Part& part : boxes_.parts_of(tile)) {
-      if (part.rank != rank_) result.push_back({part.rank, *piece++});
+    // The pieces are in the order of these parts, so the search for all goes round about once.
+    const std::vector<Partition::Part> parts = boxes_.parts_of(tile);
+    std::size_t at = 0;
+    for (const View& piece : pieces) {
+      if (contains(local_.box, piece.box)) continue;
+      while (!contains(parts[at].box, piece.box)) at = (at + 1) % parts.size();
+      result.push_back({parts[at].rank, piece});
     }
     // Ranks start with different peers, so that they do not all queue at the first.
     std::ranges::rotate(
@@ -190,6 +193,7 @@ std::unique_ptr<Store> MpiTeam::distribute(const Partition& boxes, const View& l
 // still running and whether any has failed.
 void MpiTeam::supervise(Sweep& sweep, const std::function<void()>& tick) {
   constexpr double seconds_between_ticks = 0.02;
+  constexpr double seconds_before_resting = 1e-3;
   struct Vote {
     int running;
     int failed;
@@ -197,6 +201,8 @@ void MpiTeam::supervise(Sweep& sweep, const std::function<void()>& tick) {
   } vote{};
   MPI_Request voting = MPI_REQUEST_NULL;
   Stopwatch since_tick;
+  Stopwatch silence;
+  exchange_.begin_pass(sweep, false);
   while (true) {
     bool moved = exchange_.progress();
     moved |= post_.progress(sweep);
@@ -215,9 +221,32 @@ void MpiTeam::supervise(Sweep& sweep, const std::function<void()>& tick) {
     if (counted != 0) least_heard_ = -vote.minus_announced;
     if (counted != 0 && vote.failed != 0) sweep.stop();
     if (counted != 0 && vote.running == 0) break;
-    if (!moved && counted == 0) exchange_.rest();
+    if (moved || counted != 0) {
+      silence.lap();
+    } else if (exchange_.holds_up_all_lanes() && silence.seconds() < seconds_before_resting) {
+      // No lane has a use for the core, so a rest would only add to the wait.
+      std::this_thread::yield();
+    } else {
+      exchange_.rest();
+    }
   }
-  while (!exchange_.is_idle()) exchange_.progress();
+  exchange_.end_pass();
+}
+
+bool MpiTeam::may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane) {
+  exchange_.begin_pass(sweep, true);
+  lane();
+  // A copy to or from a device array can still fail after this rank has voted.
+  int may_fail = sweep.failed() || exchange_.holds_device_arrays() ? 1 : 0;
+  MPI_Request voting = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, &may_fail, 1, MPI_INT, MPI_MAX, communicator_, &voting);
+  exchange_.serve_until([&] {
+    int counted = 0;
+    MPI_Test(&voting, &counted, MPI_STATUS_IGNORE);
+    return counted != 0;
+  });
+  exchange_.end_pass();
+  return may_fail != 0;
 }
 
 }  // namespace bigfft::detail

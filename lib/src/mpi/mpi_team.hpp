@@ -26,14 +26,16 @@ class MpiTeam : public Team {
   void sum(std::span<double> values) override;
   Options share_node(const Options& options, bool planning_only) override;
 
-  void use_for_exchange(std::span<std::byte> memory) override {
-    exchange_.use_buffers(memory.data(), std::ssize(memory));
+  void use_for_exchange(std::span<std::byte> memory, Engine& engine) override {
+    exchange_.use_buffers(memory.data(), std::ssize(memory), engine);
   }
   std::unique_ptr<Store> distribute(const Partition& boxes, const View& local) override;
   void supervise(Sweep& sweep, const std::function<void()>& tick) override;
+  bool may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane) override;
 
   void receive_with(const Reader& reader) override { post_.receive_with(reader); }
   void deliver(std::span<const Letter> letters) override { post_.deliver(letters); }
+  void end_lane() override { exchange_.wake(); }
   int least_heard(int own) override {
     announced_ = own;
     return least_heard_;

@@ -193,6 +193,8 @@ class Planner {
     pass.inner = std::make_shared<Schedule>(std::move(inner).value());
     // Shares start where tiles do, so that each tile is one block of the scratch file.
     if (terms.on_disk) pass.shares = even_shares(schedule, pass, pass.tile);
+    pass.brief = setting_.ranks > 1 && !setting_.on_files() && is_brief(pass);
+    if (pass.brief) pass.lanes = 1;
     pass.traffic = traffic_of(schedule, pass, setting_);
     return true;
   }

@@ -73,6 +73,12 @@ class CudaEngine final : public Engine {
     return Place::pageable;
   }
 
+  void copy_now(const View& from, const View& to) override {
+    const OnDevice on(gpu_.number);
+    copy_unstaged(from, to, copies_);
+    copies_.wait();
+  }
+
   void wait_for_device() override {
     const OnDevice on(gpu_.number);
     check(cudaDeviceSynchronize(), "finish the work queued before this call");
@@ -119,6 +125,7 @@ class CudaEngine final : public Engine {
   ThreadPool lane_threads_;
   Index staging_bytes_;
   Gpu gpu_;
+  Stream copies_;
   bool has_kernels_ = false;
   std::optional<OnDevice> on_device_;  ///< While queueing.
   Event queue_end_{cudaEventDisableTiming};
