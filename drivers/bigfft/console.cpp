@@ -51,7 +51,11 @@ void Console::show(const Progress& progress, double seconds) {
 
   const double fraction = std::min(1.0, static_cast<double>(progress.bytes_done) / progress.bytes_total);
   std::string text = fmt::format("{}%", static_cast<int>(100 * fraction));
-  if (progress.passes > 1) text += fmt::format(", pass {}/{}", progress.pass + 1, progress.passes);
+  if (progress.iterations > 1) {
+    text += fmt::format(", iteration {}/{}", progress.iteration + 1, progress.iterations);
+  } else if (progress.passes > 1) {
+    text += fmt::format(", pass {}/{}", progress.pass + 1, progress.passes);
+  }
   if (progress.bytes_done > start_->bytes && seconds > start_->seconds) {
     const double rate =
         static_cast<double>(progress.bytes_done - start_->bytes) / (seconds - start_->seconds);

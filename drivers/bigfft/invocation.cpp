@@ -97,7 +97,7 @@ FileJob job_of(const Arguments& arguments) {
   read(arguments, "dataset", job.dataset);
   read(arguments, "out", job.output);
   read(arguments, "out-dataset", job.output_dataset);
-  read(arguments, "dims", job.dims, parse_dims);
+  if (arguments.command != Command::resample) read(arguments, "dims", job.dims, parse_dims);
   read(arguments, "axes", job.axes, parse_axes);
   read(arguments, "spacing", job.spacing_from_file, is_auto);
   if (!job.spacing_from_file) read(arguments, "spacing", job.spacing, parse_numbers);
@@ -141,7 +141,9 @@ FileConvolution convolution_of(const Arguments& arguments) {
 Filter filter_of(const Arguments& arguments) {
   require_one(arguments, {"gaussian", "lowpass", "highpass"});
   Filter filter;
-  read(arguments, "gaussian", filter.gaussian, parse_number);
+  read(arguments, "gaussian", filter.sigmas, parse_numbers);
+  read(arguments, "order", filter.order, integer_in(1, 1000));
+  read(arguments, "boundary", filter.boundary, one_of<Boundary>(boundary_names));
   read(arguments, "lowpass", filter.lowpass, parse_number);
   read(arguments, "highpass", filter.highpass, parse_number);
   return filter;
@@ -159,7 +161,36 @@ FileSpectrum spectrum_of(const Arguments& arguments) {
   FileSpectrum spectrum;
   read(arguments, "bins", spectrum.bins, integer_in(1, std::numeric_limits<int>::max()));
   read(arguments, "plot", spectrum.plot);
+  read(arguments, "window", spectrum.window, one_of<Window>(window_names));
+  read(arguments, "max-frequency", spectrum.max_frequency, parse_number);
+  read(arguments, "with", spectrum.with);
+  read(arguments, "with-dataset", spectrum.with_dataset);
   return spectrum;
+}
+
+FileDeconvolution deconvolution_of(const Arguments& arguments) {
+  require_one(arguments, {"psf"});
+  require_one(arguments, {"iterations"});
+  FileDeconvolution deconvolution;
+  read(arguments, "psf", deconvolution.psf);
+  read(arguments, "psf-dataset", deconvolution.psf_dataset);
+  read(arguments, "iterations", deconvolution.iterations, integer_in(1, Deconvolution::max_iterations));
+  read(arguments, "boundary", deconvolution.boundary, one_of<Boundary>(boundary_names));
+  return deconvolution;
+}
+
+FileCorrelation correlation_of(const Arguments& arguments) {
+  FileCorrelation correlation{.phase = arguments.has("phase")};
+  read(arguments, "with", correlation.with);
+  read(arguments, "with-dataset", correlation.with_dataset);
+  return correlation;
+}
+
+Resampling resampling_of(const Arguments& arguments) {
+  require_one(arguments, {"dims"});
+  Resampling resampling;
+  read(arguments, "dims", resampling.shape, parse_dims);
+  return resampling;
 }
 
 FileOperation operation_of(const Arguments& arguments) {
@@ -167,6 +198,9 @@ FileOperation operation_of(const Arguments& arguments) {
   if (arguments.command == Command::filter) return filter_of(arguments);
   if (arguments.command == Command::poisson) return poisson_of(arguments);
   if (arguments.command == Command::spectrum) return spectrum_of(arguments);
+  if (arguments.command == Command::deconvolve) return deconvolution_of(arguments);
+  if (arguments.command == Command::correlate) return correlation_of(arguments);
+  if (arguments.command == Command::resample) return resampling_of(arguments);
   return transform_of(arguments);
 }
 

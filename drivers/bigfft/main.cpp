@@ -130,6 +130,9 @@ class Program {
     const FileResult result =
         ranks_.run(invocation_.job, invocation_.operation, invocation_.options, monitor());
     if (result.report.error) say(fmt::format("verified: relative L2 error {:.2e}", *result.report.error));
+    if (!result.peak.shift.empty())
+      say(fmt::format("the peak of {:.4g} is at the shift {}", result.peak.height,
+                      fmt::join(result.peak.shift, ",")));
     say(fmt::format("wrote {} in {:.2f} s", result.output.string(), seconds()));
   }
 

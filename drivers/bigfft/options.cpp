@@ -23,16 +23,19 @@ struct CommandEntry {
 };
 
 /// In the order of `Command`.
-constexpr std::array<CommandEntry, 8> commands{{
+constexpr std::array<CommandEntry, 11> commands{{
     {"", "--in FILE", "Fourier transform of an array in a file, however large, forward or inverse"},
     {"plan", "(--dims D [--type T] | --in FILE)",
      "Show the passes and memory of a transform without running it"},
     {"generate", "--out FILE --dims D", "Write a test volume: three known waves plus noise"},
     {"convolve", "--in FILE --kernel FILE", "Convolve with a kernel, centred and cut to the input's shape"},
     {"filter", "--in FILE (--gaussian SIGMA | [--lowpass F] [--highpass F])",
-     "Apply a periodic Gaussian, low-pass, high-pass or band filter"},
+     "Apply a Gaussian, low-pass, high-pass or band filter"},
     {"poisson", "--in FILE", "Solve laplacian(u) = input: periodic, between walls or in free space"},
     {"spectrum", "--in FILE", "Write the power spectrum in shells of frequency, as CSV"},
+    {"deconvolve", "--in FILE --psf FILE --iterations N", "Undo a known blur, by Richardson-Lucy"},
+    {"correlate", "--in FILE [--with FILE]", "Correlate two arrays, and find the shift between them"},
+    {"resample", "--in FILE --dims D", "Interpolate to a finer or a coarser grid"},
     {"info", "--in FILE", "List the arrays of a file, with their shapes, types and spacing"},
 }};
 
@@ -45,8 +48,11 @@ constexpr unsigned convolve = only(Command::convolve);
 constexpr unsigned filter = only(Command::filter);
 constexpr unsigned poisson = only(Command::poisson);
 constexpr unsigned spectrum = only(Command::spectrum);
+constexpr unsigned deconvolve = only(Command::deconvolve);
+constexpr unsigned correlate = only(Command::correlate);
+constexpr unsigned resample = only(Command::resample);
 constexpr unsigned info = only(Command::info);
-constexpr unsigned array_jobs = transform | convolve | filter | poisson;
+constexpr unsigned array_jobs = transform | convolve | filter | poisson | deconvolve | correlate | resample;
 constexpr unsigned jobs = array_jobs | spectrum;
 constexpr unsigned all = jobs | plan | generate;
 
@@ -65,9 +71,10 @@ const std::vector<OptionEntry> options{
     {"dataset", "PATH", info, "list only this dataset"},
     {"select", "INDEX", jobs | plan | info, "the part to read, as NumPy indexes: 2,:,100:612"},
     {"as-complex", nullptr, jobs | plan | info, "a last axis of length 2 holds real and imaginary parts"},
-    {"stored-as", "T", jobs | plan | info,
+    {"stored-as", "T", (jobs & ~resample) | plan | info,
      "the file is raw values of this type, such as '>u2', in the shape --dims"},
-    {"offset", "BYTES", jobs | plan | info, "with --stored-as: where the values start (default: 0)"},
+    {"offset", "BYTES", (jobs & ~resample) | plan | info,
+     "with --stored-as: where the values start (default: 0)"},
     {"dims", "D", info, "with --stored-as: the shape, slowest axis first"},
     {"out", "FILE", array_jobs,
      "the file to write: .npy, .mrc, .tif, .zarr, .nc, or else HDF5 (default: beside the input, named after "
@@ -78,7 +85,8 @@ const std::vector<OptionEntry> options{
     {"out-type", "T", array_jobs,
      "store a field as float32, float64, or integers such as uint8, rounded and clipped"},
     {"force", nullptr, jobs | generate, "replace output files that exist"},
-    {"dims", "D", jobs | plan,
+    {"dims", "D", resample, "the new shape, slowest axis first; or the new lengths along --axes"},
+    {"dims", "D", (jobs & ~resample) | plan,
      "the shape to transform, slowest axis first: 256^3, 256x256x128 or 256,256,128"},
     {"dims", "D", generate, "the shape, slowest axis first: 256^3, 256x256x128 or 256,256,128"},
     {"type", "T", plan | generate, "float32 (default), float64, complex64 or complex128"},
@@ -99,11 +107,24 @@ const std::vector<OptionEntry> options{
     {"kernel", "FILE", convolve, "the file with the kernel"},
     {"kernel-dataset", "PATH", convolve, "its dataset (default: the only one that suits)"},
     {"boundary", "NAME", convolve, "extends the input: zero (default), wrap or reflect"},
-    {"gaussian", "SIGMA", filter, "smooth with a Gaussian of this width, in units of length"},
+    {"gaussian", "SIGMA", filter,
+     "smooth with a Gaussian of this width, in units of length; or one for each axis, as in 4,1,1"},
     {"lowpass", "F", filter, "keep frequencies up to F, in cycles per unit length"},
     {"highpass", "F", filter, "keep frequencies above F; with --lowpass, a band"},
+    {"order", "N", filter, "give --lowpass and --highpass soft Butterworth edges of this order"},
+    {"boundary", "NAME", filter, "extends the input: wrap (default) or reflect"},
+    {"psf", "FILE", deconvolve, "the file with the point spread function, centred as a kernel is"},
+    {"psf-dataset", "PATH", deconvolve, "its dataset (default: the only one that suits)"},
+    {"iterations", "N", deconvolve, "more are sharper, and noisier; 10 to 50 is usual"},
+    {"boundary", "NAME", deconvolve, "extends the input: reflect (default), zero or wrap"},
+    {"with", "FILE", correlate, "the array to line up with the input (default: the input itself)"},
+    {"with", "FILE", spectrum, "a second array, for the cross-spectrum and the Fourier shell correlation"},
+    {"with-dataset", "PATH", correlate | spectrum, "its dataset (default: the only one that suits)"},
+    {"phase", nullptr, correlate, "give every mode the same weight, for a sharp peak"},
+    {"window", "NAME", spectrum, "none (default), or hann for data that is not periodic"},
+    {"max-frequency", "F", spectrum, "the last shell's frequency (default: Nyquist)"},
     {"bins", "N", spectrum, "the last shell (default: half the shortest transformed axis)"},
-    {"plot", "FILE", spectrum, "also draw the spectrum, as SVG"},
+    {"plot", "FILE", spectrum, "also draw the spectrum or, with --with, the shell correlation, as SVG"},
     {"spacing", "H", filter | poisson | spectrum,
      "the grid step; one for each axis, as in 2,1,0.5; or auto, from the file (default: 1)"},
     {"precision", "NAME", jobs | plan, "single or double (default: what holds the input's values)"},

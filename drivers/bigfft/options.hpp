@@ -6,7 +6,19 @@
 
 namespace bigfft::command {
 
-enum class Command { transform, plan, generate, convolve, filter, poisson, spectrum, info };
+enum class Command {
+  transform,
+  plan,
+  generate,
+  convolve,
+  filter,
+  poisson,
+  spectrum,
+  deconvolve,
+  correlate,
+  resample,
+  info
+};
 
 /// A command line that names only options of its command, each once. Its values are still text.
 struct Arguments {

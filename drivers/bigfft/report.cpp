@@ -38,7 +38,11 @@ std::vector<fs::path> files_of(const Invocation& invocation) {
     files.push_back(convolution->kernel);
   }
   if (const auto* spectrum = std::get_if<FileSpectrum>(&invocation.operation))
-    files.push_back(spectrum->plot);
+    files.insert(files.end(), {spectrum->plot, spectrum->with});
+  if (const auto* deconvolution = std::get_if<FileDeconvolution>(&invocation.operation))
+    files.push_back(deconvolution->psf);
+  if (const auto* correlation = std::get_if<FileCorrelation>(&invocation.operation))
+    files.push_back(correlation->with);
   return files;
 }
 
@@ -121,6 +125,7 @@ std::string report_text(const FileJob& job, const FileResult& result) {
             {"resumed_tiles", report.resumed_tiles},
             {"seconds", report.seconds}};
   if (!job.output_type.empty()) json["clipped"] = result.clipped;
+  if (!result.peak.shift.empty()) json.update({{"shift", result.peak.shift}, {"peak", result.peak.height}});
   if (report.error) json["error"] = *report.error;
   // A file's name need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -18,6 +18,7 @@ inline constexpr std::array kind_names{"dft", "dct1", "dct2", "dct3", "dct4", "d
 inline constexpr std::array stencil_names{"spectral", "fd2"};
 inline constexpr std::array norm_names{"backward", "ortho", "forward"};
 inline constexpr std::array precision_names{"single", "double"};
+inline constexpr std::array window_names{"none", "hann"};
 inline constexpr std::array type_names{"float32", "float64", "complex64", "complex128"};
 
 /// The position of a name, in any case. NumPy's and MATLAB's other spellings of it count too.

@@ -13,8 +13,12 @@ add_library(bigfft_internal STATIC
   job/job_text.cpp
   job/split.cpp
   recipes/convolution.cpp
+  recipes/correlation.cpp
+  recipes/deconvolution.cpp
+  recipes/filter.cpp
   recipes/parts.cpp
   recipes/poisson.cpp
+  recipes/resampling.cpp
   recipes/spectral.cpp
   recipes/transform.cpp
   schedule/borrow.cpp

@@ -1,4 +1,4 @@
-add_executable(bigfft-test-mpi distributed.cpp failures.cpp pipelines.cpp ranks.cpp)
+add_executable(bigfft-test-mpi distributed.cpp failures.cpp imaging.cpp pipelines.cpp ranks.cpp)
 target_link_libraries(bigfft-test-mpi PRIVATE bigfft_catch bigfft_reference bigfft::mpi)
 
 # Further arguments go to the launcher.

@@ -1,6 +1,6 @@
 # Inputs, right answers and memory for the tests and the benchmarks. Nothing here uses the library's internals.
 add_library(bigfft_reference STATIC
-  array.cpp block.cpp random.cpp random_pipeline.cpp reference.cpp separable.cpp tensor.cpp)
+  array.cpp block.cpp imaging.cpp random.cpp random_pipeline.cpp reference.cpp separable.cpp tensor.cpp)
 target_include_directories(bigfft_reference PUBLIC ..)
 target_link_libraries(bigfft_reference PUBLIC bigfft::bigfft fmt::fmt Threads::Threads)
 target_compile_definitions(bigfft_reference PUBLIC BIGFFT_HAS_CPU_ENGINE=$<BOOL:${BIGFFT_FFTW}>)

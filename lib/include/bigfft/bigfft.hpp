@@ -52,12 +52,26 @@ class BIGFFT_API Plan {
 class BIGFFT_API SpectrumPlan {
  public:
   PowerSpectrum execute(Input input, const Monitor& monitor = {}) const;
+  /// For `Shells::paired`.
+  PowerSpectrum execute_pair(Input first, Input second, const Monitor& monitor = {}) const;
   const Report& report() const;
   const PlanArrays& arrays() const;
 
  private:
   friend class Context;
   explicit SpectrumPlan(std::shared_ptr<detail::ArrayPlan> plan) : plan_(std::move(plan)) {}
+  std::shared_ptr<detail::ArrayPlan> plan_;
+};
+
+class BIGFFT_API CorrelationPlan {
+ public:
+  /// As `Plan::execute`. The two inputs may be one array.
+  Peak execute(Input first, Input second, Output output, const Monitor& monitor = {}) const;
+  const Report& report() const;
+
+ private:
+  friend class Context;
+  explicit CorrelationPlan(std::shared_ptr<detail::ArrayPlan> plan) : plan_(std::move(plan)) {}
   std::shared_ptr<detail::ArrayPlan> plan_;
 };
 
@@ -88,6 +102,7 @@ class BIGFFT_API Context {
   PipelinePlan plan(const Pipeline& pipeline, const PipelineStrides& strides = {});
   Plan plan_sequence(const Sequence& sequence);
   SpectrumPlan plan_spectrum(const Field& field, const Shells& shells = {});
+  CorrelationPlan plan_correlation(const Field& field, const Correlation& correlation = {});
 
   /// What the context holds: the largest need of the plans made so far, not the sum.
   Memory memory() const;
@@ -105,6 +120,8 @@ BIGFFT_API Report estimate(const Problem& problem, const Options& options = {});
 BIGFFT_API Report estimate(const Field& field, const Operation& operation, const Options& options = {});
 BIGFFT_API Report estimate(const Pipeline& pipeline, const Options& options = {});
 BIGFFT_API Report estimate_spectrum(const Field& field, const Shells& shells, const Options& options = {});
+BIGFFT_API Report estimate_correlation(const Field& field, const Correlation& correlation,
+                                       const Options& options = {});
 
 /// The schedule and its memory as lines of text.
 BIGFFT_API std::string describe(const Report& report);

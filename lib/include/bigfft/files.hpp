@@ -75,9 +75,29 @@ struct FileConvolution {
 struct FileSpectrum {
   Index bins = 0;
   std::filesystem::path plot{};
+  Window window = Window::none;
+  std::optional<double> max_frequency{};
+  /// A second array of the same shape, for the Fourier shell correlation. It is read as the job's input is.
+  std::filesystem::path with{};
+  std::string with_dataset{};
 };
 
-using FileOperation = std::variant<FileTransform, Filter, Poisson, FileConvolution, Operator, FileSpectrum>;
+struct FileDeconvolution {
+  std::filesystem::path psf{};
+  std::string psf_dataset{};
+  Index iterations = 0;
+  Boundary boundary = Boundary::reflect;
+};
+
+struct FileCorrelation {
+  std::filesystem::path with{};  ///< As for a spectrum. Empty means the input itself.
+  std::string with_dataset{};
+  bool phase = false;
+};
+
+/// A `Resampling` may also have one length for each of the job's `axes`, ascending.
+using FileOperation = std::variant<FileTransform, Filter, Poisson, FileConvolution, Operator, FileSpectrum,
+                                   FileDeconvolution, FileCorrelation, Resampling>;
 
 struct FileResult {
   Report report{};
@@ -89,6 +109,7 @@ struct FileResult {
   PowerSpectrum spectrum{};  ///< Filled by FileSpectrum.
   Index clipped = 0;  ///< Values beyond the range of an integer `output_type`, in the tiles of this run.
   std::vector<Kind> kinds{};  ///< Of a FileTransform, along each of `axes`.
+  Peak peak{};        ///< Filled by FileCorrelation.
 };
 
 /// Runs an operation from file to file, through disk if the data exceeds `Options::host_memory`. The

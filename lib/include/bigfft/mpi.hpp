@@ -60,9 +60,26 @@ class BIGFFT_API SpectrumPlan {
 
   /// Every rank gets the whole result.
   PowerSpectrum execute(Input input, const Monitor& monitor = {}) const;
+  PowerSpectrum execute_pair(Input first, Input second, const Monitor& monitor = {}) const;
   const Box& input_box() const;
   const Report& report() const;
   const PlanArrays& arrays() const;
+
+ private:
+  std::shared_ptr<detail::ArrayPlan> plan_;
+};
+
+/// Both inputs have the layout's input box.
+class BIGFFT_API CorrelationPlan {
+ public:
+  CorrelationPlan(Context& context, MPI_Comm communicator, const Field& field,
+                  const Correlation& correlation = {}, const Layout& layout = {});
+
+  /// Every rank gets the peak.
+  Peak execute(Input first, Input second, Output output, const Monitor& monitor = {}) const;
+  const Box& input_box() const;
+  const Box& output_box() const;
+  const Report& report() const;
 
  private:
   std::shared_ptr<detail::ArrayPlan> plan_;

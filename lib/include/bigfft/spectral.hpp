@@ -20,13 +20,22 @@ struct Field {
   /// For an `Operator`: no tile is cut along these. It may be along any other, a vector's components too.
   std::vector<int> whole_axes{};
   bool on_device = false;  ///< As in a `Problem`. A kernel may then be in device memory too.
+  Shape second_strides{};  ///< Of the second input of a correlation or of a paired spectrum.
 };
 
-/// Periodic filter: a Gaussian, or a low-pass, a high-pass or both (a band).
+/// How an input is extended: with zeros, with period n, or mirrored with period 2n.
+enum class Boundary { zero, wrap, reflect };
+
+/// A Gaussian, or a low-pass, a high-pass or both (a band).
 struct Filter {
   std::optional<double> gaussian{};  ///< Sigma: multiplies by exp(-2 pi^2 sigma^2 f^2).
   std::optional<double> lowpass{};   ///< Keeps |f| <= lowpass.
   std::optional<double> highpass{};  ///< Keeps |f| > highpass.
+  /// In place of `gaussian`: one sigma, or one for each of the field's `axes`, in their order.
+  std::vector<double> sigmas{};
+  /// Above 0, Butterworth edges: a low-pass is 1 / (1 + (f / lowpass)^(2 order)), a high-pass 1 minus that.
+  int order = 0;
+  Boundary boundary = Boundary::wrap;  ///< Or `reflect`.
 };
 
 /// What holds at the two ends of an axis, the low one first. A wall lies half a cell beyond the last sample,
@@ -45,9 +54,6 @@ struct Poisson {
   double screening = 0;
 };
 
-/// How a convolution extends its input: with zeros, with period n, or mirrored with period 2n.
-enum class Boundary { zero, wrap, reflect };
-
 /// Centred like `scipy.signal.fftconvolve(mode="same")`. The result is complex if either array is.
 struct Convolution {
   /// Dense, in C order, in host memory. Read by every execution, so it must outlive the plan.
@@ -59,6 +65,23 @@ struct Convolution {
   Boundary boundary = Boundary::zero;
   /// The kernel will not change: the plan transforms it once, when it is made, and never reads it again.
   bool keep_kernel = false;
+};
+
+/// Richardson-Lucy, for a real field: u *= C'(input / (C(u) + 1e-12)) from a flat start, where C convolves
+/// with the PSF scaled to sum 1, and C' is the matching correlation. Negative values of either count as 0.
+struct Deconvolution {
+  static constexpr Index max_iterations = 1'000'000;
+
+  /// Of the field's type; dense, in C order, in host memory. It must outlive the plan, unchanged.
+  Input psf = nullptr;
+  Shape psf_shape{};  ///< As a `kernel_shape`.
+  Index iterations = 0;
+  Boundary boundary = Boundary::reflect;
+};
+
+/// `scipy.signal.resample` along each axis whose length changes.
+struct Resampling {
+  Shape shape{};  ///< Of the result.
 };
 
 /// Part of the unnormalised forward transform. For a real field it is part of the half spectrum, halved
@@ -75,12 +98,31 @@ struct SpectralTile {
 /// Changes each tile of the spectrum in place. The library's threads call it, on the CPU several at once.
 using Operator = std::function<void(const SpectralTile&)>;
 
-/// A forward transform, a product and the inverse transform, fused.
-using Operation = std::variant<Filter, Poisson, Convolution, Operator>;
+/// Forward transforms, products and inverse transforms, fused.
+using Operation = std::variant<Filter, Poisson, Convolution, Operator, Deconvolution, Resampling>;
+
+/// Periodic: ifftn(fftn(first) conj(fftn(second))).
+struct Correlation {
+  bool phase = false;  ///< Divides each mode by its magnitude, and leaves a 0 as it is.
+};
+
+/// The highest value of a correlation, over all batches; the largest in magnitude if it is complex.
+struct Peak {
+  /// Its signed index along each transformed axis, ascending. Rolling the second input by it lines that up
+  /// with the first.
+  Shape shift{};
+  double height = 0;
+};
+
+/// `hann` is SciPy's periodic window along each transformed axis, scaled so that its mean square is 1.
+enum class Window { none, hann };
 
 /// Asks for a power spectrum in shells 0 to `bins`, of width Nyquist / `bins`.
 struct Shells {
   Index bins = 0;  ///< 0: half the shortest transformed axis.
+  Window window = Window::none;
+  std::optional<double> max_frequency{};  ///< Takes the place of Nyquist.
+  bool paired = false;                    ///< An execution takes a second field Y, and compares the two.
 };
 
 /// One value for each shell.
@@ -89,6 +131,11 @@ struct PowerSpectrum {
   std::vector<double> power{};  ///< total / modes, or 0.
   std::vector<double> total{};  ///< The sum of |X / n|^2 over the shell's modes and all batches.
   std::vector<Index> modes{};   ///< Of one batch's full spectrum.
+  // These are empty unless the spectrum is paired.
+  std::vector<double> total_with{};  ///< The `total` of Y.
+  std::vector<double> cross{};       ///< The sum of Re X conj(Y), scaled as `total`.
+  std::vector<double>
+      correlation{};  ///< cross / sqrt(total total_with), or 0: the Fourier shell correlation.
 };
 
 }  // namespace bigfft

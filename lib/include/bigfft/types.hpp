@@ -96,7 +96,7 @@ struct Memory {
   bool operator==(const Memory&) const = default;
 };
 
-/// One sweep over the data. Times are 0 until it has run.
+/// One sweep over the data, or all those of a pass that is repeated. Times are 0 until it has run.
 struct PassReport {
   std::vector<int> axes{};    ///< Transformed in this pass.
   std::string description{};  ///< Its steps and stores, in words.
@@ -134,6 +134,8 @@ struct Progress {
   int passes = 0;
   Index bytes_done = 0;  ///< Over all passes, on this rank.
   Index bytes_total = 0;
+  Index iteration = 0;  ///< From 0, in a job that repeats some of its passes.
+  Index iterations = 1;
 };
 
 /// Called often, on the calling thread. To cancel, throw: the exception reaches the caller once the tiles

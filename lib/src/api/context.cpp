@@ -19,10 +19,18 @@ const Report& Plan::report() const { return plan_->report(); }
 const PlanArrays& Plan::arrays() const { return plan_->arrays(); }
 
 PowerSpectrum SpectrumPlan::execute(Input input, const Monitor& monitor) const {
-  return plan_->execute_spectrum(input, monitor);
+  return plan_->execute_spectrum({input}, monitor);
+}
+PowerSpectrum SpectrumPlan::execute_pair(Input first, Input second, const Monitor& monitor) const {
+  return plan_->execute_spectrum({first, second}, monitor);
 }
 const Report& SpectrumPlan::report() const { return plan_->report(); }
 const PlanArrays& SpectrumPlan::arrays() const { return plan_->arrays(); }
+
+Peak CorrelationPlan::execute(Input first, Input second, Output output, const Monitor& monitor) const {
+  return plan_->execute_correlation({first, second}, output, monitor);
+}
+const Report& CorrelationPlan::report() const { return plan_->report(); }
 
 Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
                              const Monitor& monitor) const {
@@ -57,6 +65,10 @@ SpectrumPlan Context::plan_spectrum(const Field& field, const Shells& shells) {
   return SpectrumPlan(std::make_shared<ArrayPlan>(resources_, Call(field, shells, true)));
 }
 
+CorrelationPlan Context::plan_correlation(const Field& field, const Correlation& correlation) {
+  return CorrelationPlan(std::make_shared<ArrayPlan>(resources_, Call(field, correlation, true)));
+}
+
 Memory Context::memory() const {
   const detail::Resources::Lock lock(*resources_);
   return resources_->memory();
@@ -78,6 +90,10 @@ Report estimate(const Pipeline& pipeline, const Options& options) {
 
 Report estimate_spectrum(const Field& field, const Shells& shells, const Options& options) {
   return ArrayPlan::estimate(Call(field, shells, true), options);
+}
+
+Report estimate_correlation(const Field& field, const Correlation& correlation, const Options& options) {
+  return ArrayPlan::estimate(Call(field, correlation, true), options);
 }
 
 }  // namespace bigfft

@@ -68,11 +68,25 @@ SpectrumPlan::SpectrumPlan(Context& context, MPI_Comm communicator, const Field&
     : plan_(make_plan(context, communicator, layout, field, shells, false)) {}
 
 PowerSpectrum SpectrumPlan::execute(Input input, const Monitor& monitor) const {
-  return plan_->execute_spectrum(input, monitor);
+  return plan_->execute_spectrum({input}, monitor);
+}
+PowerSpectrum SpectrumPlan::execute_pair(Input first, Input second, const Monitor& monitor) const {
+  return plan_->execute_spectrum({first, second}, monitor);
 }
 const Box& SpectrumPlan::input_box() const { return plan_->input_box(); }
 const Report& SpectrumPlan::report() const { return plan_->report(); }
 const PlanArrays& SpectrumPlan::arrays() const { return plan_->arrays(); }
+
+CorrelationPlan::CorrelationPlan(Context& context, MPI_Comm communicator, const Field& field,
+                                 const Correlation& correlation, const Layout& layout)
+    : plan_(make_plan(context, communicator, layout, field, correlation, false)) {}
+
+Peak CorrelationPlan::execute(Input first, Input second, Output output, const Monitor& monitor) const {
+  return plan_->execute_correlation({first, second}, output, monitor);
+}
+const Report& CorrelationPlan::report() const { return plan_->report(); }
+const Box& CorrelationPlan::input_box() const { return plan_->input_box(); }
+const Box& CorrelationPlan::output_box() const { return plan_->output_box(); }
 
 PipelinePlan::PipelinePlan(Context& context, MPI_Comm communicator, const Pipeline& pipeline,
                            const PipelineLayout& layout, const PipelineStrides& strides)

@@ -274,10 +274,16 @@ void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> o
   executor.run(open(arrays, stores));
 }
 
-PowerSpectrum ArrayPlan::execute_spectrum(Input input, const Monitor& monitor) {
+PowerSpectrum ArrayPlan::execute_spectrum(const std::vector<Input>& inputs, const Monitor& monitor) {
   std::vector<double> sums(call_.job.sums());
-  execute({&input, 1}, {}, monitor, sums);
+  execute(inputs, {}, monitor, sums);
   return power_spectrum(call_.job, sums);
+}
+
+Peak ArrayPlan::execute_correlation(const std::vector<Input>& inputs, Output output, const Monitor& monitor) {
+  std::vector<double> sums(call_.job.sums());
+  execute(inputs, {&output, 1}, monitor, sums);
+  return peak_of(call_.job, sums);
 }
 
 }  // namespace bigfft::detail

@@ -13,7 +13,7 @@ namespace {
 /// Only an operator sees which axis is halved. The innermost is fastest, and lets the output hold the
 /// spectrum. Ranks may differ in their strides, so among ranks it is the innermost of C order.
 Field halving_innermost(Field field, const Shape& strides, bool follows_strides, const char* name,
-                        std::vector<Ends>* ends = nullptr) {
+                        Operation* operation = nullptr) {
   check_shape(field.shape);
   field.axes = checked_axes(field.axes, field.shape);
   const View layout = array_layout(field.shape, Type::float32, follows_strides ? strides : Shape(), name);
@@ -22,17 +22,21 @@ Field halving_innermost(Field field, const Shape& strides, bool follows_strides,
     return std::pair(-std::min(field.shape[axis], worth_halving), std::abs(layout.strides[axis]));
   };
   const auto innermost = std::ranges::min_element(field.axes, {}, reach) - field.axes.begin();
-  std::swap(field.axes[innermost], field.axes.back());
-  if (field.spacing.size() == field.axes.size()) std::swap(field.spacing[innermost], field.spacing.back());
-  if (ends != nullptr && ends->size() == field.axes.size()) std::swap((*ends)[innermost], ends->back());
+  const auto put_last = [&](auto& for_each_axis) {
+    if (for_each_axis.size() == field.axes.size()) std::swap(for_each_axis[innermost], for_each_axis.back());
+  };
+  put_last(field.axes);
+  put_last(field.spacing);
+  if (auto* poisson = std::get_if<Poisson>(operation)) put_last(poisson->boundary);
+  if (auto* filter = std::get_if<Filter>(operation)) put_last(filter->sigmas);
   return field;
 }
 
 Job fastest_operation_job(const Field& field, Operation operation, bool follows_strides) {
-  if (std::holds_alternative<Operator>(operation)) return operation_job(field, operation);
-  auto* poisson = std::get_if<Poisson>(&operation);
-  const Field reordered = halving_innermost(field, field.output_strides, follows_strides, "output",
-                                            poisson != nullptr ? &poisson->boundary : nullptr);
+  if (std::holds_alternative<Operator>(operation) || std::holds_alternative<Resampling>(operation))
+    return operation_job(field, operation);
+  const Field reordered =
+      halving_innermost(field, field.output_strides, follows_strides, "output", &operation);
   return operation_job(reordered, operation);
 }
 
@@ -81,7 +85,13 @@ Call::Call(const Sequence& sequence) : job(transform_job(sequence)) {
 Call::Call(const Field& field, const Operation& operation, bool follows_strides)
     : job(fastest_operation_job(field, operation, follows_strides)) {
   add_field(field);
-  outputs.push_back({"output", field.shape, job.output_array().type, field.output_strides});
+  outputs.push_back({"output", job.output_array().shape, job.output_array().type, field.output_strides});
+  if (const auto* deconvolution = std::get_if<Deconvolution>(&operation)) {
+    inputs.push_back({.name = "PSF",
+                      .shape = job.input_array(1).shape,
+                      .type = field.type,
+                      .address = deconvolution->psf.address});
+  }
   if (const auto* convolution = std::get_if<Convolution>(&operation)) {
     inputs.push_back({.name = "kernel",
                       .shape = job.input_array(1).shape,
@@ -93,6 +103,15 @@ Call::Call(const Field& field, const Operation& operation, bool follows_strides)
 Call::Call(const Field& field, const Shells& shells, bool follows_strides)
     : job(spectrum_job(halving_innermost(field, field.input_strides, follows_strides, "input"), shells)) {
   add_field(field);
+  if (shells.paired) inputs.push_back({"second input", field.shape, field.type, field.second_strides});
+}
+
+Call::Call(const Field& field, const Correlation& correlation, bool follows_strides)
+    : job(correlation_job(halving_innermost(field, field.output_strides, follows_strides, "output"),
+                          correlation)) {
+  add_field(field);
+  inputs.push_back({"second input", field.shape, field.type, field.second_strides});
+  outputs.push_back({"output", field.shape, field.type, field.output_strides});
 }
 
 Call::Call(const PipelineState& pipeline, const PipelineStrides& strides)

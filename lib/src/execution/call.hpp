@@ -33,6 +33,7 @@ struct Call {
   explicit Call(const Sequence& sequence);
   Call(const Field& field, const Operation& operation, bool follows_strides);
   Call(const Field& field, const Shells& shells, bool follows_strides);
+  Call(const Field& field, const Correlation& correlation, bool follows_strides);
   Call(const PipelineState& pipeline, const PipelineStrides& strides);
 
  private:

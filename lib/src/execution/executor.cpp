@@ -1,6 +1,7 @@
 #include "execution/executor.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "stores/block_store.hpp"
 #include "stores/memory_store.hpp"
@@ -27,6 +28,16 @@ Box moved(Box box, const Shape& shape, const Shape& origin) {
     box.end[axis] += shape[axis] > 1 ? origin[axis] : 0;
   }
   return box;
+}
+
+void merge_over_ranks(const Reduce& reduce, std::span<double> sums, Team& team) {
+  if (std::holds_alternative<Binning>(reduce.kind)) return team.sum(sums);
+  std::vector<double> part(sums.size());
+  for (const std::string& bytes :
+       team.gather({reinterpret_cast<const char*>(sums.data()), sums.size_bytes()})) {
+    std::memcpy(part.data(), bytes.data(), bytes.size());
+    reduce.merge(sums.data(), part.data());
+  }
 }
 
 }  // namespace
@@ -199,18 +210,31 @@ Index Executor::run_passes(const Execution& execution, bool constant, const Box*
   };
 
   std::vector<std::pair<PassRunner*, Box>> due;
-  Progress progress;
+  Progress progress{.iterations = schedule.rounds};
   for (const auto& runner : runners_) {
     const Pass& pass = runner->pass();
     if (pass.is_constant() != constant) continue;
     const Box& share = pass.shares[team_.rank()];
     due.emplace_back(runner.get(), window != nullptr ? within(share, pass.domain, *window) : share);
-    if (execution.monitor && share.size() > 0) progress.bytes_total += pass.bytes_read(share.shape());
+    if (execution.monitor && share.size() > 0)
+      progress.bytes_total += schedule.runs_of(pass) * pass.bytes_read(share.shape());
   }
   progress.passes = static_cast<int>(due.size());
   Index earlier_tiles = 0;
   Index resumed_tiles = 0;
-  for (; progress.pass < progress.passes; ++progress.pass) {
+  std::vector<int> home_of = schedule.home_of;
+  const auto is_repeated = [&](int index) {
+    return index >= 0 && index < progress.passes && due[index].first->pass().repeated;
+  };
+  const auto advance = [&] {
+    const bool ends_round = is_repeated(progress.pass) && !is_repeated(progress.pass + 1);
+    ++progress.pass;
+    if (!ends_round || progress.iteration + 1 == progress.iterations) return;
+    ++progress.iteration;
+    while (is_repeated(progress.pass - 1)) --progress.pass;
+    for (const auto [current, next] : schedule.carries) std::swap(home_of[current], home_of[next]);
+  };
+  for (; progress.pass < progress.passes; advance()) {
     const auto& [runner, share] = due[progress.pass];
     const Pass& pass = runner->pass();
     if (execution.checkpointer != nullptr) execution.checkpointer->begin_pass();
@@ -223,7 +247,7 @@ Index Executor::run_passes(const Execution& execution, bool constant, const Box*
                                   .report = reports[progress.pass]};
     std::vector<std::optional<StoreRef>> opened(stores.size());
     for (const Port& port : pass.ports) {
-      const int home = schedule.home_of[port.outer];
+      const int home = home_of[port.outer];
       if (home >= 0 && !opened[home]) opened[home] = open_home(home);
       sweeping.ports.push_back(home >= 0 ? *opened[home] : ends[port.outer]);
     }
@@ -271,7 +295,9 @@ Report Executor::run(const Execution& execution) {
       resources_.engine());
   Report report = report_;
   auto resumed_tiles = static_cast<double>(run_passes(execution, false, nullptr, report.passes));
-  team_.sum(execution.sums);
+  for (const Pass& pass : schedule_->passes) {
+    if (const Reduce* reduce = pass.job.reduction()) merge_over_ranks(*reduce, execution.sums, team_);
+  }
   if (execution.checkpointer != nullptr) team_.sum({&resumed_tiles, 1});
   report.resumed_tiles = static_cast<Index>(resumed_tiles);
   // Lanes that copy at the same time each count that time, but a stage cannot be busy for longer than its

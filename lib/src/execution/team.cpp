@@ -12,7 +12,7 @@
 namespace bigfft::detail {
 namespace {
 
-enum Kind : char {
+enum ErrorKind : char {
   budget = 'b',
   argument = 'a',
   memory = 'm',
@@ -24,7 +24,7 @@ enum Kind : char {
 
 /// The kind of exception, the fields of a BudgetTooSmall, and the message.
 std::string encode(const std::exception_ptr& error) {
-  const auto text = [](Kind kind, const char* message, Budget which = {}, Index smallest = 0,
+  const auto text = [](ErrorKind kind, const char* message, Budget which = {}, Index smallest = 0,
                        Index recommended = 0) {
     return fmt::format("{} {} {} {} {}", static_cast<char>(kind), static_cast<int>(which), smallest,
                        recommended, message);

@@ -7,6 +7,7 @@ add_library(bigfft_file_jobs STATIC
   preview.cpp
   request.cpp
   request_axes.cpp
+  request_imaging.cpp
   request_input.cpp
   request_kinds.cpp
   request_options.cpp

@@ -63,7 +63,9 @@ void FiniteSink::write(const Pieces& pieces) {
 void require_finite(const PowerSpectrum& spectrum, const Job& job) {
   if (!all_finite<double>(spectrum.frequency.data(), std::ssize(spectrum.frequency)))
     throw InvalidArgument("the frequencies overflow even with --precision double; use a larger --spacing");
-  if (!all_finite<double>(spectrum.total.data(), std::ssize(spectrum.total))) refuse_overflow(job);
+  for (const std::vector<double>* column : {&spectrum.total, &spectrum.total_with, &spectrum.cross}) {
+    if (!all_finite<double>(column->data(), std::ssize(*column))) refuse_overflow(job);
+  }
 }
 
 }  // namespace bigfft::detail

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "files/request_axes.hpp"
+#include "files/request_imaging.hpp"
 #include "files/request_input.hpp"
 #include "files/request_kinds.hpp"
 #include "files/request_options.hpp"
@@ -186,7 +187,61 @@ class Resolver {
     function_type_ = function.target_type().name();
   }
 
-  void plan(const FileSpectrum& spectrum) { request_.job = spectrum_job(choose_field(), {spectrum.bins}); }
+  /// Two arrays are both read in a type that holds either.
+  Field choose_field_with(const std::filesystem::path& file, const std::string& name) {
+    Field field = choose_field();
+    if (file.empty() && name.empty()) return field;
+    if (!dataset_) throw InvalidArgument("--with needs --in");
+    const ChosenArray second =
+        second_array(job_, file.empty() ? job_.input : file, name, *dataset_, request_.warnings);
+    check_is_field(second, operation_);
+    field.type = type_with(is_complex(type_) || second.number().complex,
+                           is_double(type_) || !(job_.precision || second.number().suits_single_precision()));
+    second_ = second.input(
+        {.shape = field.shape, .type = field.type, .missing = job_.missing, .only_planning = job_.dry_run},
+        request_.warnings);
+    return field;
+  }
+
+  void plan(const FileSpectrum& spectrum) {
+    const Field field = choose_field_with(spectrum.with, spectrum.with_dataset);
+    request_.job =
+        spectrum_job(field, {spectrum.bins, spectrum.window, spectrum.max_frequency, second_ != nullptr});
+  }
+
+  void plan(const FileCorrelation& correlation) {
+    const Field field = choose_field_with(correlation.with, correlation.with_dataset);
+    request_.job = correlation_job(field, {correlation.phase}, second_ == nullptr);
+  }
+
+  void plan(const Resampling& resampling) {
+    if (job_.axes.empty() && job_.dims.empty()) axis_options_.axes = changed_axes(shape_, resampling.shape);
+    const Field field = choose_field();
+    const Shape shape = resampled_shape(field, resampling.shape, label_);
+    request_.job = operation_job(field, Resampling{shape});
+    rescale_steps(metadata_, field.shape, shape);
+  }
+
+  void plan(const FileDeconvolution& given) {
+    const Field field = choose_field();
+    const ChosenArray psf({given.psf, given.psf_dataset, "--psf-dataset"}, request_.warnings);
+    check_is_field(psf, operation_);
+    const Deconvolution deconvolution{nullptr, psf.shape(), given.iterations, given.boundary};
+    request_.job = deconvolution_job(field, deconvolution, PsfSums::unread());
+    if (psf.number().complex)
+      throw InvalidArgument(fmt::format("the PSF {} is complex; it must be real", psf.label()));
+    const Array array = request_.job.input_array(1);
+    second_ = psf.input(
+        {.shape = array.shape, .type = array.type, .is_kernel = true, .only_planning = job_.dry_run},
+        request_.warnings);
+    if (job_.dry_run) return;
+    const PsfSums sums = sums_of_psf(*second_, array);
+    request_.job = deconvolution_job(field, deconvolution, sums);
+    request_.drops_negatives = true;
+    if (sums.negative < 0)
+      request_.warnings.push_back(
+          fmt::format("the PSF {} has negative values, which count as 0", psf.label()));
+  }
 
   void plan(const FileConvolution& convolution) {
     const Field field = choose_field();
@@ -197,7 +252,7 @@ class Resolver {
         operation_job(field, Convolution{.kernel_shape = kernel.shape(),
                                          .kernel_type = type_with(kernel.number().complex, is_double(type_)),
                                          .boundary = convolution.boundary});
-    kernel_ = kernel.input({.shape = request_.job.input_array(1).shape,
+    second_ = kernel.input({.shape = request_.job.input_array(1).shape,
                             .type = request_.job.input_array().type,
                             .is_kernel = true,
                             .only_planning = job_.dry_run},
@@ -214,7 +269,7 @@ class Resolver {
           {.shape = choice_.shape, .type = type, .missing = job_.missing, .only_planning = job_.dry_run},
           request_.warnings);
     }
-    if (kernel_) request_.inputs.push_back(std::move(kernel_));
+    if (second_) request_.inputs.push_back(std::move(second_));
     request_.result = {.output = output_path(job_, operation_, format_),
                        .input_shape = choice_.shape,
                        .axes = choice_.axes,
@@ -279,8 +334,8 @@ class Resolver {
   AxisChoice choice_;
   std::vector<Kind> kinds_;
   std::optional<SpectrumAttributes> output_spectrum_;
-  std::unique_ptr<InputArray> kernel_;
-  std::string function_type_;  ///< All that tells two operators apart.
+  std::unique_ptr<InputArray> second_;  ///< A kernel, a PSF or a second field.
+  std::string function_type_;           ///< All that tells two operators apart.
   Request request_;
 };
 

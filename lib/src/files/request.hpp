@@ -20,12 +20,13 @@ struct Request {
   /// Whether the output is a spectrum, and whether it is shifted: what a preview needs to know.
   bool output_is_spectrum = false;
   bool output_is_shifted = false;
+  bool drops_negatives = false;  ///< Of the input, which is worth a warning.
 
   std::string summary;  ///< For the opening line: the dataset, its shape and type, and the axes.
   std::vector<std::string> warnings;
 };
 
-/// Reads metadata only and writes nothing. Throws InvalidArgument.
+/// Reads only metadata and a PSF, and writes nothing. Throws InvalidArgument.
 Request resolve(const FileJob& job, const FileOperation& operation);
 
 }  // namespace bigfft::detail

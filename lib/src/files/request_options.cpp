@@ -52,6 +52,13 @@ void check_options(const FileJob& job, const FileOperation& operation) {
     refuse_if(!job.spacing.empty() || job.spacing_from_file,
               "--spacing does not affect a convolution; it is for filter, poisson and spectrum");
   }
+  if (const auto* deconvolution = std::get_if<FileDeconvolution>(&operation))
+    refuse_if(deconvolution->psf.empty(), "there is no PSF; name a file with --psf");
+  const bool ignores_spacing = std::holds_alternative<FileDeconvolution>(operation) ||
+                               std::holds_alternative<FileCorrelation>(operation) ||
+                               std::holds_alternative<Resampling>(operation);
+  refuse_if(ignores_spacing && (!job.spacing.empty() || job.spacing_from_file),
+            "--spacing does not affect this operation; it is for filter, poisson and spectrum");
   refuse_if(std::holds_alternative<FileSpectrum>(operation) && job.output_dataset != FileJob{}.output_dataset,
             "--out-dataset does not apply to a power spectrum, which is written as CSV");
   refuse_if(std::holds_alternative<FileSpectrum>(operation) && !job.output_type.empty(),
@@ -64,7 +71,8 @@ void check_options(const FileJob& job, const FileOperation& operation) {
 }
 
 const char* operation_name(const FileOperation& operation) {
-  constexpr std::array names{"fft", "filter", "poisson", "convolve", "operator", "spectrum"};
+  constexpr std::array names{"fft",      "filter",     "poisson",   "convolve", "operator",
+                             "spectrum", "deconvolve", "correlate", "resample"};
   static_assert(names.size() == std::variant_size_v<FileOperation>);
   const auto* transform = std::get_if<FileTransform>(&operation);
   return transform != nullptr && transform->inverse ? "ifft" : names.at(operation.index());

@@ -45,7 +45,15 @@ std::filesystem::path without_last_slash(const std::filesystem::path& path) {
 }
 
 formats::Metadata metadata_after(const FileOperation& operation, formats::Metadata metadata) {
-  if (!std::holds_alternative<Filter>(operation)) metadata.notes.clear();
+  if (!std::holds_alternative<Filter>(operation) && !std::holds_alternative<FileDeconvolution>(operation) &&
+      !std::holds_alternative<Resampling>(operation)) {
+    metadata.notes.clear();
+  }
+  if (std::holds_alternative<FileCorrelation>(operation)) {
+    // Its indices are shifts, not places.
+    for (formats::Axis& axis : metadata.axes) axis = {axis.name, axis.unit, axis.step};
+    return {.axes = metadata.axes};
+  }
   const auto* transform = std::get_if<FileTransform>(&operation);
   if (transform == nullptr || transform->inverse) return metadata;
   // A spectrum keeps only what its inverse needs to put the field back on its grid.

@@ -8,6 +8,7 @@
 #include "execution/executor.hpp"
 #include "files/overflow.hpp"
 #include "files/preview.hpp"
+#include "files/request_imaging.hpp"
 #include "files/room.hpp"
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
@@ -232,7 +233,10 @@ class FileRun {
       executor.emplace(*resources_, team_, schedule_, team_.exchange_bytes(options.host_memory));
       sums.resize(request_.job.sums());
     });
-    const std::string identity = request_.inputs[0]->identity();
+    std::vector<std::string> identities;
+    for (const auto& array : request_.inputs) identities.push_back(array->identity());
+    NegativeWatch negatives(*sources_[0]);
+    if (request_.drops_negatives) execution.inputs[0].source = &negatives;
     FileResult& result = request_.result;
     std::optional<FiniteSink> output;
     if (files.output() != nullptr)
@@ -241,11 +245,20 @@ class FileRun {
     result.report = executor->run(execution);
     take_largest(result.report.memory, team_);
     team_.together([&] {
-      if (request_.inputs[0]->identity() == identity) return;
-      throw InvalidArgument(
-          fmt::format("{} changed while it was being read; run again", job_.input.string()));
+      for (std::size_t i = 0; i < identities.size(); ++i) {
+        if (request_.inputs[i]->identity() == identities[i]) continue;
+        throw InvalidArgument(fmt::format("{} changed while it was being read; run again",
+                                          i == 0 ? job_.input.string() : request_.inputs[i]->files().at(0)));
+      }
     });
-    if (!sums.empty()) result.spectrum = power_spectrum(request_.job, sums);
+    if (team_.least(negatives.saw_any() ? 0 : 1) == 0)
+      say(job_.input.string() + " has negative values, which count as 0");
+    if (const Reduce* reduce = request_.job.reduction();
+        reduce != nullptr && std::holds_alternative<Binning>(reduce->kind)) {
+      result.spectrum = power_spectrum(request_.job, sums);
+    } else if (reduce != nullptr) {
+      result.peak = peak_of(request_.job, sums);
+    }
     team_.together([&] { require_finite(result.spectrum, request_.job); });
     const Stopwatch clock;
     files.sync_output([&] { watch(latest); });
@@ -254,18 +267,22 @@ class FileRun {
     result.report.passes.back().write_seconds += clock.seconds();
   }
 
+  void say(const std::string& message) const {
+    team_.together([&] {
+      if (team_.rank() == 0 && job_.on_message) job_.on_message(message);
+    });
+  }
+
   void count_clipped(const RunFiles& files) {
     double clipped = files.output() != nullptr ? static_cast<double>(files.output()->clipped()) : 0;
     team_.sum({&clipped, 1});
     FileResult& result = request_.result;
     result.clipped = static_cast<Index>(clipped);
-    team_.together([&] {
-      if (team_.rank() != 0 || !job_.on_message || result.clipped == 0) return;
-      job_.on_message(fmt::format(
-          "clipped {} of {} values to the range of {}{}", result.clipped,
-          product(request_.output->description().shape), request_.output->description().number.name(),
-          result.report.resumed_tiles > 0 ? ", not counting any before the run was resumed" : ""));
-    });
+    if (result.clipped == 0) return;
+    say(fmt::format("clipped {} of {} values to the range of {}{}", result.clipped,
+                    product(request_.output->description().shape),
+                    request_.output->description().number.name(),
+                    result.report.resumed_tiles > 0 ? ", not counting any before the run was resumed" : ""));
   }
 
   /// Reads the input again in the tiles that read it first, which fit the arena and do not cut chunks.

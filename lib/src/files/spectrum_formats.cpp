@@ -123,7 +123,8 @@ std::string grid(const Scale& scale, bool horizontal) {
 }
 
 /// Of the points in one column of pixels only the extremes are drawn, so the file's size is bounded.
-std::string draw(const Curve& curve, const Scale& x, const Scale& y) {
+template <class AnyScale>
+std::string draw(const Curve& curve, const AnyScale& x, const AnyScale& y) {
   std::string path;
   std::string dots;
   for (auto first = curve.points.begin(); first != curve.points.end();) {
@@ -147,41 +148,101 @@ std::string draw(const Curve& curve, const Scale& x, const Scale& y) {
       path, curve.colour, dots);
 }
 
+/// The start of a plot: its canvas, its title and the names of its axes.
+std::string page(const std::string& title, const char* quantity) {
+  const std::string svg = fmt::format(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0}\" height=\"{1}\" viewBox=\"0 0 {0} {1}\" "
+      "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"14\" fill=\"#23272f\">\n"
+      "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n",
+      width, height);
+  return svg + text(left, 32, "start", title, R"( font-size="17" font-weight="bold")") +
+         text((left + right) / 2, height - 16, "middle", "frequency (cycles per unit length)") +
+         text(-(top + bottom) / 2, 24, "middle", quantity, R"svg( transform="rotate(-90)")svg");
+}
+
+std::string frame() {
+  return fmt::format("<path d=\"M{} {}H{}V{}H{}z\" fill=\"none\" stroke=\"#7b818d\"/>\n", left, top, right,
+                     bottom, left);
+}
+
+struct LinearScale {
+  double from_pixel;
+  double to_pixel;
+  double low;
+  double high;
+
+  double pixel(double value) const { return std::lerp(from_pixel, to_pixel, (value - low) / (high - low)); }
+};
+
+/// The usual threshold for the resolution of two half-maps is marked, with where the curve first falls below
+/// it.
+std::string correlation_svg(const PowerSpectrum& spectrum, const std::string& title) {
+  constexpr double threshold = 0.143;
+  Curve curve{"", "#2a5db0", {}};
+  for (std::size_t shell = 1; shell < spectrum.frequency.size(); ++shell) {
+    if (spectrum.modes[shell] > 0)
+      curve.points.push_back({spectrum.frequency[shell], spectrum.correlation[shell]});
+  }
+  const int lowest_fifth =
+      static_cast<int>(std::floor(5 * std::clamp(std::ranges::min(spectrum.correlation), -1.0, 0.0)));
+  const LinearScale x{left, right, 0,
+                      std::max(spectrum.frequency.back(), std::numeric_limits<double>::min())};
+  const LinearScale y{bottom, top, lowest_fifth / 5.0, 1};
+  std::string svg = page("Fourier shell correlation of " + xml_text(title, 30), "correlation");
+  for (int fifth = lowest_fifth; fifth <= 5; ++fifth) {
+    const double row = y.pixel(fifth / 5.0);
+    svg += line(left, row, right, row, "#d5d8df") +
+           text(left - 10, row + 5, "end", fmt::format("{:.1f}", fifth / 5.0));
+    if (fifth < 0) continue;
+    const double frequency = x.high * (fifth / 5.0);
+    svg += line(x.pixel(frequency), top, x.pixel(frequency), bottom, "#d5d8df") +
+           text(x.pixel(frequency), bottom + 22, "middle", fmt::format("{:.3g}", frequency));
+  }
+  svg += line(left, y.pixel(threshold), right, y.pixel(threshold), "#d9622b", 1.5) +
+         text(left + 8, y.pixel(threshold) + 16, "start", fmt::format("{}", threshold), R"( fill="#d9622b")");
+  const auto below = std::ranges::find_if(curve.points, [](Point point) { return point.y < threshold; });
+  svg += text(left, top - 14, "start",
+              below == curve.points.end()
+                  ? "never below the line"
+                  : fmt::format("first below the line at frequency {:.3g}, a period of {:.3g}", below->x,
+                                1 / below->x));
+  return svg + frame() + draw(curve, x, y) + "</svg>\n";
+}
+
 }  // namespace
 
 void write_spectrum_csv(const PowerSpectrum& spectrum, const std::function<void(std::string_view)>& append) {
   constexpr std::size_t block = 1 << 16;
-  std::string csv = "frequency,power,total,modes\n";
+  const bool paired = !spectrum.correlation.empty();
+  std::string csv =
+      fmt::format("frequency,power,total,modes{}\n", paired ? ",total_with,cross,correlation" : "");
   for (std::size_t shell = 0; shell < spectrum.frequency.size(); ++shell) {
-    fmt::format_to(std::back_inserter(csv), "{},{},{},{}\n", spectrum.frequency[shell], spectrum.power[shell],
+    fmt::format_to(std::back_inserter(csv), "{},{},{},{}", spectrum.frequency[shell], spectrum.power[shell],
                    spectrum.total[shell], spectrum.modes[shell]);
+    if (paired) {
+      fmt::format_to(std::back_inserter(csv), ",{},{},{}", spectrum.total_with[shell], spectrum.cross[shell],
+                     spectrum.correlation[shell]);
+    }
+    csv += '\n';
     if (csv.size() >= block) append(std::exchange(csv, {}));
   }
   append(csv);
 }
 
 std::string spectrum_svg(const PowerSpectrum& spectrum, const std::string& title) {
+  if (!spectrum.correlation.empty()) return correlation_svg(spectrum, title);
   const std::array<Curve, 2> curves{
       {{"total of the shell", "#d9622b", logarithms(spectrum.frequency, spectrum.total)},
        {"power per mode", "#2a5db0", logarithms(spectrum.frequency, spectrum.power)}}};
   const Scale x(curves, &Point::x, left, right);
   const Scale y(curves, &Point::y, bottom, top);
-  std::string svg = fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0}\" height=\"{1}\" viewBox=\"0 0 {0} {1}\" "
-      "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"14\" fill=\"#23272f\">\n"
-      "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n",
-      width, height);
-  svg += text(left, 32, "start", "Power spectrum of " + xml_text(title, 40),
-              R"( font-size="17" font-weight="bold")");
-  svg += text((left + right) / 2, height - 16, "middle", "frequency (cycles per unit length)");
-  svg += text(-(top + bottom) / 2, 24, "middle", "power, |X / n|&#xB2;", R"svg( transform="rotate(-90)")svg");
+  std::string svg = page("Power spectrum of " + xml_text(title, 40), "power, |X / n|&#xB2;");
   if (curves[0].points.empty()) {
     svg += text((left + right) / 2, (top + bottom) / 2, "middle", "no power above zero frequency");
   } else {
     svg += grid(x, true) + grid(y, false);
   }
-  svg += fmt::format("<path d=\"M{} {}H{}V{}H{}z\" fill=\"none\" stroke=\"#7b818d\"/>\n", left, top, right,
-                     bottom, left);
+  svg += frame();
   double key = left;
   for (const Curve& curve : curves) {
     svg += draw(curve, x, y);

@@ -4,45 +4,11 @@
 #include <numbers>
 #include <variant>
 
-#include "job/frequency.hpp"
+#include "job/imaging_formulas.hpp"
 
 // The library's own pointwise steps. Both engines have one loop that runs any of them, so a new one is a
 // struct here and an alternative of `Formula`.
 namespace bigfft::detail {
-
-/// An element of any array. A real one has no imaginary part when read, and loses it when written.
-template <class Real>
-struct Value {
-  Real real = 0;
-  Real imaginary = 0;
-
-  BIGFFT_HOST_DEVICE Value times(double factor) const {
-    return {static_cast<Real>(real * factor), static_cast<Real>(imaginary * factor)};
-  }
-  BIGFFT_HOST_DEVICE Value times(Value other) const {
-    return {real * other.real - imaginary * other.imaginary, real * other.imaginary + imaginary * other.real};
-  }
-};
-
-/// A formula knows an element's position as one number: the sum or the product of a term for each axis. The
-/// engines then work out most terms once for each row.
-enum class Terms { none, sum, product };
-
-/// What a formula has unless it says otherwise.
-struct FormulaDefaults {
-  static constexpr int inputs = 1;
-  static constexpr Terms terms = Terms::sum;
-  BIGFFT_HOST_DEVICE static double term(const FrequencyAxis& axis, Index k) { return axis.squared(k); }
-  /// All that tells two of its kind apart.
-  static std::array<double, 0> parameters() { return {}; }
-};
-
-template <class F>
-BIGFFT_HOST_DEVICE double combined(double a, double b) {
-  return F::terms == Terms::product ? a * b : a + b;
-}
-template <class F>
-constexpr double no_terms = F::terms == Terms::product ? 1 : 0;
 
 struct Copy : FormulaDefaults {
   static constexpr const char* name = "copy";
@@ -78,9 +44,7 @@ struct GaussianGain : FormulaDefaults {
   }
   template <class Real>
   BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> /*b*/, double gain) const {
-    // The far tail would give subnormal numbers, on which a CPU crawls.
-    constexpr double negligible = sizeof(Real) == sizeof(float) ? 1e-20 : 1e-100;
-    return a.times(gain < negligible ? 0 : gain);
+    return a.times(gain < negligible<Real> ? 0 : gain);
   }
 };
 
@@ -188,6 +152,7 @@ struct HalfWeights : FormulaDefaults {
 };
 
 using Formula = std::variant<Copy, Product, Twiddle, HalfWeights, GaussianGain, BandGain, PoissonGain,
-                             FarPotential, FreeSpaceGain>;
+                             FarPotential, FreeSpaceGain, ConjugateProduct, PhaseProduct, ButterworthGain,
+                             HannWindow, NyquistMix, Ones, Normalised, ImageRatio, EstimateUpdate>;
 
 }  // namespace bigfft::detail

@@ -20,10 +20,11 @@ Transform in_blocks_of(Transform step, Index length) {
   step.length = length;
   if (step.direction == Direction::inverse) {
     step.before = {modes, modes};
-    step.after = {length, step.after.to, step.taps - 1};
+    step.after = {length, step.after.to, step.mirrored ? 0 : step.taps - 1};
     step.scale = 1 / static_cast<double>(length);
   } else {
-    step.before = {step.before.from, length, step.of_kernel ? 0 : -(step.taps / 2), step.before.boundary};
+    const Index lead = step.of_kernel ? 0 : (step.mirrored ? step.taps - 1 : step.taps) / 2;
+    step.before = {step.before.from, length, -lead, step.before.boundary};
     step.after = {modes, modes};
   }
   step.hop = step.of_kernel ? 0 : length - step.taps + 1;

@@ -23,6 +23,14 @@ Transform Transform::inner_fft() const {
   return {axis, rule.fft_length(), rule.type == 3 ? Direction::inverse : Direction::forward, rule.type != 4};
 }
 
+Index Reduce::sums() const {
+  return std::visit([](const auto& each) { return each.sums(); }, kind);
+}
+
+void Reduce::merge(double* sums, const double* part) const {
+  std::visit([&](const auto& each) { each.merge(sums, part); }, kind);
+}
+
 AxisSet Step::whole_axes() const {
   if (const auto* transform = as<Transform>()) return only(transform->axis);
   const auto* map = as<Map>();
@@ -72,7 +80,15 @@ std::vector<int> Job::map(Map map, std::vector<int> from, int count) {
   return results;
 }
 
-void Job::reduce(Reduce reduce, int array) { steps.push_back({std::move(reduce), {array}, {}}); }
+void Job::reduce(Reduce reduce, std::vector<int> from) {
+  steps.push_back({std::move(reduce), std::move(from), {}});
+}
+
+int Job::carry(int start) {
+  if (!arrays[start].name.empty() || last_uses()[start] >= 0) start = pointwise({Copy{}}, {start});
+  arrays[start].constant = false;
+  return start;
+}
 
 void Job::output(int array, std::string name) {
   if (!arrays[array].name.empty()) array = pointwise({Copy{}}, {array});
@@ -99,14 +115,25 @@ const Reduce* Job::reduction() const {
   return found != steps.end() ? found->as<Reduce>() : nullptr;
 }
 
-Index Job::sums() const { return reduction() != nullptr ? reduction()->binning.sums() : 0; }
+Index Job::sums() const { return reduction() != nullptr ? reduction()->sums() : 0; }
 
 std::vector<int> Job::last_uses() const {
   std::vector<int> last(arrays.size(), -1);
   for (int step = 0; step < std::ssize(steps); ++step) {
     for (const int array : steps[step].inputs) last[array] = step;
   }
+  for (const Carry& carry : carries) last[carry.next] = static_cast<int>(steps.size());
   return last;
+}
+
+std::vector<bool> Job::varying() const {
+  std::vector<bool> varies(arrays.size());
+  for (const Carry& carry : carries) varies[carry.current] = true;
+  for (const Step& step : steps) {
+    if (std::ranges::none_of(step.inputs, [&](int array) { return varies[array]; })) continue;
+    for (const int output : step.outputs) varies[output] = true;
+  }
+  return varies;
 }
 
 Job permuted(Job job, const std::vector<int>& order) {

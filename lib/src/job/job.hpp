@@ -5,6 +5,7 @@
 #include "geometry/axis_map.hpp"
 #include "geometry/box.hpp"
 #include "job/formulas.hpp"
+#include "job/reductions.hpp"
 #include "job/trig.hpp"
 
 // What is to be computed, as plain data. It says nothing of order, tiles or memory.
@@ -36,6 +37,7 @@ struct Transform {
   /// In a convolution, the kernel's length along the axis, from which a rewrite can make such blocks.
   Index taps = 0;
   bool of_kernel = false;
+  bool mirrored = false;    ///< The product is with the conjugate, which mirrors the kernel.
   Kind kind = Kind::dft;    ///< Any other keeps its input's type, and is never `real`.
   bool orthogonal = false;  ///< Weights the ends of a cosine or sine transform, as SciPy's `orthogonalize`.
 
@@ -71,10 +73,13 @@ struct Map {
   bool in_place = false;  ///< Its one output starts as its one input, in the same memory.
 };
 
-/// Sums over an array. A job has at most one.
+/// Gathers a few numbers from one or two arrays. A job has at most one.
 struct Reduce {
-  Binning binning{};
+  Reduction kind{};
   std::vector<FrequencyAxis> frequencies{};
+
+  Index sums() const;
+  void merge(double* sums, const double* part) const;
 };
 
 struct Step {
@@ -90,6 +95,12 @@ struct Step {
   AxisSet whole_axes() const;
 };
 
+/// In every round of a loop but the first, `current` holds what the last round made of `next`.
+struct Carry {
+  int current = 0;
+  int next = 0;
+};
+
 /// Each array is an input or is made by one step, which comes before the steps that use it.
 struct Job {
   std::vector<Array> arrays{};
@@ -97,6 +108,10 @@ struct Job {
   std::vector<int> inputs{};
   std::vector<int> outputs{};      ///< All different, and none an input.
   std::vector<int> caller_axes{};  ///< The caller's number for each axis, for its functions and reports.
+  /// The steps that depend on a carried array run `rounds` times, and outputs are those of the last round.
+  /// None of them is a Reduce.
+  std::vector<Carry> carries{};
+  Index rounds = 1;
 
   /// These append a step or an array, and return the numbers of the new arrays.
   int add(Array array);
@@ -106,7 +121,9 @@ struct Job {
   int pointwise(Pointwise pointwise, std::vector<int> from);
   int generate(Pointwise pointwise, Shape shape, Type type);
   std::vector<int> map(Map map, std::vector<int> from, int count);
-  void reduce(Reduce reduce, int array);
+  void reduce(Reduce reduce, std::vector<int> from);
+  /// An array with the values of `start` that can be the `current` of a Carry.
+  int carry(int start);
   void output(int array, std::string name = "output");
 
   int rank() const { return static_cast<int>(caller_axes.size()); }
@@ -117,8 +134,10 @@ struct Job {
   const Reduce* reduction() const;
   /// The doubles that its reduction takes, or 0.
   Index sums() const;
-  /// For each array, the last step that uses it; -1 if none does.
+  /// For each array, the last step that uses it; -1 if none does, and one past all if it is carried on.
   std::vector<int> last_uses() const;
+  /// For each array, whether it changes from round to round.
+  std::vector<bool> varying() const;
 
   /// In a few words, for reports.
   std::string describe() const;

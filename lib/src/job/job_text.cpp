@@ -17,7 +17,9 @@ std::string name_of_action(const Pointwise& pointwise) {
   return std::visit([](const auto& formula) { return formula.name; }, pointwise.formula);
 }
 std::string name_of_action(const Map& map) { return map.name; }
-std::string name_of_action(const Reduce& /*reduce*/) { return "sum in shells"; }
+std::string name_of_action(const Reduce& reduce) {
+  return std::visit([](const auto& kind) { return kind.name; }, reduce.kind);
+}
 
 std::string name_of_step(const Step& step) {
   return std::visit([](const auto& action) { return name_of_action(action); }, step.action);
@@ -41,21 +43,21 @@ std::string details(const Transform& transform) {
                      details(transform.before), details(transform.after));
 }
 
+template <class... Kinds>
+std::string parameters_of(const std::variant<Kinds...>& chosen) {
+  return std::visit([](const auto& kind) { return fmt::format("{}", fmt::join(kind.parameters(), " ")); },
+                    chosen);
+}
+
 std::string details(const Pointwise& pointwise) {
-  const auto parameters = [](const auto& formula) {
-    return fmt::format("{}", fmt::join(formula.parameters(), " "));
-  };
-  return std::visit(parameters, pointwise.formula) + details(pointwise.frequencies);
+  return parameters_of(pointwise.formula) + details(pointwise.frequencies);
 }
 
 std::string details(const Map& map) {
   return fmt::format("whole {} in place {}", fmt::join(listed(map.whole_axes), ","), map.in_place);
 }
 
-std::string details(const Reduce& reduce) {
-  return fmt::format("{} of width {}{}", reduce.binning.bins, reduce.binning.width,
-                     details(reduce.frequencies));
-}
+std::string details(const Reduce& reduce) { return parameters_of(reduce.kind) + details(reduce.frequencies); }
 
 }  // namespace
 
@@ -94,6 +96,8 @@ std::string Job::text() const {
                         fmt::join(step.outputs, ", a"), name_of_step(step), fmt::join(step.inputs, ", a"),
                         std::visit([](const auto& action) { return details(action); }, step.action));
   }
+  for (const Carry& carry : carries)
+    text += fmt::format("a{} = a{}, {} times\n", carry.current, carry.next, rounds);
   for (const int array : outputs) text += fmt::format("{} = a{}\n", arrays[array].name, array);
   return text;
 }

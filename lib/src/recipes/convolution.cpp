@@ -1,3 +1,5 @@
+#include "recipes/convolution.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,8 +15,8 @@ namespace bigfft::detail {
 namespace {
 
 /// The kernel's shape with one length for each axis of the field.
-Shape full_kernel_shape(const Field& field, std::vector<int> axes, const Shape& given) {
-  check_shape(given, "kernel's shape");
+Shape full_kernel_shape(const Field& field, std::vector<int> axes, const Shape& given, const char* name) {
+  check_shape(given, fmt::format("{}'s shape", name).c_str());
   std::ranges::sort(axes);
   const bool has_batches = given.size() == field.shape.size();
   Shape shape(field.shape.size(), 1);
@@ -22,9 +24,9 @@ Shape full_kernel_shape(const Field& field, std::vector<int> axes, const Shape& 
     shape[axes[i]] = given[has_batches ? axes[i] : i];
   if (has_batches ? shape != given : given.size() != axes.size()) {
     throw InvalidArgument(fmt::format(
-        "the kernel {} does not fit the field {}: it needs one axis for each of the {} transformed axes, and "
+        "the {} {} does not fit the field {}: it needs one axis for each of the {} transformed axes, and "
         "length 1 along any other",
-        shape_text(given), shape_text(field.shape), axes.size()));
+        name, shape_text(given), shape_text(field.shape), axes.size()));
   }
   return shape;
 }
@@ -35,10 +37,10 @@ struct Padding {
   Index lead;  ///< Values of the extended input before its first one.
 };
 
-Padding padding_for(Index n, Index taps, Boundary boundary) {
+Padding padding_for(Index n, Index taps, Boundary boundary, bool mirrored = false) {
   if (boundary == Boundary::zero) return {fast_size_above(n + taps / 2), 0};
   if (boundary == Boundary::wrap && taps <= n && is_fast_size(n)) return {n, 0};
-  return {fast_size_above(n + taps - 1), taps / 2};
+  return {fast_size_above(n + taps - 1), (mirrored ? taps - 1 : taps) / 2};
 }
 
 }  // namespace
@@ -57,38 +59,53 @@ Type kernel_type_of(const Field& field, const Convolution& convolution) {
   return type;
 }
 
-Job convolution_job(const Field& field, const Convolution& convolution) {
+ConvolutionSteps::ConvolutionSteps(const Field& field, const Shape& kernel_shape, Boundary boundary,
+                                   const char* name)
+    : shape_(field.shape), boundary_(boundary) {
   const std::vector<int> axes = FieldGrid(field).axes();
-  check_enum(convolution.boundary, Boundary::reflect, "boundary");
-  const Type kernel_type = kernel_type_of(field, convolution);
-  const Type type = is_complex(field.type) ? field.type : kernel_type;
-  const Shape taps = full_kernel_shape(field, axes, convolution.kernel_shape);
-  const auto padding = [&](int axis) {
-    return padding_for(field.shape[axis], taps[axis], convolution.boundary);
-  };
+  check_enum(boundary, Boundary::reflect, "boundary");
+  taps_ = full_kernel_shape(field, axes, kernel_shape, name);
   Shape lengths = field.shape;
-  for (const int axis : axes) lengths[axis] = padding(axis).length;
+  for (const int axis : axes) lengths[axis] = padding_for(shape_[axis], taps_[axis], boundary).length;
   check_shape(lengths, "padded shape");
+  forward_ = forward_transforms(lengths, field.type, axes);
+  for (Transform& step : forward_) step.taps = taps_[step.axis];
+}
 
-  std::vector<Transform> of_data = forward_transforms(lengths, type, axes);
-  for (Transform& step : of_data) step.taps = taps[step.axis];
-  std::vector<Transform> of_kernel = of_data;
-  std::vector<Transform> back = undoing(of_data);
-  for (Transform& step : of_data)
-    step.before = {field.shape[step.axis], step.length, -padding(step.axis).lead, convolution.boundary};
-  for (Transform& step : of_kernel) {
-    step.before.from = taps[step.axis];
+int ConvolutionSteps::transform_kernel(Job& job, int kernel) const {
+  std::vector<Transform> steps = forward_;
+  for (Transform& step : steps) {
+    step.before.from = step.taps;
     step.of_kernel = true;
   }
-  for (Transform& step : back) {
-    const Index centre = padding(step.axis).lead + (taps[step.axis] - 1) / 2;
-    step.after = {step.length, field.shape[step.axis], centre, Boundary::wrap};
-  }
+  return job.transform(kernel, steps);
+}
 
+int ConvolutionSteps::apply(Job& job, int data, int kernel_spectrum, bool mirrored) const {
+  std::vector<Transform> forward = forward_;
+  for (Transform& step : forward) step.mirrored = mirrored;
+  std::vector<Transform> back = undoing(forward);
+  const auto lead = [&](const Transform& step) {
+    return padding_for(shape_[step.axis], step.taps, boundary_, mirrored).lead;
+  };
+  for (Transform& step : forward) step.before = {shape_[step.axis], step.length, -lead(step), boundary_};
+  for (Transform& step : back) {
+    const Index centre = (step.taps - 1) / 2;
+    step.after = {step.length, shape_[step.axis], lead(step) + (mirrored ? -centre : centre), Boundary::wrap};
+  }
+  const Formula product = mirrored ? Formula(ConjugateProduct()) : Product();
+  return job.transform(job.pointwise({product}, {job.transform(data, forward), kernel_spectrum}), back);
+}
+
+Job convolution_job(const Field& field, const Convolution& convolution) {
+  const Type kernel_type = kernel_type_of(field, convolution);
+  Field working = field;
+  if (!is_complex(field.type)) working.type = kernel_type;
+  const ConvolutionSteps steps(working, convolution.kernel_shape, convolution.boundary, "kernel");
   Job job;
-  const int data = job.input({field.shape, type, "input"});
-  const int kernel = job.transform(job.input({taps, type, "kernel", convolution.keep_kernel}), of_kernel);
-  job.output(job.transform(job.pointwise({Product{}}, {job.transform(data, of_data), kernel}), back));
+  const int data = job.input({field.shape, working.type, "input"});
+  const int kernel = job.input({steps.taps(), working.type, "kernel", convolution.keep_kernel});
+  job.output(steps.apply(job, data, steps.transform_kernel(job, kernel)));
   return job;
 }
 

@@ -51,6 +51,9 @@ class FieldGrid {
 };
 
 Job convolution_job(const Field& field, const Convolution& convolution);
+Job deconvolution_job(const Field& field, const Deconvolution& deconvolution);
+Job filter_job(const Field& field, const Filter& filter);
+Job resampling_job(const Field& field, const Resampling& resampling);
 Job poisson_job(const Field& field, const Poisson& poisson);
 
 }  // namespace bigfft::detail

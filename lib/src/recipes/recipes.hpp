@@ -16,6 +16,10 @@ Job transform_job(const Sequence& sequence);
 Job operation_job(const Field& field, const Operation& operation);
 Type kernel_type_of(const Field& field, const Convolution& convolution);
 
+Job correlation_job(const Field& field, const Correlation& correlation, bool with_itself = false);
+/// The result of a `correlation_job`, from its sums.
+Peak peak_of(const Job& job, const std::vector<double>& sums);
+
 Job spectrum_job(const Field& field, const Shells& shells);
 /// The result of a `spectrum_job`, from its sums.
 PowerSpectrum power_spectrum(const Job& job, const std::vector<double>& sums);

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numbers>
 
 #include <bigfft/errors.hpp>
 
@@ -11,36 +10,17 @@
 namespace bigfft::detail {
 namespace {
 
-Formula filter_gain(const Filter& filter, double unit) {
-  const auto check = [](const std::optional<double>& value, const char* name) {
-    if (value && !(std::isfinite(*value) && *value >= 0)) {
-      throw InvalidArgument(fmt::format("the {} must be finite and not negative, not {}", name, *value));
-    }
-  };
-  check(filter.gaussian, "gaussian's sigma");
-  check(filter.lowpass, "lowpass frequency");
-  check(filter.highpass, "highpass frequency");
-  if (filter.gaussian.has_value() == (filter.lowpass || filter.highpass)) {
-    throw InvalidArgument("a filter is either a gaussian, or a lowpass, a highpass or both");
-  }
-  if (filter.gaussian) return GaussianGain{{}, -2 * std::pow(std::numbers::pi * *filter.gaussian / unit, 2)};
-  if (filter.lowpass && filter.highpass && *filter.highpass >= *filter.lowpass) {
-    throw InvalidArgument(fmt::format("the band is empty: the highpass {} must be below the lowpass {}",
-                                      *filter.highpass, *filter.lowpass));
-  }
-  const auto edge = [&](double frequency) { return std::pow(frequency * unit * (1 + edge_tolerance), 2); };
-  BandGain gain;
-  if (filter.highpass) gain.above = edge(*filter.highpass);
-  if (filter.lowpass) gain.up_to = edge(*filter.lowpass);
-  return gain;
-}
-
-Map operator_step(const Field& field, const Operator& function) {
+Job operator_job(const Field& field, const Operator& function) {
+  const std::vector<Transform> forward = forward_transforms(field.shape, field.type, FieldGrid(field).axes());
   if (!function) throw InvalidArgument("the operator is an empty function");
-  return {.name = "operator",
-          .function = [function](const auto& /*in*/, const auto& out) { function(out[0]); },
-          .whole_axes = checked_whole_axes(field.whole_axes, field.shape),
-          .in_place = true};
+  const Map map{.name = "operator",
+                .function = [function](const auto& /*in*/, const auto& out) { function(out[0]); },
+                .whole_axes = checked_whole_axes(field.whole_axes, field.shape),
+                .in_place = true};
+  Job job;
+  const int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
+  job.output(job.transform(job.map(map, {spectrum}, 1)[0], undoing(forward)));
+  return job;
 }
 
 }  // namespace
@@ -49,18 +29,11 @@ Job operation_job(const Field& field, const Operation& operation) {
   if (const auto* convolution = std::get_if<Convolution>(&operation))
     return convolution_job(field, *convolution);
   if (const auto* poisson = std::get_if<Poisson>(&operation)) return poisson_job(field, *poisson);
-  const FieldGrid grid(field);
-  const std::vector<Transform> forward = forward_transforms(field.shape, field.type, grid.axes());
-  Job job;
-  int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
-  if (const auto* function = std::get_if<Operator>(&operation)) {
-    spectrum = job.map(operator_step(field, *function), {spectrum}, 1)[0];
-  } else {
-    spectrum = job.pointwise({filter_gain(std::get<Filter>(operation), grid.unit()), grid.frequencies()},
-                             {spectrum});
-  }
-  job.output(job.transform(spectrum, undoing(forward)));
-  return job;
+  if (const auto* filter = std::get_if<Filter>(&operation)) return filter_job(field, *filter);
+  if (const auto* resampling = std::get_if<Resampling>(&operation)) return resampling_job(field, *resampling);
+  if (const auto* deconvolution = std::get_if<Deconvolution>(&operation))
+    return deconvolution_job(field, *deconvolution);
+  return operator_job(field, std::get<Operator>(operation));
 }
 
 Job spectrum_job(const Field& field, const Shells& shells) {
@@ -73,29 +46,53 @@ Job spectrum_job(const Field& field, const Shells& shells) {
     throw InvalidArgument(
         fmt::format("cannot make a spectrum with {1} bins; ask for 1 to {0}", max_bins, bins));
   }
-  const auto shells_per_cycle = static_cast<double>(2 * bins);
+  check_enum(shells.window, Window::hann, "window");
+  const double cycles = shells.max_frequency ? *shells.max_frequency * grid.unit() : 0.5;
+  if (!(cycles >= 1e-100 && cycles <= 1e100)) {
+    throw InvalidArgument(fmt::format(
+        "the maximum frequency must be positive, and between 1e-100 and 1e100 cycles for each step, not {}",
+        shells.max_frequency.value_or(0)));
+  }
+  const double shells_per_cycle = static_cast<double>(bins) / cycles;
   Job job;
-  job.reduce({{bins, 1 / (shells_per_cycle * grid.unit())}, grid.frequencies(shells_per_cycle)},
-             job.transform(job.input({field.shape, field.type, "input"}), forward));
+  std::vector<int> spectra;
+  for (const char* name : {"input", "second input"}) {
+    int array = job.input({field.shape, field.type, name});
+    if (shells.window == Window::hann) array = job.pointwise({HannWindow(), grid.frequencies()}, {array});
+    spectra.push_back(job.transform(array, forward));
+    if (!shells.paired) break;
+  }
+  job.reduce({Binning{bins, 1 / (shells_per_cycle * grid.unit()), shells.paired ? 3 : 1},
+              grid.frequencies(shells_per_cycle)},
+             spectra);
   return job;
 }
 
 PowerSpectrum power_spectrum(const Job& job, const std::vector<double>& sums) {
-  const Binning& binning = job.reduction()->binning;
+  const auto& binning = std::get<Binning>(job.reduction()->kind);
   double count = 1;
-  for (const Transform& transform : job.transforms()) count *= static_cast<double>(transform.length);
+  for (const FrequencyAxis& axis : job.reduction()->frequencies) count *= static_cast<double>(axis.length);
   const double batches = static_cast<double>(product(job.input_array().shape)) / count;
   PowerSpectrum spectrum;
   for (auto* column : {&spectrum.frequency, &spectrum.power, &spectrum.total})
     column->reserve(binning.bins + 1);
   spectrum.modes.reserve(binning.bins + 1);
   for (Index shell = 0; shell <= binning.bins; ++shell) {
-    const double total = (sums[shell] + sums[binning.errors_at() + shell]) / count / count;
+    const auto sum = [&](int column) {
+      const Index at = shell * binning.columns + column;
+      return (sums[at] + sums[binning.errors_at() + at]) / count / count;
+    };
+    const double total = sum(0);
     const double modes = std::round(sums[binning.modes_at() + shell] / batches);
     spectrum.frequency.push_back(static_cast<double>(shell) * binning.width);
     spectrum.total.push_back(total);
     spectrum.modes.push_back(static_cast<Index>(modes));
     spectrum.power.push_back(modes > 0 ? total / modes : 0);
+    if (binning.columns == 1) continue;
+    const double norms = std::sqrt(total) * std::sqrt(sum(1));
+    spectrum.total_with.push_back(sum(1));
+    spectrum.cross.push_back(sum(2));
+    spectrum.correlation.push_back(norms > 0 ? sum(2) / norms : 0);
   }
   return spectrum;
 }

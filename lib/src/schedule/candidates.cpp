@@ -62,6 +62,21 @@ void add_copying_variants(std::vector<Candidate>& list, std::size_t first, bool 
   vary(copy_in_first, &Schedule::inputs);
 }
 
+/// What every round reads can stay on the card, once it has a home.
+void add_resident_variants(std::vector<Candidate>& list) {
+  for (std::size_t i = 0, count = list.size(); i < count; ++i) {
+    Candidate variant = list[i];
+    Schedule& schedule = variant.schedule;
+    for (std::size_t at = 0; at < schedule.inputs.size(); ++at) {
+      const auto rereads = [&](const Pass& pass) {
+        return pass.repeated && std::ranges::count(pass.ports, schedule.inputs[at], &Port::outer) != 0;
+      };
+      if (std::ranges::any_of(schedule.passes, rereads)) copy_in_first(schedule, at);
+    }
+    list.push_back(std::move(variant));
+  }
+}
+
 void add_small_block_variants(std::vector<Candidate>& list, Setting setting) {
   setting.small_blocks = true;
   const auto changed = std::make_shared<Setting>(std::move(setting));
@@ -128,7 +143,7 @@ double bytes_moved(const Schedule& schedule) {
       double moved = pass.is_constant() ? 0 : static_cast<double>(schedule.arrays[port.outer].bytes());
       for (const auto& [pitch, low, high, wraps] : pass.reach[port.array])
         moved *= pitch > 0 ? 1 + static_cast<double>(high - low) / static_cast<double>(pitch) : 1;
-      bytes += moved;
+      bytes += moved * static_cast<double>(schedule.runs_of(pass));
     }
   }
   return bytes;
@@ -163,6 +178,8 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
     if (setting.on_files()) {
       add_copying_variants(list, 0, true);
       add_small_block_variants(list, setting);
+    } else if (job.rounds > 1 && engine.has_card && !setting.on_card) {
+      add_resident_variants(list);
     }
     add_splits(list, job, setting, any_split);
   }

@@ -137,7 +137,9 @@ double predicted_seconds(const Schedule& schedule, const Setting& setting, const
   double seconds = static_cast<double>(schedule.arena_bytes + schedule.kept_bytes) / held_bytes_per_second;
   for (const Pass& pass : schedule.passes) {
     const PassCost cost(schedule, pass, setting);
-    if (!pass.is_constant()) seconds += pass.inner ? cost.through_buffers() : cost.on_engine(engine);
+    if (pass.is_constant()) continue;
+    seconds += static_cast<double>(schedule.runs_of(pass)) *
+               (pass.inner ? cost.through_buffers() : cost.on_engine(engine));
   }
   return seconds;
 }

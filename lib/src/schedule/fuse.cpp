@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "schedule/borrow.hpp"
 #include "schedule/stages.hpp"
 
 namespace bigfft::detail {
@@ -79,6 +80,34 @@ int displace(Schedule& schedule, int& endpoint) {
   return std::exchange(endpoint, static_cast<int>(schedule.arrays.size()) - 1);
 }
 
+/// In memory a carried array has one home. If it is still needed when its next values are made, a last pass
+/// of the loop copies them there.
+void close_loop(Schedule& schedule, const Job& ordered) {
+  const std::vector<bool> varying = ordered.varying();
+  for (Pass& pass : schedule.passes)
+    pass.repeated = std::ranges::any_of(
+        pass.ports, [&](const Port& port) { return !port.written && varying[port.outer]; });
+  schedule.find_uses();
+  for (auto [current, next] : ordered.carries) {
+    const int writer = schedule.writer[next];
+    bool needed = false;
+    for (int index = writer; index < std::ssize(schedule.passes); ++index) {
+      const Pass& pass = schedule.passes[index];
+      for (const Port& port : pass.ports)
+        needed |= port.outer == current && (index > writer || !keeps_to_its_tile(pass, port));
+    }
+    if (needed) {
+      schedule.arrays.push_back({schedule.arrays[next].shape, schedule.arrays[next].type});
+      const int made = std::exchange(next, static_cast<int>(schedule.arrays.size()) - 1);
+      schedule.passes.emplace_back(copy_pass(schedule, made, next)).repeated = true;
+    }
+    schedule.carries.push_back({current, next});
+  }
+  for (std::size_t output = 0; output < ordered.outputs.size(); ++output) {
+    if (varying[ordered.outputs[output]]) copy_out_last(schedule, output);
+  }
+}
+
 }  // namespace
 
 Schedule fuse(const Job& job, const Fusing& fusing) {
@@ -110,6 +139,8 @@ Schedule fuse(const Job& job, const Fusing& fusing) {
     }
   }
   std::stable_partition(schedule.passes.begin(), schedule.passes.end(), std::mem_fn(&Pass::is_constant));
+  schedule.rounds = job.rounds;
+  if (!job.carries.empty()) close_loop(schedule, ordered);
   schedule.find_uses();
   return schedule;
 }

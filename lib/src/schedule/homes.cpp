@@ -24,7 +24,9 @@ void for_each_intermediate(Schedule& schedule, const Body& body) {
       const Array& array = schedule.arrays[port.outer];
       if (!port.written || !array.name.empty()) continue;
       const bool kept = pass.is_constant() && !schedule.passes[last[port.outer]].is_constant();
-      body(port, Home{array.shape, array.type, index, last[port.outer], kept});
+      const auto carry = std::ranges::find(schedule.carries, port.outer, &Carry::next);
+      const int first = carry != schedule.carries.end() ? schedule.writer[carry->current] : index;
+      body(port, Home{array.shape, array.type, first, last[port.outer], kept});
     }
   }
 }
@@ -41,6 +43,12 @@ bool can_overwrite(const Schedule& schedule, int home, const Pass& pass, const P
 void share_homes(Schedule& schedule, const Setting& setting) {
   for_each_intermediate(schedule, [&](const Port& port, const Home& wanted) {
     std::vector<Home>& homes = schedule.homes;
+    if (const auto carry = std::ranges::find(schedule.carries, port.outer, &Carry::next);
+        carry != schedule.carries.end()) {
+      const int home = schedule.home_of[port.outer] = schedule.home_of[carry->current];
+      homes[home].last_pass = std::max(homes[home].last_pass, wanted.last_pass);
+      return;
+    }
     const Pass& pass = schedule.passes[wanted.first_pass];
     const auto size = [](const Shape& shape) {
       return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
@@ -118,6 +126,9 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
   for (Home* home : by_size) borrow(*home, schedule, setting);
   // The card saves most where it also saves host memory.
   std::ranges::stable_sort(by_size, std::greater<>(), host_bytes);
+  for (const int array : schedule.common_arrays())
+    std::stable_partition(by_size.begin(), by_size.end(),
+                          [&](const Home* home) { return home == &schedule.homes[schedule.home_of[array]]; });
   for (Home* home : by_size) {
     if (setting.on_card) {
       // What it has borrowed is on the card already.
@@ -135,6 +146,12 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
     home->offset = used;
     used += bytes;
   }
+}
+
+Index room_for_common(const Schedule& schedule, Index most) {
+  Index bytes = 0;
+  for (const int array : schedule.common_arrays()) bytes += aligned(schedule.arrays[array].bytes());
+  return bytes <= most ? bytes : 0;
 }
 
 void find_strides_on_card(Schedule& schedule, const Setting& setting) {
@@ -172,7 +189,9 @@ void place_on_disk(Schedule& schedule) {
         std::ranges::find_if(slots, [&](const Slot& slot) { return slot.last_pass < home.first_pass; });
     Slot& slot = free != slots.end() ? *free : slots.emplace_back();
     slot.bytes = std::max(slot.bytes, round_up(schedule.arrays[port.outer].bytes(), 4 * KiB));
-    slot.last_pass = home.last_pass;
+    // The two homes of a carried array take turns, so either may hold its last values.
+    const bool carried = std::ranges::count(schedule.carries, port.outer, &Carry::current) != 0;
+    slot.last_pass = carried ? static_cast<int>(schedule.passes.size()) : home.last_pass;
     slot.homes.push_back(schedule.home_of[port.outer]);
   });
   for (const Slot& slot : slots) {
@@ -193,6 +212,9 @@ void cut_scratch(Schedule& schedule) {
       }
     }
   }
+  for (const auto [current, next] : schedule.carries)
+    schedule.homes[schedule.home_of[next]].scratch_block =
+        schedule.homes[schedule.home_of[current]].scratch_block;
 }
 
 void guard_inputs(Schedule& schedule, const Setting& setting) {

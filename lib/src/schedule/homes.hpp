@@ -7,6 +7,8 @@ namespace bigfft::detail {
 /// Gives each array between passes the nearest home that is free from its first write to its last read: up to
 /// `card_budget` on the card, then the memory of a dead input or an unwritten output, then the host arena.
 void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budget);
+/// What the arrays that tiles have in common take on the card, where they come first; 0 if it is over `most`.
+Index room_for_common(const Schedule& schedule, Index most);
 /// Tells each port whose array is in one piece on the card how it lies there.
 void find_strides_on_card(Schedule& schedule, const Setting& setting);
 

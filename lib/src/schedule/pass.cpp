@@ -70,6 +70,10 @@ bool Pass::is_constant() const {
   return std::ranges::all_of(job.arrays, &Array::constant) && !job.outputs.empty();
 }
 
+bool Pass::is_common(const Port& port) const {
+  return !port.written && product(domain) > 1 && std::ranges::none_of(reach[port.array], &Reach::pitch);
+}
+
 Box Pass::box_in(int array, const Box& part) const {
   Box box = part;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {

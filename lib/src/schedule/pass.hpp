@@ -78,12 +78,15 @@ struct Pass {
   Footprint footprint;
   /// If the tiles go through buffers: what the engine does with one of them.
   std::shared_ptr<const Schedule> inner;
-  bool nested = false;   ///< It is such work on the tiles of another pass.
-  bool on_card = false;  ///< The caller's arrays are on the card, so there are no copies to overlap.
+  bool repeated = false;  ///< It runs in every round of the loop. Such passes follow each other.
+  bool nested = false;    ///< It is such work on the tiles of another pass.
+  bool on_card = false;   ///< The caller's arrays are on the card, so there are no copies to overlap.
 
   Index bytes() const { return footprint.bytes(lanes); }
   /// Whether it gives the same in every execution.
   bool is_constant() const;
+  /// Whether several tiles each read all of the array, as blocks do the spectrum of their kernel.
+  bool is_common(const Port& port) const;
   /// The part of an array that goes with a box of the domain, and its shape for any box of this shape.
   Box box_in(int array, const Box& part) const;
   Shape shape_in(int array, const Shape& part) const;

@@ -209,6 +209,7 @@ class Planner {
   /// The engine's tiles come first, then the homes in what they leave, then the buffers.
   std::optional<Schedule> complete(Schedule schedule, Terms terms) const {
     schedule.on_card = setting_.on_card;
+    schedule.has_card = engine_.has_card;
     schedule.on_files = setting_.on_files();
     schedule.small_blocks = setting_.small_blocks;
     if (schedule.on_card) {
@@ -217,10 +218,15 @@ class Planner {
       find_strides_on_card(schedule, setting_);
       terms.device -= schedule.card_bytes;
     }
+    Terms beside_common = terms;
+    if (terms.uses_card && !schedule.on_card)
+      beside_common.device -= room_for_common(schedule, terms.device / 3);
     Index tile_bytes = 0;
     for (Pass& pass : schedule.passes) {
       if (!terms.on_disk) {
-        if (!fit_to_engine(pass, terms)) return std::nullopt;
+        const bool fits = fit_to_engine(pass, beside_common) ||
+                          (beside_common.device < terms.device && fit_to_engine(pass, terms));
+        if (!fits) return std::nullopt;
         tile_bytes = std::max(tile_bytes, pass.bytes());
       } else if (!engine_.has_card) {
         const auto inner = inner_planner(pass, true).plan_tile(pass, largest_share(pass.shares), terms);

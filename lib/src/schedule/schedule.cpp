@@ -29,7 +29,14 @@ std::string places(const Schedule& schedule, const Pass& pass, bool written) {
         home < 0 ? schedule.arrays[port.outer].name : place_of(schedule.homes[home], schedule.on_card);
     if (port.written == written && std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  return names.empty() ? "sums" : fmt::format("{}", fmt::join(names, ", "));
+  return names.empty() ? (written ? "sums" : "nothing") : fmt::format("{}", fmt::join(names, ", "));
+}
+
+/// What all tiles use where it lies, in the engine's own memory, counts as read once.
+bool stays_in_engine(const Schedule& schedule, const Pass& pass, const Port& port) {
+  const int home = schedule.home_of[port.outer];
+  if (home < 0 || port.buffer || !pass.is_common(port)) return false;
+  return !schedule.has_card || schedule.homes[home].on_card.shape() == schedule.homes[home].shape;
 }
 
 PassReport report_of(const Schedule& schedule, const Pass& pass) {
@@ -56,7 +63,15 @@ PassReport report_of(const Schedule& schedule, const Pass& pass) {
     if (share.size() == 0) continue;
     ++report.busy_ranks;
     report.tiles += Tiling(share, pass.tile).count();
-    for (const Port& port : pass.ports) report.bytes += pass.bytes_through(port, share.shape());
+    for (const Port& port : pass.ports) {
+      report.bytes += stays_in_engine(schedule, pass, port) ? schedule.arrays[port.outer].bytes()
+                                                            : pass.bytes_through(port, share.shape());
+    }
+  }
+  if (const Index runs = schedule.runs_of(pass); runs > 1) {
+    report.description = fmt::format("{} times: {}", runs, report.description);
+    report.tiles *= runs;
+    report.bytes *= runs;
   }
   return report;
 }
@@ -70,12 +85,35 @@ const Endpoint* Schedule::endpoint(int array, const Setting& setting) const {
   return at != outputs.end() ? &setting.outputs[at - outputs.begin()] : nullptr;
 }
 
+std::set<int> Schedule::common_arrays() const {
+  std::set<int> found;
+  for (const Pass& pass : passes) {
+    for (const Port& port : pass.ports) {
+      if (pass.is_common(port) && writer[port.outer] >= 0 && !arrays[port.outer].constant &&
+          arrays[port.outer].name.empty())
+        found.insert(port.outer);
+    }
+  }
+  return found;
+}
+
 void Schedule::find_uses() {
   writer.assign(arrays.size(), -1);
   last_reader = writer;
   for (int index = 0; index < std::ssize(passes); ++index) {
     for (const Port& port : passes[index].ports) (port.written ? writer : last_reader)[port.outer] = index;
   }
+  const auto first = std::ranges::find_if(passes, &Pass::repeated);
+  const auto end = std::find_if_not(first, passes.end(), std::mem_fn(&Pass::repeated));
+  const auto keep = [&](int array) {
+    last_reader[array] = std::max(last_reader[array], static_cast<int>(end - passes.begin()));
+  };
+  for (auto pass = first; pass != end; ++pass) {
+    for (const Port& port : pass->ports) {
+      if (writer[port.outer] < first - passes.begin()) keep(port.outer);
+    }
+  }
+  for (const Carry& carry : carries) keep(carry.next);
 }
 
 std::vector<PassReport> Schedule::report() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "job/rewrites.hpp"
 #include "schedule/setting.hpp"
 
@@ -40,11 +42,15 @@ struct Schedule {
   std::vector<int> home_of{};  ///< For each array; -1 if it has none.
   int columns = 1;             ///< Of the grid of ranks.
 
+  std::vector<Carry> carries{};
+  Index rounds = 1;
+
   std::optional<Split> split{};  ///< Its arrays then have an axis more than the inputs and outputs do.
   int ranks = 1;
   bool on_files = false;
   bool small_blocks = false;
   bool on_card = false;
+  bool has_card = false;
   bool resumable = false;      ///< No pass leaves anything in memory for the next.
   bool guards_inputs = false;  ///< A faster one might do, if no output were one of the inputs.
   double seconds = 0;          ///< As the planner's rates predict.
@@ -60,8 +66,12 @@ struct Schedule {
 
   /// Null for an array between passes.
   const Endpoint* endpoint(int array, const Setting& setting) const;
-  /// Sets `writer` and `last_reader` from the passes.
+  /// Sets `writer` and `last_reader` from the passes. What a later round reads again is live until the pass
+  /// after the loop.
   void find_uses();
+  /// Those that an execution makes, and the tiles of a later pass have in common.
+  std::set<int> common_arrays() const;
+  Index runs_of(const Pass& pass) const { return pass.repeated ? rounds : 1; }
 
   /// Of the passes that an execution runs.
   std::vector<PassReport> report() const;

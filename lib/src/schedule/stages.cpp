@@ -43,6 +43,15 @@ Move take_transforms(Node& node, AxisSet whole) {
   }
 }
 
+bool starts_blocks(const Move& move) {
+  return std::ranges::any_of(move.taken, [](const Transform& step) {
+    return step.hop != 0 && step.direction == Direction::forward;
+  });
+}
+
+/// Which steps are due. Each phase has those of the phases before it too.
+enum class Phase { constants, before_loop, all };
+
 class Sequencer {
  public:
   Sequencer(const Job& job, const Fusing& fusing)
@@ -53,14 +62,20 @@ class Sequencer {
   }
 
   Stages run() && {
-    if (fusing_.hoists) visit_groups(true);
-    visit_groups(false);
+    if (fusing_.hoists) visit_groups(Phase::constants);
+    if (!job_.carries.empty()) visit_groups(Phase::before_loop);
+    visit_groups(Phase::all);
+    for (const auto [current, next] : job_.carries)
+      stages_.job.carries.push_back({renamed_[current], renamed_[next]});
     for (const int output : job_.outputs) stages_.job.outputs.push_back(renamed_[output]);
     return std::move(stages_);
   }
 
  private:
-  bool is_output(int array) const { return !job_.arrays[array].name.empty(); }
+  bool is_output(int array) const {
+    const auto is_carried = [&](const Carry& carry) { return carry.current == array || carry.next == array; };
+    return !job_.arrays[array].name.empty() || std::ranges::any_of(job_.carries, is_carried);
+  }
 
   void make_nodes() {
     std::vector<const Step*> needed;
@@ -89,11 +104,13 @@ class Sequencer {
 
   bool is_due(const Node& node) const {
     const std::vector<int>& outputs = node.step.outputs;
-    return !node.done && (!only_constants_ || (!outputs.empty() && job_.arrays[outputs[0]].constant));
+    if (node.done || phase_ == Phase::all) return !node.done;
+    if (phase_ == Phase::constants) return !outputs.empty() && job_.arrays[outputs[0]].constant;
+    return std::ranges::none_of(node.step.inputs, [&](int array) { return varying_[array]; });
   }
 
-  void visit_groups(bool only_constants) {
-    only_constants_ = only_constants;
+  void visit_groups(Phase phase) {
+    phase_ = phase;
     const std::vector<AxisSet>& groups = fusing_.groups;
     const std::size_t period = std::max<std::size_t>(1, 2 * groups.size() - 2);
     for (std::size_t visit = 0; std::ranges::any_of(nodes_, [&](const Node& node) { return is_due(node); });
@@ -115,6 +132,9 @@ class Sequencer {
       if (std::ranges::any_of(node.pending, reads_halo) && made_here[node.step.inputs[0]]) continue;
       Move move = take_transforms(node, whole);
       if (!node.pending.empty() && move.taken.empty()) continue;
+      // A block needs a halo, which the blocks that made its input have yet to give.
+      if (starts_blocks(move) && made_here[node.step.inputs[0]] && std::ranges::any_of(moves, starts_blocks))
+        continue;
       if (const AxisSet axes = node.step.whole_axes(); node.pending.empty() && !includes(whole, axes)) {
         if (!fusing_.widens) {
           const auto serves = [&](AxisSet group) { return includes(group, axes); };
@@ -126,7 +146,7 @@ class Sequencer {
       for (const int output : node.step.outputs) made_here[output] = move.left.empty();
       moves.push_back(std::move(move));
     }
-    postpone(moves, made_here);
+    if (phase_ != Phase::before_loop) postpone(moves, made_here);
     for (Move& move : moves) emit(move);
     if (!moves.empty()) stages_.cuts.push_back(stages_.job.steps.size());
     return wanted;
@@ -144,8 +164,8 @@ class Sequencer {
       // With one group of axes any stage can transform, so a kernel waits for the tile that needs its
       // spectrum.
       const bool movable =
-          step.whole_axes() == 0 || (fusing_.groups.size() == 1 && !only_constants_ && step.as<Transform>() &&
-                                     step.as<Transform>()->of_kernel);
+          step.whole_axes() == 0 || (fusing_.groups.size() == 1 && phase_ == Phase::all &&
+                                     step.as<Transform>() && step.as<Transform>()->of_kernel);
       if (!movable || std::ranges::any_of(step.outputs, stays)) continue;
       double gain = 0;
       const auto bytes = [&](int array) { return static_cast<double>(job_.arrays[array].bytes()); };
@@ -188,7 +208,8 @@ class Sequencer {
   std::vector<int> renamed_;  ///< Each array's new number, once it has been made.
   std::vector<int> users_;
   std::vector<Node> nodes_;
-  bool only_constants_ = false;
+  std::vector<bool> varying_ = job_.varying();
+  Phase phase_ = Phase::all;
   Stages stages_;
 };
 

@@ -85,7 +85,7 @@ class CpuProgram : public Program {
   void end() override {
     const Reduce* reduce = job_.reduction();
     for (int lane = 0; lane < pass_.lanes && reduce != nullptr; ++lane)
-      reduce->binning.merge(sums_.data(), sums_of(lane));
+      reduce->merge(sums_.data(), sums_of(lane));
   }
 
  private:
@@ -146,7 +146,7 @@ class CpuProgram : public Program {
     } else if (const auto* pointwise = step.as<Pointwise>()) {
       apply_formula(*pointwise, views[step.outputs[0]], first, views[operands.back()]);
     } else if (const auto* reduce = step.as<Reduce>()) {
-      sum_in_shells(*reduce, first, sums_of(lane));
+      apply_reduction(*reduce, first, views[step.inputs.back()], sums_of(lane));
     } else {
       call_function(job_, step, views, nullptr);
     }

@@ -102,6 +102,53 @@ void apply_as(const F& formula, const std::vector<FrequencyAxis>& frequencies,
   }
 }
 
+template <class Real>
+void reduce_as(const Binning& binning, const std::vector<FrequencyAxis>& frequencies, const View& x,
+               const View& y, double* sums) {
+  const FrequencyAxis along = frequencies.back();
+  const Index first = x.box.begin.back();
+  const Index count = x.box.end.back() - first;
+  const FormulaDefaults squared_frequency;
+  const RowWalk<FormulaDefaults> walk{
+      squared_frequency, frequencies, x.box, {x.strides, y.strides, y.strides}};
+  const auto sum_columns = [&](auto columns) {
+    walk.run({x.data, y.data, y.data}, [&](const RowStarts& at, double f2, int row_modes) {
+      const Operand<Real, std::true_type, Index> x_row{at[0], {}, x.strides.back()};
+      const Operand<Real, std::true_type, Index> y_row{at[1], {}, y.strides.back()};
+      for (Index i = 0; i < count; ++i) {
+        const Index shell = binning.shell(f2 + along.squared(first + i));
+        if (shell > binning.bins) continue;
+        const int modes = row_modes * along.modes(first + i);
+        for (int column = 0; column < columns; ++column) {
+          const double summand = modes * Binning::summand(column, x_row.load(i), y_row.load(i));
+          double* total = sums + shell * columns + column;
+          total[binning.errors_at()] += rounding_error(*total, summand);
+          *total += summand;
+        }
+        sums[binning.modes_at() + shell] += modes;
+      }
+    });
+  };
+  binning.columns == 1 ? sum_columns(std::integral_constant<int, 1>()) : sum_columns(binning.columns);
+}
+
+template <class Real>
+void reduce_as(const PeakSearch& search, const std::vector<FrequencyAxis>& offsets, const View& values,
+               const View& /*same*/, double* sums) {
+  const RowWalk<PeakSearch> walk{
+      search, offsets, values.box, {values.strides, values.strides, values.strides}};
+  const Index first = values.box.begin.back();
+  const Index count = values.box.end.back() - first;
+  walk.run({values.data, values.data, values.data}, [&](const RowStarts& at, double offset, int /*modes*/) {
+    const Operand<Real, bool, Index> row{at[0], is_complex(values.type), values.strides.back()};
+    for (Index i = 0; i < count; ++i) {
+      const double height = row.complex ? row.load(i).magnitude() : row.load(i).real;
+      if (height >= sums[0] || sums[1] == 0)
+        PeakSearch::offer(sums, height, 1 + offset + PeakSearch::term(offsets.back(), first + i));
+    }
+  });
+}
+
 }  // namespace
 
 void apply_formula(const Pointwise& step, const View& result, const View& first, const View& second) {
@@ -114,32 +161,10 @@ void apply_formula(const Pointwise& step, const View& result, const View& first,
   });
 }
 
-void sum_in_shells(const Reduce& step, const View& spectrum, double* sums) {
-  const Binning& binning = step.binning;
-  const FrequencyAxis along = step.frequencies.back();
-  const Index first = spectrum.box.begin.back();
-  const Index count = spectrum.box.end.back() - first;
-  const FormulaDefaults squared_frequency;
-  const RowWalk<FormulaDefaults> walk{squared_frequency,
-                                      step.frequencies,
-                                      spectrum.box,
-                                      {spectrum.strides, spectrum.strides, spectrum.strides}};
-  with_precision(spectrum.type, [&]<class Real>(Real) {
-    walk.run({spectrum.data, spectrum.data, spectrum.data},
-             [&](const RowStarts& at, double f2, int row_modes) {
-               const Operand<Real, std::true_type, Index> row{at[0], {}, spectrum.strides.back()};
-               for (Index i = 0; i < count; ++i) {
-                 const Index shell = binning.shell(f2 + along.squared(first + i));
-                 if (shell > binning.bins) continue;
-                 const double real = row.load(i).real;
-                 const double imaginary = row.load(i).imaginary;
-                 const int modes = row_modes * along.modes(first + i);
-                 const double power = modes * (real * real + imaginary * imaginary);
-                 sums[binning.errors_at() + shell] += rounding_error(sums[shell], power);
-                 sums[shell] += power;
-                 sums[binning.modes_at() + shell] += modes;
-               }
-             });
+void apply_reduction(const Reduce& step, const View& first, const View& second, double* sums) {
+  with_precision(first.type, [&]<class Real>(Real) {
+    std::visit([&](const auto& kind) { reduce_as<Real>(kind, step.frequencies, first, second, sums); },
+               step.kind);
   });
 }
 

@@ -9,6 +9,7 @@ namespace bigfft::detail {
 /// `result` may be one of the inputs. An input that the formula does not have is ignored.
 void apply_formula(const Pointwise& step, const View& result, const View& first, const View& second);
 
-void sum_in_shells(const Reduce& step, const View& spectrum, double* sums);
+/// With one input, `second` is `first`.
+void apply_reduction(const Reduce& step, const View& first, const View& second, double* sums);
 
 }  // namespace bigfft::detail

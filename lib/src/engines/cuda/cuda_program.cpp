@@ -134,7 +134,8 @@ class CudaProgram : public Program {
       } else if (step.as<Pointwise>()) {
         flight.pointwise(index);
       } else if (const auto* reduce = step.as<Reduce>()) {
-        queue_reduce(*reduce, flight.view(step.inputs[0]), sums_.on_card(), stream);
+        queue_reduce(*reduce, flight.view(step.inputs[0]), flight.view(step.inputs.back()), sums_.on_card(),
+                     stream);
       } else {
         flight.map(index, calls_functions);
       }

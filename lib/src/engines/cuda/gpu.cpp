@@ -29,7 +29,7 @@ void CardSums::end(const Gpu& gpu, const Job& job) const {
   check(cudaMemcpyAsync(part.data(), on_card_, totals_.size_bytes(), cudaMemcpyDeviceToHost, gpu.stream),
         "fetch the sums");
   check(cudaStreamSynchronize(gpu.stream), "fetch the sums");
-  job.reduction()->binning.merge(totals_.data(), part.data());
+  job.reduction()->merge(totals_.data(), part.data());
 }
 
 }  // namespace bigfft::detail

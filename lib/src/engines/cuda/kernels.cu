@@ -11,7 +11,7 @@ namespace {
 
 constexpr unsigned block_threads = 256;
 constexpr unsigned rows_per_thread = 4;
-/// Shells that a block sums in shared memory before it adds them to the total.
+/// Totals that a block sums in shared memory before it adds them to the total.
 constexpr Index block_shells = 2048;
 
 template <class Real>
@@ -182,25 +182,50 @@ __global__ void shells_kernel(const __grid_constant__ Rows tile, Binning binning
   for_each_element(tile, FormulaDefaults(), [&](std::byte* const* at, double f2, int modes) {
     const Index shell = binning.shell(f2);
     if (shell > binning.bins) return;
-    const Value<Real> value = load_value<Real>(at[1], true, tile.aligned);
-    const double real = value.real;
-    const double imaginary = value.imaginary;
-    const double power = modes * (real * real + imaginary * imaginary);
+    const Value<Real> x = load_value<Real>(at[1], true, tile.aligned);
+    const Value<Real> y = binning.columns > 1 ? load_value<Real>(at[2], true, tile.aligned) : x;
+    for (int column = 0; column < binning.columns; ++column) {
+      const Index total = shell * binning.columns + column;
+      const double summand = modes * Binning::summand(column, x, y);
+      if (total < block_shells) {
+        add_exactly(&totals[total], &errors[total], summand);
+      } else {
+        add_exactly(&sums[total], &all_errors[total], summand);
+      }
+    }
     if (shell < block_shells) {
-      add_exactly(&totals[shell], &errors[shell], power);
       atomicAdd(&counts[shell], static_cast<unsigned>(modes));
     } else {
-      add_exactly(&sums[shell], &all_errors[shell], power);
       atomicAdd(&all_counts[shell], static_cast<double>(modes));
     }
   });
   __syncthreads();
-  for (Index shell = thread; shell < block_shells; shell += block_threads) {
-    if (counts[shell] == 0) continue;
-    add_exactly(&sums[shell], &all_errors[shell], totals[shell]);
-    atomicAdd(&all_errors[shell], errors[shell]);
-    atomicAdd(&all_counts[shell], static_cast<double>(counts[shell]));
+  for (Index at = thread; at < block_shells; at += block_threads) {
+    if (counts[at] != 0) atomicAdd(&all_counts[at], static_cast<double>(counts[at]));
+    if (counts[at / binning.columns] == 0) continue;
+    add_exactly(&sums[at], &all_errors[at], totals[at]);
+    atomicAdd(&all_errors[at], errors[at]);
   }
+}
+
+/// Each block has a slot of the sums, and the launches of a pass follow each other.
+template <class Real>
+__global__ void peak_kernel(const __grid_constant__ Rows tile, PeakSearch search, double* sums) {
+  __shared__ double best[block_threads][2];
+  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+  double own[2] = {0, 0};
+  for_each_element(tile, search, [&](std::byte* const* at, double offset, int) {
+    const Value<Real> value = load_value<Real>(at[1], tile.complex[1], tile.aligned);
+    PeakSearch::offer(own, tile.complex[1] ? value.magnitude() : value.real, offset + 1);
+  });
+  best[thread][0] = own[0];
+  best[thread][1] = own[1];
+  for (unsigned half = block_threads / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (thread < half) PeakSearch::offer(best[thread], best[thread + half][0], best[thread + half][1]);
+  }
+  if (thread == 0)
+    PeakSearch::offer(sums + 2 * (Index{blockIdx.y} * gridDim.x + blockIdx.x), best[0][0], best[0][1]);
 }
 
 template <class... Arguments>
@@ -221,6 +246,7 @@ template <class... Arguments>
 cudaError_t launch_on_rows(void (*kernel)(Rows, Arguments...), cudaStream_t stream, const Rows& tile,
                            Arguments... arguments) {
   constexpr Index enough_blocks = 1024;
+  static_assert(enough_blocks <= PeakSearch::slots);
   const dim3 block = block_for(tile.loops[0].count, 32);
   const Index across = std::min(enough_blocks, ceil_div(tile.rows, block.y));
   const Index along = std::min(enough_blocks / across, ceil_div(tile.loops[0].count, 4 * block.x));
@@ -249,6 +275,7 @@ auto all_kernels(const std::variant<F...>& /*formula*/) {
                     reinterpret_cast<const void*>(hermitian_kernel<Real>),
                     reinterpret_cast<const void*>(mix_kernel<Real>),
                     reinterpret_cast<const void*>(shells_kernel<Real>),
+                    reinterpret_cast<const void*>(peak_kernel<Real>),
                     reinterpret_cast<const void*>(formula_kernel<Real, F>)...};
 }
 
@@ -288,9 +315,11 @@ cudaError_t Kernels<Real>::apply(const Formula& formula, const Rows& rows, cudaS
 }
 
 template <class Real>
-cudaError_t Kernels<Real>::sum_in_shells(const Rows& tile, const Binning& binning, double* sums,
-                                         cudaStream_t stream) {
-  return launch_on_rows(shells_kernel<Real>, stream, tile, binning, sums);
+cudaError_t Kernels<Real>::reduce(const Reduction& kind, const Rows& rows, double* sums,
+                                  cudaStream_t stream) {
+  const auto* binning = std::get_if<Binning>(&kind);
+  return binning != nullptr ? launch_on_rows(shells_kernel<Real>, stream, rows, *binning, sums)
+                            : launch_on_rows(peak_kernel<Real>, stream, rows, PeakSearch(), sums);
 }
 
 template struct Kernels<float>;

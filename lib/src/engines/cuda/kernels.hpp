@@ -4,6 +4,7 @@
 
 #include "geometry/axis_map.hpp"
 #include "job/formulas.hpp"
+#include "job/reductions.hpp"
 #include "job/trig.hpp"
 
 // The GPU's side of the steps. Arguments are plain data, so that nvcc sees little of the library.
@@ -64,8 +65,7 @@ struct Kernels {
   static cudaError_t mix(const Remap& remap, const TrigRule& rule, bool into_fft, cudaStream_t stream);
   static cudaError_t make_hermitian(const Mirror& mirror, cudaStream_t stream);
   static cudaError_t apply(const Formula& formula, const Rows& rows, cudaStream_t stream);
-  static cudaError_t sum_in_shells(const Rows& rows, const Binning& binning, double* sums,
-                                   cudaStream_t stream);
+  static cudaError_t reduce(const Reduction& kind, const Rows& rows, double* sums, cudaStream_t stream);
 };
 
 }  // namespace bigfft::detail

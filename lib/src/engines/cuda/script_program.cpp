@@ -126,7 +126,7 @@ class ScriptProgram : public Program {
     if (const auto* pointwise = step.as<Pointwise>()) {
       queue_formula(*pointwise, views[step.outputs[0]], inputs, gpu_.stream);
     } else if (const auto* reduce = step.as<Reduce>()) {
-      queue_reduce(*reduce, inputs[0], sums_.on_card(), gpu_.stream);
+      queue_reduce(*reduce, inputs[0], inputs.back(), sums_.on_card(), gpu_.stream);
     } else {
       call_function(pass_.job, step, views, gpu_.stream);
     }

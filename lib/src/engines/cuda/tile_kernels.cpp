@@ -125,12 +125,13 @@ void queue_formula(const Pointwise& step, const View& result, const std::vector<
         "work on a tile");
 }
 
-void queue_reduce(const Reduce& step, const View& input, double* sums, cudaStream_t stream) {
-  const Rows rows = rows_of(input, {input}, step.frequencies);
-  check(with_precision(
-            input.type,
-            [&]<class Real>(Real) { return Kernels<Real>::sum_in_shells(rows, step.binning, sums, stream); }),
-        "sum a tile");
+void queue_reduce(const Reduce& step, const View& first, const View& second, double* sums,
+                  cudaStream_t stream) {
+  const Rows rows = rows_of(first, {first, second}, step.frequencies);
+  check(
+      with_precision(first.type,
+                     [&]<class Real>(Real) { return Kernels<Real>::reduce(step.kind, rows, sums, stream); }),
+      "sum a tile");
 }
 
 }  // namespace bigfft::detail
