@@ -8,6 +8,7 @@ std::vector<Case> array_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> pipeline_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> solver_cases(const Settings& settings, ArrayBench& arrays);
+std::vector<Case> imaging_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> file_cases(const Settings& settings);
 
 }  // namespace bigfft::bench

@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
     std::ranges::copy(shape_cases(settings, arrays), std::back_inserter(cases));
     std::ranges::copy(pipeline_cases(settings, arrays), std::back_inserter(cases));
     std::ranges::copy(solver_cases(settings, arrays), std::back_inserter(cases));
+    std::ranges::copy(imaging_cases(settings, arrays), std::back_inserter(cases));
     for (Case& each : file_cases(settings)) {
       // Arrays left from other cases would take memory from the page cache and the child's default budget.
       each.run = [&arrays, run = each.run] {

@@ -204,6 +204,45 @@ def with_fftconvolve(trial: Trial) -> Result:
     return {"samples": samples, "error": error, "peak_bytes": max(readings)}
 
 
+def richardson_lucy(image: Any, psf: Any, iterations: int, convolve: Callable[..., Any]) -> Any:
+    estimate, mirrored = 0 * image + image.mean(), psf[(slice(None, None, -1),) * psf.ndim]
+    for _ in range(iterations):
+        estimate *= convolve(image / (convolve(estimate, psf, mode="same") + 1e-12), mirrored, mode="same")
+    return estimate
+
+
+def deconvolution(trial: Trial, taps: int, run: Callable[[Array, Array], Array]) -> Result:
+    """On the outer products of imaging_cases.cpp."""
+    line, blur = 1.0 + np.arange(trial.length) ** 2 % 13, 1 / (1 + abs(np.arange(taps) - taps // 3))
+    blur /= blur.sum()
+    image, psf = (np.einsum("i,j,k", *[values.astype(np.float32)] * 3) for values in (line, blur))
+    with resident_watch() as readings:
+        samples, result = trial.time(partial(run, image, psf))
+    sharp = richardson_lucy(line, blur, 10, np.convolve)
+    expected = np.einsum("i,j,k", sharp[::16], sharp, sharp)
+    error = float(np.linalg.norm(result[::16] - expected) / np.linalg.norm(expected))
+    return {"samples": samples, "error": error, "peak_bytes": max(readings)}
+
+
+def with_cupy_deconvolution(trial: Trial) -> Result:
+    import cupy
+    from cupyx.scipy.signal import fftconvolve
+
+    def run(image: Array, psf: Array) -> Any:
+        return richardson_lucy(cupy.asarray(image), cupy.asarray(psf), 10, fftconvolve).get()
+
+    return deconvolution(trial, trial.length // 16 + 1, run)
+
+
+def with_skimage(trial: Trial) -> Result:
+    import scipy.fft
+    import skimage.restoration
+
+    with scipy.fft.set_workers(trial.threads):
+        run = partial(skimage.restoration.richardson_lucy, num_iter=10, clip=False)
+        return deconvolution(trial, trial.length // 8 + 1, run)
+
+
 def sync(path: Path, evict: bool = False) -> None:
     with path.open("rb") as file:
         os.fsync(file.fileno())
@@ -253,6 +292,8 @@ PEERS = {
     "bigfft": Peer("bigfft from Python", ["pageable"], with_bigfft),
     "device-arrays": Peer("bigfft on a CuPy array", [], with_device_arrays, 256),
     "fftconvolve": Peer("SciPy fftconvolve", ["convolve"], with_fftconvolve),
+    "cupy-deconvolve": Peer("CuPy loop", ["deconvolve-card"], with_cupy_deconvolution, 512),
+    "skimage": Peer("scikit-image", ["cpu-deconvolve"], with_skimage, 256, 2),
     "h5py": Peer("h5py with SciPy", ["file"], partial(with_h5py, gzip=False)),
     "h5py-gzip": Peer("h5py with SciPy", ["gzip"], partial(with_h5py, gzip=True), 512, 2),
     "mkl-two-cores": Peer("MKL", ["cpu-two-cores"], with_mkl, 512, 2),

@@ -4,7 +4,7 @@ target_compile_options(bigfft_faults PRIVATE -fno-sanitize=all)
 target_link_options(bigfft_faults PRIVATE -fno-sanitize=all)
 
 add_executable(bigfft-test-command
-  crashes.cpp destinations.cpp kinds.cpp options.cpp overflow.cpp pictures.cpp results.cpp sandbox.cpp sharing.cpp
+  crashes.cpp destinations.cpp imaging.cpp kinds.cpp options.cpp overflow.cpp pictures.cpp results.cpp sandbox.cpp sharing.cpp
   verify.cpp)
 target_link_libraries(bigfft-test-command PRIVATE
   bigfft bigfft_catch bigfft_command_text bigfft_file_jobs HDF5::HDF5 PNG::PNG nlohmann_json::nlohmann_json)

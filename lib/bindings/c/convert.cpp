@@ -91,7 +91,9 @@ Operation to_operation(const bigfft_operation* operation) {
   const bigfft_operation& given = required(operation, "operation");
   switch (given.kind) {
     case BIGFFT_FILTER:
-      return Filter{optional(given.gaussian), optional(given.lowpass), optional(given.highpass)};
+      return to_filter(given);
+    case BIGFFT_RESAMPLING:
+      return to_resampling(given);
     case BIGFFT_POISSON:
       return to_poisson(given);
     case BIGFFT_CONVOLUTION:
@@ -100,6 +102,12 @@ Operation to_operation(const bigfft_operation* operation) {
                          .kernel_type = to_type(given.kernel_type, "kernel_type"),
                          .boundary = enumerator(given.boundary, Boundary::reflect, "boundary"),
                          .keep_kernel = given.keep_kernel};
+    case BIGFFT_DECONVOLUTION: {
+      Deconvolution deconvolution{given.kernel, list(given.kernel_shape, given.kernel_rank, "kernel_shape"),
+                                  given.iterations, extension_of(given, Boundary::reflect)};
+      if (given.kernel_type != 0) deconvolution.psf.type = to_type(given.kernel_type, "kernel_type");
+      return deconvolution;
+    }
     case BIGFFT_OPERATOR:
       return to_operator(given.function, given.user);
     default:
@@ -114,6 +122,24 @@ Monitor to_monitor(const bigfft_monitor* monitor) {
     if (given.function(now.bytes_done, now.bytes_total, given.user) != 0)
       throw Cancelled("the monitor cancelled the run");
   };
+}
+
+Field to_uniform_field(const bigfft_field* field) {
+  Field grid = to_field(field);
+  grid.second_strides = grid.output_strides = grid.input_strides;
+  return grid;
+}
+
+Shells to_shells(const bigfft_shells* shells) {
+  const bigfft_shells given = or_default(shells);
+  return {given.bins, enumerator(given.window, Window::hann, "window"), optional(given.max_frequency),
+          given.paired};
+}
+
+bigfft_peak from(const Peak& peak) {
+  bigfft_peak result{static_cast<int>(peak.shift.size()), {}, peak.height};
+  std::ranges::copy(peak.shift, result.shift);
+  return result;
 }
 
 bigfft_box from(const Box& box) {

@@ -33,6 +33,8 @@ struct bigfft_plan {
   std::function<bigfft::PowerSpectrum(const void*, const bigfft::Monitor&)> measure{};
   std::function<bigfft::Report(const Inputs&, const Outputs&, const bigfft::Monitor&)> execute_all{};
   std::function<void(const Inputs&, const Outputs&, void*)> enqueue_all{};
+  std::function<bigfft::PowerSpectrum(const void*, const void*, const bigfft::Monitor&)> compare{};
+  std::function<bigfft::Peak(const void*, const void*, void*, const bigfft::Monitor&)> correlate{};
 };
 
 /// Between C's structs and the library's. What cannot be converted throws InvalidArgument.
@@ -111,6 +113,31 @@ Operator to_operator(bigfft_tile_function function, void* user);
 Operation to_operation(const bigfft_operation* operation);
 Monitor to_monitor(const bigfft_monitor* monitor);
 
+/// For a plan whose second input and output lie as its first input does.
+Field to_uniform_field(const bigfft_field* field);
+Shells to_shells(const bigfft_shells* shells);
+
+/// These take a bigfft_operation or a bigfft_file_operation.
+template <class Given>
+Boundary extension_of(const Given& given, Boundary by_default) {
+  return given.extension != nullptr ? enumerator(*given.extension, Boundary::reflect, "extension")
+                                    : by_default;
+}
+template <class Given>
+Filter to_filter(const Given& given) {
+  return {optional(given.gaussian),
+          optional(given.lowpass),
+          optional(given.highpass),
+          list(given.sigmas, given.sigma_count, "sigmas"),
+          given.order,
+          extension_of(given, Boundary::wrap)};
+}
+template <class Given>
+Resampling to_resampling(const Given& given) {
+  return {list(given.resampled_shape, given.resampled_rank, "resampled_shape")};
+}
+
+bigfft_peak from(const Peak& peak);
 bigfft_box from(const Box& box);
 bigfft_memory from(const Memory& memory);
 bigfft_report from(const Report& report);
@@ -122,6 +149,10 @@ bigfft_plan* new_handle(const AnyPlan& plan) {
   const auto execute = [plan](const auto&... arguments) { return plan.execute(arguments...); };
   if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Monitor>) {
     handle.measure = execute;
+    handle.compare = std::bind_front(&AnyPlan::execute_pair, plan);
+  } else if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Input, Output,
+                                           Monitor>) {
+    handle.correlate = execute;
   } else if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Output, Monitor>) {
     handle.execute = execute;
   } else {

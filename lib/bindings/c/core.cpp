@@ -27,8 +27,20 @@ PinnedBlocks& pinned_blocks() {
 
 [[noreturn]] void refuse_kind(const bigfft_plan& plan) {
   if (plan.measure) throw InvalidArgument("the plan is of a power spectrum: use bigfft_execute_spectrum");
+  if (plan.correlate) throw InvalidArgument("the plan is of a correlation: use bigfft_execute_correlation");
   if (plan.execute_all) throw InvalidArgument("the plan is of a pipeline: use bigfft_execute_pipeline");
   throw InvalidArgument("the plan is not of a power spectrum: use bigfft_execute");
+}
+
+bigfft_spectrum new_spectrum(const PowerSpectrum& found) {
+  const std::size_t count = found.modes.size();
+  auto shells = std::make_unique<bigfft_shell[]>(count);  // NOLINT(modernize-avoid-c-arrays)
+  bigfft_pair* pairs = found.cross.empty() ? nullptr : new bigfft_pair[count];
+  for (std::size_t j = 0; j < count; ++j) {
+    shells[j] = {found.frequency[j], found.power[j], found.total[j], found.modes[j]};
+    if (pairs != nullptr) pairs[j] = {found.total_with[j], found.cross[j], found.correlation[j]};
+  }
+  return {static_cast<Index>(count), shells.release(), pairs};
 }
 
 template <class Result, class Function>
@@ -93,6 +105,24 @@ bigfft_status bigfft_plan_spectrum(bigfft_context* context, const bigfft_field* 
   });
 }
 
+bigfft_status bigfft_plan_shells(bigfft_context* context, const bigfft_field* field,
+                                 const bigfft_shells* shells, bigfft_plan** plan) {
+  return barrier([&] {
+    auto& result = cleared(plan);
+    result = new_handle(
+        required(context, "context").context.plan_spectrum(to_uniform_field(field), to_shells(shells)));
+  });
+}
+
+bigfft_status bigfft_plan_correlation(bigfft_context* context, const bigfft_field* field, bool phase,
+                                      bigfft_plan** plan) {
+  return barrier([&] {
+    auto& result = cleared(plan);
+    result =
+        new_handle(required(context, "context").context.plan_correlation(to_uniform_field(field), {phase}));
+  });
+}
+
 bigfft_status bigfft_plan_report(const bigfft_plan* plan, bigfft_report* report) {
   return barrier([&] { required(report, "report") = from(required(plan, "plan").report); });
 }
@@ -131,18 +161,35 @@ bigfft_status bigfft_execute_spectrum(const bigfft_plan* plan, const void* input
     if (!required(plan, "plan").measure) refuse_kind(*plan);
     // Checked after the run, for which other ranks may be waiting.
     const PowerSpectrum found = plan->measure(input, to_monitor(monitor));
-    const std::size_t count = found.modes.size();
     bigfft_spectrum& result = required(spectrum, "spectrum");
-    result = {static_cast<Index>(count), new bigfft_shell[count]};
-    for (std::size_t j = 0; j < count; ++j) {
-      result.shells[j] = {found.frequency[j], found.power[j], found.total[j], found.modes[j]};
-    }
+    result = new_spectrum(found);
+  });
+}
+
+bigfft_status bigfft_execute_spectrum_pair(const bigfft_plan* plan, const void* first, const void* second,
+                                           const bigfft_monitor* monitor, bigfft_spectrum* spectrum) {
+  return barrier([&] {
+    if (spectrum != nullptr) *spectrum = {};
+    if (!required(plan, "plan").compare) refuse_kind(*plan);
+    const PowerSpectrum found = plan->compare(first, second, to_monitor(monitor));
+    bigfft_spectrum& result = required(spectrum, "spectrum");
+    result = new_spectrum(found);
+  });
+}
+
+bigfft_status bigfft_execute_correlation(const bigfft_plan* plan, const void* first, const void* second,
+                                         void* output, const bigfft_monitor* monitor, bigfft_peak* peak) {
+  return barrier([&] {
+    if (!required(plan, "plan").correlate) throw InvalidArgument("the plan is not of a correlation");
+    const Peak found = plan->correlate(first, second, output, to_monitor(monitor));
+    if (peak != nullptr) *peak = from(found);
   });
 }
 
 void bigfft_spectrum_free(bigfft_spectrum* spectrum) {
   if (spectrum == nullptr) return;
   delete[] spectrum->shells;
+  delete[] spectrum->pairs;
   *spectrum = {};
 }
 

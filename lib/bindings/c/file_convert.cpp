@@ -65,7 +65,9 @@ FileOperation to_file_operation(const bigfft_file_operation* operation) {
     case BIGFFT_FILE_TRANSFORM:
       return to_transform(given);
     case BIGFFT_FILTER:
-      return Filter{optional(given.gaussian), optional(given.lowpass), optional(given.highpass)};
+      return to_filter(given);
+    case BIGFFT_RESAMPLING:
+      return to_resampling(given);
     case BIGFFT_POISSON:
       return to_poisson(given);
     case BIGFFT_CONVOLUTION:
@@ -75,7 +77,17 @@ FileOperation to_file_operation(const bigfft_file_operation* operation) {
     case BIGFFT_OPERATOR:
       return to_operator(given.function, given.user);
     case BIGFFT_FILE_SPECTRUM:
-      return FileSpectrum{.bins = given.bins, .plot = text(given.plot)};
+      return FileSpectrum{given.bins,
+                          text(given.plot),
+                          enumerator(given.window, Window::hann, "window"),
+                          optional(given.max_frequency),
+                          text(given.with),
+                          text(given.with_dataset)};
+    case BIGFFT_DECONVOLUTION:
+      return FileDeconvolution{&required(given.kernel, "kernel"), text(given.kernel_dataset),
+                               given.iterations, extension_of(given, Boundary::reflect)};
+    case BIGFFT_FILE_CORRELATION:
+      return FileCorrelation{text(given.with), text(given.with_dataset), given.phase};
     default:
       throw InvalidArgument("kind is not set to one of its BIGFFT_ constants");
   }

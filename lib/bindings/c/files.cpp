@@ -11,6 +11,8 @@ bigfft_status bigfft_run(const bigfft_options* options, const bigfft_file_job* j
   return barrier([&] {
     const FileResult result =
         run(to_job(job), to_file_operation(operation), to_options(options), to_monitor(monitor));
+    if (operation != nullptr && operation->kind == BIGFFT_FILE_CORRELATION && operation->peak != nullptr)
+      *operation->peak = from(result.peak);
     if (report != nullptr) *report = from(result.report);
   });
 }

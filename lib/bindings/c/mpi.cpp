@@ -103,14 +103,38 @@ bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm commun
 bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communicator,
                                        const bigfft_field* field, int64_t bins,
                                        const bigfft_mpi_layout* layout, bigfft_plan** plan) {
+  bigfft_shells shells{};
+  shells.bins = bins;
+  return bigfft_mpi_plan_shells(context, communicator, field, &shells, layout, plan);
+}
+
+bigfft_status bigfft_mpi_plan_shells(bigfft_context* context, MPI_Comm communicator,
+                                     const bigfft_field* field, const bigfft_shells* shells,
+                                     const bigfft_mpi_layout* layout, bigfft_plan** plan) {
+  return barrier([&] {
+    mpi::Layout boxes;
+    Field grid;
+    Shells wanted;
+    together(communicator, plan, [&] {
+      boxes = start_plan(context, field, layout);
+      grid = to_uniform_field(field);
+      wanted = to_shells(shells);
+    });
+    *plan = new_handle(mpi::SpectrumPlan(context->context, communicator, grid, wanted, boxes));
+  });
+}
+
+bigfft_status bigfft_mpi_plan_correlation(bigfft_context* context, MPI_Comm communicator,
+                                          const bigfft_field* field, bool phase,
+                                          const bigfft_mpi_layout* layout, bigfft_plan** plan) {
   return barrier([&] {
     mpi::Layout boxes;
     Field grid;
     together(communicator, plan, [&] {
       boxes = start_plan(context, field, layout);
-      grid = to_field(field);
+      grid = to_uniform_field(field);
     });
-    *plan = new_handle(mpi::SpectrumPlan(context->context, communicator, grid, {bins}, boxes));
+    *plan = new_handle(mpi::CorrelationPlan(context->context, communicator, grid, {phase}, boxes));
   });
 }
 
@@ -144,6 +168,8 @@ bigfft_status bigfft_mpi_run(MPI_Comm communicator, const bigfft_options* option
       given = to_options(options);
     });
     const FileResult result = mpi::run(communicator, files, work, given, to_monitor(monitor));
+    if (operation != nullptr && operation->kind == BIGFFT_FILE_CORRELATION && operation->peak != nullptr)
+      *operation->peak = from(result.peak);
     if (report != nullptr) *report = from(result.report);
   });
 }

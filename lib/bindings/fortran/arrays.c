@@ -201,3 +201,24 @@ bigfft_status bigfft_fortran_execute_spectrum(const bigfft_plan* plan, const CFI
       bigfft_execute_spectrum(plan, input_fits ? input->base_addr : NULL, NULL, spectrum);
   return input_fits ? reworded(status) : refuse("input", &given, &from);
 }
+
+/* A correlation if there is an output, else a paired spectrum. */
+bigfft_status bigfft_fortran_run_pair(const bigfft_plan* plan, const CFI_cdesc_t* first,
+                                      const CFI_cdesc_t* second, const CFI_cdesc_t* output, bigfft_peak* peak,
+                                      bigfft_spectrum* spectrum) {
+  bigfft_array from;
+  bigfft_array to;
+  const bool known = bigfft_plan_arrays(plan, &from, &to) == BIGFFT_OK;
+  const bigfft_tile given[] = {described(first), described(second),
+                               described(output != NULL ? output : first)};
+  const bigfft_array* wanted[] = {&from, &from, output != NULL ? &to : &from};
+  const char* names[] = {"first input", "second input", "output"};
+  int misfit = -1;
+  for (int i = 2; known && i >= 0; --i) misfit = fits(&given[i], wanted[i]) ? misfit : i;
+  const void* input = misfit < 0 ? first->base_addr : NULL;
+  const bigfft_status status =
+      output != NULL
+          ? bigfft_execute_correlation(plan, input, second->base_addr, output->base_addr, NULL, peak)
+          : bigfft_execute_spectrum_pair(plan, input, second->base_addr, NULL, spectrum);
+  return misfit < 0 ? reworded(status) : refuse(names[misfit], &given[misfit], wanted[misfit]);
+}

@@ -20,6 +20,8 @@ module bigfft
   public :: bigfft_kib, bigfft_mib, bigfft_gib
   public :: bigfft_options, bigfft_field, bigfft_box, bigfft_memory, bigfft_report, bigfft_shell
   public :: bigfft_operation, bigfft_filter, bigfft_poisson, bigfft_convolution
+  public :: bigfft_deconvolution, bigfft_resampling, bigfft_plan_correlation, bigfft_execute_correlation
+  public :: bigfft_window_none, bigfft_window_hann, bigfft_pair, bigfft_execute_spectrum_pair
   public :: bigfft_operator, bigfft_tile, bigfft_tile_procedure
   public :: bigfft_context, bigfft_context_create, bigfft_context_memory, bigfft_context_destroy
   public :: bigfft_plan, bigfft_plan_transform, bigfft_plan_operation, bigfft_plan_spectrum
@@ -93,14 +95,30 @@ contains
                 stat, errmsg, pair, operation)
   end subroutine
 
-  subroutine bigfft_plan_spectrum(plan, context, field, bins, stat, errmsg)
+  subroutine bigfft_plan_spectrum(plan, context, field, bins, stat, errmsg, window, max_frequency, paired)
     type(bigfft_plan), intent(out) :: plan
     type(bigfft_context), intent(in) :: context
     type(bigfft_field), intent(in), target :: field
-    integer, intent(in), optional :: bins
+    integer, intent(in), optional :: bins, window
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_plan_spectrum(context%handle, field_to_c(field), bins_of(bins), plan%handle), stat, errmsg, field)
+    real(c_double), intent(in), optional, target :: max_frequency
+    logical, intent(in), optional :: paired
+    type(c_shells) :: shells
+    shells = c_shells(bins_of(bins), paired=is_set(paired))
+    if (present(window)) shells%window = window
+    if (present(max_frequency)) shells%max_frequency = c_loc(max_frequency)
+    call finish(c_plan_shells(context%handle, field_to_c(field), shells, plan%handle), stat, errmsg, field)
+  end subroutine
+
+  subroutine bigfft_plan_correlation(plan, context, field, phase, stat, errmsg)
+    type(bigfft_plan), intent(out) :: plan
+    type(bigfft_context), intent(in) :: context
+    type(bigfft_field), intent(in), target :: field
+    logical, intent(in), optional :: phase
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call finish(c_plan_correlation(context%handle, field_to_c(field), is_set(phase), plan%handle), stat, errmsg, field)
   end subroutine
 
   subroutine bigfft_plan_report(plan, report, stat, errmsg)
@@ -185,6 +203,39 @@ contains
     call c_f_pointer(spectrum%shells, found, [spectrum%count])
     allocate (shells(0:spectrum%count - 1), source=found)
     call c_spectrum_free(spectrum)
+  end subroutine
+
+  subroutine bigfft_execute_spectrum_pair(plan, first, second, shells, pairs, stat, errmsg)
+    type(bigfft_plan), intent(in) :: plan
+    type(*), intent(in) :: first(..), second(..)
+    type(bigfft_shell), allocatable, intent(out) :: shells(:)
+    type(bigfft_pair), allocatable, intent(out) :: pairs(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_spectrum) :: spectrum
+    type(bigfft_shell), pointer :: found_shells(:)
+    type(bigfft_pair), pointer :: found_pairs(:)
+
+    call finish(c_run_pair(plan%handle, first, second, spectrum=spectrum), stat, errmsg)
+    if (spectrum%count == 0) return
+    call c_f_pointer(spectrum%shells, found_shells, [spectrum%count])
+    call c_f_pointer(spectrum%pairs, found_pairs, [spectrum%count])
+    allocate (shells(0:spectrum%count - 1), source=found_shells)
+    allocate (pairs(0:spectrum%count - 1), source=found_pairs)
+    call c_spectrum_free(spectrum)
+  end subroutine
+
+  ! CSHIFT of the second input by -shift along the transformed axes lines it up with the first.
+  subroutine bigfft_execute_correlation(plan, first, second, output, shift, stat, errmsg)
+    type(bigfft_plan), intent(in) :: plan
+    type(*), intent(in) :: first(..), second(..)
+    type(*), intent(inout) :: output(..)
+    integer, allocatable, intent(out), optional :: shift(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_peak) :: peak
+    call finish(c_run_pair(plan%handle, first, second, output, peak), stat, errmsg)
+    if (present(shift)) allocate (shift, source=int(peak%shift(peak%count:1:-1)))
   end subroutine
 
   ! What a plan would need. It allocates no buffers, and needs no GPU.

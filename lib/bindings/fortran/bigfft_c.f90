@@ -56,6 +56,13 @@ module bigfft_c
     type(c_ptr) :: ends = c_null_ptr
     integer(c_int) :: stencil = 0
     real(c_double) :: screening = 0
+    integer(c_int) :: sigma_count = 0
+    type(c_ptr) :: sigmas = c_null_ptr
+    integer(c_int) :: order = 0
+    type(c_ptr) :: extension = c_null_ptr
+    integer(c_int64_t) :: iterations = 0
+    integer(c_int) :: resampled_rank = 0
+    type(c_ptr) :: resampled_shape = c_null_ptr
   end type
 
   type, bind(c) :: c_tile
@@ -99,7 +106,24 @@ module bigfft_c
 
   type, bind(c) :: c_spectrum
     integer(c_int64_t) :: count = 0
-    type(c_ptr) :: shells = c_null_ptr
+    type(c_ptr) :: shells = c_null_ptr, pairs = c_null_ptr
+  end type
+
+  type, bind(c) :: bigfft_pair
+    real(c_double) :: total_with, cross, correlation
+  end type
+
+  type, bind(c) :: c_shells
+    integer(c_int64_t) :: bins = 0
+    integer(c_int) :: window = 0
+    type(c_ptr) :: max_frequency = c_null_ptr
+    logical(c_bool) :: paired = .false.
+  end type
+
+  type, bind(c) :: c_peak
+    integer(c_int) :: count = 0
+    integer(c_int64_t) :: shift(max_rank) = 0
+    real(c_double) :: height = 0
   end type
 
   interface
@@ -144,11 +168,18 @@ module bigfft_c
       type(c_operation), intent(in) :: operation
       type(c_ptr), intent(out) :: plan
     end function
-    integer(c_int) function c_plan_spectrum(context, field, bins, plan) bind(c, name="bigfft_plan_spectrum")
+    integer(c_int) function c_plan_shells(context, field, shells, plan) bind(c, name="bigfft_plan_shells")
       import
       type(c_ptr), value :: context
       type(c_field), intent(in) :: field
-      integer(c_int64_t), value :: bins
+      type(c_shells), intent(in) :: shells
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_plan_correlation(context, field, phase, plan) bind(c, name="bigfft_plan_correlation")
+      import
+      type(c_ptr), value :: context
+      type(c_field), intent(in) :: field
+      logical(c_bool), value :: phase
       type(c_ptr), intent(out) :: plan
     end function
     integer(c_int) function c_plan_report(plan, report) bind(c, name="bigfft_plan_report")
@@ -287,6 +318,14 @@ module bigfft_c
       type(c_ptr), value :: plan
       type(*), intent(in) :: input(..)
       type(c_spectrum), intent(inout) :: spectrum
+    end function
+    integer(c_int) function c_run_pair(plan, first, second, output, peak, spectrum) bind(c, name="bigfft_fortran_run_pair")
+      import
+      type(c_ptr), value :: plan
+      type(*), intent(in) :: first(..), second(..)
+      type(*), intent(inout), optional :: output(..)
+      type(c_peak), intent(inout), optional :: peak
+      type(c_spectrum), intent(inout), optional :: spectrum
     end function
   end interface
 end module

@@ -17,7 +17,8 @@ module bigfft_types
     enumerator :: bigfft_ends_periodic = 0, bigfft_ends_neumann, bigfft_ends_dirichlet
     enumerator :: bigfft_ends_dirichlet_neumann, bigfft_ends_neumann_dirichlet, bigfft_ends_free
     enumerator :: bigfft_stencil_spectral = 0, bigfft_stencil_fd2
-    enumerator :: filter_kind = 1, poisson_kind, convolution_kind, operator_kind
+    enumerator :: filter_kind = 1, poisson_kind, convolution_kind, operator_kind, deconvolution_kind, resampling_kind
+    enumerator :: bigfft_window_none = 0, bigfft_window_hann
   end enum
 
   integer(c_int64_t), parameter :: bigfft_kib = 1024, bigfft_mib = bigfft_kib**2, bigfft_gib = bigfft_kib**3
@@ -82,6 +83,9 @@ module bigfft_types
     private
     type(c_operation) :: plain
     real(c_double), allocatable :: gaussian, lowpass, highpass
+    real(c_double), allocatable :: sigmas(:)
+    integer(c_int), allocatable :: extension
+    integer(c_int64_t), allocatable :: resampled_shape(:)
     type(c_array) :: kernel
     integer(c_int), allocatable :: whole_axes(:)  ! As the caller counts them.
     integer(c_int), allocatable :: ends(:)
@@ -95,6 +99,10 @@ module bigfft_types
   ! Every execution reads the kernel, unless it is kept. As a pointer, it cannot be an expression or lack TARGET.
   interface bigfft_convolution
     module procedure bigfft_convolution_r4, bigfft_convolution_r8, bigfft_convolution_c4, bigfft_convolution_c8
+  end interface
+
+  interface bigfft_deconvolution
+    module procedure bigfft_deconvolution_r4, bigfft_deconvolution_r8
   end interface
 
 contains
@@ -179,8 +187,12 @@ contains
     if (pair%mistake == "" .and. allocated(pair%other_strides)) other_strides_of = c_loc(pair%other_strides)
   end function
 
-  type(bigfft_operation) function bigfft_filter(gaussian, lowpass, highpass) result(operation)
-    type(*), intent(in), optional :: gaussian(..), lowpass(..), highpass(..)
+  type(bigfft_operation) function bigfft_filter(gaussian, lowpass, highpass, sigmas, order, boundary) result(operation)
+    type(*), intent(in), optional :: gaussian(..), lowpass(..), highpass(..), sigmas(..)
+    integer, intent(in), optional :: order, boundary
+    if (present(sigmas)) allocate (operation%sigmas, source=numbers(sigmas))
+    if (present(order)) operation%plain%order = order
+    if (present(boundary)) allocate (operation%extension, source=int(boundary, c_int))
     operation%plain%kind = filter_kind
     if (present(gaussian)) call take(numbers(gaussian), operation%gaussian)
     if (present(lowpass)) call take(numbers(lowpass), operation%lowpass)
@@ -247,6 +259,36 @@ contains
     if (operation%kernel%rank == 0 .or. .not. is_dense(operation%kernel)) then
       operation%mistake = "the kernel must be a contiguous array, real or complex"
     end if
+  end function
+
+  type(bigfft_operation) function bigfft_deconvolution_r4(psf, iterations, boundary) result(operation)
+    real(c_float), pointer, intent(in) :: psf(..)
+    integer, intent(in) :: iterations
+    integer, intent(in), optional :: boundary
+    operation = deconvolution_of(convolution_of(psf), iterations, boundary)
+  end function
+
+  type(bigfft_operation) function bigfft_deconvolution_r8(psf, iterations, boundary) result(operation)
+    real(c_double), pointer, intent(in) :: psf(..)
+    integer, intent(in) :: iterations
+    integer, intent(in), optional :: boundary
+    operation = deconvolution_of(convolution_of(psf), iterations, boundary)
+  end function
+
+  type(bigfft_operation) function deconvolution_of(blur, iterations, boundary) result(operation)
+    type(bigfft_operation), intent(in) :: blur
+    integer, intent(in) :: iterations
+    integer, intent(in), optional :: boundary
+    operation = blur
+    operation%plain%kind = deconvolution_kind
+    operation%plain%iterations = iterations
+    if (present(boundary)) allocate (operation%extension, source=int(boundary, c_int))
+  end function
+
+  type(bigfft_operation) function bigfft_resampling(shape) result(operation)
+    type(*), intent(in) :: shape(..)
+    operation%plain%kind = resampling_kind
+    allocate (operation%resampled_shape, source=integers(shape, longest_axis))
   end function
 
   pure logical function is_dense(array)
@@ -336,6 +378,11 @@ contains
     if (plain%whole_axis_count > 0) plain%whole_axes = c_loc(pair%whole_axes)
     if (allocated(operation%ends)) plain%end_count = size(operation%ends)
     if (allocated(operation%ends)) plain%ends = c_loc(operation%ends)
+    if (allocated(operation%sigmas)) plain%sigma_count = size(operation%sigmas)
+    if (plain%sigma_count > 0) plain%sigmas = c_loc(operation%sigmas)
+    if (allocated(operation%extension)) plain%extension = c_loc(operation%extension)
+    if (allocated(operation%resampled_shape)) plain%resampled_rank = size(operation%resampled_shape)
+    if (plain%resampled_rank > 0) plain%resampled_shape = c_loc(operation%resampled_shape)
     plain%kernel_rank = operation%kernel%rank
     plain%kernel_shape = c_loc(operation%kernel%box%end)
     plain%kernel_type = operation%kernel%type

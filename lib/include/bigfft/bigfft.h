@@ -115,7 +115,14 @@ typedef struct bigfft_array {
  * it, on the CPU several at once. On the GPU, `data` is device memory and work is queued on `stream`. */
 typedef int (*bigfft_tile_function)(void* data, const bigfft_array* tile, void* stream, void* user);
 
-enum { BIGFFT_FILTER = 1, BIGFFT_POISSON, BIGFFT_CONVOLUTION, BIGFFT_OPERATOR };
+enum {
+  BIGFFT_FILTER = 1,
+  BIGFFT_POISSON,
+  BIGFFT_CONVOLUTION,
+  BIGFFT_OPERATOR,
+  BIGFFT_DECONVOLUTION,
+  BIGFFT_RESAMPLING
+};
 
 /* A forward transform, a product and the inverse, fused. Only the members of its kind are read. */
 typedef struct bigfft_operation {
@@ -145,6 +152,17 @@ typedef struct bigfft_operation {
   const bigfft_ends* ends;
   bigfft_stencil stencil;
   double screening;
+  /* BIGFFT_FILTER */
+  int sigma_count;
+  const double* sigmas;
+  int order;
+  /* BIGFFT_FILTER, whose default is wrap, and BIGFFT_DECONVOLUTION, whose default is reflect. */
+  const bigfft_boundary* extension;
+  /* BIGFFT_DECONVOLUTION. The PSF is given as a kernel is. */
+  int64_t iterations;
+  /* BIGFFT_RESAMPLING */
+  int resampled_rank;
+  const int64_t* resampled_shape;
 } bigfft_operation;
 
 typedef struct bigfft_memory {
@@ -181,10 +199,33 @@ typedef struct bigfft_shell {
   int64_t modes;
 } bigfft_shell;
 
+typedef struct bigfft_pair {
+  double total_with;
+  double cross;
+  double correlation;
+} bigfft_pair;
+
+typedef int bigfft_window;
+enum { BIGFFT_WINDOW_NONE, BIGFFT_WINDOW_HANN };
+
+typedef struct bigfft_shells {
+  int64_t bins;
+  bigfft_window window;
+  const double* max_frequency;
+  bool paired;
+} bigfft_shells;
+
+typedef struct bigfft_peak {
+  int count; /* Of the transformed axes. */
+  int64_t shift[BIGFFT_MAX_RANK];
+  double height;
+} bigfft_peak;
+
 /* Filled by the library, and released with bigfft_spectrum_free. */
 typedef struct bigfft_spectrum {
   int64_t count;
   bigfft_shell* shells;
+  bigfft_pair* pairs; /* NULL unless the spectrum is paired. */
 } bigfft_spectrum;
 
 /* Owns the tile buffers and the one workspace. They are freed with the last of the context and its plans. */
@@ -204,6 +245,11 @@ BIGFFT_API bigfft_status bigfft_plan_operation(bigfft_context* context, const bi
 /* Shells 0 to `bins`; 0 means half the shortest transformed axis. */
 BIGFFT_API bigfft_status bigfft_plan_spectrum(bigfft_context* context, const bigfft_field* field,
                                               int64_t bins, bigfft_plan** plan);
+/* All arrays of these two have the field's strides. */
+BIGFFT_API bigfft_status bigfft_plan_shells(bigfft_context* context, const bigfft_field* field,
+                                            const bigfft_shells* shells, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_plan_correlation(bigfft_context* context, const bigfft_field* field,
+                                                 bool phase, bigfft_plan** plan);
 BIGFFT_API bigfft_status bigfft_plan_report(const bigfft_plan* plan, bigfft_report* report);
 /* The arrays that an execution takes; either may be NULL. The output of a spectrum plan has rank 0. */
 BIGFFT_API bigfft_status bigfft_plan_arrays(const bigfft_plan* plan, bigfft_array* input,
@@ -218,6 +264,12 @@ BIGFFT_API bigfft_status bigfft_enqueue(const bigfft_plan* plan, const void* inp
                                         void* stream);
 BIGFFT_API bigfft_status bigfft_execute_spectrum(const bigfft_plan* plan, const void* input,
                                                  const bigfft_monitor* monitor, bigfft_spectrum* spectrum);
+BIGFFT_API bigfft_status bigfft_execute_spectrum_pair(const bigfft_plan* plan, const void* first,
+                                                      const void* second, const bigfft_monitor* monitor,
+                                                      bigfft_spectrum* spectrum);
+BIGFFT_API bigfft_status bigfft_execute_correlation(const bigfft_plan* plan, const void* first,
+                                                    const void* second, void* output,
+                                                    const bigfft_monitor* monitor, bigfft_peak* peak);
 BIGFFT_API void bigfft_spectrum_free(bigfft_spectrum* spectrum);
 
 /* What a plan would need. They allocate no buffers, and work for BIGFFT_BACKEND_CUDA with no GPU present. */

@@ -68,6 +68,7 @@ class BIGFFT_API CorrelationPlan {
   /// As `Plan::execute`. The two inputs may be one array.
   Peak execute(Input first, Input second, Output output, const Monitor& monitor = {}) const;
   const Report& report() const;
+  const PlanArrays& arrays() const;
 
  private:
   friend class Context;

@@ -10,7 +10,7 @@ extern "C" {
 enum { BIGFFT_PRECISION_OF_INPUT, BIGFFT_PRECISION_SINGLE, BIGFFT_PRECISION_DOUBLE };
 
 /* The kinds of operation that files have besides those of bigfft_operation. */
-enum { BIGFFT_FILE_TRANSFORM = 0, BIGFFT_FILE_SPECTRUM = 100 };
+enum { BIGFFT_FILE_TRANSFORM = 0, BIGFFT_FILE_SPECTRUM = 100, BIGFFT_FILE_CORRELATION };
 
 typedef struct bigfft_file_job {
   const char* input;
@@ -74,6 +74,26 @@ typedef struct bigfft_file_operation {
   const bigfft_ends* ends;
   bigfft_stencil stencil;
   double screening;
+  /* BIGFFT_FILTER */
+  int sigma_count;
+  const double* sigmas;
+  int order;
+  /* BIGFFT_FILTER, whose default is wrap, and BIGFFT_DECONVOLUTION, whose default is reflect. */
+  const bigfft_boundary* extension;
+  /* BIGFFT_DECONVOLUTION. The PSF is given as a kernel is. */
+  int64_t iterations;
+  /* BIGFFT_RESAMPLING */
+  int resampled_rank;
+  const int64_t* resampled_shape;
+  /* BIGFFT_FILE_SPECTRUM */
+  bigfft_window window;
+  const double* max_frequency;
+  /* BIGFFT_FILE_SPECTRUM and BIGFFT_FILE_CORRELATION */
+  const char* with;
+  const char* with_dataset;
+  /* BIGFFT_FILE_CORRELATION */
+  bool phase;
+  bigfft_peak* peak; /* Filled by the run, unless it is NULL. */
 } bigfft_file_operation;
 
 /* Runs an operation from file to file, through disk if the data exceeds `host_memory`. The output

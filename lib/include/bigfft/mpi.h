@@ -46,6 +46,13 @@ BIGFFT_API bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_C
                                                   const bigfft_field* field, int64_t bins,
                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
 
+BIGFFT_API bigfft_status bigfft_mpi_plan_shells(bigfft_context* context, MPI_Comm communicator,
+                                                const bigfft_field* field, const bigfft_shells* shells,
+                                                const bigfft_mpi_layout* layout, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_mpi_plan_correlation(bigfft_context* context, MPI_Comm communicator,
+                                                     const bigfft_field* field, bool phase,
+                                                     const bigfft_mpi_layout* layout, bigfft_plan** plan);
+
 /* The part that this rank holds of every field of a pipeline, and of every spectrum. Defaults are as above.
  */
 typedef struct bigfft_mpi_pipeline_layout {

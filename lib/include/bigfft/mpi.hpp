@@ -79,6 +79,7 @@ class BIGFFT_API CorrelationPlan {
   Peak execute(Input first, Input second, Output output, const Monitor& monitor = {}) const;
   const Box& input_box() const;
   const Box& output_box() const;
+  const PlanArrays& arrays() const;
   const Report& report() const;
 
  private:

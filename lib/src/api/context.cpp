@@ -30,6 +30,7 @@ const PlanArrays& SpectrumPlan::arrays() const { return plan_->arrays(); }
 Peak CorrelationPlan::execute(Input first, Input second, Output output, const Monitor& monitor) const {
   return plan_->execute_correlation({first, second}, output, monitor);
 }
+const PlanArrays& CorrelationPlan::arrays() const { return plan_->arrays(); }
 const Report& CorrelationPlan::report() const { return plan_->report(); }
 
 Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,

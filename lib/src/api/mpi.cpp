@@ -84,6 +84,7 @@ CorrelationPlan::CorrelationPlan(Context& context, MPI_Comm communicator, const 
 Peak CorrelationPlan::execute(Input first, Input second, Output output, const Monitor& monitor) const {
   return plan_->execute_correlation({first, second}, output, monitor);
 }
+const PlanArrays& CorrelationPlan::arrays() const { return plan_->arrays(); }
 const Report& CorrelationPlan::report() const { return plan_->report(); }
 const Box& CorrelationPlan::input_box() const { return plan_->input_box(); }
 const Box& CorrelationPlan::output_box() const { return plan_->output_box(); }

@@ -35,6 +35,12 @@ def test_there_and_back(context, transposed, slices):
     assert_close(forward.inverted()(spectrum), mine)
 
 
+def test_deconvolution(context):
+    image, psf = abs(FIELD), np.ones((3, 2, 3))
+    plan = mpi.DeconvolutionPlan(COMM, SHAPE, "f8", psf, 2, context=context)
+    assert_close(plan(image[plan.input_slices]), bigfft.deconvolve(image, psf, 2)[plan.output_slices])
+
+
 def test_from_pencils_to_pencils(context):
     assert mpi.pencil((8, 6, 5), 3, 6, rows=2) == (slice(4, 8), slice(0, 2), slice(0, 5))
     rows, columns = (mpi.pencil(SHAPE, COMM.rank, COMM.size, axis) for axis in (2, 0))

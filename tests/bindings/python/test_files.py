@@ -77,7 +77,7 @@ def test_mistakes_raise(path):
     with pytest.raises(TypeError, match="kernel must be the path"):
         files.convolve(path, np.ones((3, 3, 3)))
     with pytest.raises(TypeError, match="spacing"):
-        files.filter(path, gaussian=(1, 2, 3))
+        files.filter(path, lowpass=(1, 2, 3))
     with pytest.raises(ValueError, match="single"):
         files.transform(path, precision="half")
 

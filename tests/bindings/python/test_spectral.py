@@ -156,7 +156,7 @@ def test_apply_on_the_gpu_asks_for_cupy(monkeypatch):
     ("call", "error", "text"),
     [
         (lambda x: bigfft.filter(x, gaussian=-1), ValueError, "(?i)gaussian|sigma"),
-        (lambda x: bigfft.filter(x, gaussian=(1, 2, 3)), TypeError, "spacing"),
+        (lambda x: bigfft.filter(x, lowpass=(1, 2, 3)), TypeError, "spacing"),
         (lambda x: bigfft.poisson(x, out=x + 0j), TypeError, "float64"),
         (lambda x: bigfft.poisson(x, out=x.astype(int)), TypeError, "float64"),
         (lambda x: bigfft.poisson(x[0, 0, 0]), ValueError, "no axis"),

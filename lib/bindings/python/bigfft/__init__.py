@@ -5,10 +5,11 @@ from . import _native, files
 from ._arguments import Resources
 from ._arrays import pinned_zeros
 from ._context import Context, Settings, estimate
+from ._imaging import correlate, deconvolve, resample
 from ._native import gpu_count, next_fast_size, previous_fast_size
 from ._pipeline import Pipeline, PipelineArray
 from ._plans import ConvolutionPlan, PipelinePlan, Plan
-from ._results import ArrayInfo, BudgetTooSmall, FileResult, Memory, Pass, PowerSpectrum, Report
+from ._results import ArrayInfo, BudgetTooSmall, FileResult, Memory, Pass, Peak, PowerSpectrum, Report
 from ._runner import clear_cache
 from ._scipy import ScipyBackend, use_in_scipy
 from ._spectral import apply, convolve, poisson, spectrum
@@ -27,6 +28,7 @@ __all__ = [
     "FileResult",
     "Memory",
     "Pass",
+    "Peak",
     "Pipeline",
     "PipelineArray",
     "PipelinePlan",
@@ -39,7 +41,9 @@ __all__ = [
     "apply",
     "clear_cache",
     "convolve",
+    "correlate",
     "dctn",
+    "deconvolve",
     "dstn",
     "estimate",
     "fftn",
@@ -53,6 +57,7 @@ __all__ = [
     "pinned_zeros",
     "poisson",
     "previous_fast_size",
+    "resample",
     "rfftn",
     "spectrum",
     "use_in_scipy",

@@ -140,15 +140,22 @@ def optional_float(value: SupportsFloat | None) -> float | None:
 
 
 def filter_of(
-    gaussian: SupportsFloat | None, lowpass: SupportsFloat | None, highpass: SupportsFloat | None
+    gaussian: Spacing | None,
+    lowpass: SupportsFloat | None,
+    highpass: SupportsFloat | None,
+    order: SupportsIndex | None = None,
+    boundary: Boundary = "wrap",
 ) -> Filter:
-    given: dict[str, Any] = {"gaussian": gaussian, "lowpass": lowpass, "highpass": highpass}
+    given: dict[str, Any] = {"lowpass": lowpass, "highpass": highpass}
     for name, value in given.items():
         if np.ndim(value):
             raise TypeError(
                 f"{name} must be one number: to treat the axes differently, give each its spacing"
             )
-    return Filter(*map(optional_float, given.values()))
+    sigmas = () if gaussian is None else spacing_of(gaussian)
+    return Filter(
+        sigmas, optional_float(lowpass), optional_float(highpass), operator.index(order or 0), boundary
+    )
 
 
 def type_of(dtype: DType) -> str:

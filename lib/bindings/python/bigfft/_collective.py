@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from mpi4py import MPI
@@ -145,7 +145,7 @@ class Collective(Reusable):
         addresses = [view.address for view in given.sources], [view.address for view in given.targets]
         with self._runner.turn():
             try:
-                return given.results, plan.execute(*addresses, progress)
+                return given.results, cast(PowerSpectrum | None, plan.execute(*addresses, progress))
             except Exception as error:
                 # The library fails on all ranks, but a function's exception stays on its own.
                 from_function = error.__traceback__ is not None and error.__traceback__.tb_next is not None

@@ -63,13 +63,16 @@ class Field:
     output_strides: Shape = ()
     whole_axes: Shape = ()
     on_device: bool = False
+    second_strides: Shape = ()
 
 
 @dataclass(frozen=True)
 class Filter:
-    gaussian: float | None
+    sigmas: tuple[float, ...]
     lowpass: float | None
     highpass: float | None
+    order: int
+    boundary: str
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,20 @@ class Operator:
     on_tile: Callable[[Tile], None]
 
 
-Operation = Filter | Poisson | Convolution | Operator
+@dataclass(frozen=True)
+class Deconvolution:
+    psf: bytes
+    shape: Shape
+    iterations: int
+    boundary: str
+
+
+@dataclass(frozen=True)
+class Resampling:
+    shape: Shape
+
+
+Operation = Filter | Poisson | Convolution | Operator | Deconvolution | Resampling
 
 
 @dataclass(frozen=True)
@@ -109,6 +125,15 @@ class Fused:
 class Spectrum:
     field: Field
     bins: int
+    window: str = "none"
+    max_frequency: float | None = None
+    paired: bool = False
+
+
+@dataclass(frozen=True)
+class Correlation:
+    field: Field
+    phase: bool
 
 
 @dataclass(frozen=True)
@@ -159,7 +184,7 @@ class Pipeline:
     output_strides: tuple[Shape, ...] = ()
 
 
-Job = Problem | Sequence | Fused | Spectrum | Pipeline
+Job = Problem | Sequence | Fused | Spectrum | Correlation | Pipeline
 
 
 class Placement(NamedTuple):
@@ -182,7 +207,14 @@ def placed(job: Job, placement: Placement) -> Job:
             job, input_strides=source, output_strides=target, in_place=in_place, on_device=on_device
         )
     return replace(
-        job, field=replace(job.field, input_strides=source, output_strides=target, on_device=on_device)
+        job,
+        field=replace(
+            job.field,
+            input_strides=source,
+            second_strides=inputs[1] if len(inputs) > 1 else (),
+            output_strides=target,
+            on_device=on_device,
+        ),
     )
 
 
@@ -243,9 +275,38 @@ class FileConvolution:
 class FileSpectrum:
     bins: int
     plot: Path
+    window: str
+    max_frequency: float | None
+    other: Path
+    other_dataset: str
 
 
-FileOperation = FileTransform | Filter | Poisson | FileConvolution | Operator | FileSpectrum
+@dataclass(frozen=True)
+class FileCorrelation:
+    other: Path
+    other_dataset: str
+    phase: bool
+
+
+@dataclass(frozen=True)
+class FileDeconvolution:
+    psf: Path
+    psf_dataset: str
+    iterations: int
+    boundary: str
+
+
+FileOperation = (
+    FileTransform
+    | Filter
+    | Poisson
+    | FileConvolution
+    | Operator
+    | FileSpectrum
+    | FileCorrelation
+    | FileDeconvolution
+    | Resampling
+)
 
 
 @dataclass(frozen=True)

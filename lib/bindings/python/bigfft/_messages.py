@@ -9,7 +9,8 @@ _T = TypeVar("_T")
 
 
 def reworded(message: str) -> str:
-    """Puts `out_dataset` for --out-dataset."""
+    """Puts `out_dataset` for --out-dataset, and `other` for --with."""
+    message = re.sub(r"(?<!\S)--with\b", "--other", message)
     return re.sub(
         r"(?<!\S)--([a-z][a-z-]*)(?=[\s,;:]|$)", lambda name: f"`{name[1].replace('-', '_')}`", message
     )

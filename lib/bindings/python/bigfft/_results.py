@@ -78,6 +78,17 @@ class PowerSpectrum:
     power: NDArray[np.float64]
     total: NDArray[np.float64]
     modes: NDArray[np.int64]
+    total_with: NDArray[np.float64] | None = None
+    cross: NDArray[np.float64] | None = None
+    correlation: NDArray[np.float64] | None = None
+
+
+@dataclass(frozen=True)
+class Peak:
+    """The highest value of a correlation, and its signed index along each transformed axis."""
+
+    shift: tuple[int, ...]
+    height: float
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,7 @@ class FileResult:
     report: Report
     spectrum: PowerSpectrum | None
     clipped: int = 0
+    peak: Peak | None = None
 
 
 @dataclass(frozen=True)

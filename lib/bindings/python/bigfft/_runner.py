@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import cast
 
 from . import _jobs, _native
 from ._jobs import Fused, Job, Operator, Options, Placement, Progress, Spectrum
@@ -115,7 +116,7 @@ def execute(
     inputs, outputs = [view.address for view in sources], [view.address for view in targets]
     streams = shared_streams((*sources, *targets, *kernel)) if targets and progress is None else None
     if streams is None or (gpu := sources[0].gpu) is None:
-        return plan.execute(inputs, outputs, progress)
+        return cast(PowerSpectrum | None, plan.execute(inputs, outputs, progress))
     stream = streams.current(gpu)
     plan.enqueue(inputs, outputs, stream)
     if stream != 0:

@@ -4,7 +4,10 @@ Their default axes and precision are the command's, not NumPy's.
 """
 
 import operator
-from typing import Any, SupportsFloat, SupportsIndex, Unpack
+from dataclasses import replace
+from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack
+
+import numpy as np
 
 from ._arguments import (
     TYPES,
@@ -16,6 +19,7 @@ from ._arguments import (
     complex_of,
     filter_of,
     is_complex,
+    optional_float,
     poisson_of,
     real_of,
 )
@@ -49,6 +53,20 @@ class _Input:
             self.dtype = complex_of(wanted) if is_complex(self.dtype) else real_of(wanted)
         self.field = field_of(self.view.shape, self.dtype, axes, spacing, kernel, whole_axes)
 
+    def transform_also(self, axes: Shape) -> None:
+        self.field = replace(self.field, axes=tuple(sorted({*self.field.axes, *axes})))
+
+    def beside(self, other: Any, keeps_precision: bool = False) -> list[View]:
+        """Widens the field's type to hold another array of its shape too, and returns both in that type."""
+        other = adopt(other)
+        view = view_of(other)
+        if view.shape != self.view.shape:
+            raise ValueError(f"the two arrays need one shape, but have {self.view.shape} and {view.shape}")
+        wide = np.promote_types(self.dtype, field_type(view)).name
+        self.dtype = (complex_of(self.dtype) if is_complex(wide) else self.dtype) if keeps_precision else wide
+        self.field = replace(self.field, dtype=self.dtype)
+        return [readable(self.array, self.view, self.dtype), readable(other, view, self.dtype)]
+
     def output(self, out: Any, dtype: str | None = None) -> tuple[Any, View]:
         return output_for(self.array, self.view, self.view.shape, dtype or self.dtype, out)
 
@@ -68,19 +86,22 @@ class _Input:
 def filter(
     a: Any,
     *,
-    gaussian: SupportsFloat | None = None,
+    gaussian: Spacing | None = None,
     lowpass: SupportsFloat | None = None,
     highpass: SupportsFloat | None = None,
+    order: SupportsIndex | None = None,
+    boundary: Boundary = "wrap",
     axes: Integers | None = None,
     spacing: Spacing = 1.0,
     out: Any = None,
     **settings: Unpack[Settings],
 ) -> Any:
-    """Periodic filter: a Gaussian of this sigma, or one that keeps highpass < |f| <= lowpass.
+    """A Gaussian of this sigma, or of one for each of `axes`; or keeps highpass < |f| <= lowpass.
 
+    `order` gives the edges a Butterworth's slope. `boundary` is "wrap" or "reflect".
     Frequencies are in cycles per unit length, as `numpy.fft.fftfreq(n, spacing)`.
     """
-    operation = filter_of(gaussian, lowpass, highpass)
+    operation = filter_of(gaussian, lowpass, highpass, order, boundary)
     return _Input(a, axes, out, spacing).run_fused(operation, out, settings)
 
 
@@ -160,14 +181,27 @@ def spectrum(
     *,
     axes: Integers | None = None,
     spacing: Spacing = 1.0,
+    window: Literal["hann"] | None = None,
+    max_frequency: SupportsFloat | None = None,
+    other: Any = None,
     **settings: Unpack[Settings],
 ) -> PowerSpectrum:
-    """The power in shells 0 to `bins`, of width Nyquist / `bins`. The default is half the shortest axis."""
+    """The power in shells 0 to `bins`, of width Nyquist / `bins`. The default is half the shortest axis.
+
+    `max_frequency` takes the place of Nyquist. With `other`, the result also has that array's `total_with`,
+    the `cross` spectrum and the Fourier shell `correlation`.
+    """
     field = _Input(a, axes, spacing=spacing)
-    runner = runner_for(settings, field.view)
-    source = readable(field.array, field.view, field.dtype)
-    job = Spectrum(field.field, operator.index(bins or 0))
-    result = runner.run(job, [source], [], settings.get("progress"))
+    sources = [readable(field.array, field.view, field.dtype)] if other is None else field.beside(other)
+    runner = runner_for(settings, *sources)
+    job = Spectrum(
+        field.field,
+        operator.index(bins or 0),
+        window or "none",
+        optional_float(max_frequency),
+        other is not None,
+    )
+    result = runner.run(job, sources, [], settings.get("progress"))
     assert result is not None
     warn_unless_finite(result.total)
     return result

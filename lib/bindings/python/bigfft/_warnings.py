@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._jobs import Convolution, Fused
+from ._jobs import Convolution, Deconvolution, Fused
 from ._views import gpu_of, host_array, is_cupy, is_from, is_torch
 
 _LAZY_KINDS = ("h5py", "Dataset"), ("netCDF4", "Variable"), ("zarr", "Array"), ("dask.array", "Array")
@@ -38,6 +38,14 @@ def warn_of_input(value: object) -> None:
         )
 
 
+def warn_of_negatives(name: str, array: Any) -> None:
+    """A GPU is not waited for."""
+    if is_cupy(array) or gpu_of(array) is not None or 0 in array.shape:
+        return
+    if (isinstance(array, np.ndarray) or (is_torch(array) and array.is_signed())) and array.min() < 0:
+        _warn(f"the {name} has negative values, which count as 0", UserWarning)
+
+
 def warn_unless_finite(result: Any, job: Fused | None = None) -> None:
     """Reads few of a job's values, since an FFT spreads a NaN or infinity. A GPU is not waited for."""
     if is_cupy(result) or gpu_of(result) is not None or 0 in getattr(result, "shape", ()):
@@ -53,7 +61,7 @@ def warn_unless_finite(result: Any, job: Fused | None = None) -> None:
 
 
 def _samples(job: Fused | None) -> list[Any]:
-    if job is None:
+    if job is None or isinstance(job.operation, Deconvolution):
         return [...]
     axes, rank = job.field.axes, len(job.field.shape)
     if isinstance(job.operation, Convolution):

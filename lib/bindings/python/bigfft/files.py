@@ -51,9 +51,12 @@ __all__ = [
     "apply",
     "available",
     "convolve",
+    "correlate",
+    "deconvolve",
     "generate",
     "info",
     "poisson",
+    "resample",
     "spectrum",
     "transform",
 ]
@@ -115,14 +118,16 @@ def filter(
     input: Path,
     out: Path | None = None,
     *,
-    gaussian: SupportsFloat | None = None,
+    gaussian: Spacing | None = None,
     lowpass: SupportsFloat | None = None,
     highpass: SupportsFloat | None = None,
+    order: SupportsIndex | None = None,
+    boundary: Boundary = "wrap",
     spacing: _Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.filter`."""
-    return _run(input, out, filter_of(gaussian, lowpass, highpass), settings, spacing)
+    return _run(input, out, filter_of(gaussian, lowpass, highpass, order, boundary), settings, spacing)
 
 
 def poisson(
@@ -173,12 +178,61 @@ def spectrum(
     *,
     bins: SupportsIndex | None = None,
     plot: Path | None = None,
+    window: Literal["hann"] | None = None,
+    max_frequency: SupportsFloat | None = None,
+    other: Path | None = None,
+    other_dataset: str | None = None,
     spacing: _Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.spectrum`. The shells are written as CSV, and returned in the result's `spectrum`."""
-    operation = _jobs.FileSpectrum(operator.index(bins or 0), _path("plot", plot))
+    operation = _jobs.FileSpectrum(
+        operator.index(bins or 0),
+        _path("plot", plot),
+        window or "none",
+        optional_float(max_frequency),
+        _path("other", other),
+        other_dataset or "",
+    )
     return _run(input, out, operation, settings, spacing)
+
+
+def deconvolve(
+    input: Path,
+    psf: Path,
+    iterations: SupportsIndex,
+    boundary: Boundary = "reflect",
+    *,
+    out: Path | None = None,
+    psf_dataset: str | None = None,
+    **settings: Unpack[FileSettings],
+) -> FileResult:
+    """As `bigfft.deconvolve`, with the PSF in a file too."""
+    operation = _jobs.FileDeconvolution(
+        _existing("psf", psf), psf_dataset or "", operator.index(iterations), boundary
+    )
+    return _run(input, out, operation, settings)
+
+
+def correlate(
+    input: Path,
+    other: Path | None = None,
+    *,
+    phase: Flag = False,
+    out: Path | None = None,
+    other_dataset: str | None = None,
+    **settings: Unpack[FileSettings],
+) -> FileResult:
+    """As `bigfft.correlate`. The result has the `peak`."""
+    operation = _jobs.FileCorrelation(_path("other", other), other_dataset or "", bool(phase))
+    return _run(input, out, operation, settings)
+
+
+def resample(
+    input: Path, shape: Integers, *, out: Path | None = None, **settings: Unpack[FileSettings]
+) -> FileResult:
+    """As `bigfft.resample`."""
+    return _run(input, out, _jobs.Resampling(integers(shape)), settings)
 
 
 def generate(
@@ -276,7 +330,8 @@ def _search_for_filters(folder: str) -> None:
 
 def _check_axis_order(job: _jobs.FileJob, operation: _jobs.FileOperation, options: _jobs.Options) -> None:
     """Values for each axis follow ascending axes here, but the order of `axes` on arrays."""
-    for name, values in ("dims", job.dims), ("spacing", job.spacing):
+    own = ("gaussian", getattr(operation, "sigmas", ())), ("shape", getattr(operation, "shape", ()))
+    for name, values in ("dims", job.dims), ("spacing", job.spacing), *own:
         if len(values) != len(job.axes) or len(set(values)) < 2:
             continue
         axes = list(job.axes)

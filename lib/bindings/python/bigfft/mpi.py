@@ -39,6 +39,7 @@ from ._arguments import (
 from ._collective import Collective, Slices, bounds_of, check_communicator, shared_context, slices_of
 from ._context import Context, problem_of
 from ._fields import field_of, kept_convolution
+from ._imaging import deconvolution_of
 from ._jobs import Fused, Job, Progress, RankBoxes
 from ._operator import TileFunction, operator_of
 from ._pipeline import Pipeline, job_of
@@ -47,6 +48,7 @@ from ._warnings import warn_unless_finite
 
 __all__ = [
     "ConvolutionPlan",
+    "DeconvolutionPlan",
     "FilterPlan",
     "OperatorPlan",
     "PipelinePlan",
@@ -173,16 +175,18 @@ class FilterPlan(_FusedPlan):
         shape: Integers,
         dtype: DType,
         *,
-        gaussian: SupportsFloat | None = None,
+        gaussian: Spacing | None = None,
         lowpass: SupportsFloat | None = None,
         highpass: SupportsFloat | None = None,
+        order: SupportsIndex | None = None,
+        boundary: Boundary = "wrap",
         axes: Integers | None = None,
         spacing: Spacing = 1.0,
         **placing: Unpack[Placing],
     ) -> None:
         def job_for(_: str) -> Fused:
             field = field_of(integers(shape), type_of(dtype), axes, spacing)
-            return Fused(field, filter_of(gaussian, lowpass, highpass))
+            return Fused(field, filter_of(gaussian, lowpass, highpass, order, boundary))
 
         super().__init__(comm, placing, job_for)
 
@@ -227,6 +231,28 @@ class ConvolutionPlan(_FusedPlan):
         **placing: Unpack[Placing],
     ) -> None:
         super().__init__(comm, placing, lambda _: kept_convolution(shape, dtype, kernel, boundary, axes))
+
+
+class DeconvolutionPlan(_FusedPlan):
+    """As `bigfft.deconvolve`. Every rank passes the whole PSF."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        psf: Any,
+        iterations: SupportsIndex,
+        boundary: Boundary = "reflect",
+        *,
+        axes: Integers | None = None,
+        **placing: Unpack[Placing],
+    ) -> None:
+        def job_for(_: str) -> Fused:
+            operation = deconvolution_of(psf, type_of(dtype), iterations, boundary)
+            return Fused(field_of(integers(shape), type_of(dtype), axes, kernel=operation.shape), operation)
+
+        super().__init__(comm, placing, job_for)
 
 
 class OperatorPlan(_FusedPlan):

@@ -15,12 +15,17 @@ struct Spectrum {
   Shells shells;
 };
 
+struct CorrelationJob {
+  Field field;
+  Correlation correlation;
+};
+
 struct PipelineJob {
   Pipeline pipeline;
   PipelineStrides strides;
 };
 
-using Job = std::variant<Problem, Sequence, Fused, Spectrum, PipelineJob>;
+using Job = std::variant<Problem, Sequence, Fused, Spectrum, CorrelationJob, PipelineJob>;
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -32,12 +37,14 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 using Inputs = std::vector<Input>;
 using Outputs = std::vector<Output>;
 
+/// What an execution gives besides its outputs.
+using Finding = std::variant<std::monostate, PowerSpectrum, Peak>;
+
 /// A plan of any kind, for one process or many.
 struct AnyPlan {
   Report report;
   PlanArrays arrays;
-  /// Only a plan with no outputs returns anything.
-  std::function<std::optional<PowerSpectrum>(const Inputs&, const Outputs&, const Monitor&)> execute{};
+  std::function<Finding(const Inputs&, const Outputs&, const Monitor&)> execute{};
   std::function<void(const Inputs&, const Outputs&, void*)> enqueue{};
 };
 
@@ -45,15 +52,17 @@ template <class Made>
 AnyPlan any_plan(const Made& plan) {
   AnyPlan any{plan.report(), plan.arrays()};
   any.execute = [plan](const Inputs& in, [[maybe_unused]] const Outputs& out, const Monitor& monitor) {
-    std::optional<PowerSpectrum> spectrum;
+    Finding found;
     if constexpr (requires { plan.execute(in, out, monitor); }) {
       plan.execute(in, out, monitor);
     } else if constexpr (requires { plan.execute(in[0], out[0], monitor); }) {
       plan.execute(in.at(0), out.at(0), monitor);
+    } else if constexpr (requires { plan.execute(in[0], in[1], out[0], monitor); }) {
+      found = plan.execute(in.at(0), in.at(1), out.at(0), monitor);
     } else {
-      spectrum = plan.execute(in.at(0), monitor);
+      found = in.size() == 2 ? plan.execute_pair(in[0], in[1], monitor) : plan.execute(in.at(0), monitor);
     }
-    return spectrum;
+    return found;
   };
   if constexpr (std::is_same_v<Made, PipelinePlan>) {
     any.enqueue = [plan](const Inputs& in, const Outputs& out, void* stream) {

@@ -28,6 +28,7 @@ nb::object result_class(const char* name) { return nb::module_::import_("bigfft.
 
 Type type_in(nb::handle from, const char* name) { return choose<Type>(from, name, type_names); }
 Norm norm_in(nb::handle from) { return choose<Norm>(from, "norm", {"backward", "ortho", "forward"}); }
+Window window_in(nb::handle from) { return choose<Window>(from, "window", {"none", "hann"}); }
 Boundary boundary_in(nb::handle from) {
   return choose<Boundary>(from, "boundary", {"zero", "wrap", "reflect"});
 }
@@ -96,13 +97,16 @@ Field to_field(nb::handle field) {
           .input_strides = get<Shape>(field, "input_strides"),
           .output_strides = get<Shape>(field, "output_strides"),
           .whole_axes = get<std::vector<int>>(field, "whole_axes"),
-          .on_device = get<bool>(field, "on_device")};
+          .on_device = get<bool>(field, "on_device"),
+          .second_strides = get<Shape>(field, "second_strides")};
 }
 
 Filter to_filter(nb::handle filter) {
-  return {.gaussian = get<std::optional<double>>(filter, "gaussian"),
-          .lowpass = get<std::optional<double>>(filter, "lowpass"),
-          .highpass = get<std::optional<double>>(filter, "highpass")};
+  return {.lowpass = get<std::optional<double>>(filter, "lowpass"),
+          .highpass = get<std::optional<double>>(filter, "highpass"),
+          .sigmas = get<std::vector<double>>(filter, "sigmas"),
+          .order = get<int>(filter, "order"),
+          .boundary = boundary_in(filter)};
 }
 
 Operator to_operator(nb::handle operation) {
@@ -116,6 +120,11 @@ Operation to_operation(nb::handle operation) {
   if (is_a(operation, "Filter")) return to_filter(operation);
   if (is_a(operation, "Poisson")) return to_poisson(operation);
   if (is_a(operation, "Operator")) return to_operator(operation);
+  if (is_a(operation, "Resampling")) return Resampling{get<Shape>(operation, "shape")};
+  if (is_a(operation, "Deconvolution")) {
+    return Deconvolution{get<nb::bytes>(operation, "psf").data(), get<Shape>(operation, "shape"),
+                         get<Index>(operation, "iterations"), boundary_in(operation)};
+  }
   return Convolution{.kernel = PyLong_AsVoidPtr(operation.attr("address").ptr()),
                      .kernel_shape = get<Shape>(operation, "shape"),
                      .kernel_type = type_in(operation, "dtype"),
@@ -160,8 +169,14 @@ nb::object to_python(const Report& report) {
 
 nb::object to_python(const PowerSpectrum& spectrum) {
   const nb::object array = nb::module_::import_("numpy").attr("array");
-  return result_class("PowerSpectrum")(array(spectrum.frequency), array(spectrum.power),
-                                       array(spectrum.total), array(spectrum.modes));
+  const auto if_paired = [&](const std::vector<double>& column) {
+    return column.empty() ? nb::none() : array(column);
+  };
+  return result_class("PowerSpectrum")(
+      array(spectrum.frequency), array(spectrum.power), array(spectrum.total), array(spectrum.modes),
+      if_paired(spectrum.total_with), if_paired(spectrum.cross), if_paired(spectrum.correlation));
 }
+
+nb::object to_python(const Peak& peak) { return result_class("Peak")(to_tuple(peak.shift), peak.height); }
 
 }  // namespace bigfft::python

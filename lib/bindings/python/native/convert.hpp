@@ -52,6 +52,7 @@ Type type_in(nb::handle from, const char* name);
 Norm norm_in(nb::handle from);
 Boundary boundary_in(nb::handle from);
 std::vector<Kind> kinds_in(nb::handle from);
+Window window_in(nb::handle from);
 Options to_options(nb::handle options);
 Problem to_problem(nb::handle problem);
 Sequence to_sequence(nb::handle sequence);
@@ -68,6 +69,7 @@ const char* name_of(Backend backend);
 nb::object to_python(const SpectralTile& tile);
 nb::object to_python(const Memory& memory);
 nb::object to_python(const Report& report);
+nb::object to_python(const Peak& peak);
 nb::object to_python(const PowerSpectrum& spectrum);
 
 inline void* to_address(std::uintptr_t number) {

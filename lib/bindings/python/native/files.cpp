@@ -59,7 +59,18 @@ FileOperation to_file_operation(nb::handle operation) {
   if (is_a(operation, "Poisson")) return to_poisson(operation);
   if (is_a(operation, "Operator")) return to_operator(operation);
   if (is_a(operation, "FileSpectrum")) {
-    return FileSpectrum{.bins = get<Index>(operation, "bins"), .plot = get<Path>(operation, "plot")};
+    return FileSpectrum{get<Index>(operation, "bins"), get<Path>(operation, "plot"),
+                        window_in(operation),          get<std::optional<double>>(operation, "max_frequency"),
+                        get<Path>(operation, "other"), get<std::string>(operation, "other_dataset")};
+  }
+  if (is_a(operation, "Resampling")) return Resampling{get<Shape>(operation, "shape")};
+  if (is_a(operation, "FileCorrelation")) {
+    return FileCorrelation{get<Path>(operation, "other"), get<std::string>(operation, "other_dataset"),
+                           get<bool>(operation, "phase")};
+  }
+  if (is_a(operation, "FileDeconvolution")) {
+    return FileDeconvolution{get<Path>(operation, "psf"), get<std::string>(operation, "psf_dataset"),
+                             get<Index>(operation, "iterations"), boundary_in(operation)};
   }
   return FileConvolution{.kernel = get<Path>(operation, "kernel"),
                          .kernel_dataset = get<std::string>(operation, "kernel_dataset"),
@@ -74,7 +85,8 @@ nb::object run_job(nb::handle given_job, nb::handle given_operation, nb::handle 
   const FileResult result = without_gil([&] { return run(job, operation, options, to_monitor(progress)); });
   const nb::object spectrum = result.spectrum.modes.empty() ? nb::none() : to_python(result.spectrum);
   return result_class("FileResult")(result.output, to_tuple(result.input_shape), to_tuple(result.axes),
-                                    to_python(result.report), spectrum, result.clipped);
+                                    to_python(result.report), spectrum, result.clipped,
+                                    result.peak.shift.empty() ? nb::none() : to_python(result.peak));
 }
 
 /// Text from a file need not be UTF-8.

@@ -38,7 +38,12 @@ Job to_any_job(nb::handle job) {
   if (is_a(job, "Sequence")) return to_sequence(job);
   if (is_a(job, "Pipeline")) return PipelineJob{to_pipeline(job), to_strides(job)};
   const Field field = to_field(job.attr("field"));
-  if (is_a(job, "Spectrum")) return Spectrum{field, {get<Index>(job, "bins")}};
+  if (is_a(job, "Correlation")) return CorrelationJob{field, {get<bool>(job, "phase")}};
+  if (is_a(job, "Spectrum")) {
+    return Spectrum{field,
+                    {get<Index>(job, "bins"), window_in(job),
+                     get<std::optional<double>>(job, "max_frequency"), get<bool>(job, "paired")}};
+  }
   return Fused{field, to_operation(job.attr("operation"))};
 }
 
@@ -49,6 +54,9 @@ AnyPlan plan_in(Context& context, const Job& job) {
           [&](const Fused& fused) { return any_plan(context.plan(fused.field, fused.operation)); },
           [&](const Spectrum& spectrum) {
             return any_plan(context.plan_spectrum(spectrum.field, spectrum.shells));
+          },
+          [&](const CorrelationJob& pair) {
+            return any_plan(context.plan_correlation(pair.field, pair.correlation));
           },
           [&](const PipelineJob& steps) { return any_plan(context.plan(steps.pipeline, steps.strides)); },
           [&](const auto& problem) { return any_plan(context.plan(problem)); }},
@@ -76,10 +84,12 @@ std::vector<Pointer> to_pointers(const Addresses& addresses) {
 
 nb::object execute(const Held<AnyPlan>& plan, const Addresses& inputs, const Addresses& outputs,
                    nb::handle progress) {
-  const std::optional<PowerSpectrum> spectrum = without_gil([&] {
+  const Finding found = without_gil([&] {
     return plan->execute(to_pointers<Input>(inputs), to_pointers<Output>(outputs), to_monitor(progress));
   });
-  return spectrum ? to_python(*spectrum) : nb::none();
+  return std::visit(Overloaded{[](std::monostate) -> nb::object { return nb::none(); },
+                               [](const auto& result) { return to_python(result); }},
+                    found);
 }
 
 void enqueue(const Held<AnyPlan>& plan, const Addresses& inputs, const Addresses& outputs,
