@@ -59,7 +59,8 @@ test_killed_host() {
   local faults=(env "LD_PRELOAD=$build/lib/libbigfft_faults.so") launcher
   open_mpi "${faults[@]}" sh -c 'FAULT_LOG=calls.$(hostname) exec "$@"' sh bigfft "${job[@]}" --out counted.npy
   # host3 stops two thirds through its writes, and then dies.
-  open_mpi "${faults[@]}" "FAULT_AT=$(($(stat -c %s calls.host3) * 2 / 3))" 'FAULT_COMMAND=touch stopped; sleep 600' \
+  open_mpi --report-pid launcher.pid "${faults[@]}" "FAULT_AT=$(($(stat -c %s calls.host3) * 2 / 3))" \
+    'FAULT_COMMAND=touch stopped; sleep 600' \
     sh -c '[ "$(hostname)" = host3 ] && export FAULT=run || unset LD_PRELOAD; exec "$@"' sh \
     bigfft "${job[@]}" --out resumed.npy --resume 2>messages &
   launcher=$!
@@ -68,8 +69,10 @@ test_killed_host() {
     sleep 0.1
   done
   crash host3
+  sleep 3
+  # mpirun may wait for ever on a lost host, so this ends what is left, as a batch system would.
+  kill -KILL "$(cat launcher.pid)" 2>/dev/null || true
   if wait "$launcher" || [[ -e resumed.npy ]]; then fail "the job outlived its host"; fi
-  # A batch system would end the ranks that are left.
   for host in "${hosts[@]}"; do [[ $host == host3 ]] || crash "$host"; done
   sleep 1
   for host in "${hosts[@]}"; do boot "$host"; done
