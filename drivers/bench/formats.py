@@ -25,6 +25,7 @@ import zarr
 from peers import ALLOWED_ERROR, Array, Separable, sync
 
 SIGMA = 2.0
+DEFLATE_LEVEL = 1  # As bigfft's.
 
 
 def gaussian(frequencies: Array) -> Array:
@@ -39,12 +40,20 @@ def files_in(path: Path) -> list[Path]:
     return [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
 
 
-def write(path: Path, values: Array) -> None:
-    """Zarr, and a TIFF whose name says so, are compressed."""
+def write(path: Path, values: Array, level: int | None = None) -> None:
+    """Zarr, and a TIFF whose name says so, are compressed. `level` is for that TIFF."""
     if path.suffix == ".zarr":
         zarr.create_array(path, data=values, chunks=(min(64, len(values) // 4),) * 3)
+    elif "deflated" in path.name:
+        tifffile.imwrite(
+            path,
+            values,
+            compression="zlib",
+            compressionargs={"level": level},
+            maxworkers=len(os.sched_getaffinity(0)),
+        )
     elif path.suffix == ".tif":
-        tifffile.imwrite(path, values, compression="zlib" if "deflated" in path.name else None)
+        tifffile.imwrite(path, values)
     elif path.suffix == ".mrc":
         mrcfile.write(path, values)
     elif path.suffix == ".h5":
@@ -68,13 +77,18 @@ def read(path: Path) -> Any:
     return readers[path.suffix](path)
 
 
+def is_deflated(path: Path) -> bool:
+    with tifffile.TiffFile(path) as file:
+        return bool(file.pages.first.compression == tifffile.COMPRESSION.ADOBE_DEFLATE)
+
+
 def in_memory(source: Path, target: Path) -> None:
     field = read(source).astype(np.float32)
     spectrum = scipy.fft.rfftn(field, workers=-1)
     factor = gaussian(np.fft.fftfreq(len(field))).astype(np.float32)
     spectrum *= factor[:, None, None]
     spectrum *= np.outer(factor, factor[: spectrum.shape[2]])
-    write(target, scipy.fft.irfftn(spectrum, field.shape, workers=-1, overwrite_x=True))
+    write(target, scipy.fft.irfftn(spectrum, field.shape, workers=-1, overwrite_x=True), DEFLATE_LEVEL)
     for file in files_in(target):
         sync(file)
 
@@ -115,6 +129,8 @@ class Bench:
         expected = np.einsum("it,jt,kt->ijk", first[::step], second, third)
         if np.linalg.norm(read(target)[::step] - expected) > ALLOWED_ERROR * np.linalg.norm(expected):
             sys.exit(f"{name}: the result is wrong")
+        if "deflated" in name and not is_deflated(target):
+            sys.exit(f"{name}: the result is not deflated")
         remove(source)
         remove(target)
         return statistics.median(samples)
@@ -152,9 +168,7 @@ CASES = {
         for suffix in ("npy", "raw", "mrc", "tif")
     },
     "zarr": Case("zarr with SciPy", 0.6, partial(Bench.packed, name="chunks.zarr")),
-    "deflated-tif": Case(
-        "tifffile with SciPy, which also deflates its output", 0.7, partial(Bench.packed, name="deflated.tif")
-    ),
+    "deflated-tif": Case("tifffile with SciPy", 0.7, partial(Bench.packed, name="deflated.tif")),
     "select": Case("the whole volume", 0.1, Bench.selection),
     "slices": Case("a tenth of the slices", 13, Bench.slices),
 }

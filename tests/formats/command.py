@@ -22,6 +22,15 @@ def run(*words, status=0, ranks=0, **variables):
     return done
 
 
+def with_fault(fault, at):
+    return {
+        "LD_PRELOAD": os.environ["BIGFFT_FAULTS"],
+        "FAULT": fault,
+        "FAULT_AT": str(at),
+        "FAULT_LOG": "calls",
+    }
+
+
 def refusal(*words):
     before = set(os.listdir())
     message = run(*words, "--quiet", status=2).stderr

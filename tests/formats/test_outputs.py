@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import tifffile
 import zarr
-from command import UNCHANGED, assert_close, assert_reads, load, refusal, run, save, values
+from command import UNCHANGED, assert_close, assert_reads, load, refusal, run, save, values, with_fault
 
 SUFFIXES = "npy", "mrc", "tif", "zarr", "nc", "h5"
 
@@ -32,15 +32,6 @@ def read(path):
         ".h5": load,
     }
     return readers[Path(path).suffix](path)
-
-
-def with_fault(fault, at):
-    return {
-        "LD_PRELOAD": os.environ["BIGFFT_FAULTS"],
-        "FAULT": fault,
-        "FAULT_AT": str(at),
-        "FAULT_LOG": "calls",
-    }
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -97,9 +88,13 @@ def test_a_killed_run_leaves_the_old_output_and_resumes(suffix):
     run(*job, "--out-type", "int16", **with_fault("none", 0))
     calls = os.path.getsize("calls")
     for fraction in 0.3, 0.8, 0.95:
-        run("generate", "--out", out, "--dims", "4x4", "--force")
-        run(*job, "--out-type", "int16", status=-signal.SIGKILL, **with_fault("kill", int(fraction * calls)))
-        assert read(out).shape == (4, 4)
+        # Saves go by the clock, so a quicker run makes fewer calls and may get through.
+        for at in range(int(fraction * calls), 0, -20):
+            run("generate", "--out", out, "--dims", "4x4", "--force")
+            done = run(*job, "--out-type", "int16", status=None, **with_fault("kill", at))
+            if not np.array_equal(read(out), x):
+                break
+        assert done.returncode == -signal.SIGKILL and read(out).shape == (4, 4)
         run(*job, "--out-type", "int16")
         assert np.array_equal(read(out), x)
         assert set(os.listdir()) == {"in.h5", "calls", out}

@@ -120,6 +120,7 @@ void Destination::fail_as_lost() const {
 
 void Destination::require_own_files() const {
   if (!lock_.is_held() || !(partial_ ? *partial_ : checkpoint()).has_its_name()) fail_as_lost();
+  if (repacked_ && !repacked_->has_its_name()) fail_as_lost();
 }
 
 const File& Destination::create_partial() {
@@ -132,12 +133,26 @@ const File& Destination::create_partial() {
   return *partial_;
 }
 
-const fs::path& Destination::use_folder(std::uint64_t run) {
+void Destination::make_folder(std::uint64_t run) {
   folder_ = folder_path(output_, run);
   std::error_code error;
   fs::create_directories(folder_, error);
   if (error) throw IoError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
-  if (fs::is_directory(output_, error))
+}
+
+const File& Destination::create_repacked(std::uint64_t run) {
+  require_own_files();
+  make_folder(run);
+  std::error_code ignored;
+  fs::remove(folder_ / "repacked", ignored);
+  repacked_.emplace(folder_ / "repacked", File::Mode::create_new);
+  repacked_->copy_permissions(output_, fs::perms::owner_read | fs::perms::owner_write);
+  return *repacked_;
+}
+
+const fs::path& Destination::use_folder(std::uint64_t run) {
+  make_folder(run);
+  if (std::error_code ignored; fs::is_directory(output_, ignored))
     File(folder_, File::Mode::read).copy_permissions(output_, fs::perms::owner_all);
   return folder_;
 }
@@ -155,12 +170,12 @@ void Destination::write(const std::function<void(const Append&)>& produce) {
   file.sync();
 }
 
-void Destination::commit_file() {
-  partial_->copy_permissions(output_);
+void Destination::commit_file(const File& file) {
+  file.copy_permissions(output_);
   std::error_code error;
-  fs::rename(partial_->path(), output_, error);
+  fs::rename(file.path(), output_, error);
   if (error) {
-    partial_->copy_permissions(output_, fs::perms::owner_read | fs::perms::owner_write);
+    file.copy_permissions(output_, fs::perms::owner_read | fs::perms::owner_write);
     throw IoError(fmt::format("cannot give {} its name: {}", output_.string(), error.message()));
   }
 }
@@ -183,10 +198,16 @@ void Destination::commit_folder() {
 
 void Destination::commit(const std::function<void()>& done) {
   if (!partial_) fail_as_lost();
-  partial_->sync();
-  check_destination(output_, force_, {}, !folder_.empty());
+  const File& file = repacked_ ? *repacked_ : *partial_;
+  const bool is_folder = !folder_.empty() && !repacked_;
+  file.sync();
+  check_destination(output_, force_, {}, is_folder);
   require_own_files();
-  folder_.empty() ? commit_file() : commit_folder();
+  is_folder ? commit_folder() : commit_file(file);
+  if (repacked_) {
+    partial_->remove();
+    remove_folder();
+  }
   done();
   checkpoint().remove();
   try {

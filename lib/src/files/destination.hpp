@@ -27,8 +27,8 @@ class Destination {
   ~Destination();
 
   static std::filesystem::path partial_path(const std::filesystem::path& output);
-  /// Holds an output that is a folder. Each run has its own in there, so one that has lost its files cannot
-  /// write among another's.
+  /// Holds an output that is a folder or repacked. Each run has its own in there, so one that has lost its
+  /// files cannot write among another's.
   static std::filesystem::path folder_path(const std::filesystem::path& output, std::uint64_t run);
   static std::filesystem::path checkpoint_path(const std::filesystem::path& output);
 
@@ -43,6 +43,8 @@ class Destination {
   const File& create_partial();
   /// Makes the folder of `run` the output, in place of the partial file. Creates it if it is not there.
   const std::filesystem::path& use_folder(std::uint64_t run);
+  /// Makes an empty file in the folder of `run` the output, in place of the partial file.
+  const File& create_repacked(std::uint64_t run);
   /// Makes the partial file from what `produce` appends.
   using Append = std::function<void(std::string_view)>;
   void write(const std::function<void(const Append&)>& produce);
@@ -54,7 +56,8 @@ class Destination {
 
  private:
   [[noreturn]] void fail_as_lost() const;
-  void commit_file();
+  void make_folder(std::uint64_t run);
+  void commit_file(const File& file);
   void commit_folder();
   void remove_folder() const;
 
@@ -62,6 +65,7 @@ class Destination {
   bool force_;
   OutputLock lock_;
   std::optional<File> partial_;
+  std::optional<File> repacked_;
   std::filesystem::path folder_;
   bool kept_ = false;
 };

@@ -178,7 +178,7 @@ class FileRun {
 
   Index file_bytes_in_memory() const {
     const fs::path folder = folder_of(link_target(request_.result.output));
-    return (is_in_memory(folder) ? output_bytes_of(request_) : 0) +
+    return (request_.output && is_in_memory(folder) ? request_.output->disk_bytes() : 0) +
            (is_in_memory(job_.scratch.empty() ? folder : job_.scratch) ? schedule_.scratch_bytes : 0);
   }
 

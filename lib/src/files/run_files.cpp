@@ -125,7 +125,7 @@ void RunFiles::create(const Schedule& schedule) {
   checkpoint_.scratch_bytes = scratch;
   const Index metadata = 4 * KiB;
   const Index beside_output = on_one_disk(folder, scratch_folder) ? scratch : 0;
-  check_room(folder, output_bytes_ + metadata + beside_output,
+  check_room(folder, (request_.output ? request_.output->disk_bytes() : 0) + metadata + beside_output,
              std::max(output_bytes_ + metadata, checkpoint_.file_bytes()));
   check_room(scratch_folder, scratch, scratch);
 
@@ -177,8 +177,10 @@ void RunFiles::open(int writers) {
   pages_.add(*output_file_, checkpoint_.partial_bytes);
   const formats::OutputArray& array = *request_.output;
   if (destination_ && array.is_folder()) destination_->use_folder(checkpoint_.run);
+  const File* repacked =
+      destination_ && array.is_repacked() ? &destination_->create_repacked(checkpoint_.run) : nullptr;
   output_store_ =
-      array.open({output_file_->path(), folder_of_run(checkpoint_.run), checkpoint_.output_offset},
+      array.open({output_file_->path(), folder_of_run(checkpoint_.run), checkpoint_.output_offset, repacked},
                  pages_.store(*output_file_, checkpoint_.output_offset, array.description().shape,
                               array.block(), array.description().number.size),
                  writers);

@@ -34,6 +34,7 @@ add_library(bigfft_formats STATIC
   tiff/description.cpp
   tiff/output.cpp
   tiff/recognise.cpp
+  tiff/strips.cpp
   zarr/chunk_reader.cpp
   zarr/chunk_store.cpp
   zarr/codecs.cpp

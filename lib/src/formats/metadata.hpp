@@ -56,6 +56,7 @@ struct Metadata {
   Attributes grid_mapping{};  ///< netCDF's description of a map projection.
   std::optional<GeoTags> geo{};
   std::optional<MrcCell> cell{};
+  bool packed_pages = false;  ///< It is a TIFF that was compressed without loss.
 
   bool has_steps() const;
   bool has_coordinates() const;

@@ -21,11 +21,12 @@ struct OutputDescription {
   std::optional<SpectrumAttributes> spectrum{};
 };
 
-/// Where an output lies until it is whole. All ranks see both.
+/// Where an output lies until it is whole. All ranks see the file and the folder.
 struct OutputSite {
-  std::filesystem::path file{};    ///< Becomes the output, unless that is a folder.
-  std::filesystem::path folder{};  ///< Becomes it otherwise.
+  std::filesystem::path file{};    ///< Becomes the output, unless that is a folder or repacked.
+  std::filesystem::path folder{};  ///< Becomes an output that is a folder.
   Index offset = 0;                ///< Of the values in the file.
+  const File* repacked = nullptr;  ///< Empty, on rank 0 only, if the output is repacked.
 };
 
 class OutputStore;
@@ -40,6 +41,10 @@ class OutputArray {
   /// Of the values, before any compression.
   Index bytes() const { return product(description_.shape) * description_.number.size; }
   virtual bool is_folder() const { return false; }
+  /// Whether `finish` makes the output as a second file, from the values in the site's file.
+  virtual bool is_repacked() const { return false; }
+  /// The room to ask for on its disk.
+  Index disk_bytes() const { return is_repacked() ? 2 * bytes() : bytes(); }
   /// Tiles that start and end at multiples of this shape share no chunk, and are packed at once. Others are
   /// right too, but wait in the site's file until `finish`. All ones if any tile will do.
   virtual Shape grain() const { return Shape(description_.shape.size(), 1); }

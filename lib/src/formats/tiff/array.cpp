@@ -191,7 +191,9 @@ Access PageArray::access() const {
 }
 
 Metadata PageArray::metadata() const {
-  Metadata metadata{.axes = series_.axes, .geo = geo_};
+  Metadata metadata{.axes = series_.axes,
+                    .geo = geo_,
+                    .packed_pages = std::ranges::any_of(series_.pages, &Page::packed_without_loss)};
   constexpr int user_defined = 32767;
   const int code = geo_ ? geo_key(*geo_, geo_key(*geo_, 1024) == 2 ? 2048 : 3072) : 0;
   if (code != 0 && code != user_defined)

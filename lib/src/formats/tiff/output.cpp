@@ -4,12 +4,13 @@
 
 #include "formats/bytes.hpp"
 #include "formats/tiff/description.hpp"
+#include "formats/tiff/strips.hpp"
 #include "formats/tiff/tags.hpp"
 #include "formats/tiff/tiff.hpp"
 #include "support/text.hpp"
 
 // All the directories come first, and then the values in one run, so that any rank can write any tile.
-// libtiff cannot lay out a page without its values.
+// libtiff cannot lay out a page without its values. A deflated output is made from such a run at the end.
 namespace bigfft::detail::formats::tiff {
 namespace {
 
@@ -85,7 +86,15 @@ class TiffOutput : public OutputArray {
   explicit TiffOutput(OutputDescription output)
       : OutputArray(std::move(output)),
         paging_(description()),
-        first_page_(description_of(description(), paging_)) {
+        first_page_(description_of(description(), paging_)),
+        planes_(paging_.separate ? paging_.samples : 1),
+        strips_{.height = paging_.height,
+                .row_bytes = paging_.width * paging_.samples / planes_ * description().number.size},
+        deflated_(description().metadata.packed_pages && strips_.row_bytes <= longest_deflated_row) {
+    const Index strip_bytes = deflated_ ? block_bytes(description().shape, description().number.size)
+                              : paging_.pages > 1 ? 16 * MiB
+                                                  : MiB;
+    strips_.rows = std::clamp<Index>(strip_bytes / strips_.row_bytes, 1, paging_.height);
     if (paging_.pages <= most_pages && std::max(paging_.height, paging_.width) <= INT32_MAX) return;
     throw InvalidArgument(
         fmt::format("cannot write the shape {} to {}: the limits for TIFF are {} pages, with fewer than 2^31 "
@@ -93,14 +102,21 @@ class TiffOutput : public OutputArray {
                     shape_text(description().shape), description().path.string(), most_pages));
   }
 
+  bool is_repacked() const override { return deflated_; }
+  Index writer_bytes(Type type) const override {
+    return OutputArray::writer_bytes(type) + (deflated_ ? strips_.packer_bytes() : 0);
+  }
+
   Index create(const File& file, const std::filesystem::path& /*folder*/) const override {
+    if (deflated_) return 0;
     const bool big = values_offset(false) + bytes() > UINT32_MAX;
     const Index values = values_offset(big);
     std::string pending = header(big);
     Index written = 0;
     for (Index page = 0; page < paging_.pages; ++page) {
       const bool is_last = page + 1 == paging_.pages;
-      pending += directory(page, values, big).bytes(written + std::ssize(pending), is_last);
+      pending +=
+          directory(page, plain_places(page, values), big).bytes(written + std::ssize(pending), is_last);
       if (!is_last && std::ssize(pending) < 256 * KiB) continue;
       file.write(written, std::as_bytes(std::span(pending)));
       written += std::ssize(std::exchange(pending, {}));
@@ -108,7 +124,54 @@ class TiffOutput : public OutputArray {
     return values;
   }
 
+  std::unique_ptr<OutputStore> open(const OutputSite& site, std::unique_ptr<Store> blocks,
+                                    int writers) const override {
+    if (!deflated_) return OutputArray::open(site, std::move(blocks), writers);
+    return std::make_unique<DeflatingStore>(*this, site, std::move(blocks), writers);
+  }
+
  private:
+  /// A strip holds whole rows, and must fit in memory.
+  static constexpr Index longest_deflated_row = MiB;
+
+  /// The plain values stay as they are, so a run that dies here can be resumed.
+  class DeflatingStore : public OutputStore {
+   public:
+    using OutputStore::OutputStore;
+    void finish(int rank, int /*ranks*/, const std::function<void()>& tick) override {
+      if (rank == 0) static_cast<const TiffOutput&>(array_).deflate(site_, threads_, tick);
+    }
+  };
+
+  Index page_strips() const { return planes_ * strips_.in_plane(); }
+
+  void deflate(const OutputSite& site, ThreadPool& threads, const std::function<void()>& tick) const {
+    // A directory is written as soon as its page is, so the choice cannot wait for the true size.
+    const bool big =
+        values_offset(false) + paging_.pages * planes_ * strips_.most_packed_plane() > UINT32_MAX;
+    Index written = 0;
+    const auto append = [&](const std::string& bytes) {
+      site.repacked->write(written, std::as_bytes(std::span(bytes)));
+      written += std::ssize(bytes);
+    };
+    append(header(big));
+    Index page = 0;
+    std::vector<Place> places;
+    const auto packed = [&](Place place) {
+      places.push_back(place);
+      if (std::ssize(places) < page_strips()) return;
+      append(directory(page, std::exchange(places, {}), big).bytes(written, page + 1 == paging_.pages));
+      ++page;
+    };
+    deflate_strips(strips_, paging_.pages * page_strips(), site, values_offset(big), threads, packed, tick);
+  }
+
+  std::vector<Place> plain_places(Index page, Index values) const {
+    std::vector<Place> places(page_strips());
+    for (Index i = 0; i < page_strips(); ++i) places[i] = strips_.plain(page * page_strips() + i, values);
+    return places;
+  }
+
   static std::string header(bool big) {
     const std::string order = std::endian::native == std::endian::little ? "II" : "MM";
     if (!big) return order + bytes_of<std::uint16_t>(42) + bytes_of<std::uint32_t>(8);
@@ -117,21 +180,18 @@ class TiffOutput : public OutputArray {
   }
 
   Index values_offset(bool big) const {
-    const auto size = [&](Index page) { return std::ssize(directory(page, 0, big).bytes(0, true)); };
+    const auto size = [&](Index page) {
+      return std::ssize(directory(page, plain_places(page, 0), big).bytes(0, true));
+    };
     return round_up(std::ssize(header(big)) + size(0) + (paging_.pages - 1) * size(1), 4 * KiB);
   }
 
-  Directory directory(Index page, Index values, bool big) const {
+  Directory directory(Index page, const std::vector<Place>& places, bool big) const {
     const NumberFormat& number = description().number;
-    const Index planes = paging_.separate ? paging_.samples : 1;
-    const Index row_bytes = paging_.width * paging_.samples / planes * number.size;
-    const Index rows = std::clamp<Index>((paging_.pages > 1 ? 16 * MiB : MiB) / row_bytes, 1, paging_.height);
     Shape offsets, counts;
-    for (Index plane = page * planes; plane < (page + 1) * planes; ++plane) {
-      for (Index row = 0; row < paging_.height; row += rows) {
-        offsets.push_back(values + (plane * paging_.height + row) * row_bytes);
-        counts.push_back(std::min(rows, paging_.height - row) * row_bytes);
-      }
+    for (const Place& place : places) {
+      offsets.push_back(place.offset);
+      counts.push_back(place.bytes);
     }
     const bool is_colour =
         (paging_.samples == 3 || paging_.samples == 4) && is_unsigned(number.scalar) && number.size <= 2;
@@ -139,11 +199,11 @@ class TiffOutput : public OutputArray {
     tags.add_long(width_tag, paging_.width);
     tags.add_long(height_tag, paging_.height);
     tags.add_short(bits_tag, 8 * number.size, paging_.samples);
-    tags.add_short(compression_tag, 1);
+    tags.add_short(compression_tag, deflated_ ? 8 : 1);
     tags.add_short(photometric_tag, is_colour ? 2 : 1);
     tags.add_offsets(strip_offsets_tag, offsets);
     tags.add_short(samples_tag, paging_.samples);
-    tags.add_long(strip_rows_tag, rows);
+    tags.add_long(strip_rows_tag, strips_.rows);
     tags.add_offsets(strip_bytes_tag, counts);
     tags.add_short(planar_tag, paging_.separate ? 2 : 1);
     tags.add_short(extra_samples_tag, 0, paging_.samples - (is_colour ? 3 : 1));
@@ -170,6 +230,9 @@ class TiffOutput : public OutputArray {
 
   Paging paging_;
   Description first_page_;
+  Index planes_;  ///< Of a page.
+  Strips strips_;
+  bool deflated_;
 };
 
 }  // namespace

@@ -106,6 +106,13 @@ void inspect_blocks(const Handle& file, Index file_bytes, bool plain, Page& page
   if (is_run) page.offset = first;
 }
 
+bool packs_without_loss(int compression) {
+  constexpr std::array codecs{COMPRESSION_ADOBE_DEFLATE, COMPRESSION_DEFLATE,   COMPRESSION_LZW,
+                              COMPRESSION_PACKBITS,      COMPRESSION_LZMA,      COMPRESSION_ZSTD,
+                              COMPRESSION_CCITTRLE,      COMPRESSION_CCITTFAX3, COMPRESSION_CCITTFAX4};
+  return std::ranges::count(codecs, compression) != 0;
+}
+
 Page current_page(const Handle& file, Index file_bytes) {
   const auto compression = tag<std::uint16_t>(*file, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
   check_is_readable(file, compression);
@@ -123,7 +130,8 @@ Page current_page(const Handle& file, Index file_bytes) {
           tiled ? tag<std::uint32_t>(*file, TIFFTAG_TILELENGTH)
                 : std::min<Index>(image.height, tag<std::uint32_t>(*file, TIFFTAG_ROWSPERSTRIP, UINT32_MAX)),
       .block_width = tiled ? tag<std::uint32_t>(*file, TIFFTAG_TILEWIDTH) : image.width,
-      .byte_swapped = TIFFIsByteSwapped(*file) != 0 && image.number.stored_bits > 8};
+      .byte_swapped = TIFFIsByteSwapped(*file) != 0 && image.number.stored_bits > 8,
+      .packed_without_loss = packs_without_loss(compression)};
   check_shape({page.block_height, page.block_width, image.samples}, ("tile in " + file.path()).c_str());
   const bool plain = !tiled && compression == COMPRESSION_NONE &&
                      tag<std::uint16_t>(*file, TIFFTAG_BITSPERSAMPLE, 1) % 8 == 0 &&

@@ -54,6 +54,7 @@ struct Page {
   /// Where the values start, if they are one plain run.
   std::optional<Index> offset{};
   bool byte_swapped = false;  ///< In that run.
+  bool packed_without_loss = false;
 };
 
 /// A file's pages of full resolution, and the tags that describe them.

@@ -1,0 +1,94 @@
+#include "formats/tiff/strips.hpp"
+
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <future>
+
+#include "support/numbers.hpp"
+
+namespace bigfft::detail::formats::tiff {
+namespace {
+
+constexpr int fastest_level = 1;
+constexpr Index compressor_bytes = 208 * KiB;  ///< libdeflate's tables at that level.
+
+Index deflated_bound(Index bytes) {
+  return static_cast<Index>(libdeflate_zlib_compress_bound(nullptr, bytes));
+}
+
+class StripPacker {
+ public:
+  explicit StripPacker(Index bytes)
+      : capacity_(deflated_bound(bytes)), values_(make_bytes(bytes)), packed_(make_bytes(capacity_)) {
+    if (!compressor_) throw std::bad_alloc();
+  }
+
+  /// The result is valid until the next call.
+  std::span<const std::byte> pack(const File& file, Place place) {
+    file.read(place.offset, std::span(values_.get(), place.bytes));
+    return {packed_.get(), libdeflate_zlib_compress(compressor_.get(), values_.get(), place.bytes,
+                                                    packed_.get(), capacity_)};
+  }
+
+ private:
+  Index capacity_;
+  Bytes values_;
+  Bytes packed_;
+  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_{
+      libdeflate_alloc_compressor(fastest_level), libdeflate_free_compressor};
+};
+
+}  // namespace
+
+Index Strips::in_plane() const { return ceil_div(height, rows); }
+
+Place Strips::plain(Index strip, Index values) const {
+  const Index row = strip % in_plane() * rows;
+  return {values + (strip / in_plane() * height + row) * row_bytes, std::min(rows, height - row) * row_bytes};
+}
+
+Index Strips::most_packed_plane() const {
+  return (in_plane() - 1) * deflated_bound(rows * row_bytes) + deflated_bound(plain(in_plane() - 1, 0).bytes);
+}
+
+Index Strips::packer_bytes() const {
+  return rows * row_bytes + deflated_bound(rows * row_bytes) + compressor_bytes;
+}
+
+void deflate_strips(const Strips& strips, Index count, const OutputSite& site, Index start,
+                    ThreadPool& threads, const std::function<void(Place)>& packed,
+                    const std::function<void()>& tick) {
+  const File plain(site.file, File::Mode::read);
+  Pool<StripPacker> packers(threads.threads(),
+                            [&] { return std::make_unique<StripPacker>(strips.rows * strips.row_bytes); });
+  const Index batch = Index{32} * threads.threads();
+  for (Index first = 0; first < count; first += batch, tick()) {
+    std::vector<Place> places(std::min(batch, count - first));
+    // Each strip waits to hear where the one before it ends, so the file does not depend on the threads.
+    std::vector<std::promise<Index>> ends(places.size());
+    std::vector<std::future<Index>> heard(places.size());
+    std::ranges::transform(ends, heard.begin(), [](auto& end) { return end.get_future(); });
+    threads.for_each(std::ssize(places), [&](Index i) {
+      bool told = false;
+      try {
+        packers.with_one([&](StripPacker& packer) {
+          const auto bytes = packer.pack(plain, strips.plain(first + i, site.offset));
+          places[i] = {i == 0 ? start : heard[i - 1].get(), std::ssize(bytes)};
+          ends[i].set_value(places[i].offset + places[i].bytes);
+          told = true;
+          site.repacked->write(places[i].offset, bytes);
+        });
+      } catch (...) {
+        if (!told) ends[i].set_exception(std::current_exception());
+        throw;
+      }
+    });
+    const Index end = heard.back().get();
+    site.repacked->start_sync(start, end - start);
+    start = end;
+    for (const Place& place : places) packed(place);
+  }
+}
+
+}  // namespace bigfft::detail::formats::tiff
