@@ -52,7 +52,7 @@ formats::Metadata metadata_after(const FileOperation& operation, formats::Metada
   if (std::holds_alternative<FileCorrelation>(operation)) {
     // Its indices are shifts, not places.
     for (formats::Axis& axis : metadata.axes) axis = {axis.name, axis.unit, axis.step};
-    return {.axes = metadata.axes};
+    return {.axes = metadata.axes, .packed_pages = metadata.packed_pages};
   }
   const auto* transform = std::get_if<FileTransform>(&operation);
   if (transform == nullptr || transform->inverse) return metadata;
