@@ -179,7 +179,8 @@ TEST_CASE("a checkpoint of format 1 is not continued: its files go, with a messa
   std::string text = job.read(*name);
   text[text.find(' ') + 1] = '1';
   job.write(*name, text);
-  const Finished redone = job.must(job.command + " --resume --report -");
+  const Finished redone =
+      job.must(job.command.substr(0, job.command.find(" --quiet")) + " --resume --report -");
   CHECK_THAT(redone.err, Says("earlier bigfft") && Says("afresh"));
   CHECK(Json(redone.out)["/resumed_tiles"] == 0);
   CHECK(job.same("out.h5", "whole.h5"));
