@@ -162,6 +162,13 @@ TEST_CASE_METHOD(Folder, "A chunk is unpacked once, and its filter must be there
   CHECK_THAT(refusal({.input = "stack.h5"}), Says("filter 300"));
 }
 
+TEST_CASE_METHOD(Folder, "Tiles do not cut plain chunks, which are read whole", "[layouts]") {
+  const Tensor values = numbers({96, 64, 64});
+  save("in.h5", values, H5T_NATIVE_FLOAT, chunked({96, 1, 1}));
+  CHECK(attempt({}, FileTransform{}, tight).report.passes[0].tile[0] == 96);
+  CHECK(reads(values, {}, tight));
+}
+
 TEST_CASE_METHOD(Folder, "A virtual dataset needs all its sources, at any depth", "[layouts]") {
   const Tensor values = numbers({1, 2, 16, 18});
   fs::create_directory("scan");

@@ -6,6 +6,7 @@
 #include "execution/array_layouts.hpp"
 #include "execution/executor.hpp"
 #include "recipes/recipes.hpp"
+#include "schedule/fuse.hpp"
 #include "schedule/planner.hpp"
 #include "stores/memory_store.hpp"
 #include "support/catch.hpp"
@@ -280,3 +281,27 @@ TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
   CHECK(partly_on_card >= 5);
 }
 #endif
+
+TEST_CASE("A tile without a halo stays within its array") {
+  const Convolution convolution{nullptr, {1, 3, 2}, Type::float32, Boundary::wrap};
+  const std::vector<Job> jobs = in_blocks(Call(Field{.shape = {52187, 3, 4}}, convolution, true).job);
+  REQUIRE(!jobs.empty());
+  for (const Job& job : jobs) {
+    const Pass pass = fuse(job, {.groups = {job.transformed_axes()}}).passes.at(0);
+    for (const Port& port : pass.ports)
+      CHECK(pass.box_in(port.array, box_of(pass.domain)).end[0] <= pass.job.arrays[port.array].shape[0]);
+  }
+}
+
+TEST_CASE("No budget makes a write for each value of a long prime axis unnoticed") {
+  const Job job = Call(Problem{.shape = {200003, 4, 4}, .type = Type::float32}).job;
+  const EngineModel model = models().back();
+  for (Index budget = 24 * MiB; budget <= 192 * MiB; budget += budget / 4) {
+    try {
+      const Schedule schedule = plan_job(job, files_of(job), model, budgets(model, GiB, budget));
+      CHECK((schedule.passes.back().tile[1] > 1 || schedule.passes.back().tile[2] > 1 || schedule.crawls()));
+    } catch (const BudgetTooSmall& error) {
+      CHECK(error.recommended() > budget);
+    }
+  }
+}

@@ -67,6 +67,12 @@ ENGINE_TEST(
   CHECK(report.passes.size() == 2);
   CHECK_THROWS_WITH(estimate(Problem{.shape = {100003}}, {.backend = backend, .device_memory = 256 * KiB}),
                     Says("100000 or 100352"));
+  CHECK_THROWS_WITH(
+      estimate(Problem{.shape = {100003, 131072}}, {.backend = backend, .device_memory = 256 * KiB}),
+      Says("100003 has no factor"));
+  CHECK_THROWS_WITH(
+      estimate(Field{.shape = {1 << 22}}, Filter{.gaussian = 1}, {.backend = backend, .device_memory = MiB}),
+      Says("only a plain DFT"));
 }
 
 ENGINE_TEST("A small kernel takes one pass, with any boundary", "[convolution]") {

@@ -153,6 +153,9 @@ class FileRun {
         for (const std::string& warning : request_.warnings) job_.on_message(warning);
       }
       schedule_ = schedule_for(options);
+      if (team_.rank() == 0 && job_.on_message && schedule_.crawls() && schedule_.seconds > 10)
+        job_.on_message(
+            "these tiles cut the files into short runs; a larger --host-memory may be many times faster");
     });
     team_.require_same(name_of(options.backend) + schedule_.text(),
                        "they need the same back end and kind of GPU");

@@ -15,7 +15,7 @@ std::vector<Reach> needed(const Job& job, const Step& step, int input, std::vect
       blocks != nullptr && blocks->hop != 0 && blocks->direction == Direction::forward) {
     const AxisMap& map = blocks->before;
     reach[blocks->axis] = {blocks->hop, map.offset, map.offset + map.to - blocks->hop,
-                           map.boundary == Boundary::wrap};
+                           map.boundary == Boundary::wrap && map.to > blocks->hop};
   }
   return reach;
 }

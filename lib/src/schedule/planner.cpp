@@ -77,7 +77,7 @@ class Planner {
   Planner(std::vector<Candidate> candidates, Setting setting, const EngineModel& engine)
       : candidates_(std::move(candidates)), setting_(std::move(setting)), engine_(engine) {}
 
-  /// In memory if it fits there, else on disk. With `any`, the first schedule that fits will do.
+  /// In memory unless it does not fit there, or crawls. With `any`, the first schedule that fits will do.
   std::optional<Schedule> within(const Options& options, bool any) const {
     const Index reserved = setting_.reserved(options.host_memory);
     Terms terms{options.device_memory,
@@ -90,7 +90,10 @@ class Planner {
     terms.uses_card = engine_.has_card && setting_.ranks == 1;
     std::optional<Schedule> schedule = may_stay ? cheapest(terms, any) : std::nullopt;
     terms.on_disk = true;
-    if (!schedule && setting_.on_files()) schedule = cheapest(terms, any);
+    if (setting_.on_files() && (!schedule || (!any && schedule->crawls()))) {
+      std::optional<Schedule> on_disk = cheapest(terms, any);
+      if (on_disk && (!schedule || 2 * on_disk->seconds < schedule->seconds)) schedule = std::move(on_disk);
+    }
     if (schedule) schedule->reserved_bytes = reserved;
     return schedule;
   }
@@ -282,10 +285,10 @@ Schedule plan_job(const Job& job, const Setting& setting, const EngineModel& eng
   if (auto schedule = planner.within(options, false)) return *std::move(schedule);
   refuse_budgets(
       job, options, [&](const Options& changed, bool any) { return planner.within(changed, any); },
-      [&](const Job& line) {
+      [&](const Job& line, Index bytes) {
         const Setting plain{{{}}, {{}}};
         return Planner(candidates_for(line, plain, engine, true), plain, engine)
-            .within({options.backend, {}, options.threads, options.device_memory, unlimited}, true)
+            .within({options.backend, {}, options.threads, bytes, unlimited}, true)
             .has_value();
       });
 }

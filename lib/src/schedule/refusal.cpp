@@ -26,27 +26,29 @@ Index smallest_working(Index budget, const std::function<bool(Index)>& works) {
   return enough * KiB;
 }
 
-/// Names the nearest fast lengths that could be split to fit, if the longest line is not one.
-std::string other_lengths(const Job& job, const std::function<bool(const Job&)>& fits) {
-  const std::vector<Transform> lines = splittable(job);
-  if (lines.empty()) return "";
-  const Index length = std::ranges::max(lines, {}, &Transform::length).length;
-  Shape working;
-  for (const Index other : {fast_size_below(length), fast_size_above(length)}) {
+/// If a line does not fit in `bytes` though split: the nearest fast lengths that would.
+std::string other_lengths(const Job& job, Index bytes, const Fits& fits) {
+  const auto line_fits = [&](Index length) {
     Job line;
-    const int input = line.input({{other}, complex_of(job.input_array().type), "input"});
-    line.output(line.transform(input, {0, other, Direction::forward, false, {other, other}, {other, other}}));
-    if (other != length && fits(line)) working.push_back(other);
+    const int input = line.input({{length}, complex_of(job.input_array().type), "input"});
+    line.output(
+        line.transform(input, {0, length, Direction::forward, false, {length, length}, {length, length}}));
+    return fits(line, bytes);
+  };
+  for (const Transform& line : splittable(job)) {
+    if (line_fits(line.length)) continue;
+    Shape working{fast_size_below(line.length), fast_size_above(line.length)};
+    std::erase_if(working, std::not_fn(line_fits));
+    if (working.empty()) continue;
+    return fmt::format(" (the length {} has no factor that makes it fit; {} would)", line.length,
+                       fmt::join(working, " or "));
   }
-  if (working.empty()) return "";
-  return fmt::format(" (the length {} has no factor that makes it fit; {} would)", length,
-                     fmt::join(working, " or "));
+  return "";
 }
 
 }  // namespace
 
-void refuse_budgets(const Job& job, const Options& options, const Replan& replan,
-                    const std::function<bool(const Job&)>& fits) {
+void refuse_budgets(const Job& job, const Options& options, const Replan& replan, const Fits& fits) {
   const auto within = [&](Index device_memory, Index host_memory, bool any) {
     Options changed = options;
     changed.device_memory = device_memory;
@@ -59,7 +61,9 @@ void refuse_budgets(const Job& job, const Options& options, const Replan& replan
         options.device_memory, [&](Index bytes) { return within(bytes, unlimited, true).has_value(); });
     throw BudgetTooSmall(
         fmt::format("a device budget of {} is too small: one line and its workspace need {}{}",
-                    bytes_text(options.device_memory), size_option_text(smallest), other_lengths(job, fits)),
+                    bytes_text(options.device_memory), size_option_text(smallest),
+                    splittable(job).empty() ? " (only a plain DFT with no shift or padding can split a line)"
+                                            : other_lengths(job, options.device_memory, fits)),
         Budget::device, smallest);
   }
   const Index smallest = smallest_working(options.host_memory, [&](Index bytes) {
@@ -77,9 +81,11 @@ void refuse_budgets(const Job& job, const Options& options, const Replan& replan
                                  ? ""
                                  : fmt::format(" at the very least, and {} to finish in reasonable time",
                                                size_option_text(recommended));
-  throw BudgetTooSmall(fmt::format("a host budget of {} is too small: this job needs {}{}",
-                                   bytes_text(options.host_memory), size_option_text(smallest), advice),
-                       Budget::host, smallest, recommended);
+  throw BudgetTooSmall(
+      fmt::format("a host budget of {} is too small: this job needs {}{}{}", bytes_text(options.host_memory),
+                  size_option_text(smallest), advice,
+                  other_lengths(job, std::min(options.device_memory, options.host_memory), fits)),
+      Budget::host, smallest, recommended);
 }
 
 }  // namespace bigfft::detail

@@ -6,10 +6,11 @@ namespace bigfft::detail {
 
 /// Plans the job under other budgets. With `any`, the first schedule that fits will do.
 using Replan = std::function<std::optional<Schedule>(const Options& options, bool any)>;
+/// Whether another job fits a device budget.
+using Fits = std::function<bool(const Job& job, Index bytes)>;
 
-/// Throws BudgetTooSmall for a job that has no schedule, with what would work. `fits` says whether another
-/// job fits the device budget.
+/// Throws BudgetTooSmall for a job that has no schedule, with what would work.
 [[noreturn]] void refuse_budgets(const Job& job, const Options& options, const Replan& replan,
-                                 const std::function<bool(const Job&)>& fits);
+                                 const Fits& fits);
 
 }  // namespace bigfft::detail

@@ -116,6 +116,15 @@ void Schedule::find_uses() {
   for (const Carry& carry : carries) keep(carry.next);
 }
 
+bool Schedule::crawls() const {
+  constexpr double slow_bytes_per_second = 5e7;
+  double bytes = 0;
+  for (const Pass& pass : passes) {
+    for (const Port& port : pass.ports) bytes += static_cast<double>(arrays[port.outer].bytes());
+  }
+  return seconds > 1 + bytes / ranks / slow_bytes_per_second;
+}
+
 std::vector<PassReport> Schedule::report() const {
   std::vector<PassReport> reports;
   for (const Pass& pass : passes) {

@@ -73,6 +73,8 @@ struct Schedule {
   std::set<int> common_arrays() const;
   Index runs_of(const Pass& pass) const { return pass.repeated ? rounds : 1; }
 
+  /// Whether short runs are predicted to make it far slower than any disk.
+  bool crawls() const;
   /// Of the passes that an execution runs.
   std::vector<PassReport> report() const;
   /// Equal for schedules of one job that ranks can run side by side, or that can resume each other.

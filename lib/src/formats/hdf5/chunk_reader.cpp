@@ -180,7 +180,7 @@ Access chunk_access(const Dataset& dataset, const Storage& storage) {
   // HDF5 too holds a chunk both before and after a filter.
   const Index copies = storage.filters.empty() ? 1 : unpacks_itself(dataset, storage) ? 2 : 3;
   return {.cell = [&storage](const Shape&) { return storage.chunk; },
-          .grain = storage.filters.empty() ? Shape(grain.size(), 1) : grain,
+          .grain = grain,
           .reader_bytes = copies * buffer_bytes(dataset, storage) + decompressor_bytes,
           .make_reader = [&dataset, &storage] { return std::make_unique<ChunkReader>(dataset, storage); }};
 }
