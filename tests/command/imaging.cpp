@@ -42,7 +42,7 @@ TEST_CASE("a deconvolution through disk resumes from any iteration to the same b
 TEST_CASE("correlate reports the shift, and spectrum draws the shell correlation") {
   const Microscope box;
   Dataset rolled = box.load("image.h5");
-  std::ranges::rotate(rolled.values, rolled.values.begin() + Index{3} * 36 * 50);
+  std::rotate(rolled.values.begin(), rolled.values.begin() + Index{3} * 36 * 50, rolled.values.end());
   box.save("rolled.h5", rolled);
   for (const char* budget : {"", " --host-memory 600K --threads 2"}) {
     const Json report(

@@ -84,8 +84,9 @@ class DistributedStore : public Store {
       result.push_back({parts[at].rank, piece});
     }
     // Ranks start with different peers, so that they do not all queue at the first.
-    std::ranges::rotate(
-        result, std::ranges::find_if(result, [&](const auto& parcel) { return parcel.rank > rank_; }));
+    std::rotate(result.begin(),
+                std::ranges::find_if(result, [&](const auto& parcel) { return parcel.rank > rank_; }),
+                result.end());
     return result;
   }
 
