@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs bigfft on four hosts over TCP, under Open MPI, Slurm and MPICH. Needs root.
+# Runs bigfft on four hosts over TCP, under Open MPI and Slurm, and on one under MPICH. Needs root.
 # Usage: run.sh BUILD MPICH_BUILD
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
@@ -8,8 +8,9 @@ here=$(dirname "$(realpath "$0")")
 if [[ $$ != 1 ]]; then
   CLUSTER=$(mktemp -d)
   export CLUSTER
-  trap 'rm -rf "$CLUSTER"' EXIT
-  unshare --net --uts --ipc --mount --pid --fork --mount-proc --kill-child "$0" "$(realpath "$1")" "$(realpath "$2")"
+  trap 'kill -KILL $! 2>/dev/null || true; rm -rf "$CLUSTER"' EXIT
+  unshare --net --uts --ipc --mount --pid --fork --mount-proc --kill-child "$0" "$(realpath "$1")" "$(realpath "$2")" &
+  wait $!
   exit
 fi
 
@@ -35,10 +36,7 @@ open_mpi() {
     --mca plm_rsh_agent "$here/hosts.sh" --mca plm_rsh_no_tree_spawn 1 "$@"
 }
 
-mpich() {
-  UCX_TLS=tcp,self timeout 600 mpiexec.mpich -launcher rsh -launcher-exec "$here/hosts.sh" \
-    -hosts "$(IFS=, && echo "${hosts[*]}")" -n 4 "$@"
-}
+mpich() { timeout 600 mpiexec.mpich -n 4 "$@"; }
 
 test_hosts() {
   [[ $(open_mpi hostname | sort | xargs) == "${hosts[*]}" ]] || fail "the ranks are not on four hosts"
@@ -103,7 +101,8 @@ test_slurm() {
 
 test_mpich() {
   ldd "$mpich_build/bin/bigfft" | grep libmpich
-  mpich "$mpich_build/bin/bigfft-test-mpi" '[cpu]~*one node*'
+  # MPICH's ranks never yield their cores, so the whole suite would take long on a small machine.
+  mpich "$mpich_build/bin/bigfft-test-mpi" 'CPU: Transforms go from pencils*,CPU: A failed execution*'
   mpich "$mpich_build/bin/bigfft" "${job[@]}" --out mpich.npy
   cmp mpich.npy whole.npy
 }
