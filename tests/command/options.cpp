@@ -162,7 +162,11 @@ TEST_CASE("a batch job's variables alone do not start MPI") {
 TEST_CASE("default budgets fit under a ulimit that the data exceeds", "[limits]") {
   const Sandbox box;
   box.must("bigfft generate --out in.h5 --dims 256x256x320");
-  const Json report(box.must("ulimit -d 80000; bigfft --in in.h5 --backend cpu --verify --report -").out);
+  // The libraries' own data counts too, and cuFFT has hundreds of MiB.
+  const std::string limit =
+      "d=20000; until (ulimit -d $d; bigfft --version) >/dev/null 2>&1; do d=$((d + 10000)); done; ulimit -d "
+      "$((d + 60000)); ";
+  const Json report(box.must(limit + "bigfft --in in.h5 --backend cpu --verify --report -").out);
   CHECK(report["/error"] < 1e-6);
 }
 

@@ -26,7 +26,13 @@ std::vector<Schedule> schedules_for(const Job& job, Setting setting, const Engin
     safe = plan_job(job, setting, engine, options);
   } catch (const BudgetTooSmall& refusal) {
     if (!may_wait || refusal.budget() != Budget::host || splittable(job).empty()) throw;
-    if (Schedule fast = without_aliases(); fast.split) return {std::move(fast)};
+    try {
+      if (Schedule fast = without_aliases(); fast.split) return {std::move(fast)};
+    } catch (const BudgetTooSmall& lesser) {
+      // The budget that is named must be one that works.
+      options.host_memory = lesser.smallest();
+      if (without_aliases().split) throw;
+    }
     throw;
   }
   if (!safe->guards_inputs || setting.aliases_certain) return {*std::move(safe)};

@@ -117,8 +117,10 @@ std::vector<Fusing> split_fusings(const Job& job, const Split& split) {
 
 void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& setting, bool any_split) {
   for (const Transform& transform : splittable(job)) {
-    if (transform.length < (any_split ? 64 : 4096) || (!any_split && job.input_array().bytes() < 32 * MiB))
-      continue;
+    // Where the other axes are long, tiles have long rows without a split.
+    const bool may_gain = transform.length >= 4096 && job.input_array().bytes() >= 32 * MiB &&
+                          product(job.input_array().shape) / transform.length / 64 <= transform.length;
+    if (any_split ? transform.length < 64 : !may_gain) continue;
     for (const Split& split : splits_of(transform, setting.on_files())) {
       const auto changed = std::make_shared<Setting>(split_setting(setting, job, split));
       const Job rewritten = split_job(job, split);
@@ -150,7 +152,7 @@ double bytes_moved(const Schedule& schedule) {
 }
 
 /// The rates are rough, and bytes are certain. So a candidate that moves more than the leanest of those that
-/// can keep all lanes busy must promise to be that much faster.
+/// have tiles for all lanes, and more than one, must promise to be that much faster.
 void handicap_by_bytes(std::vector<Candidate>& list, Index lanes) {
   double least = HUGE_VAL;
   for (const Candidate& candidate : list) {
@@ -171,7 +173,9 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
   add_fusings(list, job, blocked ? std::vector<Fusing>{{{job.transformed_axes()}}} : fusings(job), setting);
   // The work on one tile of another pass has had its rewrites.
   if (setting.window.empty()) {
-    for (const Job& blocks : in_blocks(job)) {
+    // Halos would be most of a tiny array.
+    const bool may_gain = any_split || job.input_array().bytes() >= 64 * KiB;
+    for (const Job& blocks : may_gain ? in_blocks(job) : std::vector<Job>()) {
       const bool hoists = std::ranges::any_of(job.arrays, &Array::constant);
       add_fusings(list, blocks, {{.groups = {job.transformed_axes()}, .hoists = hoists}}, setting);
     }
@@ -183,7 +187,8 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
     }
     add_splits(list, job, setting, any_split);
   }
-  if (!setting.on_card) handicap_by_bytes(list, Index{engine.tuning.lanes} * setting.ranks);
+  if (!setting.on_card)
+    handicap_by_bytes(list, std::max<Index>(2, Index{engine.tuning.lanes} * setting.ranks));
   const bool any_guarded =
       std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.guards_inputs; });
   for (Candidate& candidate : list) candidate.schedule.guards_inputs = any_guarded;
