@@ -109,7 +109,7 @@ struct FileResult {
   PowerSpectrum spectrum{};  ///< Filled by FileSpectrum.
   Index clipped = 0;  ///< Values beyond the range of an integer `output_type`, in the tiles of this run.
   std::vector<Kind> kinds{};  ///< Of a FileTransform, along each of `axes`.
-  Peak peak{};        ///< Filled by FileCorrelation.
+  Peak peak{};                ///< Filled by FileCorrelation.
 };
 
 /// Runs an operation from file to file, through disk if the data exceeds `Options::host_memory`. The
