@@ -25,23 +25,19 @@ struct Terms {
   bool uses_card = true;  ///< For homes.
 };
 
-Tuning buffer_tuning(const Setting& setting, const EngineModel& engine, const Terms& terms, Index bytes) {
-  const bool on_disk = terms.on_disk;
-  // What the card cannot take at once comes in two tiles at least, so that reading overlaps its work.
-  const Index overlapping = std::max(terms.device, bytes * 2 / 3);
+Tuning buffer_tuning(const Setting& setting, const EngineModel& engine, bool on_disk) {
   const bool files = setting.on_files();
   // Between arrays, a tile that stays in the CPU's cache until it is sent is the fastest.
   const Index between_arrays = engine.has_card ? 16 * MiB : 2 * MiB;
   const int threads = engine.has_card ? 1 : engine.tuning.lanes;
-  return {
-      .lanes = buffer_lanes,
-      .small_tile = std::min(setting.ranks > 1 ? MiB : 32 * MiB, engine.has_card ? overlapping : unlimited),
-      // A run in the scratch file is where two passes' tiles meet, so both need to be large.
-      .good_tile = files ? (on_disk ? 128 : 32) * MiB : between_arrays,
-      .good_run = files ? (on_disk ? MiB : 256 * KiB) : 8 * KiB,
-      .poor_run = files ? 4 * KiB : 0,
-      .good_tiles = 8,
-      .units_per_tile = threads > 1 ? 2 * threads : 1};
+  return {.lanes = buffer_lanes,
+          .small_tile = setting.ranks > 1 ? MiB : 32 * MiB,
+          // A run in the scratch file is where two passes' tiles meet, so both need to be large.
+          .good_tile = files ? (on_disk ? 128 : 32) * MiB : between_arrays,
+          .good_run = files ? (on_disk ? MiB : 256 * KiB) : 8 * KiB,
+          .poor_run = files ? 4 * KiB : 0,
+          .good_tiles = 8,
+          .units_per_tile = threads > 1 ? 2 * threads : 1};
 }
 
 bool is_beyond_engine(const Schedule& schedule, const Pass& pass, const Port& port, const Setting& setting) {
@@ -193,10 +189,8 @@ class Planner {
       inner = planner.plan_tile(trial, trial.tile, terms);
       return Footprint{buffers, inner ? inner->arena_bytes : unlimited};
     };
-    if (!fit_tile(
-            pass,
-            {budget, buffer_tuning(setting_, engine_, terms, pass.job.arrays[pass.ports[0].array].bytes()),
-             footprint, largest_share(pass.shares), grain_of(schedule, pass, setting_)})) {
+    if (!fit_tile(pass, {budget, buffer_tuning(setting_, engine_, terms.on_disk), footprint,
+                         largest_share(pass.shares), grain_of(schedule, pass, setting_)})) {
       return false;
     }
     pass.inner = std::make_shared<Schedule>(std::move(inner).value());

@@ -128,7 +128,14 @@ bool Schedule::crawls() const {
 std::vector<PassReport> Schedule::report() const {
   std::vector<PassReport> reports;
   for (const Pass& pass : passes) {
-    if (!pass.is_constant()) reports.push_back(report_of(*this, pass));
+    if (pass.is_constant()) continue;
+    PassReport& report = reports.emplace_back(report_of(*this, pass));
+    // If one buffer takes it all, the tiles that tell of the device budget are the engine's.
+    if (report.tiles == 1 && pass.inner && pass.inner->passes.size() == 1 && !resumable && !split) {
+      const PassReport inner = report_of(*pass.inner, pass.inner->passes[0]);
+      report.tiles = inner.tiles;
+      report.tile = inner.tile;
+    }
   }
   return reports;
 }
