@@ -155,6 +155,7 @@ class FftwAdvection {
       return tiles;
     };
     std::vector<std::jthread> workers;
+    workers.reserve(threads_);
     for (int thread = 0; thread < threads_; ++thread) {
       workers.emplace_back([&, thread] {
         for (Index at = n_ * thread / threads_; at < n_ * (thread + 1) / threads_; ++at)

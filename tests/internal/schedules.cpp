@@ -105,7 +105,7 @@ Schedule plan_files(const Job& job, Index host_memory, const Shape& grain = {}) 
 TEST_CASE("Schedules on arrays cover each element once, within the budget") {
   RandomJobs jobs(1);
   for (const EngineModel& model : models()) {
-    for (int trial = 0; trial < 300; ++trial) {
+    for (int trial = 0; trial < trials(300); ++trial) {
       CAPTURE(trial, model.backend);
       const Call call = jobs.call();
       const Index budget = smallest_device_budget(call, model) << jobs.between(0, 9);
@@ -124,7 +124,7 @@ TEST_CASE(
     "sources") {
   RandomJobs jobs(2);
   for (const EngineModel& model : models()) {
-    for (int trial = 0; trial < 100; ++trial) {
+    for (int trial = 0; trial < trials(100); ++trial) {
       CAPTURE(trial, model.backend);
       const Job job = jobs.call().job;
       Shape grain;
@@ -237,7 +237,7 @@ TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
   like_gpu.tuning = {.lanes = 2, .good_tile = KiB, .good_tiles = 8};
   like_gpu.rates = {.read = {1e3, 1e-3}, .write = {1e3, 2e-3}, .step_bytes_per_second = 1e4};
   int partly_on_card = 0;
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int trial = 0; trial < trials(200); ++trial) {
     CAPTURE(trial);
     const Call call = jobs.call();
     const Job& job = call.job;

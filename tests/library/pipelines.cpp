@@ -48,6 +48,8 @@ void check_random_pipeline(Backend backend, int seed) {
 
   std::vector<Input> from;
   std::vector<Output> to;
+  from.reserve(inputs.size());
+  to.reserve(outputs.size());
   for (const Array& array : inputs) from.emplace_back(array.data());
   for (const Array& array : outputs) to.emplace_back(array.data());
   plan.execute(from, to);

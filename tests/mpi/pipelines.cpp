@@ -51,6 +51,8 @@ ENGINE_TEST("Random pipelines give each rank its part of a plain evaluation", ""
 
     std::vector<Input> from;
     std::vector<Output> to;
+    from.reserve(inputs.size());
+    to.reserve(outputs.size());
     for (const Array& array : inputs) from.emplace_back(array.data());
     for (const Array& array : outputs) to.emplace_back(array.data());
     plan.execute(from, to);

@@ -38,7 +38,7 @@ inline bool is_present(Backend backend, const char* test) {
 
 /// Each cuFFT plan takes long to make, so the GPU gets fewer random cases.
 inline int random_cases(Backend backend, int on_cpu) {
-  return backend == Backend::cuda ? on_cpu / 10 : on_cpu;
+  return backend == Backend::cuda ? on_cpu / 10 : trials(on_cpu);
 }
 
 /// The smallest device budget for what `estimator(options)` plans, as the library's refusal names it.
