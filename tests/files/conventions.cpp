@@ -69,6 +69,8 @@ TEST_CASE_METHOD(Folder, "An attribute whose type has no bits is not a number", 
 }
 
 TEST_CASE_METHOD(Folder, "A child that is forked during a job can read files", "[conventions]") {
+  // The child may inherit a sanitizer's own locks while the other thread holds them.
+  if (sanitized) return;
   save("in.h5", numbers({6, 7}), H5T_NATIVE_FLOAT, chunked({2, 3}, gzip));
   const FileJob job{.input = "in.h5", .dry_run = true};
   const Options options{.backend = Backend::cpu, .threads = 1};
