@@ -5,6 +5,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
 # These two find the library's faults without instrumenting the tests. The thread sanitizer must see every atomic.
 if(BIGFFT_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fno-sanitize=address,undefined>")
+  add_compile_definitions(BIGFFT_SANITIZED)
 endif()
 
 # A test program with a main() of its own still links this: the linker then leaves main.cpp out.

@@ -69,7 +69,7 @@ TEST_CASE_METHOD(Folder, "An attribute whose type has no bits is not a number", 
 }
 
 TEST_CASE_METHOD(Folder, "A child that is forked during a job can read files", "[conventions]") {
-  // The child may inherit a sanitizer's own locks while the other thread holds them.
+  // A sanitizer's allocator is not safe to fork: the child would wait for a lock that the other thread held.
   if (sanitized) return;
   save("in.h5", numbers({6, 7}), H5T_NATIVE_FLOAT, chunked({2, 3}, gzip));
   const FileJob job{.input = "in.h5", .dry_run = true};
