@@ -46,17 +46,21 @@ struct Share {
   Block output;
 };
 
+Share share_of(const mpi::Plan& plan, const Problem& problem) {
+  return {plan.input_box(),
+          plan.output_box(),
+          {},
+          Block(plan.input_box().size() * size_of(problem.type), Place::pageable),
+          Block(plan.output_box().size() * size_of(problem.output_type()), Place::pageable)};
+}
+
 void time_and_check(Measurement& result, MPI_Comm ranks, const Problem& problem, const Share& share,
-                    int repeats, const std::function<void()>& run, int batch = 1) {
+                    int repeats, const std::function<void()>& run) {
   const Separable field(problem.shape, problem.type);
   field.fill(share.input.data(), problem.type, share.input_box);
   share.output.wipe(share.output.bytes());
   run();
-  const auto run_batch = [&] {
-    for (int i = 0; i < batch; ++i) run();
-  };
-  for (int repeat = 0; repeat < repeats; ++repeat)
-    result.samples.push_back(seconds_on(ranks, run_batch) / batch);
+  for (int repeat = 0; repeat < repeats; ++repeat) result.samples.push_back(seconds_on(ranks, run));
   const double error = field.spectrum({}, 128).error(share.output.data(), problem.output_type(),
                                                      share.output_box, share.output_strides);
   result.error = error >= 0 ? error : INFINITY;
@@ -72,7 +76,7 @@ std::vector<Index> from_each(MPI_Comm ranks, Index value) {
 }
 
 Row ours(const Settings& settings, MPI_Comm ranks, const Problem& problem, const Options& options,
-         const mpi::Layout& layout, int batch = 1) {
+         const mpi::Layout& layout) {
   const Options shared = mpi::share_node(ranks, options);
   // A tiny transform loads what an idle rank holds: code, MPI's buffers and CUDA's context.
   Context idle_context(shared);
@@ -86,14 +90,9 @@ Row ours(const Settings& settings, MPI_Comm ranks, const Problem& problem, const
   Context context(shared);
   std::optional<mpi::Plan> plan;
   row.ours.planning_seconds = seconds_on(ranks, [&] { plan.emplace(context, ranks, problem, layout); });
-  const Share share{plan->input_box(),
-                    plan->output_box(),
-                    {},
-                    Block(plan->input_box().size() * size_of(problem.type), Place::pageable),
-                    Block(plan->output_box().size() * size_of(problem.output_type()), Place::pageable)};
-  time_and_check(
-      row.ours, ranks, problem, share, settings.repeats,
-      [&] { row.ours.report = plan->execute(share.input.data(), share.output.data()); }, batch);
+  const Share share = share_of(*plan, problem);
+  time_and_check(row.ours, ranks, problem, share, settings.repeats,
+                 [&] { row.ours.report = plan->execute(share.input.data(), share.output.data()); });
 
   const auto peaks = from_each(ranks, watch.peak() - idle_bytes);
   const auto shares = from_each(ranks, std::max(share.input.bytes(), share.output.bytes()));
@@ -177,10 +176,14 @@ Row between_pencils(const Settings& settings) {
 
 /// What a solver pays at each time step.
 Row small_grid(const Settings& settings) {
-  const int batch = settings.size < Settings::full_size ? 20 : 500;
   const Index n = std::min<Index>(64, settings.size / 4);
   const Problem problem{.shape = {n, n, n}, .type = Type::float64};
-  Row row = ours(settings, MPI_COMM_WORLD, problem, one_core, {}, batch);
+  Row row{{.name = "bigfft"}};
+  Context context(one_core);
+  std::optional<mpi::Plan> ours;
+  row.ours.planning_seconds =
+      seconds_on(MPI_COMM_WORLD, [&] { ours.emplace(context, MPI_COMM_WORLD, problem); });
+  const Share own = share_of(*ours, problem);
 
   std::ptrdiff_t planes = 0;
   std::ptrdiff_t first = 0;
@@ -202,17 +205,27 @@ Row small_grid(const Settings& settings) {
     fftw_set_timelimit(FFTW_NO_TIMELIMIT);
     fftw_forget_wisdom();
   });
-  // FFTW-MPI needs padded rows even out of place. They are filled in the run that is not timed.
-  bool filled = false;
-  time_and_check(
-      baseline, MPI_COMM_WORLD, problem, share, settings.repeats,
-      [&] {
-        for (Index line = 0; !filled && line < planes * n; ++line)
-          std::copy_n(static_cast<const double*>(share.input.data()) + line * n, n, rows + line * 2 * half);
-        filled = true;
-        fftw_execute(plan);
-      },
-      batch);
+  const auto run_ours = [&] { row.ours.report = ours->execute(own.input.data(), own.output.data()); };
+  time_and_check(row.ours, MPI_COMM_WORLD, problem, own, 0, run_ours);
+  time_and_check(baseline, MPI_COMM_WORLD, problem, share, 0, [&] {
+    // FFTW-MPI needs padded rows even out of place.
+    for (Index line = 0; line < planes * n; ++line)
+      std::copy_n(static_cast<const double*>(share.input.data()) + line * n, n, rows + line * 2 * half);
+    fftw_execute(plan);
+  });
+  // The two take turns, as the time between two cores changes whenever a virtual machine's are moved.
+  const int batch = settings.size < Settings::full_size ? 2 : 50;
+  const auto sample = [&](const std::function<void()>& run) {
+    return seconds_on(MPI_COMM_WORLD,
+                      [&] {
+                        for (int i = 0; i < batch; ++i) run();
+                      }) /
+           batch;
+  };
+  for (int turn = 0; turn < 10 * settings.repeats; ++turn) {
+    row.ours.samples.push_back(sample(run_ours));
+    baseline.samples.push_back(sample([&] { fftw_execute(plan); }));
+  }
   fftw_destroy_plan(plan);
   row.target = 1.2;
   row.note = fftw_planning_note(baseline, settings);

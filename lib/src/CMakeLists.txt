@@ -60,9 +60,16 @@ if(BIGFFT_FFTW)
     engines/cpu/lane_layout.cpp
     engines/cpu/line_transform.cpp
     engines/cpu/pointwise.cpp
-    engines/cpu/short_lines.cpp
     engines/cpu/trig_transform.cpp)
   target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_sources(bigfft_internal PRIVATE engines/cpu/batch_kernel.cpp engines/cpu/batched_lines.cpp)
+    # Without contraction a line gets the same bits whichever way its batch is loaded.
+    set_source_files_properties(engines/cpu/batch_kernel.cpp PROPERTIES
+      COMPILE_OPTIONS "-O2;-mavx2;-mfma;-ffp-contract=off" SKIP_UNITY_BUILD_INCLUSION ON)
+  else()
+    target_sources(bigfft_internal PRIVATE engines/cpu/no_batched_lines.cpp)
+  endif()
 else()
   target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
 endif()

@@ -14,6 +14,7 @@ extern "C" int omp_get_num_procs();
 namespace bigfft::test {
 namespace {
 
+/// A length with a prime factor above 7 goes to FFTW.
 bool sums_ones(Index length) {
   std::vector<std::complex<double>> values(length, 1);
   Context({.backend = Backend::cpu, .threads = 1})
@@ -65,12 +66,12 @@ TEST_CASE("Threads make and destroy plans beside an FFTW that has no lock") {
   REQUIRE(fftw_init_threads() != 0);
   std::atomic<int> wrong = 0;
 #pragma omp parallel for num_threads(4)
-  for (int i = 0; i < 8000; ++i) wrong += sums_ones(i % 2 == 0 ? 1009 : 360) ? 0 : 1;
+  for (int i = 0; i < 8000; ++i) wrong += sums_ones(i % 2 == 0 ? 1009 : 396) ? 0 : 1;
   CHECK(wrong == 0);
 }
 
 TEST_CASE("A child can plan although another thread was planning at the fork") {
-  REQUIRE(sums_ones(4));
+  REQUIRE(sums_ones(11));
   std::atomic<bool> done = false;
   std::thread planner([&] {
     for (Index length = 1000; !done; ++length) sums_ones(length);
@@ -80,7 +81,7 @@ TEST_CASE("A child can plan although another thread was planning at the fork") {
     const pid_t child = fork();
     if (child == 0) {
       alarm(60);
-      _exit(sums_ones(12) ? 0 : 1);
+      _exit(sums_ones(13) ? 0 : 1);
     }
     waitpid(child, &failures, 0);
   }

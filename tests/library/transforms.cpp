@@ -136,6 +136,42 @@ ENGINE_TEST("Any length works: one, two, odd, prime", "[transforms]") {
   }
 }
 
+TEST_CASE("Short lines are right for each mix of factors, and for any number of neighbours",
+          "[cpu][transforms]") {
+  if (!is_present(Backend::cpu, "short lines")) return;
+  Context context({.backend = Backend::cpu, .threads = 1});
+  Random random(0);
+  std::vector<Index> lengths{64, 90, 98, 125, 128, 210, 243, 256, 512, 1024, 2048};
+  for (Index length = 1; length <= 50; ++length) lengths.push_back(length);
+  for (const Index length : lengths) {
+    for (const Type type : all_types) {
+      for (const int axis : {0, 1}) {
+        Problem problem{.shape = {length, length},
+                        .type = type,
+                        .axes = {axis},
+                        .direction = random.pick({Direction::forward, Direction::inverse})};
+        problem.shape[1 - axis] = length > 256 ? 1 : random.between(1, 19);
+        if (random.one_in(3)) (problem.resize_from = problem.shape)[axis] = random.between(1, 2 * length);
+        Trial(problem).check(context.plan(problem));
+      }
+    }
+  }
+}
+
+TEST_CASE("On the CPU the budget and the threads change no bit of a transform", "[cpu][transforms]") {
+  if (!is_present(Backend::cpu, "same bits")) return;
+  for (const Type type : all_types) {
+    const Problem problem{.shape = {20, 64, 36}, .type = type, .norm = Norm::ortho};
+    const Tensor values = Random(0).tensor(problem.shape, type);
+    const auto under = [&](Index budget, int threads) {
+      Context context({.backend = Backend::cpu, .threads = threads, .device_memory = budget});
+      return run_apart(context.plan(problem), problem, values, {});
+    };
+    const bool same = under(16 * MiB, 1) == under(200 * KiB, 2);
+    CHECK(same);
+  }
+}
+
 ENGINE_TEST("The last axis listed is the one that is halved", "[transforms]") {
   Context context({.backend = backend, .device_memory = 32 * KiB});
   for (const auto& axes : std::vector<std::vector<int>>{{0}, {2}, {3, 0}, {0, 2}, {2, 1, 0}, {-1, 0, 2}}) {

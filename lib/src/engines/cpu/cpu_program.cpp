@@ -5,21 +5,28 @@
 #include "engines/cpu/lane_layout.hpp"
 #include "engines/cpu/line_transform.hpp"
 #include "engines/cpu/pointwise.hpp"
-#include "engines/cpu/short_lines.hpp"
 #include "geometry/copy.hpp"
 #include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
 namespace {
 
+/// Such an array is still in the cache when the next pass, or the caller, comes for it.
+bool stays_in_cache(const Array& array) { return array.bytes() <= 3 * MiB; }
+
 /// The one piece that holds all of a tile, if a step can take its rows or lines from there without a copy.
-const View* contiguous_piece(const Pieces& pieces, const Step& step, const View& tile) {
-  const Type type = tile.type;
-  if (pieces.size() != 1 || pieces[0].type != type || pieces[0].box != tile.box) return nullptr;
-  const auto* transform = step.as<Transform>();
-  const Index stride = transform != nullptr ? pieces[0].strides[transform->axis] : pieces[0].strides.back();
+/// Lines that are not contiguous would wait for memory at each value, unless they are `cached`.
+const View* direct_piece(const Pieces& pieces, const Step& step, const View& tile, bool cached) {
+  if (pieces.size() != 1 || pieces[0].type != tile.type || pieces[0].box != tile.box) return nullptr;
+  const auto is_contiguous = [&](Index stride) { return stride == size_of(tile.type); };
+  const Shape& strides = pieces[0].strides;
   const auto* map = step.as<Map>();
-  return stride == size_of(type) && (map == nullptr || !map->in_place) ? pieces.data() : nullptr;
+  const auto* transform = step.as<Transform>();
+  const bool direct =
+      transform != nullptr
+          ? is_contiguous(strides[transform->axis]) || (cached && is_contiguous(strides.back()))
+          : is_contiguous(strides.back()) && (map == nullptr || !map->in_place);
+  return direct ? pieces.data() : nullptr;
 }
 
 /// Whether writing a line of `to` can harm no other line of `from`.
@@ -42,13 +49,9 @@ class CpuProgram : public Program {
     for (int port = 0; port < std::ssize(pass.ports); ++port) port_of_[pass.ports[port].array] = port;
     for (const Step& step : job_.steps) {
       std::optional<LineTransform>& lines = lines_.emplace_back();
-      std::unique_ptr<ShortLines>& at_once = short_lines_.emplace_back();
       const auto* transform = step.as<Transform>();
       if (transform == nullptr) continue;
       lines.emplace(*transform, job_.arrays[step.inputs[0]].type, pass.shape_in(step.inputs[0], pass.tile));
-      // In a larger tile, lines that are far apart would miss the cache.
-      if (ShortLines::suits(*transform) && layout_.bytes() <= 2 * MiB)
-        at_once = std::make_unique<ShortLines>(*transform);
     }
   }
 
@@ -73,8 +76,9 @@ class CpuProgram : public Program {
       if (index < layout_.last_read()) continue;
       for (const int array : flight.unwritten) {
         for (const View& piece : tile.ports[port_of_[array]])
-          copy(flight.views[array].part(piece.box), piece,
-               pass_.tile == pass_.domain ? Cache::keep : Cache::bypass);
+          copy(
+              flight.views[array].part(piece.box), piece,
+              stays_in_cache(job_.arrays[array]) || pass_.tile == pass_.domain ? Cache::keep : Cache::bypass);
       }
       flight.unwritten.clear();
       spent.write += clock.lap() / pass_.lanes;
@@ -108,7 +112,7 @@ class CpuProgram : public Program {
       if (view.data != nullptr) continue;
       const Pieces& pieces = flight.tile.ports[port_of_[array]];
       view = buffer_for(flight, array);
-      if (const View* direct = contiguous_piece(pieces, step, view)) {
+      if (const View* direct = direct_piece(pieces, step, view, stays_in_cache(job_.arrays[array]))) {
         view = *direct;
         continue;
       }
@@ -124,7 +128,8 @@ class CpuProgram : public Program {
       const View* direct = nullptr;
       if (port_of_[array] >= 0 && transform != nullptr && index >= layout_.last_read() &&
           last_uses_[array] < 0)
-        direct = contiguous_piece(flight.tile.ports[port_of_[array]], step, flight.views[array]);
+        direct = direct_piece(flight.tile.ports[port_of_[array]], step, flight.views[array],
+                              stays_in_cache(job_.arrays[array]));
       if (direct != nullptr && spares_other_lines(flight.views[step.inputs[0]], *direct, transform->axis)) {
         flight.views[array] = *direct;
         continue;
@@ -139,7 +144,6 @@ class CpuProgram : public Program {
     // A formula ignores the operands that it does not have.
     const std::vector<int>& operands = step.inputs.empty() ? step.outputs : step.inputs;
     const View& first = views[operands[0]];
-    if (short_lines_[index] && short_lines_[index]->run(first, views[step.outputs[0]])) return;
     if (const std::optional<LineTransform>& lines = lines_[index]) {
       lines->run(pass_.transform_in(step, flight.tile.box), first, views[step.outputs[0]],
                  flight.memory + layout_.line_offset());
@@ -162,7 +166,6 @@ class CpuProgram : public Program {
   std::vector<int> last_uses_;
   std::vector<int> port_of_;
   std::vector<std::optional<LineTransform>> lines_;  ///< For each step.
-  std::vector<std::unique_ptr<ShortLines>> short_lines_;
   std::byte* memory_ = nullptr;
   std::span<double> sums_;
 };

@@ -63,12 +63,6 @@ struct Fftw {
 
   /// One contiguous line, out of place, with its input destroyed.
   static std::shared_ptr<void> plan(Index length, bool real, Direction direction) {
-    return plan({length, 1, 1}, {}, real, direction, false);
-  }
-
-  /// With `loops` over lines, a forward transform leaves its input as it is, unless it is in place.
-  static std::shared_ptr<void> plan(fftw_iodim64 line, const std::vector<fftw_iodim64>& loops, bool real,
-                                    Direction direction, bool in_place) {
     std::unique_lock lock(planner_mutex());
     // FFTW's own lock also covers a host program that plans while we do.
     static std::once_flag once;
@@ -79,19 +73,18 @@ struct Fftw {
     if (host_threads > 1) Calls::set_threads(1);
     // Measured plans would differ from run to run, and so would the last bits of a resumed result. An
     // estimate looks at nothing but the arrays' alignment.
-    const unsigned flags = FFTW_ESTIMATE | (loops.empty() && !in_place ? FFTW_DESTROY_INPUT : 0);
-    const auto count = static_cast<int>(loops.size());
+    const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
+    const fftw_iodim64 line{length, 1, 1};
     alignas(64) Complex in{};
     alignas(64) Complex out{};
     const bool forward = direction == Direction::forward;
     const int sign = forward ? FFTW_FORWARD : FFTW_BACKWARD;
-    Plan made =
-        !real ? Calls::plan_complex(1, &line, count, loops.data(), &in, in_place ? &in : &out, sign, flags)
-        : forward ? Calls::plan_from_real(1, &line, count, loops.data(), in, &out, flags)
-                  : Calls::plan_to_real(1, &line, count, loops.data(), &in, out, flags);
+    Plan made = !real     ? Calls::plan_complex(1, &line, 0, nullptr, &in, &out, sign, flags)
+                : forward ? Calls::plan_from_real(1, &line, 0, nullptr, in, &out, flags)
+                          : Calls::plan_to_real(1, &line, 0, nullptr, &in, out, flags);
     if (host_threads > 1) Calls::set_threads(host_threads);
     lock.unlock();
-    if (made == nullptr) throw Error(fmt::format("FFTW cannot plan a transform of length {}", line.n));
+    if (made == nullptr) throw Error(fmt::format("FFTW cannot plan a transform of length {}", length));
     return {made, destroy};
   }
 

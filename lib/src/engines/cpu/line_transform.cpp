@@ -99,13 +99,12 @@ LineTransform::LineTransform(const Transform& step, Type type, const Shape& tile
     : step_(step),
       block_(block_lines(step, type, tile)),
       pitch_(line_pitch(step, type)),
-      plan_(with_precision(type,
-                           [&](auto real) {
-                             return step.is_dft()
-                                        ? Fftw<decltype(real)>::plan(step.length, step.real, step.direction)
-                                        : nullptr;
-                           })),
-      trig_(step.is_dft() ? nullptr : make_trig_transform(step, type, tile)) {}
+      batched_(make_batched_lines(step, type)),
+      trig_(step.is_dft() ? nullptr : make_trig_transform(step, type, tile)) {
+  if (batched_ || trig_) return;
+  plan_ = with_precision(
+      type, [&]<class Real>(Real) { return Fftw<Real>::plan(step.length, step.real, step.direction); });
+}
 
 Index LineTransform::buffer_bytes(const Transform& step, Type type, const Shape& tile) {
   if (!step.is_dft()) return trig_buffer_bytes(step, type, tile);
@@ -152,6 +151,7 @@ void LineTransform::run_as(const Transform& maps, const View& from, const View& 
 }
 
 void LineTransform::run(const Transform& maps, const View& from, const View& to, std::byte* buffer) const {
+  if (batched_) return batched_(maps, from, to);
   if (trig_) return trig_(from, to, buffer);
   with_precision(from.type, [&]<class Real>(Real) {
     using Complex = std::complex<Real>;

@@ -2,14 +2,16 @@
 
 #include <memory>
 
+#include "engines/cpu/batched_lines.hpp"
 #include "engines/cpu/trig_transform.hpp"
 #include "geometry/view.hpp"
 #include "job/job.hpp"
 
 namespace bigfft::detail {
 
-/// One Transform on the CPU. It gathers a few neighbouring lines into a buffer that stays in cache, where
-/// FFTW sees each one contiguous and out of place: its fastest case, and one that needs no measuring.
+/// One Transform on the CPU. Unless its lines go in batches, it gathers a few neighbours into a buffer that
+/// stays in cache, where FFTW sees each one contiguous and out of place: its fastest case, and one that needs
+/// no measuring.
 class LineTransform {
  public:
   /// `type` and `tile` are those of the largest view that it will get.
@@ -30,8 +32,10 @@ class LineTransform {
   Transform step_;
   Index block_;  ///< Lines gathered at once.
   Index pitch_;
+  // It has one of these three.
+  BatchedLines batched_;
+  TrigTransform trig_;
   std::shared_ptr<void> plan_;
-  TrigTransform trig_;  ///< In place of a plan, if it is no DFT.
 };
 
 }  // namespace bigfft::detail

@@ -1,0 +1,7 @@
+#include "engines/cpu/batched_lines.hpp"
+
+namespace bigfft::detail {
+
+BatchedLines make_batched_lines(const Transform& /*step*/, Type /*type*/) { return {}; }
+
+}  // namespace bigfft::detail
