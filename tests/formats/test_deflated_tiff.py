@@ -2,6 +2,7 @@
 
 import os
 import signal
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +65,37 @@ def test_only_the_compression_differs(shape, options):
     assert compression() == DEFLATE and seen[0] == seen[1]
 
 
+def strips_of(x):
+    tifffile.imwrite("in.tif", x, compression="zlib")
+    run(*JOB, "--axes", -1, "--out-type", "uint8")
+    assert_reads("out.tif", x)
+    data = Path("out.tif").read_bytes()
+    with tifffile.TiffFile("out.tif") as file:
+        places = [
+            place for page in file.pages for place in zip(page.dataoffsets, page.databytecounts, strict=True)
+        ]
+    strips = [data[offset : offset + size] for offset, size in places]
+    assert b"".join(map(zlib.decompress, strips)) == x.tobytes()
+    return strips
+
+
+@pytest.mark.parametrize("width", [201, 202, 203, 204])
+@pytest.mark.parametrize("decay", [0.96, 0.98, 0.99])
+def test_noise_is_packed_close_to_its_entropy_without_matches(width, decay):
+    chances = decay ** np.arange(256)
+    chances /= chances.sum()
+    x = np.random.default_rng(width).choice(256, (40, 255, width), p=chances).astype("u1")
+    strips = strips_of(x)
+    # The last block, with codes of its own, none of which are for lengths.
+    assert {strip[2] for strip in strips} == {0b101}
+    assert sum(map(len, strips)) < 1.08 * x.size * -(chances @ np.log2(chances)) / 8
+
+
+def test_repeated_rows_are_packed_with_matches():
+    x = np.tile(np.random.default_rng(0).integers(0, 128, 200, "u1"), (40, 255, 1))
+    assert sum(map(len, strips_of(x))) < 0.05 * x.size
+
+
 def test_rows_too_long_for_a_strip_stay_plain():
     x = values((2, 2**18 + 1), "u1")
     tifffile.imwrite("in.tif", x, compression="zlib")
@@ -82,8 +114,8 @@ def test_a_fault_while_packing_leaves_the_old_output_and_resumes(fault, status):
     whole = Path("out.tif").read_bytes()
     assert np.array_equal(tifffile.imread("out.tif"), x)
     Path("out.tif").write_bytes(b"old")
-    # Saves go by the clock, so only the calls of a run that just packs can be counted: two syncs, the
-    # header, a strip and a directory for each page, a sync and the rename. Each of the last four is hit.
+    # Saves go by the clock, so only the calls of a run that just packs can be counted: the header, a strip
+    # and a directory for each page, three syncs and the rename. Each of the last four is hit.
     run(*job, status=status, **with_fault(fault, os.path.getsize("calls") - pages))
     for at in range(2 * pages + 2, 2 * pages + 6):
         run(*job, status=status, **with_fault(fault, at))

@@ -241,13 +241,16 @@ void RunFiles::settle() {
 void RunFiles::sync_output(const std::function<void()>& tick) {
   settle();
   if (output_bytes_ == 0) return;
+  // Other ranks see only what is synced. A lone one finishes the output while the disk catches up.
+  const bool alone = team_.size() == 1;
   team_.together([&] {
     if (destination_) destination_->require_own_files();
-    sync();
+    if (!alone) sync();
   });
   team_.together([&] {
-    output_file_->reopen();
+    if (!alone) output_file_->reopen();
     output_store_->finish(team_.rank(), team_.size(), tick);
+    if (alone) sync();
   });
 }
 

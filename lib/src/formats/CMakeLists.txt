@@ -32,6 +32,7 @@ add_library(bigfft_formats STATIC
   npy/output.cpp
   raw/input.cpp
   tiff/description.cpp
+  tiff/literal_block.cpp
   tiff/output.cpp
   tiff/recognise.cpp
   tiff/strips.cpp

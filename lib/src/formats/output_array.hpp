@@ -75,7 +75,7 @@ class OutputStore : public Store {
   Pieces read(const View& buffer) override;
   /// Makes durable what has been written, other than to the site's file.
   virtual void sync() {}
-  /// Does this rank's part of what needs all the values, once all ranks have written and synced them. It can
+  /// Does this rank's part of what needs all the values, once it can see what all ranks have written. It can
   /// be run again. Calls `tick` now and then, which may throw.
   virtual void finish(int /*rank*/, int /*ranks*/, const std::function<void()>& /*tick*/) {}
   /// The values that this store has had to clip.

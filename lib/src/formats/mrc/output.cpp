@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include <bigfft/errors.hpp>
 
@@ -89,29 +88,33 @@ struct Statistics {
 /// Sums side by side, so that no addition waits for the last; and about the first value, so that a large mean
 /// does not cancel the variance.
 Statistics statistics_of(std::span<const float> values) {
-  constexpr std::size_t ways = 8;
+  using Floats [[gnu::vector_size(16)]] = float;
+  using Doubles [[gnu::vector_size(16)]] = double;
   const float first = values[0];
-  std::array<double, ways> sums{}, squares{};
-  std::array<float, ways> lowest{}, highest{};
-  lowest.fill(first);
-  highest.fill(first);
-  const auto add = [&](std::size_t way, float value) {
-    const double offset = double{value} - first;
-    sums[way] += offset;
-    squares[way] += offset * offset;
-    lowest[way] = value < lowest[way] ? value : lowest[way];
-    highest[way] = value > highest[way] ? value : highest[way];
+  const Floats firsts = first + Floats{};
+  Floats lowest = firsts;
+  Floats highest = firsts;
+  std::array<Doubles, 2> sums{};
+  std::array<Doubles, 2> squares{};
+  const auto add = [&](const Floats four) {
+    lowest = four < lowest ? four : lowest;
+    highest = four > highest ? four : highest;
+    const std::array offsets{Doubles{four[0], four[1]} - double{first},
+                             Doubles{four[2], four[3]} - double{first}};
+    sums = {sums[0] + offsets[0], sums[1] + offsets[1]};
+    squares = {squares[0] + offsets[0] * offsets[0], squares[1] + offsets[1] * offsets[1]};
   };
   std::size_t i = 0;
-  for (; i + ways <= values.size(); i += ways) {
-    for (std::size_t way = 0; way < ways; ++way) add(way, values[i + way]);
-  }
-  for (; i < values.size(); ++i) add(0, values[i]);
+  for (; i + 4 <= values.size(); i += 4) add(Floats{values[i], values[i + 1], values[i + 2], values[i + 3]});
+  for (; i < values.size(); ++i) add(Floats{values[i], first, first, first});
+  const auto total = [](const std::array<Doubles, 2>& parts) {
+    return parts[0][0] + parts[0][1] + parts[1][0] + parts[1][1];
+  };
   const auto count = static_cast<double>(values.size());
-  const double sum = std::accumulate(sums.begin(), sums.end(), 0.0);
-  return {count, first + sum / count,
-          std::accumulate(squares.begin(), squares.end(), 0.0) - sum * sum / count, std::ranges::min(lowest),
-          std::ranges::max(highest)};
+  const double sum = total(sums);
+  return {count, first + sum / count, total(squares) - sum * sum / count,
+          std::min({lowest[0], lowest[1], lowest[2], lowest[3]}),
+          std::max({highest[0], highest[1], highest[2], highest[3]})};
 }
 
 class MrcStore : public OutputStore {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <future>
 
-#include "support/numbers.hpp"
+#include "formats/tiff/literal_block.hpp"
 
 namespace bigfft::detail::formats::tiff {
 namespace {
@@ -26,12 +26,26 @@ class StripPacker {
 
   /// The result is valid until the next call.
   std::span<const std::byte> pack(const File& file, Place place) {
-    file.read(place.offset, std::span(values_.get(), place.bytes));
-    return {packed_.get(), libdeflate_zlib_compress(compressor_.get(), values_.get(), place.bytes,
-                                                    packed_.get(), capacity_)};
+    const std::span values(values_.get(), place.bytes);
+    file.read(place.offset, values);
+    if (place.bytes < 32 * KiB) return deflate(values);
+    const LiteralBlock literals(values);
+    // A sample tells whether matches would save more than 2%.
+    constexpr Index sampled = 16;
+    const Index with_matches =
+        sampled * std::ssize(deflate(values.subspan(values.size() / 2, values.size() / sampled)));
+    if (literals.bytes() + 8 > std::min(place.bytes, with_matches + with_matches / 50))
+      return deflate(values);
+    literals.write(packed_.get());
+    return std::span(packed_.get(), literals.bytes());
   }
 
  private:
+  std::span<const std::byte> deflate(std::span<const std::byte> values) {
+    return {packed_.get(), libdeflate_zlib_compress(compressor_.get(), values.data(), values.size(),
+                                                    packed_.get(), capacity_)};
+  }
+
   Index capacity_;
   Bytes values_;
   Bytes packed_;
