@@ -22,7 +22,7 @@ Flags = tuple[str, ...]
 def flags_of(source: Path, command: str) -> Flags:
     """The flags that change how the source is read. clang-tidy 14 is too old for CUDA's own mode."""
     compiler, *words = shlex.split(command.replace("-isystem ", "-isystem").replace("-isystem=", "-isystem"))
-    flags = [word for word in words if word.startswith(("-D", "-I", "-isystem", "-idirafter", "-std"))]
+    flags = [word for word in words if word.startswith(("-D", "-I", "-isystem", "-idirafter", "-std", "-m"))]
     if source.suffix == ".cu":
         toolkit = Path(compiler).resolve().parent.parent
         flags += ["-xc++", f"-isystem{toolkit}/include", "-include", str(ROOT / ".ci/device_code.hpp")]

@@ -109,7 +109,7 @@ std::vector<Case> array_cases(const Settings& settings, ArrayBench& arrays) {
       {"pinned", "gpu", "1024^3 complex64, pinned, 1 GiB budget",
        [=] { return rows->beside_in_core(Place::pinned, GiB, 1.15); }},
       {"pageable", "gpu", "1024^3 complex64, pageable, 1 GiB budget",
-       [=] { return rows->beside_in_core(Place::pageable, GiB, 0.45); }},
+       [=] { return rows->beside_in_core(Place::pageable, GiB, 1.15); }},
       {"budget-128m", "gpu", "1024^3 complex64, pinned, 128 MiB budget",
        [=] { return rows->small_budget(); }},
       {"budget-6g", "gpu", "1024^3 complex64, pinned, 6 GiB budget",

@@ -32,11 +32,11 @@ fail() {
 reported() { sed -n "s/^  \"$1\": \([0-9]*\).*/\1/p" report.json; }
 
 open_mpi() {
-  timeout 600 mpirun.openmpi --allow-run-as-root --host "$(IFS=, && echo "${hosts[*]}")" --bind-to none \
+  timeout -k 10 600 mpirun.openmpi --allow-run-as-root --host "$(IFS=, && echo "${hosts[*]}")" --bind-to none \
     --mca plm_rsh_agent "$here/hosts.sh" --mca plm_rsh_no_tree_spawn 1 "$@"
 }
 
-mpich() { timeout 600 mpiexec.mpich -n 4 "$@"; }
+mpich() { timeout -k 10 600 mpiexec.mpich -n 4 "$@"; }
 
 test_hosts() {
   [[ $(open_mpi hostname | sort | xargs) == "${hosts[*]}" ]] || fail "the ranks are not on four hosts"
@@ -102,7 +102,7 @@ test_slurm() {
 test_mpich() {
   ldd "$mpich_build/bin/bigfft" | grep libmpich
   # MPICH's ranks never yield their cores, so the whole suite would take long on a small machine.
-  mpich "$mpich_build/bin/bigfft-test-mpi" 'CPU: Transforms go from pencils*,CPU: A failed execution*'
+  mpich "$mpich_build/bin/bigfft-test-mpi" 'CPU: Transforms go from pencils*,CPU: A failed execution*,CPU: Messages*'
   mpich "$mpich_build/bin/bigfft" "${job[@]}" --out mpich.npy
   cmp mpich.npy whole.npy
 }

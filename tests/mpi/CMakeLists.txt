@@ -1,5 +1,7 @@
 add_executable(bigfft-test-mpi distributed.cpp failures.cpp imaging.cpp pipelines.cpp ranks.cpp)
 target_link_libraries(bigfft-test-mpi PRIVATE bigfft_catch bigfft_reference bigfft::mpi)
+# The library must see the MPI calls that ranks.cpp replaces, and MPICH's header does not export them.
+set_target_properties(bigfft-test-mpi PROPERTIES CXX_VISIBILITY_PRESET default)
 
 # Further arguments go to the launcher.
 function(add_mpi_test name ranks tags)
