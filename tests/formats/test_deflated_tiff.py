@@ -91,9 +91,27 @@ def test_noise_is_packed_close_to_its_entropy_without_matches(width, decay):
     assert sum(map(len, strips)) < 1.08 * x.size * -(chances @ np.log2(chances)) / 8
 
 
-def test_repeated_rows_are_packed_with_matches():
-    x = np.tile(np.random.default_rng(0).integers(0, 128, 200, "u1"), (40, 255, 1))
-    assert sum(map(len, strips_of(x))) < 0.05 * x.size
+def noise(*shape):
+    return np.random.default_rng(0).poisson(20, shape).astype("u1")
+
+
+def disc(radius):
+    return np.hypot(*np.ogrid[-128:128, -128:128]) < radius
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: noise(5, 256, 256) * disc(51),
+        lambda: noise(5, 256, 256) * disc(102),
+        lambda: noise(5, 256, 256) * (abs(np.arange(256) - 136) < 10)[:, None],
+        lambda: noise(5, 1, 200).repeat(255, axis=1),
+        lambda: noise(5, 64, 8192).repeat(2, axis=1),
+    ],
+)
+def test_flat_parts_and_repeated_rows_are_packed_with_matches(make):
+    strips = strips_of(make())
+    assert sum(map(len, strips)) < 1.1 * sum(len(zlib.compress(zlib.decompress(each), 1)) for each in strips)
 
 
 def test_rows_too_long_for_a_strip_stay_plain():

@@ -241,7 +241,8 @@ void RunFiles::settle() {
 void RunFiles::sync_output(const std::function<void()>& tick) {
   settle();
   if (output_bytes_ == 0) return;
-  // Other ranks see only what is synced. A lone one finishes the output while the disk catches up.
+  // Other ranks see only what is synced. A lone one finishes the output while the disk catches up: if a
+  // checkpoint relies on its values, saving that has synced them already.
   const bool alone = team_.size() == 1;
   team_.together([&] {
     if (destination_) destination_->require_own_files();

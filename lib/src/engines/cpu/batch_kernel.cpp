@@ -7,11 +7,10 @@ namespace {
 
 template <class Body>
 void with_radix(int radix, const Body& body) {
-  unrolled<8>([&](auto below) {
-    if constexpr (below + 1 != 6) {
-      if (radix == below + 1) body(std::integral_constant<int, below + 1>());
-    }
-  });
+  [&]<int... Radix>(std::integer_sequence<int, Radix...>) {
+    ((radix == Radix ? body(std::integral_constant<int, Radix>()) : void()), ...);
+  }
+  (std::integer_sequence<int, 1, 2, 3, 4, 5, 7, 8>());
 }
 
 /// Cuts each run of `span` points into Radix runs, whose transforms together make its own.
@@ -74,7 +73,8 @@ class BatchTransform {
         step_(step),
         from_real_(step.real && step.direction == Direction::forward),
         to_real_(step.real && !from_real_),
-        // Each half of a real line's spectrum comes out twice over.
+        // A real line's spectrum comes out twice over. Halving first costs a denormal its last bit, where
+        // halving last could overflow.
         factor_(splat(static_cast<Real>(from_real_ ? step.scale / 2 : step.scale))),
         buffer_(buffer) {}
 

@@ -82,6 +82,7 @@ LiteralBlock::LiteralBlock(std::span<const std::byte> values) : values_(values) 
   for (int symbol = 0; symbol < symbols; ++symbol) {
     for (int node = symbol; node != root; node = parents[node]) ++lengths_[symbol];
     bits += count(symbol) * lengths_[symbol];
+    commonest_ = std::max(commonest_, count(symbol));
   }
   bytes_ = 2 + ceil_div(bits, 8) + 4;
 }

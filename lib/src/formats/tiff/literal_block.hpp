@@ -15,6 +15,8 @@ class LiteralBlock {
   explicit LiteralBlock(std::span<const std::byte> values);
 
   Index bytes() const { return bytes_; }
+  /// How often the commonest byte comes.
+  Index commonest() const { return commonest_; }
   /// `to` needs room for 8 more than `bytes()`.
   void write(std::byte* to) const;
 
@@ -25,6 +27,7 @@ class LiteralBlock {
   std::span<const std::byte> values_;
   std::array<std::uint8_t, symbols> lengths_{};
   Index bytes_ = 0;
+  Index commonest_ = 0;
 };
 
 }  // namespace bigfft::detail::formats::tiff

@@ -19,8 +19,11 @@ Index deflated_bound(Index bytes) {
 
 class StripPacker {
  public:
-  explicit StripPacker(Index bytes)
-      : capacity_(deflated_bound(bytes)), values_(make_bytes(bytes)), packed_(make_bytes(capacity_)) {
+  StripPacker(Index row_bytes, Index bytes)
+      : row_bytes_(row_bytes),
+        capacity_(deflated_bound(bytes)),
+        values_(make_bytes(bytes)),
+        packed_(make_bytes(capacity_)) {
     if (!compressor_) throw std::bad_alloc();
   }
 
@@ -30,22 +33,36 @@ class StripPacker {
     file.read(place.offset, values);
     if (place.bytes < 32 * KiB) return deflate(values);
     const LiteralBlock literals(values);
-    // A sample tells whether matches would save more than 2%.
-    constexpr Index sampled = 16;
-    const Index with_matches =
-        sampled * std::ssize(deflate(values.subspan(values.size() / 2, values.size() / sampled)));
-    if (literals.bytes() + 8 > std::min(place.bytes, with_matches + with_matches / 50))
-      return deflate(values);
+    if (!suffices(literals, values)) return deflate(values);
     literals.write(packed_.get());
     return std::span(packed_.get(), literals.bytes());
   }
 
  private:
+  /// Whether a sample from the middle is like the whole strip, and gains next to nothing from matches.
+  bool suffices(const LiteralBlock& literals, std::span<const std::byte> values) {
+    // The exponents of floats are up to a quarter. More suggests a flat part.
+    if (literals.commonest() > std::ssize(values) / 3) return false;
+    constexpr Index parts = 16;
+    const Index middle = std::ssize(values) / 2;
+    const auto sample = values.subspan(middle, values.size() / parts);
+    // The sample may be shorter than a row, and so miss that rows repeat.
+    for (const Index at : {middle, middle + row_bytes_}) {
+      if (at >= row_bytes_ && at + 64 <= std::ssize(values) &&
+          std::ranges::equal(values.subspan(at, 64), values.subspan(at - row_bytes_, 64)))
+        return false;
+    }
+    const double ratio =
+        static_cast<double>(literals.bytes()) / static_cast<double>(parts * deflate(sample).size());
+    return 0.9 < ratio && ratio < 1.02 && literals.bytes() + 8 <= std::ssize(values);
+  }
+
   std::span<const std::byte> deflate(std::span<const std::byte> values) {
     return {packed_.get(), libdeflate_zlib_compress(compressor_.get(), values.data(), values.size(),
                                                     packed_.get(), capacity_)};
   }
 
+  Index row_bytes_;
   Index capacity_;
   Bytes values_;
   Bytes packed_;
@@ -74,8 +91,9 @@ void deflate_strips(const Strips& strips, Index count, const OutputSite& site, I
                     ThreadPool& threads, const std::function<void(Place)>& packed,
                     const std::function<void()>& tick) {
   const File plain(site.file, File::Mode::read);
-  Pool<StripPacker> packers(threads.threads(),
-                            [&] { return std::make_unique<StripPacker>(strips.rows * strips.row_bytes); });
+  Pool<StripPacker> packers(threads.threads(), [&] {
+    return std::make_unique<StripPacker>(strips.row_bytes, strips.rows * strips.row_bytes);
+  });
   const Index batch = Index{32} * threads.threads();
   for (Index first = 0; first < count; first += batch, tick()) {
     std::vector<Place> places(std::min(batch, count - first));
