@@ -41,17 +41,23 @@ struct InBuffer {
   void store(Index i, const Point<Real>& point) const { points[i] = point; }
 };
 
-template <class Real>
-struct AdjacentLines {
-  std::byte* start;
+struct EvenOffsets {
   Index stride;
 
+  Index operator[](Index i) const { return i * stride; }
+};
+
+template <class Real, class Offsets = EvenOffsets>
+struct AdjacentLines {
+  std::byte* start;
+  Offsets offsets;
+
   Point<Real> load(Index i) const {
-    const auto* at = reinterpret_cast<const double*>(start + i * stride);
+    const auto* at = reinterpret_cast<const double*>(start + offsets[i]);
     return separated<Real>({_mm256_loadu_pd(at), _mm256_loadu_pd(at + 4)});
   }
   void store(Index i, const Point<Real>& point) const {
-    auto* at = reinterpret_cast<double*>(start + i * stride);
+    auto* at = reinterpret_cast<double*>(start + offsets[i]);
     const Interleaved values = interleaved(point);
     _mm256_storeu_pd(at, values.low);
     _mm256_storeu_pd(at + 4, values.high);
@@ -64,6 +70,7 @@ struct ScatteredLines {
   static constexpr int half = BatchLines<Real>::count / 2;
   std::array<std::byte*, 2 * half> starts;
   Index stride;
+  const Index* offsets = nullptr;
 
   Point<Real> load(Index i) const { return separated<Real>({gather(0, i), gather(half, i)}); }
   void store(Index i, const Point<Real>& point) const {
@@ -99,7 +106,10 @@ struct ScatteredLines {
   }
 
  private:
-  double* at(int line, Index i) const { return reinterpret_cast<double*>(starts[line] + i * stride); }
+  std::byte* place(int line, Index i) const {
+    return starts[line] + (offsets != nullptr ? offsets[i] : i * stride);
+  }
+  double* at(int line, Index i) const { return reinterpret_cast<double*>(place(line, i)); }
 
   /// Half a vector holds two neighbouring values of a contiguous complex64 line. These take `line` and the
   /// next but one.
@@ -121,7 +131,7 @@ struct ScatteredLines {
     } else {
       const auto value = [&](int line) {
         double bits = 0;
-        std::memcpy(&bits, starts[first + line] + i * stride, sizeof bits);
+        std::memcpy(&bits, place(first + line, i), sizeof bits);
         return splat(bits);
       };
       return _mm256_blend_pd(_mm256_blend_pd(value(0), value(1), 2), _mm256_blend_pd(value(2), value(3), 8),
@@ -134,7 +144,7 @@ struct ScatteredLines {
     } else {
       unrolled<4>([&](auto line) {
         const double bits = values[int{line}];
-        std::memcpy(starts[first + line] + i * stride, &bits, sizeof bits);
+        std::memcpy(place(first + line, i), &bits, sizeof bits);
       });
     }
   }

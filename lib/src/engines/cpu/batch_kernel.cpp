@@ -91,12 +91,18 @@ class BatchTransform {
 
   template <class Body>
   static void with_access(const BatchLines<Real>& lines, const Body& body) {
-    if (lines.adjacent) return body(AdjacentLines<Real>{lines.starts[0], lines.stride});
+    if (lines.adjacent) return body(AdjacentLines<Real>{lines.starts[0], {lines.stride}});
     body(ScatteredLines<Real>{lines.starts, lines.stride});
+  }
+  template <class Body>
+  static void with_adjacent(const BatchLines<Real>& lines, const Body& body) {
+    if (lines.offsets != nullptr)
+      return body(AdjacentLines<Real, const Index*>{lines.starts[0], lines.offsets});
+    body(AdjacentLines<Real>{lines.starts[0], {lines.stride}});
   }
   /// A contiguous real line is a complex one of half its length.
   static ScatteredLines<Real> as_complex(const BatchLines<Real>& lines, bool real) {
-    return {lines.starts, real ? 2 * lines.stride : lines.stride};
+    return {lines.starts, real ? 2 * lines.stride : lines.stride, lines.offsets};
   }
 
   template <class From>
@@ -117,8 +123,9 @@ class BatchTransform {
         merge_halves(Scaled<Real, Lines>{lines, factor_});
       });
     } else if (from.adjacent) {
-      return run_inner(0, plan_.points,
-                       Scaled<Real, AdjacentLines<Real>>{{from.starts[0], from.stride}, factor_});
+      return with_adjacent(from, [&]<class Lines>(const Lines& lines) {
+        run_inner(0, plan_.points, Scaled<Real, Lines>{lines, factor_});
+      });
     } else {
       as_complex(from, from_real_).load_all(plan_.points, buffer_, factor_);
     }
@@ -127,9 +134,11 @@ class BatchTransform {
 
   void finish(const BatchLines<Real>& to) const {
     const bool mapped = !step_.after.is_identity() || (to_real_ && to.stride != real_bytes);
-    if (!mapped && !from_real_ && to.adjacent)
-      return run_last(
-          Reordered<Real, AdjacentLines<Real>>{{to.starts[0], to.stride}, plan_.result_at.data()});
+    if (!mapped && !from_real_ && to.adjacent) {
+      return with_adjacent(to, [&]<class Lines>(const Lines& lines) {
+        run_last(Reordered<Real, Lines>{lines, plan_.result_at.data()});
+      });
+    }
     run_last(InBuffer<Real>{buffer_});
     if (mapped) {
       if (from_real_) split_halves(Reordered<Real, InBuffer<Real>>{{buffer_}, plan_.place_of.data()});
@@ -208,7 +217,7 @@ class BatchTransform {
         for (std::size_t line = 0; sources[part] >= 0 && line < values.size(); ++line)
           std::memcpy(&values[line][part], from.starts[line] + sources[part] * from.stride, real_bytes);
       }
-      buffer_[i] = AdjacentLines<Real>{reinterpret_cast<std::byte*>(values.data()), 0}.load(0) * factor_;
+      buffer_[i] = AdjacentLines<Real>{reinterpret_cast<std::byte*>(values.data()), {0}}.load(0) * factor_;
     }
   }
 
@@ -225,7 +234,7 @@ class BatchTransform {
       pairs.store(i, {part_at(map.source(i)), part_at(map.source(i + 1))});
     for (; i < map.to; ++i) {
       std::array<std::array<Real, 2>, BatchLines<Real>::count> values;
-      AdjacentLines<Real>{reinterpret_cast<std::byte*>(values.data()), 0}.store(
+      AdjacentLines<Real>{reinterpret_cast<std::byte*>(values.data()), {0}}.store(
           0, {part_at(map.source(i)), splat(Real())});
       for (std::size_t line = 0; line < values.size(); ++line)
         std::memcpy(to.starts[line] + i * to.stride, values[line].data(), real_bytes);

@@ -30,6 +30,9 @@ struct BatchLines {
   std::array<std::byte*, count> starts{};
   Index stride = 0;
   bool adjacent = false;  ///< They are complex, and each starts one value after the last.
+  /// In place of the stride, for lines in several pieces: how far each value is from the start. Only for a
+  /// complex transform without maps.
+  const Index* offsets = nullptr;
 };
 
 /// Needs AVX2 and FMA. Reads all of `from` before it writes to `to`.

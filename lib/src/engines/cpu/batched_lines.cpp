@@ -50,21 +50,44 @@ BatchPlan<Real> plan_for(const Transform& step, Index points) {
   return plan;
 }
 
+/// How far each value of a line is from the line's start in the first piece. Empty if that is the only one.
+Shape offsets_along(int axis, std::span<const View> pieces) {
+  if (pieces.size() == 1) return {};
+  Index length = 0;
+  for (const View& piece : pieces) length += piece.box.extent(axis);
+  Shape offsets(length);
+  const auto address = [](const View& piece) { return reinterpret_cast<std::intptr_t>(piece.data); };
+  for (const View& piece : pieces) {
+    for (Index i = 0; i < piece.box.extent(axis); ++i)
+      offsets[piece.box.begin[axis] + i] = address(piece) - address(pieces[0]) + i * piece.strides[axis];
+  }
+  return offsets;
+}
+
+template <class Real>
+BatchLines<Real> lines_of(const View& view, int axis, const Shape& offsets, Index to_neighbour) {
+  const bool adjacent = is_complex(view.type) && to_neighbour == size_of(view.type);
+  if (offsets.empty()) return {.stride = view.strides[axis], .adjacent = adjacent};
+  return {.adjacent = adjacent, .offsets = offsets.data()};
+}
+
 /// Neighbours make a batch where there are enough of them. Those that are left over make batches together.
 template <class Real>
-void run_batches(const BatchPlan<Real>& plan, const Transform& maps, const View& from, const View& to) {
+void run_batches(const BatchPlan<Real>& plan, const Transform& maps, std::span<const View> from_pieces,
+                 std::span<const View> to_pieces) {
   constexpr Index count = BatchLines<Real>::count;
-  constexpr Index complex_bytes = sizeof(std::complex<Real>);
+  const View& from = from_pieces[0];
+  const View& to = to_pieces[0];
   Shape others = from.box.shape();
   others[maps.axis] = 1;
   const LoopNest nest(others, from.strides, to.strides);
   const LoopNest::Loop neighbours = nest.loops[0];
-  BatchLines<Real> odd_sources{.stride = from.strides[maps.axis]};
-  BatchLines<Real> odd_targets{.stride = to.strides[maps.axis]};
-  BatchLines<Real> sources{
-      {}, odd_sources.stride, is_complex(from.type) && neighbours.from_stride == complex_bytes};
-  BatchLines<Real> targets{
-      {}, odd_targets.stride, is_complex(to.type) && neighbours.to_stride == complex_bytes};
+  const Shape from_offsets = offsets_along(maps.axis, from_pieces);
+  const Shape to_offsets = offsets_along(maps.axis, to_pieces);
+  auto sources = lines_of<Real>(from, maps.axis, from_offsets, neighbours.from_stride);
+  auto targets = lines_of<Real>(to, maps.axis, to_offsets, neighbours.to_stride);
+  auto odd_sources = lines_of<Real>(from, maps.axis, from_offsets, 0);
+  auto odd_targets = lines_of<Real>(to, maps.axis, to_offsets, 0);
   const Index in_whole_batches = neighbours.count / count * count;
   Index odd = 0;
   nest.for_each_outside(1, [&](Index from_offset, Index to_offset) {
@@ -93,7 +116,8 @@ BatchedLines make_batched_lines(const Transform& step, Type type) {
     return {};
   }
   return with_precision(type, [&]<class Real>(Real) -> BatchedLines {
-    return [plan = plan_for<Real>(step, points)](const Transform& maps, const View& from, const View& to) {
+    return [plan = plan_for<Real>(step, points)](const Transform& maps, std::span<const View> from,
+                                                 std::span<const View> to) {
       run_batches(plan, maps, from, to);
     };
   });

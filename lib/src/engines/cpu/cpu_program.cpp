@@ -14,21 +14,6 @@ namespace {
 /// Such an array is still in the cache when the next pass, or the caller, comes for it.
 bool stays_in_cache(const Array& array) { return array.bytes() <= 3 * MiB; }
 
-/// The one piece that holds all of a tile, if a step can take its rows or lines from there without a copy.
-/// Lines that are not contiguous would wait for memory at each value, unless they are `cached`.
-const View* direct_piece(const Pieces& pieces, const Step& step, const View& tile, bool cached) {
-  if (pieces.size() != 1 || pieces[0].type != tile.type || pieces[0].box != tile.box) return nullptr;
-  const auto is_contiguous = [&](Index stride) { return stride == size_of(tile.type); };
-  const Shape& strides = pieces[0].strides;
-  const auto* map = step.as<Map>();
-  const auto* transform = step.as<Transform>();
-  const bool direct =
-      transform != nullptr
-          ? is_contiguous(strides[transform->axis]) || (cached && is_contiguous(strides.back()))
-          : is_contiguous(strides.back()) && (map == nullptr || !map->in_place);
-  return direct ? pieces.data() : nullptr;
-}
-
 /// Whether writing a line of `to` can harm no other line of `from`.
 bool spares_other_lines(const View& from, const View& to, int axis) {
   if (!overlap(from, to)) return true;
@@ -36,6 +21,13 @@ bool spares_other_lines(const View& from, const View& to, int axis) {
     if (other != axis && from.box.extent(other) > 1 && from.strides[other] != to.strides[other]) return false;
   }
   return from.data == to.data;
+}
+
+bool spares_other_lines(std::span<const View> from, std::span<const View> to, int axis) {
+  return std::ranges::all_of(from, [&](const View& read) {
+    return std::ranges::all_of(to,
+                               [&](const View& written) { return spares_other_lines(read, written, axis); });
+  });
 }
 
 class CpuProgram : public Program {
@@ -64,7 +56,8 @@ class CpuProgram : public Program {
   void warm_up() override { std::fill_n(memory_, pass_.lanes * layout_.bytes(), std::byte()); }
 
   StageTimes process(int lane, const Tile& tile) override {
-    Flight flight{tile, memory_ + lane * layout_.bytes(), std::vector<View>(job_.arrays.size())};
+    Flight flight{tile, memory_ + lane * layout_.bytes(), std::vector<View>(job_.arrays.size()),
+                  std::vector<const Pieces*>(job_.arrays.size())};
     StageTimes spent;
     Stopwatch clock;
     for (int index = 0; index < std::ssize(job_.steps); ++index) {
@@ -97,23 +90,48 @@ class CpuProgram : public Program {
   struct Flight {
     const Tile& tile;
     std::byte* memory;
-    std::vector<View> views;       ///< For each array that has been read or made.
-    std::vector<int> unwritten{};  ///< Outputs that are still in the lane's memory.
+    std::vector<View> views;               ///< For each array that has been read or made.
+    std::vector<const Pieces*> in_pieces;  ///< In place of a view, for an array that only one transform uses.
+    std::vector<int> unwritten{};          ///< Outputs that are still in the lane's memory.
+
+    void use_directly(int array, const Pieces& pieces) {
+      if (pieces.size() == 1) views[array] = pieces[0];
+      if (pieces.size() > 1) in_pieces[array] = &pieces;
+    }
+    std::span<const View> pieces_of(int array) const {
+      return in_pieces[array] != nullptr ? std::span(*in_pieces[array]) : std::span(&views[array], 1);
+    }
   };
 
   View buffer_for(const Flight& flight, int array) const {
     return layout_.view(flight.memory, array, pass_.box_in(array, flight.tile.box));
   }
 
-  void fetch_inputs(Flight& flight, int index) const {
+  /// Whether a step can take a tile's rows or lines from the pieces, without a copy. Lines that are not
+  /// contiguous would wait for memory at each value, unless they are in the cache.
+  bool is_direct(int index, int array, const Pieces& pieces, const View& tile) const {
+    if (pieces.empty()) return false;
     const Step& step = job_.steps[index];
-    for (const int array : step.inputs) {
+    const auto is_contiguous = [&](Index stride) { return stride == size_of(tile.type); };
+    const bool has_rows = is_contiguous(pieces[0].strides.back());
+    const auto* transform = step.as<Transform>();
+    const bool any_lines = transform != nullptr && has_rows && stays_in_cache(job_.arrays[array]);
+    if (pieces.size() > 1)
+      return any_lines && last_uses_[array] <= index && lines_[index]->takes_pieces(pieces, tile);
+    if (pieces[0].type != tile.type || pieces[0].box != tile.box) return false;
+    if (transform != nullptr) return any_lines || is_contiguous(pieces[0].strides[transform->axis]);
+    const auto* map = step.as<Map>();
+    return has_rows && (map == nullptr || !map->in_place);
+  }
+
+  void fetch_inputs(Flight& flight, int index) const {
+    for (const int array : job_.steps[index].inputs) {
       View& view = flight.views[array];
       if (view.data != nullptr) continue;
       const Pieces& pieces = flight.tile.ports[port_of_[array]];
       view = buffer_for(flight, array);
-      if (const View* direct = direct_piece(pieces, step, view, stays_in_cache(job_.arrays[array]))) {
-        view = *direct;
+      if (is_direct(index, array, pieces, view)) {
+        flight.use_directly(array, pieces);
         continue;
       }
       for (const View& piece : pieces) copy(piece, view.part(piece.box));
@@ -125,16 +143,15 @@ class CpuProgram : public Program {
     const auto* transform = step.as<Transform>();
     for (const int array : step.outputs) {
       flight.views[array] = buffer_for(flight, array);
-      const View* direct = nullptr;
-      if (port_of_[array] >= 0 && transform != nullptr && index >= layout_.last_read() &&
-          last_uses_[array] < 0)
-        direct = direct_piece(flight.tile.ports[port_of_[array]], step, flight.views[array],
-                              stays_in_cache(job_.arrays[array]));
-      if (direct != nullptr && spares_other_lines(flight.views[step.inputs[0]], *direct, transform->axis)) {
-        flight.views[array] = *direct;
-        continue;
+      if (port_of_[array] < 0) continue;
+      const Pieces& pieces = flight.tile.ports[port_of_[array]];
+      if (transform != nullptr && index >= layout_.last_read() && last_uses_[array] < 0 &&
+          is_direct(index, array, pieces, flight.views[array]) &&
+          spares_other_lines(flight.pieces_of(step.inputs[0]), pieces, transform->axis)) {
+        flight.use_directly(array, pieces);
+      } else {
+        flight.unwritten.push_back(array);
       }
-      if (port_of_[array] >= 0) flight.unwritten.push_back(array);
     }
   }
 
@@ -145,8 +162,8 @@ class CpuProgram : public Program {
     const std::vector<int>& operands = step.inputs.empty() ? step.outputs : step.inputs;
     const View& first = views[operands[0]];
     if (const std::optional<LineTransform>& lines = lines_[index]) {
-      lines->run(pass_.transform_in(step, flight.tile.box), first, views[step.outputs[0]],
-                 flight.memory + layout_.line_offset());
+      lines->run(pass_.transform_in(step, flight.tile.box), flight.pieces_of(step.inputs[0]),
+                 flight.pieces_of(step.outputs[0]), flight.memory + layout_.line_offset());
     } else if (const auto* pointwise = step.as<Pointwise>()) {
       apply_formula(*pointwise, views[step.outputs[0]], first, views[operands.back()]);
     } else if (const auto* reduce = step.as<Reduce>()) {

@@ -150,8 +150,27 @@ void LineTransform::run_as(const Transform& maps, const View& from, const View& 
   });
 }
 
-void LineTransform::run(const Transform& maps, const View& from, const View& to, std::byte* buffer) const {
-  if (batched_) return batched_(maps, from, to);
+bool LineTransform::takes_pieces(const Pieces& pieces, const View& tile) const {
+  if (!batched_ || step_.real || step_.hop != 0 || !step_.before.is_identity() || !step_.after.is_identity())
+    return false;
+  Index covered = 0;
+  for (const View& piece : pieces) {
+    if (piece.type != tile.type) return false;
+    for (int axis = 0; axis < std::ssize(tile.strides); ++axis) {
+      if (axis != step_.axis &&
+          (piece.box.extent(axis) != tile.box.extent(axis) || piece.strides[axis] != pieces[0].strides[axis]))
+        return false;
+    }
+    covered += piece.box.extent(step_.axis);
+  }
+  return covered == step_.length;
+}
+
+void LineTransform::run(const Transform& maps, std::span<const View> from_pieces,
+                        std::span<const View> to_pieces, std::byte* buffer) const {
+  if (batched_) return batched_(maps, from_pieces, to_pieces);
+  const View& from = from_pieces[0];
+  const View& to = to_pieces[0];
   if (trig_) return trig_(from, to, buffer);
   with_precision(from.type, [&]<class Real>(Real) {
     using Complex = std::complex<Real>;

@@ -19,9 +19,13 @@ class LineTransform {
 
   static Index buffer_bytes(const Transform& step, Type type, const Shape& tile);
 
+  /// Whether `run` can take these for one side: pieces that cut the lines of `tile` and are alike otherwise.
+  bool takes_pieces(const Pieces& pieces, const View& tile) const;
+
   /// `maps` is the step as it applies to this tile.
   /// `from` and `to` may be the same memory if their lines start at the same addresses.
-  void run(const Transform& maps, const View& from, const View& to, std::byte* buffer) const;
+  void run(const Transform& maps, std::span<const View> from, std::span<const View> to,
+           std::byte* buffer) const;
 
  private:
   template <class Real>
