@@ -22,7 +22,7 @@ Times each case beside its baseline, and checks the result against direct sums.
   --repeats N       timed runs, of which the median counts (default 3)
   --size N          shrink lengths by N / 1024, and budgets with the volume, for a quick trial
   --backend NAME    cuda or cpu, for cases that do not name the CPU (default: cuda if there is a GPU)
-  --plan-seconds N  cap on FFTW's measuring for each baseline (default 30)
+  --plan-seconds N  cap on FFTW's measuring for each baseline but MPI's (default 30)
   --scratch DIR     where the file cases keep their files (default: here)
   --cgroup DIR      a memory cgroup in which the cgroup case may make one; otherwise it fakes the files
 )";

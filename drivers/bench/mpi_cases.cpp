@@ -102,25 +102,22 @@ Row ours(const Settings& settings, MPI_Comm ranks, const Problem& problem, const
   return row;
 }
 
-std::function<void()> plan_fftw(const Problem& problem, const Share& share, unsigned flags,
-                                double plan_seconds) {
+/// With no time limit: ranks that reach one in different places deadlock in FFTW's planner.
+std::function<void()> plan_fftw(const Problem& problem, const Share& share, unsigned flags) {
   const Index length = problem.shape[0];
-  const auto plan_with = [&]<class Element>(Element*, auto set_timelimit, auto make, auto forget,
-                                            auto execute, auto destroy) {
-    set_timelimit(plan_seconds);
+  const auto plan_with = [&]<class Element>(Element*, auto make, auto forget, auto execute, auto destroy) {
     const auto plan = make(length, length, length, static_cast<Element*>(share.input.data()),
                            static_cast<Element*>(share.output.data()), MPI_COMM_WORLD, FFTW_FORWARD, flags);
-    set_timelimit(FFTW_NO_TIMELIMIT);
     forget();
     const std::shared_ptr<std::remove_pointer_t<decltype(plan)>> owner(plan, destroy);
     return std::function<void()>([owner, execute] { execute(owner.get()); });
   };
   if (is_double(problem.type)) {
-    return plan_with(std::add_pointer_t<fftw_complex>{}, fftw_set_timelimit, fftw_mpi_plan_dft_3d,
-                     fftw_forget_wisdom, fftw_execute, fftw_destroy_plan);
+    return plan_with(std::add_pointer_t<fftw_complex>{}, fftw_mpi_plan_dft_3d, fftw_forget_wisdom,
+                     fftw_execute, fftw_destroy_plan);
   }
-  return plan_with(std::add_pointer_t<fftwf_complex>{}, fftwf_set_timelimit, fftwf_mpi_plan_dft_3d,
-                   fftwf_forget_wisdom, fftwf_execute, fftwf_destroy_plan);
+  return plan_with(std::add_pointer_t<fftwf_complex>{}, fftwf_mpi_plan_dft_3d, fftwf_forget_wisdom,
+                   fftwf_execute, fftwf_destroy_plan);
 }
 
 std::string fftw_name() { return "FFTW-MPI on " + std::to_string(ranks_in(MPI_COMM_WORLD)) + " ranks"; }
@@ -143,8 +140,7 @@ Measurement fftw(const Settings& settings, const Problem& problem, bool transpos
   Measurement result{.name = fftw_name()};
   const unsigned flags = FFTW_MEASURE | (transposed ? FFTW_MPI_TRANSPOSED_OUT : 0);
   std::function<void()> run;
-  result.planning_seconds =
-      seconds_on(MPI_COMM_WORLD, [&] { run = plan_fftw(problem, share, flags, settings.plan_seconds); });
+  result.planning_seconds = seconds_on(MPI_COMM_WORLD, [&] { run = plan_fftw(problem, share, flags); });
   time_and_check(result, MPI_COMM_WORLD, problem, share, settings.repeats, run);
   return result;
 }
@@ -153,7 +149,6 @@ Row beside_fftw(Row row, const Settings& settings, const Problem& problem, bool 
                 double target = 1) {
   row.baseline = fftw(settings, problem, transposed);
   row.target = target;
-  row.note = fftw_planning_note(*row.baseline, settings);
   return row;
 }
 
@@ -199,10 +194,8 @@ Row small_grid(const Settings& settings) {
   Measurement& baseline = row.baseline.emplace(Measurement{.name = fftw_name()});
   fftw_plan plan = nullptr;
   baseline.planning_seconds = seconds_on(MPI_COMM_WORLD, [&] {
-    fftw_set_timelimit(settings.plan_seconds);
     plan = fftw_mpi_plan_dft_r2c_3d(n, n, n, rows, static_cast<fftw_complex*>(share.output.data()),
                                     MPI_COMM_WORLD, FFTW_MEASURE | FFTW_PRESERVE_INPUT);
-    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
     fftw_forget_wisdom();
   });
   const auto run_ours = [&] { row.ours.report = ours->execute(own.input.data(), own.output.data()); };
@@ -228,7 +221,6 @@ Row small_grid(const Settings& settings) {
   }
   fftw_destroy_plan(plan);
   row.target = 1.2;
-  row.note = fftw_planning_note(baseline, settings);
   return row;
 }
 

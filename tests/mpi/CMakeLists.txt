@@ -23,6 +23,6 @@ set_tests_properties(mpi.gpu PROPERTIES LABELS gpu)
 if(TARGET bigfft-bench-mpi)
   add_test(NAME bench.mpi
     COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 --oversubscribe --allow-run-as-root
-      $<TARGET_FILE:bigfft-bench-mpi> mpi-cpu one-rank gpu-shared --size 64 --repeats 1 --plan-seconds 1)
+      $<TARGET_FILE:bigfft-bench-mpi> mpi-cpu one-rank gpu-shared --size 64 --repeats 1)
   set_tests_properties(bench.mpi PROPERTIES PROCESSORS 2 TIMEOUT 120)
 endif()
