@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "schedule/pass.hpp"
 #include "stores/file.hpp"
 #include "support/machine.hpp"
 
