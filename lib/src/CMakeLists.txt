@@ -57,6 +57,7 @@ if(BIGFFT_FFTW)
   target_sources(bigfft_internal PRIVATE
     engines/cpu/cpu_engine.cpp
     engines/cpu/cpu_program.cpp
+    engines/cpu/gathered_lines.cpp
     engines/cpu/lane_layout.cpp
     engines/cpu/line_transform.cpp
     engines/cpu/pointwise.cpp

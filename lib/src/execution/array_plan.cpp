@@ -12,37 +12,47 @@
 namespace bigfft::detail {
 namespace {
 
+Setting without_aliases(Setting setting) {
+  for (Endpoint& input : setting.inputs) input.alias_group.reset();
+  return setting;
+}
+
+/// A schedule that splits an axis of arrays that are apart, if there is one. It throws only to name a budget
+/// with which there is.
+std::optional<Schedule> split_apart(const Job& job, const Setting& setting, const EngineModel& engine,
+                                    Options options) {
+  const Setting apart = without_aliases(setting);
+  try {
+    if (Schedule schedule = plan_job(job, apart, engine, options); schedule.split) return schedule;
+  } catch (const BudgetTooSmall& refusal) {
+    options.host_memory = refusal.smallest();
+    if (plan_job(job, apart, engine, options).split) throw;
+  }
+  return std::nullopt;
+}
+
 /// If it costs time to allow for outputs that are inputs, a schedule that does not comes first. A large array
 /// whose lines must be split would need a second array for that, so it gets one only when it turns out to.
-std::vector<Schedule> schedules_for(const Job& job, Setting setting, const EngineModel& engine,
+std::vector<Schedule> schedules_for(const Job& job, const Setting& setting, const EngineModel& engine,
                                     Options options) {
   std::optional<Schedule> safe;
   const bool may_wait = setting.ranks == 1 && !setting.aliases_certain;
-  const auto without_aliases = [&] {
-    for (Endpoint& input : setting.inputs) input.alias_group.reset();
-    return plan_job(job, setting, engine, options);
-  };
+  const auto plan_apart = [&] { return plan_job(job, without_aliases(setting), engine, options); };
   try {
     safe = plan_job(job, setting, engine, options);
   } catch (const BudgetTooSmall& refusal) {
     if (!may_wait || refusal.budget() != Budget::host || splittable(job).empty()) throw;
-    try {
-      if (Schedule fast = without_aliases(); fast.split) return {std::move(fast)};
-    } catch (const BudgetTooSmall& lesser) {
-      // The budget that is named must be one that works.
-      options.host_memory = lesser.smallest();
-      if (without_aliases().split) throw;
-    }
+    if (std::optional<Schedule> fast = split_apart(job, setting, engine, options)) return {*std::move(fast)};
     throw;
   }
   if (!safe->guards_inputs || setting.aliases_certain) return {*std::move(safe)};
-  if (safe->split && may_wait && safe->home_bytes + safe->card_bytes > 64 * MiB) return {without_aliases()};
+  if (safe->split && may_wait && safe->home_bytes + safe->card_bytes > 64 * MiB) return {plan_apart()};
   // The two share the arenas, so on the CPU the second one's tiles must fit beside the first one's homes.
   const Resources::Need need = need_of(*safe, safe->reserved_bytes);
   if (!engine.has_card)
     options.device_memory =
         std::min(options.device_memory, options.host_memory - need.arena_bytes - need.other_bytes);
-  Schedule fast = without_aliases();
+  Schedule fast = plan_apart();
   const Resources::Need both = need.beside(need_of(fast, fast.reserved_bytes));
   if (fast.seconds > 0.95 * safe->seconds ||
       both.arena_bytes + both.other_bytes + engine_host_bytes(options, both.device_bytes) >

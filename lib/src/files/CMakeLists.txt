@@ -2,6 +2,7 @@ add_library(bigfft_file_jobs STATIC
   checkpoint.cpp
   describe.cpp
   destination.cpp
+  file_plan.cpp
   output_lock.cpp
   overflow.cpp
   preview.cpp

@@ -4,19 +4,15 @@
 
 #include <algorithm>
 
-#include "engines/gpus.hpp"
 #include "execution/executor.hpp"
+#include "files/file_plan.hpp"
 #include "files/overflow.hpp"
 #include "files/preview.hpp"
 #include "files/request_imaging.hpp"
-#include "files/room.hpp"
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
-#include "files/start_up.hpp"
 #include "files/verify.hpp"
 #include "recipes/recipes.hpp"
-#include "schedule/planner.hpp"
-#include "support/machine.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -27,15 +23,6 @@ namespace fs = std::filesystem;
 
 constexpr int most_assumed_ranks = 1 << 20;
 
-/// As many threads read or write an array as an eighth of the host budget can give buffers to.
-int workers_for(Index bytes_each, int threads, Index host_budget) {
-  return static_cast<int>(std::clamp<Index>(host_budget / 8 / std::max<Index>(1, bytes_each), 1, threads));
-}
-
-int readers_for(const InputArray& array, int threads, Index host_budget) {
-  return workers_for(array.reader_bytes(), threads, host_budget);
-}
-
 /// One file job on one rank, from its checks to its commit.
 class FileRun {
  public:
@@ -45,7 +32,8 @@ class FileRun {
     verifies_ = transform != nullptr && transform->verify;
     picture_ = spectrum != nullptr ? spectrum->plot : job.preview;
     team.together([&] {
-      if (job.assumed_ranks && (!job.dry_run || ranks() < 1 || ranks() > most_assumed_ranks))
+      if (job.assumed_ranks &&
+          (!job.dry_run || *job.assumed_ranks < 1 || *job.assumed_ranks > most_assumed_ranks))
         throw InvalidArgument(
             fmt::format("only a dry run can assume ranks, and 1 to {}", most_assumed_ranks));
       request_ = resolve(job, operation);
@@ -57,8 +45,8 @@ class FileRun {
   }
 
   FileResult plan(const Options& options) {
-    make_plan(options);
-    request_.result.report = planned_report(schedule_, *resources_);
+    FilePlan plan(team_, job_, request_, options);
+    request_.result.report = planned_report(plan.schedule(), plan.resources());
     request_.result.report.memory.overhead_bytes = 0;
     return request_.result;
   }
@@ -68,16 +56,15 @@ class FileRun {
       if (team_.rank() == 0) check_paths();
     });
     RunFiles files(team_, job_, request_);
-    make_plan(files.replayed(options));
+    FilePlan plan(team_, job_, request_, files.replayed(options));
     std::optional<Destination> picture;
     team_.together([&] {
       if (team_.rank() == 0 && !picture_.empty()) picture.emplace(picture_, job_.force);
     });
-    const Options& settled = resources_->options();
-    files.start(schedule_, settled, workers_for(request_.writer_bytes, settled.threads, settled.host_memory));
+    files.start(plan.schedule(), plan.resources().options(), plan.workers(request_.writer_bytes));
     try {
-      compute(files, monitor);
-      if (verifies_) verify(files, monitor);
+      compute(plan, files, monitor);
+      if (verifies_) verify(plan, files, monitor);
     } catch (const InvalidArgument&) {
       files.abandon();
       throw;
@@ -90,7 +77,7 @@ class FileRun {
     }
     if (verifies_) check_error(files);
     team_.together([&] {
-      if (picture) picture->write([&](const auto& append) { append(draw(files)); });
+      if (picture) picture->write([&](const auto& append) { append(draw(plan, files)); });
       files.finish_writing(request_.result.spectrum);
       request_.result.report.seconds = clock_.seconds();
       if (team_.rank() == 0 && job_.before_commit) job_.before_commit(request_.result);
@@ -102,8 +89,6 @@ class FileRun {
   }
 
  private:
-  int ranks() const { return job_.assumed_ranks.value_or(team_.size()); }
-
   void check_paths() const {
     std::vector<std::string> inputs;
     for (const auto& array : request_.inputs) std::ranges::copy(array->files(), std::back_inserter(inputs));
@@ -130,110 +115,21 @@ class FileRun {
     }
   }
 
-  void make_plan(Options given) {
-    const bool is_small = ranks() == 1 && is_over_before_cuda_starts(request_.job, given);
-    if (is_small) given.backend = Backend::cpu;
-    const bool waits_for_cuda = team_.size() == 1 && given.backend != Backend::cpu && !job_.dry_run;
-    const std::jthread reader = waits_for_cuda ? read_ahead(request_) : std::jthread();
-    // All ranks must arrive at one schedule, so they plan with the same figures.
-    Options options = team_.share_node(given, job_.dry_run);
-    options.threads = static_cast<int>(team_.least(options.threads));
-    options.device_memory = team_.least(options.device_memory);
-    options.host_memory = team_.least(options.host_memory);
-    team_.together([&] {
-      resources_.emplace(options, job_.dry_run);
-      options = resources_->options();
-      if (team_.rank() == 0 && job_.on_message) {
-        const bool fell_back = given.backend == Backend::automatic && options.backend == Backend::cpu;
-        job_.on_message(fmt::format("{}, on the {} back end{}{}", request_.summary, name_of(options.backend),
-                                    ranks() > 1 ? fmt::format(" with {} ranks", ranks()) : "",
-                                    is_small    ? " (too small a job to wait for a GPU)"
-                                    : fell_back ? fmt::format(" ({})", why_no_gpu())
-                                                : ""));
-        for (const std::string& warning : request_.warnings) job_.on_message(warning);
-      }
-      schedule_ = schedule_for(options);
-      if (team_.rank() == 0 && job_.on_message && schedule_.crawls() && schedule_.seconds > 10)
-        job_.on_message(
-            "these tiles cut the files into short runs; a larger --host-memory may be many times faster");
-    });
-    team_.require_same(name_of(options.backend) + schedule_.text(),
-                       "they need the same back end and kind of GPU");
-    if (team_.least(given.host_memory) == 0 && !job_.assumed_ranks) make_room_for_files(options);
-  }
-
-  /// Files on tmpfs take memory from a default budget. A smaller budget may need more scratch in turn.
-  void make_room_for_files(Options options) {
-    const Index whole = options.host_memory;
-    const Index available = available_host_memory();
-    while (true) {
-      Index budget = 0;
-      team_.together([&] { budget = budget_beside_files(whole, file_bytes_in_memory(), available); });
-      budget = team_.least(budget);
-      if (budget >= options.host_memory) return;
-      options.host_memory = budget;
-      team_.together([&] {
-        resources_.emplace(options, job_.dry_run);
-        schedule_ = schedule_for(options);
-      });
-    }
-  }
-
-  Index file_bytes_in_memory() const {
-    const fs::path folder = folder_of(link_target(request_.result.output));
-    return (request_.output && is_in_memory(folder) ? request_.output->disk_bytes() : 0) +
-           (is_in_memory(job_.scratch.empty() ? folder : job_.scratch) ? schedule_.scratch_bytes : 0);
-  }
-
-  /// An output can gather the chunks that tiles cut, so whole ones are not worth a pass, or a refusal.
-  Schedule schedule_for(const Options& options) {
-    Setting wanted = setting(options.threads);
-    Schedule any = plan_job(request_.job, wanted, resources_->model(), options);
-    if (!request_.output || product(request_.output->grain()) == 1) return any;
-    wanted.outputs[0].grain = request_.output->grain();
-    try {
-      Schedule whole = plan_job(request_.job, wanted, resources_->model(), options);
-      if (whole.passes.size() <= any.passes.size() && whole.scratch_bytes <= any.scratch_bytes) return whole;
-    } catch (const BudgetTooSmall&) {
-      // The other schedule fits.
-    }
-    return any;
-  }
-
-  Setting setting(int threads) const {
-    const auto reserved = [this, threads](Index host_budget) {
-      // The sums of a power spectrum, its columns and the points of its plot.
-      Index bytes =
-          exchange_bytes_for(ranks(), host_budget) + 3 * request_.job.sums() * Index{sizeof(double)};
-      for (const auto& array : request_.inputs) {
-        if (array != nullptr) bytes += readers_for(*array, threads, host_budget) * array->reader_bytes();
-      }
-      return bytes + workers_for(request_.writer_bytes, threads, host_budget) * request_.writer_bytes;
-    };
-    Setting setting{.outputs = std::vector(request_.job.outputs.size(), Endpoint{.is_file = true}),
-                    .ranks = ranks(),
-                    .wants_resume = job_.resume,
-                    .reserved = reserved};
-    for (const auto& array : request_.inputs)
-      setting.inputs.push_back({.is_file = true, .grain = array ? array->grain() : Shape()});
-    return setting;
-  }
-
-  void compute(RunFiles& files, const Monitor& monitor) {
-    const Options& options = resources_->options();
+  void compute(FilePlan& plan, RunFiles& files, const Monitor& monitor) {
     std::optional<Executor> executor;
     std::vector<double> sums;
     Progress latest;
     const auto watch = [&](const Progress& progress) {
       if (monitor) monitor(latest = progress);
     };
-    Execution execution{.monitor = watch, .checkpointer = schedule_.resumable ? &files : nullptr};
+    Execution execution{.monitor = watch, .checkpointer = plan.schedule().resumable ? &files : nullptr};
     team_.together([&] {
       for (const auto& array : request_.inputs) {
-        sources_.push_back(array->open(readers_for(*array, options.threads, options.host_memory)));
+        sources_.push_back(array->open(plan.workers(array->reader_bytes())));
         execution.inputs.push_back({sources_.back().get()});
       }
-      executor.emplace(*resources_, team_, schedule_, team_.exchange_bytes(options.host_memory));
+      executor.emplace(plan.resources(), team_, plan.schedule(),
+                       team_.exchange_bytes(plan.resources().options().host_memory));
       sums.resize(request_.job.sums());
     });
     std::vector<std::string> identities;
@@ -289,28 +185,29 @@ class FileRun {
   }
 
   /// Reads the input again in the tiles that read it first, which fit the arena and do not cut chunks.
-  void verify(RunFiles& files, const Monitor& monitor) {
-    const Pass& first = schedule_.passes[schedule_.last_reader[schedule_.inputs[0]]];
+  void verify(FilePlan& plan, RunFiles& files, const Monitor& monitor) {
+    const Schedule& schedule = plan.schedule();
+    const Pass& first = schedule.passes[schedule.last_reader[schedule.inputs[0]]];
     const Array& input = request_.job.input_array();
     // The tiles of a split axis are not boxes of the file.
-    const Shape stretch = run_shape(input.shape, schedule_.arena_bytes / size_of(input.type));
+    const Shape stretch = run_shape(input.shape, schedule.arena_bytes / size_of(input.type));
     const Box all = box_of(input.shape);
-    const Box share = !schedule_.split    ? first.shares[team_.rank()]
+    const Box share = !schedule.split     ? first.shares[team_.rank()]
                       : team_.rank() == 0 ? all
                                           : with_range(all, 0, 0, 0);
-    const Tiling tiles(share, schedule_.split ? stretch : first.tile);
+    const Tiling tiles(share, schedule.split ? stretch : first.tile);
     const auto box_at_tile = [&](const Box& part) {
-      return schedule_.split ? part : first.box_in(first.ports[0].array, part);
+      return schedule.split ? part : first.box_in(first.ports[0].array, part);
     };
-    const auto passes = static_cast<int>(schedule_.passes.size());
+    const auto passes = static_cast<int>(schedule.passes.size());
     Progress progress{passes, passes + 1, 0,
                       share.size() > 0 ? box_at_tile(share).size() * size_of(input.type) : 0};
     Verifier verifier(request_.job);
     team_.together([&] {
       for (Index tile = 0; tile < tiles.count(); ++tile) {
-        const View buffer =
-            dense_view(resources_->host_arena(), request_.job.input_array().type, box_at_tile(tiles[tile]));
-        verifier.add(sources_[0]->read(buffer).at(0), resources_->engine().host_threads());
+        const View buffer = dense_view(plan.resources().host_arena(), request_.job.input_array().type,
+                                       box_at_tile(tiles[tile]));
+        verifier.add(sources_[0]->read(buffer).at(0), plan.resources().engine().host_threads());
         progress.bytes_done += buffer.bytes();
         if (monitor) monitor(progress);
       }
@@ -334,11 +231,11 @@ class FileRun {
         fmt::format("verification failed: the relative L2 error is {:.3g}, above {:.3g}", error, limit));
   }
 
-  std::string draw(const RunFiles& files) const {
+  std::string draw(FilePlan& plan, const RunFiles& files) const {
     if (files.output() == nullptr)
       return spectrum_svg(request_.result.spectrum, job_.input.filename().string());
     return render_preview(request_, *files.output(),
-                          std::span(resources_->host_arena(), schedule_.arena_bytes));
+                          std::span(plan.resources().host_arena(), plan.schedule().arena_bytes));
   }
 
   Stopwatch clock_;
@@ -347,8 +244,6 @@ class FileRun {
   bool verifies_;
   fs::path picture_;  ///< The preview or the plot.
   Request request_;
-  std::optional<Resources> resources_;
-  Schedule schedule_;
   std::vector<std::unique_ptr<Source>> sources_;
 };
 

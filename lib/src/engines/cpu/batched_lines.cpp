@@ -109,15 +109,15 @@ void run_batches(const BatchPlan<Real>& plan, const Transform& maps, std::span<c
 
 }  // namespace
 
-BatchedLines make_batched_lines(const Transform& step, Type type) {
+LineKernel make_batched_lines(const Transform& step, Type type) {
   const Index points = step.real ? step.length / 2 : step.length;
   if (!step.is_dft() || (step.real && step.length % 2 != 0) || points > most_batch_points ||
       radices_of(points).empty() || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
     return {};
   }
-  return with_precision(type, [&]<class Real>(Real) -> BatchedLines {
+  return with_precision(type, [&]<class Real>(Real) -> LineKernel {
     return [plan = plan_for<Real>(step, points)](const Transform& maps, std::span<const View> from,
-                                                 std::span<const View> to) {
+                                                 std::span<const View> to, std::byte* /*buffer*/) {
       run_batches(plan, maps, from, to);
     };
   });

@@ -162,8 +162,8 @@ class CpuProgram : public Program {
     const std::vector<int>& operands = step.inputs.empty() ? step.outputs : step.inputs;
     const View& first = views[operands[0]];
     if (const std::optional<LineTransform>& lines = lines_[index]) {
-      lines->run(pass_.transform_in(step, flight.tile.box), flight.pieces_of(step.inputs[0]),
-                 flight.pieces_of(step.outputs[0]), flight.memory + layout_.line_offset());
+      lines->kernel()(pass_.transform_in(step, flight.tile.box), flight.pieces_of(step.inputs[0]),
+                      flight.pieces_of(step.outputs[0]), flight.memory + layout_.line_offset());
     } else if (const auto* pointwise = step.as<Pointwise>()) {
       apply_formula(*pointwise, views[step.outputs[0]], first, views[operands.back()]);
     } else if (const auto* reduce = step.as<Reduce>()) {

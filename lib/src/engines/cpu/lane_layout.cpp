@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engines/cpu/line_transform.hpp"
+#include "engines/cpu/trig_transform.hpp"
 
 namespace bigfft::detail {
 namespace {

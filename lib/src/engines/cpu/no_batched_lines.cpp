@@ -2,6 +2,6 @@
 
 namespace bigfft::detail {
 
-BatchedLines make_batched_lines(const Transform& /*step*/, Type /*type*/) { return {}; }
+LineKernel make_batched_lines(const Transform& /*step*/, Type /*type*/) { return {}; }
 
 }  // namespace bigfft::detail

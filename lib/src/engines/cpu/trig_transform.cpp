@@ -39,9 +39,10 @@ class TrigLines {
     for (Index i = 0; i < std::ssize(out_of_fft_); ++i) out_of_fft_[i] = rounded(rule_.out_of_fft<double>(i));
   }
 
-  void operator()(const View& input, const View& output, std::byte* buffer) const {
-    const View from = real_parts(input);
-    const View to = real_parts(output);
+  void operator()(const Transform& /*maps*/, std::span<const View> input, std::span<const View> output,
+                  std::byte* buffer) const {
+    const View from = real_parts(input[0]);
+    const View to = real_parts(output[0]);
     Shape others = from.box.shape();
     others[fft_.axis] = 1;
     const LoopNest nest(others, from.strides, to.strides);
@@ -158,9 +159,9 @@ class TrigLines {
 
 }  // namespace
 
-TrigTransform make_trig_transform(const Transform& step, Type type, const Shape& tile) {
+LineKernel make_trig_transform(const Transform& step, Type type, const Shape& tile) {
   return with_precision(type,
-                        [&]<class Real>(Real) { return TrigTransform(TrigLines<Real>(step, type, tile)); });
+                        [&]<class Real>(Real) { return LineKernel(TrigLines<Real>(step, type, tile)); });
 }
 
 Index trig_buffer_bytes(const Transform& step, Type type, const Shape& tile) {

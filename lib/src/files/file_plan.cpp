@@ -1,0 +1,123 @@
+#include "files/file_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engines/gpus.hpp"
+#include "files/destination.hpp"
+#include "files/room.hpp"
+#include "files/start_up.hpp"
+#include "schedule/planner.hpp"
+#include "support/machine.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+/// As many threads read or write an array as an eighth of the host budget can give buffers to.
+int workers_for(Index bytes_each, int threads, Index host_budget) {
+  return static_cast<int>(std::clamp<Index>(host_budget / 8 / std::max<Index>(1, bytes_each), 1, threads));
+}
+
+}  // namespace
+
+FilePlan::FilePlan(Team& team, const FileJob& job, const Request& request, Options given)
+    : team_(team), job_(job), request_(request) {
+  const bool is_small = ranks() == 1 && is_over_before_cuda_starts(request.job, given);
+  if (is_small) given.backend = Backend::cpu;
+  const bool waits_for_cuda = team.size() == 1 && given.backend != Backend::cpu && !job.dry_run;
+  const std::jthread reader = waits_for_cuda ? read_ahead(request) : std::jthread();
+  // All ranks must arrive at one schedule, so they plan with the same figures.
+  Options options = team.share_node(given, job.dry_run);
+  options.threads = static_cast<int>(team.least(options.threads));
+  options.device_memory = team.least(options.device_memory);
+  options.host_memory = team.least(options.host_memory);
+  team.together([&] {
+    options = resources_.emplace(options, job.dry_run).options();
+    const bool fell_back = given.backend == Backend::automatic && options.backend == Backend::cpu;
+    say(fmt::format("{}, on the {} back end{}{}", request.summary, name_of(options.backend),
+                    ranks() > 1 ? fmt::format(" with {} ranks", ranks()) : "",
+                    is_small    ? " (too small a job to wait for a GPU)"
+                    : fell_back ? fmt::format(" ({})", why_no_gpu())
+                                : ""));
+    for (const std::string& warning : request.warnings) say(warning);
+    schedule_ = best_schedule();
+    if (schedule_.crawls() && schedule_.seconds > 10)
+      say("these tiles cut the files into short runs; a larger --host-memory may be many times faster");
+  });
+  team.require_same(name_of(options.backend) + schedule_.text(),
+                    "they need the same back end and kind of GPU");
+  if (team.least(given.host_memory) == 0 && !job.assumed_ranks) make_room_for_files();
+}
+
+int FilePlan::workers(Index bytes_each) const {
+  return workers_for(bytes_each, resources_->options().threads, resources_->options().host_memory);
+}
+
+void FilePlan::say(const std::string& message) const {
+  if (team_.rank() == 0 && job_.on_message) job_.on_message(message);
+}
+
+/// Files on tmpfs take memory from a default budget. A smaller budget may need more scratch in turn.
+void FilePlan::make_room_for_files() {
+  Options options = resources_->options();
+  const Index whole = options.host_memory;
+  const Index available = available_host_memory();
+  while (true) {
+    Index budget = 0;
+    team_.together([&] { budget = budget_beside_files(whole, file_bytes_in_memory(), available); });
+    budget = team_.least(budget);
+    if (budget >= options.host_memory) return;
+    options.host_memory = budget;
+    team_.together([&] {
+      resources_.emplace(options, job_.dry_run);
+      schedule_ = best_schedule();
+    });
+  }
+}
+
+Index FilePlan::file_bytes_in_memory() const {
+  const std::filesystem::path folder = folder_of(link_target(request_.result.output));
+  return (request_.output && is_in_memory(folder) ? request_.output->disk_bytes() : 0) +
+         (is_in_memory(job_.scratch.empty() ? folder : job_.scratch) ? schedule_.scratch_bytes : 0);
+}
+
+/// An output can gather the chunks that tiles cut, so whole ones are not worth a pass, or a refusal.
+Schedule FilePlan::best_schedule() const {
+  Setting wanted = setting();
+  const auto plan = [&] {
+    return plan_job(request_.job, wanted, resources_->model(), resources_->options());
+  };
+  Schedule any = plan();
+  if (!request_.output || product(request_.output->grain()) == 1) return any;
+  wanted.outputs[0].grain = request_.output->grain();
+  try {
+    Schedule whole = plan();
+    if (whole.passes.size() <= any.passes.size() && whole.scratch_bytes <= any.scratch_bytes) return whole;
+  } catch (const BudgetTooSmall&) {
+    // The other schedule fits.
+  }
+  return any;
+}
+
+Setting FilePlan::setting() const {
+  const auto reserved = [this](Index host_budget) {
+    const auto for_workers = [&](Index each) {
+      return workers_for(each, resources_->options().threads, host_budget) * each;
+    };
+    // The sums of a power spectrum, its columns and the points of its plot.
+    Index bytes = exchange_bytes_for(ranks(), host_budget) + 3 * request_.job.sums() * Index{sizeof(double)};
+    for (const auto& array : request_.inputs) bytes += array ? for_workers(array->reader_bytes()) : 0;
+    return bytes + for_workers(request_.writer_bytes);
+  };
+  Setting setting{.outputs = std::vector(request_.job.outputs.size(), Endpoint{.is_file = true}),
+                  .ranks = ranks(),
+                  .wants_resume = job_.resume,
+                  .reserved = reserved};
+  for (const auto& array : request_.inputs)
+    setting.inputs.push_back({.is_file = true, .grain = array ? array->grain() : Shape()});
+  return setting;
+}
+
+}  // namespace bigfft::detail
