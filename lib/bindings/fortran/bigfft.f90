@@ -104,11 +104,8 @@ contains
     character(*), intent(inout), optional :: errmsg
     real(c_double), intent(in), optional, target :: max_frequency
     logical, intent(in), optional :: paired
-    type(c_shells) :: shells
-    shells = c_shells(bins_of(bins), paired=is_set(paired))
-    if (present(window)) shells%window = window
-    if (present(max_frequency)) shells%max_frequency = c_loc(max_frequency)
-    call finish(c_plan_shells(context%handle, field_to_c(field), shells, plan%handle), stat, errmsg, field)
+    call finish(c_plan_shells(context%handle, field_to_c(field), shells_of(bins, window, max_frequency, paired), &
+                              plan%handle), stat, errmsg, field)
   end subroutine
 
   subroutine bigfft_plan_correlation(plan, context, field, phase, stat, errmsg)

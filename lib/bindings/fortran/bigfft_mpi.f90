@@ -7,7 +7,7 @@ module bigfft_mpi
 
   public :: bigfft_mpi_layout, bigfft_mpi_pencil, bigfft_mpi_context_create
   public :: bigfft_mpi_plan_transform, bigfft_mpi_plan_operation, bigfft_mpi_plan_spectrum
-  public :: bigfft_mpi_pipeline_layout, bigfft_mpi_plan_pipeline
+  public :: bigfft_mpi_plan_correlation, bigfft_mpi_pipeline_layout, bigfft_mpi_plan_pipeline
 
   ! This rank's parts of the global arrays. The default is slabs along the last axis; `transposed` makes a
   ! spectrum's the one before, which saves an exchange.
@@ -61,13 +61,23 @@ module bigfft_mpi
       type(c_layout), intent(in) :: layout
       type(c_ptr), intent(out) :: plan
     end function
-    integer(c_int) function c_mpi_spectrum(context, comm, field, bins, layout, plan) &
-      bind(c, name="bigfft_fortran_mpi_plan_spectrum")
+    integer(c_int) function c_mpi_shells(context, comm, field, shells, layout, plan) &
+      bind(c, name="bigfft_fortran_mpi_plan_shells")
       import
       type(c_ptr), value :: context
       integer(c_int), value :: comm
       type(c_field), intent(in) :: field
-      integer(c_int64_t), value :: bins
+      type(c_shells), intent(in) :: shells
+      type(c_layout), intent(in) :: layout
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_mpi_correlation(context, comm, field, phase, layout, plan) &
+      bind(c, name="bigfft_fortran_mpi_plan_correlation")
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: comm
+      type(c_field), intent(in) :: field
+      logical(c_bool), value :: phase
       type(c_layout), intent(in) :: layout
       type(c_ptr), intent(out) :: plan
     end function
@@ -154,18 +164,35 @@ contains
                                 layout_to_c(layout, pair, boxes), plan%handle), stat, errmsg, pair, operation)
   end subroutine
 
-  subroutine bigfft_mpi_plan_spectrum(plan, context, comm, field, bins, layout, stat, errmsg)
+  subroutine bigfft_mpi_plan_spectrum(plan, context, comm, field, bins, layout, stat, errmsg, window, max_frequency, paired)
     type(bigfft_plan), intent(out) :: plan
     type(bigfft_context), intent(in) :: context
     integer, intent(in) :: comm
     type(bigfft_field), intent(in), target :: field
-    integer, intent(in), optional :: bins
+    integer, intent(in), optional :: bins, window
+    type(bigfft_mpi_layout), intent(in), optional :: layout
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(c_double), intent(in), optional, target :: max_frequency
+    logical, intent(in), optional :: paired
+    type(c_box), target :: boxes(2)
+    call finish(c_mpi_shells(context%handle, comm, field_to_c(field), shells_of(bins, window, max_frequency, paired), &
+                             layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field)
+  end subroutine
+
+  ! Both inputs have the layout's input box, and every rank gets the shift.
+  subroutine bigfft_mpi_plan_correlation(plan, context, comm, field, phase, layout, stat, errmsg)
+    type(bigfft_plan), intent(out) :: plan
+    type(bigfft_context), intent(in) :: context
+    integer, intent(in) :: comm
+    type(bigfft_field), intent(in), target :: field
+    logical, intent(in), optional :: phase
     type(bigfft_mpi_layout), intent(in), optional :: layout
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_box), target :: boxes(2)
-    call finish(c_mpi_spectrum(context%handle, comm, field_to_c(field), bins_of(bins), &
-                               layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field)
+    call finish(c_mpi_correlation(context%handle, comm, field_to_c(field), is_set(phase), &
+                                  layout_to_c(layout, field, boxes), plan%handle), stat, errmsg, field)
   end subroutine
 
   ! A map's procedure gets global boxes, and any rank may get any box.

@@ -399,10 +399,15 @@ contains
     plain%overwrite_input = is_set(overwrite_input)
   end function
 
-  integer(c_int64_t) function bins_of(bins)
-    integer, intent(in), optional :: bins
-    bins_of = 0
-    if (present(bins)) bins_of = bins
+  ! The result points to `max_frequency`.
+  type(c_shells) function shells_of(bins, window, max_frequency, paired) result(shells)
+    integer, intent(in), optional :: bins, window
+    real(c_double), intent(in), optional, target :: max_frequency
+    logical, intent(in), optional :: paired
+    shells = c_shells(paired=is_set(paired))
+    if (present(bins)) shells%bins = bins
+    if (present(window)) shells%window = window
+    if (present(max_frequency)) shells%max_frequency = c_loc(max_frequency)
   end function
 
   function text_of(characters) result(text)

@@ -28,10 +28,16 @@ bigfft_status bigfft_fortran_mpi_plan_operation(bigfft_context* context, MPI_Fin
   return bigfft_mpi_plan_operation(context, from(communicator), field, operation, layout, plan);
 }
 
-bigfft_status bigfft_fortran_mpi_plan_spectrum(bigfft_context* context, MPI_Fint communicator,
-                                               const bigfft_field* field, int64_t bins,
-                                               const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return bigfft_mpi_plan_spectrum(context, from(communicator), field, bins, layout, plan);
+bigfft_status bigfft_fortran_mpi_plan_shells(bigfft_context* context, MPI_Fint communicator,
+                                             const bigfft_field* field, const bigfft_shells* shells,
+                                             const bigfft_mpi_layout* layout, bigfft_plan** plan) {
+  return bigfft_mpi_plan_shells(context, from(communicator), field, shells, layout, plan);
+}
+
+bigfft_status bigfft_fortran_mpi_plan_correlation(bigfft_context* context, MPI_Fint communicator,
+                                                  const bigfft_field* field, bool phase,
+                                                  const bigfft_mpi_layout* layout, bigfft_plan** plan) {
+  return bigfft_mpi_plan_correlation(context, from(communicator), field, phase, layout, plan);
 }
 
 bigfft_status bigfft_fortran_mpi_plan_pipeline(bigfft_context* context, MPI_Fint communicator,

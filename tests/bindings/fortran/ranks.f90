@@ -65,6 +65,7 @@ program ranks
   call check(abs(shells(10)%total - 0.5_dp) < 1e-12_dp, "the wave's shell")
   call bigfft_plan_destroy(plan)
 
+  call test_two_inputs()
   call test_a_pipeline()
 
   if (rank == 0) layout%input = bigfft_box([1], [nx])
@@ -77,6 +78,31 @@ program ranks
   call mpi_finalize(ierror)
 
 contains
+
+  subroutine test_two_inputs()
+    type(bigfft_pair), allocatable :: pairs(:)
+    real(dp) :: spot(nx, ny, nz), moved(nx, ny, nz)
+    real(dp), allocatable :: first(:, :, :), second(:, :, :), result(:, :, :)
+    integer, allocatable :: shift(:)
+
+    call bigfft_mpi_plan_spectrum(plan, context, comm, field, 10, layout, max_frequency=1.0_dp, paired=.true.)
+    call bigfft_execute_spectrum_pair(plan, mine, -mine, shells, pairs)
+    call check(abs(shells(5)%total - 0.5_dp) < 1e-12_dp .and. all(abs(pairs%cross + shells%total) < 1e-12_dp), &
+               "a cross-spectrum up to twice Nyquist")
+    call bigfft_plan_destroy(plan)
+
+    spot = 0
+    spot(2, 3, 4) = 1
+    moved = cshift(spot, 2, 3)
+    call bigfft_mpi_plan_correlation(plan, context, comm, field, phase=.true.)
+    call bigfft_plan_boxes(plan, input=box)
+    allocate (first, source=spot(:, :, box%first(3):box%last(3)))
+    allocate (second, source=moved(:, :, box%first(3):box%last(3)))
+    allocate (result, mold=first)
+    call bigfft_execute_correlation(plan, first, second, result, shift)
+    call check(all(shift == [0, 0, 2]), "the shift, on every rank")
+    call bigfft_plan_destroy(plan)
+  end subroutine
 
   subroutine test_a_pipeline()
     type(bigfft_pipeline) :: steps

@@ -41,6 +41,36 @@ def test_deconvolution(context):
     assert_close(plan(image[plan.input_slices]), bigfft.deconvolve(image, psf, 2)[plan.output_slices])
 
 
+@pytest.mark.parametrize(("lengths", "axes"), [((7, 15, 12), None), ((20, 5), (2, 0))])
+def test_resampling(context, lengths, axes):
+    plan = mpi.ResamplingPlan(COMM, SHAPE, "f8", lengths, axes=axes, context=context, input_slices=COLUMNS)
+    expected = bigfft.resample(FIELD, lengths, axes=axes)
+    assert plan.output_slices == mpi.slab(expected.shape, COMM.rank, COMM.size)
+    assert_close(plan(FIELD[COLUMNS]), expected[plan.output_slices])
+
+
+def test_correlation():
+    context = mpi.context(COMM, backend="cpu", device_memory="24K")
+    moved = np.roll(FIELD, (-2, 3, 1), (0, 1, 2))
+    plan = mpi.CorrelationPlan(COMM, SHAPE, "f8", context=context, input_slices=COLUMNS)
+    mine, peak = plan(FIELD[COLUMNS], np.asfortranarray(moved[COLUMNS]))
+    assert_close(mine, np.fft.ifftn(np.fft.fftn(FIELD) * np.fft.fftn(moved).conj()).real[COLUMNS])
+    assert peak.shift == (2, -3, -1)
+    _, peak = mpi.CorrelationPlan(COMM, SHAPE, "f8", phase=True, input_slices=COLUMNS)(FIELD[COLUMNS])
+    assert (peak.shift, peak.height) == ((0, 0, 0), pytest.approx(1))
+    assert_all_raise(ValueError, "input 2", lambda: plan(mine, on_rank(1, mine[1:], mine)))
+
+
+def test_a_paired_spectrum(context):
+    options, other = {"window": "hann", "max_frequency": 0.4}, FIELD**2
+    plan = mpi.SpectrumPlan(COMM, SHAPE, "f8", 4, paired=True, context=context, **options)
+    shells = plan(FIELD[plan.input_slices], other[plan.input_slices])
+    expected = bigfft.spectrum(FIELD, 4, other=other, **options)
+    assert_close(shells.frequency, expected.frequency)
+    assert_close(shells.cross, expected.cross)
+    assert_all_raise(TypeError, "2 inputs", lambda: plan(FIELD[plan.input_slices]))
+
+
 def test_from_pencils_to_pencils(context):
     assert mpi.pencil((8, 6, 5), 3, 6, rows=2) == (slice(4, 8), slice(0, 2), slice(0, 5))
     rows, columns = (mpi.pencil(SHAPE, COMM.rank, COMM.size, axis) for axis in (2, 0))

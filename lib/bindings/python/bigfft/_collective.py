@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from mpi4py import MPI
@@ -12,7 +12,7 @@ from ._arguments import Resources, options_of
 from ._context import Context
 from ._jobs import Job, Options, Placement, Progress, RankBoxes, Shape
 from ._plans import Reusable
-from ._results import Part, PowerSpectrum
+from ._results import Finding, Part
 from ._runner import KEPT_PLANS, Runner, placement_of
 
 Slices = tuple[slice, ...]
@@ -128,7 +128,7 @@ class Collective(Reusable):
 
     def _run(
         self, inputs: Sequence[Any], out: Any, progress: Progress | None
-    ) -> tuple[list[Any], PowerSpectrum | None]:
+    ) -> tuple[list[Any], Finding]:
         # One vote tells whether all ranks' arguments are good, and which of the plans suit them all.
         try:
             given = self._arguments(inputs, out)
@@ -145,7 +145,7 @@ class Collective(Reusable):
         addresses = [view.address for view in given.sources], [view.address for view in given.targets]
         with self._runner.turn():
             try:
-                return given.results, cast(PowerSpectrum | None, plan.execute(*addresses, progress))
+                return given.results, plan.execute(*addresses, progress)
             except Exception as error:
                 # The library fails on all ranks, but a function's exception stays on its own.
                 from_function = error.__traceback__ is not None and error.__traceback__.tb_next is not None

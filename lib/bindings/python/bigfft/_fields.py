@@ -1,23 +1,28 @@
 """Fields and kernels of fused operations, whose default axes are the command's, not NumPy's."""
 
+import operator
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, SupportsFloat, SupportsIndex
 
 from ._arguments import (
     Boundary,
     DType,
+    Flag,
     Integers,
     Spacing,
+    axes_of,
     complex_of,
     integers,
     is_complex,
+    optional_float,
     real_of,
     some_axes_of,
     spacing_of,
     type_of,
 )
 from ._arrays import adopt, to_host, working_type
-from ._jobs import Convolution, Field, Fused, Shape
+from ._jobs import Convolution, Field, Fused, Resampling, Shape, Spectrum
 from ._views import View, view_of
 
 
@@ -41,6 +46,31 @@ def _default_axes(shape: Shape, kernel: Shape) -> Sequence[int]:
     taps = kernel if len(kernel) == len(shape) else shape
     axes = range(len(shape))
     return [axis for axis in axes if shape[axis] != 1 or taps[axis] != 1] or axes[-1:]
+
+
+def spectrum_of(
+    field: Field,
+    bins: SupportsIndex | None,
+    window: str | None,
+    max_frequency: SupportsFloat | None,
+    paired: Flag,
+) -> Spectrum:
+    shells = operator.index(bins or 0)
+    return Spectrum(field, shells, window or "none", optional_float(max_frequency), bool(paired))
+
+
+def resampling_of(field: Field, shape: Integers, axes: Integers | None) -> Fused:
+    """The field's default axes leave out those of length 1, which may grow here."""
+    lengths, listed = integers(shape), axes_of(axes, len(field.shape))
+    if len(lengths) != len(listed) or len(set(listed)) != len(listed) or min(lengths) < 1:
+        raise ValueError(f"the new shape is {lengths}, but needs one positive length for each of the axes {listed}")
+    changed = dict(zip(listed, lengths, strict=True))
+    result = tuple(changed.get(axis, length) for axis, length in enumerate(field.shape))
+    return Fused(replace(field, axes=tuple(sorted({*field.axes, *listed}))), Resampling(result))
+
+
+def result_shape(job: Fused) -> Shape:
+    return job.operation.shape if isinstance(job.operation, Resampling) else job.field.shape
 
 
 def kernel_type(kernel: View, field_type: str) -> str:

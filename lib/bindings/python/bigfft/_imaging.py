@@ -3,10 +3,11 @@
 import operator
 from typing import Any, SupportsIndex, Unpack
 
-from ._arguments import Boundary, Flag, Integers, axes_of, integers, is_complex
+from ._arguments import Boundary, Flag, Integers, is_complex
 from ._arrays import adopt, output_for, to_host, working_type
 from ._context import Settings, runner_for
-from ._jobs import Correlation, Deconvolution, Resampling, placed
+from ._fields import resampling_of, result_shape
+from ._jobs import Correlation, Deconvolution, placed
 from ._results import Peak
 from ._runner import placement_of
 from ._spectral import _Input
@@ -47,14 +48,10 @@ def resample(
 ) -> Any:
     """`scipy.signal.resample` along each axis, to one length for each of `axes` or of the array's."""
     field = _Input(a, axes, out)
-    lengths, listed = integers(shape), axes_of(axes, len(field.view.shape))
-    if len(lengths) != len(listed) or len(set(listed)) != len(listed) or min(lengths) < 1:
-        raise ValueError(f"shape is {lengths}, but needs one positive length for each of the axes {listed}")
-    changed = dict(zip(listed, lengths, strict=True))
-    result = tuple(changed.get(axis, length) for axis, length in enumerate(field.view.shape))
-    field.transform_also(listed)
-    out, target = output_for(field.array, field.view, result, field.dtype, out)
-    return field.run(Resampling(result), runner_for(settings, field.view, target), out, target, settings)
+    job = resampling_of(field.field, shape, axes)
+    field.field = job.field
+    out, target = output_for(field.array, field.view, result_shape(job), field.dtype, out)
+    return field.run(job.operation, runner_for(settings, field.view, target), out, target, settings)
 
 
 def correlate(

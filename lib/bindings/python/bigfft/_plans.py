@@ -9,7 +9,7 @@ import numpy as np
 from . import _jobs, _native
 from ._arrays import adopt, holds_integers, output_for, readable, working_type
 from ._jobs import Job, Placement, Progress, Shape
-from ._results import Part, PowerSpectrum, Report
+from ._results import Finding, Part, Report
 from ._runner import KEPT_PLANS, Runner, execute, placement_of
 from ._views import View, view_of
 from ._warnings import warn_unless_finite
@@ -52,7 +52,7 @@ class Reusable:
 
     def _run(
         self, inputs: Sequence[Any], out: Any, progress: Progress | None
-    ) -> tuple[list[Any], PowerSpectrum | None]:
+    ) -> tuple[list[Any], Finding]:
         given = self._arguments(inputs, out)
         placement = placement_of(self._job, given.sources, given.targets)
         with self._runner.turn():
@@ -91,7 +91,7 @@ class Reusable:
         return view
 
     def _name(self, number: int) -> str:
-        return "the array"
+        return "the array" if len(self._inputs) == 1 else f"input {number + 1}"
 
 
 class OneToOne(Reusable):

@@ -91,6 +91,10 @@ class Peak:
     height: float
 
 
+Finding = PowerSpectrum | Peak | None
+"""What an execution gives besides its outputs."""
+
+
 @dataclass(frozen=True)
 class FileResult:
     output: Path

@@ -7,11 +7,10 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import cast
 
 from . import _jobs, _native
 from ._jobs import Fused, Job, Operator, Options, Placement, Progress, Spectrum
-from ._results import Memory, PowerSpectrum, Tile
+from ._results import Finding, Memory, Tile
 from ._views import View, shared_streams
 
 KEPT_PLANS = 16
@@ -68,7 +67,7 @@ class Runner:
         targets: Sequence[View],
         progress: Progress | None,
         kernel: Sequence[View] = (),
-    ) -> PowerSpectrum | None:
+    ) -> Finding:
         placement = placement_of(job, sources, targets)
         with self.turn():
             if not (isinstance(job, Fused) and isinstance(job.operation, Operator)):
@@ -111,12 +110,12 @@ def execute(
     targets: Sequence[View],
     progress: Progress | None,
     kernel: Sequence[View] = (),
-) -> PowerSpectrum | None:
+) -> Finding:
     """Only queues the work if all arrays have one stream, and nothing is to come back to the host."""
     inputs, outputs = [view.address for view in sources], [view.address for view in targets]
     streams = shared_streams((*sources, *targets, *kernel)) if targets and progress is None else None
     if streams is None or (gpu := sources[0].gpu) is None:
-        return cast(PowerSpectrum | None, plan.execute(inputs, outputs, progress))
+        return plan.execute(inputs, outputs, progress)
     stream = streams.current(gpu)
     plan.enqueue(inputs, outputs, stream)
     if stream != 0:

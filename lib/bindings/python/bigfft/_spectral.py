@@ -3,7 +3,6 @@
 Their default axes and precision are the command's, not NumPy's.
 """
 
-import operator
 from dataclasses import replace
 from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack
 
@@ -19,14 +18,13 @@ from ._arguments import (
     complex_of,
     filter_of,
     is_complex,
-    optional_float,
     poisson_of,
     real_of,
 )
 from ._arrays import adopt, dense, field_type, output_for, readable, to_host
 from ._context import Settings, runner_for
-from ._fields import field_of, kernel_type
-from ._jobs import Convolution, Fused, Operation, Shape, Spectrum
+from ._fields import field_of, kernel_type, spectrum_of
+from ._jobs import Convolution, Fused, Operation, Shape
 from ._operator import TileFunction, operator_of
 from ._results import PowerSpectrum
 from ._runner import Runner
@@ -52,9 +50,6 @@ class _Input:
         if out is not None and (wanted := view_of(out, writable=True).dtype) in TYPES:
             self.dtype = complex_of(wanted) if is_complex(self.dtype) else real_of(wanted)
         self.field = field_of(self.view.shape, self.dtype, axes, spacing, kernel, whole_axes)
-
-    def transform_also(self, axes: Shape) -> None:
-        self.field = replace(self.field, axes=tuple(sorted({*self.field.axes, *axes})))
 
     def beside(self, other: Any, keeps_precision: bool = False) -> list[View]:
         """Widens the field's type to hold another array of its shape too, and returns both in that type."""
@@ -194,14 +189,8 @@ def spectrum(
     field = _Input(a, axes, spacing=spacing)
     sources = [readable(field.array, field.view, field.dtype)] if other is None else field.beside(other)
     runner = runner_for(settings, *sources)
-    job = Spectrum(
-        field.field,
-        operator.index(bins or 0),
-        window or "none",
-        optional_float(max_frequency),
-        other is not None,
-    )
+    job = spectrum_of(field.field, bins, window, max_frequency, other is not None)
     result = runner.run(job, sources, [], settings.get("progress"))
-    assert result is not None
+    assert isinstance(result, PowerSpectrum)
     warn_unless_finite(result.total)
     return result

@@ -4,11 +4,10 @@ A shape is that of the global field, and each rank passes and gets its own parts
 it are collective, and a mistake on one rank raises the same error on all.
 """
 
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any, Self, SupportsFloat, SupportsIndex, TypedDict, Unpack
+from typing import Any, Literal, Self, SupportsFloat, SupportsIndex, TypedDict, Unpack
 
 try:
     import_module("._native_mpi", __package__)
@@ -38,16 +37,17 @@ from ._arguments import (
 )
 from ._collective import Collective, Slices, bounds_of, check_communicator, shared_context, slices_of
 from ._context import Context, problem_of
-from ._fields import field_of, kept_convolution
+from ._fields import field_of, kept_convolution, resampling_of, result_shape, spectrum_of
 from ._imaging import deconvolution_of
-from ._jobs import Fused, Job, Progress, RankBoxes
+from ._jobs import Fused, Job, Progress, RankBoxes, Shape
 from ._operator import TileFunction, operator_of
 from ._pipeline import Pipeline, job_of
-from ._results import PowerSpectrum
+from ._results import Peak, PowerSpectrum
 from ._warnings import warn_unless_finite
 
 __all__ = [
     "ConvolutionPlan",
+    "CorrelationPlan",
     "DeconvolutionPlan",
     "FilterPlan",
     "OperatorPlan",
@@ -55,6 +55,7 @@ __all__ = [
     "Placing",
     "Plan",
     "PoissonPlan",
+    "ResamplingPlan",
     "SpectrumPlan",
     "context",
     "pencil",
@@ -87,7 +88,7 @@ def pencil(
     return tuple(map(slice, *_native.pencil(integers(shape), *integers([rank, ranks, axis, rows]))))
 
 
-class _OneToOne(Collective, _plans.OneToOne):
+class _Sliced(Collective):
     @property
     def input_slices(self) -> Slices:
         """This rank's part of the global input."""
@@ -97,6 +98,10 @@ class _OneToOne(Collective, _plans.OneToOne):
     def output_slices(self) -> Slices:
         """This rank's part of the global output."""
         return slices_of(self._outputs[0])
+
+
+class _OneToOne(_Sliced, _plans.OneToOne):
+    pass
 
 
 class Plan(_OneToOne):
@@ -146,7 +151,7 @@ class Plan(_OneToOne):
 class Placing(TypedDict, total=False):
     """The keywords of every fused operation. Ranks hold slabs along the first axis, unless slices are given.
 
-    `output_slices` defaults to `input_slices`.
+    `output_slices` defaults to `input_slices`, unless the shape changes.
     """
 
     context: Context | None
@@ -154,14 +159,18 @@ class Placing(TypedDict, total=False):
     output_slices: Sequence[slice] | None
 
 
+def _boxes_of(placing: Placing, shape: Shape, result: Shape) -> RankBoxes:
+    check_keywords(placing, Placing.__optional_keys__)
+    first = bounds_of("input_slices", placing.get("input_slices"), shape)
+    second = bounds_of("output_slices", placing.get("output_slices"), result)
+    return RankBoxes(first, first if second is None and result == shape else second)
+
+
 class _FusedPlan(_OneToOne):
     def __init__(self, comm: MPI.Intracomm, placing: Placing, job_for: Callable[[str], Fused]) -> None:
         def describe(backend: str) -> tuple[Job, RankBoxes]:
-            check_keywords(placing, Placing.__optional_keys__)
             job = job_for(backend)
-            first = bounds_of("input_slices", placing.get("input_slices"), job.field.shape)
-            second = bounds_of("output_slices", placing.get("output_slices"), job.field.shape)
-            return job, RankBoxes(first, second or first)
+            return job, _boxes_of(placing, job.field.shape, result_shape(job))
 
         super().__init__(comm, placing.get("context"), describe)
 
@@ -255,6 +264,25 @@ class DeconvolutionPlan(_FusedPlan):
         super().__init__(comm, placing, job_for)
 
 
+class ResamplingPlan(_FusedPlan):
+    """As `bigfft.resample`."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        new_shape: Integers,
+        *,
+        axes: Integers | None = None,
+        **placing: Unpack[Placing],
+    ) -> None:
+        def job_for(_: str) -> Fused:
+            return resampling_of(field_of(integers(shape), type_of(dtype), axes), new_shape, axes)
+
+        super().__init__(comm, placing, job_for)
+
+
 class OperatorPlan(_FusedPlan):
     """As `bigfft.apply`. The function gets global indices, and any rank may get any tile."""
 
@@ -276,8 +304,36 @@ class OperatorPlan(_FusedPlan):
         super().__init__(comm, placing, job_for)
 
 
+class CorrelationPlan(_Sliced):
+    """As `bigfft.correlate`. A rank holds the same part of both inputs, and every rank gets the peak."""
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        shape: Integers,
+        dtype: DType,
+        *,
+        phase: Flag = False,
+        axes: Integers | None = None,
+        **placing: Unpack[Placing],
+    ) -> None:
+        def describe(_: str) -> tuple[Job, RankBoxes]:
+            field = field_of(integers(shape), type_of(dtype), axes)
+            return _jobs.Correlation(field, bool(phase)), _boxes_of(placing, field.shape, field.shape)
+
+        super().__init__(comm, placing.get("context"), describe)
+
+    def __call__(
+        self, a: Any, b: Any = None, *, out: Any = None, progress: Progress | None = None
+    ) -> tuple[Any, Peak]:
+        (result,), peak = self._run([a, a if b is None else b], [out], progress)
+        assert isinstance(peak, Peak)
+        warn_unless_finite(result)
+        return result, peak
+
+
 class SpectrumPlan(Collective):
-    """As `bigfft.spectrum`. Every rank gets the whole result."""
+    """As `bigfft.spectrum`. Every rank gets the whole result. A `paired` plan is called with `other` too."""
 
     def __init__(
         self,
@@ -288,13 +344,16 @@ class SpectrumPlan(Collective):
         *,
         axes: Integers | None = None,
         spacing: Spacing = 1.0,
+        window: Literal["hann"] | None = None,
+        max_frequency: SupportsFloat | None = None,
+        paired: Flag = False,
         context: Context | None = None,
         input_slices: Sequence[slice] | None = None,
     ) -> None:
         def describe(_: str) -> tuple[Job, RankBoxes]:
             field = field_of(integers(shape), type_of(dtype), axes, spacing)
             boxes = RankBoxes(bounds_of("input_slices", input_slices, field.shape))
-            return _jobs.Spectrum(field, operator.index(bins or 0)), boxes
+            return spectrum_of(field, bins, window, max_frequency, paired), boxes
 
         super().__init__(comm, context, describe)
 
@@ -303,9 +362,9 @@ class SpectrumPlan(Collective):
         """This rank's part of the global field."""
         return slices_of(self._inputs[0])
 
-    def __call__(self, a: Any, *, progress: Progress | None = None) -> PowerSpectrum:
-        _, shells = self._run([a], None, progress)
-        assert shells is not None
+    def __call__(self, a: Any, other: Any = None, *, progress: Progress | None = None) -> PowerSpectrum:
+        _, shells = self._run([a] if other is None else [a, other], None, progress)
+        assert isinstance(shells, PowerSpectrum)
         warn_unless_finite(shells.total)
         return shells
 

@@ -32,11 +32,14 @@ AnyPlan plan_across(Context& context, int handle, const Job& job, const RankBoxe
           [&](const Spectrum& spectrum) {
             return any_plan(mpi::SpectrumPlan(context, ranks, spectrum.field, spectrum.shells, layout));
           },
+          [&](const CorrelationJob& pair) {
+            return any_plan(mpi::CorrelationPlan(context, ranks, pair.field, pair.correlation, layout));
+          },
           [&](const PipelineJob& steps) {
             return any_plan(mpi::PipelinePlan(context, ranks, steps.pipeline,
                                               {boxes.first, boxes.second, boxes.transposed}, steps.strides));
           },
-          [](const auto&) -> AnyPlan { throw InvalidArgument("this job has no plan across ranks"); }},
+          [](const Sequence&) -> AnyPlan { throw InvalidArgument("a sequence has no plan across ranks"); }},
       job);
 }
 
