@@ -126,9 +126,7 @@ class Collective(Reusable):
         with self._runner.turn():
             return _native.plan_across(self._runner.native, self._comm.py2f(), part)
 
-    def _run(
-        self, inputs: Sequence[Any], out: Any, progress: Progress | None
-    ) -> tuple[list[Any], Finding]:
+    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[list[Any], Finding]:
         # One vote tells whether all ranks' arguments are good, and which of the plans suit them all.
         try:
             given = self._arguments(inputs, out)

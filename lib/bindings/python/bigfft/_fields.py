@@ -63,7 +63,9 @@ def resampling_of(field: Field, shape: Integers, axes: Integers | None) -> Fused
     """The field's default axes leave out those of length 1, which may grow here."""
     lengths, listed = integers(shape), axes_of(axes, len(field.shape))
     if len(lengths) != len(listed) or len(set(listed)) != len(listed) or min(lengths) < 1:
-        raise ValueError(f"the new shape is {lengths}, but needs one positive length for each of the axes {listed}")
+        raise ValueError(
+            f"the new shape is {lengths}, but needs one positive length for each of the axes {listed}"
+        )
     changed = dict(zip(listed, lengths, strict=True))
     result = tuple(changed.get(axis, length) for axis, length in enumerate(field.shape))
     return Fused(replace(field, axes=tuple(sorted({*field.axes, *listed}))), Resampling(result))

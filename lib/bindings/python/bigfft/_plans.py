@@ -50,9 +50,7 @@ class Reusable:
         self._plans = [*self._plans[1 - KEPT_PLANS :], (placement, plan)]
         return plan
 
-    def _run(
-        self, inputs: Sequence[Any], out: Any, progress: Progress | None
-    ) -> tuple[list[Any], Finding]:
+    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[list[Any], Finding]:
         given = self._arguments(inputs, out)
         placement = placement_of(self._job, given.sources, given.targets)
         with self._runner.turn():
