@@ -43,12 +43,6 @@ Move take_transforms(Node& node, AxisSet whole) {
   }
 }
 
-bool starts_blocks(const Move& move) {
-  return std::ranges::any_of(move.taken, [](const Transform& step) {
-    return step.hop != 0 && step.direction == Direction::forward;
-  });
-}
-
 /// Which steps are due. Each phase has those of the phases before it too.
 enum class Phase { constants, before_loop, all };
 
@@ -125,16 +119,17 @@ class Sequencer {
     AxisSet wanted = 0;
     std::vector<Move> moves;
     std::vector<bool> made_here(job_.arrays.size());
+    std::vector<bool> awaited(job_.arrays.size());
     const auto is_ready = [&](int array) { return renamed_[array] >= 0 || made_here[array]; };
     for (Node& node : nodes_) {
       if (!is_due(node) || !std::ranges::all_of(node.step.inputs, is_ready)) continue;
       // A block needs its neighbours' values, which other tiles make.
-      if (std::ranges::any_of(node.pending, reads_halo) && made_here[node.step.inputs[0]]) continue;
+      if (std::ranges::any_of(node.pending, reads_halo) && made_here[node.step.inputs[0]]) {
+        awaited[node.step.inputs[0]] = true;
+        continue;
+      }
       Move move = take_transforms(node, whole);
       if (!node.pending.empty() && move.taken.empty()) continue;
-      // A block needs a halo, which the blocks that made its input have yet to give.
-      if (starts_blocks(move) && made_here[node.step.inputs[0]] && std::ranges::any_of(moves, starts_blocks))
-        continue;
       if (const AxisSet axes = node.step.whole_axes(); node.pending.empty() && !includes(whole, axes)) {
         if (!fusing_.widens) {
           const auto serves = [&](AxisSet group) { return includes(group, axes); };
@@ -146,21 +141,25 @@ class Sequencer {
       for (const int output : node.step.outputs) made_here[output] = move.left.empty();
       moves.push_back(std::move(move));
     }
-    if (phase_ != Phase::before_loop) postpone(moves, made_here);
+    if (phase_ != Phase::before_loop) postpone(moves, made_here, awaited);
     for (Move& move : moves) emit(move);
     if (!moves.empty()) stages_.cuts.push_back(stages_.job.steps.size());
     return wanted;
   }
 
-  /// A pointwise step at a stage's end joins the side of the cut on which fewer bytes cross it.
-  void postpone(std::vector<Move>& moves, const std::vector<bool>& made_here) const {
+  /// A pointwise step at a stage's end joins the side of the cut on which fewer bytes cross it. An array
+  /// that is `awaited` has a user that can never share its stage.
+  void postpone(std::vector<Move>& moves, const std::vector<bool>& made_here,
+                const std::vector<bool>& awaited) const {
     std::vector<int> users_here(job_.arrays.size());
     for (const Move& move : moves) {
       for (const int input : move.node->step.inputs) users_here[input] += move.node->current < 0 ? 1 : 0;
     }
     for (auto at = moves.size(); at-- > 0;) {
       const Step& step = moves[at].node->step;
-      const auto stays = [&](int array) { return users_here[array] > 0 || is_output(array); };
+      const auto stays = [&](int array) {
+        return users_here[array] > 0 || is_output(array) || awaited[array];
+      };
       // With one group of axes any stage can transform, so a kernel waits for the tile that needs its
       // spectrum.
       const bool movable =
