@@ -76,13 +76,14 @@ Tensor run_kinds(const Problem& problem, const Tensor& values, const Options& op
                  Placement placement = {}) {
   Context context(options);
   const Plan plan = context.plan(problem);
+  check_memory(context, estimate(problem, options));
   const Array input(problem.input_type(), values, problem.input_strides, placement);
   const Array output = problem.in_place ? input
                                         : Array(problem.output_type(), problem.output_shape(),
                                                 problem.output_strides, placement);
   plan.execute(input.data(), output.data());
   CHECK(output.gaps_intact());
-  check_memory(context, estimate(problem, options));
+  CHECK(context.memory().device_bytes <= context.options().device_memory);
   return output.read();
 }
 
@@ -135,8 +136,11 @@ ENGINE_TEST("kinds and modes mix across axes, in any layout and budget", "[kinds
     if (std::ranges::max(field.shape) > 300) continue;
     problem.input_strides = random.strides(problem.input_shape());
     problem.output_strides = random.strides(problem.output_shape());
+    problem.on_device = backend == Backend::cuda && seed % 3 == 0;
     INFO("seed " << seed << ": " << text(problem));
     const auto run = [&](const Problem& each, const Tensor& values) {
+      if (each.on_device)
+        return run_kinds(each, values, {.backend = backend, .device_memory = 4 * MiB}, {Place::device});
       const Options options = random_options(random, backend, count(each.shape) * size_of(each.type),
                                              [&](const Options& trial) { return estimate(each, trial); });
       return run_kinds(each, values, options, random_placement(random, backend));
@@ -156,6 +160,18 @@ ENGINE_TEST("kinds and modes mix across axes, in any layout and budget", "[kinds
     CHECK(relative_error(direct_kinds(problem, back), expected, typical) <= kinds_tolerance(problem));
     const Tensor whole_spectrum = direct_kinds(all, back);
     CHECK(std::abs(whole_spectrum.norm() - expected.norm()) <= typical * kinds_tolerance(problem));
+  }
+}
+
+TEST_CASE("a long cosine or sine transform takes memory for a few lines", "[cpu][kinds]") {
+  constexpr Index n = 1 << 19;
+  const Tensor point({n}, [](const Shape& at) { return at[0] == 1234 ? 1 : 0; });
+  for (const Kind kind : {Kind::dct2, Kind::dst3}) {
+    const Problem problem{.shape = {n}, .type = Type::float32, .kinds = {kind}};
+    const Tensor expected({n}, [&](const Shape& at) { return trig_weight(kind, n, at[0], 1234, false); });
+    const Options options{
+        .backend = Backend::cpu, .threads = 1, .host_memory = 6 * n * size_of(problem.type)};
+    CHECK(relative_error(run_kinds(problem, point, options), expected) <= kinds_tolerance(problem));
   }
 }
 

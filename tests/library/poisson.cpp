@@ -15,8 +15,9 @@ Tensor solved(const Field& field, const Poisson& poisson, const Tensor& source, 
   Context context(options);
   const Plan plan = context.plan(field, poisson);
   INFO(describe(plan.report()));
-  const Array input(field.type, source, field.input_strides);
-  const Array output(field.type, field.shape, field.output_strides);
+  const Placement placement{field.on_device ? Place::device : Place::pageable};
+  const Array input(field.type, source, field.input_strides, placement);
+  const Array output(field.type, field.shape, field.output_strides, placement);
   plan.execute(input.data(), output.data());
   Tensor result = output.read();
   // What the plan keeps must outlast an execution, and an array may be solved where it lies.
@@ -172,6 +173,12 @@ ENGINE_TEST("free space takes unequal steps, batches and any type", "[poisson]")
   const Options options{.backend = backend, .device_memory = 64 * MiB};
   CHECK(free_space_error({{30, 2, 59, 40}, Type::complex128, {3, 0, 2}, {1.5, 2, 1}}, 4.2, options) < 1e-8);
   CHECK(free_space_error({{31, 32, 33}, Type::float32, {0, 1, 2}, {1e-3, 1e-3, 1e-3}}, 2e-3, options) < 1e-5);
+}
+
+GPU_TEST("free space is solved on the card", "[poisson]") {
+  const Field field{.shape = {31, 32, 33}, .axes = {0, 1, 2}, .spacing = {1, 1, 1}, .on_device = true};
+  for (const Index budget : {256 * KiB, 64 * MiB})
+    CHECK(free_space_error(field, 2, {.backend = backend, .device_memory = budget}) < 1e-5);
 }
 
 TEST_CASE("on a GPU, walls and free space move few fields", "[cpu][poisson]") {

@@ -86,6 +86,12 @@ Setting planned_setting(const Call& call, const ArrayLayouts& layouts, const Res
   return for_card(layouts.setting(), call, !has_constants(call.job));
 }
 
+/// The totals of an execution, and a GPU's on their way to them. A few are lost in the size of the process.
+Index sums_bytes(const Job& job, const Resources& resources) {
+  const Index bytes = job.sums() * Index{sizeof(double)} * (resources.model().has_card ? 2 : 1);
+  return bytes < MiB ? 0 : aligned(bytes);
+}
+
 Box own_box(const std::vector<std::vector<Box>>& boxes, const Team& team) {
   return boxes.empty() ? Box() : boxes[0][team.rank()];
 }
@@ -115,8 +121,10 @@ ArrayPlan::ArrayPlan(std::shared_ptr<Resources> resources, Call call, std::uniqu
 Report ArrayPlan::estimate(Call call, const Options& options) {
   const ArrayLayouts layouts(call);
   const Resources resources(options, true);
-  const std::vector<Schedule> schedules = schedules_for(call.job, planned_setting(call, layouts, resources),
-                                                        resources.model(), resources.options());
+  Setting setting = planned_setting(call, layouts, resources);
+  setting.reserved = [&](Index /*host_budget*/) { return sums_bytes(call.job, resources); };
+  const std::vector<Schedule> schedules =
+      schedules_for(call.job, setting, resources.model(), resources.options());
   Report report = planned_report(schedules.front(), resources);
   report.memory = memory_of(schedules.front(), schedules.back(), resources);
   report.memory.overhead_bytes = 0;
@@ -130,7 +138,9 @@ void ArrayPlan::plan() {
   const Index exchange_bytes = team_->exchange_bytes(options.host_memory);
   team_->require_same(std::to_string(exchange_bytes), "they need the same BIGFFT_MPI_MESSAGE_BYTES");
   Setting setting = on_card_ ? planned_setting(call_, layouts_, *resources_) : layouts_.setting();
-  setting.reserved = [&](Index host_budget) { return team_->exchange_bytes(host_budget); };
+  setting.reserved = [&](Index host_budget) {
+    return team_->exchange_bytes(host_budget) + sums_bytes(call_.job, *resources_);
+  };
 
   std::optional<Resources::Lock> lock;
   std::string agreed;

@@ -59,11 +59,14 @@ void refuse_budgets(const Job& job, const Options& options, const Replan& replan
   if (!at_ease) {
     const Index smallest = smallest_working(
         options.device_memory, [&](Index bytes) { return within(bytes, unlimited, true).has_value(); });
+    const bool sums_fill_it = 2 * job.sums() * Index{sizeof(double)} > smallest;
     throw BudgetTooSmall(
         fmt::format("a device budget of {} is too small: one line and its workspace need {}{}",
                     bytes_text(options.device_memory), size_option_text(smallest),
-                    splittable(job).empty() ? " (only a plain DFT with no shift or padding can split a line)"
-                                            : other_lengths(job, options.device_memory, fits)),
+                    sums_fill_it ? " (most of it for sums, such as those of a spectrum's bins)"
+                    : splittable(job).empty()
+                        ? " (only a plain DFT with no shift or padding can split a line)"
+                        : other_lengths(job, options.device_memory, fits)),
         Budget::device, smallest);
   }
   const Index smallest = smallest_working(options.host_memory, [&](Index bytes) {

@@ -25,6 +25,9 @@ struct TrigBuffer {
   Index bytes() const { return aligned(rows_bytes + (block + 1) * pitch); }
 };
 
+/// The mixings of a longer line are worked out as they are needed, since they take many times its memory.
+bool is_tabled(const Transform& step) { return step.trig_rule().fft_inputs() + step.after.to <= 512 * KiB; }
+
 template <class Real>
 class TrigLines {
  public:
@@ -33,10 +36,10 @@ class TrigLines {
         buffer_(step, type, tile),
         plan_(Fftw<Real>::plan(fft_.length, fft_.real, fft_.direction)),
         rule_(step.trig_rule()),
-        into_fft_(rule_.fft_inputs()),
-        out_of_fft_(step.after.to) {
-    for (Index i = 0; i < std::ssize(into_fft_); ++i) into_fft_[i] = rounded(rule_.into_fft<double>(i));
-    for (Index i = 0; i < std::ssize(out_of_fft_); ++i) out_of_fft_[i] = rounded(rule_.out_of_fft<double>(i));
+        into_fft_(is_tabled(step) ? rule_.fft_inputs() : 0),
+        out_of_fft_(is_tabled(step) ? step.after.to : 0) {
+    work_out(Side::into_fft, 0, into_fft_);
+    work_out(Side::out_of_fft, 0, out_of_fft_);
   }
 
   void operator()(const Transform& /*maps*/, std::span<const View> input, std::span<const View> output,
@@ -56,11 +59,11 @@ class TrigLines {
                            neighbours.from_stride};
         const Block target{to.data + to_offset + first * neighbours.to_stride, to.strides[fft_.axis],
                            neighbours.to_stride};
-        mix(lines, into_fft_, side_by_side(source, rule_.before.from, count, buffer), count);
+        mix_lines(Side::into_fft, lines, side_by_side(source, rule_.before.from, count, buffer), count);
         // Each result takes the place of the line before it.
         for (Index j = 0; j < count; ++j)
           Fftw<Real>::execute(plan_.get(), fft_.real, fft_.direction, lines.at(0, j), results.at(0, j));
-        mix(target, out_of_fft_, side_by_side(results, rule_.fft_outputs(), count, buffer), count);
+        mix_lines(Side::out_of_fft, target, side_by_side(results, rule_.fft_outputs(), count, buffer), count);
       }
     });
   }
@@ -80,9 +83,29 @@ class TrigLines {
     Real* at(Index i, Index j) const { return reinterpret_cast<Real*>(data + i * along + j * across); }
   };
 
-  static Mix<Real> rounded(const Mix<double>& mix) {
-    return {mix.first, static_cast<Real>(mix.first_weight), mix.second, static_cast<Real>(mix.second_weight)};
+  enum class Side { into_fft, out_of_fft };
+
+  void work_out(Side side, Index first, std::span<Mix<Real>> mixes) const {
+    for (Mix<Real>& rounded : mixes) {
+      const Mix<double> mix =
+          side == Side::into_fft ? rule_.into_fft<double>(first) : rule_.out_of_fft<double>(first);
+      rounded = {mix.first, static_cast<Real>(mix.first_weight), mix.second,
+                 static_cast<Real>(mix.second_weight)};
+      ++first;
+    }
   }
+
+  void mix_lines(Side side, const Block to, const Block from, Index count) const {
+    if (!into_fft_.empty()) return mix(to, side == Side::into_fft ? into_fft_ : out_of_fft_, from, count);
+    const Index length = side == Side::into_fft ? rule_.fft_inputs() : rule_.after.to;
+    std::array<Mix<Real>, 256> stretch;
+    for (Index first = 0; first < length; first += std::ssize(stretch)) {
+      const auto mixes = std::span(stretch).first(std::min(std::ssize(stretch), length - first));
+      work_out(side, first, mixes);
+      mix({to.data + first * to.along, to.along, to.across}, mixes, from, count);
+    }
+  }
+
   static Vector load(const Real* from) {
     Vector vector;
     std::memcpy(&vector, from, sizeof vector);
@@ -125,7 +148,7 @@ class TrigLines {
     return to;
   }
 
-  static void mix(const Block to, const std::vector<Mix<Real>>& mixes, const Block from, Index count) {
+  static void mix(const Block to, std::span<const Mix<Real>> mixes, const Block from, Index count) {
     const auto mixed = [from](const Mix<Real>& m, Index j) {
       return m.first_weight * load(from.at(m.first, 0) + j) +
              m.second_weight * load(from.at(m.second, 0) + j);
@@ -171,7 +194,7 @@ Index trig_buffer_bytes(const Transform& step, Type type, const Shape& tile) {
 Index trig_table_bytes(const Transform& step) {
   // Like FFTW's tables, those of short lines are lost in the size of the process.
   const Index bytes = (step.trig_rule().fft_inputs() + step.after.to) * Index{sizeof(Mix<double>)};
-  return bytes < MiB ? 0 : aligned(bytes);
+  return bytes < MiB || !is_tabled(step) ? 0 : aligned(bytes);
 }
 
 }  // namespace bigfft::detail
