@@ -61,6 +61,18 @@ def test_correlation():
     assert_all_raise(ValueError, "input 2", lambda: plan(mine, on_rank(1, mine[1:], mine)))
 
 
+@pytest.mark.parametrize("kind", [KeyboardInterrupt, SystemExit])
+def test_an_exit_in_a_function_reaches_all_ranks(context, kind):
+    def leave(tile, index):
+        if COMM.rank == 1:
+            raise kind
+        return tile
+
+    plan = mpi.OperatorPlan(COMM, SHAPE, "f8", leave, context=context)
+    with pytest.raises(kind):
+        plan(FIELD[plan.input_slices])
+
+
 def test_a_paired_spectrum(context):
     options, other = {"window": "hann", "max_frequency": 0.4}, FIELD**2
     plan = mpi.SpectrumPlan(COMM, SHAPE, "f8", 4, paired=True, context=context, **options)

@@ -75,3 +75,11 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+def test_the_kernels_of_earlier_calls_make_room():
+    source = noise((48, 48, 48), "f4")
+    unit = bigfft.poisson(source, boundary="free", backend="cpu", host_memory="4M")
+    for step in range(2, 9):
+        result = bigfft.poisson(source, boundary="free", spacing=step, backend="cpu", host_memory="4M")
+        assert_close(result, step**2 * unit)

@@ -34,7 +34,7 @@ def together(comm: MPI.Intracomm, work: Callable[[], _T]) -> _T:
     """Runs `work`, which makes no collective call. If it raises on any rank, all raise the same."""
     try:
         result = work()
-    except Exception as error:
+    except BaseException as error:
         _vote(comm, 0)
         _raise_first(comm, error)
     if not _vote(comm, _ALL_IS_WELL):
@@ -49,7 +49,7 @@ def _vote(comm: MPI.Intracomm, bits: int) -> int:
     return int(common[0])
 
 
-def _raise_first(comm: MPI.Intracomm, own: Exception | None) -> NoReturn:
+def _raise_first(comm: MPI.Intracomm, own: BaseException | None) -> NoReturn:
     first = comm.allreduce(comm.size if own is None else comm.rank, MPI.MIN)
     copy = pickle.loads(comm.bcast(None if own is None else _pickled(own), first))
     error = own if own is not None and comm.rank == first else copy
@@ -57,7 +57,7 @@ def _raise_first(comm: MPI.Intracomm, own: Exception | None) -> NoReturn:
     raise error
 
 
-def _pickled(error: Exception) -> bytes:
+def _pickled(error: BaseException) -> bytes:
     try:
         pickle.loads(pickled := pickle.dumps(error))
     except Exception:  # The caller's own exceptions need not travel.
@@ -130,7 +130,7 @@ class Collective(Reusable):
         # One vote tells whether all ranks' arguments are good, and which of the plans suit them all.
         try:
             given = self._arguments(inputs, out)
-        except Exception as error:
+        except BaseException as error:
             _vote(self._comm, 0)
             _raise_first(self._comm, error)
         placement = Placement(*placement_of(self._job, given.sources, given.targets)[:2])
@@ -144,7 +144,7 @@ class Collective(Reusable):
         with self._runner.turn():
             try:
                 return given.results, plan.execute(*addresses, progress)
-            except Exception as error:
+            except BaseException as error:
                 # The library fails on all ranks, but a function's exception stays on its own.
                 from_function = error.__traceback__ is not None and error.__traceback__.tb_next is not None
                 if _vote(self._comm, not from_function):

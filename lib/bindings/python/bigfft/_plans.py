@@ -10,7 +10,7 @@ from . import _jobs, _native
 from ._arrays import adopt, holds_integers, output_for, readable, working_type
 from ._jobs import Job, Placement, Progress, Shape
 from ._results import Finding, Part, Report
-from ._runner import KEPT_PLANS, Runner, execute, placement_of
+from ._runner import KEPT_PLANS, Runner, execute, placement_of, with_room
 from ._views import View, view_of
 from ._warnings import warn_unless_finite
 
@@ -46,7 +46,7 @@ class Reusable:
             return self._runner.new_plan(_jobs.placed(self._job, placement))
 
     def _keep(self, placement: Placement) -> _native.Plan:
-        plan = self._new_plan(placement)
+        plan = with_room(lambda: self._new_plan(placement), self._plans.clear)
         self._plans = [*self._plans[1 - KEPT_PLANS :], (placement, plan)]
         return plan
 

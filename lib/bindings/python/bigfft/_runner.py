@@ -10,13 +10,24 @@ from dataclasses import replace
 
 from . import _jobs, _native
 from ._jobs import Fused, Job, Operator, Options, Placement, Progress, Spectrum
-from ._results import Finding, Memory, Tile
+from ._results import BudgetTooSmall, Finding, Memory, Tile
 from ._views import View, shared_streams
 
 KEPT_PLANS = 16
 
 
 _placed = functools.lru_cache(256)(_jobs.placed)
+
+
+def with_room(make: Callable[[], _native.Plan], forget: Callable[[], None]) -> _native.Plan:
+    """Plans that are kept in case they serve again may hold kernels, whose memory a new one needs."""
+    try:
+        return make()
+    except BudgetTooSmall as refusal:
+        if refusal.budget != "host_memory":
+            raise
+    forget()
+    return make()
 
 
 class _Relay:
@@ -54,11 +65,11 @@ class Runner:
         return nullcontext() if _native.is_calling_back() else self._lock
 
     def new_plan(self, job: Job) -> _native.Plan:
-        return self.native.plan(job)
+        return with_room(lambda: self.native.plan(job), self._recent.cache_clear)
 
     def plan(self, job: Job) -> _native.Plan:
         """One of the latest, if it can be. The job holds no function."""
-        return self._recent(job)
+        return with_room(lambda: self._recent(job), self._recent.cache_clear)
 
     def run(
         self,
