@@ -103,6 +103,15 @@ FileJob job_of(const Arguments& arguments) {
   if (!job.spacing_from_file) read(arguments, "spacing", job.spacing, parse_numbers);
   read(arguments, "select", job.select);
   read(arguments, "stored-as", job.stored_as);
+  // NumPy's types may start with a shape, which serves where --dims is the new one.
+  if (const std::size_t end = job.stored_as.find(')'); end != std::string::npos && job.dims.empty()) {
+    read(arguments, "stored-as", job.dims,
+         [&](std::string_view text) { return parse_dims(text.substr(0, end + 1)); });
+    job.stored_as.erase(0, end + 1);
+  } else if (arguments.command == Command::resample && arguments.has("stored-as")) {
+    throw InvalidArgument(
+        "--dims is the new shape, so --stored-as needs the file's before its type, as in '(100,512,512)>u2'");
+  }
   read(arguments, "offset", job.offset, parse_offset);
   read(arguments, "out-type", job.output_type);
   read(arguments, "precision", job.precision, one_of<Precision>(precision_names));

@@ -73,8 +73,8 @@ const std::vector<OptionEntry> options{
     {"as-complex", nullptr, jobs | plan | info, "a last axis of length 2 holds real and imaginary parts"},
     {"stored-as", "T", (jobs & ~resample) | plan | info,
      "the file is raw values of this type, such as '>u2', in the shape --dims"},
-    {"offset", "BYTES", (jobs & ~resample) | plan | info,
-     "with --stored-as: where the values start (default: 0)"},
+    {"stored-as", "T", resample, "the file is raw values of this shape and type, such as '(100,512,512)>u2'"},
+    {"offset", "BYTES", jobs | plan | info, "with --stored-as: where the values start (default: 0)"},
     {"dims", "D", info, "with --stored-as: the shape, slowest axis first"},
     {"out", "FILE", array_jobs,
      "the file to write: .npy, .mrc, .tif, .zarr, .nc, or else HDF5 (default: beside the input, named after "

@@ -55,6 +55,13 @@ std::string objection(const Invocation& invocation) {
   for (const fs::path& file : files_of(invocation)) {
     if (same_file(path, file)) return fmt::format("it is {}, which the job reads or writes", file.string());
   }
+  fs::path folder;
+  for (const fs::path& part : fs::weakly_canonical(fs::absolute(path), error).parent_path()) {
+    if (part.extension() == ".zarr" &&
+        (invocation.job.output.empty() || same_file(folder / part, invocation.job.output)))
+      return "it lies in a Zarr store, which the job may replace";
+    folder /= part;
+  }
   if (invocation.job.output.empty() &&
       std::ranges::count(std::array{".h5", ".csv", ".npy", ".mrc", ".mrcs", ".tif", ".zarr"},
                          path.extension()) != 0) {
@@ -125,7 +132,10 @@ std::string report_text(const FileJob& job, const FileResult& result) {
             {"resumed_tiles", report.resumed_tiles},
             {"seconds", report.seconds}};
   if (!job.output_type.empty()) json["clipped"] = result.clipped;
-  if (!result.peak.shift.empty()) json.update({{"shift", result.peak.shift}, {"peak", result.peak.height}});
+  if (!result.peak.shift.empty())
+    json.update({{"shift", result.peak.shift},
+                 {"peak", result.peak.height},
+                 {"peak_is_distinct", result.peak.distinct}});
   if (report.error) json["error"] = *report.error;
   // A file's name need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

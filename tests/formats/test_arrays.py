@@ -153,3 +153,12 @@ def test_the_content_tells_the_format():
     run(*UNCHANGED, "--in", "in.tif")
     assert info("in.filter.h5")[0]["spacing"] == [0.1, 0.2]
     assert "No such file" in refusal("--in", "absent/in.nc")
+
+
+def test_raw_values_are_resampled():
+    x = values((6, 7), ">u2")
+    x.tofile("in.raw")
+    job = "resample", "--in", "in.raw", "--dims", "12x7", "--out", "out.npy", "--stored-as"
+    assert "before its type" in refusal(*job, ">u2")
+    run(*job, "(6, 7)>u2")
+    assert_close(np.load("out.npy")[::2], x)

@@ -140,3 +140,15 @@ def test_what_a_format_cannot_hold_is_refused():
     assert "--verify" in refusal("--in", "out.npy", "--inverse", "--real", "--verify", "--out-type", "int8")
     save(np.full((6, 7), 1e100))
     assert "too large" in refusal(*field, "--out-type", "float32")
+
+
+@pytest.mark.parametrize(("option", "name"), [("--report", "r.json"), ("--preview", "p.png")])
+def test_nothing_is_written_into_a_store_that_is_replaced(option, name):
+    job = *UNCHANGED, "--in", save(values((6, 7))), "--out", "out.zarr", "--force"
+    run(*job)
+    refusal(*job, option, f"out.zarr/{name}")
+    assert not os.path.exists(f"out.zarr/{name}")
+
+
+def test_the_name_of_another_format_draws_a_warning():
+    assert "will be HDF5" in run(*UNCHANGED, "--in", save(values((6, 7))), "--out", "out.nii").stderr

@@ -133,10 +133,78 @@ def test_ome_scale_travels():
 
 def test_a_unit_cannot_add_lines():
     units = ["a\nslices=9", "a\nslices=9"]
-    save(values((8, 9)), attributes={"bigfft_axis_steps": [1.0, 2.0], "bigfft_axis_units": units})
+    save(values((8, 9)), attributes=axis_attributes([8, 9], [1.0, 2.0], units))
     run(*UNCHANGED, "--in", "in.h5", "--out", "out.tif")
     with tifffile.TiffFile("out.tif") as file:
         assert "slices" not in file.imagej_metadata
+
+
+def axis_attributes(shape, steps, units):
+    return {"bigfft_axis_lengths": shape, "bigfft_axis_steps": steps, "bigfft_axis_units": units}
+
+
+@pytest.mark.parametrize(
+    ("step", "unit", "nanometres"),
+    [(2.5e-10, "m", 0.25), (8.3e-9, "cm", 0.083), (1 / 3e5, "mm", 10 / 3), (0.01, "inch", 254e3)],
+)
+def test_pixel_sizes_keep_their_digits(step, unit, nanometres):
+    save(values((8, 9)), attributes=axis_attributes([8, 9], [step, step], [unit, unit]))
+    run(*UNCHANGED, "--in", "in.h5", "--out", "out.tif")
+    run(*UNCHANGED, "--in", "out.tif", "--out", "out.mrc")
+    assert info("out.mrc")[0]["spacing"] == pytest.approx([10 * nanometres] * 2, 1e-6)
+
+
+def test_imagej_escapes_its_units():
+    notes = {"axes": "TZYX", "spacing": 2, "unit": "\\u03BCm", "finterval": 250, "tunit": "ms"}
+    tifffile.imwrite("in.tif", values((2, 5, 8, 9)), imagej=True, resolution=(4, 4), metadata=notes)
+    job = *UNCHANGED, "--in", "in.tif", "--spacing", "auto", "--axes"
+    assert "do not convert" not in run(*job, "1,2,3", "--out", "out.ome.tif").stderr
+    assert info("out.ome.tif")[0]["spacing"] == [0.25, 2, 0.25, 0.25]
+    assert "do not convert" in run(*job, "0,2,3").stderr
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"), [((5, 8, 9, 3), "ZYXS"), ((5, 3, 8, 9), "ZSYX"), ((2, 8, 9, 3), "CYXS")]
+)
+def test_a_colour_stack_keeps_its_scale(shape, axes):
+    x = values(shape, "u1")
+    notes = {"axes": axes, "PhysicalSizeX": 0.25, "PhysicalSizeY": 0.5, "PhysicalSizeZ": 2}
+    planes = "contig" if axes.endswith("S") else "separate"
+    tifffile.imwrite("in.ome.tif", x, photometric="rgb", planarconfig=planes, metadata=notes)
+    run(*UNCHANGED, "--in", "in.ome.tif", "--axes", 2, "--out", "out.tif")
+    assert_close(tifffile.imread("out.tif"), x)
+    assert info("out.tif")[0]["spacing"] == info("in.ome.tif")[0]["spacing"]
+
+
+@pytest.mark.parametrize("bigtiff", [False, True])
+def test_a_cut_link_to_the_next_page_is_refused(bigtiff):
+    with tifffile.TiffWriter("in.tif", bigtiff=bigtiff) as file:
+        for plane in values((4, 8, 9), "u1"):
+            file.write(plane, metadata=None, software=False)
+    with tifffile.TiffFile("in.tif", mode="r+") as file:
+        page = file.pages[2]
+        page.tags["StripOffsets"].overwrite(file.pages[0].dataoffsets)
+        link = page.offset + (8 + 20 * len(page.tags) if bigtiff else 2 + 12 * len(page.tags))
+    assert "ends early" in refusal("--in", cut("in.tif", link + 1))
+
+
+@pytest.mark.parametrize(
+    ("names", "remark"),
+    [
+        ("s1_z0_ch0 s1_z1_ch0 s1_z3_ch0", "may be missing"),
+        ("z0_ch0 z0_ch1 z1_ch0 z1_ch1", "several axes"),
+        ("s1_z0_t31 s1_z2_t48 s1_z4_t50", None),
+    ],
+)
+def test_the_numbers_of_slices_are_checked(names, remark):
+    x = values((len(names.split()), 8, 9))
+    os.mkdir("scan")
+    for name, plane in zip(names.split(), x, strict=True):
+        tifffile.imwrite(f"scan/{name}.tif", plane)
+    said = assert_reads("scan", x)
+    assert remark in said if remark else "slices" not in said
+    tifffile.imwrite(f"scan/{name}.tif", plane, extratags=[(42113, "s", 0, "-9999")])
+    assert "GDAL_NODATA" in refusal("--in", "scan")
 
 
 @pytest.mark.parametrize("planarconfig", ["contig", "separate"])

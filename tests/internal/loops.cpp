@@ -37,4 +37,27 @@ TEST_CASE("a loop may read its carried array with a halo, in the pass that makes
     CHECK(error < 1e-4);
   }
 }
+
+TEST_CASE("a formula's result may be read with a halo") {
+  const Field field{{300, 200}, Type::float64};
+  const std::vector<double> kernel{0, 0, 0, 0, 3, 0, 0, 0, 0};
+  Call call(field, Convolution{kernel.data(), {3, 3}, {}, Boundary::wrap}, true);
+  const ConvolutionSteps steps(field, {3, 3}, Boundary::wrap, "kernel");
+  Job& job = call.job = {};
+  const int given = job.input({field.shape, field.type, "input"});
+  const int spectrum = steps.transform_kernel(job, job.input({{3, 3}, field.type, "kernel"}));
+  const int ones =
+      job.generate({Ones()}, {.shape = field.shape, .type = field.type, .constant = GENERATE(false, true)});
+  job.output(job.pointwise({Product()}, {steps.apply(job, ones, spectrum), given}));
+
+  const std::vector<double> before(product(field.shape), 2);
+  std::vector<double> after(before.size());
+  const Input input = before.data();
+  const Output output = after.data();
+  ArrayPlan(std::make_shared<Resources>(Options{.backend = Backend::cpu, .device_memory = 32 * KiB}), call)
+      .execute({&input, 1}, {&output, 1}, {});
+  const auto [lowest, highest] = std::ranges::minmax(after);
+  CHECK(lowest == Approx(6));
+  CHECK(highest == Approx(6));
+}
 #endif

@@ -58,6 +58,24 @@ ENGINE_TEST("Deconvolution follows its definition under any budget", "[imaging]"
   }
 }
 
+ENGINE_TEST("Pixels that a one-sided PSF leaves unlit do not spoil a deconvolution", "[imaging]") {
+  const Field field{{40, 36}, GENERATE(Type::float32, Type::float64)};
+  Random random(2);
+  const Tensor image(field.shape, [&](const Shape&) { return std::round(random.real(20, 60)); });
+  const Tensor streak({3, 9}, [](const Shape& at) { return at[0] == 1 && at[1] > 4 ? 1 : 0; });
+  const Tensor shift({4, 3}, [](const Shape& at) { return at == Shape{0, 2} ? 1 : 0; });
+  for (const Tensor& psf : {streak, shift}) {
+    const Array taps(field.type, psf);
+    const Tensor expected = direct_deconvolution(image, psf, 5, Boundary::zero);
+    for (int repeat = 0; repeat < 4; ++repeat) {
+      const Tensor result =
+          run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, 5, Boundary::zero}, image,
+                      field.shape);
+      CHECK(relative_error(result, expected) <= (is_double(field.type) ? 1e-11 : 1e-5));
+    }
+  }
+}
+
 ENGINE_TEST("A blurred, noisy phantom comes back closer to the truth", "[imaging]") {
   const Field field{{96, 80}, Type::float32};
   const Tensor truth(field.shape, [](const Shape& at) {
@@ -139,9 +157,26 @@ ENGINE_TEST("A correlation follows its definition, and its peak is the shift", "
     CHECK(relative_error(result, direct_correlation(field, first, second, correlation.phase)) <=
           round_trip_tolerance(field) * (correlation.phase ? 100 : 1));
     CHECK(peak.shift == shift);
+    CHECK((peak.distinct || correlation.phase));
     const double highest =
         std::abs(std::ranges::max(result.values, {}, [](Complex value) { return std::abs(value); }));
     CHECK(std::abs(peak.height / highest - 1) < 1e-12);
+  }
+}
+
+ENGINE_TEST("A peak that rounding has flattened is not called distinct", "[imaging]") {
+  const Tensor blob({300, 200}, [](const Shape& at) {
+    return std::round(32768 + 500 * std::exp(-(std::pow(at[0] - 90, 2) + std::pow(at[1] - 70, 2)) / 400));
+  });
+  for (const Type type : {Type::float32, Type::float64}) {
+    const Array a(type, rolled(blob, {7, 4}));
+    const Array b(type, blob);
+    const Array output(type, blob.shape);
+    const Peak peak = Context({.backend = backend, .device_memory = 256 * KiB})
+                          .plan_correlation({blob.shape, type})
+                          .execute(a.data(), b.data(), output.data());
+    CHECK(peak.distinct == is_double(type));
+    if (peak.distinct) CHECK(peak.shift == Shape{7, 4});
   }
 }
 

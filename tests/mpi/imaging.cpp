@@ -46,6 +46,7 @@ ENGINE_TEST("Ranks deconvolve, resample and correlate", "") {
         std::ranges::max(expected.values, {}, [](Complex value) { return value.real(); }).real();
     CHECK(std::abs(peak.height - highest) <= 1e-5 * expected.norm());
     CHECK(ranks.agree_on(text(peak.shift)));
+    CHECK(peak.distinct);
   }
 }
 

@@ -137,7 +137,7 @@ Shells to_shells(const bigfft_shells* shells) {
 }
 
 bigfft_peak from(const Peak& peak) {
-  bigfft_peak result{static_cast<int>(peak.shift.size()), {}, peak.height};
+  bigfft_peak result{static_cast<int>(peak.shift.size()), {}, peak.height, peak.distinct ? 1 : 0};
   std::ranges::copy(peak.shift, result.shift);
   return result;
 }

@@ -223,16 +223,19 @@ contains
   end subroutine
 
   ! CSHIFT of the second input by -shift along the transformed axes lines it up with the first.
-  subroutine bigfft_execute_correlation(plan, first, second, output, shift, stat, errmsg)
+  ! `distinct` is false if another value is as high as the peak to rounding.
+  subroutine bigfft_execute_correlation(plan, first, second, output, shift, distinct, stat, errmsg)
     type(bigfft_plan), intent(in) :: plan
     type(*), intent(in) :: first(..), second(..)
     type(*), intent(inout) :: output(..)
     integer, allocatable, intent(out), optional :: shift(:)
+    logical, intent(out), optional :: distinct
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_peak) :: peak
     call finish(c_run_pair(plan%handle, first, second, output, peak), stat, errmsg)
     if (present(shift)) allocate (shift, source=int(peak%shift(peak%count:1:-1)))
+    if (present(distinct)) distinct = peak%distinct /= 0
   end subroutine
 
   ! What a plan would need. It allocates no buffers, and needs no GPU.

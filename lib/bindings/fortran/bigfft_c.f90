@@ -124,6 +124,7 @@ module bigfft_c
     integer(c_int) :: count = 0
     integer(c_int64_t) :: shift(max_rank) = 0
     real(c_double) :: height = 0
+    integer(c_int) :: distinct = 1
   end type
 
   interface

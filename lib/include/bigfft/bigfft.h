@@ -219,6 +219,7 @@ typedef struct bigfft_peak {
   int count; /* Of the transformed axes. */
   int64_t shift[BIGFFT_MAX_RANK];
   double height;
+  int distinct; /* 0 if another value is as high to rounding. */
 } bigfft_peak;
 
 /* Filled by the library, and released with bigfft_spectrum_free. */

@@ -112,6 +112,8 @@ struct Peak {
   /// with the first.
   Shape shift{};
   double height = 0;
+  /// False if another value is as high to rounding, as when the inputs' means dwarf their features.
+  bool distinct = true;
 };
 
 /// `hann` is SciPy's periodic window along each transformed axis, scaled so that its mean square is 1.

@@ -32,9 +32,10 @@ Box moved(Box box, const Shape& shape, const Shape& origin) {
 
 void merge_over_ranks(const Reduce& reduce, std::span<double> sums, Team& team) {
   if (std::holds_alternative<Binning>(reduce.kind)) return team.sum(sums);
+  const auto parts = team.gather({reinterpret_cast<const char*>(sums.data()), sums.size_bytes()});
+  std::ranges::fill(sums, 0);
   std::vector<double> part(sums.size());
-  for (const std::string& bytes :
-       team.gather({reinterpret_cast<const char*>(sums.data()), sums.size_bytes()})) {
+  for (const std::string& bytes : parts) {
     std::memcpy(part.data(), bytes.data(), bytes.size());
     reduce.merge(sums.data(), part.data());
   }

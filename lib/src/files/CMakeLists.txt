@@ -11,6 +11,7 @@ add_library(bigfft_file_jobs STATIC
   request_imaging.cpp
   request_input.cpp
   request_kinds.cpp
+  request_metadata.cpp
   request_options.cpp
   request_output.cpp
   room.cpp

@@ -17,13 +17,18 @@ namespace {
 
 fs::path folders_of(const fs::path& output) { return Destination::folder_path(output, 0).parent_path(); }
 
+bool lies_in(const fs::path& inner, const fs::path& outer) {
+  return std::ranges::mismatch(inner, outer).in2 == outer.end();
+}
+
+fs::path resolved(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path), ignored);
+}
+
 /// Refuses to write in a folder that is an input, or to replace one that holds an input.
 void check_folders(const fs::path& target, const std::vector<std::string>& inputs) {
-  const auto lies_in = [](const fs::path& inner, const fs::path& outer) {
-    return std::ranges::mismatch(inner, outer).in2 == outer.end();
-  };
-  std::error_code ignored;
-  const fs::path output = fs::weakly_canonical(fs::absolute(target), ignored);
+  const fs::path output = resolved(target);
   for (const fs::path input : inputs) {
     if (!lies_in(output, input) && !lies_in(input, output) && !lies_in(input, folders_of(output))) continue;
     throw InvalidArgument(
@@ -33,6 +38,11 @@ void check_folders(const fs::path& target, const std::vector<std::string>& input
 }
 
 }  // namespace
+
+void check_is_apart(const fs::path& picture, const fs::path& output) {
+  if (!lies_in(resolved(link_target(picture)), resolved(link_target(output)))) return;
+  throw InvalidArgument(fmt::format("{} is named for both the output and the picture", output.string()));
+}
 
 fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 

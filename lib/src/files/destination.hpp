@@ -16,6 +16,8 @@ std::filesystem::path link_target(std::filesystem::path path);
 /// output that is a folder may also replace a Zarr store.
 void check_destination(const std::filesystem::path& path, bool force, const std::vector<std::string>& inputs,
                        bool is_folder = false);
+/// Refuses a picture that is the output, or lies in a folder that the output replaces.
+void check_is_apart(const std::filesystem::path& picture, const std::filesystem::path& output);
 
 /// The sole right to make one output file. It is written under another name and appears whole or not at all.
 /// Anyone may delete its files and another run may take their names, so it knows them by their inodes.

@@ -10,6 +10,7 @@
 #include "files/request_imaging.hpp"
 #include "files/request_input.hpp"
 #include "files/request_kinds.hpp"
+#include "files/request_metadata.hpp"
 #include "files/request_options.hpp"
 #include "files/request_output.hpp"
 #include "recipes/parts.hpp"
@@ -167,7 +168,7 @@ class Resolver {
       throw InvalidArgument(fmt::format("--spacing has {} steps; give one, or one for each of the axes {}",
                                         job_.spacing.size(), fmt::join(choice_.axes, ",")));
     }
-    if (job_.spacing_from_file) spacing_ = spacing_in(metadata_, choice_.axes, label_);
+    if (job_.spacing_from_file) spacing_ = spacing_in(metadata_, choice_.axes, label_, request_.warnings);
     return {.shape = choice_.shape,
             .type = type_,
             .axes = choice_.axes,
@@ -195,6 +196,7 @@ class Resolver {
     const ChosenArray second =
         second_array(job_, file.empty() ? job_.input : file, name, *dataset_, request_.warnings);
     check_is_field(second, operation_);
+    if (second.shape() == field.shape) compare_steps(metadata_, field.axes, second, request_.warnings);
     field.type = type_with(is_complex(type_) || second.number().complex,
                            is_double(type_) || !(job_.precision || second.number().suits_single_precision()));
     second_ = second.input(
@@ -230,15 +232,14 @@ class Resolver {
     request_.job = deconvolution_job(field, deconvolution, PsfSums::unread());
     if (psf.number().complex)
       throw InvalidArgument(fmt::format("the PSF {} is complex; it must be real", psf.label()));
+    compare_steps(metadata_, field.axes, psf, request_.warnings);
     const Array array = request_.job.input_array(1);
-    second_ = psf.input(
-        {.shape = array.shape, .type = array.type, .is_kernel = true, .only_planning = job_.dry_run},
-        request_.warnings);
-    if (job_.dry_run) return;
-    const PsfSums sums = sums_of_psf(*second_, array);
+    // A dry run reads it too, as its values can change the plan.
+    second_ = psf.input({.shape = array.shape, .type = array.type, .is_kernel = true}, request_.warnings);
+    const PsfSums sums = sums_of_psf(*second_, array, field.shape);
     request_.job = deconvolution_job(field, deconvolution, sums);
     request_.drops_negatives = true;
-    if (sums.negative < 0)
+    if (sums.negative() < 0)
       request_.warnings.push_back(
           fmt::format("the PSF {} has negative values, which count as 0", psf.label()));
   }
@@ -252,6 +253,7 @@ class Resolver {
         operation_job(field, Convolution{.kernel_shape = kernel.shape(),
                                          .kernel_type = type_with(kernel.number().complex, is_double(type_)),
                                          .boundary = convolution.boundary});
+    compare_steps(metadata_, field.axes, kernel, request_.warnings);
     second_ = kernel.input({.shape = request_.job.input_array(1).shape,
                             .type = request_.job.input_array().type,
                             .is_kernel = true,
@@ -284,7 +286,7 @@ class Resolver {
     request_.summary = fmt::format("{} ({} {}), {} {}", label_, shape_text(choice_.shape), type_name_,
                                    choice_.axes.size() == 1 ? "axis" : "axes", fmt::join(choice_.axes, ","));
     if (job_.spacing_from_file) {
-      const std::string& unit = metadata_.axes[choice_.axes.back()].unit;
+      const std::string unit = common_unit(metadata_, choice_.axes).value_or("");
       request_.summary +=
           fmt::format(", spacing {:.8g}{}{:.40}", fmt::join(spacing_, ","), unit.empty() ? "" : " ", unit);
     }
@@ -296,7 +298,7 @@ class Resolver {
                                        .name = job_.output_dataset,
                                        .shape = shape,
                                        .number = formats::number_of(type),
-                                       .metadata = metadata_after(operation_, metadata_),
+                                       .metadata = metadata_after(operation_, metadata_, choice_.axes),
                                        .spectrum = output_spectrum_},
                                       job_.output_type, request_.warnings);
     request_.writer_bytes = request_.output->writer_bytes(type);

@@ -25,12 +25,12 @@ ChosenArray second_array(const FileJob& job, const std::filesystem::path& file, 
   return second;
 }
 
-PsfSums sums_of_psf(const InputArray& psf, const Array& array) {
+PsfSums sums_of_psf(const InputArray& psf, const Array& array, const Shape& image) {
   const Shape tile = bounding(run_shape(array.shape, 64 * KiB), psf.grain());
   std::vector<double> memory(product(tile));
   const Tiling tiles(box_of(array.shape), tile);
   const std::unique_ptr<Source> source = psf.open(1);
-  PsfSums sums;
+  PsfSums sums(array.shape, image);
   for (Index index = 0; index < tiles.count(); ++index)
     sums.add(source->read(dense_view(reinterpret_cast<std::byte*>(memory.data()), array.type, tiles[index]))
                  .at(0));
@@ -55,19 +55,6 @@ Shape resampled_shape(const Field& field, const Shape& lengths, const std::strin
   Shape shape = field.shape;
   for (std::size_t i = 0; i < lengths.size(); ++i) shape[field.axes[i]] = lengths[i];
   return shape;
-}
-
-void rescale_steps(formats::Metadata& metadata, const Shape& from, const Shape& to) {
-  for (std::size_t i = 0; i < metadata.axes.size(); ++i) {
-    if (from[i] == to[i]) continue;
-    formats::Axis& axis = metadata.axes[i];
-    axis = {
-        .name = axis.name, .unit = axis.unit, .step = axis.step, .origin = axis.origin, .notes = axis.notes};
-    if (axis.step) *axis.step *= static_cast<double>(from[i]) / static_cast<double>(to[i]);
-    // GeoTIFF's tags hold the old pixel size, and an MRC origin may count the old voxels.
-    metadata.geo.reset();
-    if (metadata.cell) metadata.cell->origin_is_index = false;
-  }
 }
 
 Pieces NegativeWatch::read(const View& buffer) {

@@ -13,13 +13,12 @@ ChosenArray second_array(const FileJob& job, const std::filesystem::path& file, 
                          const ChosenArray& first, std::vector<std::string>& warnings);
 
 /// Reads all of it.
-PsfSums sums_of_psf(const InputArray& psf, const Array& array);
+PsfSums sums_of_psf(const InputArray& psf, const Array& array, const Shape& image);
 
 /// The axes whose lengths differ, or the last if none does. Empty if the numbers of axes differ.
 std::vector<int> changed_axes(const Shape& from, const Shape& to);
 /// `lengths` has one for each axis of the field, or for each of its `axes`.
 Shape resampled_shape(const Field& field, const Shape& lengths, const std::string& label);
-void rescale_steps(formats::Metadata& metadata, const Shape& from, const Shape& to);
 
 /// Passes on the dense, real tiles of another source, and notes whether any value was negative.
 class NegativeWatch : public Source {

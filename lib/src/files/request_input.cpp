@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "support/text.hpp"
 
@@ -69,8 +70,11 @@ std::string choose_entry(const Entries& entries, const ArrayQuery& query) {
                                       entries.empty() ? "" : ", only:", listing(entries)));
   }
   const Entries wide = candidates(arrays, is_wide);
-  const Entries main = candidates(wide.empty() ? arrays : wide,
-                                  [](const Entry& entry) { return entry.kind == Entry::Kind::array; });
+  std::set<std::string> companions;
+  for (const Entry& entry : entries) companions.insert(entry.companions.begin(), entry.companions.end());
+  const Entries main = candidates(wide.empty() ? arrays : wide, [&](const Entry& entry) {
+    return entry.kind == Entry::Kind::array && !companions.contains(entry.name);
+  });
   const Entries fitting = candidates(arrays, [&](const Entry& entry) { return fits_query(entry, query); });
   for (const Entries* choice : {&arrays, &wide, &main, &fitting}) {
     if (choice->size() == 1) return choice->front().name;

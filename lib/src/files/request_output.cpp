@@ -2,11 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "files/request_options.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
+
+constexpr std::array foreign_extensions{".bin", ".btf", ".csv",  ".em",  ".fits", ".gz",  ".jpg", ".n5",
+                                        ".nii", ".npz", ".nrrd", ".png", ".raw",  ".rec", ".st",  ".vtk"};
 
 formats::NumberFormat stored_number(const formats::OutputDescription& output, const std::string& type) {
   using formats::Scalar;
@@ -44,39 +50,6 @@ std::filesystem::path without_last_slash(const std::filesystem::path& path) {
   return path.has_filename() || !path.has_relative_path() ? path : path.parent_path();
 }
 
-formats::Metadata metadata_after(const FileOperation& operation, formats::Metadata metadata) {
-  if (!std::holds_alternative<Filter>(operation) && !std::holds_alternative<FileDeconvolution>(operation) &&
-      !std::holds_alternative<Resampling>(operation)) {
-    metadata.notes.clear();
-  }
-  if (std::holds_alternative<FileCorrelation>(operation)) {
-    // Its indices are shifts, not places.
-    for (formats::Axis& axis : metadata.axes) axis = {axis.name, axis.unit, axis.step};
-    return {.axes = metadata.axes, .packed_pages = metadata.packed_pages};
-  }
-  const auto* transform = std::get_if<FileTransform>(&operation);
-  if (transform == nullptr || transform->inverse) return metadata;
-  // A spectrum keeps only what its inverse needs to put the field back on its grid.
-  for (formats::Axis& axis : metadata.axes) axis = {axis.name, axis.unit, axis.step, axis.origin};
-  return {.axes = metadata.axes};
-}
-
-std::vector<double> spacing_in(const formats::Metadata& metadata, const std::vector<int>& axes,
-                               const std::string& label) {
-  std::vector<double> steps;
-  for (const int i : axes) {
-    const formats::Axis& axis = metadata.axes.at(i);
-    if (!axis.step) {
-      throw InvalidArgument(fmt::format(
-          "--spacing auto: {} has {} along axis {}; give --spacing its steps, or leave the axis out with "
-          "--axes",
-          label, axis.coordinates.empty() ? "no voxel size or coordinates" : "uneven coordinates", i));
-    }
-    steps.push_back(std::abs(*axis.in_unit(metadata.axes.at(axes.back()).unit).value_or(axis).step));
-  }
-  return steps;
-}
-
 std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription output,
                                                       const std::string& type,
                                                       std::vector<std::string>& warnings) {
@@ -88,6 +61,12 @@ std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription
     throw InvalidArgument(
         fmt::format("--out-dataset does not apply to {}: a file in {} format holds one array, with no name",
                     output.path.string(), format.name));
+  }
+  if (const std::string extension = lower_case(output.path.extension());
+      std::ranges::count(foreign_extensions, extension) != 0) {
+    warnings.push_back(fmt::format(
+        "{} will be HDF5, whatever its name suggests; for another format use .npy, .mrc, .tif, .zarr or .nc",
+        output.path.string()));
   }
   return format.describe_output(std::move(output), warnings);
 }

@@ -14,14 +14,6 @@ std::filesystem::path output_path(const FileJob& job, const FileOperation& opera
 /// A shell completes the name of a folder with a slash.
 std::filesystem::path without_last_slash(const std::filesystem::path& path);
 
-/// What stays true of an input's metadata in the result of an operation on its grid.
-formats::Metadata metadata_after(const FileOperation& operation, formats::Metadata metadata);
-
-/// The steps along `axes`, for --spacing auto, in the unit of the last. Throws InvalidArgument if one has
-/// none.
-std::vector<double> spacing_in(const formats::Metadata& metadata, const std::vector<int>& axes,
-                               const std::string& label);
-
 /// Chooses the format by the output's name. `output` has the numbers that are computed, which `type` may
 /// replace. Throws InvalidArgument if the format cannot hold the result.
 std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription output,

@@ -94,7 +94,6 @@ class FileRun {
     for (const auto& array : request_.inputs) std::ranges::copy(array->files(), std::back_inserter(inputs));
     check_destination(request_.result.output, job_.force, inputs,
                       request_.output && request_.output->is_folder());
-    const fs::path output = link_target(request_.result.output);
     std::error_code ignored;
     if (!job_.scratch.empty() && !fs::is_directory(job_.scratch, ignored)) {
       throw InvalidArgument(
@@ -107,12 +106,7 @@ class FileRun {
       throw InvalidArgument(
           fmt::format("{} would hold {} data; end its name in {}", picture_.string(), format, format));
     }
-    if (const fs::path picture = link_target(picture_);
-        picture.filename() == output.filename() &&
-        fs::equivalent(folder_of(picture), folder_of(output), ignored)) {
-      throw InvalidArgument(
-          fmt::format("{} is named for both the output and the picture", picture_.string()));
-    }
+    check_is_apart(picture_, request_.result.output);
   }
 
   void compute(FilePlan& plan, RunFiles& files, const Monitor& monitor) {
@@ -157,6 +151,9 @@ class FileRun {
       result.spectrum = power_spectrum(request_.job, sums);
     } else if (reduce != nullptr) {
       result.peak = peak_of(request_.job, sums);
+      if (!result.peak.distinct)
+        say("another value is as high as the peak to rounding, so the shift may be wrong; try --phase or "
+            "--precision double");
     }
     team_.together([&] { require_finite(result.spectrum, request_.job); });
     const Stopwatch clock;

@@ -11,6 +11,7 @@ add_library(bigfft_formats STATIC
   selection.cpp
   spectrum_attributes.cpp
   stored_array.cpp
+  units.cpp
   hdf5/array.cpp
   hdf5/attributes.cpp
   hdf5/chunk_reader.cpp
@@ -32,6 +33,7 @@ add_library(bigfft_formats STATIC
   npy/output.cpp
   raw/input.cpp
   tiff/description.cpp
+  tiff/georeference.cpp
   tiff/literal_block.cpp
   tiff/output.cpp
   tiff/recognise.cpp

@@ -7,33 +7,10 @@
 #include <set>
 
 #include "formats/bytes.hpp"
-#include "support/text.hpp"
+#include "formats/units.hpp"
 
 namespace bigfft::detail::formats {
 namespace {
-
-struct LengthUnit {
-  int power;                   ///< Of ten, in metres.
-  std::string_view spellings;  ///< In lower case, with OME's name first.
-};
-constexpr std::array<LengthUnit, 8> length_units{
-    {{-12, "picometer pm"},
-     {-10, "angstrom \u00c5 \u212b \u00e5 \\u00c5"},
-     {-9, "nanometer nanometre nm"},
-     {-6, "micrometer micrometre micron um \u00b5m \u03bcm \xb5m \\u00b5m"},
-     {-3, "millimeter millimetre mm"},
-     {-2, "centimeter centimetre cm"},
-     {0, "meter metre m"},
-     {3, "kilometer kilometre km"}}};
-
-const LengthUnit* find_length_unit(const std::string& unit) {
-  std::string word = lower_case(unit);
-  if (word.size() > 4 && word.ends_with('s')) word.pop_back();
-  for (const LengthUnit& known : length_units) {
-    if (std::ranges::count(split(known.spellings, ' '), word) != 0) return &known;
-  }
-  return nullptr;
-}
 
 constexpr std::size_t longest_name = 200;
 
@@ -46,10 +23,15 @@ bool is_plain_name(const std::string& name) {
          std::ranges::all_of(name, is_plain);
 }
 
+constexpr const char* lengths_attribute = "bigfft_axis_lengths";
 constexpr const char* names_attribute = "bigfft_axis_names";
 constexpr const char* units_attribute = "bigfft_axis_units";
 constexpr const char* steps_attribute = "bigfft_axis_steps";
 constexpr const char* origins_attribute = "bigfft_axis_origins";
+constexpr const char* calendars_attribute = "bigfft_axis_calendars";
+constexpr const char* angles_attribute = "bigfft_cell_angles";
+constexpr const char* projection_attribute = "bigfft_projection";
+constexpr const char* nameless_prefix = "dim_";
 
 }  // namespace
 
@@ -87,16 +69,28 @@ Attributes Axis::all_notes() const {
 }
 
 std::optional<Axis> Axis::in_unit(const std::string& other) const {
-  const LengthUnit* from = find_length_unit(unit);
-  const LengthUnit* to = find_length_unit(other);
-  if (from == nullptr || to == nullptr) return {};
-  const double factor = std::pow(10.0, std::abs(from->power - to->power));
-  const auto scaled = [&](double length) {
-    return from->power > to->power ? length * factor : length / factor;
-  };
-  Axis axis{.name = name, .unit = other, .origin = scaled(origin), .skipped = skipped};
-  if (step) axis.step = scaled(*step);
-  return axis;
+  const std::optional<double> start = converted(origin, unit, other);
+  if (!start) return {};
+  return Axis{
+      .name = name, .unit = other, .step = step ? converted(*step, unit, other) : step, .origin = *start};
+}
+
+bool Axis::has_step(double size, const std::string& its_unit) const {
+  const std::optional<double> own = in_unit(its_unit).value_or(*this).step;
+  return own && std::abs(std::abs(*own / size) - 1) < 1e-3;
+}
+
+void Axis::take_name(const std::string& given) {
+  if (!name.empty() && (given == name || given.starts_with(nameless_prefix))) return;
+  if (!name.empty()) *this = {};
+  name = given;
+}
+
+int GeoTags::key(std::uint16_t id) const {
+  for (std::size_t i = 4; i + 3 < keys.size(); i += 4) {
+    if (keys[i] == id && keys[i + 1] == 0) return keys[i + 3];
+  }
+  return 0;
 }
 
 bool Metadata::has_steps() const {
@@ -107,9 +101,8 @@ bool Metadata::has_coordinates() const {
   return std::ranges::any_of(axes, [](const Axis& axis) { return !axis.coordinates.empty(); });
 }
 
-std::string length_unit(const std::string& unit) {
-  const LengthUnit* known = find_length_unit(unit);
-  return known == nullptr ? "" : std::string(split(known->spellings, ' ')[0]);
+std::string Metadata::projection() const {
+  return text_in(grid_mapping, grid_mapping.contains("crs_wkt") ? "crs_wkt" : "spatial_ref");
 }
 
 Attributes notes_in(const Attributes& attributes) {
@@ -140,42 +133,63 @@ std::vector<std::string> dimension_names(const Metadata& metadata, const std::st
   std::vector<std::string> names;
   std::set<std::string> used{taken, "crs", "zarr.json"};
   for (const Axis& axis : metadata.axes) {
-    std::string name = is_plain_name(axis.name) ? axis.name : fmt::format("dim_{}", names.size());
+    std::string name =
+        is_plain_name(axis.name) ? axis.name : fmt::format("{}{}", nameless_prefix, names.size());
     while (!used.insert(name).second) name += '_';
     names.push_back(name);
   }
   return names;
 }
 
-Attributes axis_attributes(const Metadata& metadata) {
+Attributes axis_attributes(const Metadata& metadata, const Shape& shape) {
   Attribute names{.is_list = true};
-  Attribute units = names, steps = names, origins = names;
+  Attribute units = names, steps = names, origins = names, calendars = names;
+  const auto if_short = [](const std::string& text) { return text.size() <= longest_name ? text : ""; };
   for (const Axis& axis : metadata.axes) {
-    names.texts.push_back(axis.name.size() <= longest_name ? axis.name : "");
-    units.texts.push_back(axis.unit.size() <= longest_name ? axis.unit : "");
+    names.texts.push_back(if_short(axis.name));
+    units.texts.push_back(if_short(axis.unit));
+    calendars.texts.push_back(if_short(text_in(axis.notes, "calendar")));
     steps.numbers.push_back(axis.step.value_or(0));
     origins.numbers.push_back(axis.step ? axis.origin : 0);
   }
-  Attributes attributes;
-  if (!std::ranges::all_of(names.texts, &std::string::empty)) attributes[names_attribute] = names;
+  Attributes attributes{{names_attribute, names},
+                        {calendars_attribute, calendars},
+                        {projection_attribute, {.texts = {metadata.projection()}}}};
+  std::erase_if(attributes, [](const auto& named) {
+    return std::ranges::all_of(named.second.texts, &std::string::empty);
+  });
   if (metadata.has_steps())
     attributes.insert({{units_attribute, units}, {steps_attribute, steps}, {origins_attribute, origins}});
+  if (metadata.cell)
+    attributes[angles_attribute] = {.numbers = {metadata.cell->angles.begin(), metadata.cell->angles.end()}};
+  if (!attributes.empty())
+    attributes[lengths_attribute] = {
+        .numbers = {shape.begin(), shape.end()}, .is_list = true, .is_integer = true};
   return attributes;
 }
 
-Metadata metadata_in(const Attributes& attributes, std::size_t rank) {
+Metadata metadata_in(const Attributes& attributes, const Shape& shape) {
+  const std::size_t rank = shape.size();
   Metadata metadata{.axes = std::vector<Axis>(rank), .notes = notes_in(attributes)};
+  // Other programs copy attributes to arrays that they have cut or thinned.
+  if (!std::ranges::equal(numbers_in(attributes, lengths_attribute), shape)) return metadata;
   const auto names = texts_in(attributes, names_attribute);
   const auto units = texts_in(attributes, units_attribute);
+  const auto calendars = texts_in(attributes, calendars_attribute);
   const auto steps = numbers_in(attributes, steps_attribute);
   const auto origins = numbers_in(attributes, origins_attribute);
   for (std::size_t i = 0; i < rank; ++i) {
     Axis& axis = metadata.axes[i];
     if (names.size() == rank) axis.name = names[i];
     if (units.size() == rank) axis.unit = units[i];
+    if (calendars.size() == rank && !calendars[i].empty()) axis.notes["calendar"] = {.texts = {calendars[i]}};
     if (steps.size() == rank && std::isnormal(static_cast<double>(steps[i]))) axis.step = steps[i];
     if (origins.size() == rank && std::isfinite(static_cast<double>(origins[i]))) axis.origin = origins[i];
   }
+  if (const auto angles = numbers_in(attributes, angles_attribute); angles.size() == 3)
+    std::ranges::copy(angles, metadata.cell.emplace().angles.begin());
+  if (const std::string projection = text_in(attributes, projection_attribute); !projection.empty())
+    metadata.grid_mapping["spatial_ref"] = {.texts = {projection}};
   return metadata;
 }
 

@@ -21,6 +21,7 @@ struct Axis {
   int coordinate_digits = 0;  ///< Binary digits that they were stored with; 0 for integers.
   Attributes notes{};         ///< About the coordinates, such as their calendar.
   Index skipped = 0;          ///< Indices that a selection left out before the first.
+  double stride = 1;          ///< The file's indices for each of this axis's, if it has been resampled.
 
   /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
   void fit_step();
@@ -30,8 +31,13 @@ struct Axis {
   bool is_whole() const;
   /// With the unit.
   Attributes all_notes() const;
-  /// In another unit of length. Nothing if either unit is not one.
+  /// Its name and grid in another unit. Nothing if it cannot be converted.
   std::optional<Axis> in_unit(const std::string& other) const;
+  /// To a part in a thousand, and whatever the sign. Units that cannot be converted count as equal.
+  bool has_step(double size, const std::string& its_unit) const;
+  /// From the file's dimension. What `metadata_in` found under another name is of another axis, and is
+  /// dropped.
+  void take_name(const std::string& given);
 };
 
 /// GeoTIFF's tags, as they were read. They refer to the axes named y and x.
@@ -42,12 +48,19 @@ struct GeoTags {
   std::vector<std::uint16_t> keys{};
   std::vector<double> key_numbers{};
   std::string key_texts{};
+
+  /// The value of a key that is one small number, or else 0.
+  int key(std::uint16_t id) const;
+  /// A position is a pixel's corner, unless pixels are points.
+  double pixel_centre() const { return key(1025) == 2 ? 0 : 0.5; }
 };
 
 /// What an MRC header has besides its axes' steps and origins.
 struct MrcCell {
   std::array<float, 3> angles{90, 90, 90};
-  bool origin_is_index = false;  ///< It was given as the first index along each axis.
+  std::array<std::int32_t, 3> first_indices{};  ///< Along x, y and z.
+  bool origin_is_index = false;                 ///< They are all that gave the origin.
+  bool holds_images = false;
 };
 
 struct Metadata {
@@ -60,10 +73,9 @@ struct Metadata {
 
   bool has_steps() const;
   bool has_coordinates() const;
+  /// The grid mapping as well-known text or an EPSG code, if it has that.
+  std::string projection() const;
 };
-
-/// OME's name for a unit of length under any of its spellings, such as "micrometer"; else empty.
-std::string length_unit(const std::string& unit);
 
 /// Those attributes that stay true of the same quantity in another file: units, names and the like.
 Attributes notes_in(const Attributes& attributes);
@@ -74,9 +86,9 @@ Attributes projection_in(Attributes attributes);
 /// Names that differ, and that netCDF and Zarr can give to an array beside one called `taken`.
 std::vector<std::string> dimension_names(const Metadata& metadata, const std::string& taken);
 
-/// For formats with no convention of their own: the axes' names, steps, origins and units as attributes.
-Attributes axis_attributes(const Metadata& metadata);
-/// The reverse, with the notes. What does not fit `rank` is left out.
-Metadata metadata_in(const Attributes& attributes, std::size_t rank);
+/// As attributes, for what a format's own conventions cannot hold. Readers let those conventions win.
+Attributes axis_attributes(const Metadata& metadata, const Shape& shape);
+/// The reverse, with the notes. What was written for another shape is left out.
+Metadata metadata_in(const Attributes& attributes, const Shape& shape);
 
 }  // namespace bigfft::detail::formats

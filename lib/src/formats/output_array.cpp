@@ -37,6 +37,13 @@ Index encode_row(const Real* __restrict from, Index count, Stored* __restrict to
 
 }  // namespace
 
+Metadata OutputDescription::own_metadata() const {
+  if (!spectrum) return metadata;
+  Metadata own{.axes = metadata.axes};
+  for (const int axis : spectrum->axes) own.axes[axis] = {};
+  return own;
+}
+
 Index OutputArray::writer_bytes(Type type) const {
   return description_.number == number_of(type)
              ? 0

@@ -19,6 +19,9 @@ struct OutputDescription {
   bool number_was_chosen = false;
   Metadata metadata{};  ///< For a spectrum, the axes of its field.
   std::optional<SpectrumAttributes> spectrum{};
+
+  /// What is true of the array itself. Of a spectrum, that is only the axes that are not transformed.
+  Metadata own_metadata() const;
 };
 
 /// Where an output lies until it is whole. All ranks see the file and the folder.

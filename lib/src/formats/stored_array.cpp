@@ -6,6 +6,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "formats/bytes.hpp"
 #include "formats/input_array.hpp"
 #include "support/text.hpp"
 
@@ -49,10 +50,17 @@ bool StoredArray::holds_pairs() const {
   return attributes.contains(flag) && !denied && !number.complex && shape.size() > 1 && shape.back() == 2;
 }
 
-Entry entry_of(const std::string& name, const Shape& shape, const std::string& type, bool is_numeric) {
+Entry entry_of(const std::string& name, const Shape& shape, const std::string& type, bool is_numeric,
+               const Attributes& attributes) {
   const bool is_array = is_numeric && !shape.empty() && std::ranges::count(shape, 0) == 0;
-  return {is_array ? Entry::Kind::array : Entry::Kind::other, name,
-          fmt::format("{} {}", shape.empty() ? "scalar" : shape_text(shape), type), shape};
+  Entry entry{is_array ? Entry::Kind::array : Entry::Kind::other, name,
+              fmt::format("{} {}", shape.empty() ? "scalar" : shape_text(shape), type), shape};
+  for (const char* role : {"coordinates", "bounds", "climatology"}) {
+    const std::string names = text_in(attributes, role);
+    for (const std::string_view other : split(names, ' '))
+      entry.companions.push_back(std::filesystem::path(name).replace_filename(other));
+  }
+  return entry;
 }
 
 std::unique_ptr<ArrayFile> file_of(std::vector<std::shared_ptr<const StoredArray>> arrays,

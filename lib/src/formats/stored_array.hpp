@@ -26,7 +26,7 @@ class StoredArray {
   /// Checks that the values can be read. This object must outlive the result.
   virtual Access access() const = 0;
   virtual Packing packing(std::vector<std::string>& /*warnings*/) const { return {number.scalar}; }
-  virtual Metadata metadata() const { return metadata_in(attributes, shape.size()); }
+  virtual Metadata metadata() const { return metadata_in(attributes, shape); }
 };
 
 /// Something in a file that a user may take for an array.
@@ -38,12 +38,14 @@ struct Entry {
   std::string name{};
   std::string description{};  ///< Its shape and type, or why it cannot be read.
   Shape shape{};
+  std::vector<std::string> companions{};  ///< The entries that it names as its coordinates or bounds.
 
   bool is_array() const { return kind <= Kind::auxiliary; }
 };
 
 /// An array, or else another thing, whose type has the name `type`.
-Entry entry_of(const std::string& name, const Shape& shape, const std::string& type, bool is_numeric = true);
+Entry entry_of(const std::string& name, const Shape& shape, const std::string& type, bool is_numeric = true,
+               const Attributes& attributes = {});
 
 class ArrayFile {
  public:

@@ -133,6 +133,21 @@ struct ImageRatio : FormulaDefaults {
   }
 };
 
+/// The image, but 0 where next to none of the PSF falls inside it. The ratio there would be so large that its
+/// rounding spoilt all others.
+struct LitPixels : FormulaDefaults {
+  static constexpr const char* name = "lit pixels";
+  static constexpr int inputs = 2;
+  static constexpr Terms terms = Terms::none;
+  double least = 0;
+
+  std::array<double, 1> parameters() const { return {least}; }
+  template <class Real>
+  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> share, Value<Real> image, double /*position*/) const {
+    return image.times(share.real < least ? 0.0 : 1.0);
+  }
+};
+
 struct EstimateUpdate : FormulaDefaults {
   static constexpr const char* name = "update";
   static constexpr int inputs = 2;

@@ -67,8 +67,8 @@ int Job::pointwise(Pointwise pointwise, std::vector<int> from) {
   return result;
 }
 
-int Job::generate(Pointwise pointwise, Shape shape, Type type) {
-  const int result = add({std::move(shape), type, {}, true});
+int Job::generate(Pointwise pointwise, Array array) {
+  const int result = add(std::move(array));
   steps.push_back({std::move(pointwise), {}, {result}});
   return result;
 }

@@ -119,7 +119,7 @@ struct Job {
   int transform(int array, const Transform& transform);
   int transform(int array, const std::vector<Transform>& transforms);
   int pointwise(Pointwise pointwise, std::vector<int> from);
-  int generate(Pointwise pointwise, Shape shape, Type type);
+  int generate(Pointwise pointwise, Array array);
   std::vector<int> map(Map map, std::vector<int> from, int count);
   void reduce(Reduce reduce, std::vector<int> from);
   /// An array with the values of `start` that can be the `current` of a Carry.

@@ -59,21 +59,29 @@ struct Binning {
 /// element's position is its offset. Of equal values the first wins.
 struct PeakSearch : FormulaDefaults {
   static constexpr const char* name = "search for the peak";
-  /// Each holds a height and its offset + 1. Searches that run side by side have one each.
-  static constexpr Index slots = 1024;
+  /// Searches that run side by side have a slot each.
+  static constexpr Index slots = 640;
+  /// A slot holds the best height, its offset + 1, and the second best.
+  static constexpr Index slot_size = 3;
 
-  static Index sums() { return 2 * slots; }
+  static Index sums() { return slot_size * slots; }
   BIGFFT_HOST_DEVICE static double term(const FrequencyAxis& axis, Index k) {
     return static_cast<double>(k) * axis.step;
   }
-  BIGFFT_HOST_DEVICE static void offer(double* slot, double height, double place) {
-    if (place == 0 || !(slot[1] == 0 || height > slot[0] || (height == slot[0] && place < slot[1]))) return;
+  BIGFFT_HOST_DEVICE static void offer(double* slot, double height, double place, double second = -HUGE_VAL) {
+    if (place == 0) return;
+    if (slot[1] == 0) slot[0] = slot[2] = -HUGE_VAL;
+    slot[2] = fmax(fmax(slot[2], second), fmin(slot[0], height));
+    if (!(slot[1] == 0 || height > slot[0] || (height == slot[0] && place < slot[1]))) return;
     slot[0] = height;
     slot[1] = place;
   }
+  BIGFFT_HOST_DEVICE static void offer_slot(double* slot, const double* other) {
+    offer(slot, other[0], other[1], other[2]);
+  }
   /// Leaves the best of all in the first slot.
   static void merge(double* sums, const double* part) {
-    for (Index slot = 0; slot < slots; ++slot) offer(sums, part[2 * slot], part[2 * slot + 1]);
+    for (Index slot = 0; slot < slots; ++slot) offer_slot(sums, part + slot_size * slot);
   }
 };
 

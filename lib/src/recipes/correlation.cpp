@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "geometry/view.hpp"
 #include "recipes/parts.hpp"
@@ -25,7 +26,10 @@ Job correlation_job(const Field& field, const Correlation& correlation, bool wit
 Peak peak_of(const Job& job, const std::vector<double>& sums) {
   const std::vector<int> order = inverse_order(job.caller_axes);
   const Shape shape = picked(job.output_array().shape, order);
-  Peak peak{.height = sums[0]};
+  const double rounding = with_precision(job.output_array().type, []<class Real>(Real) -> double {
+    return 8 * std::numeric_limits<Real>::epsilon();
+  });
+  Peak peak{.height = sums[0], .distinct = sums[0] - sums[2] > rounding * std::abs(sums[0])};
   auto offset = static_cast<Index>(sums[1]) - 1;
   for (auto axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
     const Index index = offset % shape[axis];

@@ -102,7 +102,8 @@ Job free_space_job(const Field& field, const FieldGrid& grid) {
 
   Job job;
   const int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
-  const int far = job.generate({FarPotential{{}, width, volume}, distances}, octant, real_of(field.type));
+  const int far = job.generate({FarPotential{{}, width, volume}, distances},
+                               {.shape = octant, .type = real_of(field.type), .constant = true});
   const FreeSpaceGain gain{{}, width, std::pow(grid.unit(), 2)};
   job.output(job.transform(job.pointwise({gain, frequencies}, {spectrum, job.transform(far, of_green)}),
                            undoing(forward)));

@@ -37,7 +37,7 @@ int main(void) {
   bigfft_peak peak;
   CHECK_OK(bigfft_plan_correlation(context, &field, true, &plan));
   CHECK_OK(bigfft_execute_correlation(plan, first, second, out, NULL, &peak));
-  CHECK(peak.count == 1 && peak.shift[0] == 2 && near(peak.height, 1));
+  CHECK(peak.count == 1 && peak.shift[0] == 2 && near(peak.height, 1) && peak.distinct);
   CHECK_REFUSED(bigfft_execute(plan, first, out, NULL, NULL), "bigfft_execute_correlation");
   bigfft_plan_destroy(plan);
 

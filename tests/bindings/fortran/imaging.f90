@@ -11,6 +11,7 @@ program imaging
   double precision, target :: psf(3, 1) = reshape([0, 0, 5], [3, 1])
   integer, allocatable :: shift(:)
   integer :: i
+  logical :: distinct
 
   image = reshape([(1 + mod(i*i, 23), i=1, 48)], [8, 6])
   call bigfft_context_create(context)
@@ -32,8 +33,10 @@ program imaging
   call bigfft_plan_destroy(plan)
 
   call bigfft_plan_correlation(plan, context, field)
-  call bigfft_execute_correlation(plan, image, cshift(image, 3, 1), result, shift)
-  call check(all(shift == [3, 0]), "the shift is in Fortran's order")
+  call bigfft_execute_correlation(plan, image, cshift(image, 3, 1), result, shift, distinct)
+  call check(all(shift == [3, 0]) .and. distinct, "the shift is in Fortran's order")
+  call bigfft_execute_correlation(plan, image, 0*image + 1, result, distinct=distinct)
+  call check(.not. distinct, "a flat image gives no distinct peak")
   call bigfft_plan_destroy(plan)
 
   call bigfft_plan_spectrum(plan, context, field, window=bigfft_window_hann, paired=.true.)

@@ -83,3 +83,9 @@ def test_files_give_what_arrays_do(tmp_path):
     assert_close(np.load(bigfft.files.resample(a, (9, 30, 4)).output), bigfft.resample(x, (9, 30, 4)))
     assert bigfft.files.correlate(a, b, phase=True).peak.shift == (0, -2, 0)
     assert_close(bigfft.files.spectrum(a, other=a, window="hann").spectrum.correlation, np.ones(8))
+
+
+def test_a_peak_that_is_not_distinct_draws_a_warning():
+    with pytest.warns(RuntimeWarning, match="shift may be wrong"):
+        _, peak = bigfft.correlate(np.ones((6, 7)))
+    assert not peak.distinct

@@ -12,7 +12,7 @@ from ._results import Peak
 from ._runner import placement_of
 from ._spectral import _Input
 from ._views import view_of
-from ._warnings import warn_of_negatives, warn_unless_finite
+from ._warnings import warn_of_negatives, warn_unless_distinct, warn_unless_finite
 
 
 def deconvolution_of(psf: Any, dtype: str, iterations: SupportsIndex, boundary: Boundary) -> Deconvolution:
@@ -77,4 +77,5 @@ def correlate(
         peak = plan.execute([view.address for view in sources], [target.address], settings.get("progress"))
     assert isinstance(peak, Peak)
     warn_unless_finite(out)
+    warn_unless_distinct(peak)
     return out, peak

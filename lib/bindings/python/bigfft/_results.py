@@ -89,6 +89,8 @@ class Peak:
 
     shift: tuple[int, ...]
     height: float
+    distinct: bool = True
+    """False if another value is as high to rounding, which draws a warning."""
 
 
 Finding = PowerSpectrum | Peak | None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._jobs import Convolution, Deconvolution, Fused
+from ._results import Peak
 from ._views import gpu_of, host_array, is_cupy, is_from, is_torch
 
 _LAZY_KINDS = ("h5py", "Dataset"), ("netCDF4", "Variable"), ("zarr", "Array"), ("dask.array", "Array")
@@ -56,6 +57,15 @@ def warn_unless_finite(result: Any, job: Fused | None = None) -> None:
         _warn(
             "the result is not finite: a single NaN or infinity in the input spreads through an FFT, "
             "and so does an overflow, which double precision may avoid",
+            RuntimeWarning,
+        )
+
+
+def warn_unless_distinct(peak: Peak) -> None:
+    if not peak.distinct:
+        _warn(
+            "another value is as high as the peak to rounding, so the shift may be wrong: "
+            "subtract the means, or use phase=True or double precision",
             RuntimeWarning,
         )
 

@@ -43,7 +43,7 @@ from ._jobs import Fused, Job, Progress, RankBoxes, Shape
 from ._operator import TileFunction, operator_of
 from ._pipeline import Pipeline, job_of
 from ._results import Peak, PowerSpectrum
-from ._warnings import warn_unless_finite
+from ._warnings import warn_unless_distinct, warn_unless_finite
 
 __all__ = [
     "ConvolutionPlan",
@@ -329,6 +329,7 @@ class CorrelationPlan(_Sliced):
         (result,), peak = self._run([a, a if b is None else b], [out], progress)
         assert isinstance(peak, Peak)
         warn_unless_finite(result)
+        warn_unless_distinct(peak)
         return result, peak
 
 

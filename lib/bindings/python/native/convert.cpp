@@ -1,5 +1,7 @@
 #include "convert.hpp"
 
+#include <nanobind/ndarray.h>
+
 #include <chrono>
 #include <utility>
 
@@ -168,7 +170,10 @@ nb::object to_python(const Report& report) {
 }
 
 nb::object to_python(const PowerSpectrum& spectrum) {
-  const nb::object array = nb::module_::import_("numpy").attr("array");
+  const auto array = []<class Number>(const std::vector<Number>& column) {
+    return nb::cast(nb::ndarray<nb::numpy, Number>(const_cast<Number*>(column.data()), {column.size()}),
+                    nb::rv_policy::copy);
+  };
   const auto if_paired = [&](const std::vector<double>& column) {
     return column.empty() ? nb::none() : array(column);
   };
@@ -177,6 +182,8 @@ nb::object to_python(const PowerSpectrum& spectrum) {
       if_paired(spectrum.total_with), if_paired(spectrum.cross), if_paired(spectrum.correlation));
 }
 
-nb::object to_python(const Peak& peak) { return result_class("Peak")(to_tuple(peak.shift), peak.height); }
+nb::object to_python(const Peak& peak) {
+  return result_class("Peak")(to_tuple(peak.shift), peak.height, peak.distinct);
+}
 
 }  // namespace bigfft::python

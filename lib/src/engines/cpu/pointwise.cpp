@@ -143,7 +143,7 @@ void reduce_as(const PeakSearch& search, const std::vector<FrequencyAxis>& offse
     const Operand<Real, bool, Index> row{at[0], is_complex(values.type), values.strides.back()};
     for (Index i = 0; i < count; ++i) {
       const double height = row.complex ? row.load(i).magnitude() : row.load(i).real;
-      if (height >= sums[0] || sums[1] == 0)
+      if (height >= sums[2] || sums[1] == 0)
         PeakSearch::offer(sums, height, 1 + offset + PeakSearch::term(offsets.back(), first + i));
     }
   });

@@ -11,6 +11,7 @@ namespace {
 
 constexpr unsigned block_threads = 256;
 constexpr unsigned rows_per_thread = 4;
+constexpr Index enough_blocks = 1024;
 /// Totals that a block sums in shared memory before it adds them to the total.
 constexpr Index block_shells = 2048;
 
@@ -211,21 +212,21 @@ __global__ void shells_kernel(const __grid_constant__ Rows tile, Binning binning
 /// Each block has a slot of the sums, and the launches of a pass follow each other.
 template <class Real>
 __global__ void peak_kernel(const __grid_constant__ Rows tile, PeakSearch search, double* sums) {
-  __shared__ double best[block_threads][2];
+  __shared__ double best[block_threads][PeakSearch::slot_size];
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
-  double own[2] = {0, 0};
+  double own[PeakSearch::slot_size] = {};
   for_each_element(tile, search, [&](std::byte* const* at, double offset, int) {
     const Value<Real> value = load_value<Real>(at[1], tile.complex[1], tile.aligned);
     PeakSearch::offer(own, tile.complex[1] ? value.magnitude() : value.real, offset + 1);
   });
-  best[thread][0] = own[0];
-  best[thread][1] = own[1];
+  for (int i = 0; i < PeakSearch::slot_size; ++i) best[thread][i] = own[i];
   for (unsigned half = block_threads / 2; half > 0; half /= 2) {
     __syncthreads();
-    if (thread < half) PeakSearch::offer(best[thread], best[thread + half][0], best[thread + half][1]);
+    if (thread < half) PeakSearch::offer_slot(best[thread], best[thread + half]);
   }
   if (thread == 0)
-    PeakSearch::offer(sums + 2 * (Index{blockIdx.y} * gridDim.x + blockIdx.x), best[0][0], best[0][1]);
+    PeakSearch::offer_slot(sums + PeakSearch::slot_size * (Index{blockIdx.y} * gridDim.x + blockIdx.x),
+                           best[0]);
 }
 
 template <class... Arguments>
@@ -243,13 +244,11 @@ dim3 block_for(Index count, Index widest) {
 }
 
 template <class... Arguments>
-cudaError_t launch_on_rows(void (*kernel)(Rows, Arguments...), cudaStream_t stream, const Rows& tile,
-                           Arguments... arguments) {
-  constexpr Index enough_blocks = 1024;
-  static_assert(enough_blocks <= PeakSearch::slots);
+cudaError_t launch_on_rows(void (*kernel)(Rows, Arguments...), cudaStream_t stream, Index most_blocks,
+                           const Rows& tile, Arguments... arguments) {
   const dim3 block = block_for(tile.loops[0].count, 32);
-  const Index across = std::min(enough_blocks, ceil_div(tile.rows, block.y));
-  const Index along = std::min(enough_blocks / across, ceil_div(tile.loops[0].count, 4 * block.x));
+  const Index across = std::min(most_blocks, ceil_div(tile.rows, block.y));
+  const Index along = std::min(most_blocks / across, ceil_div(tile.loops[0].count, 4 * block.x));
   return launch(kernel, dim3(across, along), block, stream, tile, arguments...);
 }
 
@@ -310,7 +309,9 @@ cudaError_t Kernels<Real>::make_hermitian(const Mirror& mirror, cudaStream_t str
 template <class Real>
 cudaError_t Kernels<Real>::apply(const Formula& formula, const Rows& rows, cudaStream_t stream) {
   return std::visit(
-      [&]<class F>(const F& chosen) { return launch_on_rows(formula_kernel<Real, F>, stream, rows, chosen); },
+      [&]<class F>(const F& chosen) {
+        return launch_on_rows(formula_kernel<Real, F>, stream, enough_blocks, rows, chosen);
+      },
       formula);
 }
 
@@ -318,8 +319,9 @@ template <class Real>
 cudaError_t Kernels<Real>::reduce(const Reduction& kind, const Rows& rows, double* sums,
                                   cudaStream_t stream) {
   const auto* binning = std::get_if<Binning>(&kind);
-  return binning != nullptr ? launch_on_rows(shells_kernel<Real>, stream, rows, *binning, sums)
-                            : launch_on_rows(peak_kernel<Real>, stream, rows, PeakSearch(), sums);
+  return binning != nullptr
+             ? launch_on_rows(shells_kernel<Real>, stream, enough_blocks, rows, *binning, sums)
+             : launch_on_rows(peak_kernel<Real>, stream, PeakSearch::slots, rows, PeakSearch(), sums);
 }
 
 template struct Kernels<float>;

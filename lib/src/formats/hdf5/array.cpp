@@ -12,6 +12,21 @@ std::string variable_name(std::string name) {
   return name;
 }
 
+/// Fiji and ilastik give the voxel size of the last axes, before any channels or complex parts.
+void apply_voxel_size(const std::vector<long double>& sizes, const Shape& shape, std::vector<Axis>& axes) {
+  const Axis& last = axes.back();
+  const bool ends_in_channels =
+      shape.size() > sizes.size() && !last.step &&
+      (last.name.empty() ? shape.back() <= 4 : last.name == "c" || last.name == "s");
+  auto axis = axes.rbegin() + (ends_in_channels ? 1 : 0);
+  for (auto given = sizes.rbegin(); given != sizes.rend() && axis != axes.rend(); ++given, ++axis) {
+    const auto size = static_cast<double>(*given);
+    if (!std::isnormal(size) || !axis->coordinates.empty() || axis->has_step(size, "micrometer")) continue;
+    *axis = {axis->name, "micrometer",
+             static_cast<float>(size) == size ? as_decimal(static_cast<float>(size)) : size};
+  }
+}
+
 }  // namespace
 
 DatasetArray::DatasetArray(Dataset dataset) : dataset_(std::move(dataset)) {
@@ -60,24 +75,17 @@ Metadata DatasetArray::metadata() const {
   const Lock lock;
   Metadata metadata = StoredArray::metadata();
   const std::vector<std::string> labels = texts_in(attributes, "DIMENSION_LABELS");
-  // Fiji and ilastik give the voxel size of the last axes.
-  const std::vector<long double> sizes = numbers_in(attributes, "element_size_um");
   std::vector<Dimension> dimensions = dimensions_of(dataset_, attributes);
   for (std::size_t i = 0; i < shape.size(); ++i) {
     Axis& axis = metadata.axes[i];
-    const double size =
-        i + sizes.size() >= shape.size() ? static_cast<double>(sizes[i + sizes.size() - shape.size()]) : 0;
-    if (!axis.step && std::isnormal(size)) {
-      axis.step = static_cast<float>(size) == size ? as_decimal(static_cast<float>(size)) : size;
-      axis.unit = "micrometer";
-    }
     if (dimensions[i].scale) {
       const auto scale = std::make_shared<DatasetArray>(*std::move(dimensions[i].scale));
-      if (axis.name.empty()) axis.name = scale->name.substr(scale->name.rfind('/') + 1);
+      axis.take_name(scale->name.substr(scale->name.rfind('/') + 1));
       if (scale->other_kind().empty()) read_coordinates(scale, shape[i], axis);
     }
     if (labels.size() == shape.size() && !labels[i].empty()) axis.name = labels[i];
   }
+  apply_voxel_size(numbers_in(attributes, "element_size_um"), shape, metadata.axes);
   if (const std::string mapping = text_in(attributes, "grid_mapping"); !mapping.empty()) {
     const std::string path = std::filesystem::path(dataset_.name).parent_path() / mapping;
     const bool is_there = H5Lexists(*dataset_.id, path.c_str(), H5P_DEFAULT) > 0;

@@ -16,7 +16,8 @@ using Entries = std::vector<Entry>;
 Entry entry_for(Dataset dataset) {
   const DatasetArray array(std::move(dataset));
   const std::string other = array.other_kind();
-  Entry entry = entry_of(array.name, array.shape, other.empty() ? array.number.name() : other, other.empty());
+  Entry entry = entry_of(array.name, array.shape, other.empty() ? array.number.name() : other, other.empty(),
+                         array.attributes);
   // MATLAB keeps the contents of cells under #refs#.
   const bool serves_others =
       (is_scale(array.attributes) && array.shape.size() == 1) || array.name.starts_with("/#refs#/");

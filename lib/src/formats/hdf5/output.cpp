@@ -98,7 +98,7 @@ class Hdf5Output : public OutputArray {
     const OutputDescription& output = description();
     Attributes attributes = output_attributes(output.spectrum);
     attributes.merge(Attributes(output.metadata.notes));
-    if (!netcdf_ || output.spectrum) attributes.merge(axis_attributes(output.metadata));
+    if (!netcdf_ || output.spectrum) attributes.merge(axis_attributes(output.metadata, output.shape));
     if (!netcdf_ && !output.spectrum) attributes.merge(voxel_attribute(output.metadata));
     return attributes;
   }

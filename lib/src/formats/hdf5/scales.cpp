@@ -40,8 +40,7 @@ Id creation_properties(hid_t kind, bool netcdf) {
 void write_scales(const Id& file, const Id& dataset, const OutputDescription& output, bool netcdf) {
   const std::filesystem::path path = "/" / std::filesystem::path(output.name);
   const Id group(must(H5Gopen2(*file, path.parent_path().c_str(), H5P_DEFAULT)));
-  const Metadata metadata =
-      output.spectrum ? Metadata{.axes = std::vector<Axis>(output.shape.size())} : output.metadata;
+  const Metadata metadata = output.own_metadata();
   const std::vector<std::string> names = dimension_names(metadata, path.filename());
   std::vector<hobj_ref_t> references(names.size());
   std::vector<hvl_t> lists(names.size());

@@ -85,7 +85,10 @@ class MrcArray : public StoredArray {
   Metadata metadata() const override {
     const bool by_index =
         header_.origin == std::array<float, 3>{} && header_.first_indices != std::array<std::int32_t, 3>{};
-    Metadata metadata{.axes = std::vector<Axis>(shape.size()), .cell = MrcCell{header_.angles, by_index}};
+    Metadata metadata{
+        .axes = std::vector<Axis>(shape.size()),
+        .cell = MrcCell{
+            .angles = header_.angles, .origin_is_index = by_index, .holds_images = header_.space_group == 0}};
     const std::array<std::int32_t, 3> usual{1, 2, 3};
     const auto& directions =
         std::ranges::is_permutation(header_.directions, usual) ? header_.directions : usual;
@@ -93,6 +96,7 @@ class MrcArray : public StoredArray {
       Axis& axis = metadata.axes[shape.size() - 1 - i];
       const int direction = directions.at(i) - 1;
       axis.name = std::string(1, static_cast<char>('x' + direction));
+      metadata.cell->first_indices.at(direction) = header_.first_indices.at(i);
       if (header_.samples.at(direction) < 1) continue;
       const double step = step_of(header_.cell.at(direction), header_.samples.at(direction));
       if (!std::isnormal(step) || step < 0) continue;

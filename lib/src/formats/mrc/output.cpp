@@ -30,7 +30,10 @@ Header header_for(const OutputDescription& output) {
   const Shape& shape = output.shape;
   const MrcCell cell = output.metadata.cell.value_or(MrcCell());
   const bool holds_images =
-      shape.size() == 2 || (shape.size() == 3 && lower_case(output.path.extension()) == ".mrcs");
+      shape.size() == 2 ||
+      (shape.size() == 3 && (cell.holds_images || lower_case(output.path.extension()) == ".mrcs"));
+  const bool is_resampled =
+      std::ranges::any_of(output.metadata.axes, [](const Axis& axis) { return axis.stride != 1; });
   const char stamp = std::endian::native == std::endian::little ? 0x44 : 0x11;
   // A lowest value above the highest says that the statistics are unknown.
   Header header{.lengths = {1, 1, 1},
@@ -54,14 +57,13 @@ Header header_for(const OutputDescription& output) {
     const int direction = header.directions.at(i) - 1;
     header.lengths.at(i) = static_cast<std::int32_t>(shape.rbegin()[i]);
     header.samples.at(direction) = holds_images && i == 2 ? 1 : header.lengths.at(i);
+    const bool by_index = cell.origin_is_index && !is_resampled;
+    if (const Index first = cell.first_indices.at(direction); by_index || (first != 0 && !is_resampled))
+      header.first_indices.at(i) = static_cast<std::int32_t>(first + given.skipped);
     // A step in seconds or degrees is no voxel size.
     if (!axis.step || !(axis.unit.empty() || axis.unit == "angstrom")) continue;
     header.cell.at(direction) = static_cast<float>(std::abs(*axis.step) * header.samples.at(direction));
-    if (cell.origin_is_index) {
-      header.first_indices.at(i) = static_cast<std::int32_t>(std::lround(axis.origin / *axis.step));
-    } else if (*axis.step > 0) {
-      header.origin.at(direction) = static_cast<float>(axis.origin);
-    }
+    if (!by_index && *axis.step > 0) header.origin.at(direction) = static_cast<float>(axis.origin);
   }
   if (shape.size() == 4) header.lengths[2] *= static_cast<std::int32_t>(shape[0]);
   return header;

@@ -43,8 +43,9 @@ class VariableArray : public StoredArray {
     Metadata metadata = StoredArray::metadata();
     for (std::size_t i = 0; i < shape.size(); ++i) {
       Axis& axis = metadata.axes[i];
-      axis.name = header_->dimension_names[variable_.dimensions[i]];
-      const Variable* coordinate = header_->find(axis.name);
+      const std::string& dimension = header_->dimension_names[variable_.dimensions[i]];
+      axis.take_name(dimension);
+      const Variable* coordinate = header_->find(dimension);
       if (coordinate != nullptr && coordinate->number &&
           coordinate->dimensions == std::vector{variable_.dimensions[i]})
         read_coordinates(std::make_shared<VariableArray>(file, header_, *coordinate), shape[i], axis);
@@ -69,7 +70,7 @@ class ClassicFile : public ArrayFile {
     for (const Variable& variable : header_->variables) {
       Entry& entry = entries.emplace_back(entry_of('/' + variable.name, variable.shape,
                                                    variable.number ? variable.number->name() : "string",
-                                                   variable.number.has_value()));
+                                                   variable.number.has_value(), variable.attributes));
       if (entry.is_array() && variable.shape.size() == 1 &&
           header_->dimension_names[variable.dimensions[0]] == variable.name)
         entry.kind = Entry::Kind::auxiliary;

@@ -29,7 +29,7 @@ std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vect
   if (output.spectrum) {
     warnings.push_back(
         fmt::format("NPY cannot hold a spectrum's attributes, so an inverse of {} must be told its --real, "
-                    "--dims, --axes, --norm and --shift",
+                    "--dims, --axes, --norm, --shift and --kind",
                     output.path.string()));
   }
   return std::make_unique<NpyOutput>(std::move(output));

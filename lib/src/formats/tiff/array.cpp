@@ -195,7 +195,7 @@ Metadata PageArray::metadata() const {
                     .geo = geo_,
                     .packed_pages = std::ranges::any_of(series_.pages, &Page::packed_without_loss)};
   constexpr int user_defined = 32767;
-  const int code = geo_ ? geo_key(*geo_, geo_key(*geo_, 1024) == 2 ? 2048 : 3072) : 0;
+  const int code = geo_ ? geo_->key(geo_->key(1024) == 2 ? 2048 : 3072) : 0;
   if (code != 0 && code != user_defined)
     metadata.grid_mapping["spatial_ref"] = {.texts = {fmt::format("EPSG:{}", code)}};
   return metadata;

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "formats/bytes.hpp"
+#include "formats/tiff/georeference.hpp"
+#include "formats/units.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail::formats::tiff {
@@ -22,7 +23,7 @@ constexpr std::array<UnitName, 8> unit_symbols{{{"picometer", "pm"},
 /// A unit comes from a file, and must not be able to add a line or a tag.
 std::string imagej_unit(const std::string& unit) {
   if (unit.starts_with("micron")) return "micron";
-  const auto* known = std::ranges::find(unit_symbols, length_unit(unit), &UnitName::first);
+  const auto* known = std::ranges::find(unit_symbols, standard_unit(unit), &UnitName::first);
   if (known != unit_symbols.end()) return std::string(known->second);
   const auto is_plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
@@ -47,10 +48,12 @@ Description imagej_description(const Paging& paging, const std::string& letters)
   const auto add = [&](std::string_view key, const auto& value) {
     description.text += fmt::format("{}={}\n", key, value);
   };
+  // A resolution is a fraction of two 32-bit numbers.
+  const bool is_tiny = std::abs(paging.x.step.value_or(1)) < 1e-6;
+  const std::string unit = is_tiny && paging.x.in_unit("nm") ? "nm" : paging.x.unit;
   const auto calibrate = [&](const std::string& letter, const Axis& given) {
-    const Axis axis = given.in_unit(paging.x.unit).value_or(given);
-    if (axis.unit != paging.x.unit && !imagej_unit(axis.unit).empty())
-      add(letter + "unit", imagej_unit(axis.unit));
+    const Axis axis = given.in_unit(unit).value_or(given);
+    if (axis.unit != unit && !imagej_unit(axis.unit).empty()) add(letter + "unit", imagej_unit(axis.unit));
     if (axis.origin != 0 && *axis.step > 0) add(letter + "origin", -axis.origin / *axis.step);
     return std::abs(*axis.step);
   };
@@ -67,8 +70,10 @@ Description imagej_description(const Paging& paging, const std::string& letters)
   if (letters.size() > 1) add("hyperstack", "true");
   if (letters.ends_with('c')) add("mode", "grayscale");
   if (!paging.x.step || !paging.y.step) return description;
-  description.pixel = {calibrate("y", paging.y), calibrate("x", paging.x)};
-  if (!imagej_unit(paging.x.unit).empty()) add("unit", imagej_unit(paging.x.unit));
+  const std::array pixel{calibrate("y", paging.y), calibrate("x", paging.x)};
+  if (std::ranges::min(pixel) * UINT32_MAX < 1 || std::ranges::max(pixel) > UINT32_MAX) return description;
+  description.pixel = pixel;
+  if (!imagej_unit(unit).empty()) add("unit", imagej_unit(unit));
   return description;
 }
 
@@ -80,17 +85,22 @@ Description ome_description(const NumberFormat& number, const Paging& paging, co
   };
   add_step('X', paging.x);
   add_step('Y', paging.y);
+  std::string channels;
+  if (paging.samples > 1) sizes += fmt::format(R"( Interleaved="{}")", !paging.separate);
   std::string order(letters.rbegin(), letters.rend());
   for (const char letter : {'z', 'c', 't'}) {
     const std::size_t i = letters.find(letter);
+    const Index length = i == std::string::npos ? 1 : paging.outer_shape[i];
     sizes += fmt::format(R"( Size{:c}="{}")", std::toupper(letter),
-                         i == std::string::npos ? 1 : paging.outer_shape[i]);
+                         letter == 'c' ? length * paging.samples : length);
+    for (Index c = 0; letter == 'c' && paging.samples > 1 && c < length; ++c)
+      channels += fmt::format(R"(<Channel ID="Channel:0:{}" SamplesPerPixel="{}"/>)", c, paging.samples);
     if (i == std::string::npos) order += letter;
     if (i == std::string::npos || !paging.outer_axes[i].step) continue;
     const Axis& axis = paging.outer_axes[i];
     if (letter == 'z') add_step('Z', axis);
-    if (letter == 't' && (axis.unit == "s" || axis.unit == "sec" || axis.unit == "second"))
-      sizes += fmt::format(R"( TimeIncrement="{}")", std::abs(*axis.step));
+    if (const auto seconds = converted(*axis.step, axis.unit, "second"); seconds && letter == 't')
+      sizes += fmt::format(R"( TimeIncrement="{}")", std::abs(*seconds));
   }
   std::ranges::transform(order, order.begin(), [](char letter) { return std::toupper(letter); });
   const std::string type = is_integer(number.scalar)      ? number.name()
@@ -98,62 +108,9 @@ Description ome_description(const NumberFormat& number, const Paging& paging, co
                                                           : "double";
   return {fmt::format(
       R"(<?xml version="1.0" encoding="UTF-8"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06">)"
-      R"(<Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XY{}" Type="{}" {}>)"
+      R"(<Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XY{}" Type="{}" {}>{})"
       R"(<TiffData IFD="0" PlaneCount="{}"/></Pixels></Image></OME>)",
-      order, type, sizes, paging.pages)};
-}
-
-GeoTags moved(GeoTags geo, double rows, double columns) {
-  if (geo.pixel_scale.size() >= 2 && geo.tie_points.size() == 6) {
-    geo.tie_points[3] += columns * geo.pixel_scale[0];
-    geo.tie_points[4] -= rows * geo.pixel_scale[1];
-  } else {
-    for (std::size_t i = 0; i + 6 <= geo.tie_points.size(); i += 6) {
-      geo.tie_points[i] -= columns;
-      geo.tie_points[i + 1] -= rows;
-    }
-  }
-  for (std::size_t i = 0; i < 12 && geo.transformation.size() == 16; i += 4)
-    geo.transformation[i + 3] += columns * geo.transformation[i] + rows * geo.transformation[i + 1];
-  return geo;
-}
-
-/// The code of a whole coordinate system ends its text: EPSG:4326, or ID["EPSG",4326]].
-std::optional<std::uint16_t> epsg_code(std::string text) {
-  std::erase_if(text, [](char letter) { return letter == '"' || letter == ' '; });
-  if (text.starts_with("EPSG:")) return to_number<std::uint16_t>(text.substr(5));
-  const std::size_t at = text.rfind("[EPSG,");
-  if (at == std::string::npos || !text.ends_with("]]")) return {};
-  return to_number<std::uint16_t>(text.substr(at + 6, text.size() - at - 8));
-}
-
-std::optional<GeoTags> geo_tags_of(const Metadata& metadata, const Axis& y, const Axis& x) {
-  if (metadata.geo && (y.name != "y" || x.name != "x")) return {};
-  if (metadata.geo)
-    return moved(*metadata.geo, static_cast<double>(y.skipped), static_cast<double>(x.skipped));
-  const bool in_degrees = x.unit.starts_with("degree") && y.unit.starts_with("degree");
-  if (!y.step || !x.step || (metadata.grid_mapping.empty() && !in_degrees)) return {};
-  if (x.unit.ends_with("north")) return {};  // A transposed map.
-
-  const std::string wkt =
-      text_in(metadata.grid_mapping, metadata.grid_mapping.contains("crs_wkt") ? "crs_wkt" : "spatial_ref");
-  const auto code = epsg_code(wkt);
-  const bool geographic = in_degrees || wkt.starts_with("GEOG");
-  const Axis down = y.in_unit("m").value_or(y), across = x.in_unit("m").value_or(x);
-  const double left = across.origin - *across.step / 2, top = down.origin - *down.step / 2;
-  // The version and the number of keys; the kind of model; and that pixels are areas.
-  GeoTags geo{
-      .keys = {1, 1, 0, 2, 1024, 0, 1, static_cast<std::uint16_t>(geographic ? 2 : 1), 1025, 0, 1, 1}};
-  if (code)
-    geo.keys.insert(geo.keys.end(), {static_cast<std::uint16_t>(geographic ? 2048 : 3072), 0, 1, *code});
-  geo.keys[3] = static_cast<std::uint16_t>(geo.keys.size() / 4 - 1);
-  if (*across.step > 0 && *down.step < 0) {
-    geo.pixel_scale = {*across.step, -*down.step, 0};
-    geo.tie_points = {0, 0, 0, left, top, 0};
-  } else {
-    geo.transformation = {*across.step, 0, 0, left, 0, *down.step, 0, top, 0, 0, 0, 0, 0, 0, 0, 1};
-  }
-  return geo;
+      order, type, sizes, channels, paging.pages)};
 }
 
 }  // namespace
@@ -198,7 +155,8 @@ Description description_of(const OutputDescription& output, const Paging& paging
     const bool is_colour = paging.samples == 3 && !paging.separate && output.number.scalar == Scalar::u8;
     if (in_imagej_order && !named_ome && (paging.samples == 1 || is_colour)) {
       description = imagej_description(paging, letters);
-    } else if (paging.samples == 1 && !(is_integer(output.number.scalar) && output.number.size == 8)) {
+    } else if (!(geo && paging.samples > 1) &&
+               !(is_integer(output.number.scalar) && output.number.size == 8)) {
       description = ome_description(output.number, paging, letters);
     }
   }

@@ -6,6 +6,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "formats/bytes.hpp"
 #include "formats/tiff/array.hpp"
 #include "formats/tiff/tiff.hpp"
 #include "support/text.hpp"
@@ -41,22 +42,37 @@ std::vector<std::string> slices_in(const fs::path& folder) {
   return files;
 }
 
+std::vector<double> numbers_in_name(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
+  std::vector<double> numbers;
+  for (const std::string_view digits : split(name, ' ')) {
+    if (const auto number = to_number<double>(digits)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 /// A stray or lost slice shifts all that follow, and cannot be seen in the result.
 std::vector<std::string> remarks_on(const std::vector<std::string>& files) {
   const auto stem = [&](std::size_t i) { return fs::path(files[i]).stem().string(); };
-  std::optional<Index> usual_step;
+  // In sorted names, the slice's number is the first in which the two ends differ.
+  const std::vector<double> first = numbers_in_name(stem(0)), last = numbers_in_name(stem(files.size() - 1));
+  const auto place = static_cast<std::size_t>(std::ranges::mismatch(first, last).in1 - first.begin());
+  const auto number_of_slice = [&](std::size_t i) {
+    const std::vector<double> numbers = numbers_in_name(stem(i));
+    return place < numbers.size() ? numbers[place] : 0;
+  };
   for (std::size_t i = 1; i < files.size(); ++i) {
     if (sorting_key(stem(i), 0) != sorting_key(stem(0), 0))
       return {fmt::format("{} is named unlike {}, but is taken as a slice too", files[i], files[0])};
-    const std::string before = sorting_key(stem(i - 1), 18), after = sorting_key(stem(i), 18);
-    const std::size_t last = after.find_last_of("0123456789");
-    if (last == std::string::npos || before.size() != after.size() ||
-        before.compare(0, last - 17, after, 0, last - 17) != 0)
-      continue;
-    const Index step = std::atoll(&after[last - 17]) - std::atoll(&before[last - 17]);
-    if (usual_step.value_or(step) != step)
+    const double step = number_of_slice(i) - number_of_slice(i - 1);
+    if (step == 0) {
+      return {fmt::format(
+          "the names count along several axes, as in {} and {}, but all the slices make one stack",
+          stem(i - 1), stem(i))};
+    }
+    if (step != number_of_slice(1) - number_of_slice(0))
       return {fmt::format("the slices are numbered unevenly, up to {}; one may be missing", files[i])};
-    usual_step = step;
   }
   return {};
 }
@@ -71,6 +87,13 @@ std::unique_ptr<ArrayFile> open_folder(const fs::path& folder) {
     if (found.size() > 1)
       throw InvalidArgument(fmt::format("{} holds several arrays, so it cannot be a slice", files[i]));
     Series& slice = found[0];
+    const auto mark = [](const Contents& each) {
+      return each.no_data && std::isfinite(*each.no_data) ? each.no_data : std::nullopt;
+    };
+    if (i > 0 && mark(contents) != mark(tags)) {
+      throw InvalidArgument(fmt::format("the slices of {} differ: {} has another GDAL_NODATA than {}",
+                                        folder.string(), files[i], files[0]));
+    }
     if (i == 0) {
       tags = std::move(contents);
       stack = {.shape = slice.shape, .axes = slice.axes, .depth = slice.depth};

@@ -43,7 +43,11 @@ class Directory {
   void add_reciprocal(std::uint16_t tag, double step) {
     double scale = 1e9;
     while (scale > 1 && step * scale > UINT32_MAX) scale /= 10;
-    const double scaled = std::clamp<double>(std::round(step * scale), 1, UINT32_MAX);
+    double scaled = std::round(step * scale);
+    if (step < 1 && std::abs(scaled / scale - step) > 1e-9 * step) {
+      scaled = std::floor(step * UINT32_MAX);
+      scale = std::round(scaled / step);
+    }
     fields_[tag] = {
         5, 1, bytes_of(static_cast<std::uint32_t>(scale)) + bytes_of(static_cast<std::uint32_t>(scaled))};
   }
@@ -237,9 +241,15 @@ class TiffOutput : public OutputArray {
 
 }  // namespace
 
-std::unique_ptr<OutputArray> describe_output(OutputDescription output,
-                                             std::vector<std::string>& /*warnings*/) {
+std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vector<std::string>& warnings) {
   refuse_spectrum_in(output, "TIFF");
+  if ((output.metadata.geo || !output.metadata.grid_mapping.empty()) &&
+      !description_of(output, Paging(output)).geo) {
+    warnings.push_back(
+        fmt::format("{} gets no georeferencing, which needs rows that run north or south and columns that "
+                    "run east or west, in even steps",
+                    output.path.string()));
+  }
   return std::make_unique<TiffOutput>(std::move(output));
 }
 

@@ -140,6 +140,17 @@ Page current_page(const Handle& file, Index file_bytes) {
   return page;
 }
 
+/// libtiff takes a directory whose link to the next is cut off for the last one.
+void check_directory_is_whole(const Handle& file, Index file_bytes) {
+  const auto start = static_cast<Index>(TIFFCurrentDirOffset(*file));
+  const std::endian order = TIFFIsBigEndian(*file) != 0 ? std::endian::big : std::endian::little;
+  const std::string count = read_bytes(file.path(), start, 8);
+  const Index bytes = TIFFIsBigTIFF(*file) != 0 ? 16 + 20 * number_at<Index>(count, 0, order)
+                                                : 6 + 12 * number_at<std::uint16_t>(count, 0, order);
+  if (start + bytes > file_bytes)
+    refuse_damaged(file.path(), fmt::format("it ends early, in page {}", TIFFCurrentDirectory(*file)));
+}
+
 void read_first_tags(TIFF* tiff, Contents& contents) {
   contents.resolution = {tag<float>(tiff, TIFFTAG_YRESOLUTION), tag<float>(tiff, TIFFTAG_XRESOLUTION)};
   contents.resolution_unit = tag<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
@@ -210,6 +221,7 @@ Contents read_contents(const std::string& path) {
       }
       contents.pages.push_back(current_page(file, file_bytes));
     }
+    if (is_last) check_directory_is_whole(file, file_bytes);
     if (is_last) return contents;
     if (number == most_pages)
       throw InvalidArgument(fmt::format("{} is past the limit of {} pages", path, most_pages));

@@ -25,10 +25,9 @@ double step_at(double resolution) {
 }
 
 void apply_geo_tags(const GeoTags& geo, Axis& y, Axis& x) {
-  const bool in_degrees = geo_key(geo, 1024) == 2;
-  const bool in_metres = geo_key(geo, 3076) == 9001;
-  // A position is a pixel's corner, unless pixels are points.
-  const double centre = geo_key(geo, 1025) == 2 ? 0 : 0.5;
+  const bool in_degrees = geo.key(1024) == 2;
+  const bool in_metres = geo.key(3076) == 9001;
+  const double centre = geo.pixel_centre();
   const char* x_unit = in_degrees ? "degrees_east" : in_metres ? "m" : "";
   const char* y_unit = in_degrees ? "degrees_north" : x_unit;
   if (const auto& scale = geo.pixel_scale; scale.size() >= 2) {
@@ -64,6 +63,12 @@ std::vector<Series> series_by_kind(const Contents& contents) {
   return found;
 }
 
+/// ImageJ writes letters beyond ASCII as JSON does.
+std::string unescaped(const std::string& text) {
+  const Json parsed = Json::parse('"' + text + '"', nullptr, false);
+  return parsed.is_string() ? text_of(parsed) : text;
+}
+
 /// ImageJ's description has lines such as "slices=10".
 std::vector<Series> imagej_series(const std::string& path, const Contents& contents) {
   const std::string& description = contents.descriptions.at(0);
@@ -72,7 +77,7 @@ std::vector<Series> imagej_series(const std::string& path, const Contents& conte
     const std::size_t at = description.find('\n' + key + '=');
     if (at == std::string::npos) return absent;
     const std::size_t start = at + key.size() + 2;
-    return std::string(trimmed(description.substr(start, description.find('\n', start) - start)));
+    return unescaped(std::string(trimmed(description.substr(start, description.find('\n', start) - start))));
   };
   const auto count = [&](const char* key) {
     return std::max<Index>(1, to_number<Index>(text(key)).value_or(1));
@@ -136,13 +141,6 @@ std::vector<Series> shaped_series(const std::string& path, const Contents& conte
 }
 
 }  // namespace
-
-int geo_key(const GeoTags& geo, std::uint16_t id) {
-  for (std::size_t i = 4; i + 3 < geo.keys.size(); i += 4) {
-    if (geo.keys[i] == id && geo.keys[i + 1] == 0) return geo.keys[i + 3];
-  }
-  return 0;
-}
 
 void Series::prepend(Index length, const Axis& axis) {
   if (length == 1) return;

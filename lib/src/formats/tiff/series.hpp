@@ -28,9 +28,6 @@ struct PageAxes {
 };
 std::optional<PageAxes> find_page_axes(const Shape& shape, const Image& image);
 
-/// The value of a GeoTIFF key that is one small number, or else 0.
-int geo_key(const GeoTags& geo, std::uint16_t id);
-
 /// The shape and axes of a page, with the steps that the tags give, and no pages yet.
 Series page_series(const Contents& contents, const Image& image);
 

@@ -48,7 +48,7 @@ void read_ome_axes(const fs::path& folder, std::vector<Axis>& axes) {
 class ZarrArray : public StoredArray {
  public:
   ZarrArray(const fs::path& store, const std::string& path, const Node& node)
-      : names_(node.dimension_names()) {
+      : names_(node.dimension_names()), marks_missing_(node.marks_missing()) {
     file = store;
     name = path;
     shape = node.shape();
@@ -63,10 +63,10 @@ class ZarrArray : public StoredArray {
   Access access() const override { return chunk_access(*this, layout_); }
 
   Packing packing(std::vector<std::string>& warnings) const override {
-    if (is_packed() || attributes.contains("missing_value")) {
+    if (is_packed() || marks_missing_) {
       warnings.push_back(
           fmt::format("{} is read as the zarr package reads it, without applying its scale_factor, "
-                      "add_offset or missing_value",
+                      "add_offset, missing_value or _FillValue",
                       label()));
     }
     return {number.scalar};
@@ -75,11 +75,23 @@ class ZarrArray : public StoredArray {
   Metadata metadata() const override {
     Metadata metadata = StoredArray::metadata();
     if (is_packed()) metadata.notes.erase("units");
-    // The attributes of bigfft are exact where OME's must give every axis a step.
-    if (!attributes.contains("bigfft_format_version")) read_ome_axes(layout_.folder, metadata.axes);
+    std::vector<Axis> described(shape.size());
+    read_ome_axes(layout_.folder, described);
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      // OME must give every axis a step, so bigfft writes 1 where there is none.
+      const Axis& axis = described[i];
+      const bool is_filler =
+          attributes.contains("bigfft_format_version") && axis.step == 1 && axis.unit.empty();
+      if (!is_filler && (axis.step || !axis.name.empty()))
+        metadata.axes[i] = {.name = axis.name,
+                            .unit = axis.unit.empty() ? metadata.axes[i].unit : axis.unit,
+                            .step = axis.step,
+                            .origin = axis.origin,
+                            .notes = metadata.axes[i].notes};
+    }
     for (std::size_t i = 0; i < names_.size(); ++i) {
       if (names_[i].empty()) continue;
-      metadata.axes[i].name = names_[i];
+      metadata.axes[i].take_name(names_[i]);
       const std::optional<Node> node = sibling(names_[i]);
       if (!node || node->dimension_names() != std::vector{names_[i]} || !node->number()) continue;
       const auto coordinate =
@@ -103,6 +115,7 @@ class ZarrArray : public StoredArray {
   }
 
   std::vector<std::string> names_;
+  bool marks_missing_;
   Layout layout_;
 };
 
@@ -166,8 +179,8 @@ class ZarrStore : public ArrayFile {
 
   static Entry entry_for(const fs::path& name, const Node& node) {
     const std::optional<NumberFormat> number = node.number();
-    Entry entry =
-        entry_of(name, node.shape(), number ? number->name() : node.type_name(), number.has_value());
+    Entry entry = entry_of(name, node.shape(), number ? number->name() : node.type_name(), number.has_value(),
+                           node.plain_attributes());
     if (entry.is_array() && node.dimension_names() == std::vector{name.filename().string()})
       entry.kind = Entry::Kind::auxiliary;
     return entry;

@@ -125,6 +125,15 @@ std::vector<std::string> Node::dimension_names() const {
   return texts;
 }
 
+bool Node::marks_missing() const {
+  // In version 3 xarray writes a double's bytes in base 64. In version 2, 0 is what all other writers leave.
+  const Json& mark = member(attributes(), "_FillValue");
+  const bool is_nan = text_of(mark) == "AAAAAAAA+H8=" || text_of(mark) == "NaN";
+  const bool fills = !is_version_3_ && !dimension_names().empty() &&
+                     number_in(member(document_, "fill_value")).value_or(0) != 0;
+  return fills || (!mark.is_null() && !is_nan) || !member(attributes(), "missing_value").is_null();
+}
+
 Shape Node::grid(const Json& lengths) const {
   const std::optional<Shape> chunk = lengths_of(lengths);
   if (!chunk || chunk->size() != shape().size()) refuse("has chunks that do not fit its shape");

@@ -25,6 +25,8 @@ class Node {
   std::optional<NumberFormat> number() const;
   /// One for each axis, or none.
   std::vector<std::string> dimension_names() const;
+  /// Whether xarray would take some finite value for missing.
+  bool marks_missing() const;
   /// Refuses a codec or a grid that cannot be read. The type is a number.
   Layout layout() const;
 

@@ -3,6 +3,7 @@
 #include <bigfft/errors.hpp>
 
 #include "formats/json.hpp"
+#include "formats/units.hpp"
 #include "formats/zarr/chunk_store.hpp"
 #include "formats/zarr/zarr.hpp"
 
@@ -70,9 +71,7 @@ Json multiscales_of(const Metadata& metadata, const std::vector<std::string>& na
                                              {"type", is_time                              ? "time"
                                                       : names[i] == "c" || names[i] == "s" ? "channel"
                                                                                            : "space"}});
-    const bool in_seconds = axis.unit == "s" || axis.unit == "sec" || axis.unit == "second";
-    if (axis.step && (in_seconds || !length_unit(axis.unit).empty()))
-      described["unit"] = in_seconds ? "second" : length_unit(axis.unit);
+    if (axis.step && !standard_unit(axis.unit).empty()) described["unit"] = standard_unit(axis.unit);
     scale.push_back(axis.step.value_or(1));
     translation.push_back(axis.step ? axis.origin : 0);
   }
@@ -105,9 +104,9 @@ class ZarrOutput : public OutputArray {
  public:
   explicit ZarrOutput(OutputDescription output)
       : OutputArray(std::move(output)), chunk_(chunk_for(description().shape, description().number.size)) {
-    const Metadata& metadata = description().metadata;
-    const bool has_more = !description().spectrum && (metadata.has_steps() || metadata.has_coordinates() ||
-                                                      !metadata.grid_mapping.empty());
+    const bool has_more =
+        metadata_.has_coordinates() ||
+        (!description().spectrum && (metadata_.has_steps() || !metadata_.grid_mapping.empty()));
     place_ = description().name != OutputDescription().name ? fs::path(description().name).relative_path()
              : has_more                                     ? "0"
                                                             : "";
@@ -122,12 +121,12 @@ class ZarrOutput : public OutputArray {
   Index create(const File& /*file*/, const fs::path& folder) const override {
     const OutputDescription& output = description();
     Attributes attributes = output_attributes(output.spectrum);
-    attributes.merge(axis_attributes(output.metadata));
+    attributes.merge(axis_attributes(output.metadata, output.shape));
     attributes.merge(Attributes(output.metadata.notes));
     Json described = json_of(attributes);
     const bool has_names = !std::ranges::all_of(output.metadata.axes, &std::string::empty, &Axis::name);
-    if (!output.spectrum && (has_names || !place_.empty())) described["_ARRAY_DIMENSIONS"] = names();
-    if (!output.metadata.grid_mapping.empty()) described["grid_mapping"] = "crs";
+    if ((has_names && !output.spectrum) || !place_.empty()) described["_ARRAY_DIMENSIONS"] = names();
+    if (!metadata_.grid_mapping.empty()) described["grid_mapping"] = "crs";
 
     fs::path group = folder;
     for (auto part = place_.begin(); part != place_.end(); group /= *part++) {
@@ -137,7 +136,7 @@ class ZarrOutput : public OutputArray {
     write_array(folder / place_, output.shape, chunk_, output.number,
                 {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}},
                 described);
-    if (!place_.empty() && !output.spectrum) describe_in_group(folder / place_.parent_path());
+    if (!place_.empty()) describe_in_group(folder / place_.parent_path());
     return 0;
   }
 
@@ -151,33 +150,35 @@ class ZarrOutput : public OutputArray {
     Metadata metadata{.axes = std::vector<Axis>(chunk_.size())};
     constexpr std::string_view usual = "xyzct";
     for (std::size_t i = 0; i < chunk_.size(); ++i) {
-      std::string& name = metadata.axes.rbegin()[i].name = description().metadata.axes.rbegin()[i].name;
+      std::string& name = metadata.axes.rbegin()[i].name = metadata_.axes.rbegin()[i].name;
       const std::string letter(usual.substr(std::min(i, usual.size()), 1));
-      if (name.empty() && std::ranges::count(description().metadata.axes, letter, &Axis::name) == 0)
+      if (name.empty() && !description().spectrum &&
+          std::ranges::count(metadata_.axes, letter, &Axis::name) == 0)
         name = letter;
     }
     return dimension_names(metadata, place_.filename());
   }
 
   void describe_in_group(const fs::path& group) const {
-    const Metadata& metadata = description().metadata;
     const std::vector<std::string> dimensions = names();
     Json attributes = Json::object();
-    if (metadata.has_steps() && dimensions.size() >= 2 && dimensions.size() <= 5)
-      attributes["multiscales"] = multiscales_of(metadata, dimensions, place_.filename());
+    if (metadata_.has_steps() && !description().spectrum && dimensions.size() >= 2 && dimensions.size() <= 5)
+      attributes["multiscales"] = multiscales_of(metadata_, dimensions, place_.filename());
     write_document(group / ".zattrs", attributes);
     for (std::size_t i = 0; i < dimensions.size(); ++i) {
-      const Axis& axis = metadata.axes[i];
-      const std::vector<double> values =
-          metadata.grid_mapping.empty() ? axis.coordinates : axis.values(description().shape[i]);
+      const Axis& axis = metadata_.axes[i];
+      const bool suits_ome =
+          metadata_.grid_mapping.empty() && (axis.unit.empty() || !standard_unit(axis.unit).empty());
+      const std::vector<double> values = suits_ome ? axis.coordinates : axis.values(description().shape[i]);
       if (!values.empty())
         write_small_array(group / dimensions[i], values, axis.is_whole(), json_of(axis.all_notes()),
                           {dimensions[i]});
     }
-    if (!metadata.grid_mapping.empty())
-      write_small_array(group / "crs", {0}, true, json_of(metadata.grid_mapping), {});
+    if (!metadata_.grid_mapping.empty())
+      write_small_array(group / "crs", {0}, true, json_of(metadata_.grid_mapping), {});
   }
 
+  Metadata metadata_ = description().own_metadata();
   Shape chunk_;
   fs::path place_;  ///< Of the array in the store. Empty if it is bare.
 };
