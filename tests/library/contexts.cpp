@@ -1,4 +1,6 @@
 // Sharing, budgets, reports and cancelling.
+#include <malloc.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -235,6 +237,19 @@ TEST_CASE("A huge job is estimated for CUDA with or without a GPU", "[cpu][conte
   CHECK(report.workspace_is_bound == (gpu_count() == 0));
   CHECK(report.passes.size() == 2);
   CHECK(report.memory.device_bytes <= 24 * GiB);
+}
+
+TEST_CASE("FFTW's tables for a long line are within the workspace", "[cpu][contexts]") {
+  // A sanitizer's heap is not glibc's.
+  if (sanitized) return;
+  const auto heap = [] { return static_cast<Index>(mallinfo2().uordblks + mallinfo2().hblkhd); };
+  const Field field{{GENERATE(1 << 21, 1594323, 3000000)}, GENERATE(Type::float32, Type::complex64)};
+  const Array values(field.type, field.shape);
+  Context context({.backend = Backend::cpu, .threads = 1});
+  const Index before = heap();
+  const Plan plan = context.plan(field, Filter{.gaussian = 1});
+  plan.execute(values.data(), values.data());
+  CHECK(heap() - before <= context.memory().workspace_bytes + MiB);
 }
 
 TEST_CASE("Fast sizes have no prime factor over 7", "[cpu][contexts]") {

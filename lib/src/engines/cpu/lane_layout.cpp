@@ -1,6 +1,7 @@
 #include "engines/cpu/lane_layout.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "engines/cpu/line_transform.hpp"
 #include "engines/cpu/trig_transform.hpp"
@@ -16,6 +17,15 @@ Index rough_part(Index length) {
     while (length % factor == 0) length /= factor;
   }
   return length >= smallest_counted ? length : 0;
+}
+
+/// FFTW 3.3.10's twiddles were measured to stay within this. Those of a short line are not counted.
+Index twiddle_bytes(const Transform& fft, Index value_bytes) {
+  const Index line = fft.length * value_bytes;
+  if (line <= 4 * MiB) return 0;
+  if (fft.real) return aligned(2 * line / 3);
+  if (std::has_single_bit<std::uint64_t>(fft.length)) return aligned(line / 64);
+  return aligned(fft.length % 64 == 0 ? line / 3 : line + line / 64);
 }
 
 }  // namespace
@@ -128,9 +138,10 @@ Footprint LaneLayout::footprint() const {
     const auto* transform = step.as<Transform>();
     if (transform == nullptr) continue;
     if (!transform->is_dft()) tables += trig_table_bytes(*transform);
-    const Index length = transform->is_dft() ? transform->length : transform->inner_fft().length;
-    const Index line = aligned(rough_part(length) * size_of(complex_of(pass_.job.arrays[0].type)));
-    tables += 8 * line;
+    const Transform fft = transform->is_dft() ? *transform : transform->inner_fft();
+    const Index value_bytes = size_of(complex_of(pass_.job.arrays[0].type));
+    const Index line = aligned(rough_part(fft.length) * value_bytes);
+    tables += std::max(8 * line, twiddle_bytes(fft, value_bytes));
     buffers = std::max(buffers, 3 * line);
   }
   return {bytes_ + buffers, tables, bytes_ - line_offset_ + buffers, tables};
