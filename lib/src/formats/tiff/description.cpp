@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "formats/tiff/georeference.hpp"
 #include "formats/units.hpp"
 #include "support/text.hpp"
