@@ -35,6 +35,7 @@ def test_types(dtype, compression):
         ((1, 5, 1, 40, 50, 1), "u1", GREY),
         ((5, 40, 1), "u1", {"compression": "zlib", **GREY}),
         ((5, 40, 50), "u1", {"truncate": True}),
+        ((2, 5, 40, 50), "u1", {"description": "shape=(2,5,40,50)", "metadata": None}),
         ((2, 5, 3, 40, 50), "u2", {"imagej": True, "compression": "zlib"}),
         ((2, 5, 3, 40, 50), ">u2", {"imagej": True, "truncate": True}),
         ((2, 3, 5, 40, 50), "u2", {"ome": True, "metadata": {"axes": "CTZYX"}, **GREY}),

@@ -214,7 +214,7 @@ Contents read_contents(const std::string& path) {
     if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 || (is_last && contents.pages.empty())) {
       if (contents.pages.empty()) read_first_tags(*file, contents);
       const std::string_view description = tag<const char*>(*file, TIFFTAG_IMAGEDESCRIPTION, "");
-      if (contents.pages.empty() || description.starts_with('{')) {
+      if (contents.pages.empty() || description.starts_with('{') || description.starts_with("shape=(")) {
         if ((described += std::ssize(description)) > longest_descriptions)
           throw InvalidArgument(fmt::format("{} has descriptions past the limit of 64 MiB", path));
         contents.descriptions[contents.pages.size()] = description;
