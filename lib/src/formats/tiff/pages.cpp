@@ -164,6 +164,13 @@ void read_first_tags(TIFF* tiff, Contents& contents) {
   if (!geo.pixel_scale.empty() || !geo.tie_points.empty() || !geo.transformation.empty()) contents.geo = geo;
 }
 
+/// Early versions of tifffile wrote "shape=(5,40,50)", which becomes the JSON of later ones.
+std::string current_description(TIFF* tiff) {
+  const std::string_view text = tag<const char*>(tiff, TIFFTAG_IMAGEDESCRIPTION, "");
+  if (!text.starts_with("shape=(") || !text.ends_with(')')) return std::string(text);
+  return fmt::format(R"({{"shape": [{}]}})", text.substr(7, text.size() - 8));
+}
+
 }  // namespace
 
 Handle::Handle(std::string path) : path_(std::move(path)) {
@@ -213,8 +220,8 @@ Contents read_contents(const std::string& path) {
     const auto kind = tag<std::uint32_t>(*file, TIFFTAG_SUBFILETYPE);
     if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 || (is_last && contents.pages.empty())) {
       if (contents.pages.empty()) read_first_tags(*file, contents);
-      const std::string_view description = tag<const char*>(*file, TIFFTAG_IMAGEDESCRIPTION, "");
-      if (contents.pages.empty() || description.starts_with('{') || description.starts_with("shape=(")) {
+      const std::string description = current_description(*file);
+      if (contents.pages.empty() || description.starts_with('{')) {
         if ((described += std::ssize(description)) > longest_descriptions)
           throw InvalidArgument(fmt::format("{} has descriptions past the limit of 64 MiB", path));
         contents.descriptions[contents.pages.size()] = description;

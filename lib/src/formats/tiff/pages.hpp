@@ -60,7 +60,7 @@ struct Page {
 /// A file's pages of full resolution, and the tags that describe them.
 struct Contents {
   std::vector<Page> pages{};
-  std::map<std::size_t, std::string> descriptions{};  ///< By page: the first one's, and any with a shape.
+  std::map<std::size_t, std::string> descriptions{};  ///< By page: the first one's, and any in JSON.
   // The first page's:
   std::array<double, 2> resolution{};  ///< Pixels for each unit, along y and x.
   int resolution_unit = RESUNIT_NONE;

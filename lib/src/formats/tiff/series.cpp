@@ -113,19 +113,13 @@ std::vector<Series> imagej_series(const std::string& path, const Contents& conte
   return {series};
 }
 
-/// Early versions of tifffile wrote "shape=(5,40,50)".
-std::string as_json(const std::string& description) {
-  if (!description.starts_with("shape=(") || !description.ends_with(')')) return description;
-  return fmt::format(R"({{"shape": [{}]}})", description.substr(7, description.size() - 8));
-}
-
 /// tifffile starts each array with a page whose description is JSON with its shape.
 std::vector<Series> shaped_series(const std::string& path, const Contents& contents) {
   std::vector<Series> found;
   for (std::size_t first = 0; first < contents.pages.size(); first += found.back().pages.size()) {
     const auto text = contents.descriptions.find(first);
-    if (text == contents.descriptions.end()) return {};
-    const Json description = Json::parse(as_json(text->second), nullptr, false);
+    if (text == contents.descriptions.end() || !text->second.starts_with('{')) return {};
+    const Json description = Json::parse(text->second, nullptr, false);
     const Image& image = contents.pages[first].image;
     const std::optional<Shape> shape = lengths_of(member(description, "shape"));
     const std::optional<PageAxes> where = shape ? find_page_axes(*shape, image) : std::nullopt;
