@@ -1,24 +1,27 @@
 """Runs the installed SciPy's own FFT tests with bigfft as the back end, and counts the calls it served."""
 
+import importlib
 import multiprocessing
 import sys
 
 import pytest
 import scipy.fft
-from scipy.fft._pocketfft import realtransforms
+from numpy.lib import NumpyVersion
 
 import bigfft
 
+ENGINE = "scipy.fft._pocketfft" if NumpyVersion(scipy.__version__) < "1.18.0" else "scipy.fft._duccfft"
 MODULES = [
     "scipy.fft.tests.test_basic",
     "scipy.fft.tests.test_multithreading",
     "scipy.fft.tests.test_real_transforms",
-    "scipy.fft._pocketfft.tests.test_basic",
-    "scipy.fft._pocketfft.tests.test_real_transforms",
+    f"{ENGINE}.tests.test_basic",
+    f"{ENGINE}.tests.test_real_transforms",
 ]
 TRANSFORMS = ["fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn"]
 
 # Their tests use these as parameters and keys, so they are replaced before those are imported.
+realtransforms = importlib.import_module(f"{ENGINE}.realtransforms")
 for name in "dct", "idct", "dst", "idst", "dctn", "idctn", "dstn", "idstn":
     setattr(realtransforms, name, getattr(scipy.fft, name))
 
@@ -26,7 +29,7 @@ for name in "dct", "idct", "dst", "idst", "dctn", "idctn", "dstn", "idstn":
 class ThroughBigfft:
     def pytest_collection_modifyitems(self, items):
         # One module calls SciPy's engine directly, past any back end.
-        for module in {item.module for item in items if "._pocketfft." in item.module.__name__}:
+        for module in {item.module for item in items if item.module.__name__.startswith(ENGINE)}:
             for name in TRANSFORMS:
                 setattr(module, name, getattr(scipy.fft, name))
 
