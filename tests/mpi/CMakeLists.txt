@@ -17,6 +17,7 @@ foreach(ranks 1 2 3 5 8)
   add_mpi_test(ranks-${ranks} ${ranks} "[cpu]")
 endforeach()
 add_mpi_test(tcp 3 "[cpu]" --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo)
+set_tests_properties(mpi.tcp PROPERTIES ENVIRONMENT BIGFFT_TEST_APART=1)
 add_mpi_test(gpu 3 "[gpu]")
 set_tests_properties(mpi.gpu PROPERTIES LABELS gpu)
 

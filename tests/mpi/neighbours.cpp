@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 
 #include "ranks.hpp"
 #include "support/engines.hpp"
@@ -13,7 +14,9 @@ namespace bigfft::test {
 namespace {
 
 enum class Access { allowed, to_another_process, refused, cut_short };
-std::atomic<Access> simulated_access = Access::allowed;
+/// So that a whole suite can send everything as messages, as between hosts.
+const Access usual_access = std::getenv("BIGFFT_TEST_APART") != nullptr ? Access::refused : Access::allowed;
+std::atomic<Access> simulated_access = usual_access;
 std::atomic<Index> direct_reads = 0;
 std::atomic<Index> direct_writes = 0;
 
@@ -73,7 +76,7 @@ bool may_read_neighbours() {
 }  // namespace
 
 ENGINE_TEST("Lanes copy long runs to and from the ranks on their host, if the system lets them", "") {
-  const bool allowed = may_read_neighbours();
+  const bool allowed = may_read_neighbours() && usual_access == Access::allowed;
   check_lines_across_slabs(backend, Place::pageable);
   if (allowed) CHECK(std::min<Index>(direct_reads, direct_writes) > 0);
 }
@@ -83,13 +86,13 @@ ENGINE_TEST("A direct copy that is refused or cut short goes as a message", "") 
     simulated_access = access;
     check_lines_across_slabs(backend, Place::pageable);
   }
-  simulated_access = Access::allowed;
+  simulated_access = usual_access;
 }
 
 ENGINE_TEST("Nothing is copied to a process that only has a rank's number", "") {
   simulated_access = Access::to_another_process;
   check_lines_across_slabs(backend, Place::pageable);
-  simulated_access = Access::allowed;
+  simulated_access = usual_access;
   CHECK(direct_reads + direct_writes == 0);
 }
 
