@@ -1,4 +1,4 @@
-add_executable(bigfft-test-mpi distributed.cpp failures.cpp imaging.cpp pipelines.cpp ranks.cpp)
+add_executable(bigfft-test-mpi distributed.cpp failures.cpp imaging.cpp neighbours.cpp pipelines.cpp ranks.cpp)
 target_link_libraries(bigfft-test-mpi PRIVATE bigfft_catch bigfft_reference bigfft::mpi)
 # The library must see the MPI calls that ranks.cpp replaces, and MPICH's header does not export them.
 set_target_properties(bigfft-test-mpi PROPERTIES CXX_VISIBILITY_PRESET default)
@@ -17,6 +17,7 @@ foreach(ranks 1 2 3 5 8)
   add_mpi_test(ranks-${ranks} ${ranks} "[cpu]")
 endforeach()
 add_mpi_test(tcp 3 "[cpu]" --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo)
+set_tests_properties(mpi.tcp PROPERTIES ENVIRONMENT BIGFFT_TEST_APART=1)
 add_mpi_test(gpu 3 "[gpu]")
 set_tests_properties(mpi.gpu PROPERTIES LABELS gpu)
 

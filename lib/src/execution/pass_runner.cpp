@@ -158,6 +158,7 @@ Index PassRunner::run(const Sweeping& sweeping, const std::function<void()>& sta
   }
   // Tiles in buffers may come from other ranks or take long, so the calling thread only supervises those.
   const int supervisors = pass_.inner ? 1 : 0;
+  if (supervisors > 0) team_.open_arrays();
   threads_.for_each(std::min<Index>(pass_.lanes, tiles.count()) + supervisors, [&](Index thread) {
     if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
     run_lane(thread - supervisors, thread == 0);

@@ -44,6 +44,8 @@ class Team {
   virtual void use_for_exchange(std::span<std::byte> /*memory*/, Engine& /*engine*/) {}
   /// An array of which each rank holds one of `boxes`, and this one `local`.
   virtual std::unique_ptr<Store> distribute(const Partition& boxes, const View& local);
+  /// Before the lanes of a sweep that it will supervise start: lets the others reach this rank's parts.
+  virtual void open_arrays() {}
   /// Returns when no rank's sweep is running, and stops them all if one fails. Calls `tick` now and then.
   virtual void supervise(Sweep& sweep, const std::function<void()>& tick);
   /// For a brief pass, in place of that: runs its one lane on the calling thread, which serves the other

@@ -1,4 +1,4 @@
-add_library(bigfft_ranks STATIC distributed_plan.cpp exchange.cpp mpi_team.cpp post.cpp)
+add_library(bigfft_ranks STATIC distributed_plan.cpp exchange.cpp mpi_team.cpp neighbours.cpp post.cpp)
 target_link_libraries(bigfft_ranks PUBLIC bigfft_internal MPI::MPI_CXX)
 
 bigfft_public_library(bigfft_mpi mpi ../api/mpi.cpp)

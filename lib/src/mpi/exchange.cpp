@@ -35,6 +35,12 @@ bool Exchange::holds_device_arrays() const {
   return std::ranges::any_of(arrays_, [](const auto& array) { return array.second.place == Place::device; });
 }
 
+void Exchange::open_arrays() {
+  if (arrays_.empty()) return;
+  if (!neighbours_) neighbours_.emplace(communicator_);
+  neighbours_->share(arrays_);
+}
+
 void Exchange::begin_pass(Sweep& sweep, bool brief) {
   sweep_ = &sweep;
   // The lanes of any other pass may be running already, and read this.
@@ -48,7 +54,11 @@ void Exchange::end_pass() {
   brief_ = false;
 }
 
-void Exchange::transfer(Index array, Way way, const std::vector<Parcel>& parcels) {
+void Exchange::transfer(Index array, Way way, std::vector<Parcel> parcels) {
+  std::erase_if(parcels, [&](const Parcel& parcel) {
+    return !brief_ && neighbours_ &&
+           neighbours_->copy(parcel.view, parcel.rank, array, way == Way::put, engine_->host_threads());
+  });
   if (parcels.empty()) return;
   Transfer transfer{array, way, parcels};
   if (brief_) {

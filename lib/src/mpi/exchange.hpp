@@ -7,15 +7,18 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "engines/engine.hpp"
 #include "execution/sweep.hpp"
+#include "mpi/neighbours.hpp"
 
 namespace bigfft::detail {
 
 /// Moves boxes between a lane's buffers and other ranks' parts of distributed arrays. Each box is a small
 /// header, which tells its owner what is wanted, and one message of values. An owner takes headers only
-/// while it has a buffer free, so its memory is bounded whatever the other ranks do.
+/// while it has a buffer free, so its memory is bounded whatever the other ranks do. On one host, lanes
+/// copy long runs themselves.
 class Exchange {
  public:
   /// A dense box in a lane's buffer, and the rank that owns it.
@@ -35,6 +38,8 @@ class Exchange {
 
   bool holds_device_arrays() const;
 
+  /// Collective, before the lanes of a pass that is not brief start.
+  void open_arrays();
   /// Ranks may begin the next pass while this one still ends, so each pass's headers have a tag of their own.
   /// In a brief one, the only lane is the thread that calls MPI. A copy that fails, fails the sweep.
   void begin_pass(Sweep& sweep, bool brief);
@@ -42,7 +47,7 @@ class Exchange {
   void end_pass();
 
   /// For lanes: returns when the parcels have been filled or taken.
-  void transfer(Index array, Way way, const std::vector<Parcel>& parcels);
+  void transfer(Index array, Way way, std::vector<Parcel> parcels);
   /// For lanes: ends a rest.
   void wake();
 
@@ -93,6 +98,7 @@ class Exchange {
   Index message_bytes_ = 0;
   std::vector<std::byte*> free_buffers_;
   std::map<Index, View> arrays_;
+  std::optional<Neighbours> neighbours_;
   std::list<Transfer*> transfers_;
   std::list<Service> services_;
 

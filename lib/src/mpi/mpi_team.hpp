@@ -30,6 +30,7 @@ class MpiTeam : public Team {
     exchange_.use_buffers(memory.data(), std::ssize(memory), engine);
   }
   std::unique_ptr<Store> distribute(const Partition& boxes, const View& local) override;
+  void open_arrays() override { exchange_.open_arrays(); }
   void supervise(Sweep& sweep, const std::function<void()>& tick) override;
   bool may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane) override;
 

@@ -145,7 +145,11 @@ class Planner {
   bool fit_to_engine(Pass& pass, const Terms& terms) const {
     const int sweeps = setting_.window.empty() ? 1 : buffer_lanes;
     Tuning tuning = engine_.tuning;
-    if (engine_.has_card) tuning.good_tiles /= sweeps;
+    if (engine_.has_card && sweeps > 1) {
+      // The outer tiles overlap each other already, and ranks that share a card take turns for each kernel.
+      tuning.good_tiles /= sweeps;
+      tuning.small_tile = 16 * MiB;
+    }
     if (setting_.on_card) tuning = {.small_tile = 16 * GiB};
     pass.nested = !setting_.window.empty();
     pass.on_card = setting_.on_card;
