@@ -333,6 +333,16 @@ def summary(result: Result, ours: dict[str, float]) -> str:
     return "; ".join([*parts, f"error {result['error']:.1e}{'' if result['right'] else ' WRONG'}"])
 
 
+def parse_with_size(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds --repeats and --size to the parser's options, and parses them all."""
+    parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median counts")
+    parser.add_argument("--size", type=int, default=FULL_SIZE, help="as for bigfft-bench")
+    options = parser.parse_args()
+    if options.repeats < 1 or options.size < 64:
+        parser.error("--repeats must be at least 1 and --size at least 64")
+    return options
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("peers", nargs="*", metavar="PEER", help=f"of {', '.join(PEERS)} (default: all)")
@@ -340,14 +350,10 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--beside", type=Path, action="append", default=[], help="bigfft-bench's JSON, for ratios"
     )
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median counts")
-    parser.add_argument("--size", type=int, default=FULL_SIZE, help="as for bigfft-bench")
     parser.add_argument("--scratch", type=Path, default=Path(), help="where the h5py peers keep their files")
-    options = parser.parse_args()
+    options = parse_with_size(parser)
     if unknown := set(options.peers) - set(PEERS):
         parser.error(f"there is no peer {unknown.pop()!r}; choose from {', '.join(PEERS)}")
-    if options.repeats < 1 or options.size < 64:
-        parser.error("--repeats must be at least 1 and --size at least 64")
     return options
 
 

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 from mpi4py import MPI
 from mpi4py_fft import PFFT
-from peers import FULL_SIZE, Array, Separable
+from peers import FULL_SIZE, Array, Separable, parse_with_size
 
 ALLOWED_ERROR = 100 * float(np.finfo(np.float64).eps)
 
@@ -20,12 +20,7 @@ def part(lines: Array, box: tuple[slice, ...]) -> Array:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median counts")
-    parser.add_argument("--size", type=int, default=FULL_SIZE, help="as for bigfft-bench")
-    options = parser.parse_args()
-    if options.repeats < 1 or options.size < 64:
-        parser.error("--repeats must be at least 1 and --size at least 64")
+    options = parse_with_size(argparse.ArgumentParser(description=__doc__, allow_abbrev=False))
     ranks = MPI.COMM_WORLD
     length = 512 * options.size // FULL_SIZE
     lines = Separable(length, "complex").lines
