@@ -34,6 +34,7 @@ add_library(bigfft_internal STATIC
   schedule/shares.cpp
   schedule/stages.cpp
   schedule/tiles.cpp
+  schedule/traffic.cpp
   engines/engine.cpp
   engines/cuda/fft_shape.cpp
   engines/cuda/layout.cpp

@@ -7,6 +7,7 @@
 #include "engines/cuda/layout.hpp"
 #include "recipes/recipes.hpp"
 #include "schedule/planner.hpp"
+#include "stores/split_store.hpp"
 #include "support/catch.hpp"
 
 using namespace bigfft;
@@ -20,13 +21,36 @@ std::vector<Box> boxes_of(const Partition& partition) {
   return boxes;
 }
 
-Schedule plan_for_ranks(const Problem& problem, Setting setting, int ranks, Index host_memory = 64 * GiB) {
+Schedule plan_for_ranks(const Problem& problem, Setting setting, int ranks, Index device_memory = 8 * GiB) {
   const EngineModel model = cuda_model_without_gpu();
   setting.ranks = ranks;
-  return plan_job(transform_job(problem), setting, model, {model.backend, {}, 3, 8 * GiB, host_memory});
+  return plan_job(transform_job(problem), setting, model, {model.backend, {}, 3, device_memory, 64 * GiB});
 }
 
 Setting file_to_file() { return {{Endpoint{true}}, {Endpoint{true}}}; }
+
+/// An array on several ranks, which counts what one of them asks of the others.
+class CountingSource : public Source {
+ public:
+  CountingSource(const Partition& boxes, int rank, Traffic& traffic, std::set<int>& peers)
+      : boxes_(boxes), rank_(rank), traffic_(traffic), peers_(peers) {}
+
+  Pieces read(const View& buffer) override {
+    for (const auto& [holder, part] : boxes_.parts_of(buffer.box)) {
+      if (holder == rank_) continue;
+      peers_.insert(holder);
+      ++traffic_.messages;
+      traffic_.bytes += part.size() * size_of(buffer.type);
+    }
+    return {buffer};
+  }
+
+ private:
+  const Partition& boxes_;
+  int rank_;
+  Traffic& traffic_;
+  std::set<int>& peers_;
+};
 
 /// Counts what a rank exchanges in a pass tile by tile, and notes with whom.
 Traffic counted_traffic(const Schedule& schedule, const Setting& setting, const Pass& pass, int rank,
@@ -37,13 +61,16 @@ Traffic counted_traffic(const Schedule& schedule, const Setting& setting, const 
     const Endpoint* endpoint = schedule.endpoint(port.outer, setting);
     const Partition& boxes =
         endpoint != nullptr ? endpoint->boxes : schedule.homes[schedule.home_of[port.outer]].boxes;
+    CountingSource array(boxes, rank, traffic, peers);
     for (Index tile = 0; tile < tiles.count() && !boxes.empty(); ++tile) {
-      for (const auto& [holder, part] : boxes.parts_of(pass.box_in(port.array, tiles[tile]))) {
-        if (holder == rank) continue;
-        peers.insert(holder);
-        ++traffic.messages;
-        traffic.bytes += part.size() * size_of(schedule.arrays[port.outer].type);
+      View view{.type = schedule.arrays[port.outer].type, .box = pass.box_in(port.array, tiles[tile])};
+      if (endpoint == nullptr || !schedule.split) {
+        array.read(view);
+        continue;
       }
+      std::vector<std::byte> buffer(view.bytes());
+      SplitStore(&array, nullptr, *schedule.split, port.written, false)
+          .read(dense_view(buffer.data(), view.type, view.box));
     }
   }
   return traffic;
@@ -141,4 +168,30 @@ TEST_CASE("From pencils to pencils takes one exchange in rows and one in columns
   Index bytes = 0;
   for (const Pass& pass : schedule.passes) bytes += pass.traffic.bytes;
   CHECK(bytes == product(shape) * 8 / 2048 * (63 + 31 * 2) / 64);
+}
+
+TEST_CASE("The traffic of a line that is split across ranks is counted") {
+  for (const Type type : {Type::complex64, Type::float32}) {
+    for (const Direction direction : {Direction::forward, Direction::inverse}) {
+      for (const int ranks : {2, 3, 7}) {
+        CAPTURE(type, direction, ranks);
+        const Problem problem{{1, 1 << 20}, type, {1}, direction};
+        const Job job = transform_job(problem);
+        const auto along_line = [&](const Array& array) {
+          return Endpoint{.boxes = {box_of(array.shape), {1, ranks}, {1, 1}, ranks}};
+        };
+        const Setting setting{{along_line(job.input_array())}, {along_line(job.output_array())}};
+        const Schedule schedule = plan_for_ranks(problem, setting, ranks, 2 * MiB);
+        REQUIRE(schedule.split);
+        for (const Pass& pass : schedule.passes) {
+          std::set<int> peers;
+          const Traffic counted = counted_traffic(schedule, setting, pass, pass.shares.fullest(), peers);
+          CHECK(counted.messages > 0);
+          CHECK(pass.traffic.messages == counted.messages);
+          CHECK(pass.traffic.bytes == counted.bytes);
+          CHECK(pass.traffic.peers == std::ssize(peers));
+        }
+      }
+    }
+  }
 }

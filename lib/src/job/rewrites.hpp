@@ -22,6 +22,10 @@ struct Split {
   Index length(bool output) const {
     return real && is_spectrum(output) ? rows * columns / 2 + 1 : rows * columns;
   }
+  /// Its own index is `period` times that along the slow axis, plus that along the fast one.
+  int slow_axis(bool output) const { return is_spectrum(output) ? axis + 1 : axis; }
+  int fast_axis(bool output) const { return is_spectrum(output) ? axis : axis + 1; }
+  Index period(bool output) const { return is_spectrum(output) ? rows : columns; }
   Shape split_grain(Shape grain, bool output) const;
   Shape split_strides(Shape strides, bool output) const;
 };

@@ -37,9 +37,8 @@ Shape Split::split_strides(Shape strides, bool output) const {
 Shape Split::split_grain(Shape grain, bool output) const {
   if (grain.empty()) return grain;
   const Index chunk = grain[axis];
-  const Index period = is_spectrum(output) ? rows : columns;
-  const Index fast = chunk > 1 ? period : 1;
-  const Index slow = output ? chunk / std::gcd(chunk, period) : ceil_div(chunk, period);
+  const Index fast = chunk > 1 ? period(output) : 1;
+  const Index slow = output ? chunk / std::gcd(chunk, period(output)) : ceil_div(chunk, period(output));
   return is_spectrum(output) ? with_two(std::move(grain), axis, fast, slow)
                              : with_two(std::move(grain), axis, slow, fast);
 }

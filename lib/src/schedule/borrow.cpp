@@ -48,7 +48,7 @@ class Borrower {
     const Array& array = schedule_.arrays[lender];
     const Endpoint& endpoint = *schedule_.endpoint(lender, setting_);
     const int writer = schedule_.writer[lender];
-    if (endpoint.is_file || endpoint.is_remote || (writer < 0 && !endpoint.spare) || !is_free(lender))
+    if (endpoint.is_file || endpoint.is_remote() || (writer < 0 && !endpoint.spare) || !is_free(lender))
       return {};
     Loan loan;
     if (array.type == home_.type && contains(box_of(array.shape), box_of(home_.shape))) {

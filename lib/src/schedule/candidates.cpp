@@ -94,7 +94,7 @@ Setting split_setting(Setting setting, const Job& job, const Split& split) {
         endpoint.strides.empty() ? dense_strides(array.shape, size_of(array.type)) : endpoint.strides,
         output);
     endpoint.grain = split.split_grain(endpoint.grain, output);
-    endpoint.is_remote = !std::exchange(endpoint.boxes, {}).empty();
+    endpoint.unsplit_boxes = std::exchange(endpoint.boxes, {});
     endpoint.on_card &= !(split.real && split.is_spectrum(output));
   }
   setting.aliases_align = false;

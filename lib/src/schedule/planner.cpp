@@ -9,6 +9,7 @@
 #include "schedule/refusal.hpp"
 #include "schedule/shares.hpp"
 #include "schedule/tiles.hpp"
+#include "schedule/traffic.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -42,7 +43,7 @@ Tuning buffer_tuning(const Setting& setting, const EngineModel& engine, bool on_
 
 bool is_beyond_engine(const Schedule& schedule, const Pass& pass, const Port& port, const Setting& setting) {
   if (const Endpoint* endpoint = schedule.endpoint(port.outer, setting))
-    return endpoint->is_file || endpoint->is_remote || !is_local(pass, port, endpoint->boxes);
+    return endpoint->is_file || endpoint->is_remote() || !is_local(pass, port, endpoint->boxes);
   const Home& home = schedule.homes[schedule.home_of[port.outer]];
   return !home.scratch_block.empty() || !is_local(pass, port, home.boxes);
 }

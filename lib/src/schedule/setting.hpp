@@ -15,9 +15,11 @@ struct Endpoint {
   /// An input and an output of one group may turn out to be the same memory.
   std::optional<int> alias_group{};
 
-  bool on_card = false;    ///< Aligned, of the job's type, and in the engine's own memory.
-  bool is_remote = false;  ///< On other ranks, in parts that the planner does not know.
+  bool on_card = false;  ///< Aligned, of the job's type, and in the engine's own memory.
+  /// What `boxes` were before an axis was split: they are no boxes in the new axes.
+  Partition unsplit_boxes{};
 
+  bool is_remote() const { return !unsplit_boxes.empty(); }
   bool may_alias(const Endpoint& other) const { return alias_group && alias_group == other.alias_group; }
 };
 

@@ -108,25 +108,6 @@ std::set<int> callers_columns(const Setting& setting) {
   return columns;
 }
 
-/// The tiles of `share` along one axis that take something of `held`, and the indices that they take in all.
-std::pair<Index, Index> meetings(Range share, Index tile, const Reach& reach, Range held) {
-  const auto taken = [&](Index begin) {
-    const Index end = std::min(begin + tile, share.end);
-    return std::max<Index>(0, std::min(held.end, end * reach.pitch + reach.high) -
-                                  std::max(held.begin, begin * reach.pitch + reach.low));
-  };
-  const Index count = ceil_div(share.length(), tile);
-  if (reach.pitch == 0) return {taken(0) > 0 ? count : 0, taken(0) * count};
-  const auto tile_at = [&](Index index) { return (index / reach.pitch - share.begin) / tile; };
-  const Index last = std::min(count - 1, tile_at(held.end - reach.low));
-  std::pair<Index, Index> sum;
-  for (Index at = std::max<Index>(0, tile_at(held.begin - reach.high) - 1); at <= last; ++at) {
-    const Index length = taken(share.begin + at * tile);
-    sum = {sum.first + (length > 0 ? 1 : 0), sum.second + length};
-  }
-  return sum;
-}
-
 }  // namespace
 
 Shape grain_of(const Schedule& schedule, const Pass& pass, const Setting& setting) {
@@ -184,32 +165,6 @@ bool is_local(const Pass& pass, const Port& port, const Partition& boxes) {
 bool is_brief(const Pass& pass) {
   const Shape& share = pass.shares.largest();
   return Tiling(box_of(share), pass.tile).count() <= 5 && pass.bytes_read(share) <= 5 * MiB;
-}
-
-Traffic traffic_of(const Schedule& schedule, const Pass& pass, const Setting& setting) {
-  Traffic traffic;
-  const int rank = pass.shares.fullest();
-  for (const Port& port : pass.ports) {
-    const Endpoint* endpoint = schedule.endpoint(port.outer, setting);
-    const Partition& boxes =
-        endpoint != nullptr ? endpoint->boxes : schedule.homes[schedule.home_of[port.outer]].boxes;
-    if (boxes.empty()) continue;
-    const Box share = pass.shares[rank];
-    const auto with_others = [&](const auto& count) {
-      const auto weight = [&](int axis, Range held) -> Index {
-        return count(meetings({share.begin[axis], share.end[axis]}, pass.tile[axis],
-                              pass.reach[port.array][axis], held));
-      };
-      return boxes.total(weight) - Partition(boxes[rank]).total(weight);
-    };
-    traffic.peers =
-        std::max(traffic.peers, with_others([](const auto& met) { return met.first > 0 ? 1 : 0; }));
-    traffic.leaves_lines |= schedule.columns > 1 && !boxes.lines_up_with(pass.shares);
-    traffic.messages += with_others([](const auto& met) { return met.first; });
-    traffic.bytes +=
-        with_others([](const auto& met) { return met.second; }) * size_of(pass.job.arrays[port.array].type);
-  }
-  return traffic;
 }
 
 }  // namespace bigfft::detail

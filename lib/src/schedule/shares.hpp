@@ -27,7 +27,4 @@ bool is_local(const Pass& pass, const Port& port, const Partition& boxes);
 /// Whether its shares have too few tiles to overlap, and take less time than to hand them between threads.
 bool is_brief(const Pass& pass);
 
-/// For a pass that has its tile, in a schedule that has its homes.
-Traffic traffic_of(const Schedule& schedule, const Pass& pass, const Setting& setting);
-
 }  // namespace bigfft::detail

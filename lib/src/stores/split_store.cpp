@@ -8,9 +8,9 @@ SplitStore::SplitStore(Source* source, Sink* sink, const Split& split, bool outp
     : source_(source),
       sink_(sink),
       axis_(split.axis),
-      slow_(split.is_spectrum(output) ? axis_ + 1 : axis_),
-      fast_(split.is_spectrum(output) ? axis_ : axis_ + 1),
-      period_(split.is_spectrum(output) ? split.rows : split.columns),
+      slow_(split.slow_axis(output)),
+      fast_(split.fast_axis(output)),
+      period_(split.period(output)),
       length_(split.length(output)),
       is_file_(is_file) {}
 

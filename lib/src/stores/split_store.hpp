@@ -29,8 +29,7 @@ class SplitStore : public Store {
   Source* source_;
   Sink* sink_;
   int axis_;
-  int slow_;  ///< The array's own index is `period_` times the index along this axis, plus that along
-              ///< `fast_`.
+  int slow_;
   int fast_;
   Index period_;
   Index length_;
