@@ -42,14 +42,19 @@ class Borrower {
       : home_(home),
         index_(static_cast<int>(&home - schedule.homes.data())),
         schedule_(schedule),
-        setting_(setting) {}
+        setting_(setting),
+        is_lent_(schedule.arrays.size()) {
+    for (const Home& other : schedule.homes) {
+      if (other.lender >= 0) is_lent_[other.lender] = true;
+    }
+  }
 
   Loan from(int lender) const {
+    if (is_lent_[lender]) return {};
     const Array& array = schedule_.arrays[lender];
     const Endpoint& endpoint = *schedule_.endpoint(lender, setting_);
     const int writer = schedule_.writer[lender];
-    if (endpoint.is_file || endpoint.is_remote() || (writer < 0 && !endpoint.spare) || !is_free(lender))
-      return {};
+    if (endpoint.is_file || endpoint.is_remote() || (writer < 0 && !endpoint.spare)) return {};
     Loan loan;
     if (array.type == home_.type && contains(box_of(array.shape), box_of(home_.shape))) {
       loan.length = home_.shape[0];
@@ -61,14 +66,12 @@ class Borrower {
     const std::vector<int>& others = writer < 0 ? schedule_.outputs : schedule_.inputs;
     for (std::size_t at = 0; at < others.size(); ++at) {
       if (!endpoint.may_alias((writer < 0 ? setting_.outputs : setting_.inputs)[at])) continue;
-      if (!spares(others[at], setting_.aliases_align, loan) || !is_free(others[at])) return {};
+      if (!spares(others[at], setting_.aliases_align, loan) || is_lent_[others[at]]) return {};
     }
     return loan;
   }
 
  private:
-  bool is_free(int array) const { return std::ranges::count(schedule_.homes, array, &Home::lender) == 0; }
-
   /// Whether an input is dead before the home is first written, or an output unwritten until it is last read.
   /// One pass may do both, if each of its tiles then overwrites only what it has read itself.
   bool spares(int array, bool aligned, const Loan& loan) const {
@@ -101,6 +104,7 @@ class Borrower {
   int index_;
   const Schedule& schedule_;
   const Setting& setting_;
+  std::vector<bool> is_lent_;
 };
 
 }  // namespace

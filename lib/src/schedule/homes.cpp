@@ -31,12 +31,16 @@ void for_each_intermediate(Schedule& schedule, const Body& body) {
   }
 }
 
-/// A tile is read whole before any of it is written, so it may overwrite what only it reads.
-bool can_overwrite(const Schedule& schedule, int home, const Pass& pass, const Port& written) {
-  return std::ranges::all_of(pass.ports, [&](const Port& port) {
-    return port.written || schedule.home_of[port.outer] != home ||
-           (keeps_to_its_tile(pass, port) && keeps_to_its_tile(pass, written));
-  });
+/// The homes that `written` must keep out of. A tile is read whole before any of it is written, so it may
+/// overwrite what only it reads.
+std::vector<bool> read_by_other_tiles(const Schedule& schedule, const Pass& pass, const Port& written) {
+  std::vector<bool> is_read(schedule.homes.size());
+  for (const Port& port : pass.ports) {
+    const int home = schedule.home_of[port.outer];
+    if (!port.written && home >= 0 && !(keeps_to_its_tile(pass, port) && keeps_to_its_tile(pass, written)))
+      is_read[home] = true;
+  }
+  return is_read;
 }
 
 /// Arrays that follow each other share a home, if that is little larger than either.
@@ -49,7 +53,8 @@ void share_homes(Schedule& schedule, const Setting& setting) {
       homes[home].last_pass = std::max(homes[home].last_pass, wanted.last_pass);
       return;
     }
-    const Pass& pass = schedule.passes[wanted.first_pass];
+    const std::vector<bool> is_needed =
+        read_by_other_tiles(schedule, schedule.passes[wanted.first_pass], port);
     const auto size = [](const Shape& shape) {
       return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
     };
@@ -61,8 +66,7 @@ void share_homes(Schedule& schedule, const Setting& setting) {
         if (setting.window[axis] != unlimited && home.shape[axis] != wanted.shape[axis]) return HUGE_VAL;
       }
       const bool in_place = home.last_pass == wanted.first_pass;
-      if (in_place && !can_overwrite(schedule, static_cast<int>(&home - homes.data()), pass, port))
-        return HUGE_VAL;
+      if (in_place && is_needed[&home - homes.data()]) return HUGE_VAL;
       const double together = size(bounding(home.shape, wanted.shape));
       const auto [smaller, larger] = std::minmax({size(home.shape), size(wanted.shape)});
       if (together > (in_place ? std::min(1.25 * larger, smaller + larger) : 1.25 * smaller)) return HUGE_VAL;
