@@ -298,6 +298,8 @@ ENGINE_TEST("Imaging operations that make no sense are refused with the cause", 
   refused("PSF is a null pointer", Deconvolution{nullptr, {1, 1}, 1});
   refused("PSF is float64", Deconvolution{&wide, {1, 1}, 1});
   refused("one axis for each", Deconvolution{&psf[0], {1}, 1});
+  const std::array<float, 2> two_planes{1, 1};
+  refused("list it in the axes", Deconvolution{two_planes.data(), {2, 1}, 1}, {{1, 9}, Type::float32, {1}});
   refused("in 0 iterations", Deconvolution{&psf[0], {1, 1}});
   refused("1 to 1000000", Deconvolution{&psf[0], {1, 1}, INT64_MAX});
   refused("complex", Deconvolution{&psf[0], {1, 1}, 1}, {{8, 9}, Type::complex64});

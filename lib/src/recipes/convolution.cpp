@@ -23,10 +23,12 @@ Shape full_kernel_shape(const Field& field, std::vector<int> axes, const Shape& 
   for (std::size_t i = 0; i < axes.size() && i < given.size(); ++i)
     shape[axes[i]] = given[has_batches ? axes[i] : i];
   if (has_batches ? shape != given : given.size() != axes.size()) {
+    const bool is_flat = std::ranges::count(field.shape, 1) != 0 && given.size() > axes.size();
     throw InvalidArgument(fmt::format(
         "the {} {} does not fit the field {}: it needs one axis for each of the {} transformed axes, and "
-        "length 1 along any other",
-        name, shape_text(given), shape_text(field.shape), axes.size()));
+        "length 1 along any other{}",
+        name, shape_text(given), shape_text(field.shape), axes.size(),
+        is_flat ? " (to transform an axis of length 1, list it in the axes)" : ""));
   }
   return shape;
 }
