@@ -92,7 +92,8 @@ FileJob job_of(const Arguments& arguments) {
               .resume = arguments.has("resume"),
               .dry_run = plans || arguments.has("dry-run"),
               .assumed_type = plans ? assumed_type_of(arguments) : std::nullopt,
-              .as_complex = arguments.has("as-complex")};
+              .as_complex = arguments.has("as-complex"),
+              .restart = arguments.has("restart")};
   read(arguments, "in", job.input);
   read(arguments, "dataset", job.dataset);
   read(arguments, "out", job.output);
@@ -180,7 +181,7 @@ FileSpectrum spectrum_of(const Arguments& arguments) {
 FileDeconvolution deconvolution_of(const Arguments& arguments) {
   require_one(arguments, {"psf"});
   require_one(arguments, {"iterations"});
-  FileDeconvolution deconvolution;
+  FileDeconvolution deconvolution{.psf_as_is = arguments.has("psf-as-is")};
   read(arguments, "psf", deconvolution.psf);
   read(arguments, "psf-dataset", deconvolution.psf_dataset);
   read(arguments, "iterations", deconvolution.iterations, integer_in(1, Deconvolution::max_iterations));
@@ -199,6 +200,7 @@ Resampling resampling_of(const Arguments& arguments) {
   require_one(arguments, {"dims"});
   Resampling resampling;
   read(arguments, "dims", resampling.shape, parse_dims);
+  read(arguments, "boundary", resampling.boundary, one_of<Boundary>(boundary_names));
   return resampling;
 }
 

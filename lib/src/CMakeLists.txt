@@ -1,56 +1,7 @@
-add_library(bigfft_internal STATIC
-  support/arena.cpp
-  support/machine.cpp
-  support/text.cpp
-  support/thread_pool.cpp
-  geometry/box.cpp
-  geometry/copy.cpp
-  geometry/fast_size.cpp
-  geometry/partition.cpp
-  geometry/view.cpp
-  job/in_blocks.cpp
-  job/job.cpp
-  job/job_text.cpp
-  job/split.cpp
-  recipes/convolution.cpp
-  recipes/correlation.cpp
-  recipes/deconvolution.cpp
-  recipes/filter.cpp
-  recipes/parts.cpp
-  recipes/poisson.cpp
-  recipes/resampling.cpp
-  recipes/spectral.cpp
-  recipes/transform.cpp
-  schedule/borrow.cpp
-  schedule/candidates.cpp
-  schedule/cost.cpp
-  schedule/fuse.cpp
-  schedule/fusings.cpp
-  schedule/homes.cpp
-  schedule/pass.cpp
-  schedule/planner.cpp
-  schedule/refusal.cpp
-  schedule/schedule.cpp
-  schedule/shares.cpp
-  schedule/stages.cpp
-  schedule/tiles.cpp
-  schedule/traffic.cpp
-  engines/engine.cpp
-  engines/cuda/fft_shape.cpp
-  engines/cuda/layout.cpp
-  engines/cuda/script.cpp
-  stores/file.cpp
-  stores/file_store.cpp
-  stores/split_store.cpp
-  execution/array_layouts.cpp
-  execution/array_plan.cpp
-  execution/arrays.cpp
-  execution/call.cpp
-  execution/executor.cpp
-  execution/pass_runner.cpp
-  execution/resources.cpp
-  execution/sweep.cpp
-  execution/team.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  support/*.cpp geometry/*.cpp job/*.cpp recipes/*.cpp schedule/*.cpp stores/*.cpp execution/*.cpp)
+add_library(bigfft_internal STATIC ${sources}
+  engines/engine.cpp engines/cuda/fft_shape.cpp engines/cuda/layout.cpp engines/cuda/script.cpp)
 target_include_directories(bigfft_internal PUBLIC . ../include)
 target_link_libraries(bigfft_internal PUBLIC fmt::fmt Threads::Threads)
 

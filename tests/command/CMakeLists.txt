@@ -3,9 +3,9 @@ add_library(bigfft_faults MODULE faults.c)
 target_compile_options(bigfft_faults PRIVATE -fno-sanitize=all)
 target_link_options(bigfft_faults PRIVATE -fno-sanitize=all)
 
-add_executable(bigfft-test-command
-  crashes.cpp destinations.cpp imaging.cpp kinds.cpp options.cpp overflow.cpp pictures.cpp results.cpp sandbox.cpp sharing.cpp
-  verify.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/ranks.cpp$")
+add_executable(bigfft-test-command ${sources})
 target_link_libraries(bigfft-test-command PRIVATE
   bigfft bigfft_catch bigfft_command_text bigfft_file_jobs HDF5::HDF5 PNG::PNG nlohmann_json::nlohmann_json)
 add_dependencies(bigfft-test-command bigfft_command bigfft_faults)

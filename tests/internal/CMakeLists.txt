@@ -1,4 +1,5 @@
-add_executable(bigfft-test-internal grids.cpp loops.cpp plumbing.cpp schedules.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(bigfft-test-internal ${sources})
 target_link_libraries(bigfft-test-internal PRIVATE bigfft_catch bigfft_internal)
 if(BIGFFT_FFTW)
   target_compile_definitions(bigfft-test-internal PRIVATE BIGFFT_HAS_CPU_ENGINE)

@@ -49,6 +49,8 @@ struct FileJob {
   std::string output_type{};
   /// For a dry run: plan for this many ranks, each with the given options, in place of those that there are.
   std::optional<int> assumed_ranks{};
+  /// Discards the progress that a stopped run saved, which is otherwise continued.
+  bool restart = false;
 };
 
 struct FileTransform {
@@ -87,6 +89,7 @@ struct FileDeconvolution {
   std::string psf_dataset{};
   Index iterations = 0;
   Boundary boundary = Boundary::reflect;
+  bool psf_as_is = false;  ///< As in a `Deconvolution`.
 };
 
 struct FileCorrelation {

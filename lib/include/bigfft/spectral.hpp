@@ -77,11 +77,14 @@ struct Deconvolution {
   Shape psf_shape{};  ///< As a `kernel_shape`.
   Index iterations = 0;
   Boundary boundary = Boundary::reflect;
+  bool psf_as_is = false;  ///< Leaves the PSF's pedestal on, and its peak where it is.
 };
 
 /// `scipy.signal.resample` along each axis whose length changes.
 struct Resampling {
   Shape shape{};  ///< Of the result.
+  /// `wrap` or `reflect`. Default: `wrap`, or what suits a file's format.
+  std::optional<Boundary> boundary{};
 };
 
 /// Part of the unnormalised forward transform. For a real field it is part of the half spectrum, halved

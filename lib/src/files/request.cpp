@@ -220,7 +220,7 @@ class Resolver {
     if (job_.axes.empty() && job_.dims.empty()) axis_options_.axes = changed_axes(shape_, resampling.shape);
     const Field field = choose_field();
     const Shape shape = resampled_shape(field, resampling.shape, label_);
-    request_.job = operation_job(field, Resampling{shape});
+    request_.job = operation_job(field, Resampling{shape, resampling.boundary});
     rescale_steps(metadata_, field.shape, shape);
   }
 
@@ -228,20 +228,7 @@ class Resolver {
     const Field field = choose_field();
     const ChosenArray psf({given.psf, given.psf_dataset, "--psf-dataset"}, request_.warnings);
     check_is_field(psf, operation_);
-    const Deconvolution deconvolution{nullptr, psf.shape(), given.iterations, given.boundary};
-    request_.job = deconvolution_job(field, deconvolution, PsfSums::unread());
-    if (psf.number().complex)
-      throw InvalidArgument(fmt::format("the PSF {} is complex; it must be real", psf.label()));
-    compare_steps(metadata_, field.axes, psf, request_.warnings);
-    const Array array = request_.job.input_array(1);
-    // A dry run reads it too, as its values can change the plan.
-    second_ = psf.input({.shape = array.shape, .type = array.type, .is_kernel = true}, request_.warnings);
-    const PsfSums sums = sums_of_psf(*second_, array, field.shape);
-    request_.job = deconvolution_job(field, deconvolution, sums);
-    request_.drops_negatives = true;
-    if (sums.negative() < 0)
-      request_.warnings.push_back(
-          fmt::format("the PSF {} has negative values, which count as 0", psf.label()));
+    second_ = plan_deconvolution(request_, field, metadata_, psf, given);
   }
 
   void plan(const FileConvolution& convolution) {

@@ -1,4 +1,5 @@
 #include "files/request_imaging.hpp"
+#include "files/request_metadata.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -66,6 +67,25 @@ Pieces NegativeWatch::read(const View& buffer) {
     });
   }
   return pieces;
+}
+
+std::unique_ptr<InputArray> plan_deconvolution(Request& request, const Field& field,
+                                               const formats::Metadata& metadata, const ChosenArray& psf,
+                                               const FileDeconvolution& given) {
+  const Deconvolution deconvolution{nullptr, psf.shape(), given.iterations, given.boundary};
+  request.job = deconvolution_job(field, deconvolution, PsfSums::unread());
+  if (psf.number().complex)
+    throw InvalidArgument(fmt::format("the PSF {} is complex; it must be real", psf.label()));
+  compare_steps(metadata, field.axes, psf, request.warnings);
+  const Array array = request.job.input_array(1);
+  // A dry run reads it too, as its values can change the plan.
+  auto values = psf.input({.shape = array.shape, .type = array.type, .is_kernel = true}, request.warnings);
+  const PsfSums sums = sums_of_psf(*values, array, field.shape);
+  request.job = deconvolution_job(field, deconvolution, sums);
+  request.drops_negatives = true;
+  if (sums.negative() < 0)
+    request.warnings.push_back(fmt::format("the PSF {} has negative values, which count as 0", psf.label()));
+  return values;
 }
 
 }  // namespace bigfft::detail

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "files/request.hpp"
 #include "files/request_input.hpp"
 #include "recipes/deconvolution.hpp"
 
@@ -32,5 +33,10 @@ class NegativeWatch : public Source {
   Source& source_;
   std::atomic<bool> saw_any_ = false;
 };
+
+/// Sets the request's job, and returns the PSF as that reads it.
+std::unique_ptr<InputArray> plan_deconvolution(Request& request, const Field& field,
+                                               const formats::Metadata& metadata, const ChosenArray& psf,
+                                               const FileDeconvolution& given);
 
 }  // namespace bigfft::detail

@@ -11,6 +11,9 @@ namespace bigfft::detail::formats {
 
 constexpr Index most_coordinates = Index{1} << 20;
 
+/// What an axis runs along.
+enum class AxisRole { unknown, space, time, channel, sample, image };
+
 struct Axis {
   std::string name{};  ///< Images use t, c, z, y and x, and s for the samples of a pixel.
   std::string unit{};
@@ -22,6 +25,7 @@ struct Axis {
   Attributes notes{};         ///< About the coordinates, such as their calendar.
   Index skipped = 0;          ///< Indices that a selection left out before the first.
   double stride = 1;          ///< The file's indices for each of this axis's, if it has been resampled.
+  AxisRole role = AxisRole::unknown;  ///< Only where the format says so in other ways than a name or a unit.
 
   /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
   void fit_step();
@@ -70,6 +74,8 @@ struct Metadata {
   std::optional<GeoTags> geo{};
   std::optional<MrcCell> cell{};
   bool packed_pages = false;  ///< It is a TIFF that was compressed without loss.
+  /// A picture of a sample is mirrored at its edges by default, where other data wraps around.
+  bool is_picture = false;
 
   bool has_steps() const;
   bool has_coordinates() const;
