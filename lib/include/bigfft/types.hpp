@@ -84,6 +84,8 @@ struct Options {
   Index device_memory = 0;
   /// Cap in bytes on the library's host buffers. 0: from available memory and the cgroup's limit.
   Index host_memory = 0;
+  /// A folder. With it, a job on arrays that does not fit `host_memory` goes through an unnamed file there.
+  std::string scratch{};
 };
 
 /// Bytes that the library holds. The caller's arrays are not counted.
@@ -115,6 +117,8 @@ struct PassReport {
   Index peers = 0;
   Index messages = 0;
   Index message_bytes = 0;
+  Index link_bytes = 0;  ///< Between the host and the GPU, both ways.
+  Index disk_bytes = 0;  ///< Read from and written to files, stores and scratch, before any compression.
 };
 
 /// What a job needs and, once it has run, what it took.
