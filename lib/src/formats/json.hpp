@@ -2,18 +2,21 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 // Values from a file may be nested to any depth, and copying or printing them recurses, so these do neither.
 namespace bigfft::detail::formats {
 
 using Json = nlohmann::json;
 
-/// Null if there is no such member.
-inline const Json& member(const Json& object, const char* key) {
-  static const Json null;
-  const auto found = object.find(key);
-  return found == object.end() ? null : *found;
-}
+/// Null if the text is not JSON. A member of the document, or of its "attributes", that has over 2^14 values
+/// is skipped. Throws InvalidArgument, naming `label`, if the others have over 2^17.
+Json parse_json(std::string_view text, const std::string& label);
+
+/// Null if there is no such member. Throws InvalidArgument if it was skipped.
+const Json& member(const Json& object, const char* key);
 
 inline const Json& item(const Json& list, std::size_t index) {
   static const Json null;
