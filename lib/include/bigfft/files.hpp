@@ -19,8 +19,10 @@ struct FileJob {
   std::string output_dataset = "/data";
   bool force = false;
   Shape dims{};
+  /// Default: those longer than 1 that the file does not label as time, channels or a stack's images.
   std::vector<int> axes{};
-  /// One value, or one for each transformed axis, ascending.
+  /// One value, or one for each transformed axis, ascending. Default: the file's for a `Poisson` or a
+  /// `FileSpectrum`, and otherwise 1.
   std::vector<double> spacing{};
   std::optional<Precision> precision{};
   std::optional<double> missing{};
@@ -31,7 +33,7 @@ struct FileJob {
   bool dry_run = false;
   /// For a dry run with no input: plan for a dataset of this type and the shape `dims`.
   std::optional<Type> assumed_type{};
-  /// Receives the opening line and any warnings.
+  /// Receives the opening line and later messages. A warning starts with "warning: ".
   std::function<void(const std::string&)> on_message{};
   /// Receives the result, on rank 0, just before the output gets its name. If it throws, the job fails.
   std::function<void(const FileResult&)> before_commit{};
@@ -51,6 +53,8 @@ struct FileJob {
   std::optional<int> assumed_ranks{};
   /// Discards the progress that a stopped run saved, which is otherwise continued.
   bool restart = false;
+  /// In place of `axes`: their names in the file, such as {"t", "y", "x"}. A number may stand for a name.
+  std::vector<std::string> axis_names{};
 };
 
 struct FileTransform {

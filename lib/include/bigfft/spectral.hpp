@@ -26,7 +26,8 @@ struct Field {
 /// How an input is extended: with zeros, with period n, or mirrored with period 2n.
 enum class Boundary { zero, wrap, reflect };
 
-/// A Gaussian, or a low-pass, a high-pass or both (a band).
+/// A Gaussian, or a low-pass, a high-pass or both (a band). A cut-off above every frequency of the grid is
+/// refused.
 struct Filter {
   std::optional<double> gaussian{};  ///< Sigma: multiplies by exp(-2 pi^2 sigma^2 f^2).
   std::optional<double> lowpass{};   ///< Keeps |f| <= lowpass.
@@ -35,7 +36,8 @@ struct Filter {
   std::vector<double> sigmas{};
   /// Above 0, Butterworth edges: a low-pass is 1 / (1 + (f / lowpass)^(2 order)), a high-pass 1 minus that.
   int order = 0;
-  Boundary boundary = Boundary::wrap;  ///< Or `reflect`.
+  /// `wrap` or `reflect`. Default: `wrap`, or `reflect` for a file that is a picture.
+  std::optional<Boundary> boundary{};
 };
 
 /// What holds at the two ends of an axis, the low one first. A wall lies half a cell beyond the last sample,
@@ -67,8 +69,8 @@ struct Convolution {
   bool keep_kernel = false;
 };
 
-/// Richardson-Lucy, for a real field: u *= C'(input / (C(u) + 1e-12)) from a flat start, where C convolves
-/// with the PSF scaled to sum 1, and C' is the matching correlation. Negative values of either count as 0.
+/// Richardson-Lucy, for a real field: u *= C'(input / C(u)) / C'(1) from a flat start, where C convolves with
+/// the PSF scaled to sum 1, and C' is its transpose. `zero` leaves out C'(1). Negative values count as 0.
 struct Deconvolution {
   static constexpr Index max_iterations = 1'000'000;
 
@@ -80,10 +82,11 @@ struct Deconvolution {
   bool psf_as_is = false;  ///< Leaves the PSF's pedestal on, and its peak where it is.
 };
 
-/// `scipy.signal.resample` along each axis whose length changes.
+/// Along each axis whose length changes: `scipy.signal.resample` or, with `reflect`, the cosine series
+/// through the cells' centres, over the same extent.
 struct Resampling {
   Shape shape{};  ///< Of the result.
-  /// `wrap` or `reflect`. Default: `wrap`, or what suits a file's format.
+  /// `wrap` or `reflect`. Default: `wrap`, or `reflect` for a file that is a picture.
   std::optional<Boundary> boundary{};
 };
 

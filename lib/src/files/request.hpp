@@ -22,8 +22,9 @@ struct Request {
   bool output_is_shifted = false;
   bool drops_negatives = false;  ///< Of the input, which is worth a warning.
 
-  std::string summary;  ///< For the opening line: the dataset, its shape and type, and the axes.
-  std::vector<std::string> warnings;
+  std::string summary;  ///< For the opening line: the dataset, its shape and type, the axes and `choices`.
+  std::vector<std::string> choices;   ///< What the defaults chose, in short phrases: "edges reflect".
+  std::vector<std::string> warnings;  ///< `resolve` starts each with "warning: ".
 };
 
 /// Reads only metadata and a PSF, and writes nothing. Throws InvalidArgument.

@@ -31,7 +31,24 @@ constexpr const char* origins_attribute = "bigfft_axis_origins";
 constexpr const char* calendars_attribute = "bigfft_axis_calendars";
 constexpr const char* angles_attribute = "bigfft_cell_angles";
 constexpr const char* projection_attribute = "bigfft_projection";
+constexpr const char* roles_attribute = "bigfft_axis_roles";
+constexpr const char* edges_attribute = "bigfft_edges";
 constexpr const char* nameless_prefix = "dim_";
+
+/// In the order of `AxisRole`.
+constexpr std::array<std::string_view, 6> role_names{"", "space", "time", "channel", "sample", "image"};
+
+Attribute list_of(const Shape& shape) {
+  return {.numbers = {shape.begin(), shape.end()}, .is_list = true, .is_integer = true};
+}
+
+std::string if_short(const std::string& text) { return text.size() <= longest_name ? text : ""; }
+
+Attribute names_of(const Metadata& metadata) {
+  Attribute names{.is_list = true};
+  for (const Axis& axis : metadata.axes) names.texts.push_back(if_short(axis.name));
+  return names;
+}
 
 }  // namespace
 
@@ -71,8 +88,11 @@ Attributes Axis::all_notes() const {
 std::optional<Axis> Axis::in_unit(const std::string& other) const {
   const std::optional<double> start = converted(origin, unit, other);
   if (!start) return {};
-  return Axis{
-      .name = name, .unit = other, .step = step ? converted(*step, unit, other) : step, .origin = *start};
+  return Axis{.name = name,
+              .unit = other,
+              .step = step ? converted(*step, unit, other) : step,
+              .origin = *start,
+              .role = role};
 }
 
 bool Axis::has_step(double size, const std::string& its_unit) const {
@@ -141,18 +161,34 @@ std::vector<std::string> dimension_names(const Metadata& metadata, const std::st
   return names;
 }
 
+Attributes meaning_attributes(const Metadata& metadata, const Shape& shape) {
+  Attributes attributes{{edges_attribute, {.texts = {metadata.is_picture ? "reflect" : "wrap"}}}};
+  const auto follows_name = [](const Axis& axis) { return role_of(axis) == role_of({.name = axis.name}); };
+  if (std::ranges::all_of(metadata.axes, follows_name)) return attributes;
+  Attribute roles{.is_list = true};
+  for (const Axis& axis : metadata.axes)
+    roles.texts.emplace_back(role_names.at(static_cast<std::size_t>(role_of(axis))));
+  // The names and lengths show whether another program has since moved the axes.
+  attributes.insert(
+      {{roles_attribute, roles}, {names_attribute, names_of(metadata)}, {lengths_attribute, list_of(shape)}});
+  return attributes;
+}
+
+std::optional<bool> recorded_as_picture(const Attributes& attributes) {
+  const std::string edges = text_in(attributes, edges_attribute);
+  return edges.empty() ? std::nullopt : std::optional(edges == "reflect");
+}
+
 Attributes axis_attributes(const Metadata& metadata, const Shape& shape) {
-  Attribute names{.is_list = true};
-  Attribute units = names, steps = names, origins = names, calendars = names;
-  const auto if_short = [](const std::string& text) { return text.size() <= longest_name ? text : ""; };
+  Attribute units{.is_list = true};
+  Attribute steps = units, origins = units, calendars = units;
   for (const Axis& axis : metadata.axes) {
-    names.texts.push_back(if_short(axis.name));
     units.texts.push_back(if_short(axis.unit));
     calendars.texts.push_back(if_short(text_in(axis.notes, "calendar")));
     steps.numbers.push_back(axis.step.value_or(0));
     origins.numbers.push_back(axis.step ? axis.origin : 0);
   }
-  Attributes attributes{{names_attribute, names},
+  Attributes attributes{{names_attribute, names_of(metadata)},
                         {calendars_attribute, calendars},
                         {projection_attribute, {.texts = {metadata.projection()}}}};
   std::erase_if(attributes, [](const auto& named) {
@@ -162,26 +198,31 @@ Attributes axis_attributes(const Metadata& metadata, const Shape& shape) {
     attributes.insert({{units_attribute, units}, {steps_attribute, steps}, {origins_attribute, origins}});
   if (metadata.cell)
     attributes[angles_attribute] = {.numbers = {metadata.cell->angles.begin(), metadata.cell->angles.end()}};
-  if (!attributes.empty())
-    attributes[lengths_attribute] = {
-        .numbers = {shape.begin(), shape.end()}, .is_list = true, .is_integer = true};
+  if (!attributes.empty()) attributes[lengths_attribute] = list_of(shape);
+  attributes.merge(meaning_attributes(metadata, shape));
   return attributes;
 }
 
 Metadata metadata_in(const Attributes& attributes, const Shape& shape) {
   const std::size_t rank = shape.size();
-  Metadata metadata{.axes = std::vector<Axis>(rank), .notes = notes_in(attributes)};
+  Metadata metadata{.axes = std::vector<Axis>(rank),
+                    .notes = notes_in(attributes),
+                    .is_picture = recorded_as_picture(attributes).value_or(false)};
   // Other programs copy attributes to arrays that they have cut or thinned.
   if (!std::ranges::equal(numbers_in(attributes, lengths_attribute), shape)) return metadata;
   const auto names = texts_in(attributes, names_attribute);
   const auto units = texts_in(attributes, units_attribute);
   const auto calendars = texts_in(attributes, calendars_attribute);
+  const auto roles = texts_in(attributes, roles_attribute);
   const auto steps = numbers_in(attributes, steps_attribute);
   const auto origins = numbers_in(attributes, origins_attribute);
   for (std::size_t i = 0; i < rank; ++i) {
     Axis& axis = metadata.axes[i];
     if (names.size() == rank) axis.name = names[i];
     if (units.size() == rank) axis.unit = units[i];
+    for (std::size_t role = 0; roles.size() == rank && role < role_names.size(); ++role) {
+      if (roles[i] == role_names.at(role)) axis.role = static_cast<AxisRole>(role);
+    }
     if (calendars.size() == rank && !calendars[i].empty()) axis.notes["calendar"] = {.texts = {calendars[i]}};
     if (steps.size() == rank && std::isnormal(static_cast<double>(steps[i]))) axis.step = steps[i];
     if (origins.size() == rank && std::isfinite(static_cast<double>(origins[i]))) axis.origin = origins[i];

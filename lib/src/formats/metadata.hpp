@@ -25,6 +25,7 @@ struct Axis {
   Attributes notes{};         ///< About the coordinates, such as their calendar.
   Index skipped = 0;          ///< Indices that a selection left out before the first.
   double stride = 1;          ///< The file's indices for each of this axis's, if it has been resampled.
+  double offset = 0;          ///< The file's indices by which resampling moved index 0, beyond `skipped`.
   AxisRole role = AxisRole::unknown;  ///< Only where the format says so in other ways than a name or a unit.
 
   /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
@@ -83,6 +84,9 @@ struct Metadata {
   std::string projection() const;
 };
 
+/// From the format's own word for it, or else from the name, the unit and the notes.
+AxisRole role_of(const Axis& axis);
+
 /// Those attributes that stay true of the same quantity in another file: units, names and the like.
 Attributes notes_in(const Attributes& attributes);
 
@@ -92,7 +96,12 @@ Attributes projection_in(Attributes attributes);
 /// Names that differ, and that netCDF and Zarr can give to an array beside one called `taken`.
 std::vector<std::string> dimension_names(const Metadata& metadata, const std::string& taken);
 
-/// As attributes, for what a format's own conventions cannot hold. Readers let those conventions win.
+/// What decides a job's defaults: whether it is a picture, and the roles that names do not give.
+Attributes meaning_attributes(const Metadata& metadata, const Shape& shape);
+/// What those say of `is_picture`. Nothing if they are absent, which leaves it to the format.
+std::optional<bool> recorded_as_picture(const Attributes& attributes);
+
+/// All that and the grid, for what a format's own conventions cannot hold. Readers let those conventions win.
 Attributes axis_attributes(const Metadata& metadata, const Shape& shape);
 /// The reverse, with the notes. What was written for another shape is left out.
 Metadata metadata_in(const Attributes& attributes, const Shape& shape);

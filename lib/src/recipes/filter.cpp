@@ -32,7 +32,7 @@ void check_filter(const Filter& filter) {
   if (filter.order < 0) throw InvalidArgument(fmt::format("a filter cannot have the order {}", filter.order));
   if (filter.order > 0 && !has_edges)
     throw InvalidArgument("the order is for a lowpass or a highpass, not a gaussian");
-  if (filter.boundary != Boundary::wrap && filter.boundary != Boundary::reflect)
+  if (filter.boundary && filter.boundary != Boundary::wrap && filter.boundary != Boundary::reflect)
     throw InvalidArgument("a filter's boundary is wrap or reflect");
 }
 
