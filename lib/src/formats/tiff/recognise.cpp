@@ -13,8 +13,22 @@ bool is_slice(const std::filesystem::path& path) {
   return (extension == ".tif" || extension == ".tiff") && !path.filename().string().starts_with('.');
 }
 
+bool is_pattern(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return path.string().find_first_of("*?[") != std::string::npos &&
+         !std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+}
+
+std::filesystem::path folder_of_pattern(std::filesystem::path pattern) {
+  std::error_code ignored;
+  while (pattern.has_relative_path() && !std::filesystem::is_directory(pattern, ignored))
+    pattern = pattern.parent_path();
+  return pattern.empty() ? "." : pattern;
+}
+
 bool recognises(const std::filesystem::path& path, std::string_view start) {
   using namespace std::string_view_literals;
+  if (is_pattern(path)) return true;
   if (!std::filesystem::is_directory(path))
     return std::ranges::count(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}, start.substr(0, 4)) !=
            0;
