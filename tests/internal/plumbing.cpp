@@ -6,6 +6,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "execution/resources.hpp"
 #include "execution/sweep.hpp"
 #include "stores/file_store.hpp"
 #include "support/arena.hpp"
@@ -95,6 +96,34 @@ TEST_CASE("Default budgets and threads respect ulimit -v and -d, which ranks do 
   CHECK(usable_cores(root.path) == 1);
   CHECK(default_host_budget(1, root.path) == 150 * MiB);
   CHECK(default_host_budget(4, root.path) == 150 * MiB);
+}
+
+TEST_CASE("On an integrated GPU the two default budgets share one memory") {
+  const auto budgets = [](Index device, Index host, Index device_default = 14 * GiB) {
+    const Options options =
+        share_one_memory({.device_memory = device, .host_memory = host}, 12 * GiB, device_default);
+    return Shape{options.device_memory, options.host_memory};
+  };
+  CHECK(budgets(0, 0) == Shape{6 * GiB, 6 * GiB});
+  CHECK(budgets(0, 0, 2 * GiB) == Shape{2 * GiB, 10 * GiB});
+  CHECK(budgets(9 * GiB, 0) == Shape{9 * GiB, 3 * GiB});
+  CHECK(budgets(0, GiB) == Shape{11 * GiB, GiB});
+  CHECK(budgets(20 * GiB, 0) == Shape{20 * GiB, 1536 * MiB});
+  CHECK(budgets(20 * GiB, 30 * GiB) == Shape{20 * GiB, 30 * GiB});
+}
+
+TEST_CASE("An arena that is held grows beside itself, and counts both parts") {
+  Arena arena(map_host);
+  arena.reserve(4 * KiB);
+  Buffer held = arena.hold();
+  *held = std::byte{7};
+  CHECK(arena.outgrown_bytes(4 * KiB) == 0);
+  CHECK(arena.outgrown_bytes(8 * KiB) == 4 * KiB);
+  arena.reserve(8 * KiB);
+  CHECK(*held == std::byte{7});
+  CHECK(arena.outgrown_bytes() == 4 * KiB);
+  held.reset();
+  CHECK(arena.outgrown_bytes(MiB) == 0);
 }
 
 TEST_CASE("A file in blocks gives back any box, and takes no more room than the array") {

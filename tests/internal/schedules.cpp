@@ -186,6 +186,25 @@ TEST_CASE("The number of passes follows what fits") {
   CHECK(passes({field, Shells{}, true}, only_lines_fit) == 3);
 }
 
+TEST_CASE("A plan that the FFT library refuses only drops that choice") {
+  Index widest = Index{1} << GENERATE(32, 24);
+  const EngineModel model = cuda_model([&](const FftShape& shape) {
+    for (const auto& [type, embedding, stride, distance] : {shape.from, shape.to}) {
+      if (std::max(shape.batch * distance, product({embedding.begin(), embedding.end()}) * stride) > widest)
+        throw Error("refused");
+    }
+    return Index{0};
+  });
+  Call call(Problem{.shape = {1637, 1637, 1637}});
+  Setting setting = ArrayLayouts(call).setting();
+  setting.on_card = setting.inputs[0].on_card = setting.outputs[0].on_card = true;
+  for (const Pass& pass : plan_job(call.job, setting, model, budgets(model, 100 * GiB)).passes)
+    CHECK(product(pass.shape_in(0, pass.tile)) > widest / 64);
+  widest = 0;
+  CHECK_THROWS_WITH(plan_job(call.job, setting, model, budgets(model, 100 * GiB)),
+                    "cuFFT cannot plan lines of 1637 values");
+}
+
 TEST_CASE("A real output holds all but a sliver of the intermediate") {
   const Call call(Problem{{512, 512, 512}, Type::float32, {}, Direction::inverse});
   CHECK(plan_arrays(call, 32 * MiB).arena_bytes <= call.job.output_array().bytes() / 200);

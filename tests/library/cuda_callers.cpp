@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "support/engines.hpp"
+#include "support/gpu.hpp"
 
 namespace bigfft::test {
 namespace {
@@ -56,6 +57,18 @@ std::vector<std::complex<float>> uneven_values(Index size) {
   return values;
 }
 
+/// A graph of what `enqueue` queues on the stream.
+std::shared_ptr<CUgraphExec_st> captured(cudaStream_t stream, const std::function<void()>& enqueue) {
+  REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  CHECK_NOTHROW(enqueue());
+  cudaGraph_t graph = nullptr;
+  REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+  const std::shared_ptr<CUgraph_st> owner(graph, cudaGraphDestroy);
+  cudaGraphExec_t launchable = nullptr;
+  REQUIRE(cudaGraphInstantiateWithFlags(&launchable, graph, 0) == cudaSuccess);
+  return {launchable, cudaGraphExecDestroy};
+}
+
 }  // namespace
 
 GPU_TEST("An array may be pinned as several ranges", "[callers]") {
@@ -105,6 +118,45 @@ GPU_TEST("A context that the caller made stays current", "[callers]") {
   CHECK(current_context() == own);
   call_driver("cuCtxDestroy", own);
   CHECK(current_context() == primary);
+}
+
+GPU_TEST("A CUDA graph can capture any operation, and outlives the growth of its context", "[callers]") {
+  constexpr Placement on_card{Place::device};
+  const Field field{.shape = {24, 30, 28}, .on_device = true};
+  const Tensor values = Random(1).tensor(field.shape, field.type);
+  const Array kernel(field.type, Tensor({3, 3, 5}, [](const Shape& at) { return at[2] == 2 ? 4.0 : 1.0 * at[0]; }));
+  const auto* taps = static_cast<const float*>(kernel.data());
+  const std::vector<Operation> operations{
+      Filter{.gaussian = 0.7},
+      Poisson{},
+      Poisson{.boundary = {Ends::dirichlet}},
+      Poisson{.boundary = {Ends::free}},
+      Convolution{.kernel = taps, .kernel_shape = {3, 3, 5}},
+      Convolution{.kernel = taps, .kernel_shape = {3, 3, 5}, .keep_kernel = true},
+      Deconvolution{.psf = taps, .psf_shape = {3, 3, 5}, .iterations = 2},
+      Resampling{.shape = {20, 36, 28}}};
+  const std::shared_ptr<void> owner = gpu::make_stream();
+  auto* stream = static_cast<cudaStream_t>(owner.get());
+  for (const Index budget : {128 * KiB, GiB}) {
+    for (const Operation& operation : operations) {
+      Context context({.backend = backend, .device_memory = budget});
+      const Plan plan = context.plan(field, operation);
+      INFO(describe(plan.report()));
+      const Shape shape = plan.arrays().outputs[0].box.shape();
+      const Array input(field.type, field.shape, {}, on_card);
+      const Array output(field.type, shape, {}, on_card);
+      const Array expected(field.type, shape, {}, on_card);
+      const auto graph = captured(stream, [&] { plan.enqueue(input.data(), output.data(), stream); });
+      if (budget == GiB) context.plan(Field{.shape = {128, 128, 128}, .on_device = true}, Poisson{});
+      input.write(values);
+      REQUIRE(cudaGraphLaunch(graph.get(), stream) == cudaSuccess);
+      plan.enqueue(input.data(), expected.data(), stream);
+      REQUIRE(cudaGraphLaunch(graph.get(), stream) == cudaSuccess);
+      gpu::finish();
+      CHECK(relative_error(output.read(), expected.read()) <= 1e-6);
+      CHECK(context.memory().device_bytes <= budget);
+    }
+  }
 }
 
 GPU_TEST("cuFFT's arrays need no cast", "[callers]") {

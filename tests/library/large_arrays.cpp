@@ -273,6 +273,40 @@ GPU_TEST("Real images with large prime factors run under 1 GiB", "[large]") {
   known.inverted().check({.backend = backend, .device_memory = GiB}, spectrum, image);
 }
 
+GPU_TEST("An array on the card that cuFFT cannot plan whole is transformed in parts", "[alone]") {
+  // Past 2^32 elements cuFFT takes only small prime factors.
+  constexpr Index n = 1637;
+  const Problem problem{.shape = {n, n, n}, .on_device = true};
+  const Index bytes = n * n * n * size_of(problem.type);
+  const bool has_room = gpu::free_bytes() > bytes + 4 * GiB;
+  const Block array(has_room ? bytes : page, Place::device);
+  const Plan plan = Context({.backend = backend}).plan(problem);
+  INFO(describe(plan.report()));
+  CHECK(plan.report().memory.host_bytes == 0);
+  if (!has_room) return;
+
+  const auto row_at = [&](Index z, Index y) {
+    return static_cast<std::complex<float>*>(array.data()) + (z * n + y) * n;
+  };
+  const Shape spike{n - 2, 800, 5};
+  const std::complex<float> one = 1;
+  gpu::queue_fill(array.data(), 0, bytes);
+  gpu::copy(row_at(spike[0], spike[1]) + spike[2], &one, sizeof one);
+  plan.execute(array.data(), array.data());
+  std::vector<std::complex<float>> row(n);
+  double worst = 0;
+  for (Index z = 0; z < n; ++z) {
+    const Index y = z * 613 % n;
+    gpu::copy(row.data(), row_at(z, y), n * size_of(problem.type));
+    for (Index x = 0; x < n; x += 7) {
+      const Complex expected = root_of_unity(-(z * spike[0] + y * spike[1] + x * spike[2]), n);
+      const double error = std::abs(Complex(row[x]) - expected);
+      if (!(error <= worst)) worst = std::isnan(error) ? 1 : error;
+    }
+  }
+  CHECK(worst < 1e-4);
+}
+
 GPU_TEST("Sizes past 32 bits run under 1 GiB", "[large]") {
   // The first has over 2^31 elements, and a plane of the second has over 2^31 bytes.
   const Known known = Known::forward({.shape = GENERATE(Shape{1291, 1291, 1291}, Shape{4, 16384, 16385})});

@@ -68,8 +68,8 @@ class Engine {
   /// Waits for all work that is queued on the engine's device, the caller's too.
   virtual void wait_for_device() {}
   /// Until `end_queue`, passes on the card only queue their work, on this stream. If it uses the arenas, it
-  /// follows all work that was queued so before.
-  virtual void begin_queue(void* /*stream*/, bool /*uses_arenas*/) {}
+  /// follows all work that was queued so before. True if a graph captures it, with the arenas' addresses.
+  virtual bool begin_queue(void* /*stream*/, bool /*uses_arenas*/) { return false; }
   virtual void end_queue() noexcept {}
   /// Waits for the work that was queued so.
   virtual void wait_for_queue() noexcept {}

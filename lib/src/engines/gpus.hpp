@@ -13,6 +13,8 @@ std::string why_no_gpu();
 int current_gpu();
 /// For each of the processes that share the GPU.
 Index default_gpu_budget(int gpu, Index processes = 1);
+/// Whether its memory is the host's.
+bool is_integrated(int gpu);
 /// Differs between the GPUs of a node, whatever number each process knows them by.
 std::string gpu_identity(int gpu);
 Buffer pinned(const Buffer& memory, Index bytes);

@@ -294,7 +294,9 @@ void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> o
 
   const auto end_queue = [](Engine* engine) { engine->end_queue(); };
   const std::unique_ptr<Engine, decltype(end_queue)> engine(&resources_->engine(), end_queue);
-  engine->begin_queue(stream, executor.schedule().device_bytes + executor.schedule().arena_bytes > 0);
+  if (engine->begin_queue(stream, executor.schedule().device_bytes + executor.schedule().arena_bytes > 0)) {
+    for (const Buffer& arena : resources_->hold_arenas()) captured_arenas_.insert(arena);
+  }
   if (executor.is_one_tile()) return executor.run_one_tile(arrays.inputs, arrays.outputs);
   Stores stores;
   executor.run(open(arrays, stores));

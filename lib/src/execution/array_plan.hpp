@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "execution/array_layouts.hpp"
 #include "execution/executor.hpp"
 
@@ -46,6 +48,7 @@ class ArrayPlan {
   Box output_box_;
   ArrayLayouts layouts_;
   bool on_card_ = false;
+  std::set<Buffer> captured_arenas_;  ///< Those that a CUDA graph of this plan works in.
   Executors planned_;
   /// Made when first needed: for device arrays if the plan was for any, or for unaligned ones if it was for
   /// those.

@@ -50,23 +50,41 @@ Options settle_backend(Options options, bool planning_only) {
   return options;
 }
 
+Options share_one_memory(Options options, Index host_default, Index device_default) {
+  const auto beside = [&](Index other) { return std::max(host_default - other, host_default / 8); };
+  if (options.device_memory == 0) {
+    options.device_memory =
+        std::min(device_default, beside(options.host_memory > 0 ? options.host_memory : host_default / 2));
+  }
+  if (options.host_memory == 0) options.host_memory = beside(options.device_memory);
+  return options;
+}
+
+Options settle_budgets(Options options, int processes, Index gpu_processes) {
+  if (options.gpu && is_integrated(*options.gpu)) {
+    return share_one_memory(options, default_host_budget(processes),
+                            default_gpu_budget(*options.gpu, gpu_processes));
+  }
+  if (options.host_memory == 0) options.host_memory = default_host_budget(processes);
+  if (options.device_memory == 0) {
+    constexpr Index modest_gpu = 4 * GiB;
+    // On the CPU the host budget is the limit, and the one to name when a job does not fit.
+    const Index otherwise = options.backend == Backend::cpu ? unlimited : modest_gpu;
+    options.device_memory = options.gpu ? default_gpu_budget(*options.gpu, gpu_processes) : otherwise;
+  }
+  return options;
+}
+
 Resources::Resources(const Options& options, bool planning_only)
-    : options_(settle_backend(options, planning_only)),
+    : options_(settle_budgets(settle_backend(options, planning_only))),
       device_arena_([this](Index bytes) { return engine_->allocate_tiles(bytes); }),
       host_arena_([this](Index bytes) { return engine_->allocate_near(bytes); }) {
-  if (options_.host_memory == 0) options_.host_memory = default_host_budget();
   if (options_.backend == Backend::cpu) {
     engine_ = make_cpu_engine(options_.threads);
   } else if (options_.gpu) {
     engine_ = make_cuda_engine(*options_.gpu, options_.threads, engine_host_bytes(options_, 0));
   }
   model_ = engine_ ? engine_->model() : cuda_model_without_gpu();
-  if (options_.device_memory == 0) {
-    constexpr Index modest_gpu = 4 * GiB;
-    // On the CPU the host budget is the limit, and the one to name when a job does not fit.
-    const Index otherwise = engine_ ? unlimited : modest_gpu;
-    options_.device_memory = options_.gpu ? default_gpu_budget(*options_.gpu) : otherwise;
-  }
 }
 
 Resources::Need Resources::Need::beside(const Need& other) const {
@@ -82,8 +100,23 @@ Memory Resources::memory_for(const Need& need) const {
           .overhead_bytes = engine_ ? engine_->overhead_bytes() : 0};
 }
 
+Memory Resources::memory() const {
+  Memory memory = memory_for(held());
+  memory.device_bytes += device_arena_.outgrown_bytes();
+  memory.host_bytes += host_arena_.outgrown_bytes();
+  return memory;
+}
+
 void Resources::reserve(const Need& need) {
-  const Index together = memory_for(held().beside(need)).host_bytes;
+  if (const Index captured = device_arena_.outgrown_bytes(need.device_bytes);
+      captured > 0 && captured + need.device_bytes > options_.device_memory) {
+    const Index smallest = round_up(captured + need.device_bytes, KiB);
+    throw BudgetTooSmall(fmt::format("a device budget of {} is too small: this plan and those captured in a CUDA "
+                                     "graph need {}; make all plans before capturing any",
+                                     bytes_text(options_.device_memory), size_option_text(smallest)),
+                         Budget::device, smallest);
+  }
+  const Index together = memory_for(held().beside(need)).host_bytes + host_arena_.outgrown_bytes(need.arena_bytes);
   if (together > options_.host_memory) {
     const Index smallest = round_up(together, KiB);
     throw BudgetTooSmall(

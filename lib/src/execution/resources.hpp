@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <set>
@@ -13,6 +14,11 @@ namespace bigfft::detail {
 /// Checks the options and settles the back end, the GPU and the threads. With `planning_only`, CUDA is
 /// accepted where there is no GPU, and `gpu` is then unset.
 Options settle_backend(Options options, bool planning_only);
+
+/// Fills in the budgets that are 0. `processes` share the node's memory, and `gpu_processes` the GPU.
+Options settle_budgets(Options options, int processes = 1, Index gpu_processes = 1);
+/// The same for an integrated GPU, whose memory is the host's. Each budget alone could take its default.
+Options share_one_memory(Options options, Index host_default, Index device_default);
 
 /// What a Context is: an engine, and the two arenas that all its jobs share.
 class Resources {
@@ -40,7 +46,9 @@ class Resources {
   void reserve(const Need& need);
   /// Host memory that is a plan's own, and counts against the budget until it is freed.
   Buffer keep(Index bytes);
-  Memory memory() const { return memory_for(held()); }
+  Memory memory() const;
+  /// For a CUDA graph, which has their addresses: the two arenas as they are, however they grow later.
+  std::array<Buffer, 2> hold_arenas() const { return {device_arena_.hold(), host_arena_.hold()}; }
   std::byte* device_arena() const { return device_arena_.data(); }
   std::byte* host_arena() const { return host_arena_.data(); }
 

@@ -178,11 +178,7 @@ Options MpiTeam::share_node(const Options& options, bool planning_only) {
     default_gpu_budget(*shared.gpu);
   });
   const auto sharing = std::ranges::count(node.gather(gpu), gpu);
-  together([&] {
-    if (shared.gpu && shared.device_memory == 0)
-      shared.device_memory = default_gpu_budget(*shared.gpu, sharing);
-    if (shared.host_memory == 0) shared.host_memory = default_host_budget(node.size());
-  });
+  together([&] { shared = settle_budgets(shared, node.size(), sharing); });
   return shared;
 }
 

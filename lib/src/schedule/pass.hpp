@@ -17,6 +17,7 @@ struct Footprint {
   Index lane_workspace = 0;  ///< How much of each is the FFT library's workspace.
   Index shared_workspace = 0;
   double compute_seconds = 0;  ///< For one tile, if the engine knows better than its rates.
+  bool refused = false;        ///< The FFT library cannot plan such a tile, whatever the budget.
 
   Index bytes(int lanes) const { return lanes * lane_bytes + shared_bytes; }
   Index workspace(int lanes) const { return lanes * lane_workspace + shared_workspace; }

@@ -1,6 +1,7 @@
 #include "schedule/planner.hpp"
 
 #include <algorithm>
+#include <exception>
 
 #include "schedule/candidates.hpp"
 #include "schedule/cost.hpp"
@@ -283,11 +284,24 @@ class Planner {
 
 }  // namespace
 
-Schedule plan_job(const Job& job, const Setting& setting, const EngineModel& engine, const Options& options) {
+Schedule plan_job(const Job& job, const Setting& setting, const EngineModel& model, const Options& options) {
+  // A tile that the FFT library refuses is only one choice fewer, unless no other is left.
+  std::exception_ptr refusal;
+  EngineModel engine = model;
+  engine.footprint = [&](const Pass& pass, bool exact) {
+    try {
+      return model.footprint(pass, exact);
+    } catch (const Error&) {
+      refusal = std::current_exception();
+      return Footprint{.refused = true};
+    }
+  };
   if (auto schedule = Planner(candidates_for(job, setting, engine), setting, engine).within(options, false))
     return *std::move(schedule);
   const Planner planner(candidates_for(job, setting, engine, true), setting, engine);
   if (auto schedule = planner.within(options, false)) return *std::move(schedule);
+  if (refusal && !planner.within({options.backend, {}, options.threads, unlimited, unlimited}, true))
+    std::rethrow_exception(refusal);
   refuse_budgets(
       job, options, [&](const Options& changed, bool any) { return planner.within(changed, any); },
       [&](const Job& line, Index bytes) {

@@ -84,7 +84,8 @@ struct EngineModel {
   Backend backend = Backend::cpu;
   Tuning tuning{};
   EngineRates rates{};
-  /// For `pass.tile`. Unless it is `exact`, it may leave out what is slow to learn.
+  /// For `pass.tile`. Unless it is `exact`, it may leave out what is slow to learn. Throws Error if the
+  /// FFT library refuses the tile.
   std::function<Footprint(const Pass& pass, bool exact)> footprint{};
   /// It has memory of its own, and its lanes overlap copies with work. Otherwise they work side by side.
   bool has_card = false;

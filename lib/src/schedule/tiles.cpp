@@ -78,6 +78,11 @@ bool fit_tile(Pass& pass, const TileLimits& limits) {
     const Index tiles = Tiling(box_of(limits.share), pass.tile).count();
     pass.lanes = static_cast<int>(std::min<Index>(limits.tuning.lanes, tiles * limits.sweeps));
     pass.footprint = limits.footprint(pass);
+    if (pass.footprint.refused) {
+      if (count == 1) return false;
+      count /= 2;
+      continue;
+    }
     if (pass.bytes() <= budget) return true;
     if (count <= least) {
       while (pass.lanes > 1 && pass.bytes() > budget) --pass.lanes;

@@ -43,8 +43,19 @@ Buffer allocate_host(Index bytes, ThreadPool& pool) {
   return buffer;
 }
 
+Index Arena::outgrown_bytes(Index bytes) const {
+  Index held = bytes > size_ && buffer_.use_count() > 1 ? size_ : 0;
+  for (const auto& [memory, size] : outgrown_) held += memory.expired() ? 0 : size;
+  return held;
+}
+
 void Arena::reserve(Index bytes) {
   if (bytes <= size_) return;
+  if (buffer_.use_count() > 1) {
+    outgrown_.emplace_back(std::exchange(buffer_, allocate_(bytes)), size_);
+    size_ = bytes;
+    return;
+  }
   const Index old_size = std::exchange(size_, 0);
   buffer_.reset();
   try {

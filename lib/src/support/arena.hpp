@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "support/thread_pool.hpp"
 
@@ -22,11 +23,16 @@ class Arena {
   void reserve(Index bytes);
   std::byte* data() const { return buffer_.get(); }
   Index size() const { return size_; }
+  /// The memory stays while the result lives. If the arena grows meanwhile, it allocates beside it.
+  const Buffer& hold() const { return buffer_; }
+  /// What such holders would keep besides the arena, once it has `bytes`.
+  Index outgrown_bytes(Index bytes = 0) const;
 
  private:
   std::function<Buffer(Index)> allocate_;
   Buffer buffer_;
   Index size_ = 0;
+  std::vector<std::pair<std::weak_ptr<std::byte>, Index>> outgrown_;
 };
 
 }  // namespace bigfft::detail

@@ -15,7 +15,10 @@ namespace bigfft::detail {
 /// Runs loops on `threads` threads, the caller's among them. Several callers may share a pool.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads);
+  /// Who settled the number of threads, and so whether the user can ask for fewer.
+  enum class Size { chosen_by_user, fixed };
+
+  explicit ThreadPool(int threads, Size size = Size::chosen_by_user);
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;

@@ -16,7 +16,7 @@ class CudaEngine final : public Engine {
  public:
   CudaEngine(int gpu, int threads, Index staging_bytes)
       : host_threads_(threads),
-        lane_threads_(cuda_model({}).tuning.lanes),
+        lane_threads_(cuda_model({}).tuning.lanes, ThreadPool::Size::fixed),
         staging_bytes_(staging_bytes),
         gpu_{gpu} {}
 
@@ -84,16 +84,26 @@ class CudaEngine final : public Engine {
     check(cudaDeviceSynchronize(), "finish the work queued before this call");
   }
 
-  void begin_queue(void* stream, bool uses_arenas) override {
+  bool begin_queue(void* stream, bool uses_arenas) override {
     on_device_.emplace(gpu_.number);
     gpu_.stream = static_cast<cudaStream_t>(stream);
     gpu_.queueing = true;
-    orders_queue_ = uses_arenas;
-    if (uses_arenas) check(cudaStreamWaitEvent(gpu_.stream, queue_end_), "order the streams");
+    orders_queue_ = false;
+    if (!uses_arenas) return false;
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(gpu_.stream, &capture), "inspect the stream");
+    capturing_ = capture != cudaStreamCaptureStatusNone;
+    if (capturing_) was_captured_ = true;
+    // An external wait becomes a node of the graph, so each launch follows the work queued before it.
+    check(cudaStreamWaitEvent(gpu_.stream, queue_end_, capturing_ ? cudaEventWaitExternal : cudaEventWaitDefault),
+          "order the streams");
+    orders_queue_ = true;
+    return capturing_;
   }
 
   void end_queue() noexcept override {
-    if (orders_queue_) cudaEventRecord(queue_end_, gpu_.stream);
+    if (orders_queue_)
+      cudaEventRecordWithFlags(queue_end_, gpu_.stream, capturing_ ? cudaEventRecordExternal : cudaEventRecordDefault);
     has_queued_ = true;
     gpu_.stream = gpu_.compute;
     gpu_.queueing = false;
@@ -102,7 +112,7 @@ class CudaEngine final : public Engine {
 
   void wait_for_queue() noexcept override {
     try {
-      if (has_queued_.exchange(false)) wait_for_device();
+      if (has_queued_.exchange(false) || was_captured_) wait_for_device();
     } catch (const Error&) {
       // CUDA is shutting down, or has an error that its next call will report too.
     }
@@ -130,7 +140,9 @@ class CudaEngine final : public Engine {
   std::optional<OnDevice> on_device_;  ///< While queueing.
   Event queue_end_{cudaEventDisableTiming};
   bool orders_queue_ = false;
+  bool capturing_ = false;
   std::atomic<bool> has_queued_ = false;
+  std::atomic<bool> was_captured_ = false;  ///< The caller may then queue work at any time, by launching the graph.
 };
 
 }  // namespace

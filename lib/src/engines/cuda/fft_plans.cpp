@@ -11,6 +11,7 @@ namespace {
 
 void check_cufft(cufftResult status, std::string_view action) {
   if (status == CUFFT_SUCCESS) return;
+  cudaGetLastError();
   if (status == CUFFT_ALLOC_FAILED) {
     throw OutOfMemory(
         fmt::format("cuFFT found no GPU memory to {}; free some, or lower the device budget", action));
@@ -54,7 +55,16 @@ void FftPlan::run(std::byte* from, std::byte* to, Direction direction, std::byte
 
 std::shared_ptr<FftPlan> FftPlans::get(const FftShape& shape) {
   std::shared_ptr<FftPlan> plan = plans_[shape].lock();
-  if (!plan) plans_[shape] = plan = std::make_shared<FftPlan>(shape);
+  if (plan) return plan;
+  if (const auto refused = refusals_.find(shape); refused != refusals_.end()) throw Error(refused->second);
+  try {
+    plans_[shape] = plan = std::make_shared<FftPlan>(shape);
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const Error& refusal) {
+    refusals_[shape] = refusal.what();
+    throw;
+  }
   return plan;
 }
 

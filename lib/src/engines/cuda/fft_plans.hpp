@@ -3,6 +3,7 @@
 #include <cufft.h>
 
 #include <map>
+#include <string>
 
 #include "engines/cuda/layout.hpp"
 #include "engines/cuda/runtime.hpp"
@@ -39,12 +40,16 @@ class FftPlans {
   std::shared_ptr<FftPlan> get(const FftShape& shape);
   Index workspace_bytes(const FftShape& shape);
   bool has_tried(const FftShape& shape) const { return workspaces_.contains(shape); }
-  void drop_trials() { trials_.clear(); }
+  void drop_trials() {
+    trials_.clear();
+    refusals_.clear();
+  }
 
  private:
   std::map<FftShape, std::weak_ptr<FftPlan>> plans_;
   std::map<FftShape, Index> workspaces_;
   std::vector<std::shared_ptr<FftPlan>> trials_;
+  std::map<FftShape, std::string> refusals_;  ///< The planner may ask for one shape many times.
 };
 
 }  // namespace bigfft::detail

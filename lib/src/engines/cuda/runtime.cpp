@@ -121,6 +121,12 @@ Index default_gpu_budget(int gpu, Index processes) {
   return std::max(free / 2, free - std::max(512 * MiB, free / 10));
 }
 
+bool is_integrated(int gpu) {
+  int integrated = 0;
+  check(cudaDeviceGetAttribute(&integrated, cudaDevAttrIntegrated, gpu), "identify the GPU");
+  return integrated != 0;
+}
+
 std::string gpu_identity(int gpu) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, gpu), "identify the GPU");

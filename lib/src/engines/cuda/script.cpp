@@ -1,5 +1,7 @@
 #include "engines/cuda/script.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -28,8 +30,8 @@ View packed_like(Type type, Shape shape, const Shape& strides, int fastest = -1)
 
 class ScriptWriter {
  public:
-  ScriptWriter(const Pass& pass, const Shape& tile)
-      : pass_(pass), job_(pass.job), tile_(tile), last_uses_(job_.last_uses()), at_(job_.arrays.size()) {
+  ScriptWriter(const Pass& pass, const Shape& tile, const WorkspaceQuery& workspace)
+      : pass_(pass), job_(pass.job), tile_(tile), workspace_(workspace), last_uses_(job_.last_uses()), at_(job_.arrays.size()) {
     for (const int input : job_.inputs) last_read_ = std::max(last_read_, last_uses_[input]);
     for (const int output : job_.outputs) last_uses_[output] = static_cast<int>(job_.steps.size());
   }
@@ -192,6 +194,19 @@ class ScriptWriter {
               step.before);
   }
 
+  /// It refuses large prime factors in an array that spans over 2^32 values, for one.
+  bool cufft_accepts(const FftShape& shape) const {
+    try {
+      workspace_(shape);
+    } catch (const OutOfMemory&) {
+      // The script must not depend on what is free at the moment.
+      throw;
+    } catch (const Error&) {
+      return false;
+    }
+    return true;
+  }
+
   /// One cuFFT plan for `count` steps from `index`, if it can take the value where it lies.
   bool try_plan(Current& current, int index, int count) {
     // A real transform is the first of a forward plan, and the last of an inverse one.
@@ -217,6 +232,7 @@ class ScriptWriter {
       if (!fft || (fft->launches > 4 && from.bytes() / fft->launches < 4 * MiB)) continue;
       // So are several axes with others inside them.
       if (count > 1 && fft->shape.from.stride > 4) continue;
+      if (!cufft_accepts(fft->shape)) continue;
       if (to.port < 0 && to.slot < 0) to = take_slot(to.view);
       if (!is_complex(to.view.type))
         emit(Launch::HermitianEnds{step.axis, step.length, axes & ~only(step.axis)}, {current.location}, 0);
@@ -243,7 +259,7 @@ class ScriptWriter {
       const View view = current.location.view;
       const Type type = step.length > 1 ? view.type : step.output_type(view.type);
       rearrange(current, take_slot(packed_like(type, view.box.end, view.strides, step.axis)));
-      if (step.length > 1 && !try_plan(current, index, 1)) throw Error("cuFFT cannot take contiguous lines");
+      if (step.length > 1 && !try_plan(current, index, 1)) throw Error(fmt::format("cuFFT cannot plan lines of {} values", step.length));
       count = 1;
     }
     if (const Transform& last = transform(index + count - 1); !last.after.is_identity())
@@ -254,6 +270,7 @@ class ScriptWriter {
   const Pass& pass_;
   const Job& job_;
   const Shape& tile_;
+  const WorkspaceQuery& workspace_;
   std::vector<int> last_uses_;
   int last_read_ = 0;  ///< Until this step has run, no output may be written.
   std::vector<Location> at_;
@@ -280,7 +297,7 @@ Scripts::Scripts(const Pass& pass, const WorkspaceQuery& workspace) {
   }
   Index slots = 0;
   for (const Shape& tile : tiles) {
-    const Script& script = by_tile.emplace_back(tile, ScriptWriter(pass, tile).write()).second;
+    const Script& script = by_tile.emplace_back(tile, ScriptWriter(pass, tile, workspace).write()).second;
     slots = std::max(slots, script.slots);
     slot_bytes = std::max(slot_bytes, script.slot_bytes);
     for (const Launch& launch : script.launches) {
