@@ -124,7 +124,8 @@ GPU_TEST("A CUDA graph can capture any operation, and outlives the growth of its
   constexpr Placement on_card{Place::device};
   const Field field{.shape = {24, 30, 28}, .on_device = true};
   const Tensor values = Random(1).tensor(field.shape, field.type);
-  const Array kernel(field.type, Tensor({3, 3, 5}, [](const Shape& at) { return at[2] == 2 ? 4.0 : 1.0 * at[0]; }));
+  const Array kernel(field.type,
+                     Tensor({3, 3, 5}, [](const Shape& at) { return at[2] == 2 ? 4.0 : 1.0 * at[0]; }));
   const auto* taps = static_cast<const float*>(kernel.data());
   const std::vector<Operation> operations{
       Filter{.gaussian = 0.7},

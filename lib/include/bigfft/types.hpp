@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <bigfft/export.h>
@@ -39,12 +40,30 @@ constexpr Type type_of = std::is_same_v<T, float>                 ? Type::float3
                          : std::is_same_v<T, std::complex<float>> ? Type::complex64
                                                                   : Type::complex128;
 
-/// A pointer to pageable, pinned or device memory. Its element type is checked unless it is `void`.
+struct Box;
+
+/// An array that is read or written box by box, such as one in a file or a database. Values are dense, in C
+/// order and of the type that the plan names. Several threads may call at once, and no two write to one
+/// chunk. An exception ends the job and reaches its caller.
+class BIGFFT_API ArrayStore {
+ public:
+  virtual ~ArrayStore();
+  /// The shape of its chunks, to which boxes keep. Empty if any box will do.
+  virtual Shape chunks() const { return {}; }
+  /// An input needs the first, and an output the second. The defaults throw InvalidArgument.
+  virtual void read(const Box& box, void* values);
+  virtual void write(const Box& box, const void* values);
+};
+
+/// A pointer to pageable, pinned or device memory, or a store. A pointer's element type is checked unless it
+/// is `void`.
 template <class Void>
 struct Pointer {
   Void* address = nullptr;
   std::optional<Type> type{};
+  ArrayStore* store = nullptr;
 
+  Pointer(ArrayStore& array) : store(&array) {}
   Pointer(Void* untyped) : address(untyped) {}
   Pointer(std::nullptr_t) {}
   template <class T>
@@ -121,6 +140,12 @@ struct PassReport {
   Index disk_bytes = 0;  ///< Read from and written to files, stores and scratch, before any compression.
 };
 
+/// A number or a list that a job finds, such as a peak's shift.
+struct Result {
+  std::string name{};
+  std::variant<double, bool, std::vector<double>, Shape> value{};
+};
+
 /// What a job needs and, once it has run, what it took.
 struct Report {
   Backend backend = Backend::cpu;
@@ -131,6 +156,9 @@ struct Report {
   Index resumed_tiles = 0;
   double seconds = 0;
   std::optional<double> error{};  ///< Relative L2 error of the verified samples.
+  std::vector<Result> results{};
+  /// What the job says of its input and results. A warning starts with "warning:".
+  std::vector<std::string> messages{};
 };
 
 struct Progress {

@@ -22,6 +22,16 @@ std::string ranks_text(const PassReport& pass) {
 
 }  // namespace
 
+ArrayStore::~ArrayStore() = default;
+
+void ArrayStore::read(const Box& /*box*/, void* /*values*/) {
+  throw InvalidArgument("the store cannot be read");
+}
+
+void ArrayStore::write(const Box& /*box*/, const void* /*values*/) {
+  throw InvalidArgument("the store cannot be written");
+}
+
 std::string describe(const Report& report) {
   using detail::bytes_text;
   std::string text = fmt::format("back end: {}{}\n", detail::name_of(report.backend),

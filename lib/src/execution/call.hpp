@@ -17,6 +17,8 @@ struct Argument {
   bool spare = false;  ///< May be overwritten.
   /// Set for an array that is given once, with the plan, and whole on every rank.
   std::optional<const void*> address{};
+  /// Set if it is expected to be a store, to that store's chunks. Any other execution plans again.
+  std::optional<Shape> chunks{};
 };
 
 /// A job on the caller's arrays.

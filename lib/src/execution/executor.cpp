@@ -143,7 +143,8 @@ void Executor::compile() {
   for (const Pass& pass : schedule_->passes)
     buffer_lanes = std::max(buffer_lanes, pass.inner && !pass.brief ? pass.lanes : 0);
   // The caller's thread supervises those lanes.
-  if (buffer_lanes > 0) buffer_threads_ = std::make_unique<ThreadPool>(buffer_lanes + 1, ThreadPool::Size::fixed);
+  if (buffer_lanes > 0)
+    buffer_threads_ = std::make_unique<ThreadPool>(buffer_lanes + 1, ThreadPool::Size::fixed);
   for (const Pass& pass : schedule_->passes) {
     std::unique_ptr<Program> program =
         pass.inner ? std::make_unique<Nested>(*this, pass) : resources_.engine().compile(pass);

@@ -111,12 +111,14 @@ void Resources::reserve(const Need& need) {
   if (const Index captured = device_arena_.outgrown_bytes(need.device_bytes);
       captured > 0 && captured + need.device_bytes > options_.device_memory) {
     const Index smallest = round_up(captured + need.device_bytes, KiB);
-    throw BudgetTooSmall(fmt::format("a device budget of {} is too small: this plan and those captured in a CUDA "
-                                     "graph need {}; make all plans before capturing any",
-                                     bytes_text(options_.device_memory), size_option_text(smallest)),
-                         Budget::device, smallest);
+    throw BudgetTooSmall(
+        fmt::format("a device budget of {} is too small: this plan and those captured in a CUDA "
+                    "graph need {}; make all plans before capturing any",
+                    bytes_text(options_.device_memory), size_option_text(smallest)),
+        Budget::device, smallest);
   }
-  const Index together = memory_for(held().beside(need)).host_bytes + host_arena_.outgrown_bytes(need.arena_bytes);
+  const Index together =
+      memory_for(held().beside(need)).host_bytes + host_arena_.outgrown_bytes(need.arena_bytes);
   if (together > options_.host_memory) {
     const Index smallest = round_up(together, KiB);
     throw BudgetTooSmall(

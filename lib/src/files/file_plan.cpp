@@ -44,7 +44,8 @@ FilePlan::FilePlan(Team& team, const FileJob& job, const Request& request, Optio
     for (const std::string& warning : request.warnings) say(warning);
     schedule_ = best_schedule();
     if (schedule_.crawls() && schedule_.seconds > 10)
-      say("these tiles cut the files into short runs; a larger --host-memory may be many times faster");
+      say("warning: these tiles cut the files into short runs; a larger --host-memory may be many times "
+          "faster");
   });
   team.require_same(name_of(options.backend) + schedule_.text(),
                     "they need the same back end and kind of GPU");

@@ -22,8 +22,8 @@ ThreadPool::ThreadPool(int threads, Size size) {
     for (int i = 1; i < threads; ++i) allow_all_cpus(workers_.emplace_back([this] { serve(); }));
   } catch (const std::system_error& error) {
     stop();
-    throw Error(fmt::format("cannot start {} threads: {}; {}raise the limit of ulimit -u or ulimit -v", threads,
-                            error.what(), size == Size::chosen_by_user ? "ask for fewer, or " : ""));
+    throw Error(fmt::format("cannot start {} threads: {}; {}raise the limit of ulimit -u or ulimit -v",
+                            threads, error.what(), size == Size::chosen_by_user ? "ask for fewer, or " : ""));
   }
 }
 

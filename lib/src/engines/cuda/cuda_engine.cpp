@@ -95,7 +95,8 @@ class CudaEngine final : public Engine {
     capturing_ = capture != cudaStreamCaptureStatusNone;
     if (capturing_) was_captured_ = true;
     // An external wait becomes a node of the graph, so each launch follows the work queued before it.
-    check(cudaStreamWaitEvent(gpu_.stream, queue_end_, capturing_ ? cudaEventWaitExternal : cudaEventWaitDefault),
+    check(cudaStreamWaitEvent(gpu_.stream, queue_end_,
+                              capturing_ ? cudaEventWaitExternal : cudaEventWaitDefault),
           "order the streams");
     orders_queue_ = true;
     return capturing_;
@@ -103,7 +104,8 @@ class CudaEngine final : public Engine {
 
   void end_queue() noexcept override {
     if (orders_queue_)
-      cudaEventRecordWithFlags(queue_end_, gpu_.stream, capturing_ ? cudaEventRecordExternal : cudaEventRecordDefault);
+      cudaEventRecordWithFlags(queue_end_, gpu_.stream,
+                               capturing_ ? cudaEventRecordExternal : cudaEventRecordDefault);
     has_queued_ = true;
     gpu_.stream = gpu_.compute;
     gpu_.queueing = false;
@@ -142,7 +144,8 @@ class CudaEngine final : public Engine {
   bool orders_queue_ = false;
   bool capturing_ = false;
   std::atomic<bool> has_queued_ = false;
-  std::atomic<bool> was_captured_ = false;  ///< The caller may then queue work at any time, by launching the graph.
+  std::atomic<bool> was_captured_ =
+      false;  ///< The caller may then queue work at any time, by launching the graph.
 };
 
 }  // namespace

@@ -31,7 +31,12 @@ View packed_like(Type type, Shape shape, const Shape& strides, int fastest = -1)
 class ScriptWriter {
  public:
   ScriptWriter(const Pass& pass, const Shape& tile, const WorkspaceQuery& workspace)
-      : pass_(pass), job_(pass.job), tile_(tile), workspace_(workspace), last_uses_(job_.last_uses()), at_(job_.arrays.size()) {
+      : pass_(pass),
+        job_(pass.job),
+        tile_(tile),
+        workspace_(workspace),
+        last_uses_(job_.last_uses()),
+        at_(job_.arrays.size()) {
     for (const int input : job_.inputs) last_read_ = std::max(last_read_, last_uses_[input]);
     for (const int output : job_.outputs) last_uses_[output] = static_cast<int>(job_.steps.size());
   }
@@ -259,7 +264,8 @@ class ScriptWriter {
       const View view = current.location.view;
       const Type type = step.length > 1 ? view.type : step.output_type(view.type);
       rearrange(current, take_slot(packed_like(type, view.box.end, view.strides, step.axis)));
-      if (step.length > 1 && !try_plan(current, index, 1)) throw Error(fmt::format("cuFFT cannot plan lines of {} values", step.length));
+      if (step.length > 1 && !try_plan(current, index, 1))
+        throw Error(fmt::format("cuFFT cannot plan lines of {} values", step.length));
       count = 1;
     }
     if (const Transform& last = transform(index + count - 1); !last.after.is_identity())
