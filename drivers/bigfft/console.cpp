@@ -37,7 +37,7 @@ std::string with_bar(const std::string& text, double fraction, int columns) {
 
 void Console::say(const std::string& message) {
   erase_bar();
-  stream_ << "bigfft: " + printable(message) + "\n" << std::flush;
+  stream_ << (message.starts_with("warning: ") ? "" : "bigfft: ") + printable(message) + "\n" << std::flush;
 }
 
 void Console::show(const Progress& progress, double seconds) {

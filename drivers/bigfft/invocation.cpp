@@ -99,7 +99,8 @@ FileJob job_of(const Arguments& arguments) {
   read(arguments, "out", job.output);
   read(arguments, "out-dataset", job.output_dataset);
   if (arguments.command != Command::resample) read(arguments, "dims", job.dims, parse_dims);
-  read(arguments, "axes", job.axes, parse_axes);
+  read(arguments, "axes", job.axis_names, parse_axis_names);
+  if (job.axis_names.empty()) read(arguments, "axes", job.axes, parse_axes);
   read(arguments, "spacing", job.spacing_from_file, is_auto);
   if (!job.spacing_from_file) read(arguments, "spacing", job.spacing, parse_numbers);
   read(arguments, "select", job.select);

@@ -170,10 +170,24 @@ std::vector<int> parse_axes(std::string_view text) {
   const std::string items = list_items(text);
   for (const std::string_view part : split(items, ",")) {
     const auto axis = to_number<int>(part);
-    if (!axis) throw InvalidArgument("expected axis numbers, such as 0,2 or -1");
+    if (!axis) throw InvalidArgument("expected axis numbers or names, such as 0,2 or -1 or y,x");
     axes.push_back(*axis);
   }
   return axes;
+}
+
+std::vector<std::string> parse_axis_names(std::string_view text) {
+  std::string items = list_items(text);
+  if (std::ranges::none_of(items,
+                           [](unsigned char letter) { return std::isalpha(letter) != 0 || letter >= 0x80; }))
+    return {};
+  std::erase_if(items, [](char letter) { return letter == '\'' || letter == '"'; });
+  const bool is_bracketed = plain(text).find_first_of("([{") == 0;
+  std::vector<std::string> names;
+  for (const std::string_view part :
+       split(items, is_bracketed && items.find(',') == std::string::npos ? " " : ","))
+    names.emplace_back(trimmed(part));
+  return names;
 }
 
 Shape parse_dims(std::string_view text) {

@@ -29,6 +29,8 @@ std::uint64_t parse_seed(std::string_view text);
 double parse_number(std::string_view text);
 std::vector<double> parse_numbers(std::string_view text);
 std::vector<int> parse_axes(std::string_view text);
+/// Empty if the list has no letter, and so is numbers.
+std::vector<std::string> parse_axis_names(std::string_view text);
 Shape parse_dims(std::string_view text);
 Index parse_size(std::string_view text);
 /// A size that may be 0.

@@ -85,9 +85,9 @@ Problem Random::problem(Index elements) {
 }
 
 Filter Random::filter() {
-  // The round cut-offs fall exactly on modes of many lengths.
+  // The round cut-offs fall exactly on modes of many lengths. The coarsest grid ends at 0.25.
   const double low = pick({0.1, 0.125, real(0.01, 0.19)});
-  const double high = pick({0.2, 0.25, real(0.2, 0.6)});
+  const double high = pick({0.2, 0.25, real(0.2, 0.25)});
   return pick<Filter>({{.gaussian = real(0.2, 1.5)},
                        {.lowpass = high},
                        {.highpass = low},

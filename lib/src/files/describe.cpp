@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "files/opening_line.hpp"
 #include "files/request_input.hpp"
 
 namespace bigfft::detail {
@@ -45,7 +46,7 @@ std::vector<ArrayInfo> describe_arrays(const FileJob& job) try {
     }
   }
   for (const std::string& warning : warnings) {
-    if (job.on_message) job.on_message(warning);
+    if (job.on_message) job.on_message(warning_prefix + warning);
   }
   return arrays;
 } catch (const std::filesystem::filesystem_error& error) {

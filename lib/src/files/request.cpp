@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
+#include "files/defaults.hpp"
+#include "files/opening_line.hpp"
 #include "files/request_axes.hpp"
 #include "files/request_imaging.hpp"
 #include "files/request_input.hpp"
@@ -13,6 +16,7 @@
 #include "files/request_metadata.hpp"
 #include "files/request_options.hpp"
 #include "files/request_output.hpp"
+#include "recipes/filter.hpp"
 #include "recipes/parts.hpp"
 #include "recipes/recipes.hpp"
 #include "support/text.hpp"
@@ -35,6 +39,22 @@ void check_is_field(const ChosenArray& dataset, const FileOperation& operation) 
                   dataset.label(), operation_name(operation)));
 }
 
+bool takes_spacing_from_file(const FileJob& job, const FileOperation& operation) {
+  return job.spacing.empty() && (job.spacing_from_file || std::holds_alternative<Poisson>(operation) ||
+                                 std::holds_alternative<FileSpectrum>(operation));
+}
+
+/// The option that the job leaves to its input's metadata. Null if there is none.
+const char* option_left_to_file(const FileJob& job, const FileOperation& operation) {
+  const auto* filter = std::get_if<Filter>(&operation);
+  const auto* resampling = std::get_if<Resampling>(&operation);
+  if (job.axes.empty() && job.dims.empty()) return "--axes as numbers";
+  if (takes_spacing_from_file(job, operation)) return "--spacing as numbers";
+  const bool lacks_boundary =
+      (filter != nullptr && !filter->boundary) || (resampling != nullptr && !resampling->boundary);
+  return lacks_boundary ? "--boundary" : nullptr;
+}
+
 /// Builds a request in three stages: open the input, plan the operation, then describe both.
 class Resolver {
  public:
@@ -46,6 +66,9 @@ class Resolver {
                      transform != nullptr && transform->real,
                      transform != nullptr ? kinds_after_last_dft(transform->kinds) : 0};
     job_.assumed_type ? assume_input(*job_.assumed_type) : open_input();
+    if (!job_.axis_names.empty()) axis_options_.axes = axes_named(metadata_, job_.axis_names, label_);
+    given_axes_ = axis_options_.axes;
+    axis_options_.defaults = default_axes(metadata_, shape_);
     if (job_.precision) type_ = type_with(is_complex(type_), job_.precision == Precision::float64);
     if (job_.missing && !is_double(type_) && std::isinf(static_cast<float>(*job_.missing))) {
       throw InvalidArgument("--missing is too large for single precision; use --precision double");
@@ -59,6 +82,7 @@ class Resolver {
   void assume_input(Type type) {
     label_ = "an assumed array";
     shape_ = stored_dims(axis_options_);
+    metadata_.axes.resize(shape_.size());
     type_ = type;
     type_name_ = name_of(type);
   }
@@ -72,15 +96,65 @@ class Resolver {
     dataset_.emplace(query, request_.warnings);
     label_ = dataset_->label();
     shape_ = dataset_->shape();
-    metadata_ = dataset_->metadata(request_.warnings);
+    metadata_ = read_metadata(*dataset_);
     type_ = type_with(dataset_->number().complex, !dataset_->number().suits_single_precision());
     type_name_ = dataset_->number().name();
   }
 
+  formats::Metadata read_metadata(const ChosenArray& array) {
+    const char* option = option_left_to_file(job_, operation_);
+    try {
+      return option == nullptr ? array.metadata(request_.warnings) : array.metadata();
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(fmt::format("cannot read the metadata of {}: {}; to do without it, give {}",
+                                        label_, error.what(), option));
+    }
+  }
+
+  bool takes_default_axes() const { return axis_options_.axes.empty() && axis_options_.dims.empty(); }
+
   void choose(const AxisOptions& options) {
     choice_ = choose_axes(shape_, options, label_);
-    if (choice_.shape != shape_ || !dataset_) metadata_.axes.assign(choice_.shape.size(), {});
-    if (!choice_.warning.empty()) request_.warnings.push_back(choice_.warning);
+    if (choice_.shape != shape_) metadata_.axes.assign(choice_.shape.size(), {});
+    axes_text_ = axes_and_batches_text(metadata_, choice_.shape, choice_.axes);
+    check_order(job_.dims, "--dims");
+  }
+
+  /// Lists go by ascending axes, but whoever names the axes expects a list to follow the names.
+  template <class Value>
+  void check_order(const std::vector<Value>& list, const char* option) const {
+    if (!job_.axis_names.empty() && list.size() == choice_.axes.size() &&
+        std::ranges::adjacent_find(list, std::not_equal_to()) != list.end())
+      check_ascending(given_axes_, choice_.shape, option);
+  }
+
+  /// For what would suit the axes but for the file's labels, which a general message would not explain.
+  void blame_labels_unless(bool suits, const std::string& what) const {
+    if (suits || !takes_default_axes() ||
+        std::ranges::count(shape_, 1) + std::ssize(choice_.axes) >= std::ssize(shape_))
+      return;
+    throw InvalidArgument(
+        fmt::format("{} does not suit {}, whose labels give it the {}; leave the batches out of it, or name "
+                    "the axes with --axes",
+                    what, label_, axes_text_));
+  }
+
+  template <class Value>
+  void check_list(const std::vector<Value>& list, const char* option) const {
+    blame_labels_unless(list.size() <= 1 || list.size() == choice_.axes.size(),
+                        fmt::format("{} with {} values", option, list.size()));
+    check_order(list, option);
+  }
+
+  void check_kernel(const ChosenArray& kernel) const {
+    check_is_field(kernel, operation_);
+    const Shape shape = kernel.shape();
+    Shape batches = shape;
+    for (const int axis : choice_.axes) {
+      if (shape.size() == shape_.size()) batches[axis] = 1;
+    }
+    blame_labels_unless(shape.size() == choice_.axes.size() || batches == Shape(shape_.size(), 1),
+                        fmt::format("the shape {} of {}", shape_text(shape), kernel.label()));
   }
 
   void plan(const FileTransform& transform) {
@@ -88,7 +162,8 @@ class Resolver {
     spectrum.norm = transform.norm.value_or(spectrum.norm);
     spectrum.shifted = transform.shift.value_or(spectrum.shifted);
     spectrum.axes = choice_.axes;
-    if (transform.kinds.size() > 1) check_ascending(job_.axes, choice_.shape, "--kind");
+    check_list(transform.kinds, "--kind");
+    if (transform.kinds.size() > 1) check_ascending(given_axes_, choice_.shape, "--kind");
     if (spectrum.kinds.empty()) spectrum.kinds = for_each_axis(transform.kinds, choice_.axes.size(), "kinds");
     kinds_ = spectrum.kinds;
     const bool has_dft = spectrum.last_dft() >= 0;
@@ -111,13 +186,22 @@ class Resolver {
     const auto recorded = transform.inverse && dataset_ ? dataset_->spectrum() : std::nullopt;
     const bool returns =
         recorded && recorded->axes == spectrum.axes && recorded->field_shape == spectrum.field_shape;
-    if (transform.inverse ? !returns : dataset_ && formats::is_spectrum(dataset_->stored())) metadata_ = {};
+    if (transform.inverse ? !returns : dataset_ && formats::is_spectrum(dataset_->stored()))
+      metadata_ = meaning_of(metadata_);
     verifies_ = transform.verify;
   }
 
   /// These two choose the axes, and return the kind of spectrum with its default norm and shift.
   SpectrumAttributes choose_forward(const FileTransform& transform) {
     choose(axis_options_);
+    if (const auto axis = doubtful_axis(metadata_, choice_.shape); axis && takes_default_axes()) {
+      std::vector<int> others = choice_.axes;
+      std::erase(others, *axis);
+      request_.warnings.push_back(
+          fmt::format("axis {} has length {} and is transformed too, as in NumPy; if it holds channels, "
+                      "--axes {} leaves it out",
+                      *axis, shape_[*axis], fmt::join(others, ",")));
+    }
     if (dataset_ && formats::is_spectrum(dataset_->stored())) {
       request_.warnings.push_back(
           fmt::format("{} is already a spectrum; --inverse would give its field back", label_));
@@ -163,24 +247,55 @@ class Resolver {
 
   Field choose_field() {
     if (dataset_) check_is_field(*dataset_, operation_);
+    if (takes_default_axes()) refuse_doubtful_axis(metadata_, shape_, label_);
     choose(axis_options_);
-    if (job_.spacing.size() > 1 && job_.spacing.size() != choice_.axes.size()) {
+    check_list(spacing_.steps, "--spacing");
+    if (spacing_.steps.size() > 1 && spacing_.steps.size() != choice_.axes.size()) {
       throw InvalidArgument(fmt::format("--spacing has {} steps; give one, or one for each of the axes {}",
-                                        job_.spacing.size(), fmt::join(choice_.axes, ",")));
+                                        spacing_.steps.size(), fmt::join(choice_.axes, ",")));
     }
-    if (job_.spacing_from_file) spacing_ = spacing_in(metadata_, choice_.axes, label_, request_.warnings);
+    const bool from_file = takes_spacing_from_file(job_, operation_);
+    if (from_file)
+      spacing_ = (job_.spacing_from_file ? spacing_in : default_spacing)(metadata_, choice_.axes, label_);
+    if (from_file || !spacing_.steps.empty()) request_.choices.push_back(spacing_text(spacing_));
     return {.shape = choice_.shape,
             .type = type_,
             .axes = choice_.axes,
-            .spacing = spacing_,
+            .spacing = spacing_.steps,
             .whole_axes = job_.whole_axes};
   }
 
-  void plan(const Filter& filter) { request_.job = operation_job(choose_field(), filter); }
+  /// A sigma for every axis says which are smoothed, whatever the file's labels: those with one above 0.
+  void take_axes_from(std::vector<double>& sigmas) {
+    std::vector<int>& axes = axis_options_.axes = axes_of_full_list(shape_, sigmas.size());
+    if (axes == axis_options_.defaults && axes.size() <= 3) return;
+    const bool has_step_for_each = spacing_.steps.size() == axes.size();
+    for (std::ptrdiff_t i = std::ssize(axes) - 1; i >= 0 && axes.size() > 1; --i) {
+      if (sigmas[i] != 0 && shape_[axes[i]] > 1) continue;
+      if (has_step_for_each) spacing_.steps.erase(spacing_.steps.begin() + i);
+      sigmas.erase(sigmas.begin() + i);
+      axes.erase(axes.begin() + i);
+    }
+  }
+
+  void plan(Filter filter) {
+    if (takes_default_axes()) take_axes_from(filter.sigmas);
+    const Field field = choose_field();
+    check_list(filter.sigmas, "--gaussian");
+    check_cutoffs(field, filter, "--");
+    const Boundary boundary = filter.boundary.value_or(default_boundary(metadata_));
+    filter.boundary = boundary;
+    request_.job = operation_job(field, filter);
+    if (field.spacing.empty()) request_.choices.push_back(cells_text(filter, metadata_, field.axes));
+    request_.choices.push_back(edges_text(boundary));
+  }
 
   void plan(const Poisson& poisson) {
-    request_.job = operation_job(choose_field(), poisson);
-    if (poisson.boundary.size() > 1) check_ascending(job_.axes, choice_.shape, "--boundary");
+    const Field field = choose_field();
+    check_list(poisson.boundary, "--boundary");
+    request_.job = operation_job(field, poisson);
+    if (poisson.boundary.size() > 1) check_ascending(given_axes_, choice_.shape, "--boundary");
+    if (poisson.boundary.empty()) request_.choices.push_back(edges_text(Boundary::wrap));
   }
 
   void plan(const Operator& function) {
@@ -217,30 +332,35 @@ class Resolver {
   }
 
   void plan(const Resampling& resampling) {
-    if (job_.axes.empty() && job_.dims.empty()) axis_options_.axes = changed_axes(shape_, resampling.shape);
+    if (takes_default_axes()) axis_options_.axes = changed_axes(shape_, resampling.shape);
     const Field field = choose_field();
+    check_list(resampling.shape, "--dims");
     const Shape shape = resampled_shape(field, resampling.shape, label_);
-    request_.job = operation_job(field, Resampling{shape, resampling.boundary});
-    rescale_steps(metadata_, field.shape, shape);
+    const Boundary boundary = resampling.boundary.value_or(default_boundary(metadata_));
+    request_.job = operation_job(field, Resampling{shape, boundary});
+    rescale_steps(metadata_, field.shape, shape, boundary);
+    request_.choices.push_back(edges_text(boundary));
   }
 
   void plan(const FileDeconvolution& given) {
     const Field field = choose_field();
     const ChosenArray psf({given.psf, given.psf_dataset, "--psf-dataset"}, request_.warnings);
-    check_is_field(psf, operation_);
+    check_kernel(psf);
     second_ = plan_deconvolution(request_, field, metadata_, psf, given);
+    request_.choices.push_back(edges_text(given.boundary));
   }
 
   void plan(const FileConvolution& convolution) {
     const Field field = choose_field();
     const ChosenArray kernel({convolution.kernel, convolution.kernel_dataset, "--kernel-dataset"},
                              request_.warnings);
-    check_is_field(kernel, operation_);
+    check_kernel(kernel);
     request_.job =
         operation_job(field, Convolution{.kernel_shape = kernel.shape(),
                                          .kernel_type = type_with(kernel.number().complex, is_double(type_)),
                                          .boundary = convolution.boundary});
     compare_steps(metadata_, field.axes, kernel, request_.warnings);
+    request_.choices.push_back(edges_text(convolution.boundary));
     second_ = kernel.input({.shape = request_.job.input_array(1).shape,
                             .type = request_.job.input_array().type,
                             .is_kernel = true,
@@ -270,13 +390,10 @@ class Resolver {
     if (!request_.job.outputs.empty())
       plan_output(request_.job.output_array().shape, request_.job.output_array().type);
     if (job_.assumed_type) type_name_ = name_of(request_.job.input_array().type);
-    request_.summary = fmt::format("{} ({} {}), {} {}", label_, shape_text(choice_.shape), type_name_,
-                                   choice_.axes.size() == 1 ? "axis" : "axes", fmt::join(choice_.axes, ","));
-    if (job_.spacing_from_file) {
-      const std::string unit = common_unit(metadata_, choice_.axes).value_or("");
-      request_.summary +=
-          fmt::format(", spacing {:.8g}{}{:.40}", fmt::join(spacing_, ","), unit.empty() ? "" : " ", unit);
-    }
+    request_.summary =
+        fmt::format("{} ({} {}), {}", label_, shape_text(choice_.shape), type_name_, axes_text_);
+    for (const std::string& choice : request_.choices) request_.summary += ", " + choice;
+    for (std::string& warning : request_.warnings) warning.insert(0, warning_prefix);
     request_.fingerprint = fingerprint();
   }
 
@@ -313,14 +430,16 @@ class Resolver {
   std::optional<ChosenArray> dataset_;  ///< Nothing for an assumed type.
   const formats::Format* format_ = nullptr;
   formats::Metadata metadata_;
-  std::vector<double> spacing_ = job_.spacing;
+  Spacing spacing_{job_.spacing};
   bool verifies_ = false;
   std::string label_;
   std::string type_name_;  ///< As stored.
   Shape shape_;            ///< As stored.
   Type type_{};            ///< Real or complex as stored, in the working precision.
 
+  std::vector<int> given_axes_;  ///< By number or by name, in the order given.
   AxisChoice choice_;
+  std::string axes_text_;
   std::vector<Kind> kinds_;
   std::optional<SpectrumAttributes> output_spectrum_;
   std::unique_ptr<InputArray> second_;  ///< A kernel, a PSF or a second field.

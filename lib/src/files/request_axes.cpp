@@ -8,6 +8,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "files/defaults.hpp"
 #include "geometry/box.hpp"
 #include "support/text.hpp"
 
@@ -29,14 +30,9 @@ Shape lengths_along(const Shape& shape, const Axes& axes) {
   return lengths;
 }
 
-/// Those of `axes` that are longer than 1, or else the last.
-Axes long_axes(const Shape& shape, Axes axes) {
-  const int last = axes.back();
-  std::erase_if(axes, [&](int axis) { return shape[axis] == 1; });
-  return axes.empty() ? Axes{last} : axes;
+Axes long_axes(const Shape& shape) {
+  return default_axes({.axes = std::vector<formats::Axis>(shape.size())}, shape);
 }
-
-Axes default_axes(const Shape& shape) { return long_axes(shape, run_of(0, shape.size())); }
 
 Axes given_axes(const Axes& given, const Shape& shape) {
   try {
@@ -52,7 +48,7 @@ Axes given_axes(const Axes& given, const Shape& shape) {
 /// prints for a single channel, is left out.
 Axes axes_within(const Shape& dims, const AxisOptions& options) {
   if (!options.axes.empty()) return given_axes(options.axes, dims);
-  return dims.size() > most_axes ? default_axes(dims) : run_of(0, dims.size());
+  return dims.size() > most_axes ? long_axes(dims) : run_of(0, dims.size());
 }
 
 /// The halved one's position among `count` transformed axes. Too long a list of kinds is refused later.
@@ -88,7 +84,7 @@ std::vector<AxisChoice> matches(const Shape& shape, const AxisOptions& options) 
 }
 
 bool takes_shape_from_dims(const Shape& shape, const AxisOptions& options) {
-  return default_axes(shape).size() == 1 && options.axes.size() <= options.dims.size() &&
+  return long_axes(shape).size() == 1 && options.axes.size() <= options.dims.size() &&
          std::ranges::max(shape) == product(stored_dims(options));
 }
 
@@ -125,21 +121,20 @@ AxisChoice choose_by_dims(const Shape& shape, const AxisOptions& options, const 
       shape_text(shape), fmt::join(found.front().axes, ","), fmt::join(found.back().axes, ",")));
 }
 
-/// An axis of length 2 to 4 beside a longer one is more often colours or components than space.
-std::string channel_warning(const Shape& shape, const Axes& axes) {
-  Axes spatial = axes;
-  std::erase_if(spatial, [&](int axis) { return shape[axis] <= 4; });
-  if (spatial.empty() || spatial == axes) return {};
-  const int channels = *std::ranges::find_if(axes, [&](int axis) { return shape[axis] <= 4; });
-  return fmt::format(
-      "axis {} has length {} and looks like channels, but is transformed too; --axes {} leaves it out",
-      channels, shape[channels], fmt::join(spatial, ","));
+/// `dims` may be the lengths of the default axes, or the whole shape if that has too many to transform.
+AxisOptions with_default_axes(const Shape& shape, const AxisOptions& options) {
+  const std::size_t count = options.dims.size();
+  if (!options.axes.empty() || (count != options.defaults.size() && count <= most_axes)) return options;
+  AxisOptions chosen = options;
+  chosen.axes = options.defaults;
+  return matches_as_it_is(shape, chosen) ? chosen : options;
 }
 
 AxisChoice choose_without_dims(const Shape& shape, const AxisOptions& options) {
-  AxisChoice choice{shape, options.axes.empty() ? default_axes(shape) : given_axes(options.axes, shape)};
+  AxisChoice choice{shape, !options.axes.empty()      ? given_axes(options.axes, shape)
+                           : options.defaults.empty() ? long_axes(shape)
+                                                      : options.defaults};
   choice.lengths = lengths_along(shape, choice.axes);
-  if (options.axes.empty()) choice.warning = channel_warning(shape, choice.axes);
   Index& length = choice.lengths[halved_among(choice.axes.size(), options)];
   if (options.half) length = 2 * (length - 1);
   return choice;
@@ -152,7 +147,7 @@ AxisChoice choose_resized(const Shape& shape, const AxisOptions& options, const 
     if (axes.size() > most_axes) {
       Shape larger(shape.size());
       std::ranges::transform(shape, dims, larger.begin(), std::ranges::max);
-      axes = default_axes(larger);
+      axes = long_axes(larger);
     }
     return {shape, axes, lengths_along(dims, axes)};
   }
@@ -182,7 +177,7 @@ bool fits_dims(const Shape& shape, const AxisOptions& options) {
 AxisChoice choose_axes(const Shape& shape, const AxisOptions& options, const std::string& label) {
   AxisChoice choice = options.dims.empty() ? choose_without_dims(shape, options)
                       : options.resize     ? choose_resized(shape, options, label)
-                                           : choose_by_dims(shape, options, label);
+                                           : choose_by_dims(shape, with_default_axes(shape, options), label);
   if (choice.axes.size() > most_axes) {
     throw InvalidArgument(fmt::format(
         "{} has the shape {}, and {} of its axes would be transformed; name at most 3 with --axes or --dims",

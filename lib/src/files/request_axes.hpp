@@ -12,13 +12,14 @@ struct AxisOptions {
   /// The array is a half spectrum, and `dims` is the shape of its real field.
   bool half = false;
   std::size_t after_halved = 0;  ///< The transformed axes that follow the halved one.
+  /// The axes to take where the options name none. Empty means all that are longer than 1.
+  std::vector<int> defaults{};
 };
 
 struct AxisChoice {
   Shape shape{};            ///< Of the array, with `dims` applied if it is flat.
   std::vector<int> axes{};  ///< Ascending.
   Shape lengths{};          ///< Of the transform along each of `axes`.
-  std::string warning{};
 };
 
 /// Applies the options to an array of `shape`, which messages call `label`. Throws InvalidArgument.

@@ -95,15 +95,14 @@ auto open_named(const formats::ArrayFile& file, const ArrayQuery& query) {
   }
 }
 
-auto open_only(const formats::ArrayFile& file, const ArrayQuery& query, std::vector<std::string>& warnings) {
+auto open_only(const formats::ArrayFile& file, const ArrayQuery& query) {
   const Entries entries = file.entries();
-  auto array = file.open(choose_entry(entries, query));
+  const std::string name = choose_entry(entries, query);
   const auto broken = std::ranges::find(entries, Entry::Kind::broken_link, &Entry::kind);
-  if (broken != entries.end()) {
-    warnings.push_back(
-        fmt::format("skipped {} in {}, {}", broken->name, query.file.string(), broken->description));
-  }
-  return array;
+  if (broken == entries.end()) return file.open(name);
+  throw InvalidArgument(fmt::format("the array that is meant may be {} in {}, {}; mend that, or give {} {}",
+                                    broken->name, query.file.string(), broken->description, query.option,
+                                    name));
 }
 
 }  // namespace
@@ -126,9 +125,8 @@ std::unique_ptr<formats::ArrayFile> open_array_file(const ArrayQuery& query) {
 }
 
 ChosenArray::ChosenArray(const formats::ArrayFile& file, const ArrayQuery& query,
-                         std::vector<std::string>& warnings)
-    : stored_(query.name.empty() ? open_only(file, query, warnings) : open_named(file, query)),
-      select_(query.select) {
+                         std::vector<std::string>& /*warnings*/)
+    : stored_(query.name.empty() ? open_only(file, query) : open_named(file, query)), select_(query.select) {
   Shape shape = stored_->shape;
   check_shape(shape, ("array " + stored_->label()).c_str());
   if (query.as_complex && stored_->number.complex)
@@ -154,7 +152,7 @@ formats::NumberFormat ChosenArray::number() const {
 
 formats::Metadata ChosenArray::metadata(std::vector<std::string>& warnings) const {
   try {
-    return selection_.applied_to(stored_->metadata());
+    return metadata();
   } catch (const InvalidArgument& error) {
     warnings.push_back(fmt::format("ignored the metadata of {}: {}", stored_->label(), error.what()));
     return {.axes = std::vector<formats::Axis>(shape().size())};

@@ -43,6 +43,8 @@ class ChosenArray {
   std::string label() const;
   Shape shape() const { return selection_.shape(); }
   formats::NumberFormat number() const;
+  /// Throws InvalidArgument if it cannot be read.
+  formats::Metadata metadata() const { return selection_.applied_to(stored_->metadata()); }
   /// Empty, with a warning, if it cannot be read.
   formats::Metadata metadata(std::vector<std::string>& warnings) const;
   /// Nothing unless it is a spectrum from bigfft. Throws InvalidArgument if the selection cuts into that.

@@ -17,6 +17,7 @@ void refuse_if(bool wrong, const char* message) {
 void check_input(const FileJob& job) {
   if (!job.dims.empty()) check_shape(job.dims, "shape in --dims");
   refuse_if(job.missing && !std::isfinite(*job.missing), "--missing must be a finite number");
+  refuse_if(!job.axes.empty() && !job.axis_names.empty(), "a job has axes or axis_names, not both");
   if (!job.assumed_type) return refuse_if(job.input.empty(), "there is no input; name a file with --in");
   refuse_if(!job.input.empty(), "--type is for a plan without --in; an input has a type of its own");
   refuse_if(!job.dry_run, "--type is only for a plan; to compute, name a file with --in");

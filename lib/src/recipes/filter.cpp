@@ -1,6 +1,9 @@
+#include "recipes/filter.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include <bigfft/errors.hpp>
@@ -58,9 +61,28 @@ Formula band_gain(const Filter& filter, double unit) {
 
 }  // namespace
 
+void check_cutoffs(const Field& field, const Filter& filter, const char* prefix) {
+  const FieldGrid grid(field);
+  double corner = 0;
+  for (std::size_t i = 0; i < grid.axes().size(); ++i) {
+    if (field.shape[grid.axes()[i]] > 1) corner = std::hypot(corner, 0.5 / grid.spacing()[i]);
+  }
+  for (const auto& [name, cutoff] :
+       {std::pair("lowpass", filter.lowpass), std::pair("highpass", filter.highpass)}) {
+    if (corner == 0 || !cutoff || !std::isfinite(*cutoff) || *cutoff <= corner * (1 + edge_tolerance))
+      continue;
+    throw InvalidArgument(fmt::format(
+        "{0}{1} {2} is above every frequency of the grid, which ends at {3:.4g} cycles per {4}; for a period "
+        "of {2} "
+        "give {5:.4g}, and for other units give {0}spacing",
+        prefix, name, *cutoff, corner, field.spacing.empty() ? "cell" : "unit of length", 1 / *cutoff));
+  }
+}
+
 Job filter_job(const Field& field, const Filter& filter) {
   const FieldGrid grid(field);
   check_filter(filter);
+  check_cutoffs(field, filter, "");
   // The modes of a line mirrored to twice its length are its cosine transform.
   const bool mirrors = filter.boundary == Boundary::reflect;
   const std::vector<Transform> forward =
