@@ -16,6 +16,7 @@ target_link_libraries(bigfft_catch PUBLIC Catch2::Catch2)
 target_compile_options(bigfft_catch PRIVATE -O0 -fno-sanitize=all)
 
 add_subdirectory(support)
+add_subdirectory(expr)
 add_subdirectory(internal)
 add_subdirectory(library)
 add_subdirectory(bindings)

@@ -1,9 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  support/*.cpp geometry/*.cpp job/*.cpp recipes/*.cpp schedule/*.cpp stores/*.cpp execution/*.cpp)
+  support/*.cpp geometry/*.cpp expr/*.cpp expr/cuda/kernel*.cpp job/*.cpp recipes/*.cpp operations/*.cpp
+  operations/*/*.cpp schedule/*.cpp stores/*.cpp execution/*.cpp)
 add_library(bigfft_internal STATIC ${sources}
   engines/engine.cpp engines/cuda/fft_shape.cpp engines/cuda/layout.cpp engines/cuda/script.cpp)
 target_include_directories(bigfft_internal PUBLIC . ../include)
 target_link_libraries(bigfft_internal PUBLIC fmt::fmt Threads::Threads)
+# These loops are vectorised only if they need set neither errno nor a flag.
+set_source_files_properties(expr/block_loops.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-ffp-contract=off" SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(BIGFFT_FFTW)
   target_sources(bigfft_internal PRIVATE
@@ -39,10 +43,11 @@ if(BIGFFT_CUDA)
     engines/cuda/script_program.cpp
     engines/cuda/tile_in_flight.cpp
     engines/cuda/tile_kernels.cpp
-    engines/cuda/trig_in_flight.cpp)
+    engines/cuda/trig_in_flight.cpp
+    expr/cuda/nvrtc.cpp)
   target_compile_options(bigfft_internal PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--pre-include=${CMAKE_CURRENT_SOURCE_DIR}/engines/cuda/old_cards.cuh>")
-  target_link_libraries(bigfft_internal PRIVATE CUDA::cufft CUDA::cudart_static)
+  target_link_libraries(bigfft_internal PRIVATE CUDA::cufft CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(bigfft_internal PRIVATE engines/no_cuda.cpp)
 endif()

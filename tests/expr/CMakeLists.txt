@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(bigfft-test-expr ${sources})
+target_link_libraries(bigfft-test-expr PRIVATE bigfft_catch bigfft_internal)
+target_compile_definitions(bigfft-test-expr PRIVATE
+  BIGFFT_HAS_CPU_ENGINE=$<BOOL:${BIGFFT_FFTW}> BIGFFT_HAS_CUDA=$<BOOL:${BIGFFT_CUDA}>)
+add_test(NAME expr COMMAND bigfft-test-expr "~[gpu]")
