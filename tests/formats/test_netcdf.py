@@ -3,6 +3,7 @@ import warnings
 import netCDF4
 import numpy as np
 import pytest
+import tifffile
 import xarray
 from command import UNCHANGED, assert_close, assert_reads, cut, info, load, refusal, run, values
 
@@ -147,3 +148,67 @@ def test_a_spectrum_in_netcdf_is_complex():
         assert_close(np.asarray(file["k/space"][...]), np.fft.rfftn(x))
     run("--in", "out.nc", "--inverse", "--out", "out.h5")
     assert_close(load(), x)
+
+
+def test_a_missing_value_may_be_text() -> None:
+    with create(y=2, x=2) as file:
+        variable = file.createVariable("u", "f4", ("y", "x"))
+        variable[:] = [[1, -9999], [3, 4]]
+        variable.setncattr("missing_value", "-9999.f")
+    assert_reads("in.nc", [[1, 2], [3, 4]], "--missing", 2)
+
+
+@pytest.mark.parametrize("label", [{"axis": "T"}, {"standard_name": "realization"}])
+def test_a_coordinate_labels_its_axis_even_without_values(label: dict[str, str]) -> None:
+    x = values((5, 6, 7))
+    with create(a=5, y=6, x=7) as file:
+        file.createVariable("a", "f4", ("a",)).setncatts(label)
+        file.createVariable("u", "f4", ("a", "y", "x"))[:] = x
+    run("--in", "in.nc", "--out", "out.h5")
+    assert_close(load(), np.fft.rfft2(x))
+
+
+def geotiff(model: int, code: int, place: tuple[tuple[int, tuple[float, ...]], ...]) -> None:
+    keys = 1, 1, 0, 2, 1024, 0, 1, model, 2048 if model == 2 else 3072, 0, 1, code
+    tags = [(tag, "d", len(numbers), numbers) for tag, numbers in place]
+    tifffile.imwrite("in.tif", values((6, 7)), metadata=None, extratags=[*tags, (34735, "H", 12, keys)])
+
+
+UPRIGHT = (33550, (0.5, 0.25, 0)), (33922, (0, 0, 0, 10, 40, 0))
+
+
+@pytest.mark.parametrize(
+    ("model", "code", "names"),
+    [
+        (1, 32633, ("projection_y_coordinate", "projection_x_coordinate")),
+        (2, 4326, ("latitude", "longitude")),
+    ],
+)
+def test_a_map_is_labelled_as_gdal_needs(model: int, code: int, names: tuple[str, str]) -> None:
+    geotiff(model, code, UPRIGHT)
+    run(*UNCHANGED, "--in", "in.tif", "--out", "first.nc")
+    run(*UNCHANGED, "--in", "first.nc", "--out", "second.nc")
+    for path in "first.nc", "second.nc":
+        with netCDF4.Dataset(path) as file:
+            assert file[file["data"].grid_mapping].__dict__ == {"srid": f"EPSG:{code}"}
+            assert (file["y"].axis, file["x"].axis, file["y"][0], file["x"][0]) == ("Y", "X", 39.875, 10.25)
+            assert (file["y"].standard_name, file["x"].standard_name) == names
+
+
+def test_a_map_that_would_lose_its_place_is_refused() -> None:
+    geotiff(1, 32767, UPRIGHT)
+    assert "no EPSG code" in refusal(*UNCHANGED, "--in", "in.tif", "--out", "out.nc")
+    geotiff(1, 32633, ((34264, (3, 4, 0, 100, 4, -3, 0, 200, *[0] * 7, 1)),))
+    assert "rotated" in refusal(*UNCHANGED, "--in", "in.tif", "--out", "out.nc")
+
+
+@pytest.mark.parametrize("mapping", ["pole", "pole: rlon rlat", "other: lat lon pole: rlon rlat"])
+def test_the_parameters_of_a_projection_survive_a_spectrum(mapping: str) -> None:
+    pole = {"grid_mapping_name": "rotated_latitude_longitude", "grid_north_pole_latitude": 39.25}
+    grid = {name: (name, np.arange(6.0), {"units": "degrees"}) for name in ("rlat", "rlon")}
+    field = ("rlat", "rlon"), values((6, 6)), {"grid_mapping": mapping}
+    xarray.Dataset({"u": field, "pole": ((), 0, pole), "other": ((), 0)}, grid).to_netcdf("in.nc")
+    run("--in", "in.nc", "--out", "k.h5")
+    run("--in", "k.h5", "--inverse", "--out", "out.nc")
+    with netCDF4.Dataset("out.nc") as file:
+        assert file["crs"].__dict__ == pole and file["rlon"].standard_name == "grid_longitude"

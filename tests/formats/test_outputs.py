@@ -8,6 +8,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import h5py
 import mrcfile
 import netCDF4
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 import tifffile
 import zarr
 from command import UNCHANGED, assert_close, assert_reads, load, refusal, run, save, values, with_fault
+from scipy import ndimage
 
 SUFFIXES = "npy", "mrc", "tif", "zarr", "nc", "h5"
 
@@ -136,7 +138,7 @@ def test_what_a_format_cannot_hold_is_refused():
     assert "2 to 4 axes" in refusal(*field, "--out", "out.mrc", "--select", 0)
     assert "--out-dataset" in refusal(*field, "--out", "out.npy", "--out-dataset", "x")
     assert "holds float32" in run(*field, "--out", "out.mrc").stderr
-    assert "attributes" in run("--in", "in.h5", "--out", "out.npy").stderr
+    run("--in", "in.h5", "--out", "out.npy")
     assert "--verify" in refusal("--in", "out.npy", "--inverse", "--real", "--verify", "--out-type", "int8")
     save(np.full((6, 7), 1e100))
     assert "too large" in refusal(*field, "--out-type", "float32")
@@ -150,5 +152,60 @@ def test_nothing_is_written_into_a_store_that_is_replaced(option, name):
     assert not os.path.exists(f"out.zarr/{name}")
 
 
-def test_the_name_of_another_format_draws_a_warning():
-    assert "will be HDF5" in run(*UNCHANGED, "--in", save(values((6, 7))), "--out", "out.nii").stderr
+@pytest.mark.parametrize("suffix", ["nii", "nii.gz", "PNG", "fits", "mat", "nrrd", "vtk", "raw"])
+def test_the_name_of_another_format_is_refused(suffix):
+    assert ".h5, .nc" in refusal(*UNCHANGED, "--in", save(values((6, 7))), "--out", f"out.{suffix}")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [(), ("--shift", "--norm", "ortho"), ("--full", "--axes", "0,2"), ("--kind", "dct2,dft,dst1")],
+)
+def test_a_spectrum_in_npy_inverts(options: tuple[str, ...]) -> None:
+    x = values((5, 6, 7))
+    for name in "k.h5", "k.npy":
+        run("--in", save(x), "--out", name, *options)
+    assert np.array_equal(np.load("k.npy"), load("k.h5"))
+    assert np.array_equal(np.load("k.npy", mmap_mode="r"), load("k.h5"))
+    run("--in", "k.npy", "--inverse", "--out", "out.h5")
+    assert_close(load(), x)
+    assert "is a spectrum" in refusal(*UNCHANGED, "--in", "k.npy")
+
+
+def test_a_spectrum_of_version_1_inverts() -> None:
+    x = values((5, 7))
+    attributes = {
+        "bigfft_format_version": 1,
+        "bigfft_spectrum": "half",
+        "bigfft_field_shape": [5, 7],
+        "bigfft_axes": [0, 1],
+        "bigfft_norm": "ortho",
+        "bigfft_shifted": 0,
+    }
+    run("--in", save(np.fft.rfftn(x, norm="ortho"), attributes=attributes), "--inverse", "--out", "out.h5")
+    assert_close(load(), x)
+    run("--in", "out.h5", "--out", "k.h5")
+    with h5py.File("k.h5") as file:
+        assert file["data"].attrs["bigfft_format_version"] == 2
+        assert file["data"].attrs["bigfft_kinds"] == b"dft,dft"
+
+
+@pytest.mark.parametrize("suffix", ["npy", "mrc", "zarr", "nc", "h5"])
+@pytest.mark.parametrize("axes", ["TYX", "ZYX", "ZCYX", None])
+def test_roles_and_edges_survive_every_format(suffix: str, axes: str | None) -> None:
+    x = values((6, 5, 8, 9) if axes == "ZCYX" else (6, 8, 9))
+    if axes:
+        tifffile.imwrite("in.tif", x, imagej=True, metadata={"axes": axes})
+    source = "in.tif" if axes else save(x, attributes={"element_size_um": [1, 1, 1]})
+    run(*UNCHANGED, "--in", source, "--out", f"between.{suffix}")
+    run("filter", "--gaussian", 2, "--in", f"between.{suffix}", "--out", "out.h5")
+    sigmas = [2 * (letter in "ZYX") for letter in axes or "ZYX"]
+    expected = ndimage.gaussian_filter(x, sigmas, mode="reflect" if axes else "wrap", truncate=8)
+    assert_close(load(), expected.swapaxes(0, 1) if (axes, suffix) == ("ZCYX", "zarr") else expected, 1e-4)
+    assert suffix != "mrc" or mrcfile.validate("between.mrc", io.StringIO())
+
+
+def test_a_saturated_cell_is_not_missing_in_netcdf() -> None:
+    run(*UNCHANGED, "--in", save(np.array([[7.0, 1e6]])), "--out", "out.nc", "--out-type", "uint16")
+    with netCDF4.Dataset("out.nc") as file:
+        assert file["data"][...].tolist() == [[7, 65534]]

@@ -1,11 +1,14 @@
+import json
 import os
 from pathlib import Path
 
 import numcodecs
 import numpy as np
 import pytest
+import xarray
 import zarr
 from command import UNCHANGED, assert_close, assert_reads, cut, info, load, refusal, run, save, values
+from scipy import ndimage
 from zarr import codecs
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -150,3 +153,60 @@ def test_force_replaces_only_a_store_that_is_no_input():
         and os.stat("group.zarr").st_mode & 0o777 == 0o750
     )
     assert sorted(os.listdir()) == ["group.zarr", "in.zarr", "out.zarr"]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        {"dtype": "i2", "scale_factor": 0.25, "add_offset": 273.0, "_FillValue": -32768},
+        {"dtype": "u2", "_FillValue": 0},
+        {"dtype": "f4", "_FillValue": -9999.9},
+        {"_FillValue": None, "missing_value": -1.0},
+        {},
+    ],
+)
+def test_values_are_those_that_xarray_shows(version: int, encoding: dict[str, object]) -> None:
+    x = 300 + values((6, 7), "f8")
+    x[3, 4] = np.nan
+    data = xarray.Dataset({"t": (("y", "x"), x)}, {"x": 10 + 0.5 * np.arange(7)})
+    packed = {"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1}
+    data.to_zarr("in.zarr", zarr_format=version, encoding={"t": encoding, "x": packed})
+    assert "[3, 4]" in refusal("--in", "in.zarr")
+    assert_reads("in.zarr", np.nan_to_num(x, nan=5), "--missing", 5)
+    assert info("in.zarr", "--dataset", "t")[0]["spacing"] == [None, 0.5]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_zero_and_the_highest_count_are_values(version: int) -> None:
+    x = np.array([[0, 65535], [3, 4]], "u2")
+    xarray.Dataset({"t": (("y", "x"), x)}).to_zarr("in.zarr", zarr_format=version)
+    assert_reads("in.zarr", x)
+
+
+def test_an_ome_image_is_a_picture_with_typed_axes() -> None:
+    x = values((5, 8, 9), "u2")
+    axes = [{"name": "u", "type": "time"}, {"name": "v", "type": "space"}, {"name": "w", "type": "space"}]
+    image = {"multiscales": [{"axes": axes, "datasets": [{"path": "0"}]}]}
+    group = zarr.create_group("in.zarr", zarr_format=2, attributes=image)
+    x[0, 0, 0] = 0
+    group.create_array("0", data=x, fill_value=0, attributes={"_ARRAY_DIMENSIONS": list("uvw")})
+    run("filter", "--gaussian", 2, "--in", "in.zarr", "--out", "out.h5")
+    assert_close(load(), ndimage.gaussian_filter(x.astype(float), (0, 2, 2), truncate=8), 1e-4)
+
+
+def test_chunks_under_other_names_are_read_or_refused() -> None:
+    x = create(zarr_format=2, chunk_key_encoding={"name": "v2", "separator": "/"})
+    path = Path("in.zarr/.zarray")
+    document = json.loads(path.read_text())
+    path.write_text(json.dumps(document | {"dimension_separator": "."}))
+    assert "none of its chunks" in refusal("--in", "in.zarr")
+    del document["dimension_separator"]
+    path.write_text(json.dumps(document))
+    assert_reads("in.zarr", x)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_huge_attribute_is_skipped(version: int) -> None:
+    x = create(zarr_format=version, attributes={"log": [{}] * 200_000, "scale_factor": 2})
+    assert_reads("in.zarr", 2 * x, "--host-memory", "16M")

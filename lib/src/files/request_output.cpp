@@ -3,16 +3,30 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "files/request_options.hpp"
+#include "formats/bytes.hpp"
+#include "formats/tiff/tiff.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
 
-constexpr std::array foreign_extensions{".bin", ".btf", ".csv",  ".em",  ".fits", ".gz",  ".jpg", ".n5",
-                                        ".nii", ".npz", ".nrrd", ".png", ".raw",  ".rec", ".st",  ".vtk"};
+/// Of formats that bigfft cannot write. Any other unknown extension gives HDF5.
+constexpr std::string_view foreign_extensions =
+    ".7z .am .asc .avi .bin .bmp .bp .btf .bz2 .cdf .csv .czi .dcm .dm3 .dm4 .dv .eer .em .exr .fit .fits .fts "
+    ".gif .gpkg .grb .grb2 .grib .grib2 .gtiff .gz .hdr .ics .ids .img .ims .jld2 .jp2 .jpeg .jpg .json .klb "
+    ".lif .lsm .mat .mgh .mgz .mha .mhd .mnc .mp4 .mrcz .mtz .n5 .nc3 .nd2 .nhdr .nii .npz .nrrd .parquet .pdf "
+    ".pgm .pickle .pkl .png .ppm .pt .pvti .r3d .raw .segy .sgy .spi .stk .svg .tar .tf2 .tf8 .tgz .tsv .txt "
+    ".vrt .vti .vtk .vtr .vts .vtu .webp .xdmf .xlsx .xmf .xml .xz .zip .zst";
+
+void refuse_foreign_name(const std::filesystem::path& output) {
+  const std::string extension = lower_case(output.extension());
+  if (std::ranges::count(formats::split(foreign_extensions, ' '), extension) == 0) return;
+  throw InvalidArgument(
+      fmt::format("cannot write {}: bigfft writes no {} files; end the name in .h5, .nc, .npy, .mrc, .tif or .zarr",
+                  output.string(), extension));
+}
 
 formats::NumberFormat stored_number(const formats::OutputDescription& output, const std::string& type) {
   using formats::Scalar;
@@ -35,6 +49,7 @@ std::filesystem::path output_path(const FileJob& job, const FileOperation& opera
                                   const formats::Format* format) {
   if (!job.output.empty() || job.input.empty()) return without_last_slash(job.output);
   std::filesystem::path input = without_last_slash(job.input);
+  if (formats::tiff::is_pattern(input)) input = formats::tiff::folder_of_pattern(input);
   if (input.filename() == "." || input.filename() == "..") input = std::filesystem::weakly_canonical(input);
   const std::string name = operation_name(operation);
   const bool keeps_format = name != "fft" && format != nullptr && format->is_kept_by_default;
@@ -53,6 +68,7 @@ std::filesystem::path without_last_slash(const std::filesystem::path& path) {
 std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription output,
                                                       const std::string& type,
                                                       std::vector<std::string>& warnings) {
+  refuse_foreign_name(output.path);
   output.number_was_chosen = !type.empty();
   if (!type.empty()) output.number = stored_number(output, type);
   output.metadata.axes.resize(output.shape.size());
@@ -61,12 +77,6 @@ std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription
     throw InvalidArgument(
         fmt::format("--out-dataset does not apply to {}: a file in {} format holds one array, with no name",
                     output.path.string(), format.name));
-  }
-  if (const std::string extension = lower_case(output.path.extension());
-      std::ranges::count(foreign_extensions, extension) != 0) {
-    warnings.push_back(fmt::format(
-        "{} will be HDF5, whatever its name suggests; for another format use .npy, .mrc, .tif, .zarr or .nc",
-        output.path.string()));
   }
   return format.describe_output(std::move(output), warnings);
 }

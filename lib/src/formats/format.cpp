@@ -20,14 +20,14 @@ namespace {
 const std::vector<Format>& known_formats() {
   static const std::vector<Format> formats{
       {"HDF5", hdf5::recognises, hdf5::open, {".h5"}, hdf5::describe_output, true},
-      {"netCDF", netcdf::recognises, netcdf::open, {".nc", ".nc4"}, hdf5::describe_netcdf_output, true},
+      {"netCDF", netcdf::recognises, netcdf::open, {".nc", ".nc4", ".netcdf"}, hdf5::describe_netcdf_output, true},
       {"NPY", npy::recognises, npy::open, {".npy"}, npy::describe_output, false, true},
       {"Zarr", zarr::recognises, zarr::open, {".zarr"}, zarr::describe_output, true, true},
       {"TIFF", tiff::recognises, tiff::open, {".tif", ".tiff"}, tiff::describe_output, false, true},
       {"MRC",
        mrc::recognises,
        mrc::open,
-       {".mrc", ".mrcs", ".map", ".ccp4"},
+       {".mrc", ".mrcs", ".map", ".ccp4", ".rec", ".st", ".ali", ".preali"},
        mrc::describe_output,
        false,
        true}};
@@ -50,7 +50,7 @@ const char* advice_for(std::string_view start) {
 const Format& format_of(const std::filesystem::path& input) {
   std::error_code ignored;
   const bool is_folder = std::filesystem::is_directory(input, ignored);
-  const std::string start = is_folder ? "" : read_bytes(input, 0, KiB);
+  const std::string start = is_folder || tiff::is_pattern(input) ? "" : read_bytes(input, 0, KiB);
   for (const Format& format : known_formats()) {
     if (format.recognises(input, start)) return format;
   }

@@ -59,11 +59,14 @@ std::optional<long double> when_stored(long double value, const NumberFormat& nu
   return value;
 }
 
-/// What netCDF puts in unwritten cells, in the order of `Scalar`.
-long double default_fill(Scalar scalar) {
-  constexpr std::array<long double, 8> for_integers{-127,        255,        -32767,       65535,
-                                                    -2147483647, 4294967295, -0x1p63L + 2, 0x1p64L - 2};
-  return is_integer(scalar) ? for_integers.at(static_cast<std::size_t>(scalar)) : 0x1.ep122L;
+/// Some files give the number as text, even with C's suffix: "-9999.f".
+std::vector<long double> missing_values(const StoredArray& array) {
+  std::vector<long double> marks = numbers_in(array.attributes, "missing_value");
+  for (std::string_view text : texts_in(array.attributes, "missing_value")) {
+    if (text.ends_with('f') && !to_number<long double>(text)) text.remove_suffix(1);
+    if (const auto mark = to_number<long double>(text)) marks.push_back(*mark);
+  }
+  return marks;
 }
 
 /// The attribute's `count` numbers. Like the netCDF4 package, ignores those that the array's type cannot
@@ -106,16 +109,12 @@ Packing attribute_packing(const StoredArray& array) {
   return packing;
 }
 
-Packing netcdf_packing(const StoredArray& array, std::vector<std::string>& warnings) {
+Packing cf_packing(const StoredArray& array, std::vector<std::string>& warnings) {
   Packing packing = attribute_packing(array);
   const NumberFormat& number = array.number;
   if (number.complex || number.boolean) return packing;
-  // Bytes have too few values to spare one.
-  if (!array.attributes.contains("_FillValue") && number.size > 1) {
-    packing.add_mark(number, default_fill(number.scalar), "netCDF's fill value for unwritten cells");
-  }
 
-  const std::vector<long double> marks = numbers_in(array.attributes, "missing_value");
+  const std::vector<long double> marks = missing_values(array);
   if (marks.size() > most_marks) refuse_attribute(array, "missing_value", "at most 64 numbers");
   if (marks.empty() && array.attributes.contains("missing_value"))
     warnings.push_back(fmt::format("ignored the missing_value of {}, which is not a number", array.label()));
@@ -130,6 +129,32 @@ Packing netcdf_packing(const StoredArray& array, std::vector<std::string>& warni
   if (!lowest.empty()) packing.lowest = when_stored(lowest.front(), number, packing.scalar);
   if (!highest.empty()) packing.highest = when_stored(highest.back(), number, packing.scalar);
   return packing;
+}
+
+Packing netcdf_packing(const StoredArray& array, std::vector<std::string>& warnings) {
+  Packing packing = cf_packing(array, warnings);
+  const NumberFormat& number = array.number;
+  // Bytes have too few values to spare one.
+  if (!array.attributes.contains("_FillValue") && number.size > 1 && !number.complex)
+    packing.add_mark(number, default_fill(number.scalar), "netCDF's fill value for unwritten cells");
+  return packing;
+}
+
+long double default_fill(Scalar scalar) {
+  // In the order of `Scalar`.
+  constexpr std::array<long double, 8> for_integers{-127,        255,        -32767,       65535,
+                                                    -2147483647, 4294967295, -0x1p63L + 2, 0x1p64L - 2};
+  return is_integer(scalar) ? for_integers.at(static_cast<std::size_t>(scalar)) : 0x1.ep122L;
+}
+
+void refuse_minc(const StoredArray& array) {
+  const bool is_marked = array.name.starts_with("/minc-2.0/") || array.attributes.contains("signtype") ||
+                         text_in(array.attributes, "varid").starts_with("MINC");
+  if (!is_marked || !array.name.ends_with("/image")) return;
+  throw InvalidArgument(
+      fmt::format("{} is a MINC image, whose scales and voxel size bigfft does not read; save its real values "
+                  "in another format, such as NPY from nibabel's get_fdata()",
+                  array.label()));
 }
 
 }  // namespace bigfft::detail::formats

@@ -34,7 +34,16 @@ struct Packing {
 /// that makes no sense.
 Packing attribute_packing(const StoredArray& array);
 
-/// The same, with all else that the netCDF4 Python package masks.
+/// The same, with the `missing_value` and the valid range of the CF conventions.
+Packing cf_packing(const StoredArray& array, std::vector<std::string>& warnings);
+
+/// The same, with netCDF's fill of unwritten cells: all that the netCDF4 Python package masks.
 Packing netcdf_packing(const StoredArray& array, std::vector<std::string>& warnings);
+
+/// What netCDF puts in unwritten cells.
+long double default_fill(Scalar scalar);
+
+/// Throws InvalidArgument for an image of MINC 1 or 2, which has a scale for each slice.
+void refuse_minc(const StoredArray& array);
 
 }  // namespace bigfft::detail::formats

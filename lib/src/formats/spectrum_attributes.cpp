@@ -15,7 +15,7 @@
 namespace bigfft::detail::formats {
 namespace {
 
-constexpr Index format_version = 2;  ///< Only a spectrum with kinds needs it; all else is written as 1.
+constexpr Index format_version = 2;  ///< Version 1 has no kinds, as all its axes are DFTs.
 constexpr const char* version_name = "bigfft_format_version";
 constexpr const char* kind_name = "bigfft_spectrum";
 constexpr const char* shape_name = "bigfft_field_shape";
@@ -93,16 +93,16 @@ int SpectrumAttributes::last_dft() const {
 }
 
 Attributes output_attributes(const std::optional<SpectrumAttributes>& spectrum) {
-  if (!spectrum) return {{version_name, one_integer(1)}};
-  const bool has_kinds = std::ranges::any_of(spectrum->kinds, [](Kind kind) { return kind != Kind::dft; });
-  Attributes attributes{{version_name, one_integer(has_kinds ? 2 : 1)},
-                        {kind_name, one_word(extents.at(spectrum->half ? 1 : 0))},
-                        {shape_name, integer_list(spectrum->field_shape)},
-                        {axes_name, integer_list(spectrum->axes)},
-                        {norm_name, one_word(norms.at(static_cast<std::size_t>(spectrum->norm)))},
-                        {shifted_name, one_integer(spectrum->shifted ? 1 : 0)}};
-  if (has_kinds) attributes[kinds_name] = one_word(kinds_text(spectrum->kinds));
-  return attributes;
+  if (!spectrum) return {{version_name, one_integer(format_version)}};
+  std::vector<Kind> kinds = spectrum->kinds;
+  kinds.resize(spectrum->axes.size(), Kind::dft);
+  return {{version_name, one_integer(format_version)},
+          {kind_name, one_word(extents.at(spectrum->half ? 1 : 0))},
+          {shape_name, integer_list(spectrum->field_shape)},
+          {axes_name, integer_list(spectrum->axes)},
+          {kinds_name, one_word(kinds_text(kinds))},
+          {norm_name, one_word(norms.at(static_cast<std::size_t>(spectrum->norm)))},
+          {shifted_name, one_integer(spectrum->shifted ? 1 : 0)}};
 }
 
 bool is_spectrum(const StoredArray& array) { return array.attributes.contains(kind_name); }

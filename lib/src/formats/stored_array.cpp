@@ -68,9 +68,17 @@ std::unique_ptr<ArrayFile> file_of(std::vector<std::shared_ptr<const StoredArray
   return std::make_unique<DescribedFile>(std::move(arrays), path, std::move(others));
 }
 
+bool is_batch_axis(const Axis& axis) {
+  const AxisRole role = role_of(axis);
+  return role != AxisRole::unknown && role != AxisRole::space;
+}
+
 void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index length, Axis& axis) {
-  if (array->shape != Shape{length} || length < 1 || length > most_coordinates || array->number.complex)
-    return;
+  if (array->shape != Shape{length}) return;
+  // What the axis runs along holds even if its values cannot be used.
+  const Axis labelled{.name = axis.name, .unit = text_in(array->attributes, "units"), .notes = notes_in(array->attributes)};
+  if (axis.role == AxisRole::unknown && is_batch_axis(labelled)) axis.role = role_of(labelled);
+  if (length < 1 || length > most_coordinates || array->number.complex) return;
   std::vector<double> values(length);
   std::vector<std::string> ignored;
   const Box whole = box_of(array->shape);
@@ -83,8 +91,8 @@ void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index len
   }
   axis.coordinates = std::move(values);
   axis.coordinate_digits = array->packing(ignored).rescales() ? 24 : array->number.stored_digits;
-  axis.notes = notes_in(array->attributes);
-  axis.unit = text_in(axis.notes, "units");
+  axis.notes = labelled.notes;
+  axis.unit = labelled.unit;
   axis.fit_step();
 }
 

@@ -59,6 +59,9 @@ class ArrayFile {
 std::unique_ptr<ArrayFile> file_of(std::vector<std::shared_ptr<const StoredArray>> arrays,
                                    const std::filesystem::path& path, std::vector<Entry> others = {});
 
+/// Whether it runs over times, channels, samples or images.
+bool is_batch_axis(const Axis& axis);
+
 /// Gives an axis the values of a one-dimensional array, if they are all there and not too many.
 void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index length, Axis& axis);
 

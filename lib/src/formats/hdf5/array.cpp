@@ -1,7 +1,8 @@
 #include "formats/hdf5/array.hpp"
 
-#include "formats/bytes.hpp"
+#include "formats/grid_mapping.hpp"
 #include "formats/hdf5/attributes.hpp"
+#include "formats/hdf5/dialects.hpp"
 
 namespace bigfft::detail::formats::hdf5 {
 namespace {
@@ -12,32 +13,18 @@ std::string variable_name(std::string name) {
   return name;
 }
 
-/// Fiji and ilastik give the voxel size of the last axes, before any channels or complex parts.
-void apply_voxel_size(const std::vector<long double>& sizes, const Shape& shape, std::vector<Axis>& axes) {
-  const Axis& last = axes.back();
-  const bool ends_in_channels =
-      shape.size() > sizes.size() && !last.step &&
-      (last.name.empty() ? shape.back() <= 4 : last.name == "c" || last.name == "s");
-  auto axis = axes.rbegin() + (ends_in_channels ? 1 : 0);
-  for (auto given = sizes.rbegin(); given != sizes.rend() && axis != axes.rend(); ++given, ++axis) {
-    const auto size = static_cast<double>(*given);
-    if (!std::isnormal(size) || !axis->coordinates.empty() || axis->has_step(size, "micrometer")) continue;
-    *axis = {axis->name, "micrometer",
-             static_cast<float>(size) == size ? as_decimal(static_cast<float>(size)) : size};
-  }
-}
-
 }  // namespace
 
-DatasetArray::DatasetArray(Dataset dataset) : dataset_(std::move(dataset)) {
+DatasetArray::DatasetArray(Dataset dataset, std::shared_ptr<ScaleCache> scales) : dataset_(std::move(dataset)), scales_(std::move(scales)) {
   const Lock lock;
   file = dataset_.file;
   name = variable_name(dataset_.name);
   attributes = dataset_.attributes();
   if (dataset_.format) number = *dataset_.format;
-  const std::vector<Dimension> dimensions = dimensions_of(dataset_, attributes);
-  is_netcdf_ = is_netcdf(dataset_, attributes, dimensions);
-  shape = is_netcdf_ ? netcdf_shape(dataset_, dimensions) : dataset_.shape;
+  if (holds_unsigned_cells(dataset_)) number.scalar = Scalar::u16;
+  dimensions_ = scales_->dimensions_of(dataset_, attributes);
+  is_netcdf_ = is_netcdf(dataset_, attributes, dimensions_);
+  shape = is_netcdf_ ? netcdf_shape(dataset_, dimensions_) : shape_without_padding(dataset_);
 }
 
 std::string DatasetArray::other_kind() const {
@@ -58,7 +45,8 @@ Access DatasetArray::access() const {
   const bool by_chunks =
       !storage.chunk.empty() && (!storage.filters.empty() ||
                                  storage.largest_chunk_bytes <= 2 * block_bytes(dataset_.shape, number.size));
-  Access access = storage.offset ? contiguous_access(*this, dataset_.files.back(), *storage.offset)
+  const bool is_one_run = storage.offset && shape == dataset_.shape;
+  Access access = is_one_run ? contiguous_access(*this, dataset_.files.back(), *storage.offset)
                   : by_chunks    ? chunk_access(dataset_, storage)
                                  : library_access(dataset_, storage);
   access.files.assign(storage.files.begin(), storage.files.end());
@@ -68,6 +56,7 @@ Access DatasetArray::access() const {
 }
 
 Packing DatasetArray::packing(std::vector<std::string>& warnings) const {
+  refuse_minc(*this);
   return is_netcdf_ ? netcdf_packing(*this, warnings) : attribute_packing(*this);
 }
 
@@ -75,24 +64,20 @@ Metadata DatasetArray::metadata() const {
   const Lock lock;
   Metadata metadata = StoredArray::metadata();
   const std::vector<std::string> labels = texts_in(attributes, "DIMENSION_LABELS");
-  std::vector<Dimension> dimensions = dimensions_of(dataset_, attributes);
   for (std::size_t i = 0; i < shape.size(); ++i) {
     Axis& axis = metadata.axes[i];
-    if (dimensions[i].scale) {
-      const auto scale = std::make_shared<DatasetArray>(*std::move(dimensions[i].scale));
+    if (dimensions_[i] != nullptr) {
+      const auto scale = std::make_shared<DatasetArray>(open_dataset(dataset_.id, file, dimensions_[i]->name), scales_);
       axis.take_name(scale->name.substr(scale->name.rfind('/') + 1));
       if (scale->other_kind().empty()) read_coordinates(scale, shape[i], axis);
     }
     if (labels.size() == shape.size() && !labels[i].empty()) axis.name = labels[i];
   }
-  apply_voxel_size(numbers_in(attributes, "element_size_um"), shape, metadata.axes);
-  if (const std::string mapping = text_in(attributes, "grid_mapping"); !mapping.empty()) {
-    const std::string path = std::filesystem::path(dataset_.name).parent_path() / mapping;
-    const bool is_there = H5Lexists(*dataset_.id, path.c_str(), H5P_DEFAULT) > 0;
-    if (const Id variable(is_there ? H5Oopen(*dataset_.id, path.c_str(), H5P_DEFAULT) : H5I_INVALID_HID);
-        variable)
-      metadata.grid_mapping = projection_in(read_attributes(*variable).value_or(Attributes()));
-  }
+  read_imaging_axes(dataset_, attributes, shape, metadata.axes);
+  const auto lookup = [&](const std::string& other) {
+    return attributes_at(*dataset_.id, std::filesystem::path(dataset_.name).parent_path() / other);
+  };
+  read_grid_mapping(attributes, lookup, metadata);
   return metadata;
 }
 

@@ -6,10 +6,10 @@
 
 namespace bigfft::detail::formats::hdf5 {
 
-/// A dataset, seen through the conventions of netCDF-4 and MATLAB.
+/// A dataset, seen through the conventions of netCDF-4, MATLAB and imaging programs.
 class DatasetArray : public StoredArray {
  public:
-  explicit DatasetArray(Dataset dataset);
+  DatasetArray(Dataset dataset, std::shared_ptr<ScaleCache> scales);
 
   /// What the dataset is, if it is not numbers: "string", "MATLAB char". Otherwise empty.
   std::string other_kind() const;
@@ -20,6 +20,8 @@ class DatasetArray : public StoredArray {
 
  private:
   Dataset dataset_;
+  std::shared_ptr<ScaleCache> scales_;
+  Dimensions dimensions_;
   bool is_netcdf_ = false;
   mutable std::optional<Storage> storage_;  ///< From the first access on.
 };

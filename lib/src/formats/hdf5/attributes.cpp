@@ -72,8 +72,14 @@ std::optional<Attributes> read_attributes(hid_t object) {
     return 0;
   };
   if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &attributes) < 0) return {};
+  attributes.erase("REFERENCE_LIST");  // It is as long as a scale has users.
   for (auto& [name, attribute] : attributes) attribute = read_attribute(object, name);
   return attributes;
+}
+
+std::optional<Attributes> attributes_at(hid_t neighbour, const std::string& path) {
+  const Id object(H5Oopen(neighbour, path.c_str(), H5P_DEFAULT));
+  return object ? read_attributes(*object) : std::nullopt;
 }
 
 void write_attribute(hid_t object, const char* name, hid_t type, const Id& space, const void* values) {

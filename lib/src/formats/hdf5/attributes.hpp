@@ -8,6 +8,8 @@ namespace bigfft::detail::formats::hdf5 {
 
 /// Nothing if they cannot be listed; `last_error` then says why.
 std::optional<Attributes> read_attributes(hid_t object);
+/// Of the object with this path, in the file of `neighbour`. Nothing if there is none.
+std::optional<Attributes> attributes_at(hid_t neighbour, const std::string& path);
 
 /// Numbers become 64-bit integers or doubles, and texts strings of a fixed length.
 void write_attributes(hid_t object, const Attributes& attributes);

@@ -24,13 +24,18 @@ Id referred_to(const Dataset& dataset, const hobj_ref_t& reference) {
   return object && H5Iget_type(*object) == H5I_DATASET ? std::move(object) : Id();
 }
 
-Dimension dimension_of(const Dataset& dataset, const Id& scale) {
-  if (!scale || H5Iget_name(*scale, nullptr, 0) <= 0) return {};
-  const std::string name =
-      name_from([&](char* text, std::size_t size) { return H5Iget_name(*scale, text, size); });
-  Dataset opened = open_dataset(scale, dataset.file, name);
-  Attributes attributes = opened.attributes();
-  return {std::move(opened), std::move(attributes)};
+/// HDF5 would search the whole file for the name behind each reference.
+std::map<hobj_ref_t, std::string> names_by_reference(const Id& object) {
+  std::map<hobj_ref_t, std::string> names;
+  const auto add = [](hid_t root, const char* name, const H5L_info_t* link, void* found) -> herr_t {
+    hobj_ref_t reference = 0;
+    if (link->type == H5L_TYPE_HARD && H5Rcreate(&reference, root, name, H5R_OBJECT, -1) >= 0)
+      static_cast<std::map<hobj_ref_t, std::string>*>(found)->emplace(reference, std::string("/") + name);
+    return 0;
+  };
+  const Id root(H5Gopen2(*object, "/", H5P_DEFAULT));
+  if (root) H5Lvisit(*root, H5_INDEX_NAME, H5_ITER_NATIVE, add, &names);
+  return names;
 }
 
 struct Extent {
@@ -46,9 +51,8 @@ Extent extent_of(const Id& dataset, int axis) {
   return {static_cast<Index>(std::min<hsize_t>(lengths[axis], INT64_MAX)), limits[axis] == H5S_UNLIMITED};
 }
 
-Index longest_use(const Dimension& dimension) {
-  const Dataset& scale = *dimension.scale;
-  Index longest = is_placeholder(dimension.attributes) ? 0 : extent_of(scale.id, 0).length;
+Index longest_use(const Dataset& scale, const Attributes& attributes) {
+  Index longest = is_placeholder(attributes) ? 0 : extent_of(scale.id, 0).length;
   for (const ScaleUse& use : read_list<ScaleUse>(*scale.id, "REFERENCE_LIST", scale_use_type())) {
     if (const Id user = referred_to(scale, use.dataset))
       longest = std::max(longest, extent_of(user, use.dimension).length);
@@ -71,9 +75,25 @@ bool is_placeholder(const Attributes& attributes) {
   return is_scale(attributes) && text_in(attributes, "NAME").starts_with(placeholder_name);
 }
 
-std::vector<Dimension> dimensions_of(const Dataset& dataset, const Attributes& attributes) {
-  std::vector<Dimension> dimensions(dataset.shape.size());
-  if (is_scale(attributes) && !dimensions.empty()) dimensions[0] = dimension_of(dataset, dataset.id);
+const Scale* ScaleCache::find(const Dataset& user, hobj_ref_t reference) {
+  InFile& file = files_[user.files.back()];
+  if (const auto known = file.scales.find(reference); known != file.scales.end()) return &known->second;
+  if (file.names.empty()) file.names = names_by_reference(user.id);
+  const auto named = file.names.find(reference);
+  if (named == file.names.end() || !referred_to(user, reference)) return nullptr;
+  const Dataset scale = open_dataset(user.id, user.file, named->second);
+  const Attributes attributes = scale.attributes();
+  return &(file.scales[reference] = {
+               .name = named->second,
+               .is_from_netcdf = is_placeholder(attributes) || attributes.contains("_Netcdf4Dimid"),
+               .longest_use = longest_use(scale, attributes)});
+}
+
+Dimensions ScaleCache::dimensions_of(const Dataset& dataset, const Attributes& attributes) {
+  Dimensions dimensions(dataset.shape.size());
+  hobj_ref_t itself = 0;
+  if (is_scale(attributes) && !dimensions.empty() && H5Rcreate(&itself, *dataset.id, ".", H5R_OBJECT, -1) >= 0)
+    dimensions[0] = find(dataset, itself);
   std::vector<std::optional<hobj_ref_t>> first_scales;
   for (const hvl_t& scales :
        read_list<hvl_t>(*dataset.id, "DIMENSION_LIST", Id(must(H5Tvlen_create(H5T_STD_REF_OBJ))))) {
@@ -83,30 +103,29 @@ std::vector<Dimension> dimensions_of(const Dataset& dataset, const Attributes& a
   }
   for (std::size_t axis = 0; axis < std::min(dimensions.size(), first_scales.size()); ++axis) {
     if (first_scales[axis])
-      dimensions[axis] = dimension_of(dataset, referred_to(dataset, *first_scales[axis]));
+      dimensions[axis] = find(dataset, *first_scales[axis]);
   }
   return dimensions;
 }
 
 bool is_netcdf(const Dataset& dataset, const Attributes& attributes,
-               const std::vector<Dimension>& dimensions) {
+               const Dimensions& dimensions) {
   for (const char* name : {"_NCProperties", "_nc3_strict"}) {
     if (H5Aexists_by_name(*dataset.id, "/", name, H5P_DEFAULT) > 0) return true;
   }
   // Libraries before 4.4.1 did not sign their files.
   const bool named_so = lower_case(dataset.file.extension()).starts_with(".nc");
   return attributes.contains("_Netcdf4Coordinates") ||
-         std::ranges::any_of(dimensions, [&](const Dimension& dimension) {
-           return dimension.scale && (named_so || is_placeholder(dimension.attributes) ||
-                                      dimension.attributes.contains("_Netcdf4Dimid"));
+         std::ranges::any_of(dimensions, [&](const Scale* scale) {
+           return scale != nullptr && (named_so || scale->is_from_netcdf);
          });
 }
 
-Shape netcdf_shape(const Dataset& dataset, const std::vector<Dimension>& dimensions) {
+Shape netcdf_shape(const Dataset& dataset, const Dimensions& dimensions) {
   Shape shape = dataset.shape;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (dimensions[axis].scale && extent_of(dataset.id, axis).unlimited)
-      shape[axis] = std::max(shape[axis], longest_use(dimensions[axis]));
+    if (dimensions[axis] != nullptr && extent_of(dataset.id, axis).unlimited)
+      shape[axis] = std::max(shape[axis], dimensions[axis]->longest_use);
   }
   return shape;
 }

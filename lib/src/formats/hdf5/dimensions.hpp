@@ -20,18 +20,34 @@ struct ScaleUse {
 };
 Id scale_use_type();
 
-struct Dimension {
-  std::optional<Dataset> scale{};
-  Attributes attributes{};  ///< Of the scale.
+struct Scale {
+  std::string name{};
+  bool is_from_netcdf = false;
+  Index longest_use = 0;  ///< The length of its longest variable.
 };
 
-/// One for each axis.
-std::vector<Dimension> dimensions_of(const Dataset& dataset, const Attributes& attributes);
+/// One for each axis, null where it has no scale.
+using Dimensions = std::vector<const Scale*>;
 
-bool is_netcdf(const Dataset& dataset, const Attributes& attributes,
-               const std::vector<Dimension>& dimensions);
+/// Examines each scale once, however many datasets share it.
+class ScaleCache {
+ public:
+  /// Valid as long as this object.
+  Dimensions dimensions_of(const Dataset& dataset, const Attributes& attributes);
+
+ private:
+  struct InFile {
+    std::map<hobj_ref_t, std::string> names;
+    std::map<hobj_ref_t, Scale> scales;
+  };
+  const Scale* find(const Dataset& user, hobj_ref_t reference);
+
+  std::map<std::string, InFile> files_;
+};
+
+bool is_netcdf(const Dataset& dataset, const Attributes& attributes, const Dimensions& dimensions);
 
 /// A netCDF variable is as long as its dimensions, and an unlimited one as long as its longest variable.
-Shape netcdf_shape(const Dataset& dataset, const std::vector<Dimension>& dimensions);
+Shape netcdf_shape(const Dataset& dataset, const Dimensions& dimensions);
 
 }  // namespace bigfft::detail::formats::hdf5

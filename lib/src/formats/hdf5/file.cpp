@@ -6,6 +6,7 @@
 
 #include "formats/bytes.hpp"
 #include "formats/hdf5/array.hpp"
+#include "formats/hdf5/dialects.hpp"
 #include "formats/hdf5/hdf5.hpp"
 
 namespace bigfft::detail::formats::hdf5 {
@@ -13,14 +14,13 @@ namespace {
 
 using Entries = std::vector<Entry>;
 
-Entry entry_for(Dataset dataset) {
-  const DatasetArray array(std::move(dataset));
+Entry entry_for(const DatasetArray& array) {
   const std::string other = array.other_kind();
   Entry entry = entry_of(array.name, array.shape, other.empty() ? array.number.name() : other, other.empty(),
                          array.attributes);
   // MATLAB keeps the contents of cells under #refs#.
   const bool serves_others =
-      (is_scale(array.attributes) && array.shape.size() == 1) || array.name.starts_with("/#refs#/");
+      (is_scale(array.attributes) && array.shape.size() == 1) || array.name.starts_with("/#refs#/") || serves_a_viewer(array.name);
   if (entry.is_array() && serves_others) entry.kind = Entry::Kind::auxiliary;
   return entry;
 }
@@ -39,7 +39,7 @@ std::string address_of(const Id& object) {
 /// Walks a file's links, hard, soft and external, and meets each object once.
 class Walk {
  public:
-  Walk(const Id& file, const std::filesystem::path& path) : file_(file), path_(path) {}
+  Walk(const Id& file, const std::filesystem::path& path, std::shared_ptr<ScaleCache> scales) : file_(file), path_(path), scales_(std::move(scales)) {}
 
   Entries entries() && {
     const Lock lock;
@@ -61,7 +61,7 @@ class Walk {
 
   void add_dataset(const std::string& name) {
     try {
-      entries_.push_back(entry_for(open_dataset(file_, path_, name)));
+      entries_.push_back(entry_for(DatasetArray(open_dataset(file_, path_, name), scales_)));
     } catch (const InvalidArgument& error) {
       entries_.push_back({Entry::Kind::unreadable, name, error.what()});
     }
@@ -103,6 +103,7 @@ class Walk {
 
   const Id& file_;
   const std::filesystem::path& path_;
+  std::shared_ptr<ScaleCache> scales_;
   std::deque<std::string> pending_;
   std::set<std::pair<std::filesystem::path, std::string>> seen_;
   Entries entries_;
@@ -112,14 +113,14 @@ class Hdf5File : public ArrayFile {
  public:
   explicit Hdf5File(const std::filesystem::path& path) : path_(path), file_(open_file(path)) {}
 
-  Entries entries() const override { return Walk(file_, path_).entries(); }
+  Entries entries() const override { return Walk(file_, path_, scales_).entries(); }
 
   std::shared_ptr<const StoredArray> open(const std::string& name) const override {
     const Lock lock;
     std::string renamed = name;
     renamed.insert(name.rfind('/') + 1, non_coordinate_prefix);
     const bool is_renamed = H5Lexists(*file_, renamed.c_str(), H5P_DEFAULT) > 0;
-    auto array = std::make_shared<DatasetArray>(open_dataset(file_, path_, is_renamed ? renamed : name));
+    auto array = std::make_shared<DatasetArray>(open_dataset(file_, path_, is_renamed ? renamed : name), scales_);
     const std::string other = array->other_kind();
     if (other.empty()) return array;
     throw InvalidArgument(
@@ -131,6 +132,7 @@ class Hdf5File : public ArrayFile {
  private:
   std::filesystem::path path_;
   Id file_;
+  std::shared_ptr<ScaleCache> scales_ = std::make_shared<ScaleCache>();
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -79,6 +81,31 @@ Attributes voxel_attribute(const Metadata& metadata) {
   return {{"element_size_um", sizes}};
 }
 
+/// Readers of netCDF take an integer type's default fill for a missing value, so this moves it by 1.
+class FillAvoidingStore : public Store {
+ public:
+  FillAvoidingStore(std::unique_ptr<Store> file, Scalar scalar) : file_(std::move(file)), scalar_(scalar) {}
+
+  Pieces read(const View& buffer) override { return file_->read(buffer); }
+  /// The pieces are dense, and hold the output's integers.
+  void write(const Pieces& pieces) override {
+    with_scalar(scalar_, [&]<class Stored>(Stored) {
+      if constexpr (std::is_integral_v<Stored>) {
+        const auto fill = static_cast<Stored>(default_fill(scalar_));
+        for (const View& piece : pieces) {
+          std::ranges::replace(std::span(reinterpret_cast<Stored*>(piece.data), piece.box.size()), fill,
+                               static_cast<Stored>(fill - 1));
+        }
+      }
+    });
+    file_->write(pieces);
+  }
+
+ private:
+  std::unique_ptr<Store> file_;
+  Scalar scalar_;
+};
+
 class Hdf5Output : public OutputArray {
  public:
   Hdf5Output(OutputDescription output, bool netcdf) : OutputArray(std::move(output)), netcdf_(netcdf) {}
@@ -93,12 +120,20 @@ class Hdf5Output : public OutputArray {
     return std::ssize(image);
   }
 
+  std::unique_ptr<OutputStore> open(const OutputSite& site, std::unique_ptr<Store> blocks,
+                                    int writers) const override {
+    const NumberFormat& number = description().number;
+    if (netcdf_ && is_integer(number.scalar) && number.size > 1)
+      blocks = std::make_unique<FillAvoidingStore>(std::move(blocks), number.scalar);
+    return OutputArray::open(site, std::move(blocks), writers);
+  }
+
  private:
   Attributes attributes() const {
     const OutputDescription& output = description();
     Attributes attributes = output_attributes(output.spectrum);
     attributes.merge(Attributes(output.metadata.notes));
-    if (!netcdf_ || output.spectrum) attributes.merge(axis_attributes(output.metadata, output.shape));
+    attributes.merge(axis_attributes(output.metadata, output.shape));
     if (!netcdf_ && !output.spectrum) attributes.merge(voxel_attribute(output.metadata));
     return attributes;
   }
@@ -127,6 +162,23 @@ class Hdf5Output : public OutputArray {
   bool netcdf_;
 };
 
+/// bigfft gives netCDF a map's place as coordinates along its axes, and its projection as a code.
+void check_georeference_is_kept(const OutputDescription& output) {
+  const Metadata& metadata = output.metadata;
+  if (!metadata.geo) return;
+  const bool has_place = std::ranges::all_of(metadata.axes, [](const Axis& axis) {
+    return axis.step || (axis.name != "x" && axis.name != "y");
+  });
+  const bool has_projection = metadata.geo->key(2048) != 0 || metadata.geo->key(3072) != 0;
+  if (has_place && (!has_projection || !metadata.grid_mapping.empty())) return;
+  throw InvalidArgument(fmt::format(
+      "cannot write {} as netCDF without losing its place on the map, as {}; end the name in .tif, or "
+      "reproject the input with gdalwarp",
+      output.path.string(),
+      has_place ? "the input's projection has no EPSG code"
+                : "the input's grid is rotated or placed by control points"));
+}
+
 }  // namespace
 
 std::unique_ptr<OutputArray> describe_output(OutputDescription output,
@@ -136,6 +188,7 @@ std::unique_ptr<OutputArray> describe_output(OutputDescription output,
 
 std::unique_ptr<OutputArray> describe_netcdf_output(OutputDescription output,
                                                     std::vector<std::string>& /*warnings*/) {
+  if (!output.spectrum) check_georeference_is_kept(output);
   return std::make_unique<Hdf5Output>(std::move(output), true);
 }
 

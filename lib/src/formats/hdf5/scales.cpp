@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "formats/grid_mapping.hpp"
 #include "formats/hdf5/attributes.hpp"
 #include "formats/hdf5/dimensions.hpp"
 
@@ -40,7 +41,11 @@ Id creation_properties(hid_t kind, bool netcdf) {
 void write_scales(const Id& file, const Id& dataset, const OutputDescription& output, bool netcdf) {
   const std::filesystem::path path = "/" / std::filesystem::path(output.name);
   const Id group(must(H5Gopen2(*file, path.parent_path().c_str(), H5P_DEFAULT)));
-  const Metadata metadata = output.own_metadata();
+  Metadata metadata = output.own_metadata();
+  // A spectrum's attributes keep a projection only as text, and its inverse needs CF's parameters too.
+  if (output.metadata.projection().empty()) metadata.grid_mapping = output.metadata.grid_mapping;
+  const std::string projection = metadata.projection();
+  if (netcdf) metadata = labelled_for_gdal(std::move(metadata));
   const std::vector<std::string> names = dimension_names(metadata, path.filename());
   std::vector<hobj_ref_t> references(names.size());
   std::vector<hvl_t> lists(names.size());
@@ -62,13 +67,16 @@ void write_scales(const Id& file, const Id& dataset, const OutputDescription& ou
     write_attributes(*scale, axis.all_notes());
     must(H5Dwrite(*scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
   }
-  if (!netcdf && !metadata.has_coordinates()) return;
-  write_attribute(*dataset, "DIMENSION_LIST", *Id(must(H5Tvlen_create(H5T_STD_REF_OBJ))),
-                  simple_space({std::ssize(lists)}), lists.data());
+  if (netcdf || metadata.has_coordinates()) {
+    write_attribute(*dataset, "DIMENSION_LIST", *Id(must(H5Tvlen_create(H5T_STD_REF_OBJ))),
+                    simple_space({std::ssize(lists)}), lists.data());
+  }
   if (metadata.grid_mapping.empty() || path.filename() == "crs") return;
   write_attributes(*create_beside(group, "crs", H5T_NATIVE_INT, Id(must(H5Screate(H5S_SCALAR))), netcdf),
                    metadata.grid_mapping);
   write_attributes(*dataset, {{"grid_mapping", {.texts = {"crs"}}}});
+  // Where rioxarray looks for a code.
+  if (projection.starts_with("EPSG:")) write_attributes(*dataset, {{"crs", {.texts = {projection}}}});
 }
 
 }  // namespace bigfft::detail::formats::hdf5

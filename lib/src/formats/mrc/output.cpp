@@ -31,7 +31,7 @@ Header header_for(const OutputDescription& output) {
   const MrcCell cell = output.metadata.cell.value_or(MrcCell());
   const bool holds_images =
       shape.size() == 2 ||
-      (shape.size() == 3 && (cell.holds_images || lower_case(output.path.extension()) == ".mrcs"));
+      (shape.size() == 3 && (is_batch_axis(output.metadata.axes[0]) || is_named_as_stack(output.path)));
   const bool is_resampled =
       std::ranges::any_of(output.metadata.axes, [](const Axis& axis) { return axis.stride != 1; });
   const char stamp = std::endian::native == std::endian::little ? 0x44 : 0x11;
@@ -66,6 +66,7 @@ Header header_for(const OutputDescription& output) {
     if (!by_index && *axis.step > 0) header.origin.at(direction) = static_cast<float>(axis.origin);
   }
   if (shape.size() == 4) header.lengths[2] *= static_cast<std::int32_t>(shape[0]);
+  write_labels(output.metadata, shape, header);
   return header;
 }
 

@@ -30,7 +30,10 @@ class HeaderReader {
       lengths_.push_back(count());
     }
     attributes();
-    for (Index i = list(variable_list); i > 0; --i) header_.variables.push_back(variable());
+    for (Index i = list(variable_list); i > 0; --i) {
+      header_.variables.push_back(variable());
+      header_.positions.emplace(header_.variables.back().name, header_.variables.size() - 1);
+    }
     // Records are padded to 4 bytes, unless one variable has them all.
     if (record_variables_ == 1) header_.record_bytes = unpadded_record_bytes_;
 
@@ -141,8 +144,8 @@ class HeaderReader {
 }  // namespace
 
 const Variable* Header::find(std::string_view name) const {
-  const auto found = std::ranges::find(variables, name, &Variable::name);
-  return found == variables.end() ? nullptr : &*found;
+  const auto found = positions.find(name);
+  return found == positions.end() ? nullptr : &variables[found->second];
 }
 
 Header read_header(const std::filesystem::path& path) { return HeaderReader(path).read(); }

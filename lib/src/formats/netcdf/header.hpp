@@ -17,6 +17,7 @@ struct Variable {
 struct Header {
   std::vector<std::string> dimension_names{};
   std::vector<Variable> variables{};
+  std::map<std::string, std::size_t, std::less<>> positions{};  ///< In `variables`, by name.
   /// A record holds one index of the first axis of every variable that has records.
   Index record_bytes = 0;
 

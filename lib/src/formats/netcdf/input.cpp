@@ -3,6 +3,7 @@
 #include <bigfft/errors.hpp>
 
 #include "formats/bytes.hpp"
+#include "formats/grid_mapping.hpp"
 #include "formats/netcdf/header.hpp"
 #include "formats/netcdf/netcdf.hpp"
 
@@ -36,6 +37,7 @@ class VariableArray : public StoredArray {
   }
 
   Packing packing(std::vector<std::string>& warnings) const override {
+    refuse_minc(*this);
     return netcdf_packing(*this, warnings);
   }
 
@@ -50,8 +52,11 @@ class VariableArray : public StoredArray {
           coordinate->dimensions == std::vector{variable_.dimensions[i]})
         read_coordinates(std::make_shared<VariableArray>(file, header_, *coordinate), shape[i], axis);
     }
-    if (const Variable* mapping = header_->find(text_in(attributes, "grid_mapping")))
-      metadata.grid_mapping = projection_in(mapping->attributes);
+    const auto lookup = [&](const std::string& other) {
+      const Variable* found = header_->find(other);
+      return found == nullptr ? std::nullopt : std::optional(found->attributes);
+    };
+    read_grid_mapping(attributes, lookup, metadata);
     return metadata;
   }
 

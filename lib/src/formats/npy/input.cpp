@@ -3,6 +3,7 @@
 #include <bigfft/errors.hpp>
 
 #include "formats/bytes.hpp"
+#include "formats/json_attributes.hpp"
 #include "formats/npy/npy.hpp"
 
 namespace bigfft::detail::formats::npy {
@@ -29,6 +30,11 @@ class NpyArray : public StoredArray {
     fortran_order_ = order.starts_with("True");
     if (!fortran_order_ && !order.starts_with("False")) refuse_damaged(label(), "its header gives no order");
     read_shape(value_of(header, "shape"));
+    const std::size_t comment = header.find(attributes_comment);
+    if (comment == std::string::npos) return;
+    const Json described = parse_json(header.substr(comment + attributes_comment.size()), label());
+    if (!described.is_object()) refuse_damaged(label(), "the attributes in its header are not JSON");
+    attributes = attributes_from_json(described);
   }
 
   Access access() const override {

@@ -159,7 +159,38 @@ void visit_chunks(const StoredArray& array, const Layout& layout, const Box& box
       array.label(), present, files.count()));
 }
 
+bool names_a_chunk(std::string_view key, const Shape& shape, const Layout& layout) {
+  std::vector<std::string_view> parts = split(key, layout.separator);
+  if (layout.keys_start_with_c) parts.erase(parts.begin());
+  if (parts.size() != shape.size()) return false;
+  Shape index;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Index number = to_number<Index>(parts[axis]).value_or(-1);
+    if (number < 0 || number >= ceil_div(shape[axis], layout.file_shape[axis])) return false;
+    index.push_back(number * layout.file_shape[axis]);
+  }
+  return layout.file_at(index) == layout.folder / key;
+}
+
 }  // namespace
+
+void check_chunks_are_found(const StoredArray& array, const Layout& layout) {
+  std::string stranger;
+  for (fs::recursive_directory_iterator entry(layout.folder); entry != fs::end(entry); ++entry) {
+    const std::string key = entry->path().lexically_relative(layout.folder);
+    if (entry->path().filename().string().starts_with('.') || key == "zarr.json") continue;
+    std::error_code broken;
+    // A folder that is a link is not searched, so it may well hold chunks.
+    if (entry->is_directory(broken) ? entry->is_symlink() : names_a_chunk(key, array.shape, layout)) return;
+    if (!entry->is_directory(broken)) stranger = key;
+  }
+  if (stranger.empty()) return;
+  const fs::path expected = layout.file_at(Shape(array.shape.size(), 0)).lexically_relative(layout.folder);
+  throw InvalidArgument(
+      fmt::format("{} has none of its chunks, which would be named like {}, but holds other files such as {}; "
+                  "correct the names or the array's description",
+                  array.label(), expected.string(), stranger));
+}
 
 Tiling cells_of(const Box& box, const Shape& grid) {
   return {{rounded_down(box.begin, grid), box.end}, grid};

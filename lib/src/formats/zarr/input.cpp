@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include <bigfft/errors.hpp>
 
+#include "formats/grid_mapping.hpp"
 #include "formats/zarr/node.hpp"
 #include "formats/zarr/zarr.hpp"
 
@@ -26,29 +28,56 @@ void transform_axes(const Json& transformations, std::vector<Axis>& axes) {
   }
 }
 
-/// An image's group describes its levels, which may lie a few folders down.
-void read_ome_axes(const fs::path& folder, std::vector<Axis>& axes) {
+AxisRole role_of_type(const std::string& type) {
+  if (type.empty()) return AxisRole::unknown;
+  if (type == "space") return AxisRole::space;
+  return type == "time" ? AxisRole::time : AxisRole::channel;
+}
+
+/// Keeps the last few groups, as each of their arrays asks whether it belongs to an image.
+class NodeCache {
+ public:
+  std::shared_ptr<const Node> at(const fs::path& folder) {
+    if (const auto known = nodes_.find(folder); known != nodes_.end()) return known->second;
+    if (nodes_.size() == 8) nodes_.clear();
+    return nodes_[folder] = std::make_shared<const Node>(folder);
+  }
+
+ private:
+  std::map<fs::path, std::shared_ptr<const Node>> nodes_;
+};
+
+/// Nothing unless the array is a level of an image. The image's group may lie a few folders up.
+std::optional<std::vector<Axis>> read_ome_axes(const fs::path& folder, std::size_t rank, NodeCache& nodes) {
   fs::path group = folder.parent_path();
   for (int up = 0; up < 3 && is_node(group); ++up, group = group.parent_path()) {
-    const Node node(group);
-    const Json& image = node.multiscales();
+    const std::shared_ptr<const Node> node = nodes.at(group);
+    const Json& image = node->multiscales();
     for (const Json& level : member(image, "datasets")) {
-      if (group / text_of(member(level, "path")) != folder) continue;
-      for (std::size_t i = 0; i < axes.size() && member(image, "axes").size() == axes.size(); ++i) {
-        const Json& axis = item(member(image, "axes"), i);
-        axes[i] = {text_of(axis.is_string() ? axis : member(axis, "name")), text_of(member(axis, "unit"))};
+      if ((group / text_of(member(level, "path"))).lexically_normal() != folder) continue;
+      const Json& listed = member(image, "axes");
+      std::vector<Axis> axes(rank);
+      for (std::size_t i = 0; i < rank; ++i) {
+        const Json& axis = item(listed, i);
+        // Before version 0.3, every image has the same five axes.
+        if (listed.is_null() && rank == 5) axes[i].name = "tczyx"[i];
+        if (listed.size() != rank) continue;
+        axes[i] = {.name = text_of(axis.is_string() ? axis : member(axis, "name")),
+                   .unit = text_of(member(axis, "unit")),
+                   .role = role_of_type(text_of(member(axis, "type")))};
       }
       transform_axes(member(level, "coordinateTransformations"), axes);
       transform_axes(member(image, "coordinateTransformations"), axes);
-      return;
+      return axes;
     }
   }
+  return {};
 }
 
 class ZarrArray : public StoredArray {
  public:
-  ZarrArray(const fs::path& store, const std::string& path, const Node& node)
-      : names_(node.dimension_names()), marks_missing_(node.marks_missing()) {
+  ZarrArray(const fs::path& store, const std::string& path, const Node& node, std::shared_ptr<NodeCache> nodes)
+      : names_(node.dimension_names()), nodes_(std::move(nodes)) {
     file = store;
     name = path;
     shape = node.shape();
@@ -58,53 +87,58 @@ class ZarrArray : public StoredArray {
     check_shape(shape, ("array " + label()).c_str());
     attributes = node.plain_attributes();
     layout_ = node.layout();
+    // An image's fill of 0 is its dark background, even if it names its dimensions for xarray.
+    if (numbers_in(attributes, "_FillValue") == std::vector{0.0L} && !node.attributes().contains("_FillValue") &&
+        ome_axes())
+      attributes.erase("_FillValue");
   }
 
-  Access access() const override { return chunk_access(*this, layout_); }
-
-  Packing packing(std::vector<std::string>& warnings) const override {
-    if (is_packed() || marks_missing_) {
-      warnings.push_back(
-          fmt::format("{} is read as the zarr package reads it, without applying its scale_factor, "
-                      "add_offset, missing_value or _FillValue",
-                      label()));
-    }
-    return {number.scalar};
+  Access access() const override {
+    check_chunks_are_found(*this, layout_);
+    return chunk_access(*this, layout_);
   }
+
+  Packing packing(std::vector<std::string>& warnings) const override { return cf_packing(*this, warnings); }
 
   Metadata metadata() const override {
     Metadata metadata = StoredArray::metadata();
-    if (is_packed()) metadata.notes.erase("units");
-    std::vector<Axis> described(shape.size());
-    read_ome_axes(layout_.folder, described);
-    for (std::size_t i = 0; i < shape.size(); ++i) {
-      // OME must give every axis a step, so bigfft writes 1 where there is none.
-      const Axis& axis = described[i];
-      const bool is_filler =
-          attributes.contains("bigfft_format_version") && axis.step == 1 && axis.unit.empty();
-      if (!is_filler && (axis.step || !axis.name.empty()))
-        metadata.axes[i] = {.name = axis.name,
-                            .unit = axis.unit.empty() ? metadata.axes[i].unit : axis.unit,
-                            .step = axis.step,
-                            .origin = axis.origin,
-                            .notes = metadata.axes[i].notes};
-    }
+    if (const auto described = ome_axes()) apply_ome_axes(*described, metadata);
     for (std::size_t i = 0; i < names_.size(); ++i) {
       if (names_[i].empty()) continue;
       metadata.axes[i].take_name(names_[i]);
       const std::optional<Node> node = sibling(names_[i]);
       if (!node || node->dimension_names() != std::vector{names_[i]} || !node->number()) continue;
-      const auto coordinate =
-          std::make_shared<ZarrArray>(layout_.folder.parent_path() / names_[i], "/", *node);
-      if (!coordinate->is_packed()) read_coordinates(coordinate, shape[i], metadata.axes[i]);
+      const fs::path folder = layout_.folder.parent_path() / names_[i];
+      read_coordinates(std::make_shared<ZarrArray>(folder, "/", *node, nodes_), shape[i], metadata.axes[i]);
     }
-    if (const auto mapping = sibling(text_in(attributes, "grid_mapping")))
-      metadata.grid_mapping = projection_in(mapping->plain_attributes());
+    const auto lookup = [&](const std::string& other) {
+      const std::optional<Node> node = sibling(other);
+      return node ? std::optional(node->plain_attributes()) : std::nullopt;
+    };
+    read_grid_mapping(attributes, lookup, metadata);
     return metadata;
   }
 
  private:
-  bool is_packed() const { return attributes.contains("scale_factor") || attributes.contains("add_offset"); }
+  std::optional<std::vector<Axis>> ome_axes() const { return read_ome_axes(layout_.folder, shape.size(), *nodes_); }
+
+  void apply_ome_axes(const std::vector<Axis>& described, Metadata& metadata) const {
+    const bool is_own = attributes.contains("bigfft_format_version");
+    metadata.is_picture = recorded_as_picture(attributes).value_or(true);
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      // OME must give every axis a step and a type, so bigfft writes 1 and "space" where it knows none.
+      const Axis& given = described[i];
+      const bool is_filler = is_own && given.step == 1 && given.unit.empty();
+      if (is_filler || (!given.step && given.name.empty())) continue;
+      Axis& axis = metadata.axes[i];
+      axis = {.name = given.name,
+              .unit = given.unit.empty() ? axis.unit : given.unit,
+              .step = given.step,
+              .origin = given.origin,
+              .notes = axis.notes,
+              .role = is_own ? axis.role : given.role};
+    }
+  }
 
   std::optional<Node> sibling(const std::string& other) const {
     const fs::path group = layout_.folder.parent_path();
@@ -115,7 +149,7 @@ class ZarrArray : public StoredArray {
   }
 
   std::vector<std::string> names_;
-  bool marks_missing_;
+  std::shared_ptr<NodeCache> nodes_;
   Layout layout_;
 };
 
@@ -137,12 +171,12 @@ class ZarrStore : public ArrayFile {
   std::shared_ptr<const StoredArray> open(const std::string& name) const override {
     if (is_node(folder_of(name))) {
       const Node node(folder_of(name));
-      if (node.is_array()) return std::make_shared<ZarrArray>(path_, name, node);
+      if (node.is_array()) return std::make_shared<ZarrArray>(path_, name, node, nodes_);
       // The name of an image means its finest level.
       const std::string finest =
           fs::path(name) / text_of(member(item(member(node.multiscales(), "datasets"), 0), "path"));
       if (const Node level(folder_of(finest)); level.is_array())
-        return std::make_shared<ZarrArray>(path_, finest, level);
+        return std::make_shared<ZarrArray>(path_, finest, level, nodes_);
     }
     throw InvalidArgument(fmt::format("there is no array {} in {}", name, path_.string()));
   }
@@ -187,6 +221,7 @@ class ZarrStore : public ArrayFile {
   }
 
   fs::path path_;
+  std::shared_ptr<NodeCache> nodes_ = std::make_shared<NodeCache>();
 };
 
 }  // namespace

@@ -31,6 +31,9 @@ struct Layout {
 /// The cells of a grid that meet a box. Those at its far edges are cut to it.
 Tiling cells_of(const Box& box, const Shape& grid);
 
+/// Throws InvalidArgument if the array's folder holds files, but none of them is a chunk.
+void check_chunks_are_found(const StoredArray& array, const Layout& layout);
+
 /// Both must outlive the result.
 Access chunk_access(const StoredArray& array, const Layout& layout);
 

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <numeric>
 
 #include <bigfft/errors.hpp>
 
 #include "formats/bytes.hpp"
+#include "formats/json_attributes.hpp"
 
 namespace bigfft::detail::formats::zarr {
 namespace {
@@ -17,7 +19,9 @@ constexpr Index longest_document = 16 * MiB;
 constexpr Index most_chunks_in_shard = Index{1} << 24;
 
 /// Python writes NaN and Infinity bare, which JSON forbids.
-std::string with_specials_quoted(std::string_view text) {
+std::string with_specials_quoted(std::string document) {
+  std::string_view text = document;
+  if (text.find("NaN") == text.npos && text.find("Infinity") == text.npos) return document;
   std::string quoted;
   for (bool in_string = false; !text.empty();) {
     std::size_t length = in_string && text[0] == '\\' ? std::min<std::size_t>(2, text.size()) : 1;
@@ -36,10 +40,10 @@ std::string with_specials_quoted(std::string_view text) {
 Json read_document(const fs::path& file) {
   if (!fs::exists(file)) return {};
   if (fs::is_directory(file)) refuse_damaged(file.string(), "it is a folder");
-  const std::string text = read_bytes(file, 0, longest_document + 1);
+  std::string text = read_bytes(file, 0, longest_document + 1);
   if (std::ssize(text) > longest_document)
     throw InvalidArgument(fmt::format("{} is past the limit of 16 MiB", file.string()));
-  Json document = Json::parse(with_specials_quoted(text), nullptr, false);
+  Json document = parse_json(with_specials_quoted(std::move(text)), file.string());
   if (!document.is_object()) refuse_damaged(file.string(), "it is not a JSON object");
   return document;
 }
@@ -49,9 +53,41 @@ std::optional<long double> number_in(const Json& value) {
   return value.is_number() ? std::optional(value.get<long double>()) : std::nullopt;
 }
 
+/// xarray writes a float as the bytes of a double, in base 64.
+std::optional<long double> double_in_base_64(std::string_view text) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  if (text.size() != 12 || text.find_first_not_of(digits) != 11 || text.back() != '=') return {};
+  std::uint64_t bits = 0;
+  for (const char digit : text.substr(0, 10)) bits = bits << 6 | digits.find(digit);
+  bits = bits << 4 | digits.find(text[10]) >> 2;
+  return std::bit_cast<double>(__builtin_bswap64(bits));
+}
+
+/// A fill is one number, or the two parts of a complex one.
+Attribute fill_attribute(const Json& value) {
+  Attribute fill{.is_complex = value.is_array() && value.size() == 2};
+  for (const Json& part : value) {
+    std::optional<long double> number = number_in(part);
+    if (!number) number = double_in_base_64(text_of(part));
+    if (!number) number = to_number<long double>(text_of(part));
+    if (!number) return {};
+    fill.numbers.push_back(*number);
+  }
+  return fill;
+}
+
 /// Version 3 names a part by a word, or by an object with a name and a configuration.
 std::string name_in(const Json& part) { return text_of(part.is_string() ? part : member(part, "name")); }
 const Json& setting(const Json& part, const char* key) { return member(member(part, "configuration"), key); }
+
+/// Some stores of version 2 keep their chunks in folders without saying so.
+bool has_nested_chunks(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (std::isdigit(static_cast<unsigned char>(entry.path().filename().string()[0])) != 0)
+      return entry.is_directory();
+  }
+  return false;
+}
 
 std::endian order_in(const Json& codecs) {
   for (std::size_t i = 0; i < codecs.size(); ++i) {
@@ -76,20 +112,13 @@ void Node::refuse(const std::string& fault) const {
 }
 
 Attributes Node::plain_attributes() const {
-  Attributes plain;
-  if (!attributes().is_object()) return plain;
-  for (const auto& named : attributes().items()) {
-    const Json& value = named.value();
-    Attribute& attribute = plain[named.key()] = {.is_list = value.is_array(), .is_integer = true};
-    // A value that is no list counts as a list of itself.
-    for (const Json& one : value) {
-      if (value.is_object() || value.size() > 1024) break;
-      if (one.is_string()) attribute.texts.push_back(text_of(one).substr(0, 16 * KiB).c_str());
-      if (const auto number = number_in(one)) attribute.numbers.push_back(*number);
-      attribute.is_integer &= one.is_number_integer() && std::abs(*number_in(one)) < 0x1p63L;
-    }
-    if (std::max(attribute.texts.size(), attribute.numbers.size()) != value.size()) attribute = {};
-  }
+  Attributes plain = attributes_from_json(attributes());
+  // In version 2, xarray's fill is the array's own.
+  const Json& own = member(document_, "fill_value");
+  const bool is_own = !is_version_3_ && !own.is_null() && plain.contains("_ARRAY_DIMENSIONS");
+  const Json& fill = is_own ? own : member(attributes(), "_FillValue");
+  plain.erase("_FillValue");
+  if (!fill.is_null()) plain["_FillValue"] = fill_attribute(fill);
   return plain;
 }
 
@@ -123,15 +152,6 @@ std::vector<std::string> Node::dimension_names() const {
   std::vector<std::string> texts(names.size() == shape().size() ? names.size() : 0);
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = text_of(item(names, i));
   return texts;
-}
-
-bool Node::marks_missing() const {
-  // In version 3 xarray writes a double's bytes in base 64. In version 2, 0 is what all other writers leave.
-  const Json& mark = member(attributes(), "_FillValue");
-  const bool is_nan = text_of(mark) == "AAAAAAAA+H8=" || text_of(mark) == "NaN";
-  const bool fills = !is_version_3_ && !dimension_names().empty() &&
-                     number_in(member(document_, "fill_value")).value_or(0) != 0;
-  return fills || (!mark.is_null() && !is_nan) || !member(attributes(), "missing_value").is_null();
 }
 
 Shape Node::grid(const Json& lengths) const {
@@ -170,7 +190,8 @@ void Node::read_version_2(Layout& layout) const {
   const std::string order = text_of(member(document_, "order"));
   if (order != "C" && order != "F") refuse("gives no order");
   if (order == "F") std::ranges::reverse(layout.order);
-  if (text_of(member(document_, "dimension_separator")) == "/") layout.separator = '/';
+  const std::string separator = text_of(member(document_, "dimension_separator"));
+  if (separator == "/" || (separator.empty() && has_nested_chunks(folder_))) layout.separator = '/';
   for (const Json& filter : member(document_, "filters"))
     layout.codecs.push_back(codec_named(text_of(member(filter, "id")), folder_));
   if (const Json& compressor = member(document_, "compressor"); !compressor.is_null())

@@ -13,7 +13,8 @@ class Node {
   bool is_array() const { return is_array_; }
   /// Null if there are none.
   const Json& attributes() const { return is_version_3_ ? member(document_, "attributes") : attributes_; }
-  /// Those attributes that are numbers or texts, or lists of them.
+  /// Those attributes that are numbers or texts, or lists of them. xarray's fill is among them as
+  /// `_FillValue`, as in netCDF.
   Attributes plain_attributes() const;
   /// OME's description of a group's first image. Null if there is none.
   const Json& multiscales() const;
@@ -25,8 +26,6 @@ class Node {
   std::optional<NumberFormat> number() const;
   /// One for each axis, or none.
   std::vector<std::string> dimension_names() const;
-  /// Whether xarray would take some finite value for missing.
-  bool marks_missing() const;
   /// Refuses a codec or a grid that cannot be read. The type is a number.
   Layout layout() const;
 
