@@ -24,7 +24,9 @@ def assert_transforms_along(path: str, x: np.ndarray, axes: tuple[int, ...]) -> 
     assert_close(load(), np.fft.rfftn(x, axes=axes))
 
 
-@pytest.mark.parametrize(("flags", "dtype", "origin"), [(0, "u1", -3), (1, "i1", -3), (4, "u1", 3), (5, "i1", 3)])
+@pytest.mark.parametrize(
+    ("flags", "dtype", "origin"), [(0, "u1", -3), (1, "i1", -3), (4, "u1", 3), (5, "i1", 3)]
+)
 def test_imod_flags_give_the_sign_of_bytes_and_origin(flags: int, dtype: str, origin: int) -> None:
     x = values((5, 6, 7), "i1")
     with mrcfile.new("in.mrc", x) as file:

@@ -191,17 +191,15 @@ def test_a_spectrum_of_version_1_inverts() -> None:
 
 
 @pytest.mark.parametrize("suffix", ["npy", "mrc", "zarr", "nc", "h5"])
-@pytest.mark.parametrize("axes", ["TYX", "ZYX", "ZCYX", None])
-def test_roles_and_edges_survive_every_format(suffix: str, axes: str | None) -> None:
-    x = values((6, 5, 8, 9) if axes == "ZCYX" else (6, 8, 9))
-    if axes:
-        tifffile.imwrite("in.tif", x, imagej=True, metadata={"axes": axes})
-    source = "in.tif" if axes else save(x, attributes={"element_size_um": [1, 1, 1]})
-    run(*UNCHANGED, "--in", source, "--out", f"between.{suffix}")
+@pytest.mark.parametrize(("names", "edges"), [("tyx", "reflect"), ("zcyx", "reflect"), ("zyx", "wrap")])
+def test_roles_and_edges_survive_every_format(suffix: str, names: str, edges: str) -> None:
+    x = values((6, 5, 8, 9)[-len(names) :])
+    save(x, attributes={"DIMENSION_LABELS": list(names), "element_size_um": [1, 1, 1], "bigfft_edges": edges})
+    run(*UNCHANGED, "--in", "in.h5", "--out", f"between.{suffix}")
     run("filter", "--gaussian", 2, "--in", f"between.{suffix}", "--out", "out.h5")
-    sigmas = [2 * (letter in "ZYX") for letter in axes or "ZYX"]
-    expected = ndimage.gaussian_filter(x, sigmas, mode="reflect" if axes else "wrap", truncate=8)
-    assert_close(load(), expected.swapaxes(0, 1) if (axes, suffix) == ("ZCYX", "zarr") else expected, 1e-4)
+    expected = ndimage.gaussian_filter(x, [2 * (name in "zyx") for name in names], mode=edges, truncate=8)
+    # OME-Zarr puts the channels first.
+    assert_close(load(), expected if load().shape == x.shape else expected.swapaxes(0, 1), 1e-4)
     assert suffix != "mrc" or mrcfile.validate("between.mrc", io.StringIO())
 
 

@@ -62,8 +62,7 @@ formats::Metadata metadata_after(const FileOperation& operation, formats::Metada
         axis.unit.starts_with("degree") ? "" : axis.unit.substr(0, axis.unit.find(" since "));
     axis = {.name = axis.name, .unit = unit, .step = axis.step, .role = role_of(axis)};
   }
-  if (metadata.cell)
-    metadata.cell = {.angles = metadata.cell->angles, .holds_images = metadata.cell->holds_images};
+  if (metadata.cell) metadata.cell = {.angles = metadata.cell->angles};
   return {.axes = metadata.axes,
           .cell = metadata.cell,
           .packed_pages = metadata.packed_pages,

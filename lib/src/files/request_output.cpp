@@ -14,18 +14,20 @@ namespace {
 
 /// Of formats that bigfft cannot write. Any other unknown extension gives HDF5.
 constexpr std::string_view foreign_extensions =
-    ".7z .am .asc .avi .bin .bmp .bp .btf .bz2 .cdf .csv .czi .dcm .dm3 .dm4 .dv .eer .em .exr .fit .fits .fts "
+    ".7z .am .asc .avi .bin .bmp .bp .btf .bz2 .cdf .csv .czi .dcm .dm3 .dm4 .dv .eer .em .exr .fit .fits "
+    ".fts "
     ".gif .gpkg .grb .grb2 .grib .grib2 .gtiff .gz .hdr .ics .ids .img .ims .jld2 .jp2 .jpeg .jpg .json .klb "
-    ".lif .lsm .mat .mgh .mgz .mha .mhd .mnc .mp4 .mrcz .mtz .n5 .nc3 .nd2 .nhdr .nii .npz .nrrd .parquet .pdf "
+    ".lif .lsm .mat .mgh .mgz .mha .mhd .mnc .mp4 .mrcz .mtz .n5 .nc3 .nd2 .nhdr .nii .npz .nrrd .parquet "
+    ".pdf "
     ".pgm .pickle .pkl .png .ppm .pt .pvti .r3d .raw .segy .sgy .spi .stk .svg .tar .tf2 .tf8 .tgz .tsv .txt "
     ".vrt .vti .vtk .vtr .vts .vtu .webp .xdmf .xlsx .xmf .xml .xz .zip .zst";
 
 void refuse_foreign_name(const std::filesystem::path& output) {
   const std::string extension = lower_case(output.extension());
   if (std::ranges::count(formats::split(foreign_extensions, ' '), extension) == 0) return;
-  throw InvalidArgument(
-      fmt::format("cannot write {}: bigfft writes no {} files; end the name in .h5, .nc, .npy, .mrc, .tif or .zarr",
-                  output.string(), extension));
+  throw InvalidArgument(fmt::format(
+      "cannot write {}: bigfft writes no {} files; end the name in .h5, .nc, .npy, .mrc, .tif or .zarr",
+      output.string(), extension));
 }
 
 formats::NumberFormat stored_number(const formats::OutputDescription& output, const std::string& type) {

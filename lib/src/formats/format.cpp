@@ -20,7 +20,12 @@ namespace {
 const std::vector<Format>& known_formats() {
   static const std::vector<Format> formats{
       {"HDF5", hdf5::recognises, hdf5::open, {".h5"}, hdf5::describe_output, true},
-      {"netCDF", netcdf::recognises, netcdf::open, {".nc", ".nc4", ".netcdf"}, hdf5::describe_netcdf_output, true},
+      {"netCDF",
+       netcdf::recognises,
+       netcdf::open,
+       {".nc", ".nc4", ".netcdf"},
+       hdf5::describe_netcdf_output,
+       true},
       {"NPY", npy::recognises, npy::open, {".npy"}, npy::describe_output, false, true},
       {"Zarr", zarr::recognises, zarr::open, {".zarr"}, zarr::describe_output, true, true},
       {"TIFF", tiff::recognises, tiff::open, {".tif", ".tiff"}, tiff::describe_output, false, true},

@@ -65,7 +65,6 @@ struct MrcCell {
   std::array<float, 3> angles{90, 90, 90};
   std::array<std::int32_t, 3> first_indices{};  ///< Along x, y and z.
   bool origin_is_index = false;                 ///< They are all that gave the origin.
-  bool holds_images = false;
 };
 
 struct Metadata {

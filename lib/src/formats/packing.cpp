@@ -151,10 +151,10 @@ void refuse_minc(const StoredArray& array) {
   const bool is_marked = array.name.starts_with("/minc-2.0/") || array.attributes.contains("signtype") ||
                          text_in(array.attributes, "varid").starts_with("MINC");
   if (!is_marked || !array.name.ends_with("/image")) return;
-  throw InvalidArgument(
-      fmt::format("{} is a MINC image, whose scales and voxel size bigfft does not read; save its real values "
-                  "in another format, such as NPY from nibabel's get_fdata()",
-                  array.label()));
+  throw InvalidArgument(fmt::format(
+      "{} is a MINC image, whose scales and voxel size bigfft does not read; save its real values "
+      "in another format, such as NPY from nibabel's get_fdata()",
+      array.label()));
 }
 
 }  // namespace bigfft::detail::formats

@@ -76,7 +76,8 @@ bool is_batch_axis(const Axis& axis) {
 void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index length, Axis& axis) {
   if (array->shape != Shape{length}) return;
   // What the axis runs along holds even if its values cannot be used.
-  const Axis labelled{.name = axis.name, .unit = text_in(array->attributes, "units"), .notes = notes_in(array->attributes)};
+  const Axis labelled{
+      .name = axis.name, .unit = text_in(array->attributes, "units"), .notes = notes_in(array->attributes)};
   if (axis.role == AxisRole::unknown && is_batch_axis(labelled)) axis.role = role_of(labelled);
   if (length < 1 || length > most_coordinates || array->number.complex) return;
   std::vector<double> values(length);

@@ -15,7 +15,8 @@ std::string variable_name(std::string name) {
 
 }  // namespace
 
-DatasetArray::DatasetArray(Dataset dataset, std::shared_ptr<ScaleCache> scales) : dataset_(std::move(dataset)), scales_(std::move(scales)) {
+DatasetArray::DatasetArray(Dataset dataset, std::shared_ptr<ScaleCache> scales)
+    : dataset_(std::move(dataset)), scales_(std::move(scales)) {
   const Lock lock;
   file = dataset_.file;
   name = variable_name(dataset_.name);
@@ -46,9 +47,9 @@ Access DatasetArray::access() const {
       !storage.chunk.empty() && (!storage.filters.empty() ||
                                  storage.largest_chunk_bytes <= 2 * block_bytes(dataset_.shape, number.size));
   const bool is_one_run = storage.offset && shape == dataset_.shape;
-  Access access = is_one_run ? contiguous_access(*this, dataset_.files.back(), *storage.offset)
-                  : by_chunks    ? chunk_access(dataset_, storage)
-                                 : library_access(dataset_, storage);
+  Access access = is_one_run  ? contiguous_access(*this, dataset_.files.back(), *storage.offset)
+                  : by_chunks ? chunk_access(dataset_, storage)
+                              : library_access(dataset_, storage);
   access.files.assign(storage.files.begin(), storage.files.end());
   if (storage.is_filtered) access.packed_chunk = storage.largest_chunk;
   access.written = dataset_.shape;
@@ -67,7 +68,8 @@ Metadata DatasetArray::metadata() const {
   for (std::size_t i = 0; i < shape.size(); ++i) {
     Axis& axis = metadata.axes[i];
     if (dimensions_[i] != nullptr) {
-      const auto scale = std::make_shared<DatasetArray>(open_dataset(dataset_.id, file, dimensions_[i]->name), scales_);
+      const auto scale =
+          std::make_shared<DatasetArray>(open_dataset(dataset_.id, file, dimensions_[i]->name), scales_);
       axis.take_name(scale->name.substr(scale->name.rfind('/') + 1));
       if (scale->other_kind().empty()) read_coordinates(scale, shape[i], axis);
     }

@@ -74,7 +74,8 @@ void apply_voxel_size(const std::vector<long double>& sizes, const Shape& shape,
 
 bool holds_unsigned_cells(const Dataset& dataset) {
   const auto& number = dataset.format;
-  if (!fits_pattern(dataset.name, viewer_cells) || !number || number->scalar != Scalar::i16 || number->complex)
+  if (!fits_pattern(dataset.name, viewer_cells) || !number || number->scalar != Scalar::i16 ||
+      number->complex)
     return false;
   // Newer files name their type, in the group of each setup.
   const auto setup = attributes_at(*dataset.id, fmt::format("/{}", split(dataset.name, '/')[2]));
@@ -105,7 +106,8 @@ bool serves_a_viewer(const std::string& name) {
 
 void read_imaging_axes(const Dataset& dataset, const Attributes& attributes, const Shape& shape,
                        std::vector<Axis>& axes) {
-  if (fits_pattern(dataset.name, imaris_data) && shape.size() == 3) apply_imaris_extents(dataset, shape, axes);
+  if (fits_pattern(dataset.name, imaris_data) && shape.size() == 3)
+    apply_imaris_extents(dataset, shape, axes);
   apply_ilastik_names(text_in(attributes, "axistags"), dataset.label(), axes);
   apply_voxel_size(numbers_in(attributes, "element_size_um"), shape, axes);
 }

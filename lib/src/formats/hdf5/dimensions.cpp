@@ -92,7 +92,8 @@ const Scale* ScaleCache::find(const Dataset& user, hobj_ref_t reference) {
 Dimensions ScaleCache::dimensions_of(const Dataset& dataset, const Attributes& attributes) {
   Dimensions dimensions(dataset.shape.size());
   hobj_ref_t itself = 0;
-  if (is_scale(attributes) && !dimensions.empty() && H5Rcreate(&itself, *dataset.id, ".", H5R_OBJECT, -1) >= 0)
+  if (is_scale(attributes) && !dimensions.empty() &&
+      H5Rcreate(&itself, *dataset.id, ".", H5R_OBJECT, -1) >= 0)
     dimensions[0] = find(dataset, itself);
   std::vector<std::optional<hobj_ref_t>> first_scales;
   for (const hvl_t& scales :
@@ -102,14 +103,12 @@ Dimensions ScaleCache::dimensions_of(const Dataset& dataset, const Attributes& a
     H5free_memory(scales.p);
   }
   for (std::size_t axis = 0; axis < std::min(dimensions.size(), first_scales.size()); ++axis) {
-    if (first_scales[axis])
-      dimensions[axis] = find(dataset, *first_scales[axis]);
+    if (first_scales[axis]) dimensions[axis] = find(dataset, *first_scales[axis]);
   }
   return dimensions;
 }
 
-bool is_netcdf(const Dataset& dataset, const Attributes& attributes,
-               const Dimensions& dimensions) {
+bool is_netcdf(const Dataset& dataset, const Attributes& attributes, const Dimensions& dimensions) {
   for (const char* name : {"_NCProperties", "_nc3_strict"}) {
     if (H5Aexists_by_name(*dataset.id, "/", name, H5P_DEFAULT) > 0) return true;
   }

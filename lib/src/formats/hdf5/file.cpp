@@ -19,8 +19,8 @@ Entry entry_for(const DatasetArray& array) {
   Entry entry = entry_of(array.name, array.shape, other.empty() ? array.number.name() : other, other.empty(),
                          array.attributes);
   // MATLAB keeps the contents of cells under #refs#.
-  const bool serves_others =
-      (is_scale(array.attributes) && array.shape.size() == 1) || array.name.starts_with("/#refs#/") || serves_a_viewer(array.name);
+  const bool serves_others = (is_scale(array.attributes) && array.shape.size() == 1) ||
+                             array.name.starts_with("/#refs#/") || serves_a_viewer(array.name);
   if (entry.is_array() && serves_others) entry.kind = Entry::Kind::auxiliary;
   return entry;
 }
@@ -39,7 +39,8 @@ std::string address_of(const Id& object) {
 /// Walks a file's links, hard, soft and external, and meets each object once.
 class Walk {
  public:
-  Walk(const Id& file, const std::filesystem::path& path, std::shared_ptr<ScaleCache> scales) : file_(file), path_(path), scales_(std::move(scales)) {}
+  Walk(const Id& file, const std::filesystem::path& path, std::shared_ptr<ScaleCache> scales)
+      : file_(file), path_(path), scales_(std::move(scales)) {}
 
   Entries entries() && {
     const Lock lock;
@@ -120,7 +121,8 @@ class Hdf5File : public ArrayFile {
     std::string renamed = name;
     renamed.insert(name.rfind('/') + 1, non_coordinate_prefix);
     const bool is_renamed = H5Lexists(*file_, renamed.c_str(), H5P_DEFAULT) > 0;
-    auto array = std::make_shared<DatasetArray>(open_dataset(file_, path_, is_renamed ? renamed : name), scales_);
+    auto array =
+        std::make_shared<DatasetArray>(open_dataset(file_, path_, is_renamed ? renamed : name), scales_);
     const std::string other = array->other_kind();
     if (other.empty()) return array;
     throw InvalidArgument(

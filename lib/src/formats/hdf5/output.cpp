@@ -166,9 +166,8 @@ class Hdf5Output : public OutputArray {
 void check_georeference_is_kept(const OutputDescription& output) {
   const Metadata& metadata = output.metadata;
   if (!metadata.geo) return;
-  const bool has_place = std::ranges::all_of(metadata.axes, [](const Axis& axis) {
-    return axis.step || (axis.name != "x" && axis.name != "y");
-  });
+  const bool has_place = std::ranges::all_of(
+      metadata.axes, [](const Axis& axis) { return axis.step || (axis.name != "x" && axis.name != "y"); });
   const bool has_projection = metadata.geo->key(2048) != 0 || metadata.geo->key(3072) != 0;
   if (has_place && (!has_projection || !metadata.grid_mapping.empty())) return;
   throw InvalidArgument(fmt::format(

@@ -55,7 +55,8 @@ bool has_unsigned_bytes(const Header& header) {
   return header.lowest >= 0 && header.highest > 127 && header.highest <= 255;
 }
 
-/// Space group 0 should mean images, but RELION and IMOD also give it to volumes, with a cell of many sections.
+/// Space group 0 should mean images, but RELION and IMOD also give it to volumes, with a cell of many
+/// sections.
 bool holds_images(const Header& header, const std::filesystem::path& path) {
   if (is_named_as_stack(path)) return true;
   if (header.space_group != 0) return false;
@@ -93,7 +94,8 @@ class MrcArray : public StoredArray {
       throw InvalidArgument(
           fmt::format("{} has the MRC mode {}; bigfft reads modes 0 to 4, 6 and 12", label(), header.mode));
     }
-    if (header.mode == 0 && header.imod_stamp == imod_stamp && (header.imod_flags & two_values_in_a_byte) != 0)
+    if (header.mode == 0 && header.imod_stamp == imod_stamp &&
+        (header.imod_flags & two_values_in_a_byte) != 0)
       throw InvalidArgument(fmt::format("{} holds IMOD's 4-bit values; unpack them with newstack", label()));
     number = has_unsigned_bytes(header) ? number_of(Scalar::u8) : *stored;
     attributes = read_labels(header);
@@ -112,10 +114,11 @@ class MrcArray : public StoredArray {
     const Index present = static_cast<Index>(std::filesystem::file_size(file)) - offset;
     // Some writers pad a file to whole blocks.
     if (present - expected >= std::clamp<Index>(expected, 512, 4 * KiB)) {
-      throw InvalidArgument(fmt::format(
-          "the header of {} describes {} bytes of values ({} {}), but {} follow it; correct the header, or read "
-          "the values with --stored-as, --dims and --offset {}",
-          label(), expected, shape_text(shape), number.name(), present, offset));
+      throw InvalidArgument(
+          fmt::format("the header of {} describes {} bytes of values ({} {}), but {} follow it; correct the "
+                      "header, or read "
+                      "the values with --stored-as, --dims and --offset {}",
+                      label(), expected, shape_text(shape), number.name(), present, offset));
     }
     return contiguous_access(*this, file, offset);
   }

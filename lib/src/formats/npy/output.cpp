@@ -36,7 +36,7 @@ class NpyOutput : public OutputArray {
     constexpr Index offset = 4 * KiB;
     constexpr Index length = offset - 10;
     std::string fields = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},), }}",
-                                           description().number.code(), fmt::join(description().shape, ", "));
+                                     description().number.code(), fmt::join(description().shape, ", "));
     fields += comment_for(description(), length - 1 - fields.size());
     const std::string version_and_length{1, 0, static_cast<char>(length % 256),
                                          static_cast<char>(length / 256)};
@@ -48,7 +48,8 @@ class NpyOutput : public OutputArray {
 
 }  // namespace
 
-std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vector<std::string>& /*warnings*/) {
+std::unique_ptr<OutputArray> describe_output(OutputDescription output,
+                                             std::vector<std::string>& /*warnings*/) {
   return std::make_unique<NpyOutput>(std::move(output));
 }
 

@@ -186,10 +186,10 @@ void check_chunks_are_found(const StoredArray& array, const Layout& layout) {
   }
   if (stranger.empty()) return;
   const fs::path expected = layout.file_at(Shape(array.shape.size(), 0)).lexically_relative(layout.folder);
-  throw InvalidArgument(
-      fmt::format("{} has none of its chunks, which would be named like {}, but holds other files such as {}; "
-                  "correct the names or the array's description",
-                  array.label(), expected.string(), stranger));
+  throw InvalidArgument(fmt::format(
+      "{} has none of its chunks, which would be named like {}, but holds other files such as {}; "
+      "correct the names or the array's description",
+      array.label(), expected.string(), stranger));
 }
 
 Tiling cells_of(const Box& box, const Shape& grid) {

@@ -76,7 +76,8 @@ std::optional<std::vector<Axis>> read_ome_axes(const fs::path& folder, std::size
 
 class ZarrArray : public StoredArray {
  public:
-  ZarrArray(const fs::path& store, const std::string& path, const Node& node, std::shared_ptr<NodeCache> nodes)
+  ZarrArray(const fs::path& store, const std::string& path, const Node& node,
+            std::shared_ptr<NodeCache> nodes)
       : names_(node.dimension_names()), nodes_(std::move(nodes)) {
     file = store;
     name = path;
@@ -88,8 +89,8 @@ class ZarrArray : public StoredArray {
     attributes = node.plain_attributes();
     layout_ = node.layout();
     // An image's fill of 0 is its dark background, even if it names its dimensions for xarray.
-    if (numbers_in(attributes, "_FillValue") == std::vector{0.0L} && !node.attributes().contains("_FillValue") &&
-        ome_axes())
+    if (numbers_in(attributes, "_FillValue") == std::vector{0.0L} &&
+        !node.attributes().contains("_FillValue") && ome_axes())
       attributes.erase("_FillValue");
   }
 
@@ -120,7 +121,9 @@ class ZarrArray : public StoredArray {
   }
 
  private:
-  std::optional<std::vector<Axis>> ome_axes() const { return read_ome_axes(layout_.folder, shape.size(), *nodes_); }
+  std::optional<std::vector<Axis>> ome_axes() const {
+    return read_ome_axes(layout_.folder, shape.size(), *nodes_);
+  }
 
   void apply_ome_axes(const std::vector<Axis>& described, Metadata& metadata) const {
     const bool is_own = attributes.contains("bigfft_format_version");
