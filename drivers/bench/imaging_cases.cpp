@@ -36,7 +36,7 @@ Measurement time_deconvolution(const Settings& settings, Index stated_length, co
   std::optional<Plan> plan;
   result.planning_seconds = seconds_of([&] {
     plan = Context(options).plan(Field{Shape(3, n)},
-                                 Deconvolution{psf.data(), Shape(3, taps), rounds, Boundary::zero});
+                                 Deconvolution{psf.data(), Shape(3, taps), rounds, Boundary::zero, true});
   });
   result.samples =
       warm_samples(settings.repeats, [&] { result.report = plan->execute(input.data(), output.data()); });

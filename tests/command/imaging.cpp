@@ -12,7 +12,10 @@ namespace {
 /// With image.h5, of which some values are negative, and psf.h5.
 struct Microscope : Sandbox {
   Microscope() {
-    must("bigfft generate --out image.h5 --dims 40x36x50 --type float64");
+    must("bigfft generate --out signed.h5 --dims 40x36x50 --type float64");
+    Dataset image = load("signed.h5");
+    for (auto& value : image.values) value += 0.5;
+    save("image.h5", image);
     save("psf.h5", {{2, 1, 3}, Type::float64, {1, 6, 2, 3, 0, 1}});
   }
 };
@@ -21,7 +24,7 @@ struct Microscope : Sandbox {
 
 TEST_CASE("a deconvolution through disk resumes from any iteration to the same bits") {
   const Microscope box;
-  const std::string command = "bigfft deconvolve --in image.h5 --psf psf.h5 --iterations 4 --threads 2 ";
+  const std::string command = "bigfft deconvolve --in image.h5 --psf psf.h5 --psf-as-is --iterations 4 --threads 2 ";
   const std::string on_disk = command + "--host-memory 600K --force ";
   CHECK_THAT(box.must(command + "--out memory.h5").err, Says("image.h5 has negative values"));
   const Json report(box.must(with_faults("FAULT_LOG=../calls") + on_disk + "--out whole.h5 --report -").out);
@@ -66,6 +69,7 @@ TEST_CASE("the imaging commands refuse what makes no sense, and write nothing") 
   const auto before = box.files();
   for (const auto& [command, cause] : std::vector<std::pair<std::string, std::string>>{
            {"deconvolve --in image.h5 --psf zero.h5 --iterations 1", "sum is zero"},
+           {"deconvolve --in signed.h5 --psf psf.h5 --iterations 1", "negative"},
            {"deconvolve --in image.h5 --psf flat.h5 --iterations 1", "one axis for each"},
            {"deconvolve --in complex.h5 --psf psf.h5 --iterations 1", "complex"},
            {"deconvolve --in image.h5 --psf complex.h5 --iterations 1", "complex"},

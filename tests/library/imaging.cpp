@@ -2,6 +2,7 @@
 #include "support/imaging.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "support/engines.hpp"
 
@@ -51,7 +52,7 @@ ENGINE_TEST("Deconvolution follows its definition under any budget", "[imaging]"
     const Index iterations = random.between(1, 4);
     INFO("seed " << seed << ", PSF " << text(psf.shape) << ", boundary " << static_cast<int>(boundary));
     const Tensor result =
-        run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, iterations, boundary},
+        run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, iterations, boundary, true},
                     image, field.shape);
     CHECK(relative_error(result, direct_deconvolution(image, psf, iterations, boundary)) <=
           (is_double(field.type) ? 1e-11 : 1e-5));
@@ -69,11 +70,83 @@ ENGINE_TEST("Pixels that a one-sided PSF leaves unlit do not spoil a deconvoluti
     const Tensor expected = direct_deconvolution(image, psf, 5, Boundary::zero);
     for (int repeat = 0; repeat < 4; ++repeat) {
       const Tensor result =
-          run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, 5, Boundary::zero}, image,
+          run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, 5, Boundary::zero, true}, image,
                       field.shape);
       CHECK(relative_error(result, expected) <= (is_double(field.type) ? 1e-11 : 1e-5));
     }
   }
+}
+
+ENGINE_TEST("Mirrored edges take the true transpose of a lopsided PSF of any length", "[imaging]") {
+  const Field field{{3, 5, 14}, Type::float64, {1, 2}};
+  const Shape shape = GENERATE(Shape{1, 9, 6}, Shape{1, 10, 1}, Shape{1, 11, 3}, Shape{1, 34, 29});
+  const bool symmetric_rows = GENERATE(false, true);
+  Random random(3);
+  const Tensor image(field.shape, [&](const Shape&) { return random.real(20, 60); });
+  const Tensor psf(shape, [&](const Shape& at) { return 1 + at[1] + (symmetric_rows ? 0 : at[2] * at[2]); });
+  const Array taps(field.type, psf);
+  const Tensor result = run_somehow(
+      random, backend, field, Deconvolution{taps.data(), shape, 3, Boundary::reflect, true}, image, field.shape);
+  CHECK(relative_error(result, direct_deconvolution(image, psf, 3, Boundary::reflect)) <= 1e-11);
+}
+
+ENGINE_TEST("Scaling a batch scales its deconvolution, over the range of the type", "[imaging]") {
+  const Field field{{3, 120, 101}, GENERATE(Type::float32, Type::float64), {1, 2}};
+  const double most = is_double(field.type) ? 1e305 : 1e35;
+  const std::array scales{1 / most, most, 1.0};
+  Random random(4);
+  // The right third is dark.
+  const Tensor plain({1, 120, 101}, [&](const Shape& at) { return at[2] > 66 ? 0 : random.real(20, 60); });
+  const Tensor image(field.shape, [&](const Shape& at) { return scales[at[0]] * plain[{0, at[1], at[2]}]; });
+  for (const double last : {1.0, 1.5}) {
+    const Tensor psf({1, 3, 3}, [&](const Shape& at) { return at[1] == 1 && at[2] == 1 ? 4 : at[2] == 2 ? last : 1; });
+    const Array taps(field.type, psf);
+    const Tensor expected = direct_deconvolution(plain, psf, 4, Boundary::reflect);
+    for (int repeat = 0; repeat < 3; ++repeat) {
+      const Tensor result =
+          run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, 4}, image, field.shape);
+      for (Index batch = 0; batch < 3; ++batch) {
+        const Tensor unscaled = result.part({{batch, 0, 0}, {batch + 1, 120, 101}}).scaled(1 / scales[batch]);
+        CHECK(relative_error(unscaled, expected) <= (is_double(field.type) ? 1e-11 : 1e-5));
+      }
+    }
+  }
+}
+
+ENGINE_TEST("Signed data is refused wherever it lies, before anything is written", "[imaging]") {
+  const std::array<float, 3> psf{1, 2, 1};
+  for (int seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    Field field{{30, 20}, Type::float32, {1}};
+    field.input_strides = field.output_strides = random.strides(field.shape);
+    const Plan plan = Context({.backend = backend}).plan(field, Deconvolution{psf.data(), {3}, 2});
+    const auto array_with = [&](double low) {
+      return Array(field.type, Tensor(field.shape, [&](const Shape& at) { return at[0] < 15 ? 100 : low; }),
+                   field.input_strides, random_placement(random, backend));
+    };
+    const Array signed_data = array_with(-91);
+    const Tensor before = signed_data.read();
+    CHECK_THROWS_WITH(plan.execute(signed_data.data(), signed_data.data()), Says("negative"));
+    CHECK((signed_data.read() == before));
+    const Array noisy = array_with(-89);
+    CHECK_NOTHROW(plan.execute(noisy.data(), noisy.data()));
+  }
+}
+
+ENGINE_TEST("A plan keeps its own, prepared copy of a measured PSF", "[imaging]") {
+  const Field field{{30, 28}, Type::float64};
+  const auto spot = [](const Shape& shape, const Shape& peak, double pedestal) {
+    return Tensor(shape, [&](const Shape& at) {
+      return pedestal + std::exp(-(std::pow(at[0] - peak[0], 2) + std::pow(at[1] - peak[1], 2)) / 2);
+    });
+  };
+  Random random(5);
+  const Tensor image(field.shape, [&](const Shape&) { return random.real(20, 60); });
+  const Plan plan = Context({.backend = backend})
+                        .plan(field, Deconvolution{Array(field.type, spot({20, 22}, {12, 8}, 0.1)).data(), {20, 22}, 3});
+  const Array values(field.type, image);
+  plan.execute(values.data(), values.data());
+  CHECK(relative_error(values.read(), direct_deconvolution(image, spot({13, 13}, {6, 6}, 0), 3, Boundary::reflect)) <= 1e-6);
 }
 
 ENGINE_TEST("A blurred, noisy phantom comes back closer to the truth", "[imaging]") {
@@ -91,7 +164,7 @@ ENGINE_TEST("A blurred, noisy phantom comes back closer to the truth", "[imaging
   const Array input(field.type, image);
   const Array taps(field.type, psf);
   constexpr Index iterations = 30;
-  const Deconvolution deconvolution{taps.data(), psf.shape, iterations};
+  const Deconvolution deconvolution{taps.data(), psf.shape, iterations, Boundary::reflect, true};
   const Tensor expected = direct_deconvolution(image, psf, iterations, Boundary::reflect);
   CHECK(distance(expected, truth) < 0.7 * distance(image, truth));
   for (const Index budget : {16 * KiB, 64 * KiB, 16 * MiB}) {
@@ -201,8 +274,9 @@ ENGINE_TEST("Resampling evaluates the interpolant", "[imaging]") {
     if (random.one_in(2)) field.axes.clear();
     INFO("seed " << seed << ", to " << text(shape));
     const Tensor values = random.tensor(field.shape, field.type);
-    const Tensor result = run_somehow(random, backend, field, Resampling{shape}, values, shape);
-    CHECK(distance(result, direct_resampling(values, shape)) <=
+    const Boundary boundary = random.pick({Boundary::wrap, Boundary::reflect});
+    const Tensor result = run_somehow(random, backend, field, Resampling{shape, boundary}, values, shape);
+    CHECK(distance(result, direct_resampling(values, shape, boundary)) <=
           (is_double(field.type) ? 1e-12 : 2e-6) * std::sqrt(count(shape)));
   }
 }
@@ -300,12 +374,14 @@ ENGINE_TEST("Imaging operations that make no sense are refused with the cause", 
   refused("one axis for each", Deconvolution{&psf[0], {1}, 1});
   const std::array<float, 2> two_planes{1, 1};
   refused("list it in the axes", Deconvolution{two_planes.data(), {2, 1}, 1}, {{1, 9}, Type::float32, {1}});
+  refused("crop it", Deconvolution{psf.data(), {20000, 20000}, 1});
   refused("in 0 iterations", Deconvolution{&psf[0], {1, 1}});
   refused("1 to 1000000", Deconvolution{&psf[0], {1, 1}, INT64_MAX});
   refused("complex", Deconvolution{&psf[0], {1, 1}, 1}, {{8, 9}, Type::complex64});
   refused("a length for each axis", Resampling{{4}});
   refused("only the listed axes", Resampling{{4, 4}}, {{8, 9}, Type::float32, {0}});
   refused("resampled shape", Resampling{{4, 0}});
+  refused("wrap or reflect", Resampling{{4, 4}, Boundary::zero});
   refused("3 sigmas", Filter{.sigmas = {1, 2, 3}});
   refused("not both", Filter{.gaussian = 1, .sigmas = {1, 2}});
   refused("not a gaussian", Filter{.gaussian = 1, .order = 2});

@@ -30,7 +30,7 @@ ENGINE_TEST("Ranks deconvolve, resample and correlate", "") {
     };
     const Array psf(field.type, drawn.psf);
     check(mpi::Plan(context, ranks.communicator, field,
-                    Deconvolution{psf.data(), drawn.psf.shape, 3, drawn.boundary}, layout),
+                    Deconvolution{psf.data(), drawn.psf.shape, 3, drawn.boundary, true}, layout),
           direct_deconvolution(drawn.image, drawn.psf, 3, drawn.boundary));
 
     Shape shape = field.shape;

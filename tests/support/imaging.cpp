@@ -15,25 +15,48 @@ double drop_negatives(Tensor& tensor) {
   return std::accumulate(tensor.values.begin(), tensor.values.end(), Complex()).real();
 }
 
+/// What cell `j` of `from` gives to cell `i` of `to`, through the cosine series.
+double cosine_weight(Index i, Index to, Index j, Index from) {
+  double sum = 1;
+  for (Index k = 1; k < std::min(from, to); ++k)
+    sum += 2 * std::cos(std::numbers::pi * k * (i + 0.5) / to) * std::cos(std::numbers::pi * k * (j + 0.5) / from);
+  return sum / from;
+}
+
+/// Each value goes back to the cells from which `direct_convolution` gathers it.
+Tensor direct_transpose(const Tensor& values, const Tensor& kernel, Boundary boundary) {
+  Tensor sums(values.shape);
+  for_each_index(whole(values.shape), [&](const Shape& index) {
+    for_each_index(whole(kernel.shape), [&](const Shape& tap) {
+      Index offset = 0;
+      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+        const Index n = values.shape[axis];
+        const Index unbounded = index[axis] + (kernel.shape[axis] - 1) / 2 - tap[axis];
+        if (boundary == Boundary::zero && (unbounded < 0 || unbounded >= n)) return;
+        const Index period = boundary == Boundary::reflect ? 2 * n : n;
+        const Index cell = (unbounded % period + period) % period;
+        offset += std::min(cell, 2 * n - 1 - cell) * values.strides[axis];
+      }
+      sums.values[offset] += values[index] * kernel[tap];
+    });
+  });
+  return sums;
+}
+
 }  // namespace
 
 Tensor direct_deconvolution(Tensor image, Tensor psf, Index iterations, Boundary boundary) {
   const double mean = drop_negatives(image) / count(image.shape);
   const double sum = drop_negatives(psf);
   psf = psf.scaled(1 / sum);
-  // A zero after an even length moves the centre to where the mirrored PSF has it.
-  Shape odd = psf.shape;
-  for (Index& length : odd) length |= 1;
-  const Tensor mirrored(odd, [&](Shape index) {
-    for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] = psf.shape[axis] - 1 - index[axis];
-    return std::ranges::min(index) < 0 ? 0 : psf[index];
-  });
+  Tensor weights(image.shape, [](const Shape&) { return 1; });
+  if (boundary != Boundary::zero) weights = direct_transpose(weights, psf, boundary);
   Tensor estimate(image.shape, [&](const Shape&) { return mean; });
   for (Index round = 0; round < iterations; ++round) {
     const Tensor blurred = direct_convolution(estimate, psf, boundary);
-    const Tensor ratio(image.shape, [&](const Shape& at) { return image[at] / (blurred[at] + 1e-12); });
-    const Tensor factor = direct_convolution(ratio, mirrored, boundary);
-    estimate = {image.shape, [&](const Shape& at) { return estimate[at] * factor[at]; }};
+    const Tensor ratio(image.shape, [&](const Shape& at) { return blurred[at] == 0.0 ? 0 : image[at] / blurred[at]; });
+    const Tensor factor = direct_transpose(ratio, psf, boundary);
+    estimate = {image.shape, [&](const Shape& at) { return estimate[at] * factor[at] / weights[at]; }};
   }
   return estimate;
 }
@@ -48,12 +71,13 @@ Tensor direct_correlation(const Field& field, const Tensor& first, const Tensor&
                                                }});
 }
 
-Tensor direct_resampling(Tensor values, const Shape& shape) {
+Tensor direct_resampling(Tensor values, const Shape& shape, Boundary boundary) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Index from = values.shape[axis];
     const Index to = shape[axis];
     if (from == to) continue;
     const Tensor weights({to, from}, [&](const Shape& at) {
+      if (boundary == Boundary::reflect) return cosine_weight(at[0], to, at[1], from);
       const double angle =
           2 * std::numbers::pi * (static_cast<double>(at[0]) / to - static_cast<double>(at[1]) / from);
       double sum = 1;
@@ -114,6 +138,7 @@ Blurred Blurred::draw(Random& random, Index elements) {
   // With light at its centre, the estimate reaches every pixel that is not dark.
   for (Index& length : taps) length = (length - 1) / 2;
   drawn.psf.values[offset_of(taps, drawn.psf.strides)] = 200;
+  drawn.image.values[0] = 60;  // So that not even a tiny one is signed data.
   return drawn;
 }
 

@@ -9,7 +9,7 @@ namespace bigfft::test {
 Tensor direct_deconvolution(Tensor image, Tensor psf, Index iterations, Boundary boundary);
 Tensor direct_correlation(const Field& field, const Tensor& first, const Tensor& second, bool phase);
 /// Evaluates the trigonometric interpolant, without the frequencies that either grid lacks.
-Tensor direct_resampling(Tensor values, const Shape& shape);
+Tensor direct_resampling(Tensor values, const Shape& shape, Boundary boundary = Boundary::wrap);
 /// With every member of the filter, and a mirrored copy for `reflect`.
 Tensor direct_filter(const Field& field, const Filter& filter, const Tensor& values);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "execution/arrays.hpp"
+#include "execution/signs.hpp"
 #include "recipes/recipes.hpp"
 #include "schedule/planner.hpp"
 #include "stores/memory_store.hpp"
@@ -86,9 +87,9 @@ Setting planned_setting(const Call& call, const ArrayLayouts& layouts, const Res
   return for_card(layouts.setting(), call, !has_constants(call.job));
 }
 
-/// The totals of an execution, and a GPU's on their way to them. A few are lost in the size of the process.
-Index sums_bytes(const Job& job, const Resources& resources) {
-  const Index bytes = job.sums() * Index{sizeof(double)} * (resources.model().has_card ? 2 : 1);
+/// The totals of an execution, and a GPU's on their way to them, and the values that the job holds. A few are lost in the size of the process.
+Index bytes_beside_arena(const Job& job, const Resources& resources) {
+  const Index bytes = job.sums() * Index{sizeof(double)} * (resources.model().has_card ? 2 : 1) + job.held_bytes();
   return bytes < MiB ? 0 : aligned(bytes);
 }
 
@@ -122,7 +123,7 @@ Report ArrayPlan::estimate(Call call, const Options& options) {
   const ArrayLayouts layouts(call);
   const Resources resources(options, true);
   Setting setting = planned_setting(call, layouts, resources);
-  setting.reserved = [&](Index /*host_budget*/) { return sums_bytes(call.job, resources); };
+  setting.reserved = [&](Index /*host_budget*/) { return bytes_beside_arena(call.job, resources); };
   const std::vector<Schedule> schedules =
       schedules_for(call.job, setting, resources.model(), resources.options());
   Report report = planned_report(schedules.front(), resources);
@@ -139,7 +140,7 @@ void ArrayPlan::plan() {
   team_->require_same(std::to_string(exchange_bytes), "they need the same BIGFFT_MPI_MESSAGE_BYTES");
   Setting setting = on_card_ ? planned_setting(call_, layouts_, *resources_) : layouts_.setting();
   setting.reserved = [&](Index host_budget) {
-    return team_->exchange_bytes(host_budget) + sums_bytes(call_.job, *resources_);
+    return team_->exchange_bytes(host_budget) + bytes_beside_arena(call_.job, *resources_);
   };
 
   std::optional<Resources::Lock> lock;
@@ -255,6 +256,7 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
   Stores stores;
   Execution execution;
   const Executors* executors = nullptr;
+  View first_input;
   const bool aliased = team_->together_any([&] {
     ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
     lock.emplace(*resources_);
@@ -264,8 +266,10 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
     executors = &executors_for(arrays);
     for (const auto& executor : *executors) executor->reserve();
     execution = open(arrays, stores);
+    if (call_.job.refuses_signed_input) first_input = arrays.inputs[0];
     return arrays.aliased;
   });
+  if (call_.job.refuses_signed_input) check_signs(first_input, resources_->engine(), *team_);
   execution.sums = sums;
   execution.monitor = monitor;
   Report report = (aliased ? executors->back() : executors->front())->run(execution);

@@ -86,11 +86,11 @@ Call::Call(const Field& field, const Operation& operation, bool follows_strides)
     : job(fastest_operation_job(field, operation, follows_strides)) {
   add_field(field);
   outputs.push_back({"output", job.output_array().shape, job.output_array().type, field.output_strides});
-  if (const auto* deconvolution = std::get_if<Deconvolution>(&operation)) {
+  if (std::holds_alternative<Deconvolution>(operation)) {
     inputs.push_back({.name = "PSF",
                       .shape = job.input_array(1).shape,
                       .type = field.type,
-                      .address = deconvolution->psf.address});
+                      .address = job.input_array(1).values.get()});
   }
   if (const auto* convolution = std::get_if<Convolution>(&operation)) {
     inputs.push_back({.name = "kernel",

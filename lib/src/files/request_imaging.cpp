@@ -1,15 +1,89 @@
 #include "files/request_imaging.hpp"
-#include "files/request_metadata.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <span>
+#include <cmath>
+#include <string_view>
+#include <utility>
 
+#include "geometry/copy.hpp"
+#include "recipes/deconvolution.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
+namespace {
+
+/// The prepared PSF, which stands in for its file.
+class PreparedPsf : public InputArray {
+ public:
+  PreparedPsf(std::unique_ptr<InputArray> file, Array array, Index measured_values)
+      : file_(std::move(file)), array_(std::move(array)), measured_values_(measured_values) {}
+
+  Shape grain() const override { return Shape(array_.shape.size(), 1); }
+  /// Preparing it takes two copies in double precision. A little is lost in the size of the process.
+  Index reader_bytes() const override {
+    const Index values = std::max(measured_values_, product(array_.shape));
+    return std::max<Index>(0, 2 * values * Index{sizeof(double)} - 8 * MiB);
+  }
+  std::string identity() const override {
+    const std::string_view bytes(static_cast<const char*>(array_.values.get()), array_.bytes());
+    return fmt::format("{} prepared {:x}", file_->identity(), std::hash<std::string_view>()(bytes));
+  }
+  std::vector<std::string> files() const override { return file_->files(); }
+  std::unique_ptr<Source> open(int /*readers*/) const override {
+    auto* values = static_cast<std::byte*>(const_cast<void*>(array_.values.get()));
+    return std::make_unique<Copier>(dense_view(values, array_.type, box_of(array_.shape)));
+  }
+
+ private:
+  class Copier : public Source {
+   public:
+    explicit Copier(View values) : values_(std::move(values)) {}
+
+    Pieces read(const View& buffer) override {
+      if (buffer.box.size() > 0) copy(values_.part(buffer.box), buffer);
+      return {buffer};
+    }
+
+   private:
+    View values_;
+  };
+
+  std::unique_ptr<InputArray> file_;
+  Array array_;
+  Index measured_values_;
+};
+
+/// The PSF's axes that stand for the field's, or for its transformed ones. A file may have further axes of
+/// length 1, such as a hyperstack's one channel.
+std::vector<int> axes_of_psf(const Shape& shape, const Field& field) {
+  std::vector<int> all;
+  std::vector<int> long_ones;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    all.push_back(axis);
+    if (shape[axis] > 1) long_ones.push_back(axis);
+  }
+  return long_ones.size() == field.axes.size() ? long_ones : all;
+}
+
+/// For each axis of the field, its step in cells of the PSF. It is 1 unless both files give one.
+std::vector<double> steps_in_psf(const Field& field, const formats::Metadata& image,
+                                 const std::vector<formats::Axis>& psf) {
+  std::vector<int> axes = field.axes;
+  std::ranges::sort(axes);
+  std::vector<double> steps(field.shape.size(), 1);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const formats::Axis& own = image.axes.at(axes[i]);
+    const auto other = psf.at(psf.size() == steps.size() ? axes[i] : i).in_unit(own.unit);
+    if (!own.step || !other || !other->step || own.has_step(*other->step, own.unit)) continue;
+    if (const double step = std::abs(*own.step / *other->step); std::isnormal(step)) steps[axes[i]] = step;
+  }
+  return steps;
+}
+
+}  // namespace
 
 ChosenArray second_array(const FileJob& job, const std::filesystem::path& file, const std::string& dataset,
                          const ChosenArray& first, std::vector<std::string>& warnings) {
@@ -24,18 +98,6 @@ ChosenArray second_array(const FileJob& job, const std::filesystem::path& file, 
                     first.label(), shape_text(first.shape()), second.label(), shape_text(second.shape())));
   }
   return second;
-}
-
-PsfSums sums_of_psf(const InputArray& psf, const Array& array, const Shape& image) {
-  const Shape tile = bounding(run_shape(array.shape, 64 * KiB), psf.grain());
-  std::vector<double> memory(product(tile));
-  const Tiling tiles(box_of(array.shape), tile);
-  const std::unique_ptr<Source> source = psf.open(1);
-  PsfSums sums(array.shape, image);
-  for (Index index = 0; index < tiles.count(); ++index)
-    sums.add(source->read(dense_view(reinterpret_cast<std::byte*>(memory.data()), array.type, tiles[index]))
-                 .at(0));
-  return sums;
 }
 
 std::vector<int> changed_axes(const Shape& from, const Shape& to) {
@@ -58,34 +120,33 @@ Shape resampled_shape(const Field& field, const Shape& lengths, const std::strin
   return shape;
 }
 
-Pieces NegativeWatch::read(const View& buffer) {
-  Pieces pieces = source_.read(buffer);
-  for (const View& piece : pieces) {
-    with_precision(piece.type, [&]<class Real>(Real) {
-      const std::span values(reinterpret_cast<const Real*>(piece.data), piece.box.size());
-      if (!saw_any_ && std::ranges::any_of(values, [](Real value) { return value < 0; })) saw_any_ = true;
-    });
-  }
-  return pieces;
-}
-
 std::unique_ptr<InputArray> plan_deconvolution(Request& request, const Field& field,
                                                const formats::Metadata& metadata, const ChosenArray& psf,
                                                const FileDeconvolution& given) {
-  const Deconvolution deconvolution{nullptr, psf.shape(), given.iterations, given.boundary};
-  request.job = deconvolution_job(field, deconvolution, PsfSums::unread());
+  const std::vector<int> axes = axes_of_psf(psf.shape(), field);
+  Deconvolution deconvolution{nullptr, {}, given.iterations, given.boundary};
+  for (const int axis : axes) deconvolution.psf_shape.push_back(psf.shape()[axis]);
+  Psf values(checked_psf_shape(field, deconvolution));
   if (psf.number().complex)
     throw InvalidArgument(fmt::format("the PSF {} is complex; it must be real", psf.label()));
-  compare_steps(metadata, field.axes, psf, request.warnings);
-  const Array array = request.job.input_array(1);
   // A dry run reads it too, as its values can change the plan.
-  auto values = psf.input({.shape = array.shape, .type = array.type, .is_kernel = true}, request.warnings);
-  const PsfSums sums = sums_of_psf(*values, array, field.shape);
-  request.job = deconvolution_job(field, deconvolution, sums);
-  request.drops_negatives = true;
-  if (sums.negative() < 0)
-    request.warnings.push_back(fmt::format("the PSF {} has negative values, which count as 0", psf.label()));
-  return values;
+  auto file = psf.input({.shape = values.shape, .type = Type::float64, .is_kernel = true}, request.warnings);
+  const Box all = box_of(values.shape);
+  file->open(1)->read(dense_view(reinterpret_cast<std::byte*>(values.values.data()), Type::float64, all));
+
+  std::vector<std::string> changes;
+  if (!given.psf_as_is) {
+    const formats::Metadata described = psf.metadata(request.warnings);
+    std::vector<formats::Axis> grid;
+    grid.reserve(axes.size());
+    for (const int axis : axes) grid.push_back(described.axes.at(axis));
+    changes = prepare_psf(values, steps_in_psf(field, metadata, grid));
+  }
+  if (std::ranges::min(values.values) < 0) changes.emplace_back("set to 0 where negative");
+  if (!changes.empty())
+    request.choices.push_back(fmt::format("PSF {}", fmt::join(changes, ", ")));
+  request.job = deconvolution_job(field, deconvolution, std::move(values));
+  return std::make_unique<PreparedPsf>(std::move(file), request.job.input_array(1), all.size());
 }
 
 }  // namespace bigfft::detail

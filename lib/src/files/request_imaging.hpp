@@ -1,10 +1,7 @@
 #pragma once
 
-#include <atomic>
-
 #include "files/request.hpp"
 #include "files/request_input.hpp"
-#include "recipes/deconvolution.hpp"
 
 // What the imaging operations ask of their files. The functions throw InvalidArgument.
 namespace bigfft::detail {
@@ -13,26 +10,10 @@ namespace bigfft::detail {
 ChosenArray second_array(const FileJob& job, const std::filesystem::path& file, const std::string& dataset,
                          const ChosenArray& first, std::vector<std::string>& warnings);
 
-/// Reads all of it.
-PsfSums sums_of_psf(const InputArray& psf, const Array& array, const Shape& image);
-
 /// The axes whose lengths differ, or the last if none does. Empty if the numbers of axes differ.
 std::vector<int> changed_axes(const Shape& from, const Shape& to);
 /// `lengths` has one for each axis of the field, or for each of its `axes`.
 Shape resampled_shape(const Field& field, const Shape& lengths, const std::string& label);
-
-/// Passes on the dense, real tiles of another source, and notes whether any value was negative.
-class NegativeWatch : public Source {
- public:
-  explicit NegativeWatch(Source& source) : source_(source) {}
-
-  Pieces read(const View& buffer) override;
-  bool saw_any() const { return saw_any_; }
-
- private:
-  Source& source_;
-  std::atomic<bool> saw_any_ = false;
-};
 
 /// Sets the request's job, and returns the PSF as that reads it.
 std::unique_ptr<InputArray> plan_deconvolution(Request& request, const Field& field,

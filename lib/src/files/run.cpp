@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "execution/executor.hpp"
+#include "execution/signs.hpp"
 #include "files/file_plan.hpp"
 #include "files/overflow.hpp"
 #include "files/preview.hpp"
-#include "files/request_imaging.hpp"
 #include "files/run_files.hpp"
 #include "files/spectrum_formats.hpp"
 #include "files/verify.hpp"
@@ -128,8 +128,7 @@ class FileRun {
     });
     std::vector<std::string> identities;
     for (const auto& array : request_.inputs) identities.push_back(array->identity());
-    NegativeWatch negatives(*sources_[0]);
-    if (request_.drops_negatives) execution.inputs[0].source = &negatives;
+    if (request_.job.refuses_signed_input) check_input_signs(plan, monitor);
     FileResult& result = request_.result;
     std::optional<FiniteSink> output;
     if (files.output() != nullptr)
@@ -144,8 +143,6 @@ class FileRun {
                                           i == 0 ? job_.input.string() : request_.inputs[i]->files().at(0)));
       }
     });
-    if (team_.least(negatives.saw_any() ? 0 : 1) == 0)
-      say(job_.input.string() + " has negative values, which count as 0");
     if (const Reduce* reduce = request_.job.reduction();
         reduce != nullptr && std::holds_alternative<Binning>(reduce->kind)) {
       result.spectrum = power_spectrum(request_.job, sums);
@@ -167,6 +164,19 @@ class FileRun {
     team_.together([&] {
       if (team_.rank() == 0 && job_.on_message) job_.on_message(message);
     });
+  }
+
+  void check_input_signs(FilePlan& plan, const Monitor& monitor) {
+    const Array& input = request_.job.input_array();
+    const Progress none_yet{.passes = static_cast<int>(plan.schedule().passes.size()),
+                            .bytes_total = input.bytes(),
+                            .iterations = plan.schedule().rounds};
+    const bool has_negatives = check_signs(*sources_[0], input, request_.inputs[0]->grain(),
+                    std::span(plan.resources().host_arena(), plan.schedule().arena_bytes),
+                    plan.resources().engine(), team_, [&] {
+                      if (monitor) monitor(none_yet);
+                    });
+    if (has_negatives) say(job_.input.string() + " has negative values, which count as 0");
   }
 
   void count_clipped(const RunFiles& files) {

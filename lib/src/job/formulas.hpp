@@ -153,6 +153,6 @@ struct HalfWeights : FormulaDefaults {
 
 using Formula = std::variant<Copy, Product, Twiddle, HalfWeights, GaussianGain, BandGain, PoissonGain,
                              FarPotential, FreeSpaceGain, ConjugateProduct, PhaseProduct, ButterworthGain,
-                             HannWindow, NyquistMix, Ones, Normalised, LitPixels, ImageRatio, EstimateUpdate>;
+                             HannWindow, NyquistMix, Ones, SumInRange, Quotient, LitPixels, ImageRatio, EstimateUpdate>;
 
 }  // namespace bigfft::detail

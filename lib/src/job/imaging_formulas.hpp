@@ -105,16 +105,35 @@ struct Ones : FormulaDefaults {
   }
 };
 
-/// Negative values become 0, and the others are divided by `sum`.
-struct Normalised : FormulaDefaults {
-  static constexpr const char* name = "normalisation";
-  static constexpr Terms terms = Terms::none;
-  double sum = 1;
+/// The first input, plus the second from index `begin` to `end` of the one axis that has a step.
+struct SumInRange : FormulaDefaults {
+  static constexpr const char* name = "fold";
+  static constexpr int inputs = 2;
+  Index begin = 0;
+  Index end = 0;
 
-  std::array<double, 1> parameters() const { return {sum}; }
+  std::array<double, 2> parameters() const { return {static_cast<double>(begin), static_cast<double>(end)}; }
+  BIGFFT_HOST_DEVICE double term(const FrequencyAxis& axis, Index k) const {
+    return k >= begin && k < end ? axis.step : 0;
+  }
   template <class Real>
-  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> /*b*/, double /*position*/) const {
-    return {static_cast<Real>(a.real < 0 ? 0 : a.real / sum), 0};
+  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> b, double marked) const {
+    return marked > 0 ? Value<Real>{a.real + b.real, a.imaginary + b.imaginary} : a;
+  }
+};
+
+/// Of real values, but 0 where the divisor is below `least`, and so mostly rounding.
+struct Quotient : FormulaDefaults {
+  static constexpr const char* name = "quotient";
+  static constexpr int inputs = 2;
+  static constexpr Terms terms = Terms::none;
+  double least = 0;
+
+  std::array<double, 1> parameters() const { return {least}; }
+  template <class Real>
+  BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> a, Value<Real> b, double /*position*/) const {
+    const bool counts = b.real >= static_cast<Real>(least);
+    return {(counts ? a.real : 0) / (counts ? b.real : 1), 0};
   }
 };
 
@@ -129,7 +148,7 @@ struct ImageRatio : FormulaDefaults {
   BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> blurred, Value<Real> image,
                                             double /*position*/) const {
     const Real light = image.real < 0 ? 0 : image.real;
-    return {(blurred.real <= 0 ? 0 : light) / (std::fabs(blurred.real) + static_cast<Real>(1e-12)), 0};
+    return {(blurred.real <= 0 ? 0 : light) / (blurred.real <= 0 ? 1 : blurred.real), 0};
   }
 };
 
@@ -157,7 +176,9 @@ struct EstimateUpdate : FormulaDefaults {
   BIGFFT_HOST_DEVICE Value<Real> operator()(Value<Real> factor, Value<Real> estimate,
                                             double /*position*/) const {
     const Real next = factor.real * estimate.real;
-    return {next < static_cast<Real>(negligible<Real>) ? 0 : next, 0};
+    // A fading value would stay the least subnormal number for good, and a CPU is slow on those.
+    constexpr auto faintest = static_cast<Real>(sizeof(Real) == sizeof(float) ? 1e-42 : 1e-320);
+    return {next < faintest ? 0 : next, 0};
   }
 };
 

@@ -18,10 +18,10 @@ Index block_length(const Transform& data, Index size) {
 Transform in_blocks_of(Transform step, Index length) {
   const Index modes = step.real ? length / 2 + 1 : length;
   step.length = length;
+  if (step.scale != 1) step.scale = 1 / static_cast<double>(length);
   if (step.direction == Direction::inverse) {
     step.before = {modes, modes};
     step.after = {length, step.after.to, step.mirrored ? 0 : step.taps - 1};
-    step.scale = 1 / static_cast<double>(length);
   } else {
     const Index lead = step.of_kernel ? 0 : (step.mirrored ? step.taps - 1 : step.taps) / 2;
     step.before = {step.before.from, length, -lead, step.before.boundary};

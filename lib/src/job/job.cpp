@@ -117,6 +117,12 @@ const Reduce* Job::reduction() const {
 
 Index Job::sums() const { return reduction() != nullptr ? reduction()->sums() : 0; }
 
+Index Job::held_bytes() const {
+  Index bytes = 0;
+  for (const Array& array : arrays) bytes += array.values ? array.bytes() : 0;
+  return bytes;
+}
+
 std::vector<int> Job::last_uses() const {
   std::vector<int> last(arrays.size(), -1);
   for (int step = 0; step < std::ssize(steps); ++step) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include <bigfft/pipeline.hpp>
 
 #include "geometry/axis_map.hpp"
@@ -17,6 +19,8 @@ struct Array {
   Type type = Type::complex64;
   std::string name{};     ///< Of an input or an output.
   bool constant = false;  ///< The same in every execution, so that what follows from it alone can be kept.
+  /// Of an input that its recipe has made on the host: dense, in C order as the recipe had the axes.
+  std::shared_ptr<const void> values{};
 
   Index bytes() const { return product(shape) * size_of(type); }
 };
@@ -101,6 +105,9 @@ struct Carry {
   int next = 0;
 };
 
+/// Data is signed if its negative values sum to more than this share of its positive ones.
+constexpr double most_negative_share = 0.9;
+
 /// Each array is an input or is made by one step, which comes before the steps that use it.
 struct Job {
   std::vector<Array> arrays{};
@@ -112,6 +119,7 @@ struct Job {
   /// None of them is a Reduce.
   std::vector<Carry> carries{};
   Index rounds = 1;
+  bool refuses_signed_input = false;  ///< Its first input is checked for that before each run.
 
   /// These append a step or an array, and return the numbers of the new arrays.
   int add(Array array);
@@ -134,6 +142,8 @@ struct Job {
   const Reduce* reduction() const;
   /// The doubles that its reduction takes, or 0.
   Index sums() const;
+  /// What the `values` of its arrays take.
+  Index held_bytes() const;
   /// For each array, the last step that uses it; -1 if none does, and one past all if it is carried on.
   std::vector<int> last_uses() const;
   /// For each array, whether it changes from round to round.

@@ -45,6 +45,25 @@ Padding padding_for(Index n, Index taps, Boundary boundary, bool mirrored = fals
   return {fast_size_above(n + taps - 1), (mirrored ? taps - 1 : taps) / 2};
 }
 
+/// Ends the transpose of mirroring along one axis. The inverse transform gives a full correlation, which
+/// starts taps / 2 before the field, and what lies beyond each end is added to the cells that it mirrors.
+int fold_back(Job& job, int spectrum, Transform back) {
+  const Index n = back.after.to;
+  const Index before = back.taps / 2;
+  const Index beyond = (back.taps - 1) / 2;
+  back.taps = 0;  // It cannot be done in blocks.
+  const auto part = [&](Index offset) {
+    back.after = {back.length, n, offset, Boundary::reflect};
+    return job.transform(spectrum, back);
+  };
+  std::vector<FrequencyAxis> marks(job.rank());
+  marks[back.axis].step = 1;
+  const int inside = part(before);
+  const int sum = job.pointwise({SumInRange{{}, 0, before}, marks}, {inside, part(-before)});
+  if (beyond == 0) return sum;
+  return job.pointwise({SumInRange{{}, n - beyond, n}, marks}, {sum, part(2 * (back.length - n) - before)});
+}
+
 }  // namespace
 
 Type kernel_type_of(const Field& field, const Convolution& convolution) {
@@ -83,7 +102,7 @@ int ConvolutionSteps::transform_kernel(Job& job, int kernel) const {
   return job.transform(kernel, steps);
 }
 
-int ConvolutionSteps::apply(Job& job, int data, int kernel_spectrum, bool mirrored) const {
+ConvolutionSteps::RoundTrip ConvolutionSteps::round_trip(bool mirrored) const {
   std::vector<Transform> forward = forward_;
   for (Transform& step : forward) step.mirrored = mirrored;
   std::vector<Transform> back = undoing(forward);
@@ -95,8 +114,25 @@ int ConvolutionSteps::apply(Job& job, int data, int kernel_spectrum, bool mirror
     const Index centre = (step.taps - 1) / 2;
     step.after = {step.length, shape_[step.axis], lead(step) + (mirrored ? -centre : centre), Boundary::wrap};
   }
-  const Formula product = mirrored ? Formula(ConjugateProduct()) : Product();
-  return job.transform(job.pointwise({product}, {job.transform(data, forward), kernel_spectrum}), back);
+  for (std::size_t i = 0; scales_forward_ && i < forward.size(); ++i)
+    std::swap(forward[i].scale, back[back.size() - 1 - i].scale);
+  return {forward, back};
+}
+
+int ConvolutionSteps::apply(Job& job, int data, int kernel_spectrum) const {
+  const auto [forward, back] = round_trip(false);
+  return job.transform(job.pointwise({Product()}, {job.transform(data, forward), kernel_spectrum}), back);
+}
+
+int ConvolutionSteps::apply_transpose(Job& job, int data, int kernel_spectrum, AxisSet lopsided) const {
+  auto [forward, back] = round_trip(true);
+  for (Transform& step : forward) {
+    if (has(lopsided, step.axis)) step.before = {shape_[step.axis], step.length, 1 - step.taps};
+  }
+  int array = job.pointwise({ConjugateProduct()}, {job.transform(data, forward), kernel_spectrum});
+  for (const Transform& step : back)
+    array = has(lopsided, step.axis) ? fold_back(job, array, step) : job.transform(array, step);
+  return array;
 }
 
 Job convolution_job(const Field& field, const Convolution& convolution) {

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <cstring>
+#include <limits>
 #include <utility>
 
 #include <bigfft/errors.hpp>
@@ -13,50 +14,84 @@
 #include "support/text.hpp"
 
 namespace bigfft::detail {
+namespace {
 
-PsfSums::PsfSums(const Shape& taps, const Shape& image) : orthants_{{box_of(taps)}} {
-  for (int axis = 0; axis < std::ssize(taps); ++axis) {
-    if (taps[axis] == 1) continue;
-    const Index centre = (taps[axis] - 1) / 2;
+/// What the steps depend on. The defaults are those of a symmetric, centred PSF.
+struct PsfTraits {
+  AxisSet lopsided = 0;
+  double least_inside = 1;  ///< At least this much of it falls inside the image, wherever it is centred.
+};
+
+/// Makes negative values 0, and the sum 1.
+void normalise(Psf& psf) {
+  double positive = 0;
+  double negative = 0;
+  for (const double value : psf.values) (value < 0 ? negative : positive) += std::abs(value);
+  if (!std::isfinite(positive)) throw InvalidArgument("the PSF's sum overflows; scale it down");
+  if (positive == 0 || positive == negative) {
+    throw InvalidArgument(fmt::format("the PSF's sum is zero{}, so it cannot be scaled to 1",
+                                      negative > positive ? " without its negative values" : ""));
+  }
+  if (negative > most_negative_share * positive)
+    throw InvalidArgument("the PSF is about as much negative as positive; a PSF is an image of light");
+  for (double& value : psf.values) value = value > 0 ? value / positive : 0;
+}
+
+/// The least sum from the centre to a corner, as far as half the image reaches.
+double least_inside(const Psf& psf, const Shape& image) {
+  std::vector<Box> orthants{box_of(psf.shape)};
+  for (int axis = 0; axis < std::ssize(image); ++axis) {
+    if (psf.shape[axis] == 1) continue;
+    const Index centre = psf.centre()[axis];
     const Index reach = (image[axis] - 1) / 2;
-    for (const Orthant& whole : std::exchange(orthants_, {})) {
-      orthants_.push_back({with_range(whole.box, axis, centre - reach, centre + 1)});
-      orthants_.push_back({with_range(whole.box, axis, centre, centre + reach + 1)});
+    for (const Box& whole : std::exchange(orthants, {})) {
+      orthants.push_back(with_range(whole, axis, std::max<Index>(0, centre - reach), centre + 1));
+      orthants.push_back(with_range(whole, axis, centre, std::min(psf.shape[axis], centre + reach + 1)));
     }
   }
+  double least = 1;
+  for (const Box& orthant : orthants) {
+    double sum = 0;
+    psf.for_each_in(orthant, [&](Index offset) { sum += psf.values[offset]; });
+    least = std::min(least, sum);
+  }
+  return least;
 }
 
-PsfSums PsfSums::unread() {
-  PsfSums sums({1}, {1});
-  sums.positive_ = sums.orthants_[0].sum = 1;
-  return sums;
+Job richardson_lucy(const Field& field, const Deconvolution& deconvolution, const Shape& taps,
+                    const PsfTraits& traits) {
+  ConvolutionSteps blur(field, taps, deconvolution.boundary, "PSF");
+  blur.scale_forward();
+  Job job;
+  job.refuses_signed_input = true;
+  int image = job.input({field.shape, field.type, "input"});
+  const int spectrum = blur.transform_kernel(job, job.input({taps, field.type, "PSF"}));
+  const double least = is_double(field.type) ? 1e-9 : 1e-4;
+  const auto ones = [&](const Shape& shape) { return job.generate({Ones()}, {shape, field.type}); };
+  if (traits.least_inside < least)
+    image = job.pointwise({LitPixels{{}, least}}, {blur.apply(job, ones(field.shape), spectrum), image});
+  // The transpose of ones is ones too, unless mirrored edges meet a lopsided PSF. All batches share it.
+  std::optional<int> weights;
+  if (traits.lopsided != 0) {
+    Shape batch(field.shape.size(), 1);
+    for (const int axis : listed(job.transformed_axes())) batch[axis] = field.shape[axis];
+    weights = blur.apply_transpose(job, ones(batch), spectrum, traits.lopsided);
+  }
+  // The first update cancels the level of a flat start, so no pass is spent on the image's mean.
+  const int estimate = job.carry(ones(field.shape));
+  const int ratio = job.pointwise({ImageRatio()}, {blur.apply(job, estimate, spectrum), image});
+  int factor = blur.apply_transpose(job, ratio, spectrum, traits.lopsided);
+  if (weights) factor = job.pointwise({Quotient{{}, least}}, {factor, *weights});
+  const int next = job.pointwise({EstimateUpdate()}, {factor, estimate});
+  job.carries = {{estimate, next}};
+  job.rounds = deconvolution.iterations;
+  job.output(next);
+  return job;
 }
 
-void PsfSums::add(const View& values) {
-  const auto sums_in = [&](const Box& box) {
-    std::pair<double, double> sums;
-    if (box.size() == 0) return sums;
-    Shape row(box.begin.size(), 1);
-    row.back() = box.shape().back();
-    const Tiling rows(box, row);
-    with_precision(values.type, [&]<class Real>(Real) {
-      for (Index i = 0; i < rows.count(); ++i) {
-        for (const Real value :
-             std::span(reinterpret_cast<const Real*>(values.part(rows[i]).data), row.back()))
-          (value < 0 ? sums.second : sums.first) += value;
-      }
-    });
-    return sums;
-  };
-  const auto [positive, negative] = sums_in(values.box);
-  positive_ += positive;
-  negative_ += negative;
-  for (Orthant& orthant : orthants_) orthant.sum += sums_in(intersect(orthant.box, values.box)).first;
-}
+}  // namespace
 
-double PsfSums::least_inside() const { return std::ranges::min(orthants_, {}, &Orthant::sum).sum; }
-
-Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, const PsfSums& sums) {
+Shape checked_psf_shape(const Field& field, const Deconvolution& deconvolution) {
   const ConvolutionSteps blur(field, deconvolution.psf_shape, deconvolution.boundary, "PSF");
   if (is_complex(field.type))
     throw InvalidArgument("deconvolution is for real images, and this one is complex");
@@ -66,46 +101,49 @@ Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, co
     throw InvalidArgument(
         fmt::format("cannot deconvolve in {} iterations; ask for 1 to {}", iterations, most));
   }
-  if (!std::isfinite(sums.positive() + sums.negative()))
-    throw InvalidArgument("the PSF has a NaN or infinite value, or its sum overflows");
-  if (sums.positive() == 0 || sums.positive() + sums.negative() == 0) {
-    throw InvalidArgument(
-        fmt::format("the PSF's sum is zero{}, so it cannot be scaled to 1",
-                    sums.positive() + sums.negative() < 0 ? " without its negative values" : ""));
-  }
+  return blur.taps();
+}
 
-  Job job;
-  int image = job.input({field.shape, field.type, "input"});
-  const int psf = job.input({blur.taps(), field.type, "PSF"});
-  const int spectrum = blur.transform_kernel(job, job.pointwise({Normalised{{}, sums.positive()}}, {psf}));
-  const LitPixels lit{{}, is_double(field.type) ? 1e-9 : 1e-4};
-  const auto ones = [&] { return job.generate({Ones()}, {field.shape, field.type}); };
-  if (deconvolution.boundary == Boundary::zero && sums.least_inside() < lit.least * sums.positive())
-    image = job.pointwise({lit}, {blur.apply(job, ones(), spectrum), image});
-  // The first update cancels the level of a flat start, so no pass is spent on the image's mean.
-  const int estimate = job.carry(ones());
-  const int ratio = job.pointwise({ImageRatio()}, {blur.apply(job, estimate, spectrum), image});
-  const int next = job.pointwise({EstimateUpdate()}, {blur.apply(job, ratio, spectrum, true), estimate});
-  job.carries = {{estimate, next}};
-  job.rounds = iterations;
-  job.output(next);
+Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Psf psf) {
+  normalise(psf);
+  PsfTraits traits;
+  if (deconvolution.boundary == Boundary::zero) traits.least_inside = least_inside(psf, field.shape);
+  const double rounding =
+      4 * (is_double(field.type) ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon());
+  for (int axis = 0; deconvolution.boundary == Boundary::reflect && axis < std::ssize(psf.shape); ++axis) {
+    if (psf.shape[axis] == 1 || !is_lopsided(psf, axis, rounding)) continue;
+    traits.lopsided |= only(axis);
+    // A mirrored line repeats with this period, and the transpose folds each end back only once.
+    if (const Index period = 2 * field.shape[axis]; psf.shape[axis] > period) wrap_around(psf, axis, period);
+  }
+  Job job = richardson_lucy(field, deconvolution, psf.shape, traits);
+  with_precision(field.type, [&]<class Real>(Real) {
+    const auto values = std::make_shared<std::vector<Real>>(psf.values.size());
+    std::ranges::transform(psf.values, values->begin(), [](double value) { return static_cast<Real>(value); });
+    job.arrays[job.inputs[1]].values = {values, values->data()};
+  });
   return job;
 }
 
 Job deconvolution_job(const Field& field, const Deconvolution& deconvolution) {
-  Job unscaled = deconvolution_job(field, deconvolution, PsfSums::unread());
-  const Input& psf = deconvolution.psf;
-  if (psf.type.value_or(field.type) != field.type) {
+  const Shape taps = checked_psf_shape(field, deconvolution);
+  const Input& given = deconvolution.psf;
+  if (given.type.value_or(field.type) != field.type) {
     throw InvalidArgument(fmt::format("the PSF is {} and the field {}; they need the same type",
-                                      name_of(*psf.type), name_of(field.type)));
+                                      name_of(*given.type), name_of(field.type)));
   }
   // An estimate needs no values, and a plan refuses such a pointer when it binds it.
-  if (psf.address == nullptr || reinterpret_cast<std::uintptr_t>(psf.address) % size_of(field.type) != 0)
-    return unscaled;
-  const Shape& taps = unscaled.input_array(1).shape;
-  PsfSums sums(taps, field.shape);
-  sums.add(dense_view(static_cast<std::byte*>(const_cast<void*>(psf.address)), field.type, box_of(taps)));
-  return deconvolution_job(field, deconvolution, sums);
+  if (given.address == nullptr) return richardson_lucy(field, deconvolution, taps, {});
+  Psf psf(taps);
+  with_precision(field.type, [&]<class Real>(Real value) {
+    for (std::size_t i = 0; i < psf.values.size(); ++i) {
+      std::memcpy(&value, static_cast<const std::byte*>(given.address) + i * sizeof value, sizeof value);
+      if (!std::isfinite(value)) throw InvalidArgument("the PSF has a NaN or infinite value");
+      psf.values[i] = value;
+    }
+  });
+  if (!deconvolution.psf_as_is) prepare_psf(psf);
+  return deconvolution_job(field, deconvolution, std::move(psf));
 }
 
 }  // namespace bigfft::detail

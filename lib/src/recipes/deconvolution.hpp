@@ -1,37 +1,14 @@
 #pragma once
 
-#include "geometry/view.hpp"
 #include "job/job.hpp"
+#include "recipes/psf.hpp"
 
 namespace bigfft::detail {
 
-/// Sums of a PSF's values, on either side of 0.
-class PsfSums {
- public:
-  /// `taps` has an axis for each of the image's.
-  PsfSums(const Shape& taps, const Shape& image);
-  /// For a plan that will not run.
-  static PsfSums unread();
+/// Checks all but the PSF's values, and returns its shape with an axis for each of the field's.
+Shape checked_psf_shape(const Field& field, const Deconvolution& deconvolution);
 
-  /// Takes a dense, real part of it.
-  void add(const View& values);
-  double positive() const { return positive_; }
-  double negative() const { return negative_; }
-  /// At least this much of `positive` falls inside the image, wherever the PSF is centred.
-  double least_inside() const;
-
- private:
-  /// From the centre to a corner.
-  struct Orthant {
-    Box box;
-    double sum = 0;
-  };
-  std::vector<Orthant> orthants_;
-  double positive_ = 0;
-  double negative_ = 0;
-};
-
-/// The PSF is the second input.
-Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, const PsfSums& sums);
+/// Takes `psf`, which is finite, as it is. It becomes the second input, whose values the job holds.
+Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Psf psf);
 
 }  // namespace bigfft::detail

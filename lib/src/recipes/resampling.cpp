@@ -45,6 +45,16 @@ int resampled(Job& job, int field, int axis, Index length) {
   return job.transform(job.pointwise({mix, marks}, {spectrum, mirror}), back);
 }
 
+/// The cosine series through the cells' centres, without the modes that either length lacks.
+int resampled_by_cosines(Job& job, int field, int axis, Index length) {
+  Transform forward = forward_transform(axis, job.arrays[field].shape[axis], false, Kind::dct2);
+  Transform back = undoing(forward_transform(axis, length, false, Kind::dct2));
+  forward.scale = 1 / static_cast<double>(forward.period());
+  back.scale = 1;
+  forward.after.to = back.before.from = std::min(forward.length, length);
+  return job.transform(job.transform(field, forward), back);
+}
+
 }  // namespace
 
 Job resampling_job(const Field& field, const Resampling& resampling) {
@@ -52,6 +62,9 @@ Job resampling_job(const Field& field, const Resampling& resampling) {
   check_shape(field.shape);
   check_enum(field.type, Type::complex128, "type");
   check_shape(shape, "resampled shape");
+  const Boundary boundary = resampling.boundary.value_or(Boundary::wrap);
+  check_enum(boundary, Boundary::reflect, "boundary");
+  if (boundary == Boundary::zero) throw InvalidArgument("the boundary of a resampling is wrap or reflect");
   const AxisSet allowed = field.axes.empty() ? ~AxisSet{0} : checked_whole_axes(field.axes, field.shape);
   bool fits = shape.size() == field.shape.size();
   std::vector<int> axes;
@@ -73,7 +86,8 @@ Job resampling_job(const Field& field, const Resampling& resampling) {
   });
   Job job;
   int array = job.input({field.shape, field.type, "input"});
-  for (const int axis : axes) array = resampled(job, array, axis, shape[axis]);
+  const auto along = boundary == Boundary::reflect ? resampled_by_cosines : resampled;
+  for (const int axis : axes) array = along(job, array, axis, shape[axis]);
   job.output(array);
   return job;
 }
