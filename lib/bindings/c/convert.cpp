@@ -100,11 +100,11 @@ Operation to_operation(const bigfft_operation* operation) {
       return Convolution{.kernel = given.kernel,
                          .kernel_shape = list(given.kernel_shape, given.kernel_rank, "kernel_shape"),
                          .kernel_type = to_type(given.kernel_type, "kernel_type"),
-                         .boundary = enumerator(given.boundary, Boundary::reflect, "boundary"),
+                         .boundary = boundary_of(given).value_or(Boundary::zero),
                          .keep_kernel = given.keep_kernel};
     case BIGFFT_DECONVOLUTION: {
       Deconvolution deconvolution{given.kernel, list(given.kernel_shape, given.kernel_rank, "kernel_shape"),
-                                  given.iterations, extension_of(given, Boundary::reflect)};
+                                  given.iterations, boundary_of(given).value_or(Boundary::reflect)};
       if (given.kernel_type != 0) deconvolution.psf.type = to_type(given.kernel_type, "kernel_type");
       return deconvolution;
     }

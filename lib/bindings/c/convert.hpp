@@ -118,10 +118,12 @@ Field to_uniform_field(const bigfft_field* field);
 Shells to_shells(const bigfft_shells* shells);
 
 /// These take a bigfft_operation or a bigfft_file_operation.
+/// Nothing if the caller has set neither member.
 template <class Given>
-Boundary extension_of(const Given& given, Boundary by_default) {
-  return given.extension != nullptr ? enumerator(*given.extension, Boundary::reflect, "extension")
-                                    : by_default;
+std::optional<Boundary> boundary_of(const Given& given) {
+  if (given.extension == nullptr && given.boundary == 0) return std::nullopt;
+  const auto chosen = given.extension != nullptr ? *given.extension : given.boundary;
+  return chosen == BIGFFT_BOUNDARY_ZERO ? Boundary::zero : enumerator(chosen, Boundary::reflect, "boundary");
 }
 template <class Given>
 Filter to_filter(const Given& given) {
@@ -130,11 +132,11 @@ Filter to_filter(const Given& given) {
           optional(given.highpass),
           list(given.sigmas, given.sigma_count, "sigmas"),
           given.order,
-          extension_of(given, Boundary::wrap)};
+          boundary_of(given)};
 }
 template <class Given>
 Resampling to_resampling(const Given& given) {
-  return {list(given.resampled_shape, given.resampled_rank, "resampled_shape")};
+  return {list(given.resampled_shape, given.resampled_rank, "resampled_shape"), boundary_of(given)};
 }
 
 bigfft_peak from(const Peak& peak);

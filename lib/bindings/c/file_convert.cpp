@@ -11,7 +11,8 @@ std::string text(const char* given, const char* otherwise = "") {
 
 FileTransform to_transform(const bigfft_file_operation& given) {
   if (given.gaussian || given.lowpass || given.highpass || given.kernel || given.function || given.bins ||
-      given.plot || given.ends || given.stencil || given.screening != 0)
+      given.plot || given.ends || given.stencil || given.screening != 0 || given.sigmas || given.order ||
+ given.iterations || given.resampled_shape || given.kernel_dataset || boundary_of(given) || given.window || given.max_frequency || given.with || given.with_dataset || given.phase)
     throw InvalidArgument("the operation has members that a transform does not take; set its kind");
   FileTransform transform{
       .inverse = given.inverse,
@@ -73,7 +74,7 @@ FileOperation to_file_operation(const bigfft_file_operation* operation) {
     case BIGFFT_CONVOLUTION:
       return FileConvolution{.kernel = &required(given.kernel, "kernel"),
                              .kernel_dataset = text(given.kernel_dataset),
-                             .boundary = enumerator(given.boundary, Boundary::reflect, "boundary")};
+                             .boundary = boundary_of(given).value_or(Boundary::zero)};
     case BIGFFT_OPERATOR:
       return to_operator(given.function, given.user);
     case BIGFFT_FILE_SPECTRUM:
@@ -85,7 +86,7 @@ FileOperation to_file_operation(const bigfft_file_operation* operation) {
                           text(given.with_dataset)};
     case BIGFFT_DECONVOLUTION:
       return FileDeconvolution{&required(given.kernel, "kernel"), text(given.kernel_dataset),
-                               given.iterations, extension_of(given, Boundary::reflect)};
+                               given.iterations, boundary_of(given).value_or(Boundary::reflect)};
     case BIGFFT_FILE_CORRELATION:
       return FileCorrelation{text(given.with), text(given.with_dataset), given.phase};
     default:

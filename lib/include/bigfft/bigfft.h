@@ -39,7 +39,8 @@ enum { BIGFFT_NORM_BACKWARD, BIGFFT_NORM_ORTHO, BIGFFT_NORM_FORWARD };
 typedef int bigfft_backend;
 enum { BIGFFT_BACKEND_AUTO, BIGFFT_BACKEND_CUDA, BIGFFT_BACKEND_CPU };
 typedef int bigfft_boundary;
-enum { BIGFFT_BOUNDARY_ZERO, BIGFFT_BOUNDARY_WRAP, BIGFFT_BOUNDARY_REFLECT };
+/* A member that is left at 0 takes its operation's default. */
+enum { BIGFFT_BOUNDARY_WRAP = 1, BIGFFT_BOUNDARY_REFLECT, BIGFFT_BOUNDARY_ZERO };
 typedef int bigfft_kind;
 enum {
   BIGFFT_DFT,
@@ -138,7 +139,7 @@ typedef struct bigfft_operation {
   int kernel_rank;
   const int64_t* kernel_shape;
   bigfft_type kernel_type;
-  bigfft_boundary boundary;
+  bigfft_boundary boundary; /* Also of a filter, a deconvolution and a resampling. */
   /* BIGFFT_OPERATOR */
   bigfft_tile_function function;
   void* user;
@@ -156,7 +157,7 @@ typedef struct bigfft_operation {
   int sigma_count;
   const double* sigmas;
   int order;
-  /* BIGFFT_FILTER, whose default is wrap, and BIGFFT_DECONVOLUTION, whose default is reflect. */
+  /* Another way to give `boundary`, which it overrides. */
   const bigfft_boundary* extension;
   /* BIGFFT_DECONVOLUTION. The PSF is given as a kernel is. */
   int64_t iterations;

@@ -59,7 +59,7 @@ typedef struct bigfft_file_operation {
   /* BIGFFT_CONVOLUTION */
   const char* kernel;
   const char* kernel_dataset;
-  bigfft_boundary boundary;
+  bigfft_boundary boundary; /* Also of a filter, a deconvolution and a resampling. */
   /* BIGFFT_OPERATOR */
   bigfft_tile_function function;
   void* user;
@@ -78,7 +78,7 @@ typedef struct bigfft_file_operation {
   int sigma_count;
   const double* sigmas;
   int order;
-  /* BIGFFT_FILTER, whose default is wrap, and BIGFFT_DECONVOLUTION, whose default is reflect. */
+  /* Another way to give `boundary`, which it overrides. */
   const bigfft_boundary* extension;
   /* BIGFFT_DECONVOLUTION. The PSF is given as a kernel is. */
   int64_t iterations;

@@ -69,6 +69,11 @@ int main(void) {
                 "kernel");
   CHECK_REFUSED(bigfft_run(NULL, &job, &(bigfft_file_operation){.gaussian = &(double){2}}, NULL, NULL),
                 "kind");
+  const bigfft_file_operation kindless[] = {{.sigma_count = 1, .sigmas = (double[]){2}},
+                                            {.iterations = 3},
+                                            {.resampled_rank = 3, .resampled_shape = (int64_t[]){4, 4, 4}},
+                                            {.phase = true}};
+  for (int i = 0; i < 4; ++i) CHECK_REFUSED(bigfft_run(NULL, &job, &kindless[i], NULL, NULL), "set its kind");
   job.axes = (int[]){0};
   CHECK_REFUSED(bigfft_run(NULL, &job, NULL, NULL, NULL), "axes is set");
   CHECK_REFUSED(bigfft_generate(NULL, NULL, NULL), "volume");

@@ -15,17 +15,22 @@ int main(void) {
   const double second[N] = {3, 9, 5, 6, 7, 8, 1, 2};
   double out[2 * N];
 
-  /* This PSF moves the image by two. */
-  const bigfft_operation deconvolution = {.kind = BIGFFT_DECONVOLUTION,
-                                          .kernel = (double[]){0, 0, 0, 0, 4},
-                                          .kernel_rank = 1,
-                                          .kernel_shape = (int64_t[]){5},
-                                          .iterations = 2,
-                                          .extension = &(bigfft_boundary){BIGFFT_BOUNDARY_WRAP}};
-  CHECK_OK(bigfft_plan_operation(context, &field, &deconvolution, &plan));
-  CHECK_OK(bigfft_execute(plan, first, out, NULL, NULL));
-  for (int i = 0; i < N; ++i) CHECK(near(out[i], second[i]));
-  bigfft_plan_destroy(plan);
+  /* After one iteration, the first value tells what lay before it. Unset, the boundary is reflect. */
+  const bigfft_boundary boundaries[] = {0, BIGFFT_BOUNDARY_REFLECT, BIGFFT_BOUNDARY_WRAP, BIGFFT_BOUNDARY_ZERO};
+  const double expected[] = {1.25, 1.25, 3, 7.0 / 6};
+  for (int i = 0; i < 8; ++i) {
+    const bigfft_operation deconvolution = {.kind = BIGFFT_DECONVOLUTION,
+                                            .kernel = (double[]){1, 2, 1},
+                                            .kernel_rank = 1,
+                                            .kernel_shape = (int64_t[]){3},
+                                            .iterations = 1,
+                                            .boundary = i < 4 ? boundaries[i] : 0,
+                                            .extension = i > 4 ? &boundaries[i - 4] : NULL};
+    CHECK_OK(bigfft_plan_operation(context, &field, &deconvolution, &plan));
+    CHECK_OK(bigfft_execute(plan, first, out, NULL, NULL));
+    CHECK(near(out[0], expected[i % 4]));
+    bigfft_plan_destroy(plan);
+  }
 
   const bigfft_operation finer = {
       .kind = BIGFFT_RESAMPLING, .resampled_rank = 1, .resampled_shape = (int64_t[]){16}};

@@ -43,7 +43,7 @@ static void test_plans(bigfft_context* context) {
   bigfft_plan_destroy(plan);
 
   const bigfft_mpi_layout layout = {.input = &columns, .output = &columns};
-  const bigfft_operation pass_all = {.kind = BIGFFT_FILTER, .lowpass = &(double){1}};
+  const bigfft_operation pass_all = {.kind = BIGFFT_FILTER, .gaussian = &(double){0}};
   CHECK_OK(bigfft_mpi_plan_operation(context, MPI_COMM_WORLD, &field, &pass_all, &layout, &plan));
   CHECK_OK(bigfft_execute(plan, input, output, NULL, NULL));
   CHECK(cabs(output[5] - input[5]) < 1e-12);

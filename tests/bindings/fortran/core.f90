@@ -47,7 +47,7 @@ contains
     call bigfft_execute(plan, haloed(1:nx, 1:ny, :), spaced(::2, :, :))
     call check(all(abs(spaced(::2, :, :) - peak()) < 1e-14_dp), "the same field, forward")
     call bigfft_plan_destroy(plan)
-    call bigfft_plan_operation(plan, context, inside, bigfft_filter(highpass=1), &
+    call bigfft_plan_operation(plan, context, inside, bigfft_filter(gaussian=1000), &
                                output_strides=[1, nx + 2, (nx + 2)*(ny + 2)])
     call bigfft_execute_in_place(plan, haloed(1:nx, 1:ny, :))
     call check(all(abs(haloed(1:nx, 1:ny, :)) < 1e-13_dp) .and. all(haloed(0, :, :) > 6), "a section, in place")

@@ -8,7 +8,7 @@ program imaging
   type(bigfft_shell), allocatable :: shells(:)
   type(bigfft_pair), allocatable :: pairs(:)
   double precision :: image(8, 6), result(8, 6), finer(16, 6)
-  double precision, target :: psf(3, 1) = reshape([0, 0, 5], [3, 1])
+  double precision, target :: psf(3, 1) = reshape([1, 2, 1], [3, 1])
   integer, allocatable :: shift(:)
   integer :: i
   logical :: distinct
@@ -17,9 +17,9 @@ program imaging
   call bigfft_context_create(context)
   field = bigfft_field([8, 6], bigfft_float64)
 
-  call bigfft_plan_operation(plan, context, field, bigfft_deconvolution(psf, 2, bigfft_boundary_wrap))
+  call bigfft_plan_operation(plan, context, field, bigfft_deconvolution(psf, 1, bigfft_boundary_wrap))
   call bigfft_execute(plan, image, result)
-  call check(all(abs(result - cshift(image, 1, 1)) < 1d-9), "deconvolution undoes a shift")
+  call check(all(abs(4*result - cshift(image, 1, 1) - 2*image - cshift(image, -1, 1)) < 1d-9), "one iteration")
   call bigfft_plan_destroy(plan)
 
   call bigfft_plan_operation(plan, context, field, bigfft_resampling([16, 6]))
