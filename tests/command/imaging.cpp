@@ -24,7 +24,8 @@ struct Microscope : Sandbox {
 
 TEST_CASE("a deconvolution through disk resumes from any iteration to the same bits") {
   const Microscope box;
-  const std::string command = "bigfft deconvolve --in image.h5 --psf psf.h5 --psf-as-is --iterations 4 --threads 2 ";
+  const std::string command =
+      "bigfft deconvolve --in image.h5 --psf psf.h5 --psf-as-is --iterations 4 --threads 2 ";
   const std::string on_disk = command + "--host-memory 600K --force ";
   CHECK_THAT(box.must(command + "--out memory.h5").err, Says("image.h5 has negative values"));
   const Json report(box.must(with_faults("FAULT_LOG=../calls") + on_disk + "--out whole.h5 --report -").out);

@@ -70,8 +70,8 @@ ENGINE_TEST("Pixels that a one-sided PSF leaves unlit do not spoil a deconvoluti
     const Tensor expected = direct_deconvolution(image, psf, 5, Boundary::zero);
     for (int repeat = 0; repeat < 4; ++repeat) {
       const Tensor result =
-          run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, 5, Boundary::zero, true}, image,
-                      field.shape);
+          run_somehow(random, backend, field, Deconvolution{taps.data(), psf.shape, 5, Boundary::zero, true},
+                      image, field.shape);
       CHECK(relative_error(result, expected) <= (is_double(field.type) ? 1e-11 : 1e-5));
     }
   }
@@ -85,8 +85,9 @@ ENGINE_TEST("Mirrored edges take the true transpose of a lopsided PSF of any len
   const Tensor image(field.shape, [&](const Shape&) { return random.real(20, 60); });
   const Tensor psf(shape, [&](const Shape& at) { return 1 + at[1] + (symmetric_rows ? 0 : at[2] * at[2]); });
   const Array taps(field.type, psf);
-  const Tensor result = run_somehow(
-      random, backend, field, Deconvolution{taps.data(), shape, 3, Boundary::reflect, true}, image, field.shape);
+  const Tensor result =
+      run_somehow(random, backend, field, Deconvolution{taps.data(), shape, 3, Boundary::reflect, true},
+                  image, field.shape);
   CHECK(relative_error(result, direct_deconvolution(image, psf, 3, Boundary::reflect)) <= 1e-11);
 }
 
@@ -99,7 +100,9 @@ ENGINE_TEST("Scaling a batch scales its deconvolution, over the range of the typ
   const Tensor plain({1, 120, 101}, [&](const Shape& at) { return at[2] > 66 ? 0 : random.real(20, 60); });
   const Tensor image(field.shape, [&](const Shape& at) { return scales[at[0]] * plain[{0, at[1], at[2]}]; });
   for (const double last : {1.0, 1.5}) {
-    const Tensor psf({1, 3, 3}, [&](const Shape& at) { return at[1] == 1 && at[2] == 1 ? 4 : at[2] == 2 ? last : 1; });
+    const Tensor psf({1, 3, 3}, [&](const Shape& at) {
+      return at[1] == 1 && at[2] == 1 ? 4 : at[2] == 2 ? last : 1;
+    });
     const Array taps(field.type, psf);
     const Tensor expected = direct_deconvolution(plain, psf, 4, Boundary::reflect);
     for (int repeat = 0; repeat < 3; ++repeat) {
@@ -142,11 +145,13 @@ ENGINE_TEST("A plan keeps its own, prepared copy of a measured PSF", "[imaging]"
   };
   Random random(5);
   const Tensor image(field.shape, [&](const Shape&) { return random.real(20, 60); });
-  const Plan plan = Context({.backend = backend})
-                        .plan(field, Deconvolution{Array(field.type, spot({20, 22}, {12, 8}, 0.1)).data(), {20, 22}, 3});
+  const Plan plan =
+      Context({.backend = backend})
+          .plan(field, Deconvolution{Array(field.type, spot({20, 22}, {12, 8}, 0.1)).data(), {20, 22}, 3});
   const Array values(field.type, image);
   plan.execute(values.data(), values.data());
-  CHECK(relative_error(values.read(), direct_deconvolution(image, spot({13, 13}, {6, 6}, 0), 3, Boundary::reflect)) <= 1e-6);
+  CHECK(relative_error(values.read(),
+                       direct_deconvolution(image, spot({13, 13}, {6, 6}, 0), 3, Boundary::reflect)) <= 1e-6);
 }
 
 ENGINE_TEST("A blurred, noisy phantom comes back closer to the truth", "[imaging]") {

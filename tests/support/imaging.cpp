@@ -19,7 +19,8 @@ double drop_negatives(Tensor& tensor) {
 double cosine_weight(Index i, Index to, Index j, Index from) {
   double sum = 1;
   for (Index k = 1; k < std::min(from, to); ++k)
-    sum += 2 * std::cos(std::numbers::pi * k * (i + 0.5) / to) * std::cos(std::numbers::pi * k * (j + 0.5) / from);
+    sum += 2 * std::cos(std::numbers::pi * k * (i + 0.5) / to) *
+           std::cos(std::numbers::pi * k * (j + 0.5) / from);
   return sum / from;
 }
 
@@ -54,7 +55,8 @@ Tensor direct_deconvolution(Tensor image, Tensor psf, Index iterations, Boundary
   Tensor estimate(image.shape, [&](const Shape&) { return mean; });
   for (Index round = 0; round < iterations; ++round) {
     const Tensor blurred = direct_convolution(estimate, psf, boundary);
-    const Tensor ratio(image.shape, [&](const Shape& at) { return blurred[at] == 0.0 ? 0 : image[at] / blurred[at]; });
+    const Tensor ratio(image.shape,
+                       [&](const Shape& at) { return blurred[at] == 0.0 ? 0 : image[at] / blurred[at]; });
     const Tensor factor = direct_transpose(ratio, psf, boundary);
     estimate = {image.shape, [&](const Shape& at) { return estimate[at] * factor[at] / weights[at]; }};
   }

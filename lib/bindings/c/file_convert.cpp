@@ -12,7 +12,8 @@ std::string text(const char* given, const char* otherwise = "") {
 FileTransform to_transform(const bigfft_file_operation& given) {
   if (given.gaussian || given.lowpass || given.highpass || given.kernel || given.function || given.bins ||
       given.plot || given.ends || given.stencil || given.screening != 0 || given.sigmas || given.order ||
- given.iterations || given.resampled_shape || given.kernel_dataset || boundary_of(given) || given.window || given.max_frequency || given.with || given.with_dataset || given.phase)
+      given.iterations || given.resampled_shape || given.kernel_dataset || boundary_of(given) ||
+      given.window || given.max_frequency || given.with || given.with_dataset || given.phase)
     throw InvalidArgument("the operation has members that a transform does not take; set its kind");
   FileTransform transform{
       .inverse = given.inverse,

@@ -87,9 +87,11 @@ Setting planned_setting(const Call& call, const ArrayLayouts& layouts, const Res
   return for_card(layouts.setting(), call, !has_constants(call.job));
 }
 
-/// The totals of an execution, and a GPU's on their way to them, and the values that the job holds. A few are lost in the size of the process.
+/// The totals of an execution, and a GPU's on their way to them, and the values that the job holds. A few are
+/// lost in the size of the process.
 Index bytes_beside_arena(const Job& job, const Resources& resources) {
-  const Index bytes = job.sums() * Index{sizeof(double)} * (resources.model().has_card ? 2 : 1) + job.held_bytes();
+  const Index bytes =
+      job.sums() * Index{sizeof(double)} * (resources.model().has_card ? 2 : 1) + job.held_bytes();
   return bytes < MiB ? 0 : aligned(bytes);
 }
 

@@ -94,7 +94,8 @@ bool check_signs(Source& source, const Array& array, const Shape& grain, std::sp
   SignedSums sums(engine.host_threads());
   team.together([&] {
     for (Index index = team.rank(); index < tiles.count(); index += team.size()) {
-      for (const View& piece : source.read(dense_view(buffer.data(), array.type, tiles[index]))) sums.add(piece);
+      for (const View& piece : source.read(dense_view(buffer.data(), array.type, tiles[index])))
+        sums.add(piece);
       tick();
     }
   });

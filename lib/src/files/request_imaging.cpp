@@ -143,8 +143,7 @@ std::unique_ptr<InputArray> plan_deconvolution(Request& request, const Field& fi
     changes = prepare_psf(values, steps_in_psf(field, metadata, grid));
   }
   if (std::ranges::min(values.values) < 0) changes.emplace_back("set to 0 where negative");
-  if (!changes.empty())
-    request.choices.push_back(fmt::format("PSF {}", fmt::join(changes, ", ")));
+  if (!changes.empty()) request.choices.push_back(fmt::format("PSF {}", fmt::join(changes, ", ")));
   request.job = deconvolution_job(field, deconvolution, std::move(values));
   return std::make_unique<PreparedPsf>(std::move(file), request.job.input_array(1), all.size());
 }

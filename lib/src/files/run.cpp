@@ -171,7 +171,8 @@ class FileRun {
     const Progress none_yet{.passes = static_cast<int>(plan.schedule().passes.size()),
                             .bytes_total = input.bytes(),
                             .iterations = plan.schedule().rounds};
-    const bool has_negatives = check_signs(*sources_[0], input, request_.inputs[0]->grain(),
+    const bool has_negatives =
+        check_signs(*sources_[0], input, request_.inputs[0]->grain(),
                     std::span(plan.resources().host_arena(), plan.schedule().arena_bytes),
                     plan.resources().engine(), team_, [&] {
                       if (monitor) monitor(none_yet);

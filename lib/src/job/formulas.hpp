@@ -151,8 +151,9 @@ struct HalfWeights : FormulaDefaults {
   }
 };
 
-using Formula = std::variant<Copy, Product, Twiddle, HalfWeights, GaussianGain, BandGain, PoissonGain,
-                             FarPotential, FreeSpaceGain, ConjugateProduct, PhaseProduct, ButterworthGain,
-                             HannWindow, NyquistMix, Ones, SumInRange, Quotient, LitPixels, ImageRatio, EstimateUpdate>;
+using Formula =
+    std::variant<Copy, Product, Twiddle, HalfWeights, GaussianGain, BandGain, PoissonGain, FarPotential,
+                 FreeSpaceGain, ConjugateProduct, PhaseProduct, ButterworthGain, HannWindow, NyquistMix, Ones,
+                 SumInRange, Quotient, LitPixels, ImageRatio, EstimateUpdate>;
 
 }  // namespace bigfft::detail

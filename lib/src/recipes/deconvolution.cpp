@@ -108,8 +108,8 @@ Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Ps
   normalise(psf);
   PsfTraits traits;
   if (deconvolution.boundary == Boundary::zero) traits.least_inside = least_inside(psf, field.shape);
-  const double rounding =
-      4 * (is_double(field.type) ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon());
+  const double rounding = 4 * (is_double(field.type) ? std::numeric_limits<double>::epsilon()
+                                                     : std::numeric_limits<float>::epsilon());
   for (int axis = 0; deconvolution.boundary == Boundary::reflect && axis < std::ssize(psf.shape); ++axis) {
     if (psf.shape[axis] == 1 || !is_lopsided(psf, axis, rounding)) continue;
     traits.lopsided |= only(axis);
@@ -119,7 +119,8 @@ Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Ps
   Job job = richardson_lucy(field, deconvolution, psf.shape, traits);
   with_precision(field.type, [&]<class Real>(Real) {
     const auto values = std::make_shared<std::vector<Real>>(psf.values.size());
-    std::ranges::transform(psf.values, values->begin(), [](double value) { return static_cast<Real>(value); });
+    std::ranges::transform(psf.values, values->begin(),
+                           [](double value) { return static_cast<Real>(value); });
     job.arrays[job.inputs[1]].values = {values, values->data()};
   });
   return job;

@@ -132,7 +132,8 @@ bool resample_psf(Psf& psf, const std::vector<double>& steps) {
   for (const int axis : axes) resample_axis(psf, axis, steps[axis]);
   if (!axes.empty() && psf.values.size() == 1) {
     throw InvalidArgument(
-        "the whole PSF is smaller than one voxel of the image, so it blurs nothing; correct the voxel size of "
+        "the whole PSF is smaller than one voxel of the image, so it blurs nothing; correct the voxel size "
+        "of "
         "either file, or take the PSF as it is with --psf-as-is");
   }
   return !axes.empty();
@@ -142,10 +143,10 @@ bool resample_psf(Psf& psf, const std::vector<double>& steps) {
 
 Psf::Psf(Shape lengths) : shape(std::move(lengths)) {
   if (std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<double>()) > max_values) {
-    throw InvalidArgument(
-        fmt::format("a PSF may have {} values, also once it is centred and on the image's voxels, and this one "
-                    "would be {}; crop it around its peak, and check its voxel size",
-                    max_values, shape_text(shape)));
+    throw InvalidArgument(fmt::format(
+        "a PSF may have {} values, also once it is centred and on the image's voxels, and this one "
+        "would be {}; crop it around its peak, and check its voxel size",
+        max_values, shape_text(shape)));
   }
   values.resize(product(shape));
 }
@@ -189,7 +190,8 @@ Box Psf::lit_box() const {
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     const auto is_dark = [&](Index plane) {
       bool dark = true;
-      for_each_in(with_range(box, axis, plane, plane + 1), [&](Index offset) { dark &= values[offset] == 0; });
+      for_each_in(with_range(box, axis, plane, plane + 1),
+                  [&](Index offset) { dark &= values[offset] == 0; });
       return dark;
     };
     while (box.extent(axis) > 0 && is_dark(box.begin[axis])) ++box.begin[axis];

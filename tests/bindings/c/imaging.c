@@ -16,7 +16,8 @@ int main(void) {
   double out[2 * N];
 
   /* After one iteration, the first value tells what lay before it. Unset, the boundary is reflect. */
-  const bigfft_boundary boundaries[] = {0, BIGFFT_BOUNDARY_REFLECT, BIGFFT_BOUNDARY_WRAP, BIGFFT_BOUNDARY_ZERO};
+  const bigfft_boundary boundaries[] = {0, BIGFFT_BOUNDARY_REFLECT, BIGFFT_BOUNDARY_WRAP,
+                                        BIGFFT_BOUNDARY_ZERO};
   const double expected[] = {1.25, 1.25, 3, 7.0 / 6};
   for (int i = 0; i < 8; ++i) {
     const bigfft_operation deconvolution = {.kind = BIGFFT_DECONVOLUTION,

@@ -39,6 +39,12 @@ def test_deconvolution(context):
     image, psf = abs(FIELD), np.ones((3, 2, 3))
     plan = mpi.DeconvolutionPlan(COMM, SHAPE, "f8", psf, 2, context=context)
     assert_close(plan(image[plan.input_slices]), bigfft.deconvolve(image, psf, 2)[plan.output_slices])
+    # Only the whole array is signed: the first rank's part is positive.
+    image[: len(image) // 2 : -1] *= -2
+    with pytest.raises(ValueError, match="negative"):
+        plan(image[plan.input_slices])
+    with pytest.raises(ValueError, match="masked cells"):
+        plan(np.ma.masked_array(image[plan.input_slices], COMM.rank == 0))
 
 
 @pytest.mark.parametrize(("lengths", "axes"), [((7, 15, 12), None), ((20, 5), (2, 0))])

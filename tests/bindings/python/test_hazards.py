@@ -23,10 +23,28 @@ CALLS = {**OPERATIONS, "fftn": bigfft.fftn, "plan": lambda x: bigfft.Context().p
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_a_masked_array_warns_at_the_caller(name):
-    with pytest.warns(UserWarning, match="mask .* is ignored") as seen:
+def test_masked_cells_are_refused(name):
+    CALLS[name](np.ma.masked_less(noise((8, 9)), -100))
+    with pytest.raises(ValueError, match="masked cells"):
         CALLS[name](np.ma.masked_less(noise((8, 9)), 0))
-    assert [warning.filename for warning in seen] == [__file__]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, holed: bigfft.convolve(x, holed),
+        lambda x, holed: bigfft.Context().plan_convolution(x.shape, "f8", holed),
+        lambda x, holed: bigfft.deconvolve(x, holed, 1),
+        lambda x, holed: bigfft.correlate(x, holed),
+        lambda x, holed: bigfft.poisson(x, out=holed),
+        lambda _, holed: bigfft.fftn([holed, holed]),
+        lambda x, _: bigfft.apply(x, lambda tile, _: np.ma.masked_array(tile, True)),
+    ],
+)
+def test_masked_cells_are_refused_in_any_role(call):
+    x = abs(noise((8, 9)))
+    with pytest.raises(ValueError, match="masked cells"):
+        call(x, np.ma.masked_greater(x, 1))
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.fft
 import scipy.ndimage
 import scipy.signal
 from support import assert_close, noise
@@ -11,25 +12,21 @@ SMALL = {"device_memory": "96K"}
 
 
 def richardson_lucy(image, psf, iterations):
-    estimate = np.full(image.shape, image.mean())
+    estimate, kernel = np.ones(image.shape), psf / psf.sum()
     for _ in range(iterations):
-        blurred = scipy.ndimage.convolve(estimate, psf / psf.sum())
-        estimate *= scipy.ndimage.correlate(image / (blurred + 1e-12), psf / psf.sum())
+        blurred = scipy.ndimage.convolve(estimate, kernel, mode="wrap")
+        estimate *= scipy.ndimage.correlate(image / blurred, kernel, mode="wrap")
     return estimate
 
 
-def test_deconvolve_reads_the_psf_anew_and_warns_of_negative_values():
+def test_deconvolve_reads_the_psf_anew_and_drops_negative_values():
     image, psf = abs(noise(SHAPE, "f8")) + 1, abs(noise((3, 5, 3), "f8"))
-    np.testing.assert_allclose(
-        bigfft.deconvolve(image, psf, 3, **SMALL), richardson_lucy(image, psf, 3), 1e-9
-    )
-    image[3, 4, 5] = psf[0, 1, 2] = -1
-    with (
-        pytest.warns(UserWarning, match="PSF has negative"),
-        pytest.warns(UserWarning, match="image has negative"),
-    ):
-        result = bigfft.deconvolve(image, psf, 3, **SMALL)
-    np.testing.assert_allclose(result, richardson_lucy(image.clip(0), psf.clip(0), 3), 1e-9, 1e-12)
+    for _ in range(2):
+        result = bigfft.deconvolve(image, psf, 3, "wrap", psf_as_is=True, **SMALL)
+        np.testing.assert_allclose(result, richardson_lucy(image.clip(0), psf.clip(0), 3), 1e-9, 1e-12)
+        image[3, 4, 5] = psf[0, 1, 2] = -1
+    with pytest.raises(ValueError, match="negative"):
+        bigfft.deconvolve(image - image.mean(), psf, 3)
     with pytest.raises(ValueError, match="sum is zero"):
         bigfft.deconvolve(abs(image), 0 * psf, 3)
     with pytest.raises(ValueError, match="complex"):
@@ -53,6 +50,8 @@ def test_resample_is_scipys(dtype):
     expected = scipy.signal.resample(scipy.signal.resample(x, 4, axis=3), 14, axis=0)
     assert_close(bigfft.resample(x, (4, 14), axes=(-1, 0)), expected)
     assert_close(bigfft.resample(x, (14, 2, 9, 4)), expected.repeat(2, 1))
+    cosines = scipy.fft.idctn(scipy.fft.dctn(x, norm="forward"), s=(14, 2, 9, 4), norm="forward")
+    assert_close(bigfft.resample(x, (14, 2, 9, 4), boundary="reflect"), cosines)
 
 
 def test_filter_reflects_with_a_sigma_for_each_axis():

@@ -181,7 +181,23 @@ def test_a_plan_checks_its_arrays(context, call, error, text):
         call(context.plan(slopes()), noise(SHAPE))
 
 
-def test_whole_axes_keep_components_together():
-    u = noise((3, *SHAPE))
-    result = bigfft.apply(u, lambda tile, _: tile - tile.mean(0), axes=(1, 2, 3), whole_axes=0)
-    assert_close(result, u - u.mean(0))
+def test_short_untransformed_axes_are_whole_unless_told_otherwise():
+    u, lengths = noise((3, 24, 24, 24), "f8"), set()
+
+    def relative(tile, _):
+        lengths.add(len(tile))
+        return tile - tile.mean(0)
+
+    how = {"axes": (1, 2, 3), "device_memory": "96K", "threads": 2}
+    assert_close(bigfft.apply(u, relative, **how), u - u.mean(0))
+    steps = bigfft.Pipeline(u.shape, "f8", (1, 2, 3))
+    steps.output(*steps.map(lambda tiles, index: [relative(tiles[0], index)], [steps.input()]))
+    assert_close(bigfft.Context(backend="cpu", device_memory="96K").plan(steps)(u)[0], u - u.mean(0))
+    assert lengths == {3}
+    bigfft.apply(u, relative, whole_axes=(), **how)
+    assert min(lengths) < 3
+
+
+def test_apply_does_not_broadcast_a_result():
+    with pytest.raises(ValueError, match="returned the shape"):
+        bigfft.apply(noise((3, 8, 8)), lambda tile, _: tile.sum(0), axes=(1, 2))

@@ -34,6 +34,16 @@ def test_the_rest_is_declined():
     assert (backend.served, backend.declined) == (0, 6)
 
 
+@pytest.mark.parametrize("name", ["dct", "idctn", "dstn", "idst"])
+@pytest.mark.parametrize("norm", [None, "ortho"])
+@pytest.mark.parametrize("orthogonalize", [None, False, True])
+def test_complex_cosines_and_sines_equal_scipys(name, norm, orthogonalize):
+    x, function = noise((6, 7), "c16"), getattr(scipy.fft, name)
+    with scipy.fft.set_backend(bigfft.ScipyBackend(min_size=0)):
+        result = function(x, norm=norm, orthogonalize=orthogonalize)
+    assert_close(result, function(x, norm=norm, orthogonalize=orthogonalize))
+
+
 def test_only_overwrite_x_reuses_the_input():
     x = noise((8, 6), "c16")
     expected = np.fft.fftn(x)

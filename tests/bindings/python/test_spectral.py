@@ -110,7 +110,7 @@ def test_power_spectrum(x):
 def test_precision_is_the_commands(dtype, expected):
     counts = (10 * np.abs(noise(SHAPE))).astype(int).astype(dtype)
     wide = counts.astype(float)
-    result = bigfft.filter(counts, lowpass=1)
+    result = bigfft.filter(counts, gaussian=0)
     assert_close(result, wide)
     others = bigfft.poisson(counts), bigfft.convolve(counts, [[[1.0]]]), bigfft.apply(counts, lambda *_: None)
     assert {array.dtype for array in (result, *others)} == {np.dtype(expected)}
@@ -119,7 +119,7 @@ def test_precision_is_the_commands(dtype, expected):
 @pytest.mark.parametrize(("dtype", "wanted"), [("i2", "f8"), ("f4", "f8"), ("f8", "f4"), ("c8", "c16")])
 def test_out_sets_the_precision(dtype, wanted):
     x, out = (100 * noise((64, 64, 64), wanted)).astype(dtype), np.empty((64, 64, 64), wanted)
-    assert peak_bytes(lambda: bigfft.filter(x, lowpass=1, out=out)) < x.nbytes / 2
+    assert peak_bytes(lambda: bigfft.filter(x, gaussian=0, out=out)) < x.nbytes / 2
     assert_close(out, x)
     assert_close(bigfft.convolve(x, [[[1j]]], out=np.empty(x.shape, np.result_type(out, "c8"))), 1j * x)
 

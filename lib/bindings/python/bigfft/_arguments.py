@@ -102,6 +102,13 @@ def some_axes_of(axes: Integers | None, ndim: int) -> Shape:
     raise ValueError("there is no axis to transform")
 
 
+def whole_axes_of(given: Integers | None, shape: Shape, transformed: Shape) -> Shape:
+    """By default, the untransformed axes that are short enough to be a vector's components."""
+    if given is not None:
+        return integers(given)
+    return tuple(axis for axis, length in enumerate(shape) if axis not in transformed and 1 < length <= 16)
+
+
 def norm_of(norm: Norm) -> str:
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError(f'norm is {norm!r}, but must be "backward", "ortho" or "forward"')
@@ -144,7 +151,7 @@ def filter_of(
     lowpass: SupportsFloat | None,
     highpass: SupportsFloat | None,
     order: SupportsIndex | None = None,
-    boundary: Boundary = "wrap",
+    boundary: Boundary | None = None,
 ) -> Filter:
     given: dict[str, Any] = {"lowpass": lowpass, "highpass": highpass}
     for name, value in given.items():

@@ -11,8 +11,19 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._arguments import Integers, integers
 from ._jobs import Shape
-from ._views import View, dense_strides, gpu_of, host_array, is_cupy, is_torch, view_of
+from ._views import View, dense_strides, gpu_of, host_array, is_cupy, is_from, is_torch, view_of
 from ._warnings import warn_of_input
+
+
+def check_unmasked(value: Any, name: str = "an array") -> None:
+    """Also of the arrays in a list, whose masks `numpy.asarray` would drop."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            check_unmasked(item, name)
+    elif is_from("numpy.ma", "MaskedArray", value) and np.ma.is_masked(value):
+        raise ValueError(
+            f"{name} has masked cells, and a transform needs a value in each: give array.filled(value)"
+        )
 
 
 def adopt(value: Any) -> Any:
@@ -26,7 +37,12 @@ def adopt(value: Any) -> Any:
         return value
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         return host_array(value)
-    return np.asarray(value)
+    # dask's own conversion drops a mask, and netCDF4's makes one.
+    loaded = value.compute() if is_from("dask.array", "Array", value) else value
+    if not isinstance(loaded, list | tuple):
+        loaded = np.asanyarray(loaded)
+    check_unmasked(loaded)
+    return np.asarray(loaded)
 
 
 def to_host(array: Any, dtype: str) -> NDArray[Any]:
@@ -139,6 +155,7 @@ def output_for(array: Any, view: View, shape: Shape, dtype: str, out: Any) -> tu
     if out is None:
         out = empty_like(array, shape, dtype, view.layout.order)
         return out, view_of(out)
+    check_unmasked(out, "out")
     target = view_of(out, writable=True)
     if target.dtype != dtype:
         raise TypeError(f"out is of {target.dtype}, but the result is of {dtype}")

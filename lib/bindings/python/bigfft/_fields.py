@@ -20,6 +20,7 @@ from ._arguments import (
     some_axes_of,
     spacing_of,
     type_of,
+    whole_axes_of,
 )
 from ._arrays import adopt, to_host, working_type
 from ._jobs import Convolution, Field, Fused, Resampling, Shape, Spectrum
@@ -32,13 +33,13 @@ def field_of(
     axes: Integers | None,
     spacing: Spacing = 1.0,
     kernel: Shape = (),
-    whole_axes: Integers = (),
+    whole_axes: Integers | None = (),
 ) -> Field:
     listed = some_axes_of(_default_axes(shape, kernel) if axes is None else axes, len(shape))
     steps = spacing_of(spacing)
     if axes is None and len(steps) == len(shape):
         steps = tuple(steps[axis] for axis in listed)
-    return Field(shape, dtype, listed, steps, whole_axes=integers(whole_axes))
+    return Field(shape, dtype, listed, steps, whole_axes=whole_axes_of(whole_axes, shape, listed))
 
 
 def _default_axes(shape: Shape, kernel: Shape) -> Sequence[int]:
@@ -59,7 +60,7 @@ def spectrum_of(
     return Spectrum(field, shells, window or "none", optional_float(max_frequency), bool(paired))
 
 
-def resampling_of(field: Field, shape: Integers, axes: Integers | None) -> Fused:
+def resampling_of(field: Field, shape: Integers, axes: Integers | None, boundary: Boundary) -> Fused:
     """The field's default axes leave out those of length 1, which may grow here."""
     lengths, listed = integers(shape), axes_of(axes, len(field.shape))
     if len(lengths) != len(listed) or len(set(listed)) != len(listed) or min(lengths) < 1:
@@ -68,7 +69,7 @@ def resampling_of(field: Field, shape: Integers, axes: Integers | None) -> Fused
         )
     changed = dict(zip(listed, lengths, strict=True))
     result = tuple(changed.get(axis, length) for axis, length in enumerate(field.shape))
-    return Fused(replace(field, axes=tuple(sorted({*field.axes, *listed}))), Resampling(result))
+    return Fused(replace(field, axes=tuple(sorted({*field.axes, *listed}))), Resampling(result, boundary))
 
 
 def result_shape(job: Fused) -> Shape:

@@ -72,7 +72,7 @@ class Filter:
     lowpass: float | None
     highpass: float | None
     order: int
-    boundary: str
+    boundary: str | None
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,13 @@ class Deconvolution:
     shape: Shape
     iterations: int
     boundary: str
+    psf_as_is: bool = False
 
 
 @dataclass(frozen=True)
 class Resampling:
     shape: Shape
+    boundary: str | None = None
 
 
 Operation = Filter | Poisson | Convolution | Operator | Deconvolution | Resampling
@@ -250,6 +252,8 @@ class FileJob:
     offset: int = 0
     spacing_from_file: bool = False
     out_type: str = ""
+    restart: bool = False
+    axis_names: Names = ()
 
 
 @dataclass(frozen=True)
@@ -294,6 +298,7 @@ class FileDeconvolution:
     psf_dataset: str
     iterations: int
     boundary: str
+    psf_as_is: bool = False
 
 
 FileOperation = (

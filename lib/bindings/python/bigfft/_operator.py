@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import check_unmasked
 from ._jobs import Operator
 from ._results import Tile
 from ._streams import cupy_on
@@ -56,6 +57,18 @@ def _index_of(tile: Tile) -> Index:
     return tuple(map(slice, tile.begin, tile.end))
 
 
+def _store(package: Any, result: Any, tile: Any, source: str) -> None:
+    if not hasattr(result, "shape"):
+        raise TypeError(f"{source} returned {type(result).__name__} in place of a tile")
+    check_unmasked(result, f"the tile that {source} returned")
+    values = package.asarray(result)
+    if values.shape != tile.shape:
+        raise ValueError(f"{source} returned the shape {values.shape} for a tile of {tile.shape}")
+    if not np.can_cast(values.dtype, tile.dtype, "same_kind"):
+        raise TypeError(f"{source} returned {values.dtype} values for a tile of {tile.dtype}")
+    tile[...] = values
+
+
 def operator_of(function: TileFunction, backend: str) -> Operator:
     if not callable(function):
         raise TypeError(f"the operator must be a function, not {type(function).__name__}")
@@ -65,7 +78,8 @@ def operator_of(function: TileFunction, backend: str) -> Operator:
         with _on_stream(package, tile.stream):
             values = _copy_of(package, tile)
             returned = function(values, _index_of(tile))
-            _array_over(package, tile)[...] = values if returned is None else returned
+            target = _array_over(package, tile)
+            _store(package, values if returned is None else returned, target, "the function")
 
     return Operator(on_tile)
 
@@ -81,11 +95,10 @@ class Mapping:
     def __call__(self, inputs: Sequence[Tile], outputs: Sequence[Tile]) -> None:
         with _on_stream(self.package, inputs[0].stream):
             tiles = [_copy_of(self.package, tile) for tile in inputs]
-            shape, dtype = tiles[0].shape, tiles[0].dtype
-            results = self._listed(self.function(tiles, _index_of(inputs[0])), len(outputs), len(shape))
+            rank = tiles[0].ndim
+            results = self._listed(self.function(tiles, _index_of(inputs[0])), len(outputs), rank)
             for tile, result in zip(outputs, results, strict=True):
-                values = self._checked(result, shape, dtype)
-                _array_over(self.package, tile)[...] = values
+                _store(self.package, result, _array_over(self.package, tile), self.step)
 
     def _listed(self, returned: Any, count: int, rank: int) -> list[Any]:
         if returned is None and count == 0:
@@ -98,13 +111,3 @@ class Mapping:
         if len(results) != count:
             raise ValueError(f"{self.step} has outputs={count}, but returned a list of {len(results)}")
         return results
-
-    def _checked(self, result: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
-        if not hasattr(result, "shape"):
-            raise TypeError(f"{self.step} returned {type(result).__name__} in place of a tile")
-        values = self.package.asarray(result)
-        if values.shape != shape:
-            raise ValueError(f"{self.step} returned the shape {values.shape} for a tile of {shape}")
-        if not np.can_cast(values.dtype, dtype, "same_kind"):
-            raise TypeError(f"{self.step} returned {values.dtype} values for a tile of {dtype}")
-        return values

@@ -6,7 +6,18 @@ from dataclasses import dataclass, field, replace
 from typing import SupportsIndex
 
 from . import _jobs, _native
-from ._arguments import DType, Flag, Integers, Words, integers, modes_of, names_of, some_axes_of, type_of
+from ._arguments import (
+    DType,
+    Flag,
+    Integers,
+    Words,
+    integers,
+    modes_of,
+    names_of,
+    some_axes_of,
+    type_of,
+    whole_axes_of,
+)
 from ._jobs import Shape
 from ._operator import Mapping, TilesFunction, package_for
 
@@ -70,12 +81,13 @@ class Pipeline:
         function: TilesFunction,
         arrays: Iterable[PipelineArray],
         outputs: SupportsIndex = 1,
-        whole_axes: Integers = (),
+        whole_axes: Integers | None = None,
     ) -> list[PipelineArray]:
         """`function(tiles, index)` gets `array[index]` of each array, and returns a list of `outputs` tiles.
 
         The arrays, in and out, are all fields or all spectra. No tile is cut along `whole_axes`; it may be
-        along any other. The function sees each element once in an execution, on any thread.
+        along any other. They default to the untransformed axes of up to 16 values. The function sees each
+        element once in an execution, on any thread.
         """
         name = _name_of(function)
         step = self._next_step(f"map {name}")
@@ -85,7 +97,8 @@ class Pipeline:
             raise TypeError(f"{step} takes a list of arrays, not {type(arrays).__name__}")
         listed, count = list(arrays), operator.index(outputs)
         numbers = tuple(self._number(array, step) for array in listed)
-        mapped = _jobs.Map(Mapping(function, step), numbers, count, integers(whole_axes), name)
+        whole = whole_axes_of(whole_axes, self.shape, self._grid.axes)
+        mapped = _jobs.Map(Mapping(function, step), numbers, count, whole, name)
         return self._add(mapped, count, any(array.is_spectrum for array in listed))
 
     def output(self, a: PipelineArray) -> None:

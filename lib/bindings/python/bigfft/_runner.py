@@ -30,6 +30,10 @@ def with_room(make: Callable[[], _native.Plan], forget: Callable[[], None]) -> _
     return make()
 
 
+def _ignore_progress(_done: int, _total: int) -> None:
+    pass
+
+
 class _Relay:
     """Stands for the operator of the call in progress, so that one plan serves all and keeps none alive."""
 
@@ -80,6 +84,8 @@ class Runner:
         kernel: Sequence[View] = (),
     ) -> Finding:
         placement = placement_of(job, sources, targets)
+        if isinstance(job, Fused) and isinstance(job.operation, _jobs.Deconvolution) and progress is None:
+            progress = _ignore_progress  # Work that is only queued cannot refuse signed data.
         with self.turn():
             if not (isinstance(job, Fused) and isinstance(job.operation, Operator)):
                 return execute(self.plan(_placed(job, placement)), sources, targets, progress, kernel)

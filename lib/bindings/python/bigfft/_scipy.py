@@ -64,6 +64,9 @@ class ScipyBackend:
         x = np.asarray(given["x"])
         if x.size < self._min_size:
             return NotImplemented
+        # Some versions of SciPy ignore `orthogonalize` for complex input, so only SciPy knows its answer.
+        if x.dtype.kind == "c" and given.get("orthogonalize") not in (None, given["norm"] == "ortho"):
+            return NotImplemented
         s, axes = _lengths_and_axes(given, x.ndim)
         if not axes or len(set(axes)) < len(axes):
             return NotImplemented

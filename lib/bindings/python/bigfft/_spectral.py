@@ -42,7 +42,7 @@ class _Input:
         out: Any = None,
         spacing: Spacing = 1.0,
         kernel: Shape = (),
-        whole_axes: Integers = (),
+        whole_axes: Integers | None = (),
     ) -> None:
         self.array = adopt(a)
         self.view = view_of(self.array)
@@ -148,7 +148,7 @@ def apply(
     function: TileFunction,
     *,
     axes: Integers | None = None,
-    whole_axes: Integers = (),
+    whole_axes: Integers | None = None,
     out: Any = None,
     **settings: Unpack[Settings],
 ) -> Any:
@@ -157,8 +157,8 @@ def apply(
     The tile is `fftn(a, axes=axes)[index]`, or that part of `rfftn` if `a` is real; `axes` defaults to those
     longer than 1. The function changes it in place or returns its new values. It is a NumPy array, unless an
     array on the GPU, `backend="cuda"` or the context puts the work on the GPU: then it is a CuPy array.
-    Several threads may call at once. No tile is cut along `whole_axes`; it may be along any other, so a
-    function that mixes the components of a vector must name their axis.
+    Several threads may call at once. No tile is cut along `whole_axes`, and it may be along any other. They
+    default to the untransformed axes of up to 16 values, such as that of a vector's components.
     """
     field = _Input(a, axes, out, whole_axes=whole_axes)
     out, target = field.output(out)

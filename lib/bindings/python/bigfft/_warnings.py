@@ -23,12 +23,6 @@ def _warn(message: str, category: type[Warning]) -> None:
 
 
 def warn_of_input(value: object) -> None:
-    if is_from("numpy.ma", "MaskedArray", value):
-        _warn(
-            "the mask of a masked array is ignored, and the values under it are used: "
-            "pass array.filled(value), or array.data to use them",
-            UserWarning,
-        )
     unloaded_xarray = is_from("xarray", "DataArray", value) and not getattr(value, "_in_memory", True)
     if unloaded_xarray or any(is_from(package, kind, value) for package, kind in _LAZY_KINDS):
         kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}"
@@ -37,14 +31,6 @@ def warn_of_input(value: object) -> None:
             "file within one, and numpy.asarray loads it without this warning",
             UserWarning,
         )
-
-
-def warn_of_negatives(name: str, array: Any) -> None:
-    """A GPU is not waited for."""
-    if is_cupy(array) or gpu_of(array) is not None or 0 in array.shape:
-        return
-    if (isinstance(array, np.ndarray) or (is_torch(array) and array.is_signed())) and array.min() < 0:
-        _warn(f"the {name} has negative values, which count as 0", UserWarning)
 
 
 def warn_unless_finite(result: Any, job: Fused | None = None) -> None:

@@ -254,11 +254,12 @@ class DeconvolutionPlan(_FusedPlan):
         iterations: SupportsIndex,
         boundary: Boundary = "reflect",
         *,
+        psf_as_is: Flag = False,
         axes: Integers | None = None,
         **placing: Unpack[Placing],
     ) -> None:
         def job_for(_: str) -> Fused:
-            operation = deconvolution_of(psf, type_of(dtype), iterations, boundary)
+            operation = deconvolution_of(psf, type_of(dtype), iterations, boundary, psf_as_is)
             return Fused(field_of(integers(shape), type_of(dtype), axes, kernel=operation.shape), operation)
 
         super().__init__(comm, placing, job_for)
@@ -274,11 +275,12 @@ class ResamplingPlan(_FusedPlan):
         dtype: DType,
         new_shape: Integers,
         *,
+        boundary: Boundary = "wrap",
         axes: Integers | None = None,
         **placing: Unpack[Placing],
     ) -> None:
         def job_for(_: str) -> Fused:
-            return resampling_of(field_of(integers(shape), type_of(dtype), axes), new_shape, axes)
+            return resampling_of(field_of(integers(shape), type_of(dtype), axes), new_shape, axes, boundary)
 
         super().__init__(comm, placing, job_for)
 
@@ -294,7 +296,7 @@ class OperatorPlan(_FusedPlan):
         function: TileFunction,
         *,
         axes: Integers | None = None,
-        whole_axes: Integers = (),
+        whole_axes: Integers | None = None,
         **placing: Unpack[Placing],
     ) -> None:
         def job_for(backend: str) -> Fused:

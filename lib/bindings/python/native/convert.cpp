@@ -20,6 +20,10 @@ nb::object pass_of(const PassReport& pass) {
                               pass.messages, pass.message_bytes);
 }
 
+std::optional<Boundary> optional_boundary_in(nb::handle from) {
+  return from.attr("boundary").is_none() ? std::nullopt : std::optional(boundary_in(from));
+}
+
 }  // namespace
 
 bool is_a(nb::handle object, const char* name) {
@@ -108,7 +112,11 @@ Filter to_filter(nb::handle filter) {
           .highpass = get<std::optional<double>>(filter, "highpass"),
           .sigmas = get<std::vector<double>>(filter, "sigmas"),
           .order = get<int>(filter, "order"),
-          .boundary = boundary_in(filter)};
+          .boundary = optional_boundary_in(filter)};
+}
+
+Resampling to_resampling(nb::handle resampling) {
+  return {get<Shape>(resampling, "shape"), optional_boundary_in(resampling)};
 }
 
 Operator to_operator(nb::handle operation) {
@@ -122,10 +130,11 @@ Operation to_operation(nb::handle operation) {
   if (is_a(operation, "Filter")) return to_filter(operation);
   if (is_a(operation, "Poisson")) return to_poisson(operation);
   if (is_a(operation, "Operator")) return to_operator(operation);
-  if (is_a(operation, "Resampling")) return Resampling{get<Shape>(operation, "shape")};
+  if (is_a(operation, "Resampling")) return to_resampling(operation);
   if (is_a(operation, "Deconvolution")) {
     return Deconvolution{get<nb::bytes>(operation, "psf").data(), get<Shape>(operation, "shape"),
-                         get<Index>(operation, "iterations"), boundary_in(operation)};
+                         get<Index>(operation, "iterations"), boundary_in(operation),
+                         get<bool>(operation, "psf_as_is")};
   }
   return Convolution{.kernel = PyLong_AsVoidPtr(operation.attr("address").ptr()),
                      .kernel_shape = get<Shape>(operation, "shape"),

@@ -60,6 +60,7 @@ Field to_field(nb::handle field);
 Filter to_filter(nb::handle filter);
 Poisson to_poisson(nb::handle poisson);
 /// These three borrow their argument, and what they return may be used without the GIL.
+Resampling to_resampling(nb::handle resampling);
 Operator to_operator(nb::handle operation);
 Operation to_operation(nb::handle operation);
 Monitor to_monitor(nb::handle progress);
