@@ -57,9 +57,8 @@ Outcome outcome_of(const Body& body) {
   } catch (const InvalidArgument& error) {
     return {refused, error.what()};
   } catch (const Cancelled& error) {
-    // The library mentions --resume if it has kept a checkpoint.
     const std::string message = error.what();
-    const bool resumable = message.find("--resume") != std::string::npos;
+    const bool resumable = message.find("progress is saved") != std::string::npos;
     return {signalled + stop_signal, resumable ? message : message + "; nothing was saved to resume from"};
   } catch (const std::bad_alloc&) {
     return {failed, "out of memory; give a smaller --host-memory"};
@@ -110,12 +109,16 @@ class Program {
     }
     if (only_informs()) return;
     if (const long copies = unrelated_copies(); copies > 1) {
-      say(
-          fmt::format("srun started {} tasks without a PMI plugin, so each runs alone; to share one job "
-                      "among them, use srun --mpi=pmix",
-                      copies));
+      say(fmt::format(
+          "warning: srun started {} tasks without a PMI plugin, so each runs alone; to share one job "
+          "among them, use srun --mpi=pmix",
+          copies));
     }
     invocation_ = interpret(arguments_);
+    // The library takes "/data" for no choice, which lets --force replace a whole file.
+    for (std::string* name : {&invocation_.job.output_dataset, &invocation_.volume.output_dataset}) {
+      if (arguments_.has("out-dataset") && *name == FileJob().output_dataset) name->erase(0, 1);
+    }
     invocation_.job.on_message = [this](const std::string& message) { say(message); };
     if (leads()) check_report_path(invocation_);
   }
@@ -130,7 +133,7 @@ class Program {
     const FileResult result =
         ranks_.run(invocation_.job, invocation_.operation, invocation_.options, monitor());
     if (result.report.error) say(fmt::format("verified: relative L2 error {:.2e}", *result.report.error));
-    if (!result.peak.shift.empty())
+    if (!result.peak.shift.empty() && result.peak.distinct)
       say(fmt::format("the peak of {:.4g} is at the shift {}", result.peak.height,
                       fmt::join(result.peak.shift, ",")));
     say(fmt::format("wrote {} in {:.2f} s", result.output.string(), seconds()));

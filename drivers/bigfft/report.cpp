@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "console.hpp"
 #include "values.hpp"
@@ -46,6 +48,31 @@ std::vector<fs::path> files_of(const Invocation& invocation) {
   return files;
 }
 
+/// The start of a file, which is all that is needed to tell what it is.
+std::string start_of(const fs::path& path) {
+  std::string start(4096, '\0');
+  start.resize(std::ifstream(path).read(start.data(), std::ssize(start)).gcount());
+  return start;
+}
+
+/// By the members with which the report of `info`, or that of a job, opens.
+bool is_report(const std::string& start) {
+  std::vector<std::string> keys;
+  const auto note_key = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth == 1 && event == Json::parse_event_t::key && keys.size() < 7) keys.push_back(value);
+    return true;
+  };
+  std::ignore = Json::parse(start, note_key, false);
+  using Keys = std::vector<std::string>;
+  return keys == Keys{"version", "input", "arrays"} ||
+         keys == Keys{"version", "input", "output", "shape", "type", "axes", "lengths"};
+}
+
+bool is_text(const std::string& start) {
+  return std::ranges::none_of(start,
+                              [](unsigned char byte) { return byte < ' ' && std::isspace(byte) == 0; });
+}
+
 /// Why the report may not go to its path; empty if it may.
 std::string objection(const Invocation& invocation) {
   std::error_code error;
@@ -72,10 +99,10 @@ std::string objection(const Invocation& invocation) {
   if (path.filename() == "zarr.json" || path.filename().string().starts_with(".z"))
     return "Zarr has files of that name";
   if (fs::is_directory(status)) return "it is a folder";
-  // An input may draw its values from other files, through links, virtual datasets or external storage.
-  if (fs::is_regular_file(status) && path.extension() != ".json") {
-    const int first = std::ifstream(path).peek();
-    if (first != '{' && first != EOF) return "it exists, and is not an earlier report";
+  if (const std::string start = fs::is_regular_file(status) ? start_of(path) : "";
+      !start.empty() && !is_report(start)) {
+    // An input may draw its values from other files, through links, virtual datasets or external storage.
+    if (!invocation.job.force || !is_text(start)) return "it exists, and is not an earlier report";
   }
   const fs::path written = fs::exists(status) ? path : path.parent_path() / ".";
   return ::access(written.c_str(), W_OK) == 0 ? "" : std::generic_category().message(errno);
@@ -100,6 +127,8 @@ Json pass_json(const PassReport& pass) {
           {"peers", pass.peers},
           {"messages", pass.messages},
           {"message_bytes", pass.message_bytes},
+          {"link_bytes", pass.link_bytes},
+          {"disk_bytes", pass.disk_bytes},
           {"seconds", pass.seconds},
           {"gb_per_second", pass.seconds > 0 ? static_cast<double>(pass.bytes) / pass.seconds / 1e9 : 0},
           {"read", stage(pass.read_seconds)},
@@ -159,11 +188,11 @@ void write_report(const Invocation& invocation, const FileResult& result) {
 void write_report(const Invocation& invocation, const std::string& text) {
   if (invocation.report.empty()) return;
   if (invocation.report == "-") return print(text);
-  std::ofstream file(invocation.report);
-  file << text;
-  // A network file system reports a full disk only here.
-  file.close();
-  if (file) return;
+  std::FILE* file = std::fopen(invocation.report.c_str(), "we");
+  // A network file system may report a full disk only at the sync or the close. A pipe cannot be synced.
+  const bool is_written = file != nullptr && std::fputs(text.c_str(), file) >= 0 && std::fflush(file) == 0 &&
+                          (!fs::is_regular_file(invocation.report) || ::fsync(::fileno(file)) == 0);
+  if (file != nullptr && std::fclose(file) == 0 && is_written) return;
   throw IoError(fmt::format("cannot write the report to {}: {}", invocation.report.string(),
                             std::generic_category().message(errno)));
 }

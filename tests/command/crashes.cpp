@@ -32,11 +32,14 @@ struct DiskJob : Sandbox {
   }
 
   Index last_call() const { return std::ssize(calls); }
+  /// Without --quiet.
+  std::string talking() const { return command.substr(0, command.find(" --quiet")); }
   bool has_output() const { return files().contains("out.h5"); }
 
-  /// Resumes to the end, checks and removes the result, and returns the tiles that were skipped.
+  /// Runs the same command to the end, checks and removes the result, and returns the tiles that were
+  /// skipped.
   double finish() const {
-    const Json report(must(command + " --resume --report -").out);
+    const Json report(must(command + " --report -").out);
     CHECK(same("out.h5", "whole.h5"));
     CHECK(files() == Names{"in.h5", "out.h5", "whole.h5"});
     std::filesystem::remove(path("out.h5"));
@@ -107,6 +110,46 @@ TEST_CASE("a failed write, sync or rename keeps the old output", "[sweep]") {
   }
 }
 
+TEST_CASE("a write that fails only at the sync or the close keeps the old outputs") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 48x40x50");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"--out o.h5", "*o.h5.bigfft-partial"},
+      {"--out o.h5 --host-memory 256K", "*.bigfft-scratch"},
+      {"--out o.h5 --preview o.png", "*o.png.bigfft-partial"},
+      {"--out o.h5 --report r.json", "*r.json"},
+      {"spectrum --out o.csv", "*o.csv.bigfft-partial"},
+      {"filter --gaussian 1 --out o.mrc", "*o.mrc.bigfft-partial"},
+      {"--out o.zarr", "*/1/0/0"},
+      {"--out o.zarr --host-memory 512K", "*/1/0/0"},
+      {"--out o.zarr", "*/.zarray"}};
+  for (const auto& [options, file] : cases) {
+    const std::string job = "bigfft " + options + " --in in.h5 --force";
+    const std::string sums = "find o.* -type f ! -path '*.bigfft-*' | sort | xargs cksum";
+    box.must(job + " --norm ortho || " + job + " --axes 1,2");
+    const std::string old = box.must(sums).out;
+    for (const std::string call : {"FAULT_CLOSE", "FAULT_SYNC"}) {
+      CAPTURE(options, file, call);
+      const Finished failed = box.run(with_faults(call + "='" + file + "'") + job + " --restart");
+      CHECK(failed.status == 1);
+      CHECK_THAT(failed.err, Says("quota"));
+      CHECK(box.must(sums).out == old);
+    }
+    box.must("rm -rf o.* *.bigfft-*");
+  }
+}
+
+TEST_CASE("a disk without inodes is named as the cause") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 48x40x50");
+  for (const char* fault : {"FAULT_INODES=3", "FAULT_INODES=1000 FAULT_MKDIR='*/1/0'"}) {
+    const Finished failed = box.run(with_faults(fault) + "bigfft --in in.h5 --out out.zarr");
+    CHECK(failed.status == 1);
+    CHECK_THAT(failed.err, Says("inodes"));
+    CHECK(box.files() == Names{"in.h5"});
+  }
+}
+
 TEST_CASE("short and interrupted writes change nothing") {
   const DiskJob job;
   job.must(with_fault("short", 1) + job.command);
@@ -131,7 +174,7 @@ TEST_CASE("SIGINT and SIGTERM stop a run and keep its finished tiles") {
     const Finished stopped =
         job.run(with_fault(quarter == 2 ? "int" : "term", job.last_call() * quarter / 4) + job.command);
     CHECK(stopped.status == 128 + (quarter == 2 ? SIGINT : SIGTERM));
-    CHECK_THAT(stopped.err, Says(quarter == 2 ? "SIGINT" : "SIGTERM") && Says("--resume continues"));
+    CHECK_THAT(stopped.err, Says(quarter == 2 ? "SIGINT" : "SIGTERM") && Says("same command continues"));
     CHECK_FALSE(job.has_output());
     CHECK(job.finish() > 0);
   }
@@ -146,7 +189,7 @@ TEST_CASE("a run stopped after its last tile resumes with its verification") {
     stopped = job.run(with_fault("term", at) + job.command + " --verify");
   }
   CHECK(stopped.status == 128 + SIGTERM);
-  CHECK_THAT(stopped.err, Says("--resume continues"));
+  CHECK_THAT(stopped.err, Says("same command continues"));
   CHECK(Json(job.must(job.command + " --verify --resume --report -").out)["/error"] < 1e-6);
   CHECK(job.same("out.h5", "whole.h5"));
 }
@@ -169,7 +212,7 @@ TEST_CASE("a stopped run with nothing to resume leaves nothing") {
   }
 }
 
-TEST_CASE("a checkpoint of format 1 is not continued: its files go, with a message") {
+TEST_CASE("a checkpoint of another format is not continued: its files go, with a message") {
   const DiskJob job;
   REQUIRE(job.run(with_fault("term", job.last_call() / 2) + job.command).status == 128 + SIGTERM);
   const Names left = job.files();
@@ -177,11 +220,10 @@ TEST_CASE("a checkpoint of format 1 is not continued: its files go, with a messa
       std::ranges::find_if(left, [](const std::string& file) { return file.ends_with("checkpoint"); });
   REQUIRE(name != left.end());
   std::string text = job.read(*name);
-  text[text.find(' ') + 1] = '1';
+  text[text.find(' ') + 1] = GENERATE('1', '2', '9');
   job.write(*name, text);
-  const Finished redone =
-      job.must(job.command.substr(0, job.command.find(" --quiet")) + " --resume --report -");
-  CHECK_THAT(redone.err, Says("earlier bigfft") && Says("afresh"));
+  const Finished redone = job.must(job.talking() + " --resume --report -");
+  CHECK_THAT(redone.err, Says("another version") && Says("afresh"));
   CHECK(Json(redone.out)["/resumed_tiles"] == 0);
   CHECK(job.same("out.h5", "whole.h5"));
   CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
@@ -192,7 +234,7 @@ TEST_CASE("a checkpoint serves only the same input and options") {
   REQUIRE(job.run(with_fault("term", job.last_call() / 2) + job.command).status == 128 + SIGTERM);
   const auto refuses = [&](const std::string& options) {
     const Finished finished = job.run(job.command + " --resume " + options);
-    CHECK_THAT(finished.err, Says("--resume"));
+    CHECK_THAT(finished.err, Says("--restart"));
     return finished.status == 2 && !job.has_output();
   };
   SECTION("other options are refused, and the checkpoint stays") {
@@ -215,8 +257,23 @@ TEST_CASE("a checkpoint serves only the same input and options") {
               job.read("out.h5.bigfft-checkpoint").substr(0, header) + stale.substr(header));
     CHECK(job.finish() == 0);
   }
-  SECTION("generate clears the leftovers too") {
-    job.must("bigfft generate --out out.h5 --dims 4");
+  SECTION("progress is discarded only with a message") {
+    const std::string options = GENERATE("--restart", "--norm ortho", "--host-memory 192K");
+    std::string command = job.talking();
+    if (options.starts_with("--host")) command.erase(command.find(" --host"));
+    const Finished redone = job.must(command + " --verify --report - " + options);
+    CHECK_THAT(redone.err, Says("the saved progress of out.h5") && Says("discard"));
+    CHECK(Json(redone.out)["/resumed_tiles"] == 0);
+    CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
+  }
+  SECTION("a rerun that is refused keeps the progress") {
+    for (const char* options : {" --resume --restart", " --scratch absent", " --device-memory 1"})
+      CHECK(job.run(job.command + options).status == 2);
+    CHECK(job.finish() > 0);
+  }
+  SECTION("generate clears the leftovers only with --force") {
+    CHECK_THAT(job.run("bigfft generate --out out.h5 --dims 4").err, Says("saved progress"));
+    job.must("bigfft generate --out out.h5 --dims 4 --force");
     CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
   }
   SECTION("other input is refused, and a fresh run clears the leftovers") {

@@ -84,12 +84,29 @@ TEST_CASE("a file system needs no locks, no reserved space and no size") {
     REQUIRE(job.run(with_fault("kill", job.half_way * 3 / 2) + job.command).status == 128 + SIGKILL);
     CHECK(Json(job.must(job.command + " --resume --report -").out)["/resumed_tiles"] > 0);
   }
-  SECTION("a run on another host takes over, and the first leaves it the files") {
-    const Finished first = job.run_around("echo 1 elsewhere 1 >out.h5.bigfft-lock\n" +
-                                          with_fault("term", job.half_way * 3 / 2) + job.command);
+  // A marker starts with the seconds of silence after which it may be taken over, and ends with its host.
+  SECTION("a run on another host is not joined while it is alive") {
+    const std::string elsewhere = "echo 20 1 1 elsewhere >out.h5.bigfft-lock\n";
+    CHECK(job.run_around(elsewhere + job.command + " --resume 2>../second").status == 0);
+    CHECK_THAT(job.read("../second"), Says("another run"));
+  }
+  SECTION("a run that died on another host is continued") {
+    REQUIRE(job.run(with_fault("kill", job.half_way * 3 / 2) + job.command).status == 128 + SIGKILL);
+    job.write("out.h5.bigfft-lock", "1 1 1 elsewhere\n");
+    CHECK(Json(job.must(job.command + " --report -").out)["/resumed_tiles"] > 0);
+  }
+  SECTION("a run that was suspended on another host stops at once when it finds that it was taken over") {
+    job.write("../first", "echo $$ >../process; exec " + with_faults("FAULT_LOG=../late") + job.command);
+    const Finished first =
+        job.run("FAULT_COMMAND='kill -STOP $(cat ../process)' " + with_fault("run", job.half_way / 2) +
+                "sh ../first & until grep -qs stopped /proc/$(cat ../process)/status; do sleep 0.05; done\n"
+                "echo 1 1 1 elsewhere >out.h5.bigfft-lock\n" +
+                with_fault("term", job.half_way) + job.command +
+                "\n: >../late; kill -CONT $(cat ../process); wait $!");
     CHECK(first.status == 1);
     CHECK_THAT(first.err, Says("taken them over"));
-    CHECK(Json(job.must(job.command + " --resume --report -").out)["/resumed_tiles"] > 0);
+    CHECK(job.read("../late").find('w') == std::string::npos);
+    CHECK(Json(job.must(job.command + " --report -").out)["/resumed_tiles"] > 0);
   }
   CHECK(job.same("out.h5", "whole.h5"));
   CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
@@ -110,6 +127,20 @@ TEST_CASE("nothing that a job writes takes the name of a run's own file, or of i
     CHECK(box.run("bigfft " + job + " --in in.h5 --force").status == 2);
     CHECK(box.files() == before);
   }
+}
+
+TEST_CASE("a report replaces only a report, or with --force a text") {
+  const Sandbox box;
+  box.must("bigfft generate --out in.h5 --dims 8^2 && bigfft info --in in.h5 --report r.json");
+  box.must("bigfft --in in.h5 --out a.h5 --report r.json && bigfft plan --in in.h5 --report r.json");
+  for (const char* text : {R"({"exposure_ms": 20})", R"({"version": "1", "input": "a"})", "[1]", "notes"}) {
+    box.write("r.json", text);
+    CHECK(box.run("bigfft --in in.h5 --report r.json").status == 2);
+    CHECK(box.run("bigfft info --in in.h5 --report r.json").status == 2);
+    CHECK(box.read("r.json") == text);
+  }
+  box.must("bigfft --in in.h5 --report r.json --force");
+  CHECK(Json(box.read("r.json")).text("/input") == "in.h5");
 }
 
 TEST_CASE("a picture that cannot get its name fails the job before its output appears") {

@@ -10,11 +10,15 @@
  *
  * With FAULT_LOG, each call appends its first letter to that file. With FAULT_TRACE, each write and sync
  * appends a line: the letter, the rank, the offset, the bytes and the path. With FAULT_BARE, the file system
- * has no locks, cannot reserve space, and reports no size. FAULT_PAUSE slows each write by microseconds. */
+ * has no locks, cannot reserve space or swap two names, and reports no size. FAULT_PAUSE slows each write by
+ * microseconds. A written file whose path matches the pattern FAULT_CLOSE or FAULT_SYNC loses its contents
+ * and fails at that call. With FAULT_INODES, the disk has that many free, and a folder that matches
+ * FAULT_MKDIR uses up the last. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -22,6 +26,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -94,8 +99,41 @@ ssize_t pwrite64(int file, const void* data, size_t size, off64_t offset) {
   return pwrite(file, data, size, offset);
 }
 
+static bool loses_contents(int file, const char* variable) {
+  const char* pattern = getenv(variable);
+  if (pattern == NULL || (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY) return false;
+  char link[64];
+  char path[1024] = {0};
+  snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+  return readlink(link, path, sizeof path - 1) > 0 && fnmatch(pattern, path, 0) == 0 &&
+         ftruncate(file, 0) == 0;
+}
+
+static int over_quota(void) {
+  errno = EDQUOT;
+  return -1;
+}
+
+int close(int file) {
+  const bool lost = loses_contents(file, "FAULT_CLOSE");
+  const int result = (int)syscall(SYS_close, file);
+  return lost ? over_quota() : result;
+}
+
+static atomic_bool has_no_inodes;
+
+int mkdir(const char* path, mode_t mode) {
+  const char* pattern = getenv("FAULT_MKDIR");
+  if (pattern == NULL || fnmatch(pattern, path, 0) != 0)
+    return (int)syscall(SYS_mkdirat, AT_FDCWD, path, mode);
+  has_no_inodes = true;
+  errno = ENOSPC;
+  return -1;
+}
+
 /* A killed process loses nothing that it wrote, so the tests save the time of a real sync. */
 int fsync(int file) {
+  if (loses_contents(file, "FAULT_SYNC")) return over_quota();
   const long since = count_call('s');
   errno = EIO;
   if (inject(since) || (since >= 0 && fault_is("nosync"))) return -1;
@@ -125,10 +163,15 @@ int statvfs(const char* path, struct statvfs* status) {
   *(void**)&next = dlsym(RTLD_NEXT, "statvfs");
   const int result = next(path, status);
   if (result == 0 && is_bare(0)) status->f_blocks = status->f_bfree = status->f_bavail = 0;
+  if (result == 0 && getenv("FAULT_INODES") != NULL) {
+    status->f_files = 1 << 20;
+    status->f_favail = has_no_inodes ? 0 : strtol(getenv("FAULT_INODES"), NULL, 10);
+  }
   return result;
 }
 
 int renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags) {
+  if (flags != 0 && is_bare(EINVAL)) return -1;
   return inject(count_call('r')) ? -1 : (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
 }
 

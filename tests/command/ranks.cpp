@@ -141,7 +141,7 @@ TEST_CASE("a refusal on one rank is the exit status of all", "[mpi]") {
 TEST_CASE("ranks go through disk, stop together and resume", "[mpi]") {
   const Sandbox box;
   box.must("bigfft generate --out in.h5 --dims 64x60x70");
-  const std::string job = "bigfft --in in.h5 --out out.h5 --host-memory 256K --report ../r.json --resume";
+  const std::string job = "bigfft --in in.h5 --out out.h5 --host-memory 256K --report ../r.json";
   REQUIRE(on_ranks(box, 2, with_faults("FAULT_LOG=../calls$R") + job + " --verify").out == "0 0 ");
   box.must("mv out.h5 whole.h5");
   const Index late = std::ssize(box.read("../calls1")) * 2 / 3;
@@ -150,7 +150,7 @@ TEST_CASE("ranks go through disk, stop together and resume", "[mpi]") {
     const Finished stopped = on_ranks(box, 2, with_fault(on_rank_1, late).append(job));
     CAPTURE(fault, stopped.err);
     CHECK(stopped.out == (fault == "term" ? "143 143 " : "1 1 "));
-    CHECK_THAT(stopped.err, fault == "term" ? Says("--resume continues") : Says("Input/output error"));
+    CHECK_THAT(stopped.err, fault == "term" ? Says("same command continues") : Says("Input/output error"));
     CHECK_FALSE(box.files().contains("out.h5"));
     REQUIRE(on_ranks(box, 2, job).out == "0 0 ");
     if (fault == "term") CHECK(Json(box.read("../r.json"))["/resumed_tiles"] > 0);

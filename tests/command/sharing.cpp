@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "files/checkpoint.hpp"
-#include "files/shared_pages.hpp"
+#include "files/resume/checkpoint.hpp"
+#include "files/resume/shared_pages.hpp"
 #include "sandbox.hpp"
 #include "stores/file_store.hpp"
 #include "support/catch.hpp"
@@ -105,7 +105,7 @@ TEST_CASE("each page has one writer, whichever rank has which box") {
 }
 
 TEST_CASE("a checkpoint has a page for each rank, of 4 KiB unless it says otherwise") {
-  const std::string text = "bigfft-checkpoint 1\n7 8 9\n3 2 0 0\n4096 8192 0 \"\"\nend\n";
+  const std::string text = Checkpoint{.run = 7, .ranks = 3}.text();
   CHECK(Checkpoint::parse(text).value().file_bytes() == (12 + 3 * 4) * KiB);
   const Checkpoint large{.run = 7, .ranks = 3, .page_bytes = 64 * KiB};
   CHECK(Checkpoint::parse(large.text()).value().file_bytes() == 4 * (64 * KiB));

@@ -4,17 +4,13 @@
 #include <atomic>
 #include <numbers>
 #include <numeric>
-#include <random>
 
 #include <bigfft/files.hpp>
 
-#include "files/checkpoint.hpp"
-#include "files/destination.hpp"
 #include "files/request_options.hpp"
 #include "files/request_output.hpp"
-#include "files/room.hpp"
+#include "files/resume/run_files.hpp"
 #include "geometry/box.hpp"
-#include "stores/file_store.hpp"
 #include "support/machine.hpp"
 #include "support/thread_pool.hpp"
 
@@ -28,7 +24,7 @@ struct Wave {
 };
 constexpr std::array<Wave, 3> waves{{{1, {0, 3, 4}}, {0.5, {5, 0, 12}}, {0.25, {15, 8, 0}}}};
 
-constexpr Index largest_buffer = 4 * MiB;
+constexpr Index largest_buffer = 8 * MiB;
 constexpr Index smallest_buffer = KiB;
 
 /// The finaliser of the SplitMix64 generator.
@@ -125,9 +121,8 @@ Buffers plan_buffers(const TestVolume& volume, const formats::OutputArray& array
           array.is_folder() ? array.grain() : run_shape(volume.shape, each / element)};
 }
 
-/// Returns the position of the tile's first value in the array.
 template <class Real>
-Index fill_tile(const Pattern& pattern, const Shape& shape, const View& tile) {
+void fill_tile(const Pattern& pattern, const Shape& shape, const View& tile) {
   const auto fill = is_complex(tile.type) ? &Pattern::fill<Real, true> : &Pattern::fill<Real, false>;
   const Shape strides = dense_strides(shape, 1);
   const Index first = std::inner_product(strides.begin(), strides.end(), tile.box.begin.begin(), Index{0});
@@ -137,13 +132,10 @@ Index fill_tile(const Pattern& pattern, const Shape& shape, const View& tile) {
     (pattern.*fill)(first + from, first + from + (has_rows ? nest.loops[0].count : 1),
                     reinterpret_cast<Real*>(tile.data + to));
   });
-  return first;
 }
 
-/// Tells `written` the position and the number of each tile's values.
 template <class Real>
-void write_values(const TestVolume& volume, const Buffers& buffers, Sink& sink,
-                  const std::function<void(Index, Index)>& written, const Monitor& monitor) {
+void write_values(const TestVolume& volume, const Buffers& buffers, Sink& sink, const Monitor& monitor) {
   const Pattern pattern(volume);
   const Index element = size_of(volume.type);
   const Index total = product(volume.shape);
@@ -156,9 +148,8 @@ void write_values(const TestVolume& volume, const Buffers& buffers, Sink& sink,
       for (Index i = 0; (i = next++) < tiles.count();) {
         if (thread == 0 && monitor) monitor({0, 1, done * element, total * element});
         const View tile = dense_view(reinterpret_cast<std::byte*>(values.data()), volume.type, tiles[i]);
-        const Index first = fill_tile<Real>(pattern, volume.shape, tile);
+        fill_tile<Real>(pattern, volume.shape, tile);
         sink.write({tile});
-        written(first, tile.box.size());
         done += tile.box.size();
       }
     } catch (...) {
@@ -181,33 +172,25 @@ void generate(const TestVolume& volume, const Options& options, const Monitor& m
   std::vector<std::string> no_warnings;
   const auto array =
       describe_output({path, volume.output_dataset, volume.shape, number}, number.name(), no_warnings);
-  check_destination(path, volume.force, {}, array->is_folder());
   const Buffers buffers = plan_buffers(volume, *array, options);
 
-  Destination destination(path, volume.force);
-  // A checkpoint that an earlier run left must not come to describe this file.
-  Checkpoint::discard(destination.checkpoint());
-  const File& file = destination.create_partial();
-  const Index bytes = array->bytes();
-  check_room(folder_of(destination.output()), bytes, bytes);
-  const std::filesystem::path folder =
-      array->is_folder() ? destination.use_folder(std::random_device()()) : "";
-  const Index offset = array->create(file, folder);
-  if (!array->is_folder()) file.reserve(offset + bytes);
-  const auto store =
-      array->open({file.path(), folder, offset},
-                  std::make_unique<FileStore>(file, offset, volume.shape, array->block()), buffers.count);
-  const auto start_sync = [&](Index first, Index count) {
-    file.start_sync(offset + first * number.size, count * number.size);
+  const auto refuse_to_discard = [&](const std::string& message) {
+    if (volume.force || !message.starts_with("warning:")) return;
+    throw InvalidArgument(fmt::format(
+        "a stopped run has saved progress for {}; choose another name, or discard it with --force",
+        path.string()));
   };
+  Team alone;
+  RunFiles files(alone, {.arrays = {array.get()}, .force = volume.force, .on_message = refuse_to_discard});
+  files.start({.writers = {buffers.count}});
   with_precision(volume.type,
-                 [&]<class Real>(Real) { write_values<Real>(volume, buffers, *store, start_sync, monitor); });
+                 [&]<class Real>(Real) { write_values<Real>(volume, buffers, files.output(0), monitor); });
   const auto tick = [&] {
-    if (monitor) monitor({0, 1, bytes, bytes});
+    if (monitor) monitor({0, 1, array->bytes(), array->bytes()});
   };
-  store->finish(0, 1, tick);
+  files.finish_arrays(tick);
   tick();
-  destination.commit();
+  files.commit();
 }
 
 }  // namespace bigfft

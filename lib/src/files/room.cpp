@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
@@ -50,6 +51,17 @@ void check_room(const fs::path& folder, Index bytes, Index largest_file) {
         fmt::format("a file of {} bytes is needed in {}, but the file size limit (ulimit -f) is {} bytes",
                     largest_file, folder.string(), limit.rlim_cur));
   }
+}
+
+void check_inodes(const fs::path& folder, Index files) {
+  struct statvfs disk {};
+  if (::statvfs(folder.c_str(), &disk) != 0 || disk.f_files == 0 ||
+      disk.f_favail >= static_cast<fsfilcnt_t>(files))
+    return;
+  throw IoError(fmt::format(
+      "the disk of {} has too few inodes: {} files are needed and {} are free; delete some files, "
+      "or write a format that is one file, such as .h5",
+      folder.string(), files, disk.f_favail));
 }
 
 Index budget_beside_files(Index budget, Index bytes, Index available) {

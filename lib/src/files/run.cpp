@@ -9,7 +9,8 @@
 #include "files/file_plan.hpp"
 #include "files/overflow.hpp"
 #include "files/preview.hpp"
-#include "files/run_files.hpp"
+#include "files/request_output.hpp"
+#include "files/resume/run_files.hpp"
 #include "files/spectrum_formats.hpp"
 #include "files/verify.hpp"
 #include "recipes/recipes.hpp"
@@ -29,8 +30,13 @@ class FileRun {
   FileRun(Team& team, const FileJob& job, const FileOperation& operation) : team_(team), job_(job) {
     const auto* transform = std::get_if<FileTransform>(&operation);
     const auto* spectrum = std::get_if<FileSpectrum>(&operation);
+    has_function_ = std::holds_alternative<Operator>(operation);
     verifies_ = transform != nullptr && transform->verify;
     picture_ = spectrum != nullptr ? spectrum->plot : job.preview;
+    team.together([&] {
+      if (team.rank() == 0 && !job.dry_run && !job.output.empty())
+        RunFiles::recover(without_last_slash(job.output), job.on_message);
+    });
     team.together([&] {
       if (job.assumed_ranks &&
           (!job.dry_run || *job.assumed_ranks < 1 || *job.assumed_ranks > most_assumed_ranks))
@@ -38,10 +44,10 @@ class FileRun {
             fmt::format("only a dry run can assume ranks, and 1 to {}", most_assumed_ranks));
       request_ = resolve(job, operation);
     });
-    team.require_same(
-        fmt::format("{} {} {} {} {} {} {} {}", request_.fingerprint, request_.result.output.string(),
-                    picture_.string(), job.scratch.string(), job.force, job.resume, job.dry_run, verifies_),
-        "they must all get the same options and see the same input");
+    team.require_same(fmt::format("{} {} {} {} {} {} {} {} {}", request_.fingerprint,
+                                  request_.result.output.string(), picture_.string(), job.scratch.string(),
+                                  job.force, job.resume, job.restart, job.dry_run, verifies_),
+                      "they must all get the same options and see the same input");
   }
 
   FileResult plan(const Options& options) {
@@ -52,61 +58,63 @@ class FileRun {
   }
 
   FileResult run(const Options& options, const Monitor& monitor) {
-    team_.together([&] {
-      if (team_.rank() == 0) check_paths();
-    });
-    RunFiles files(team_, job_, request_);
-    FilePlan plan(team_, job_, request_, files.replayed(options));
-    std::optional<Destination> picture;
-    team_.together([&] {
-      if (team_.rank() == 0 && !picture_.empty()) picture.emplace(picture_, job_.force);
-    });
-    files.start(plan.schedule(), plan.resources().options(), plan.workers(request_.writer_bytes));
-    try {
+    check_picture_name();
+    RunFiles files(team_, description());
+    FileJob planned = job_;
+    planned.resume |= files.continues();
+    FilePlan plan(team_, planned, request_, files.replayed(options));
+    const Schedule& schedule = plan.schedule();
+    files.start({schedule.text(),
+                 schedule.resumable,
+                 schedule.scratch_bytes,
+                 plan.resources().options(),
+                 {plan.workers(request_.writer_bytes)}});
+    files.attempt([&] {
       compute(plan, files, monitor);
       if (verifies_) verify(plan, files, monitor);
-    } catch (const InvalidArgument&) {
-      files.abandon();
-      throw;
-    } catch (const Cancelled& error) {
-      if (!files.keep_if_resumable()) throw;
-      throw Cancelled(fmt::format("{}; progress is saved, and --resume continues from there", error.what()));
-    } catch (...) {
-      files.keep_if_resumable();
-      throw;
-    }
+    });
     if (verifies_) check_error(files);
     team_.together([&] {
-      if (picture) picture->write([&](const auto& append) { append(draw(plan, files)); });
-      files.finish_writing(request_.result.spectrum);
-      request_.result.report.seconds = clock_.seconds();
-      if (team_.rank() == 0 && job_.before_commit) job_.before_commit(request_.result);
-      // The output comes last, so that a job that fails leaves the old one.
-      if (picture) picture->commit();
+      if (!request_.output)
+        files.write_side_file(
+            0, [&](const auto& append) { write_spectrum_csv(request_.result.spectrum, append); });
+      if (!picture_.empty())
+        files.write_side_file(request_.output ? 0 : 1,
+                              [&](const auto& append) { append(draw(plan, files)); });
     });
-    files.commit();
+    files.commit([&] {
+      request_.result.report.seconds = clock_.seconds();
+      if (job_.before_commit) job_.before_commit(request_.result);
+    });
+    request_.result.report.seconds = clock_.seconds();
     return request_.result;
   }
 
  private:
-  void check_paths() const {
-    std::vector<std::string> inputs;
-    for (const auto& array : request_.inputs) std::ranges::copy(array->files(), std::back_inserter(inputs));
-    check_destination(request_.result.output, job_.force, inputs,
-                      request_.output && request_.output->is_folder());
-    std::error_code ignored;
-    if (!job_.scratch.empty() && !fs::is_directory(job_.scratch, ignored)) {
-      throw InvalidArgument(
-          fmt::format("there is no scratch folder {}; create it first", job_.scratch.string()));
-    }
-    if (picture_.empty()) return;
-    check_destination(picture_, job_.force, inputs);
+  void check_picture_name() const {
     const std::string format = request_.job.outputs.empty() ? ".svg" : ".png";
     if (picture_.has_extension() && lower_case(picture_.extension().string()) != format) {
       throw InvalidArgument(
           fmt::format("{} would hold {} data; end its name in {}", picture_.string(), format, format));
     }
-    check_is_apart(picture_, request_.result.output);
+  }
+
+  RunDescription description() const {
+    RunDescription run{.fingerprint = request_.fingerprint,
+                       .fingerprint_is_whole = !has_function_,
+                       .force = job_.force,
+                       .resume = job_.resume,
+                       .restart = job_.restart,
+                       .scratch = job_.scratch,
+                       .on_message = job_.on_message};
+    request_.output ? run.arrays.push_back(request_.output.get())
+                    : run.side_files.push_back(request_.result.output);
+    if (!picture_.empty()) run.side_files.push_back(picture_);
+    for (const auto& array : request_.inputs) {
+      run.inputs.push_back({run.inputs.empty() ? job_.input.string() : array->files().at(0), array->files(),
+                            [&array] { return array->identity(); }});
+    }
+    return run;
   }
 
   void compute(FilePlan& plan, RunFiles& files, const Monitor& monitor) {
@@ -126,35 +134,27 @@ class FileRun {
                        team_.exchange_bytes(plan.resources().options().host_memory));
       sums.resize(request_.job.sums());
     });
-    std::vector<std::string> identities;
-    for (const auto& array : request_.inputs) identities.push_back(array->identity());
     if (request_.job.refuses_signed_input) check_input_signs(plan, monitor);
     FileResult& result = request_.result;
     std::optional<FiniteSink> output;
-    if (files.output() != nullptr)
-      execution.outputs.push_back({.sink = &output.emplace(*files.output(), request_.job)});
+    if (request_.output)
+      execution.outputs.push_back({.sink = &output.emplace(files.output(0), request_.job)});
     execution.sums = sums;
     result.report = executor->run(execution);
     take_largest(result.report.memory, team_);
-    team_.together([&] {
-      for (std::size_t i = 0; i < identities.size(); ++i) {
-        if (request_.inputs[i]->identity() == identities[i]) continue;
-        throw InvalidArgument(fmt::format("{} changed while it was being read; run again",
-                                          i == 0 ? job_.input.string() : request_.inputs[i]->files().at(0)));
-      }
-    });
     if (const Reduce* reduce = request_.job.reduction();
         reduce != nullptr && std::holds_alternative<Binning>(reduce->kind)) {
       result.spectrum = power_spectrum(request_.job, sums);
     } else if (reduce != nullptr) {
       result.peak = peak_of(request_.job, sums);
       if (!result.peak.distinct)
-        say("another value is as high as the peak to rounding, so the shift may be wrong; try --phase or "
-            "--precision double");
+        say("warning: the correlation has no single peak, as another value is as high to rounding; try "
+            "--phase "
+            "or --precision double");
     }
     team_.together([&] { require_finite(result.spectrum, request_.job); });
     const Stopwatch clock;
-    files.sync_output([&] { watch(latest); });
+    files.finish_arrays([&] { watch(latest); });
     count_clipped(files);
     result.report.passes.back().seconds += clock.seconds();
     result.report.passes.back().write_seconds += clock.seconds();
@@ -177,16 +177,16 @@ class FileRun {
                     plan.resources().engine(), team_, [&] {
                       if (monitor) monitor(none_yet);
                     });
-    if (has_negatives) say(job_.input.string() + " has negative values, which count as 0");
+    if (has_negatives) say("warning: " + job_.input.string() + " has negative values, which count as 0");
   }
 
   void count_clipped(const RunFiles& files) {
-    double clipped = files.output() != nullptr ? static_cast<double>(files.output()->clipped()) : 0;
+    double clipped = request_.output ? static_cast<double>(files.output(0).clipped()) : 0;
     team_.sum({&clipped, 1});
     FileResult& result = request_.result;
     result.clipped = static_cast<Index>(clipped);
     if (result.clipped == 0) return;
-    say(fmt::format("clipped {} of {} values to the range of {}{}", result.clipped,
+    say(fmt::format("warning: clipped {} of {} values to the range of {}{}", result.clipped,
                     product(request_.output->description().shape),
                     request_.output->description().number.name(),
                     result.report.resumed_tiles > 0 ? ", not counting any before the run was resumed" : ""));
@@ -223,7 +223,7 @@ class FileRun {
     std::vector<double> sums = verifier.sums();
     team_.sum(sums);
     double error = 0;
-    team_.together([&] { error = team_.rank() == 0 ? verifier.error(sums, *files.output()) : 0; });
+    team_.together([&] { error = team_.rank() == 0 ? verifier.error(sums, files.output(0)) : 0; });
     team_.sum({&error, 1});
     request_.result.report.error = error;
   }
@@ -240,9 +240,8 @@ class FileRun {
   }
 
   std::string draw(FilePlan& plan, const RunFiles& files) const {
-    if (files.output() == nullptr)
-      return spectrum_svg(request_.result.spectrum, job_.input.filename().string());
-    return render_preview(request_, *files.output(),
+    if (!request_.output) return spectrum_svg(request_.result.spectrum, job_.input.filename().string());
+    return render_preview(request_, files.output(0),
                           std::span(plan.resources().host_arena(), plan.schedule().arena_bytes));
   }
 
@@ -250,6 +249,7 @@ class FileRun {
   Team& team_;
   const FileJob& job_;
   bool verifies_;
+  bool has_function_;
   fs::path picture_;  ///< The preview or the plot.
   Request request_;
   std::vector<std::unique_ptr<Source>> sources_;

@@ -50,6 +50,13 @@ Index OutputArray::writer_bytes(Type type) const {
              : 2 * block_bytes(description_.shape, description_.number.size);
 }
 
+std::vector<Index> OutputArray::create_together(const OutputArrays& arrays, const File& file,
+                                                const std::filesystem::path& folder) const {
+  if (arrays.size() == 1) return {create(file, folder)};
+  throw InvalidArgument(
+      fmt::format("{} can hold only one array; give each output its own file", description_.path.string()));
+}
+
 std::unique_ptr<OutputStore> OutputArray::open(const OutputSite& site, std::unique_ptr<Store> blocks,
                                                int writers) const {
   return std::make_unique<OutputStore>(*this, site, std::move(blocks), writers);

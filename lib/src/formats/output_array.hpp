@@ -19,7 +19,10 @@ struct OutputDescription {
   bool number_was_chosen = false;
   Metadata metadata{};  ///< For a spectrum, the axes of its field.
   std::optional<SpectrumAttributes> spectrum{};
+  bool name_was_chosen = false;  ///< Any name but the default counts as chosen, too.
 
+  /// An array with a chosen name replaces only the array of that name. Any other replaces the whole file.
+  bool is_named() const { return name_was_chosen || name != OutputDescription().name; }
   /// What is true of the array itself. Of a spectrum, that is only the axes that are not transformed.
   Metadata own_metadata() const;
 };
@@ -32,7 +35,11 @@ struct OutputSite {
   const File* repacked = nullptr;  ///< Empty, on rank 0 only, if the output is repacked.
 };
 
+class OutputArray;
 class OutputStore;
+
+/// The outputs that go into one file.
+using OutputArrays = std::vector<const OutputArray*>;
 
 /// An output that its format has accepted. Nothing has been written.
 class OutputArray {
@@ -41,6 +48,8 @@ class OutputArray {
   virtual ~OutputArray() = default;
 
   const OutputDescription& description() const { return description_; }
+  /// The same array with its axes in the file's order, where that is not the order of its tiles.
+  virtual const OutputArray& stored() const { return *this; }
   /// Of the values, before any compression.
   Index bytes() const { return product(description_.shape) * description_.number.size; }
   virtual bool is_folder() const { return false; }
@@ -59,7 +68,10 @@ class OutputArray {
   /// Writes all but the values, to an empty file and an empty folder. Returns the offset of the values. The
   /// same description gives the same bytes.
   virtual Index create(const File& file, const std::filesystem::path& folder) const = 0;
-  /// `blocks` is a FileStore for the site's file. This object must outlive the result.
+  /// The same for all the arrays of a file, of which this is the first. Returns the offset of each.
+  virtual std::vector<Index> create_together(const OutputArrays& arrays, const File& file,
+                                             const std::filesystem::path& folder) const;
+  /// `blocks` is a FileStore for the `stored` array in the site's file. This object must outlive the result.
   virtual std::unique_ptr<OutputStore> open(const OutputSite& site, std::unique_ptr<Store> blocks,
                                             int writers) const;
 

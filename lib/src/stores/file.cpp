@@ -5,6 +5,7 @@
 #include <linux/limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -35,6 +36,15 @@ std::span<iovec> after(std::span<iovec> pieces, std::size_t done) {
   return pieces;
 }
 
+/// The system has one error for a disk without room and for one without inodes.
+std::string reason_for(const std::filesystem::path& path, int code) {
+  struct statvfs disk {};
+  if (code == ENOSPC && ::statvfs((path.parent_path() / ".").c_str(), &disk) == 0 && disk.f_files > 0 &&
+      disk.f_favail == 0)
+    return "its disk has no inodes left; delete some files, or use another disk";
+  return std::generic_category().message(code);
+}
+
 }  // namespace
 
 File::File(std::filesystem::path path, Mode mode)
@@ -47,8 +57,7 @@ File::~File() {
 }
 
 void File::fail(const char* action, int code) const {
-  throw IoError(
-      fmt::format("cannot {} {}: {}", action, path_.string(), std::generic_category().message(code)));
+  throw IoError(fmt::format("cannot {} {}: {}", action, path_.string(), reason_for(path_, code)));
 }
 
 Index File::size() const {
@@ -76,10 +85,12 @@ void File::read_scattered(Index offset, std::span<iovec> pieces) const {
     pieces = after(pieces, done);
     offset += done;
   }
+  if (guard_) guard_();
 }
 
 void File::write_gathered(Index offset, std::span<iovec> pieces) const {
   while (!pieces.empty()) {
+    if (guard_) guard_();
     const auto done = ::pwritev(descriptor_, pieces.data(), static_cast<int>(pieces.size()), offset);
     if (done < 0 && errno == EINTR) continue;
     if (done <= 0) fail("write", done < 0 ? errno : ENOSPC);
@@ -118,6 +129,12 @@ void File::sync_file_system() const {
   if (::syncfs(descriptor_) != 0) fail("sync", errno);
 }
 
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail("finish writing", errno);
+}
+
+void File::touch() const { ::futimens(descriptor_, nullptr); }
+
 File::Lock File::try_lock() const {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return Lock::taken;
   return errno == EWOULDBLOCK || errno == EACCES ? Lock::busy : Lock::unsupported;
@@ -132,12 +149,13 @@ void File::remove() const {
   if (has_its_name()) ::unlink(path_.c_str());
 }
 
-void File::reopen() {
-  File again(path_, Mode::update);
+void File::reopen(Mode mode) {
+  File again(path_, mode);
   struct stat status {};
   if (::fstat(again.descriptor_, &status) != 0 || !same_inode(status, descriptor_))
     throw IoError(fmt::format("{} was deleted while in use, and another file has its name", path_.string()));
   std::swap(descriptor_, again.descriptor_);
+  again.close();
 }
 
 void File::copy_permissions(const std::filesystem::path& model, std::filesystem::perms added) const {
@@ -157,6 +175,19 @@ void File::copy_permissions(const std::filesystem::path& model, std::filesystem:
     ::fremovexattr(descriptor_, access_list);
   }
   ::fchmod(descriptor_, mode);
+}
+
+void make_folder(const std::filesystem::path& folder) {
+  if (::mkdir(folder.c_str(), ACCESSPERMS) == 0 || errno == EEXIST) return;
+  throw IoError(fmt::format("cannot create {}: {}", folder.string(), reason_for(folder, errno)));
+}
+
+void write_whole_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {
+  File file(path, File::Mode::create);
+  file.truncate(0);
+  file.write(0, bytes);
+  file.sync();
+  file.close();
 }
 
 }  // namespace bigfft::detail

@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -18,7 +19,9 @@ class File {
 
   File(std::filesystem::path path, Mode mode);
   File(File&& other) noexcept
-      : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+      : path_(std::move(other.path_)),
+        descriptor_(std::exchange(other.descriptor_, -1)),
+        guard_(std::move(other.guard_)) {}
   File& operator=(File&&) = delete;
   ~File();
 
@@ -39,14 +42,20 @@ class File {
   void sync() const;
   /// Syncs every file on its disk, which is quicker than syncing many small ones.
   void sync_file_system() const;
+  /// A network file system may report a failed write only here, and the destructor reports nothing.
+  void close();
   Lock try_lock() const;
+  /// Sets the modification time to the present, if it can.
+  void touch() const;
+  /// `guard` runs before each write and after each read, and may throw.
+  void guard_with(std::function<void()> guard) { guard_ = std::move(guard); }
 
   /// Whether the path still leads to this file.
   bool has_its_name() const;
   /// Does nothing unless it has its name.
   void remove() const;
-  /// For updating. A network file system shows what other nodes wrote only to those who open it afterwards.
-  void reopen();
+  /// Closes it too. A network file system shows what other nodes wrote only to those who open it afterwards.
+  void reopen(Mode mode = Mode::update);
   /// Takes the owner, group and permissions of `model`, if that exists, as far as the system allows.
   void copy_permissions(const std::filesystem::path& model, std::filesystem::perms added = {}) const;
 
@@ -55,6 +64,12 @@ class File {
 
   std::filesystem::path path_;
   int descriptor_;
+  std::function<void()> guard_;
 };
+
+/// Does nothing if it is there already. Its parent must exist.
+void make_folder(const std::filesystem::path& folder);
+/// Makes a small file, or replaces its contents, and syncs it.
+void write_whole_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 }  // namespace bigfft::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
 #include <numeric>
 
 #include <bigfft/errors.hpp>
@@ -16,9 +17,10 @@ namespace fs = std::filesystem;
 /// noticed.
 class ChunkStore : public OutputStore {
  public:
-  ChunkStore(const OutputArray& array, const OutputSite& site, const fs::path& folder,
+  ChunkStore(const OutputArray& array, const OutputSite& site, const fs::path& folder, std::vector<int> order,
              std::unique_ptr<Store> blocks, int writers)
       : OutputStore(array, site, std::move(blocks), writers),
+        order_(std::move(order)),
         layout_{.folder = folder,
                 .file_shape = array.grain(),
                 .chunk = array.grain(),
@@ -33,7 +35,8 @@ class ChunkStore : public OutputStore {
   }
 
   void write(const Pieces& pieces) override {
-    for (const View& piece : pieces) {
+    for (const View& given : pieces) {
+      const View piece = permuted(given, order_);
       const Tiling chunks = cells_of(piece.box, layout_.chunk);
       threads_.for_each(chunks.count(), [&](Index i) {
         const Box chunk = intersect(box_at(chunks[i].begin, layout_.chunk), box_of(description_.shape));
@@ -43,7 +46,26 @@ class ChunkStore : public OutputStore {
     }
   }
 
-  void sync() override { folder_.sync_file_system(); }
+  Pieces read(const View& buffer) override {
+    std::vector<int> back(order_.size());
+    for (int i = 0; i < std::ssize(order_); ++i) back[order_[i]] = i;
+    Pieces pieces = OutputStore::read(dense_view(buffer.data, buffer.type, permuted(buffer, order_).box));
+    for (View& piece : pieces) piece = permuted(piece, back);
+    return pieces;
+  }
+
+  /// One sync of the disk does the work, but before Linux 5.8 only a file's own sync reports its failure.
+  void sync() override {
+    std::unique_lock lock(mutex_);
+    const std::vector<Shape> chunks = std::exchange(unsynced_, {});
+    lock.unlock();
+    folder_.sync_file_system();
+    threads_.for_each(std::ssize(chunks), [&](Index i) {
+      File file(layout_.file_at(chunks[i]), File::Mode::update);
+      file.sync();
+      file.close();
+    });
+  }
 
   void finish(int rank, int ranks, const std::function<void()>& tick) override {
     const Tiling chunks(box_of(description_.shape), layout_.chunk);
@@ -89,7 +111,7 @@ class ChunkStore : public OutputStore {
     encode(part, encoded);
     if (part.box == chunk) return write_chunk(chunk, buffers);
     blocks_->write({encoded});
-    if (part.box.begin == chunk.begin) create(mark_of(chunk));
+    if (part.box.begin == chunk.begin) create(mark_of(chunk)).close();
   }
 
   void finish_chunk(const Box& chunk) {
@@ -103,29 +125,34 @@ class ChunkStore : public OutputStore {
     }
   }
 
-  void write_chunk(const Box& chunk, const Buffers& buffers) const {
+  void write_chunk(const Box& chunk, const Buffers& buffers) {
     const std::span packed(buffers.packed.get(), packed_bound(chunk_bytes_));
     const Index bytes = pack(std::span(buffers.values.get(), chunk_bytes_), description_.number.size, packed);
-    const File file = create(layout_.file_at(chunk.begin));
+    File file = create(layout_.file_at(chunk.begin));
     file.write(0, packed.first(bytes));
     // An interrupted run may have left a longer one.
     if (file.size() > bytes) file.truncate(bytes);
     file.start_sync(0, bytes);
+    file.close();
+    const std::scoped_lock lock(mutex_);
+    unsynced_.push_back(chunk.begin);
   }
 
   /// Never makes the array's own folder, which is gone if another run has taken over.
   File create(const fs::path& path) const {
-    std::error_code reported_below;
     fs::path folder = layout_.folder;
     for (const fs::path& part : path.lexically_relative(layout_.folder).parent_path())
-      fs::create_directory(folder /= part, reported_below);
+      make_folder(folder /= part);
     return {path, File::Mode::create};
   }
 
+  std::vector<int> order_;
   Layout layout_;
   Index chunk_bytes_;
   File folder_;
   std::optional<Pool<Buffers>> buffers_;
+  std::mutex mutex_;
+  std::vector<Shape> unsynced_;  ///< Where those chunks begin.
 };
 
 }  // namespace
@@ -135,9 +162,9 @@ Index chunk_writer_bytes(Index chunk_bytes) {
 }
 
 std::unique_ptr<OutputStore> make_chunk_store(const OutputArray& array, const OutputSite& site,
-                                              const fs::path& folder, std::unique_ptr<Store> blocks,
-                                              int writers) {
-  return std::make_unique<ChunkStore>(array, site, folder, std::move(blocks), writers);
+                                              const fs::path& folder, const std::vector<int>& order,
+                                              std::unique_ptr<Store> blocks, int writers) {
+  return std::make_unique<ChunkStore>(array, site, folder, order, std::move(blocks), writers);
 }
 
 }  // namespace bigfft::detail::formats::zarr

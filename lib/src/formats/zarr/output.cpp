@@ -1,85 +1,22 @@
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include <bigfft/errors.hpp>
 
-#include "formats/json.hpp"
+#include "formats/json_attributes.hpp"
 #include "formats/units.hpp"
 #include "formats/zarr/chunk_store.hpp"
+#include "formats/zarr/group.hpp"
+#include "formats/zarr/ome_output.hpp"
 #include "formats/zarr/zarr.hpp"
 
-// Version 2, which the most programs read. An array with nothing to say is written bare; otherwise a group
-// holds it, with OME's scales and xarray's coordinates.
+// An array with nothing to say is written bare; otherwise a group holds it, with OME's scales and xarray's
+// coordinates. The documents are written last, since they must suit the group as it is then.
 namespace bigfft::detail::formats::zarr {
 namespace {
 
 namespace fs = std::filesystem;
-
-void write_file(const fs::path& path, std::span<const std::byte> bytes) {
-  File(path, File::Mode::create_new).write(0, bytes);
-}
-
-void write_document(const fs::path& path, const Json& document) {
-  const std::string text = document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
-  write_file(path, std::as_bytes(std::span(text)));
-}
-
-Json json_of(const Attributes& attributes) {
-  Json object = Json::object();
-  for (const auto& [name, attribute] : attributes) {
-    Json values(attribute.texts);
-    for (const long double number : attribute.numbers)
-      values.push_back(attribute.is_integer ? Json(static_cast<Index>(number))
-                                            : Json(static_cast<double>(number)));
-    if (!values.empty()) object[name] = attribute.is_list || values.size() > 1 ? values : values[0];
-  }
-  return object;
-}
-
-/// With no fill value, since xarray would take that for missing.
-void write_array(const fs::path& folder, const Shape& shape, const Shape& chunk, const NumberFormat& number,
-                 const Json& compressor, const Json& attributes) {
-  fs::create_directory(folder);
-  write_document(folder / ".zarray", {{"zarr_format", 2},
-                                      {"shape", shape},
-                                      {"chunks", chunk},
-                                      {"dtype", number.code()},
-                                      {"order", "C"},
-                                      {"compressor", compressor},
-                                      {"filters", nullptr},
-                                      {"fill_value", nullptr},
-                                      {"dimension_separator", "/"}});
-  write_document(folder / ".zattrs", attributes);
-}
-
-/// A coordinate, or with no dimension a scalar.
-void write_small_array(const fs::path& folder, const std::vector<double>& values, bool whole, Json attributes,
-                       const std::vector<std::string>& dimension) {
-  const Shape shape(dimension.size(), std::ssize(values));
-  attributes["_ARRAY_DIMENSIONS"] = dimension;
-  write_array(folder, shape, shape, number_of(whole ? Scalar::i64 : Scalar::f64), nullptr, attributes);
-  const Shape integers = whole ? Shape(values.begin(), values.end()) : Shape();
-  write_file(folder / "0", whole ? std::as_bytes(std::span(integers)) : std::as_bytes(std::span(values)));
-}
-
-Json multiscales_of(const Metadata& metadata, const std::vector<std::string>& names,
-                    const std::string& array) {
-  Json axes = Json::array(), scale = Json::array(), translation = Json::array();
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const Axis& axis = metadata.axes[i];
-    const bool is_time = names[i] == "t" || names[i] == "time";
-    Json& described = axes.emplace_back(Json{{"name", names[i]},
-                                             {"type", is_time                              ? "time"
-                                                      : names[i] == "c" || names[i] == "s" ? "channel"
-                                                                                           : "space"}});
-    if (axis.step && !standard_unit(axis.unit).empty()) described["unit"] = standard_unit(axis.unit);
-    scale.push_back(axis.step.value_or(1));
-    translation.push_back(axis.step ? axis.origin : 0);
-  }
-  const Json transformations = Json::array(
-      {{{"type", "scale"}, {"scale", scale}}, {{"type", "translation"}, {"translation", translation}}});
-  const Json level{{"path", array}, {"coordinateTransformations", transformations}};
-  return Json::array({{{"version", "0.4"}, {"axes", axes}, {"datasets", Json::array({level})}}});
-}
 
 /// Near a cube in the last three axes: 1 MiB, but less in a small array and more in a huge one.
 Shape chunk_for(const Shape& shape, Index size) {
@@ -100,90 +37,167 @@ Shape chunk_for(const Shape& shape, Index size) {
   return chunk;
 }
 
-class ZarrOutput : public OutputArray {
+/// The array as the store holds it.
+class ChunkedArray : public OutputArray {
  public:
-  explicit ZarrOutput(OutputDescription output)
-      : OutputArray(std::move(output)), chunk_(chunk_for(description().shape, description().number.size)) {
-    const bool has_more =
-        metadata_.has_coordinates() ||
-        (!description().spectrum && (metadata_.has_steps() || !metadata_.grid_mapping.empty()));
-    place_ = description().name != OutputDescription().name ? fs::path(description().name).relative_path()
-             : has_more                                     ? "0"
-                                                            : "";
-  }
+  using OutputArray::OutputArray;
 
   bool is_folder() const override { return true; }
-  Shape grain() const override { return chunk_; }
+  Shape grain() const override { return chunk_for(description().shape, description().number.size); }
   Index writer_bytes(Type /*type*/) const override {
-    return chunk_writer_bytes(product(chunk_) * description().number.size);
+    return chunk_writer_bytes(product(grain()) * description().number.size);
+  }
+  Index create(const File& /*file*/, const fs::path& /*folder*/) const override { return 0; }
+};
+
+class ZarrOutput : public ChunkedArray {
+ public:
+  ZarrOutput(OutputDescription given, const std::optional<std::vector<int>>& image_order)
+      : ChunkedArray(std::move(given)),
+        is_image_(image_order.has_value()),
+        order_(image_order.value_or(std::vector<int>(description().shape.size()))),
+        stored_(image_order ? as_image(description(), *image_order) : description()) {
+    const OutputDescription& output = description();
+    if (!is_image_) std::iota(order_.begin(), order_.end(), 0);
+    const bool has_more = is_image_ || metadata_.has_coordinates() ||
+                          (!output.spectrum && (metadata_.has_steps() || !metadata_.grid_mapping.empty()));
+    place_ = output.is_named() ? fs::path(output.name).relative_path().lexically_normal()
+             : has_more        ? "0"
+                               : "";
+  }
+
+  const fs::path& place() const { return place_; }
+  const OutputArray& stored() const override { return stored_; }
+  Shape grain() const override {
+    const Shape chunk = stored_.grain();
+    Shape grain(chunk.size());
+    for (std::size_t i = 0; i < chunk.size(); ++i) grain[order_[i]] = chunk[i];
+    return grain;
   }
 
   Index create(const File& /*file*/, const fs::path& folder) const override {
-    const OutputDescription& output = description();
-    Attributes attributes = output_attributes(output.spectrum);
-    attributes.merge(axis_attributes(output.metadata, output.shape));
-    attributes.merge(Attributes(output.metadata.notes));
-    Json described = json_of(attributes);
-    const bool has_names = !std::ranges::all_of(output.metadata.axes, &std::string::empty, &Axis::name);
-    if ((has_names && !output.spectrum) || !place_.empty()) described["_ARRAY_DIMENSIONS"] = names();
-    if (!metadata_.grid_mapping.empty()) described["grid_mapping"] = "crs";
-
-    fs::path group = folder;
-    for (auto part = place_.begin(); part != place_.end(); group /= *part++) {
-      fs::create_directory(group);
-      write_document(group / ".zgroup", {{"zarr_format", 2}});
-    }
-    write_array(folder / place_, output.shape, chunk_, output.number,
-                {{"id", "blosc"}, {"cname", "lz4"}, {"clevel", 5}, {"shuffle", 1}, {"blocksize", 0}},
-                described);
-    if (!place_.empty()) describe_in_group(folder / place_.parent_path());
+    fs::path inner = folder;
+    for (const fs::path& part : place_) make_folder(inner /= part);
     return 0;
+  }
+
+  /// The file holds the parts of chunks that wait, of one array after another.
+  std::vector<Index> create_together(const OutputArrays& arrays, const File& file,
+                                     const fs::path& folder) const override {
+    std::vector<Index> offsets;
+    Index end = 0;
+    for (const OutputArray* array : arrays) {
+      array->create(file, folder);
+      offsets.push_back(std::exchange(end, end + array->bytes()));
+    }
+    return offsets;
   }
 
   std::unique_ptr<OutputStore> open(const OutputSite& site, std::unique_ptr<Store> blocks,
                                     int writers) const override {
-    return make_chunk_store(*this, site, site.folder / place_, std::move(blocks), writers);
+    return make_chunk_store(stored_, site, site.folder / place_, order_, std::move(blocks), writers);
+  }
+
+  /// Adds its documents, and those of the coordinates and the projection that the group lacks.
+  void describe(Documents& documents, GroupNames& names) const {
+    const OutputDescription& output = stored_.description();
+    Attributes attributes = output_attributes(output.spectrum);
+    attributes.merge(axis_attributes(output.metadata, output.shape));
+    attributes.merge(Attributes(output.metadata.notes));
+    ArrayDocument array{output.shape, stored_.grain(), output.number, true, attributes_as_json(attributes)};
+    const bool has_names = !std::ranges::all_of(output.metadata.axes, &std::string::empty, &Axis::name);
+    if ((has_names && !output.spectrum) || !place_.empty()) array.dimensions = wanted_dimensions();
+    if (!place_.empty()) describe_in_group(array, documents, names);
+    documents.add_array(place_, array);
   }
 
  private:
-  std::vector<std::string> names() const {
-    Metadata metadata{.axes = std::vector<Axis>(chunk_.size())};
-    constexpr std::string_view usual = "xyzct";
-    for (std::size_t i = 0; i < chunk_.size(); ++i) {
-      std::string& name = metadata.axes.rbegin()[i].name = metadata_.axes.rbegin()[i].name;
-      const std::string letter(usual.substr(std::min(i, usual.size()), 1));
-      if (name.empty() && !description().spectrum &&
-          std::ranges::count(metadata_.axes, letter, &Axis::name) == 0)
-        name = letter;
+  /// The last three axes are z, y and x if they have steps and no names.
+  std::vector<std::string> wanted_dimensions() const {
+    Metadata named = metadata_;
+    const std::string letters = "xyz";
+    for (std::size_t i = 0; i < std::min(named.axes.size(), letters.size()); ++i) {
+      Axis& axis = named.axes.rbegin()[i];
+      const std::string letter = letters.substr(i, 1);
+      const bool is_space =
+          role_of(axis) == AxisRole::space || (role_of(axis) == AxisRole::unknown && axis.step);
+      if (axis.name.empty() && is_space && std::ranges::count(named.axes, letter, &Axis::name) == 0)
+        axis.name = letter;
     }
-    return dimension_names(metadata, place_.filename());
+    return dimension_names(named, place_.filename());
   }
 
-  void describe_in_group(const fs::path& group) const {
-    const std::vector<std::string> dimensions = names();
-    Json attributes = Json::object();
-    if (metadata_.has_steps() && !description().spectrum && dimensions.size() >= 2 && dimensions.size() <= 5)
-      attributes["multiscales"] = multiscales_of(metadata_, dimensions, place_.filename());
-    write_document(group / ".zattrs", attributes);
-    for (std::size_t i = 0; i < dimensions.size(); ++i) {
+  void describe_in_group(ArrayDocument& array, Documents& documents, GroupNames& names) const {
+    const fs::path group = place_.parent_path();
+    documents.add_group(group);
+    for (std::size_t i = 0; i < array.shape.size(); ++i) {
       const Axis& axis = metadata_.axes[i];
-      const bool suits_ome =
-          metadata_.grid_mapping.empty() && (axis.unit.empty() || !standard_unit(axis.unit).empty());
-      const std::vector<double> values = suits_ome ? axis.coordinates : axis.values(description().shape[i]);
-      if (!values.empty())
-        write_small_array(group / dimensions[i], values, axis.is_whole(), json_of(axis.all_notes()),
-                          {dimensions[i]});
+      const bool suits_ome = is_image_ && metadata_.grid_mapping.empty() &&
+                             (axis.unit.empty() || !standard_unit(axis.unit).empty());
+      const std::vector<double> values = suits_ome ? axis.coordinates : axis.values(array.shape[i]);
+      const GroupDimension dimension = dimension_of(axis, array.shape[i], values);
+      GroupNames::Claim claim = names.claim(array.dimensions[i], dimension);
+      if (claim.is_new && values.empty() && documents.store_has(group / claim.name)) {
+        // The coordinates of the array that this one replaces must not become its own.
+        names.others.insert(claim.name);
+        claim = names.claim(array.dimensions[i], dimension);
+      }
+      array.dimensions[i] = claim.name;
+      if (claim.is_new && !values.empty())
+        documents.add_values(group / claim.name, values, axis.is_whole(), axis.all_notes(), {claim.name});
     }
-    if (!metadata_.grid_mapping.empty())
-      write_small_array(group / "crs", {0}, true, json_of(metadata_.grid_mapping), {});
+    if (!metadata_.grid_mapping.empty()) {
+      const GroupNames::Claim claim = names.claim(metadata_.grid_mapping);
+      if (claim.is_new) documents.add_values(group / claim.name, {0}, true, metadata_.grid_mapping, {});
+      array.attributes["grid_mapping"] = claim.name;
+    }
+    list_image(documents, place_,
+               is_image_ ? describe_image(metadata_, array.dimensions, place_.filename()) : Json());
   }
 
-  Metadata metadata_ = description().own_metadata();
-  Shape chunk_;
-  fs::path place_;  ///< Of the array in the store. Empty if it is bare.
+  bool is_image_;
+  std::vector<int> order_;  ///< For each stored axis, that of the tiles.
+  ChunkedArray stored_;
+  Metadata metadata_ = stored_.description().own_metadata();
+  fs::path place_;
 };
 
+const ZarrOutput& as_zarr(const OutputArray* array) { return dynamic_cast<const ZarrOutput&>(*array); }
+
+Documents documents_of(const OutputArrays& arrays, const fs::path& joined) {
+  std::map<fs::path, std::set<std::string>> written;
+  for (const OutputArray* array : arrays) {
+    fs::path group;
+    for (const fs::path& part : place_of(*array)) {
+      written[group].insert(part);
+      group /= part;
+    }
+  }
+  Documents documents(joined);
+  std::map<fs::path, GroupNames> names;
+  for (const OutputArray* array : arrays) {
+    const fs::path group = place_of(*array).parent_path();
+    if (!names.contains(group)) names[group] = names_in_group(joined, group, written[group]);
+    as_zarr(array).describe(documents, names[group]);
+  }
+  documents.consolidate();
+  return documents;
+}
+
 }  // namespace
+
+fs::path place_of(const OutputArray& array) { return as_zarr(&array).place(); }
+
+void check_joining(const OutputArrays& arrays, const fs::path& store) {
+  for (const OutputArray* array : arrays) check_place(store, place_of(*array));
+  // A document that cannot be updated is better found before the work than after it.
+  documents_of(arrays, store);
+}
+
+std::vector<fs::path> write_documents(const OutputArrays& arrays, const fs::path& folder,
+                                      const fs::path& joined) {
+  return documents_of(arrays, joined).write(folder);
+}
 
 std::unique_ptr<OutputArray> describe_output(OutputDescription output,
                                              std::vector<std::string>& /*warnings*/) {
@@ -193,8 +207,8 @@ std::unique_ptr<OutputArray> describe_output(OutputDescription output,
       throw InvalidArgument(fmt::format("--out-dataset {:.80}: Zarr keeps the name {:.80} for itself",
                                         output.name, part.string()));
   }
-  if (fs::path(output.name).filename() == "crs") output.metadata.grid_mapping.clear();
-  return std::make_unique<ZarrOutput>(std::move(output));
+  const std::optional<std::vector<int>> order = image_order(output);
+  return std::make_unique<ZarrOutput>(std::move(output), order);
 }
 
 }  // namespace bigfft::detail::formats::zarr

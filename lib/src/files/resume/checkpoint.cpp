@@ -1,13 +1,12 @@
-#include "files/checkpoint.hpp"
+#include "files/resume/checkpoint.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <iomanip>
 #include <sstream>
-
-#include <bigfft/errors.hpp>
 
 #include "support/numbers.hpp"
 
@@ -15,7 +14,8 @@ namespace bigfft::detail {
 namespace {
 
 constexpr std::string_view magic = "bigfft-checkpoint";
-constexpr Index header_bytes = 12 * KiB;
+constexpr Index least_header_bytes = 12 * KiB;
+constexpr Index most_header_bytes = MiB;
 
 /// A rank writes two records in turn, so a write that is cut short spoils only the newer count. The
 /// seal also tells apart what a stray rank of an earlier run writes.
@@ -35,57 +35,80 @@ Records read_records(const File& file, Index offset) {
   return records;
 }
 
+/// Every format starts with these.
+struct Opening {
+  int version = 0;
+  std::uint64_t run = 0;
+};
+
+Opening read_opening(std::istream& stream) {
+  stream.imbue(std::locale::classic());
+  std::string word;
+  Opening opening;
+  return stream >> word >> opening.version >> opening.run && word == magic ? opening : Opening();
+}
+
 }  // namespace
 
 std::string Checkpoint::text() const {
   std::ostringstream path;
   path << std::quoted(scratch.string());
-  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {} {}\nend\n{}\n", magic, format_version, run,
-                     request, schedule, ranks, threads, device_memory, host_memory, output_offset,
-                     partial_bytes, scratch_bytes, path.str(), page_bytes);
+  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {}\n{} {}\nend\n", magic, format_version, run,
+                     request, schedule, ranks, threads, device_memory, host_memory, page_bytes, scratch_bytes,
+                     path.str(), offsets.size(), fmt::join(offsets, " "));
 }
 
 std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
   std::istringstream stream(text);
-  stream.imbue(std::locale::classic());
+  const Opening opening = read_opening(stream);
+  if (opening.version != format_version) return std::nullopt;
+  Checkpoint found{.run = opening.run};
+  std::size_t outputs = 0;
+  stream >> found.request >> found.schedule >> found.ranks >> found.threads >> found.device_memory >>
+      found.host_memory >> found.page_bytes >> found.scratch_bytes >> found.scratch >> outputs;
+  while (stream && found.offsets.size() < outputs) stream >> found.offsets.emplace_back();
   std::string word;
-  int version = 0;
-  if (!(stream >> word >> version) || word != magic) return std::nullopt;
-  if (version < 1 || version > format_version) {
-    throw InvalidArgument(fmt::format("the checkpoint has format {}, and this bigfft reads format {}",
-                                      version, format_version));
-  }
-  Checkpoint found{.version = version};
-  stream >> found.run >> found.request >> found.schedule >> found.ranks >> found.threads >>
-      found.device_memory >> found.host_memory >> found.output_offset >> found.partial_bytes >>
-      found.scratch_bytes >> found.scratch >> word;
   // A stale scratch file is deleted, so a damaged checkpoint must not be able to name any other file.
   const bool ours = found.scratch.empty() || found.scratch.filename() == scratch_name(found.run);
-  if (!stream || word != "end" || !ours || found.ranks < 1) return std::nullopt;
-  if (Index page = 0; stream >> page) found.page_bytes = std::clamp(page, 4 * KiB, MiB);
+  const bool has_pages = found.ranks >= 1 && found.page_bytes >= 4 * KiB && found.page_bytes <= MiB;
+  if (!(stream >> word) || word != "end" || !ours || !has_pages) return std::nullopt;
   return found;
 }
 
 std::string Checkpoint::read_text(const File& file) {
-  std::string text(std::min(header_bytes, file.size()), '\0');
-  file.read(0, std::as_writable_bytes(std::span(text)));
+  std::string text;
+  const Index end = std::min(most_header_bytes, file.size());
+  for (Index at = 0; at < end && text.find('\0') == std::string::npos; at += least_header_bytes) {
+    text.resize(std::min(end, at + least_header_bytes));
+    file.read(at, std::as_writable_bytes(std::span(text).subspan(at)));
+  }
   return text.substr(0, text.find('\0'));
 }
 
-void Checkpoint::discard(const File& file) {
-  std::error_code ignored;
-  try {
-    if (const auto earlier = parse(read_text(file))) std::filesystem::remove(earlier->scratch, ignored);
-  } catch (const InvalidArgument&) {
-    // A later format cannot be read, but it can be replaced.
+bool Checkpoint::may_hold_progress(const File& file) {
+  if (file.size() == 0) return false;
+  const std::optional<Checkpoint> found = parse(read_text(file));
+  if (!found || file.size() != found->file_bytes()) return true;
+  for (int rank = 0; rank < found->ranks; ++rank) {
+    if (found->read_count(file, rank) > 0) return true;
   }
+  return false;
+}
+
+void Checkpoint::discard(const File& file, const std::filesystem::path& scratch_folder) {
+  if (file.size() == 0) return;
+  std::istringstream stream(read_text(file));
+  const std::optional<Checkpoint> earlier = parse(stream.str());
+  std::error_code ignored;
+  std::filesystem::remove(
+      earlier ? earlier->scratch : scratch_folder / scratch_name(read_opening(stream).run), ignored);
   file.truncate(0);
   file.sync();
 }
 
 // Ranks on different nodes never write to the same page.
 Index Checkpoint::count_offset(int rank) const {
-  return round_up(header_bytes, page_bytes) + rank * page_bytes;
+  return round_up(std::max(least_header_bytes, std::ssize(text()) + 1), page_bytes) + rank * page_bytes;
 }
 
 Index Checkpoint::file_bytes() const { return count_offset(ranks); }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "stores/file.hpp"
 
@@ -9,7 +11,7 @@ namespace bigfft::detail {
 /// What a run writes about itself before it starts. In the checkpoint file this header is followed by a
 /// page for each rank, which holds the count of its finished tiles.
 struct Checkpoint {
-  static constexpr int format_version = 2;
+  static constexpr int format_version = 3;
 
   std::uint64_t run = 0;  ///< Random.
   std::uint64_t request = 0;
@@ -19,20 +21,19 @@ struct Checkpoint {
   int threads = 0;
   Index device_memory = 0;
   Index host_memory = 0;
-  Index output_offset = 0;
-  Index partial_bytes = 0;  ///< 0 if the output is not an array.
   Index scratch_bytes = 0;
   std::filesystem::path scratch{};  ///< Empty if there is none.
   Index page_bytes = 4096;
-  /// Format 1 counts the tiles of other schedules. It is read only to find the files to remove.
-  int version = format_version;
+  std::vector<Index> offsets{};  ///< Of each output's values, in its partial file.
 
   std::string text() const;
-  /// Nothing for what a crash or another program left. Throws InvalidArgument for a later format.
+  /// Nothing for what a crash or another program left, or for another format.
   static std::optional<Checkpoint> parse(const std::string& text);
   static std::string read_text(const File& file);
-  /// Removes the scratch file that the file names, and empties it.
-  static void discard(const File& file);
+  /// Whether the file may record any finished tile. One that cannot be read may.
+  static bool may_hold_progress(const File& file);
+  /// Empties the file, and removes its run's scratch file, which is where it says or in `scratch_folder`.
+  static void discard(const File& file, const std::filesystem::path& scratch_folder);
 
   /// The size of the file, with every count.
   Index file_bytes() const;

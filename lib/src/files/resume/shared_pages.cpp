@@ -1,4 +1,4 @@
-#include "files/shared_pages.hpp"
+#include "files/resume/shared_pages.hpp"
 
 #include <unistd.h>
 

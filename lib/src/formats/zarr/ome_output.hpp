@@ -1,0 +1,20 @@
+#pragma once
+
+#include "formats/json.hpp"
+#include "formats/output_array.hpp"
+
+// An output as an OME image, whose axes are time, channels, and two or three of space, in that order.
+namespace bigfft::detail::formats::zarr {
+
+/// The output's axes in OME's order. Nothing if it is not to be an image, or cannot be one. Throws
+/// InvalidArgument if it cannot, but its name ends in .ome.zarr.
+std::optional<std::vector<int>> image_order(const OutputDescription& output);
+
+/// With the axes in that order, and with OME's names for those that have one of its roles.
+OutputDescription as_image(OutputDescription output, const std::vector<int>& order);
+
+/// An entry of `multiscales`, without its version, for the array `path` that has these dimensions.
+Json describe_image(const Metadata& metadata, const std::vector<std::string>& dimensions,
+                    const std::string& path);
+
+}  // namespace bigfft::detail::formats::zarr
