@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Folder, "Dims and axes choose what is transformed", "[options]"
 }
 
 TEST_CASE_METHOD(Folder, "Channels draw a warning unless the axes were named", "[options]") {
-  save_zeros({16, 16, 3});
+  save_zeros({32, 32, 3});
   attempt();
   CHECK_THAT(messages, Says("channels") && Says("--axes 0,1"));
   attempt({.axes = {0, 1, 2}});

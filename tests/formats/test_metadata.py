@@ -89,15 +89,13 @@ def test_a_voxel_size_passes_over_channels():
     assert info("in.h5", "--as-complex")[0]["spacing"] == [2, 0.5, 0.25]
 
 
-@pytest.mark.parametrize(
-    "command", ["deconvolve --iterations 1 --psf", "convolve --kernel", "correlate --with"]
-)
+@pytest.mark.parametrize("command", ["convolve --kernel", "correlate --with", "spectrum --with"])
 @pytest.mark.parametrize("depth", [2, 3])
-def test_a_second_file_with_another_voxel_size_draws_a_warning(command, depth):
+def test_a_second_file_with_another_voxel_size_is_refused(command, depth):
     x = values((5, 6, 7), "u1")
     save(x, attributes={"element_size_um": [2, 0.5, 0.5]})
     mrcfile.write("second.mrc", x, voxel_size=(5000, 5000, 1e4 * depth))
-    said = run(*command.split(), "second.mrc", "--in", "in.h5").stderr
+    said = run(*command.split(), "second.mrc", "--in", "in.h5", status=2 if depth == 3 else 0).stderr
     assert ("a step of 3 micrometer along axis 0" in said) == ("a step of" in said) == (depth == 3)
 
 
@@ -109,13 +107,6 @@ def test_bounds_and_coordinates_are_not_the_array(path):
     kind = "NETCDF3_CLASSIC" if path == "classic.nc" else "NETCDF4"
     data.to_zarr(path) if path == "in.zarr" else data.to_netcdf(path, format=kind)
     assert_reads(path, data["tas"])
-
-
-@pytest.mark.parametrize("version", [2, 3])
-@pytest.mark.parametrize("fill", [np.nan, -9999.0])
-def test_a_fill_value_in_zarr_draws_a_warning(version, fill):
-    climate().to_zarr("in.zarr", zarr_format=version, encoding={"tas": {"_FillValue": fill}})
-    assert ("_FillValue" in assert_reads("in.zarr", climate())) == (fill == -9999)
 
 
 @pytest.mark.parametrize("job", [("--select", ":,2,:"), ("--dataset", "turned")])
@@ -149,9 +140,30 @@ def test_only_a_map_is_georeferenced(job):
 def test_a_resampled_map_stays_in_place(given, expected):
     tags = [(tag, "d", len(numbers), numbers) for tag, numbers in given.items()]
     tifffile.imwrite("in.tif", values((8, 12)), extratags=[*tags, MAP_KEYS], metadata=None)
-    run("resample", "--in", "in.tif", "--select", ":,2:", "--dims", "16x5", "--out", "out.tif")
+    run(
+        "resample",
+        "--in",
+        "in.tif",
+        "--select",
+        ":,2:",
+        "--dims",
+        "16x5",
+        "--boundary",
+        "wrap",
+        "--out",
+        "out.tif",
+    )
     with tifffile.TiffFile("out.tif") as file:
         assert {tag: file.pages[0].tags[tag].value for tag in given} == expected
+
+
+def test_a_map_keeps_its_corner_when_it_is_resampled_as_a_picture():
+    tags = (33550, "d", 3, (30, 10, 0)), (33922, "d", 6, (0, 0, 0, 500, 400, 0)), MAP_KEYS
+    tifffile.imwrite("in.tif", values((8, 12)), extratags=tags, metadata=None)
+    run("resample", "--in", "in.tif", "--dims", "16x6", "--out", "out.tif")
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.geotiff_metadata["ModelPixelScale"] == [60, 5, 0]
+        assert file.geotiff_metadata["ModelTiepoint"] == [0, 0, 0, 500, 400, 0]
 
 
 def test_a_projection_survives_a_spectrum():

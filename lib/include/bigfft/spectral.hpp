@@ -70,11 +70,11 @@ struct Convolution {
 };
 
 /// Richardson-Lucy, for a real field: u *= C'(input / C(u)) / C'(1) from a flat start, where C convolves with
-/// the PSF scaled to sum 1, and C' is its transpose. `zero` leaves out C'(1). Negative values count as 0.
+/// the PSF scaled to sum 1, and C' is its transpose. `zero` leaves out C'(1). Signed data is refused.
 struct Deconvolution {
   static constexpr Index max_iterations = 1'000'000;
 
-  /// Of the field's type; dense, in C order, in host memory. It must outlive the plan, unchanged.
+  /// Of the field's type; dense, in C order, in host memory. The plan copies it. At most 2^27 values.
   Input psf = nullptr;
   Shape psf_shape{};  ///< As a `kernel_shape`.
   Index iterations = 0;

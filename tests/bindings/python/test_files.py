@@ -113,9 +113,11 @@ def test_messages_name_keywords(path, caplog):
         files.transform(path, real=True)
     with pytest.raises(ValueError, match="`kernel_dataset`"):
         files.convolve(path, path, dataset="field")
-    files.generate(path.with_name("rgb.h5"), (8, 8, 3))
-    files.transform(path.with_name("rgb.h5"))
-    assert "`axes`" in caplog.text
+    files.generate(path.with_name("rgb.h5"), (32, 32, 3))
+    with caplog.at_level(logging.INFO, "bigfft"):
+        files.transform(path.with_name("rgb.h5"))
+    assert [record.levelname for record in caplog.records] == ["INFO", "WARNING"]
+    assert "`axes`" in caplog.messages[1]
 
     def refuse(*_):
         raise ValueError("my own --option")
@@ -140,6 +142,37 @@ def test_values_for_axes_out_of_order_are_ambiguous(path, x):
 def test_apply_keeps_whole_axes(path, x):
     result = files.apply(path, lambda tile, _: tile.cumsum(0), dataset="field", axes=(1, 2), whole_axes=0)
     assert_close(read(result), x.cumsum(0))
+
+
+def test_apply_keeps_short_batches_whole(path, x):
+    def centred(tile, _):
+        return tile - tile.mean(2, keepdims=True)
+
+    result = files.apply(path, centred, dataset="field", axes=(0, 1), device_memory="32K")
+    assert_close(read(result), x - x.mean(2, keepdims=True))
+
+
+def test_axes_have_names(path):
+    with h5py.File(path, "a") as file:
+        for axis, name in zip(file["field"].dims, ("time", "y", "x"), strict=True):
+            axis.label = name
+    for axes, expected in (None, (1, 2)), ("t", (0,)), ("t, x", (0, 2)), (("x", 1), (1, 2)):
+        assert files.transform(path, dataset="field", axes=axes, dry_run=True).axes == expected
+
+
+def test_imaging_options_reach_the_job(path, x):
+    field = {"dataset": "field", "force": True}
+    resampled = files.resample(path, (12, 30, 15), boundary="reflect", **field)
+    assert_close(read(resampled), bigfft.resample(x, (12, 30, 15), boundary="reflect"))
+    image, psf = np.abs(x), np.zeros((3, 3, 3))
+    psf[0, 1, 1] = 1
+    with h5py.File(path, "w") as file:
+        file["field"], file["psf"] = image, psf
+    for as_is in False, True:
+        result = files.deconvolve(path, path, 1, "wrap", psf_dataset="psf", psf_as_is=as_is, **field)
+        assert_close(read(result), np.roll(image, int(as_is), 0))
+    with pytest.raises(ValueError, match="`restart`"):
+        files.transform(path, restart=True, resume=True, **field)
 
 
 def test_parts_types_and_spacing(path, x, tmp_path):

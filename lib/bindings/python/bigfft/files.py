@@ -1,16 +1,17 @@
 """Operations from file to file, through disk where the data exceeds `host_memory`.
 
-Keywords mean what the command's options of the same names do. An output appears whole or not at all, and an
-interrupted run goes on with `resume=True`. The opening line and warnings go to the logger "bigfft".
+Keywords mean what the command's options of the same names do. An output appears whole or not at all, and the
+same call continues an interrupted run; `apply` does so only with `resume=True`. Axes, spacing and edges
+default to what the file says. The opening line and warnings go to the logger "bigfft".
 """
 
 import ctypes
 import functools
-import itertools
 import logging
 import operator
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from types import EllipsisType
 from typing import Any, Literal, SupportsFloat, SupportsIndex, TypedDict, Unpack, cast
@@ -39,6 +40,7 @@ from ._arguments import (
     poisson_of,
     spacing_of,
     type_of,
+    whole_axes_of,
 )
 from ._jobs import Path, Progress
 from ._messages import call_reworded, reworded
@@ -82,11 +84,12 @@ class FileSettings(Resources, InputSettings, total=False):
     out_dataset: str | None
     out_type: DTypeLike | None
     force: Flag
-    axes: Integers | None
+    axes: Integers | str | Sequence[str | SupportsIndex] | None
     precision: Literal["single", "double"] | None
     missing: SupportsFloat | None
     scratch: Path | None
     resume: Flag
+    restart: Flag
     preview: Path | None
     dry_run: Flag
     progress: Progress | None
@@ -122,11 +125,11 @@ def filter(
     lowpass: SupportsFloat | None = None,
     highpass: SupportsFloat | None = None,
     order: SupportsIndex | None = None,
-    boundary: Boundary = "wrap",
+    boundary: Boundary | None = None,
     spacing: _Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
-    """As `bigfft.filter`."""
+    """As `bigfft.filter`. By default a picture (TIFF or OME-Zarr) reflects, and other data wraps."""
     return _run(input, out, filter_of(gaussian, lowpass, highpass, order, boundary), settings, spacing)
 
 
@@ -140,7 +143,7 @@ def poisson(
     spacing: _Spacing = (),
     **settings: Unpack[FileSettings],
 ) -> FileResult:
-    """As `bigfft.poisson`."""
+    """As `bigfft.poisson`. The spacing defaults to the file's."""
     return _run(input, out, poisson_of(boundary, stencil, screening), settings, spacing)
 
 
@@ -163,7 +166,7 @@ def apply(
     function: TileFunction,
     *,
     out: Path | None = None,
-    whole_axes: Integers = (),
+    whole_axes: Integers | None = None,
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.apply`. It runs on the CPU unless `backend` is "cuda"."""
@@ -205,11 +208,12 @@ def deconvolve(
     *,
     out: Path | None = None,
     psf_dataset: str | None = None,
+    psf_as_is: Flag = False,
     **settings: Unpack[FileSettings],
 ) -> FileResult:
     """As `bigfft.deconvolve`, with the PSF in a file too."""
     operation = _jobs.FileDeconvolution(
-        _existing("psf", psf), psf_dataset or "", operator.index(iterations), boundary
+        _existing("psf", psf), psf_dataset or "", operator.index(iterations), boundary, bool(psf_as_is)
     )
     return _run(input, out, operation, settings)
 
@@ -229,10 +233,15 @@ def correlate(
 
 
 def resample(
-    input: Path, shape: Integers, *, out: Path | None = None, **settings: Unpack[FileSettings]
+    input: Path,
+    shape: Integers,
+    *,
+    boundary: Boundary | None = None,
+    out: Path | None = None,
+    **settings: Unpack[FileSettings],
 ) -> FileResult:
-    """As `bigfft.resample`."""
-    return _run(input, out, _jobs.Resampling(integers(shape)), settings)
+    """As `bigfft.resample`, with the default boundary of `filter`."""
+    return _run(input, out, _jobs.Resampling(integers(shape), boundary), settings)
 
 
 def generate(
@@ -261,16 +270,15 @@ def info(input: Path, **settings: Unpack[InputSettings]) -> list[ArrayInfo]:
     """The numeric arrays of a file. With `dataset`, `select` or `as_complex`, the one that a job reads."""
     _check_available()
     check_keywords(settings, InputSettings.__optional_keys__)
-
-    def log(message: bytes) -> None:
-        logging.getLogger("bigfft").warning(reworded(os.fsdecode(message)))
-
     given = {name: value for name, value in settings.items() if value is not None}
-    return call_reworded(_native.list_arrays, _job_of(input, None, given), log)
+    return call_reworded(_native.list_arrays, _job_of(input, None, given), _log)
 
 
 def _job_of(input: Path, out: Path | None, given: dict[str, Any], spacing: _Spacing = ()) -> _jobs.FileJob:
-    given |= {name: bool(given.get(name)) for name in ("force", "resume", "dry_run", "as_complex")}
+    given |= {name: bool(given.get(name)) for name in ("force", "resume", "restart", "dry_run", "as_complex")}
+    axes = given.get("axes")
+    if isinstance(axes, Sequence) and any(isinstance(axis, str) for axis in axes):
+        given["axis_names"] = tuple(map(str, names_of(given.pop("axes"))))
     given |= {name: integers(given.get(name, ())) for name in ("dims", "axes")}
     given |= {name: np.dtype(given[name]).str for name in ("stored_as", "out_type") if name in given}
     given["missing"] = optional_float(given.get("missing"))
@@ -299,7 +307,7 @@ def _run(
     operation: _jobs.FileOperation,
     settings: FileSettings,
     spacing: _Spacing = (),
-    whole_axes: Integers = (),
+    whole_axes: Integers | None = (),
 ) -> FileResult:
     _check_available()
     if folder := getattr(sys.modules.get("hdf5plugin"), "PLUGIN_PATH", None):
@@ -308,15 +316,25 @@ def _run(
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     resources = {name: given.pop(name) for name in Resources.__optional_keys__ & given.keys()}
     options, progress = options_of(cast(Resources, resources)), given.pop("progress", None)
-    job = _job_of(input, out, given | {"whole_axes": integers(whole_axes)}, spacing)
+    job = _job_of(
+        input, out, given | {"whole_axes": () if whole_axes is None else integers(whole_axes)}, spacing
+    )
     _check_axis_order(job, operation, options)
-    # Warnings follow the one opening line.
-    levels = itertools.chain([logging.INFO], itertools.repeat(logging.WARNING))
+    if whole_axes is None:
+        planned = _planned(job, operation, options)
+        job = replace(job, whole_axes=whole_axes_of(None, planned.input_shape, planned.axes))
+    return call_reworded(_native.run, job, operation, options, _log, progress)
 
-    def log(message: bytes) -> None:
-        logging.getLogger("bigfft").log(next(levels), reworded(os.fsdecode(message)))
 
-    return call_reworded(_native.run, job, operation, options, log, progress)
+def _planned(job: _jobs.FileJob, operation: _jobs.FileOperation, options: _jobs.Options) -> FileResult:
+    """A silent dry run, for the shape and axes that the file gives."""
+    return call_reworded(_native.run, replace(job, dry_run=True), operation, options, lambda _: None, None)
+
+
+def _log(message: bytes) -> None:
+    text = reworded(os.fsdecode(message))
+    level = logging.WARNING if text.startswith("warning: ") else logging.INFO
+    logging.getLogger("bigfft").log(level, text.removeprefix("warning: "))
 
 
 @functools.cache
@@ -336,10 +354,8 @@ def _check_axis_order(job: _jobs.FileJob, operation: _jobs.FileOperation, option
             continue
         axes = list(job.axes)
         if min(axes) < 0 <= max(axes):  # Their order depends on the dataset's rank.
-            planned = call_reworded(
-                _native.run, replace(job, dry_run=True), operation, options, lambda _: None, None
-            )
-            axes = [axis % len(planned.input_shape) for axis in axes]
+            rank = len(_planned(job, operation, options).input_shape)
+            axes = [axis % rank for axis in axes]
         if axes != sorted(axes):
             raise ValueError(
                 f"{name}={values} is ambiguous with axes={job.axes}: it could follow that order or the "
@@ -355,7 +371,8 @@ def _path(name: str, path: Path | None) -> str:
 
 def _existing(name: str, path: Path) -> str:
     checked = _path(name, path)
-    os.stat(checked)  # For Python's own FileNotFoundError.
+    if set(checked).isdisjoint("*?["):  # Otherwise it may be a pattern of slices.
+        os.stat(checked)  # For Python's own FileNotFoundError.
     return checked
 
 

@@ -30,7 +30,9 @@ FileJob to_job(nb::handle job, nb::handle on_message) {
                  .stored_as = get<std::string>(job, "stored_as"),
                  .offset = get<Index>(job, "offset"),
                  .spacing_from_file = get<bool>(job, "spacing_from_file"),
-                 .output_type = get<std::string>(job, "out_type")};
+                 .output_type = get<std::string>(job, "out_type"),
+ .restart = get<bool>(job, "restart"),
+ .axis_names = get<std::vector<std::string>>(job, "axis_names")};
   result.whole_axes = get<std::vector<int>>(job, "whole_axes");
   if (!job.attr("precision").is_none())
     result.precision = choose<Precision>(job, "precision", {"single", "double"});
@@ -63,14 +65,14 @@ FileOperation to_file_operation(nb::handle operation) {
                         window_in(operation),          get<std::optional<double>>(operation, "max_frequency"),
                         get<Path>(operation, "other"), get<std::string>(operation, "other_dataset")};
   }
-  if (is_a(operation, "Resampling")) return Resampling{get<Shape>(operation, "shape")};
+  if (is_a(operation, "Resampling")) return to_resampling(operation);
   if (is_a(operation, "FileCorrelation")) {
     return FileCorrelation{get<Path>(operation, "other"), get<std::string>(operation, "other_dataset"),
                            get<bool>(operation, "phase")};
   }
   if (is_a(operation, "FileDeconvolution")) {
     return FileDeconvolution{get<Path>(operation, "psf"), get<std::string>(operation, "psf_dataset"),
-                             get<Index>(operation, "iterations"), boundary_in(operation)};
+                             get<Index>(operation, "iterations"), boundary_in(operation), get<bool>(operation, "psf_as_is")};
   }
   return FileConvolution{.kernel = get<Path>(operation, "kernel"),
                          .kernel_dataset = get<std::string>(operation, "kernel_dataset"),
