@@ -19,7 +19,7 @@ def hyperstack(x: np.ndarray, axes: str, voxel: Sequence[float] = (1, 1, 1), pat
     return path
 
 
-def labelled(x: np.ndarray, names: Sequence[str], **coordinates: object) -> str:
+def labelled(x: np.ndarray, names: Sequence[str], /, **coordinates: object) -> str:
     xarray.DataArray(x, coordinates, names, "v").to_netcdf("in.nc")
     return "in.nc"
 
@@ -97,7 +97,8 @@ def test_axes_by_name() -> None:
     for names in "t,lon", "LON,valid_time", "('time', 'lon')", "[t lon]", "t,-1":
         assert axes_of(*job, "--axes", names) == [0, 2]
     assert "(valid_time,Lat,lon)" in refusal(*job, "--axes", "z")
-    assert "ascending" in refusal("filter", "--gaussian", "1,2", *job, "--axes", "lon,lat")
+    for axes in "lon,lat", "2,1":
+        assert "ascending" in refusal("filter", "--gaussian", "1,2", *job, "--axes", axes)
 
 
 def test_a_short_axis_of_unknown_meaning() -> None:

@@ -117,13 +117,12 @@ class Resolver {
     choice_ = choose_axes(shape_, options, label_);
     if (choice_.shape != shape_) metadata_.axes.assign(choice_.shape.size(), {});
     axes_text_ = axes_and_batches_text(metadata_, choice_.shape, choice_.axes);
-    check_order(job_.dims, "--dims");
+    if (options.resize) check_order(job_.dims, "--dims");
   }
 
-  /// Lists go by ascending axes, but whoever names the axes expects a list to follow the names.
   template <class Value>
   void check_order(const std::vector<Value>& list, const char* option) const {
-    if (!job_.axis_names.empty() && list.size() == choice_.axes.size() &&
+    if (list.size() == choice_.axes.size() &&
         std::ranges::adjacent_find(list, std::not_equal_to()) != list.end())
       check_ascending(given_axes_, choice_.shape, option);
   }
@@ -163,7 +162,6 @@ class Resolver {
     spectrum.shifted = transform.shift.value_or(spectrum.shifted);
     spectrum.axes = choice_.axes;
     check_list(transform.kinds, "--kind");
-    if (transform.kinds.size() > 1) check_ascending(given_axes_, choice_.shape, "--kind");
     if (spectrum.kinds.empty()) spectrum.kinds = for_each_axis(transform.kinds, choice_.axes.size(), "kinds");
     kinds_ = spectrum.kinds;
     const bool has_dft = spectrum.last_dft() >= 0;
@@ -294,7 +292,6 @@ class Resolver {
     const Field field = choose_field();
     check_list(poisson.boundary, "--boundary");
     request_.job = operation_job(field, poisson);
-    if (poisson.boundary.size() > 1) check_ascending(given_axes_, choice_.shape, "--boundary");
     if (poisson.boundary.empty()) request_.choices.push_back(edges_text(Boundary::wrap));
   }
 

@@ -16,7 +16,8 @@ std::size_t kinds_after_last_dft(const std::vector<Kind>& kinds) {
 void check_ascending(const std::vector<int>& given_axes, const Shape& shape, const char* option) {
   if (given_axes.empty() || std::ranges::is_sorted(checked_axes(given_axes, shape))) return;
   throw InvalidArgument(
-      fmt::format("{} could follow --axes {} or the array's own order; list the axes in ascending order, as "
+      fmt::format("{} is ambiguous: it could follow --axes {} or the array's own order; list the axes in "
+                  "ascending order, as "
                   "the array has them",
                   option, fmt::join(given_axes, ",")));
 }

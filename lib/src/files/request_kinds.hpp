@@ -10,7 +10,7 @@ namespace bigfft::detail {
 /// How many end the list without being a DFT.
 std::size_t kinds_after_last_dft(const std::vector<Kind>& kinds);
 
-/// Lists of kinds and boundaries go by ascending axes, so `--axes` in another order would leave a doubt.
+/// Lists go by ascending axes, so `--axes` in another order would leave a doubt.
 void check_ascending(const std::vector<int>& given_axes, const Shape& shape, const char* option);
 
 /// What a spectrum's attributes say for each of `axes`, which `transform` may repeat but not contradict.

@@ -319,16 +319,13 @@ def _run(
     job = _job_of(
         input, out, given | {"whole_axes": () if whole_axes is None else integers(whole_axes)}, spacing
     )
-    _check_axis_order(job, operation, options)
     if whole_axes is None:
-        planned = _planned(job, operation, options)
+        # A silent dry run gives the shape and axes that the file has.
+        planned = call_reworded(
+            _native.run, replace(job, dry_run=True), operation, options, lambda _: None, None
+        )
         job = replace(job, whole_axes=whole_axes_of(None, planned.input_shape, planned.axes))
     return call_reworded(_native.run, job, operation, options, _log, progress)
-
-
-def _planned(job: _jobs.FileJob, operation: _jobs.FileOperation, options: _jobs.Options) -> FileResult:
-    """A silent dry run, for the shape and axes that the file gives."""
-    return call_reworded(_native.run, replace(job, dry_run=True), operation, options, lambda _: None, None)
 
 
 def _log(message: bytes) -> None:
@@ -344,23 +341,6 @@ def _search_for_filters(folder: str) -> None:
     The folder goes first, since HDF5 1.10 gives up its search at one that does not exist.
     """
     ctypes.PyDLL(_native.__file__).H5PLprepend(os.fsencode(folder))
-
-
-def _check_axis_order(job: _jobs.FileJob, operation: _jobs.FileOperation, options: _jobs.Options) -> None:
-    """Values for each axis follow ascending axes here, but the order of `axes` on arrays."""
-    own = ("gaussian", getattr(operation, "sigmas", ())), ("shape", getattr(operation, "shape", ()))
-    for name, values in ("dims", job.dims), ("spacing", job.spacing), *own:
-        if len(values) != len(job.axes) or len(set(values)) < 2:
-            continue
-        axes = list(job.axes)
-        if min(axes) < 0 <= max(axes):  # Their order depends on the dataset's rank.
-            rank = len(_planned(job, operation, options).input_shape)
-            axes = [axis % rank for axis in axes]
-        if axes != sorted(axes):
-            raise ValueError(
-                f"{name}={values} is ambiguous with axes={job.axes}: it could follow that order or the "
-                "ascending one; list the axes in ascending order, and its values to match"
-            )
 
 
 def _path(name: str, path: Path | None) -> str:

@@ -31,8 +31,8 @@ FileJob to_job(nb::handle job, nb::handle on_message) {
                  .offset = get<Index>(job, "offset"),
                  .spacing_from_file = get<bool>(job, "spacing_from_file"),
                  .output_type = get<std::string>(job, "out_type"),
- .restart = get<bool>(job, "restart"),
- .axis_names = get<std::vector<std::string>>(job, "axis_names")};
+                 .restart = get<bool>(job, "restart"),
+                 .axis_names = get<std::vector<std::string>>(job, "axis_names")};
   result.whole_axes = get<std::vector<int>>(job, "whole_axes");
   if (!job.attr("precision").is_none())
     result.precision = choose<Precision>(job, "precision", {"single", "double"});
@@ -72,7 +72,8 @@ FileOperation to_file_operation(nb::handle operation) {
   }
   if (is_a(operation, "FileDeconvolution")) {
     return FileDeconvolution{get<Path>(operation, "psf"), get<std::string>(operation, "psf_dataset"),
-                             get<Index>(operation, "iterations"), boundary_in(operation), get<bool>(operation, "psf_as_is")};
+                             get<Index>(operation, "iterations"), boundary_in(operation),
+                             get<bool>(operation, "psf_as_is")};
   }
   return FileConvolution{.kernel = get<Path>(operation, "kernel"),
                          .kernel_dataset = get<std::string>(operation, "kernel_dataset"),
