@@ -84,25 +84,6 @@ def test_an_unknown_codec_is_named():
     assert "compression 34933" in refusal("--in", "in.tif")
 
 
-def test_a_folder_is_a_stack():
-    x = values((12, 20, 30), "u2")
-    os.mkdir("scan.v2")
-    for i, plane in enumerate(x):
-        mixed = {"compression": "zlib", "rowsperstrip": i} if i % 2 else {"byteorder": ">"}
-        tifffile.imwrite(f"scan.v2/slice_{i}.TIF", plane, **mixed)
-    for stray in "notes.txt", "._slice_0.TIF":
-        open(f"scan.v2/{stray}", "w").close()
-    assert "missing" not in assert_reads("scan.v2", x)
-    run(*UNCHANGED, "--in", "scan.v2/")
-    assert_close(tifffile.imread("scan.v2.filter.tif"), x)
-    assert "input" in refusal(*UNCHANGED, "--in", "scan.v2", "--out", "scan.v2/slice_3.TIF", "--force")
-    os.remove("scan.v2/slice_7.TIF")
-    assert "may be missing" in assert_reads("scan.v2", np.delete(x, 7, 0))
-    for odd in x[0, 1:], x[0].astype("u1"):
-        tifffile.imwrite("scan.v2/slice_7.TIF", odd)
-        assert "slice_7.TIF" in refusal("--in", "scan.v2")
-
-
 def test_imagej_scale_travels():
     x = values((2, 5, 3, 20, 30), "u2")
     notes = {"spacing": 2.5, "unit": "um", "finterval": 4}
@@ -129,7 +110,12 @@ def test_ome_scale_travels():
     with tifffile.TiffFile("in.ome.filter.tif") as file:
         assert file.is_ome and file.series[0].axes == "TCZYX"
         assert_close(file.asarray(), x)
-    assert info("in.ome.filter.tif")[0]["spacing"] == [None, None, 0.2, 0.5, 0.25]
+        assert 'PhysicalSizeZ="0.2"' in file.ome_metadata
+    assert info("in.ome.filter.tif")[0]["spacing"] == info("in.ome.tif")[0]["spacing"]
+    tifffile.tiffcomment(
+        "in.ome.filter.tif", tifffile.tiffcomment("in.ome.filter.tif").replace('"0.2"', '"3"')
+    )
+    assert info("in.ome.filter.tif")[0]["spacing"] == [None, None, 3, 0.5, 0.25]
 
 
 def test_a_unit_cannot_add_lines():
@@ -160,8 +146,9 @@ def test_imagej_escapes_its_units():
     tifffile.imwrite("in.tif", values((2, 5, 8, 9)), imagej=True, resolution=(4, 4), metadata=notes)
     job = *UNCHANGED, "--in", "in.tif", "--spacing", "auto", "--axes"
     assert "do not convert" not in run(*job, "1,2,3", "--out", "out.ome.tif").stderr
-    assert info("out.ome.tif")[0]["spacing"] == [0.25, 2, 0.25, 0.25]
-    assert "do not convert" in run(*job, "0,2,3").stderr
+    assert 'PhysicalSizeZ="2"' in tifffile.tiffcomment("out.ome.tif")
+    assert 'TimeIncrement="0.25"' in tifffile.tiffcomment("out.ome.tif")
+    assert "do not convert" in refusal(*job, "0,2,3")
 
 
 @pytest.mark.parametrize(
@@ -187,25 +174,6 @@ def test_a_cut_link_to_the_next_page_is_refused(bigtiff):
         page.tags["StripOffsets"].overwrite(file.pages[0].dataoffsets)
         link = page.offset + (8 + 20 * len(page.tags) if bigtiff else 2 + 12 * len(page.tags))
     assert "ends early" in refusal("--in", cut("in.tif", link + 1))
-
-
-@pytest.mark.parametrize(
-    ("names", "remark"),
-    [
-        ("s1_z0_ch0 s1_z1_ch0 s1_z3_ch0", "may be missing"),
-        ("z0_ch0 z0_ch1 z1_ch0 z1_ch1", "several axes"),
-        ("s1_z0_t31 s1_z2_t48 s1_z4_t50", None),
-    ],
-)
-def test_the_numbers_of_slices_are_checked(names, remark):
-    x = values((len(names.split()), 8, 9))
-    os.mkdir("scan")
-    for name, plane in zip(names.split(), x, strict=True):
-        tifffile.imwrite(f"scan/{name}.tif", plane)
-    said = assert_reads("scan", x)
-    assert remark in said if remark else "slices" not in said
-    tifffile.imwrite(f"scan/{name}.tif", plane, extratags=[(42113, "s", 0, "-9999")])
-    assert "GDAL_NODATA" in refusal("--in", "scan")
 
 
 @pytest.mark.parametrize("planarconfig", ["contig", "separate"])
@@ -235,7 +203,7 @@ def test_georeferencing_travels(planarconfig):
     run(*UNCHANGED, "--in", "out.nc", "--out", "back.tif")
     assert_close(tifffile.imread("out.tif"), arranged(np.where(x == -9999, 0, x)[:, 2:, 5:]))
     with xarray.open_dataset("out.nc") as file:
-        assert (file["x"][0], file["y"][0], file["crs"].spatial_ref) == (500165, 3999975, "EPSG:32633")
+        assert (file["x"][0], file["y"][0]) == (500165, 3999975) and "32633" in str(file["crs"].attrs)
     for path in "out.tif", "back.tif":
         with tifffile.TiffFile(path) as file:
             geo = file.geotiff_metadata

@@ -86,12 +86,32 @@ class BoundedDocument : public nlohmann::json_sax<Json> {
   std::size_t skipped_levels_ = 0;  ///< Of a discarded member, that have not ended.
 };
 
+/// Python writes NaN and Infinity bare, which JSON forbids.
+std::string with_non_finite_quoted(std::string_view text) {
+  std::string quoted;
+  for (bool in_string = false; !text.empty();) {
+    std::size_t length = in_string && text[0] == '\\' ? std::min<std::size_t>(2, text.size()) : 1;
+    in_string ^= text[0] == '"';
+    for (const std::string_view special : {"NaN", "Infinity", "-Infinity"}) {
+      if (!in_string && text.starts_with(special)) length = special.size();
+    }
+    const char* quote = length > 2 ? "\"" : "";
+    quoted.append(quote).append(text.substr(0, length)).append(quote);
+    text.remove_prefix(length);
+  }
+  return quoted;
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& label) {
   Json document;
   BoundedDocument builder(document, label);
-  if (!Json::sax_parse(text, &builder) || document.is_discarded()) document = nullptr;
+  const bool is_strict =
+      text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos;
+  const std::string quoted = is_strict ? "" : with_non_finite_quoted(text);
+  if (!Json::sax_parse(is_strict ? text : std::string_view(quoted), &builder) || document.is_discarded())
+    document = nullptr;
   return document;
 }
 

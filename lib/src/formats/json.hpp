@@ -11,7 +11,8 @@ namespace bigfft::detail::formats {
 
 using Json = nlohmann::json;
 
-/// Null if the text is not JSON. A member of the document, or of its "attributes", that has over 2^14 values
+/// Null if the text is not JSON. A bare NaN or Infinity becomes a string.
+/// A member of the document, or of its "attributes", that has over 2^14 values
 /// is skipped. Throws InvalidArgument, naming `label`, if the others have over 2^17.
 Json parse_json(std::string_view text, const std::string& label);
 

@@ -1,5 +1,7 @@
 target_sources(bigfft_formats PRIVATE
-  description.cpp georeference.cpp literal_block.cpp output.cpp recognise.cpp strips.cpp)
+  description.cpp georeference.cpp literal_block.cpp output.cpp recognise.cpp record.cpp strips.cpp)
 if(BIGFFT_TIFF)
-  target_sources(bigfft_formats PRIVATE array.cpp input.cpp ome.cpp pages.cpp series.cpp)
+  target_sources(bigfft_formats PRIVATE
+    array.cpp blocks.cpp calibrated_array.cpp calibration.cpp contents.cpp gdal.cpp handle.cpp imagej.cpp input.cpp
+    microscopes.cpp ome.cpp pages.cpp series.cpp slices.cpp tag_table.cpp xml.cpp)
 endif()

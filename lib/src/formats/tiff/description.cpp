@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "formats/tiff/georeference.hpp"
+#include "formats/tiff/tags.hpp"
 #include "formats/units.hpp"
 #include "support/text.hpp"
 
@@ -34,15 +35,48 @@ std::string imagej_unit(const std::string& unit) {
   return unit.size() <= 80 && std::ranges::all_of(unit, is_plain) ? unit : "";
 }
 
-/// One of t, z and c for each outer axis. Those without such names are taken in OME's order.
-std::string letters_of(const std::vector<Axis>& axes) {
-  std::string letters;
-  for (const Axis& axis : axes) {
-    const std::string name = axis.name == "time" ? "t" : axis.name;
-    if ((name == "t" || name == "z" || name == "c") && letters.find(name) == std::string::npos)
-      letters += name;
+/// t, z or c, or else q, which is tifffile's letter for an axis of any other kind.
+char letter_of(const Axis& axis) {
+  switch (role_of(axis)) {
+    case AxisRole::time:
+      return 't';
+    case AxisRole::channel:
+    case AxisRole::sample:
+      return 'c';
+    case AxisRole::space:
+      return 'z';
+    default:
+      return 'q';
   }
-  return letters.size() == axes.size() ? letters : std::array{"", "z", "tz", "tcz"}.at(axes.size());
+}
+
+/// One of t, z and c for each of up to three outer axes. Those of other kinds get what is left, in OME's
+/// order.
+std::string letters_of(const std::vector<Axis>& axes) {
+  std::string letters, unused = "tcz";
+  for (const Axis& axis : axes) letters += std::erase(unused, letter_of(axis)) != 0 ? letter_of(axis) : 'q';
+  for (const char spare : {'c', 't'}) {
+    if (std::ssize(unused) > std::ranges::count(letters, 'q')) std::erase(unused, spare);
+  }
+  auto next = unused.begin();
+  for (char& letter : letters) letter = letter == 'q' ? *next++ : letter;
+  return letters;
+}
+
+/// With the axes' letters if any but y and x has one.
+Description tifffile_description(const Shape& shape, const Paging& paging) {
+  std::string letters;
+  for (const Axis& axis : paging.outer_axes) {
+    const bool is_new = letters.find(letter_of(axis)) == std::string::npos;
+    letters += is_new ? letter_of(axis) : 'q';
+  }
+  if (paging.separate) letters += letter_of(paging.sample) == 'c' ? 's' : letter_of(paging.sample);
+  const bool has_letters = letters.find_first_not_of("qs") != std::string::npos;
+  letters += paging.samples == 1 || paging.separate ? "yx" : "yxs";
+  std::ranges::transform(letters, letters.begin(), [](char letter) { return std::toupper(letter); });
+  const std::string axes =
+      has_letters && letters.size() == shape.size() ? fmt::format(R"(, "axes": "{}")", letters) : "";
+  return {fmt::format(R"({{"shape": [{}]{}}})", fmt::join(shape, ", "), axes)};
 }
 
 Description imagej_description(const Paging& paging, const std::string& letters) {
@@ -62,7 +96,7 @@ Description imagej_description(const Paging& paging, const std::string& letters)
   for (std::size_t i = 0; i < letters.size(); ++i) {
     const Axis& axis = paging.outer_axes[i];
     // Slices would be taken to lie one unit apart.
-    if (letters == "z" && !axis.step && axis.name != "z") continue;
+    if (letters == "z" && !axis.step && letter_of(axis) != 'z') continue;
     add(letters[i] == 't' ? "frames" : letters[i] == 'z' ? "slices" : "channels", paging.outer_shape[i]);
     if (axis.step && letters[i] == 'z') add("spacing", calibrate("z", axis));
     if (axis.step && letters[i] == 't') add("finterval", std::abs(*axis.step));
@@ -126,35 +160,47 @@ Paging::Paging(const OutputDescription& output)
     outer_shape.pop_back();
     outer_axes.pop_back();
   };
-  const auto samples_are_next = [&] {
-    return !outer_axes.empty() && outer_axes.back().name == "s" && outer_shape.back() <= UINT16_MAX;
+  const auto next_role = [&] {
+    return outer_axes.empty() || outer_shape.back() > UINT16_MAX ? AxisRole::space
+                                                                 : role_of(outer_axes.back());
   };
-  Axis sample;
-  if (outer_shape.size() > 2 && samples_are_next()) take(samples, sample);
+  if (outer_shape.size() > 2 && (next_role() == AxisRole::sample || next_role() == AxisRole::channel))
+    take(samples, sample);
   take(width, x);
   take(height, y);
-  if (samples == 1 && samples_are_next()) {
+  geo = geo_tags_of(output.metadata, y, x);
+  // GDAL shows one page, so the layers of a map are its bands.
+  const bool are_bands = geo && outer_shape.size() == 1 && outer_shape[0] <= UINT16_MAX;
+  const bool are_samples =
+      next_role() == AxisRole::sample || (next_role() == AxisRole::channel && outer_axes.back().name == "s");
+  if (samples == 1 && (are_bands || are_samples)) {
     take(samples, sample);
     separate = samples > 1;
   }
+  is_rgb = role_of(sample) == AxisRole::sample && sample.skipped == 0 && sample.stride == 1 &&
+           (samples == 3 || samples == 4) && !output.number.complex;
+  extra_samples.resize(samples - (is_rgb ? 3 : 1));
+  const auto alpha = numbers_in(sample.notes, alpha_note);
+  if (!extra_samples.empty() && alpha.size() == 2 && alpha[0] == sample.skipped + samples - 1)
+    extra_samples.back() = static_cast<std::uint16_t>(alpha[1]);
   pages = product(outer_shape);
 }
 
 Description description_of(const OutputDescription& output, const Paging& paging) {
-  const std::optional<GeoTags> geo = geo_tags_of(output.metadata, paging.y, paging.x);
+  const std::optional<GeoTags>& geo = paging.geo;
   const bool named_ome = lower_case(output.path.stem().extension()) == ".ome";
-  const bool has_roles = std::ranges::any_of(paging.outer_axes, [](const Axis& axis) {
-    return axis.name == "t" || axis.name == "z" || axis.name == "c";
-  });
+  const bool has_roles =
+      std::ranges::any_of(paging.outer_axes, [](const Axis& axis) { return letter_of(axis) != 'q'; });
   const bool is_image = output.shape.size() >= 2 && paging.outer_axes.size() <= 3 && !output.number.complex &&
                         !(geo && paging.pages == 1);
-  Description description{fmt::format(R"({{"shape": [{}]}})", fmt::join(output.shape, ", "))};
+  Description description = tifffile_description(output.shape, paging);
   // Both conventions drop axes of length 1, so they serve only where there is more to say than the shape.
   if (is_image && (output.metadata.has_steps() || has_roles || named_ome)) {
     const std::string letters = letters_of(paging.outer_axes);
     const bool in_imagej_order =
         letters == "tc" || std::string_view("tzc").find(letters) != std::string_view::npos;
-    const bool is_colour = paging.samples == 3 && !paging.separate && output.number.scalar == Scalar::u8;
+    const bool is_colour =
+        paging.is_rgb && paging.samples == 3 && !paging.separate && output.number.scalar == Scalar::u8;
     if (in_imagej_order && !named_ome && (paging.samples == 1 || is_colour)) {
       description = imagej_description(paging, letters);
     } else if (!(geo && paging.samples > 1) &&
@@ -162,7 +208,6 @@ Description description_of(const OutputDescription& output, const Paging& paging
       description = ome_description(output.number, paging, letters);
     }
   }
-  description.geo = geo;
   return description;
 }
 

@@ -13,7 +13,7 @@ GeoTags moved(GeoTags geo, const Axis& y, const Axis& x) {
   for (const std::size_t i : {0, 1}) {
     const Axis& axis = i == 0 ? x : y;
     // A place p in the new raster lies at start + stride p in the old one.
-    const double start = static_cast<double>(axis.skipped) + centre * (1 - axis.stride);
+    const double start = static_cast<double>(axis.skipped) + axis.offset + centre * (1 - axis.stride);
     std::vector<double>& ties = geo.tie_points;
     if (is_grid)
       ties[3 + i] += (i == 0 ? 1 : -1) * geo.pixel_scale[i] * (start + (axis.stride - 1) * ties[i]);

@@ -1,135 +1,169 @@
 #include <fmt/format.h>
-#include <utility>
 
 #include <set>
+#include <utility>
 
-#include "formats/bytes.hpp"
-#include "formats/tiff/series.hpp"
+#include "formats/tiff/dialects.hpp"
+#include "formats/tiff/xml.hpp"
 #include "support/text.hpp"
 
 // OME's XML gives the shape of each image, and which page holds each of its planes.
 namespace bigfft::detail::formats::tiff {
 namespace {
 
-/// A start tag. Only plain attributes are needed, so this is no full parser.
-struct Element {
-  std::string_view name;  ///< Without its namespace.
-  std::string_view tag;
-
-  std::string text(const std::string& key, const std::string& absent = "") const {
-    const std::string start = key + '=';
-    for (std::size_t at = 0; (at = tag.find(start, at + 1)) != std::string_view::npos;) {
-      const std::string_view rest = tag.substr(at + start.size());
-      if (trimmed(tag.substr(at - 1, 1)).empty() && !rest.empty())
-        return std::string(rest.substr(1, rest.find(rest[0], 1) - 1));
-    }
-    return absent;
-  }
-  Index count(const std::string& key, Index absent) const {
-    return to_number<Index>(text(key)).value_or(absent);
-  }
-};
-
-/// Each Pixels element, followed by its TiffData and UUID elements.
-std::vector<std::vector<Element>> images_in(std::string_view xml) {
-  std::vector<std::vector<Element>> images;
-  for (std::size_t at = 0; (at = xml.find('<', at)) != std::string_view::npos;) {
-    const std::string_view tag = xml.substr(at + 1, xml.find('>', at) - at - 1);
-    at += tag.size() + 1;
-    std::string_view name = tag.substr(0, tag.find_first_of(" \t\r\n/"));
-    name.remove_prefix(name.find(':') + 1);
-    if (name == "Pixels") images.emplace_back();
-    if (!images.empty() && (name == "Pixels" || name == "TiffData" || name == "UUID"))
-      images.back().push_back({name, tag});
-  }
-  return images;
+Index count_in(pugi::xml_node element, const std::string& key, Index absent) {
+  return to_number<Index>(element.attribute(key.c_str()).value()).value_or(absent);
 }
 
-Axis axis_in(const Element& pixels, char letter) {
+Axis axis_in(pugi::xml_node pixels, char letter) {
   Axis axis{.name = lower_case({letter})};
   const std::string key = letter == 'T' ? "TimeIncrement" : std::string("PhysicalSize") + letter;
-  if (const auto step = to_number<double>(pixels.text(key)); step && std::isnormal(*step)) {
-    axis.step = step;
-    axis.unit = pixels.text(key + "Unit", letter == 'T' ? "s" : "micrometer");
-    if (axis.unit == "&#181;m" || axis.unit == "&#xB5;m") axis.unit = "micrometer";
-  }
+  set_step(axis, to_number<double>(pixels.attribute(key.c_str()).value()).value_or(0), 0,
+           pixels.attribute((key + "Unit").c_str()).as_string(letter == 'T' ? "s" : "micrometer"));
   return axis;
 }
 
-Series image_series(const std::string& path, const Contents& contents, const std::vector<Element>& elements,
-                    bool is_part_of_set, Index next_page) {
-  const Element& pixels = elements[0];
-  const Index pages = std::ssize(contents.pages);
-  const Index first = is_part_of_set ? 0 : elements.size() > 1 ? elements[1].count("IFD", 0) : next_page;
-  if (first < 0 || first >= pages) refuse_damaged(path, "its OME description names a page that it lacks");
-  const Image& image = contents.pages[first].image;
-  Series series = page_series(contents, image);
+Series ome_page(const Contents& contents, pugi::xml_node pixels, const Page& page) {
+  Series series = page_series(contents, page);
   for (Axis& axis : series.axes) {
     const Axis described = axis_in(pixels, axis.name == "x" ? 'X' : 'Y');
     if (axis.name != "s" && described.step) axis = described;
   }
   series.depth = axis_in(pixels, 'Z');
-  series.is_part_of_set = is_part_of_set;
-  if (is_part_of_set) {
-    series.prepend(pages, {});
-    series.pages = contents.pages;
-    return series;
-  }
-
-  const std::string order = pixels.text("DimensionOrder");
-  if (!order.starts_with("XY") || !std::ranges::is_permutation(order, std::string_view("XYZCT")))
-    refuse_damaged(path, "its OME description has no order of dimensions");
-  std::map<char, Index> strides;
-  Index planes = 1;
-  for (const char letter : order.substr(2)) {
-    const Index length = std::max<Index>(
-        1, pixels.count(std::string("Size") + letter, 1) / (letter == 'C' ? image.samples : 1));
-    if (length > pages / planes)
-      refuse_damaged(path, fmt::format("it has {} pages, too few for its OME description", pages));
-    strides[letter] = std::exchange(planes, planes * length);
-    series.prepend(length, axis_in(pixels, letter));
-  }
-
-  series.pages.resize(planes);
-  Index placed = 0;
-  const auto place = [&](Index plane, Index page, Index count) {
-    count = std::min(count, planes - plane);
-    if (page < 0 || count > pages - page || (placed += std::max<Index>(0, count)) > planes)
-      refuse_damaged(path, "its OME description does not fit its pages");
-    if (count > 0) std::copy_n(contents.pages.begin() + page, count, series.pages.begin() + plane);
-  };
-  for (const Element& data : elements) {
-    if (data.name != "TiffData") continue;
-    Index plane = 0;
-    for (const auto& [letter, stride] : strides)
-      plane += stride * std::clamp<Index>(data.count(std::string("First") + letter, 0), 0, planes);
-    const Index count = data.count("PlaneCount", data.count("NumPlanes", data.text("IFD").empty() ? 0 : 1));
-    place(plane, data.count("IFD", 0), count == 0 ? planes : count);
-  }
-  if (elements.size() == 1) place(0, first, planes);
-  if (std::ranges::count(series.pages, 0U, &Page::directory) != 0)
-    refuse_damaged(path, "its OME description has planes that no page holds");
   return series;
+}
+
+/// Z, C or T.
+struct Dimension {
+  char letter = 0;
+  Index length = 1;
+  Index stride = 1;  ///< In planes.
+};
+
+/// The planes of an image, which are numbered with the first dimension fastest.
+struct Planes {
+  std::vector<Dimension> dimensions;
+  Index count = 1;
+
+  Planes(const std::string& path, pugi::xml_node pixels, Index samples) {
+    const std::string order = pixels.attribute("DimensionOrder").value();
+    if (!order.starts_with("XY") || !std::ranges::is_permutation(order, std::string_view("XYZCT")))
+      refuse_damaged(path, "its OME description has no order of dimensions");
+    for (const char letter : order.substr(2)) {
+      const Index size = count_in(pixels, std::string("Size") + letter, 1) / (letter == 'C' ? samples : 1);
+      dimensions.push_back({letter, std::max<Index>(1, size), count});
+      count = saturated_size({dimensions.back().length}, count);
+    }
+    if (count > INT32_MAX) refuse_damaged(path, "its OME description has too many planes");
+  }
+
+  /// By plane, the pages that these TiffData elements name.
+  std::map<Index, Index> pages_in(const std::vector<pugi::xml_node>& elements, const Contents& contents,
+                                  bool is_whole) const {
+    const Index pages = std::ssize(contents.pages);
+    std::map<Index, Index> found;
+    Index placed = 0;
+    for (const pugi::xml_node data : elements) {
+      Index plane = 0;
+      for (const Dimension& along : dimensions)
+        plane += along.stride *
+                 std::clamp<Index>(count_in(data, std::string("First") + along.letter, 0), 0, along.length);
+      const Index page = count_in(data, "IFD", 0);
+      Index run =
+          count_in(data, "PlaneCount", count_in(data, "NumPlanes", data.attribute("IFD").empty() ? 0 : 1));
+      run = std::min(run != 0 ? run : is_whole ? count : pages, count - plane);
+      if (page < 0 || run > pages - page || (placed += std::max<Index>(0, run)) > std::min(count, pages))
+        refuse_damaged(contents.path, "its OME description does not fit its pages");
+      for (Index i = 0; i < run; ++i) found[plane + i] = page + i;
+    }
+    return found;
+  }
+};
+
+Series image_series(const Contents& contents, pugi::xml_node pixels, Index next_page) {
+  const std::vector<pugi::xml_node> data = children_of(pixels, "TiffData");
+  const Index pages = std::ssize(contents.pages);
+  const Index first = data.empty() ? next_page : count_in(data[0], "IFD", 0);
+  if (first < 0 || first >= pages)
+    refuse_damaged(contents.path, "its OME description names a page that it lacks");
+  Series series = ome_page(contents, pixels, contents.pages[first]);
+  const Planes planes(contents.path, pixels, contents.pages[first].image.samples);
+  if (planes.count > pages - (data.empty() ? first : 0))
+    refuse_damaged(contents.path, fmt::format("it has {} pages, too few for its OME description", pages));
+  for (const Dimension& along : planes.dimensions)
+    series.prepend(along.length, axis_in(pixels, along.letter));
+  if (data.empty()) series.pages = take_pages(contents, first, planes.count);
+  for (const auto& [plane, page] : planes.pages_in(data, contents, true))
+    series.pages.push_back(contents.pages[page]);
+  if (std::ssize(series.pages) != planes.count)
+    refuse_damaged(contents.path, "its OME description has planes that no page holds");
+  return series;
+}
+
+/// What this file holds of an image that is spread over several. `own` are the TiffData elements for it.
+Series part_of_set(const Contents& contents, pugi::xml_node pixels, const std::vector<pugi::xml_node>& own) {
+  Series plain = ome_page(contents, pixels, contents.pages[0]);
+  plain.is_part_of_set = true;
+  Series part = plain;
+  plain.prepend(std::ssize(contents.pages), {});
+  plain.pages = contents.pages;
+
+  const Planes planes(contents.path, pixels, contents.pages[0].image.samples);
+  const std::map<Index, Index> pages = planes.pages_in(own, contents, false);
+  std::vector<Axis> across_files;
+  Index held = 1;
+  for (const Dimension& along : planes.dimensions) {
+    std::set<Index> indices;
+    for (const auto& [plane, page] : pages) indices.insert(plane / along.stride % along.length);
+    held *= std::ssize(indices);
+    part.prepend(std::ssize(indices), axis_in(pixels, along.letter));
+    if (indices.size() == 1 && along.length > 1) across_files.push_back(axis_in(pixels, along.letter));
+  }
+  if (pages.size() != contents.pages.size() || held != std::ssize(pages)) return plain;
+  for (const auto& [plane, page] : pages) part.pages.push_back(contents.pages[page]);
+  if (across_files.size() == 1) part.across_files = across_files[0];
+  return part;
 }
 
 }  // namespace
 
-std::vector<Series> ome_series(const std::string& path, const Contents& contents) {
-  const std::string& xml = contents.descriptions.at(0);
-  if (xml.find("OME>") == std::string::npos) return {};
-  const std::vector<std::vector<Element>> images = images_in(xml);
-  std::set<std::string> files;
-  for (const auto& elements : images) {
-    for (const Element& element : elements) {
-      if (element.name == "UUID") files.insert(element.text("FileName"));
+bool is_ome(std::string_view description) {
+  if (description.starts_with("\xef\xbb\xbf")) description.remove_prefix(3);
+  const auto has = [&](std::string_view text) { return description.find(text) != std::string_view::npos; };
+  return trimmed(description).starts_with('<') && (has("<OME") || has(":OME"));
+}
+
+std::vector<Series> ome_series(const Contents& contents) {
+  if (!is_ome(contents.descriptions.at(0))) return {};
+  const pugi::xml_document document =
+      parse_xml(contents.descriptions.at(0), contents.path, std::ssize(contents.pages));
+  const pugi::xml_node root = document.document_element();
+  std::vector<pugi::xml_node> images;
+  for (const pugi::xml_node image : children_of(root, "Image"))
+    std::ranges::copy(children_of(image, "Pixels"), std::back_inserter(images));
+
+  const std::string own_name = std::filesystem::path(contents.path).filename();
+  const std::string_view own_id = root.attribute("UUID").value();
+  std::set<std::string_view> files;
+  std::vector<pugi::xml_node> own;
+  for (const pugi::xml_node pixels : images) {
+    for (const pugi::xml_node data : children_of(pixels, "TiffData")) {
+      for (const pugi::xml_node file : children_of(data, "UUID")) {
+        const std::string_view name = file.attribute("FileName").value();
+        files.insert(name);
+        const bool is_own = own_id.empty() ? name == own_name : trimmed(file.child_value()) == own_id;
+        if (is_own && (own.empty() || own[0].parent() == pixels)) own.push_back(data);
+      }
     }
   }
-  if (files.size() > 1) return {image_series(path, contents, images[0], true, 0)};
+  if (files.size() > 1) return {part_of_set(contents, own.empty() ? images[0] : own[0].parent(), own)};
+
   std::vector<Series> found;
   Index used = 0;
-  for (const auto& elements : images) {
-    used += std::ssize(found.emplace_back(image_series(path, contents, elements, false, used)).pages);
-    if (used > std::ssize(contents.pages)) refuse_damaged(path, "its OME description does not fit its pages");
+  for (const pugi::xml_node pixels : images) {
+    used += std::ssize(found.emplace_back(image_series(contents, pixels, used)).pages);
+    if (used > std::ssize(contents.pages))
+      refuse_damaged(contents.path, "its OME description does not fit its pages");
   }
   return found;
 }

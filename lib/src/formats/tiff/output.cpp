@@ -4,6 +4,7 @@
 
 #include "formats/bytes.hpp"
 #include "formats/tiff/description.hpp"
+#include "formats/tiff/record.hpp"
 #include "formats/tiff/strips.hpp"
 #include "formats/tiff/tags.hpp"
 #include "formats/tiff/tiff.hpp"
@@ -197,20 +198,18 @@ class TiffOutput : public OutputArray {
       offsets.push_back(place.offset);
       counts.push_back(place.bytes);
     }
-    const bool is_colour =
-        (paging_.samples == 3 || paging_.samples == 4) && is_unsigned(number.scalar) && number.size <= 2;
     Directory tags(big);
     tags.add_long(width_tag, paging_.width);
     tags.add_long(height_tag, paging_.height);
     tags.add_short(bits_tag, 8 * number.size, paging_.samples);
     tags.add_short(compression_tag, deflated_ ? 8 : 1);
-    tags.add_short(photometric_tag, is_colour ? 2 : 1);
+    tags.add_short(photometric_tag, paging_.is_rgb ? 2 : 1);
     tags.add_offsets(strip_offsets_tag, offsets);
     tags.add_short(samples_tag, paging_.samples);
     tags.add_long(strip_rows_tag, strips_.rows);
     tags.add_offsets(strip_bytes_tag, counts);
     tags.add_short(planar_tag, paging_.separate ? 2 : 1);
-    tags.add_short(extra_samples_tag, 0, paging_.samples - (is_colour ? 3 : 1));
+    tags.add(extra_samples_tag, paging_.extra_samples);
     tags.add_short(sample_format_tag,
                    number.complex               ? 6
                    : !is_integer(number.scalar) ? 3
@@ -222,7 +221,8 @@ class TiffOutput : public OutputArray {
     tags.add_short(resolution_unit_tag, 1);
     if (page > 0) return tags;
     tags.add_text(description_tag, first_page_.text);
-    const GeoTags geo = first_page_.geo.value_or(GeoTags());
+    tags.add_text(software_tag, record_of(description().metadata, description().shape, first_page_.text));
+    const GeoTags geo = paging_.geo.value_or(GeoTags());
     tags.add(pixel_scale_tag, geo.pixel_scale);
     tags.add(tie_points_tag, geo.tie_points);
     tags.add(transformation_tag, geo.transformation);
@@ -243,8 +243,7 @@ class TiffOutput : public OutputArray {
 
 std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vector<std::string>& warnings) {
   refuse_spectrum_in(output, "TIFF");
-  if ((output.metadata.geo || !output.metadata.grid_mapping.empty()) &&
-      !description_of(output, Paging(output)).geo) {
+  if ((output.metadata.geo || !output.metadata.grid_mapping.empty()) && !Paging(output).geo) {
     warnings.push_back(
         fmt::format("{} gets no georeferencing, which needs rows that run north or south and columns that "
                     "run east or west, in even steps",

@@ -1,32 +1,12 @@
 #pragma once
 
-#include <tiffio.h>
-
-#include <map>
-
 #include "formats/stored_array.hpp"
+#include "formats/tiff/calibration.hpp"
+#include "formats/tiff/handle.hpp"
+#include "formats/tiff/tag_table.hpp"
 
-// One file's images, as libtiff sees them.
+// One image of a file: its shape, and where its values lie.
 namespace bigfft::detail::formats::tiff {
-
-/// An open file, for one thread at a time. libtiff prints nothing about it.
-class Handle {
- public:
-  explicit Handle(std::string path);
-  ~Handle();
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-
-  TIFF* operator*() const { return tiff_; }
-  const std::string& path() const { return path_; }
-  /// Throws for a call that has failed, with libtiff's reason.
-  [[noreturn]] void refuse(const std::string& what) const;
-
- private:
-  std::string path_;
-  std::string error_;
-  TIFF* tiff_ = nullptr;
-};
 
 /// What the pages of one array have in common.
 struct Image {
@@ -39,14 +19,16 @@ struct Image {
   /// With an axis for the samples if there are several.
   Shape shape() const;
   Index bytes() const;
+  /// From one pixel of a strip or a tile to the next.
+  Index pixel_bytes() const { return number.size * (separate ? 1 : samples); }
   std::string text() const;
   bool operator==(const Image&) const = default;
 };
 
 struct Page {
   Image image{};
-  std::size_t file = 0;  ///< Among those of its array.
-  std::uint64_t directory = 0;
+  std::shared_ptr<const std::string> file{};
+  Index directory = 0;  ///< Its offset. 0 if the page only follows the values of another.
   /// Of a strip or a tile, each of which is packed on its own.
   Index block_height = 0;
   Index block_width = 0;
@@ -55,20 +37,25 @@ struct Page {
   std::optional<Index> offset{};
   bool byte_swapped = false;  ///< In that run.
   bool packed_without_loss = false;
+  bool is_rgb = false;
+  std::uint16_t alpha = EXTRASAMPLE_UNSPECIFIED;  ///< The kind of its last sample.
+
+  std::shared_ptr<const Calibration> calibration{};
+  /// Is 0 where this page has no values. It has one sample, one for each of this page's, or alpha as its
+  /// last.
+  std::shared_ptr<const Page> mask{};
+
+  Index block_bytes() const { return block_height * block_width * image.pixel_bytes(); }
 };
 
-/// A file's pages of full resolution, and the tags that describe them.
-struct Contents {
-  std::vector<Page> pages{};
-  std::map<std::size_t, std::string> descriptions{};  ///< By page: the first one's, and any in JSON.
-  // The first page's:
-  std::array<double, 2> resolution{};  ///< Pixels for each unit, along y and x.
-  int resolution_unit = RESUNIT_NONE;
-  std::optional<GeoTags> geo{};
-  std::optional<long double> no_data{};
-};
+/// The handle's current page, whose tags are `tags`, with no file, calibration or mask yet. Refuses one that
+/// is damaged or cut short, or that libtiff cannot unpack.
+Page read_page(const Handle& file, const TagTable& tags, const DirectoryMap& directories);
 
-/// Refuses a file that is cut short, or whose pages libtiff cannot unpack.
-Contents read_contents(const std::string& path);
+template <class Value>
+Value field_of(const Handle& file, std::uint32_t id, Value absent = {}) {
+  TIFFGetField(*file, id, &absent);
+  return absent;
+}
 
 }  // namespace bigfft::detail::formats::tiff

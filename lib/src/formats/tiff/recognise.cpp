@@ -39,7 +39,8 @@ bool recognises(const std::filesystem::path& path, std::string_view start) {
 std::unique_ptr<ArrayFile> open(const std::filesystem::path& path) {
   throw InvalidArgument(
       path.string() +
-      " is TIFF, which this bigfft was built without; install libtiff-dev (4.5 or later), and build again");
+      " is TIFF, which this bigfft was built without; install libtiff-dev (4.5 or later) and libpugixml-dev, "
+      "and build again");
 }
 #endif
 

@@ -6,43 +6,16 @@
 
 #include "formats/bytes.hpp"
 #include "formats/json.hpp"
+#include "formats/tiff/dialects.hpp"
+#include "formats/tiff/record.hpp"
 #include "formats/tiff/tags.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail::formats::tiff {
 namespace {
 
-void set_step(Axis& axis, double step, double origin, const std::string& unit) {
-  if (!std::isnormal(step) || !std::isfinite(origin)) return;
-  axis.step = step;
-  axis.origin = origin;
-  axis.unit = unit;
-}
-
-/// The tags hold single precision.
-double step_at(double resolution) {
-  return resolution > 0 ? to_number<double>(fmt::format("{:.7g}", 1 / resolution)).value_or(0) : 0;
-}
-
-void apply_geo_tags(const GeoTags& geo, Axis& y, Axis& x) {
-  const bool in_degrees = geo.key(1024) == 2;
-  const bool in_metres = geo.key(3076) == 9001;
-  const double centre = geo.pixel_centre();
-  const char* x_unit = in_degrees ? "degrees_east" : in_metres ? "m" : "";
-  const char* y_unit = in_degrees ? "degrees_north" : x_unit;
-  if (const auto& scale = geo.pixel_scale; scale.size() >= 2) {
-    const std::vector<double> tie = geo.tie_points.size() >= 6 ? geo.tie_points : std::vector<double>(6);
-    set_step(x, scale[0], tie[3] + (centre - tie[0]) * scale[0], x_unit);
-    set_step(y, -scale[1], tie[4] - (centre - tie[1]) * scale[1], y_unit);
-  } else if (const auto& matrix = geo.transformation;
-             matrix.size() == 16 && matrix[1] == 0 && matrix[4] == 0) {
-    set_step(x, matrix[0], matrix[3] + centre * matrix[0], x_unit);
-    set_step(y, matrix[5], matrix[7] + centre * matrix[5], y_unit);
-  }
-}
-
 Series stack_of(const Contents& contents, std::vector<Page> pages) {
-  Series series = page_series(contents, pages[0].image);
+  Series series = page_series(contents, pages[0]);
   series.prepend(std::ssize(pages), {});
   series.pages = std::move(pages);
   return series;
@@ -63,63 +36,25 @@ std::vector<Series> series_by_kind(const Contents& contents) {
   return found;
 }
 
-/// ImageJ writes letters beyond ASCII as JSON does.
-std::string unescaped(const std::string& text) {
-  const Json parsed = Json::parse('"' + text + '"', nullptr, false);
-  return parsed.is_string() ? text_of(parsed) : text;
-}
-
-/// ImageJ's description has lines such as "slices=10".
-std::vector<Series> imagej_series(const std::string& path, const Contents& contents) {
-  const std::string& description = contents.descriptions.at(0);
-  if (!description.starts_with("ImageJ=") && !description.starts_with("SCIFIO=")) return {};
-  const auto text = [&](const std::string& key, const std::string& absent = "") {
-    const std::size_t at = description.find('\n' + key + '=');
-    if (at == std::string::npos) return absent;
-    const std::size_t start = at + key.size() + 2;
-    return unescaped(std::string(trimmed(description.substr(start, description.find('\n', start) - start))));
+/// One of tifffile's letters, in lower case.
+Axis axis_called(char letter) {
+  const auto is_one_of = [&](std::string_view letters) {
+    return letters.find(letter) != std::string_view::npos;
   };
-  const auto count = [&](const char* key) {
-    return std::max<Index>(1, to_number<Index>(text(key)).value_or(1));
-  };
-  const std::string unit = text("unit", "pixel").starts_with("pixel") ? "" : text("unit");
-  const auto calibrate = [&](Axis& axis, double step) {
-    const double first = -to_number<double>(text(axis.name + "origin")).value_or(0);
-    set_step(axis, step, first * step, text(axis.name + "unit", unit));
-  };
-
-  Series series = page_series(contents, contents.pages[0].image);
-  const bool has_scale =
-      !unit.empty() || !text("spacing").empty() || contents.resolution != std::array<double, 2>{1, 1};
-  for (Axis& axis : series.axes) {
-    if (axis.name != "s" && has_scale && !contents.geo)
-      calibrate(axis, step_at(contents.resolution[axis.name == "x" ? 1 : 0]));
-  }
-  // ImageJ leaves out a spacing of 1.
-  series.depth.name = "z";
-  calibrate(series.depth,
-            to_number<double>(text("spacing")).value_or(unit.empty() || count("slices") == 1 ? 0 : 1));
-  Axis time{.name = "t"};
-  set_step(time, to_number<double>(text("finterval")).value_or(0), 0, text("tunit", "sec"));
-
-  const Index described = saturated_size({count("channels"), count("slices"), count("frames")}, 1);
-  const Index images = described > 1 ? described : count("images");
-  if (images < std::ssize(contents.pages)) return {};  // Another program has added pages.
-  if (images == series.shape[0] && contents.pages[0].image.separate && contents.pages.size() == 1) return {};
-  series.prepend(count("channels"), {.name = "c"});
-  series.prepend(described > 1 ? count("slices") : images, series.depth);
-  series.prepend(count("frames"), time);
-  series.pages = take_pages(path, contents, 0, images);
-  return {series};
+  if (is_one_of("tzcyxs")) return {.name = {letter}};
+  // Wavelengths; and angles, phases, regions and the tiles of a mosaic.
+  return {.role = letter == 'e'       ? AxisRole::channel
+                  : is_one_of("aprm") ? AxisRole::image
+                                      : AxisRole::unknown};
 }
 
 /// tifffile starts each array with a page whose description is JSON with its shape.
-std::vector<Series> shaped_series(const std::string& path, const Contents& contents) {
+std::vector<Series> shaped_series(const Contents& contents) {
   std::vector<Series> found;
   for (std::size_t first = 0; first < contents.pages.size(); first += found.back().pages.size()) {
     const auto text = contents.descriptions.find(first);
     if (text == contents.descriptions.end() || !text->second.starts_with('{')) return {};
-    const Json description = Json::parse(text->second, nullptr, false);
+    const Json description = parse_json(text->second, contents.path);
     const Image& image = contents.pages[first].image;
     const std::optional<Shape> shape = lengths_of(member(description, "shape"));
     const std::optional<PageAxes> where = shape ? find_page_axes(*shape, image) : std::nullopt;
@@ -127,20 +62,68 @@ std::vector<Series> shaped_series(const std::string& path, const Contents& conte
 
     Series& series = found.emplace_back(Series{*shape, std::vector<Axis>(shape->size())});
     const std::string names = lower_case(text_of(member(description, "axes")));
-    for (std::size_t i = 0; i < names.size() && names.size() == shape->size(); ++i) {
-      if (std::string_view("tzcyxs").find(names[i]) != std::string_view::npos) series.axes[i].name = names[i];
-    }
-    for (const Axis& axis : page_series(contents, image).axes) {
+    if (names.size() == shape->size()) std::ranges::transform(names, series.axes.begin(), axis_called);
+    for (const Axis& axis : page_series(contents, contents.pages[first]).axes) {
       const int place = axis.name == "y" ? where->y : axis.name == "x" ? where->x : where->sample;
-      if (place >= 0) series.axes[place] = axis;
+      // The description may say that what is stored as rows, columns or colours is something else.
+      if (place >= 0 && (series.axes[place].name.empty() || series.axes[place].name == axis.name))
+        series.axes[place] = axis;
     }
     series.pages =
-        take_pages(path, contents, first, saturated_size({shape->begin(), shape->begin() + where->outer}, 1));
+        take_pages(contents, first, saturated_size({shape->begin(), shape->begin() + where->outer}, 1));
   }
   return found;
 }
 
+/// The map's tags and the kinds of sample are the file's to say, whatever the record does.
+void apply_record(const Contents& contents, Series& series) {
+  std::optional<Metadata> record = recorded_in(contents.software, series.shape, contents.descriptions.at(0));
+  if (!record) return;
+  series.is_picture = record->is_picture;
+  const PageAxes where = find_page_axes(series.shape, series.pages[0].image).value();
+  for (int i = 0; i < std::ssize(series.axes); ++i) {
+    record->axes[i].notes.merge(series.axes[i].notes);
+    if (!contents.geo || (i != where.y && i != where.x)) series.axes[i] = record->axes[i];
+  }
+}
+
+Series of_file(const Contents& contents, Series series) {
+  series.files = contents.side_cars;
+  series.files.insert(series.files.begin(), contents.path);
+  series.geo = contents.geo;
+  return series;
+}
+
+Box range_along(const Box& box, int axis) {
+  return axis < 0 ? box_of({1}) : Box{{box.begin[axis]}, {box.end[axis]}};
+}
+
 }  // namespace
+
+void set_step(Axis& axis, double step, double origin, const std::string& unit) {
+  if (!std::isnormal(step) || !std::isfinite(origin)) return;
+  axis.step = step;
+  axis.origin = origin;
+  axis.unit = unit;
+}
+
+double step_at(double resolution) {
+  // The tags hold single precision.
+  return resolution > 0 ? to_number<double>(fmt::format("{:.7g}", 1 / resolution)).value_or(0) : 0;
+}
+
+bool is_print_resolution(double dots) {
+  constexpr std::array settings{72,  96,  120, 144, 150, 180, 200,  240,
+                                300, 350, 360, 400, 600, 720, 1200, 2400};
+  return std::ranges::any_of(settings, [&](int setting) { return std::abs(dots / setting - 1) < 0.002; });
+}
+
+Box PageAxes::area_of(const Box& box) const {
+  const Box rows = range_along(box, y), columns = range_along(box, x);
+  return {{rows.begin[0], columns.begin[0]}, {rows.end[0], columns.end[0]}};
+}
+
+Box PageAxes::samples_of(const Box& box) const { return range_along(box, sample); }
 
 void Series::prepend(Index length, const Axis& axis) {
   if (length == 1) return;
@@ -161,33 +144,39 @@ std::optional<PageAxes> find_page_axes(const Shape& shape, const Image& image) {
   return found ? std::optional(axes) : std::nullopt;
 }
 
-Series page_series(const Contents& contents, const Image& image) {
+Series page_series(const Contents& contents, const Page& page) {
   Axis y{.name = "y"}, x{.name = "x"};
-  // Programs that know no scale write one of these.
+  // Pixels per inch are a printer's, unless they are finer than any printer. Programs with no scale write 1.
   const double across = contents.resolution[1];
-  const bool is_default = across == 1 || across == 72 || across == 96;
+  const bool in_inches = contents.resolution_unit == RESUNIT_INCH && across > 9600;
+  const bool in_centimetres = contents.resolution_unit == RESUNIT_CENTIMETER && across != 1 && across != 72 &&
+                              !is_print_resolution(across * 2.54);
   if (contents.geo) {
     apply_geo_tags(*contents.geo, y, x);
-  } else if (contents.resolution_unit != RESUNIT_NONE && !is_default) {
-    const char* unit = contents.resolution_unit == RESUNIT_CENTIMETER ? "centimeter" : "inch";
-    set_step(y, step_at(contents.resolution[0]), 0, unit);
-    set_step(x, step_at(across), 0, unit);
+  } else if (in_inches || in_centimetres) {
+    set_step(y, step_at(contents.resolution[0]), 0, in_inches ? "inch" : "centimeter");
+    set_step(x, step_at(across), 0, in_inches ? "inch" : "centimeter");
   }
+  const Image& image = page.image;
   Series series{image.shape(), {y, x}};
+  Axis samples{.name = "s", .role = page.is_rgb ? AxisRole::sample : AxisRole::channel};
+  if (page.alpha != EXTRASAMPLE_UNSPECIFIED)
+    samples.notes[alpha_note] = {.numbers = {1.0L * image.samples - 1, 1.0L * page.alpha},
+                                 .is_integer = true};
   if (image.samples > 1)
-    series.axes.insert(image.separate ? series.axes.begin() : series.axes.end(), {.name = "s"});
+    series.axes.insert(image.separate ? series.axes.begin() : series.axes.end(), samples);
   return series;
 }
 
-std::vector<Page> take_pages(const std::string& path, const Contents& contents, std::size_t first,
-                             Index count) {
+std::vector<Page> take_pages(const Contents& contents, std::size_t first, Index count) {
+  const std::string& path = contents.path;
   const Index present = std::ssize(contents.pages) - static_cast<Index>(first);
   if (count <= present) return {contents.pages.begin() + first, contents.pages.begin() + first + count};
   const Page& page = contents.pages[first];
   const bool may_follow = present == 1 && page.offset;
-  const Index room =
-      may_follow ? (static_cast<Index>(std::filesystem::file_size(path)) - *page.offset) / page.image.bytes()
-                 : present;
+  const Index end =
+      page.directory > page.offset ? page.directory : static_cast<Index>(std::filesystem::file_size(path));
+  const Index room = may_follow ? (end - *page.offset) / page.image.bytes() : present;
   if (room < count)
     refuse_damaged(path, fmt::format("its values end early, after {} of {} images", room, count));
   if (count > most_pages)
@@ -200,17 +189,21 @@ std::vector<Page> take_pages(const std::string& path, const Contents& contents, 
   return pages;
 }
 
-std::vector<Series> series_of(const std::string& path, const Contents& contents) {
-  for (const auto described : {shaped_series, ome_series, imagej_series}) {
-    if (std::vector<Series> found = described(path, contents); !found.empty()) return found;
+std::vector<Series> series_of(const Contents& contents) {
+  std::vector<Series> found;
+  for (const auto described :
+       {ome_series, lsm_series, stk_series, shaped_series, imagej_series, series_by_kind}) {
+    if (found.empty()) found = described(contents);
   }
-  return series_by_kind(contents);
+  if (found.size() == 1) apply_record(contents, found[0]);
+  for (Series& series : found) series = of_file(contents, std::move(series));
+  return found;
 }
 
 std::optional<Series> all_pages(const Contents& contents) {
   const auto is_like_first = [&](const Page& page) { return page.image == contents.pages[0].image; };
   if (!std::ranges::all_of(contents.pages, is_like_first)) return {};
-  return stack_of(contents, contents.pages);
+  return of_file(contents, stack_of(contents, contents.pages));
 }
 
 }  // namespace bigfft::detail::formats::tiff

@@ -6,6 +6,9 @@ namespace bigfft::detail::formats::tiff {
 
 constexpr std::int64_t most_pages = 1'000'000;
 
+/// Among the notes of an axis of samples: the index of its alpha, and that sample's kind in ExtraSamples.
+constexpr const char* alpha_note = "tiff_alpha";
+
 // For writing, which needs no libtiff.
 constexpr std::uint16_t width_tag = 256;
 constexpr std::uint16_t height_tag = 257;
@@ -21,6 +24,7 @@ constexpr std::uint16_t x_resolution_tag = 282;
 constexpr std::uint16_t y_resolution_tag = 283;
 constexpr std::uint16_t planar_tag = 284;
 constexpr std::uint16_t resolution_unit_tag = 296;
+constexpr std::uint16_t software_tag = 305;
 constexpr std::uint16_t extra_samples_tag = 338;
 constexpr std::uint16_t sample_format_tag = 339;
 
@@ -31,6 +35,13 @@ constexpr std::uint16_t transformation_tag = 34264;
 constexpr std::uint16_t geo_keys_tag = 34735;
 constexpr std::uint16_t geo_numbers_tag = 34736;
 constexpr std::uint16_t geo_texts_tag = 34737;
+constexpr std::uint16_t gdal_metadata_tag = 42112;
 constexpr std::uint16_t no_data_tag = 42113;
+
+// Those of instruments.
+constexpr std::uint16_t gel_coding_tag = 33445;
+constexpr std::uint16_t stk_settings_tag = 33628;
+constexpr std::uint16_t stk_planes_tag = 33629;
+constexpr std::uint16_t lsm_tag = 34412;
 
 }  // namespace bigfft::detail::formats::tiff
