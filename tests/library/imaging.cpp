@@ -98,7 +98,8 @@ ENGINE_TEST("Scaling a batch scales its deconvolution, over the range of the typ
   Random random(4);
   // The right third is dark.
   const Tensor plain({1, 120, 101}, [&](const Shape& at) { return at[2] > 66 ? 0 : random.real(20, 60); });
-  const Tensor image(field.shape, [&](const Shape& at) { return scales[at[0]] * plain[{0, at[1], at[2]}]; });
+  const Tensor exact(field.shape, [&](const Shape& at) { return scales[at[0]] * plain[{0, at[1], at[2]}]; });
+  const Tensor image = Array(field.type, exact).read();
   for (const double last : {1.0, 1.5}) {
     const Tensor psf({1, 3, 3}, [&](const Shape& at) {
       return at[1] == 1 && at[2] == 1 ? 4 : at[2] == 2 ? last : 1;

@@ -20,7 +20,6 @@ struct Request {
   /// Whether the output is a spectrum, and whether it is shifted: what a preview needs to know.
   bool output_is_spectrum = false;
   bool output_is_shifted = false;
-  bool drops_negatives = false;  ///< Of the input, which is worth a warning.
 
   std::string summary;  ///< For the opening line: the dataset, its shape and type, the axes and `choices`.
   std::vector<std::string> choices;   ///< What the defaults chose, in short phrases: "edges reflect".

@@ -116,6 +116,10 @@ Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Ps
     // A mirrored line repeats with this period, and the transpose folds each end back only once.
     if (const Index period = 2 * field.shape[axis]; psf.shape[axis] > period) wrap_around(psf, axis, period);
   }
+  // Centring can make a PSF longer than the image, which would need padding where it otherwise needs none.
+  for (int axis = 0; deconvolution.boundary == Boundary::wrap && axis < std::ssize(psf.shape); ++axis) {
+    if (psf.shape[axis] > field.shape[axis]) wrap_around(psf, axis, field.shape[axis]);
+  }
   Job job = richardson_lucy(field, deconvolution, psf.shape, traits);
   with_precision(field.type, [&]<class Real>(Real) {
     const auto values = std::make_shared<std::vector<Real>>(psf.values.size());

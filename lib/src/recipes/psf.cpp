@@ -203,6 +203,14 @@ Box Psf::lit_box() const {
 
 std::vector<std::string> prepare_psf(Psf& psf, const std::vector<double>& steps) {
   std::vector<std::string> changes;
+  // The user's PSF lacks the axes that stand for the image's batches.
+  const auto along_own_axes = [measured = psf.shape](const Shape& numbers) {
+    Shape own;
+    for (std::size_t axis = 0; axis < numbers.size(); ++axis) {
+      if (measured[axis] > 1) own.push_back(numbers[axis]);
+    }
+    return own;
+  };
   if (undo_fft_order(psf)) changes.emplace_back("rolled out of FFT order");
   // Removing noise evens out neighbours, so the peak is found first.
   const Shape peak = is_balanced(psf) ? psf.centre() : psf.peak();
@@ -213,10 +221,12 @@ std::vector<std::string> prepare_psf(Psf& psf, const std::vector<double>& steps)
         fmt::format("less a pedestal of {:.4g} with noise of {:.2g}", pedestal->level, pedestal->noise));
   }
   const bool moves = peak != psf.centre();
-  if (moves) changes.push_back(fmt::format("centred on its peak at [{}]", fmt::join(peak, ", ")));
+  if (moves)
+    changes.push_back(fmt::format("centred on its peak at [{}]", fmt::join(along_own_axes(peak), ", ")));
   if (moves || pedestal) centre_on(psf, peak);
   if (resample_psf(psf, steps))
-    changes.push_back(fmt::format("resampled to {} of the image's voxels", shape_text(psf.shape)));
+    changes.push_back(
+        fmt::format("resampled to {} of the image's voxels", shape_text(along_own_axes(psf.shape))));
   return changes;
 }
 
