@@ -143,7 +143,7 @@ def test_bio_formats_colours_and_centimetres(shape: tuple[int, ...], layout: dic
     write_pages(x, description, resolution=(1e5, 1e5), resolutionunit=3, **layout)
     assert_reads("in.tif", x)
     (array,) = info("in.tif")
-    assert (array["spacing"][0], array["spacing"][2], array["units"][2]) == (None, 1e-5, "centimeter")
+    assert (array["spacing"][0], array["spacing"][2], array["units"][2]) == (None, 1e-5, "cm")
 
 
 @pytest.mark.parametrize(

@@ -154,8 +154,8 @@ Series page_series(const Contents& contents, const Page& page) {
   if (contents.geo) {
     apply_geo_tags(*contents.geo, y, x);
   } else if (in_inches || in_centimetres) {
-    set_step(y, step_at(contents.resolution[0]), 0, in_inches ? "inch" : "centimeter");
-    set_step(x, step_at(across), 0, in_inches ? "inch" : "centimeter");
+    set_step(y, step_at(contents.resolution[0]), 0, in_inches ? "inch" : "cm");
+    set_step(x, step_at(across), 0, in_inches ? "inch" : "cm");
   }
   const Image& image = page.image;
   Series series{image.shape(), {y, x}};
