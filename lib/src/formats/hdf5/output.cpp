@@ -165,7 +165,7 @@ class Hdf5Output : public OutputArray {
 /// bigfft gives netCDF a map's place as coordinates along its axes, and its projection as a code.
 void check_georeference_is_kept(const OutputDescription& output) {
   const Metadata& metadata = output.metadata;
-  if (!metadata.geo) return;
+  if (!metadata.geo || (metadata.geo->tie_points.empty() && metadata.geo->transformation.empty())) return;
   const bool has_place = std::ranges::all_of(
       metadata.axes, [](const Axis& axis) { return axis.step || (axis.name != "x" && axis.name != "y"); });
   const bool has_projection = metadata.geo->key(2048) != 0 || metadata.geo->key(3072) != 0;

@@ -21,8 +21,9 @@ constexpr Index most_chunks_in_shard = Index{1} << 24;
 /// Python writes NaN and Infinity bare, which JSON forbids.
 std::string with_specials_quoted(std::string document) {
   std::string_view text = document;
-  if (text.find("NaN") == text.npos && text.find("Infinity") == text.npos) return document;
+  if (text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos) return document;
   std::string quoted;
+  quoted.reserve(text.size() + 4 * KiB);
   for (bool in_string = false; !text.empty();) {
     std::size_t length = in_string && text[0] == '\\' ? std::min<std::size_t>(2, text.size()) : 1;
     in_string ^= text[0] == '"';
