@@ -1,4 +1,5 @@
 import warnings
+from pathlib import Path
 
 import netCDF4
 import numpy as np
@@ -168,10 +169,18 @@ def test_a_coordinate_labels_its_axis_even_without_values(label: dict[str, str])
     assert_close(load(), np.fft.rfft2(x))
 
 
-def geotiff(model: int, code: int, place: tuple[tuple[int, tuple[float, ...]], ...]) -> None:
+def geotiff(
+    model: int, code: int, place: tuple[tuple[int, tuple[float, ...]], ...], bands: tuple[int, ...] = ()
+) -> None:
     keys = 1, 1, 0, 2, 1024, 0, 1, model, 2048 if model == 2 else 3072, 0, 1, code
     tags = [(tag, "d", len(numbers), numbers) for tag, numbers in place]
-    tifffile.imwrite("in.tif", values((6, 7)), metadata=None, extratags=[*tags, (34735, "H", 12, keys)])
+    tifffile.imwrite(
+        "in.tif",
+        values((6, 7, *bands)),
+        photometric="rgb" if bands else None,
+        metadata=None,
+        extratags=[*tags, (34735, "H", 12, keys)],
+    )
 
 
 UPRIGHT = (33550, (0.5, 0.25, 0)), (33922, (0, 0, 0, 10, 40, 0))
@@ -193,6 +202,17 @@ def test_a_map_is_labelled_as_gdal_needs(model: int, code: int, names: tuple[str
             assert file[file["data"].grid_mapping].__dict__ == {"srid": f"EPSG:{code}"}
             assert (file["y"].axis, file["x"].axis, file["y"][0], file["x"][0]) == ("Y", "X", 39.875, 10.25)
             assert (file["y"].standard_name, file["x"].standard_name) == names
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int16"])
+def test_the_bands_of_a_map_come_first(dtype: str) -> None:
+    geotiff(1, 32633, UPRIGHT, (3,))
+    run(*UNCHANGED, "--in", "in.tif", "--out", "out.nc", "--out-type", dtype, "--preview", "nc.png")
+    run(*UNCHANGED, "--in", "in.tif", "--out", "out.h5", "--out-type", dtype, "--preview", "h5.png")
+    with netCDF4.Dataset("out.nc") as file:
+        assert file["data"].dimensions[1:] == ("y", "x")
+    assert_close(load("out.nc"), np.moveaxis(values((6, 7, 3)), 2, 0))
+    assert Path("nc.png").read_bytes() == Path("h5.png").read_bytes()
 
 
 def test_a_map_that_would_lose_its_place_is_refused() -> None:

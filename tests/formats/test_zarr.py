@@ -144,12 +144,12 @@ def test_force_replaces_only_a_store_that_is_no_input():
     group = zarr.create_group("group.zarr")
     group.create_array("old", data=x)
     assert "input" in refusal(*UNCHANGED, "--in", "group.zarr", "--out", "group.zarr", "--force")
-    assert "--force" in refusal(*job, "group.zarr")
+    assert "--force" not in refusal(*job, "group.zarr")
     os.chmod("group.zarr", 0o750)
     run(*job, "group.zarr/", "--force", "--out-dataset", "a/b")
     assert_close(zarr.open("group.zarr")["a/b"][...], x)
     assert (
-        sorted(os.listdir("group.zarr")) == [".zgroup", "a"]
+        sorted(os.listdir("group.zarr")) == ["a", "old", "zarr.json"]
         and os.stat("group.zarr").st_mode & 0o777 == 0o750
     )
     assert sorted(os.listdir()) == ["group.zarr", "in.zarr", "out.zarr"]

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 
@@ -45,7 +46,7 @@ Metadata OutputDescription::own_metadata() const {
 }
 
 Index OutputArray::writer_bytes(Type type) const {
-  return description_.number == number_of(type)
+  return description_.number == number_of(type) && &stored() == this
              ? 0
              : 2 * block_bytes(description_.shape, description_.number.size);
 }
@@ -76,12 +77,13 @@ class OutputStore::Written : public StoredArray {
 };
 
 OutputStore::OutputStore(const OutputArray& array, OutputSite site, std::unique_ptr<Store> blocks,
-                         int writers)
+                         int writers, std::vector<int> order)
     : array_(array),
       description_(array.description()),
       site_(std::move(site)),
       blocks_(std::move(blocks)),
       threads_(writers),
+      order_(std::ranges::is_sorted(order) ? std::vector<int>() : std::move(order)),
       buffers_(writers, [this] {
         return std::make_unique<std::vector<std::byte>>(
             block_bytes(description_.shape, description_.number.size));
@@ -117,8 +119,10 @@ void OutputStore::encode(const View& from, const View& to) {
 
 void OutputStore::write(const Pieces& pieces) {
   const Index size = description_.number.size;
-  if (!pieces.empty() && description_.number == number_of(pieces[0].type)) return blocks_->write(pieces);
-  for (const View& piece : pieces) {
+  if (!pieces.empty() && order_.empty() && description_.number == number_of(pieces[0].type))
+    return blocks_->write(pieces);
+  for (const View& given : pieces) {
+    const View piece = in_stored_order(given);
     const Tiling parts(piece.box, run_shape(piece.box.shape(), block_bytes(description_.shape, size) / size));
     threads_.for_each(parts.count(), [&](Index i) {
       buffers_.with_one([&](std::vector<std::byte>& buffer) {
@@ -131,6 +135,15 @@ void OutputStore::write(const Pieces& pieces) {
 }
 
 Pieces OutputStore::read(const View& buffer) {
+  if (order_.empty()) return read_stored(buffer);
+  std::vector<int> back(order_.size());
+  for (int i = 0; i < std::ssize(order_); ++i) back[order_[i]] = i;
+  Pieces pieces = read_stored(dense_view(buffer.data, buffer.type, in_stored_order(buffer).box));
+  for (View& piece : pieces) piece = permuted(piece, back);
+  return pieces;
+}
+
+Pieces OutputStore::read_stored(const View& buffer) {
   if (!array_.is_folder() && description_.number == number_of(buffer.type)) return blocks_->read(buffer);
   std::call_once(opened_, [&] {
     std::vector<std::string> no_warnings;

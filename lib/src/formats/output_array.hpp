@@ -82,7 +82,9 @@ class OutputArray {
 /// Takes tiles of the working type, and stores them as the output's numbers.
 class OutputStore : public Store {
  public:
-  OutputStore(const OutputArray& array, OutputSite site, std::unique_ptr<Store> blocks, int writers);
+  /// Axis i of `array` is axis `order[i]` of the tiles. With no order they are the same.
+  OutputStore(const OutputArray& array, OutputSite site, std::unique_ptr<Store> blocks, int writers,
+              std::vector<int> order = {});
 
   /// Rounds and clips to integers. Throws InvalidArgument for a value too large for float32.
   void write(const Pieces& pieces) override;
@@ -97,6 +99,7 @@ class OutputStore : public Store {
   Index clipped() const { return clipped_; }
 
  protected:
+  View in_stored_order(const View& tile) const { return order_.empty() ? tile : permuted(tile, order_); }
   /// `to` has the box of `from`, and strides for the output's numbers.
   void encode(const View& from, const View& to);
   /// The output's numbers for a box, dense at `data`. The view's type means nothing.
@@ -114,6 +117,9 @@ class OutputStore : public Store {
  private:
   class Written;
 
+  Pieces read_stored(const View& buffer);
+
+  std::vector<int> order_;  ///< Empty if it changes nothing.
   Pool<std::vector<std::byte>> buffers_;
   std::atomic<Index> clipped_ = 0;
   std::once_flag opened_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/grid_mapping.hpp"
+#include "formats/group_dimensions.hpp"
 #include "formats/hdf5/attributes.hpp"
 #include "formats/hdf5/dimensions.hpp"
 
@@ -22,10 +23,104 @@ hobj_ref_t reference_to(const Id& object) {
   return reference;
 }
 
-Id create_beside(const Id& group, const std::string& name, hid_t type, const Id& space, bool netcdf) {
-  return Id(must(H5Dcreate2(*group, name.c_str(), type, *space, H5P_DEFAULT,
-                            *creation_properties(H5P_DATASET_CREATE, netcdf), H5P_DEFAULT)));
+std::filesystem::path path_of(const NewDataset& dataset) {
+  return ("/" / std::filesystem::path(dataset.output->name)).lexically_normal();
 }
+
+class ScaleWriter {
+ public:
+  ScaleWriter(const Id& file, const std::vector<NewDataset>& datasets, bool netcdf)
+      : file_(file), netcdf_(netcdf) {
+    for (const NewDataset& dataset : datasets) {
+      for (std::filesystem::path path = path_of(dataset); path.has_relative_path(); path = path.parent_path())
+        groups_[path.parent_path()].others.insert(path.filename());
+    }
+  }
+
+  void add(const NewDataset& dataset) {
+    const OutputDescription& output = *dataset.output;
+    Metadata metadata = output.own_metadata();
+    const std::string projection = metadata.projection();
+    // A spectrum's attributes keep a projection only as text, and its inverse needs CF's parameters too.
+    if (output.metadata.projection().empty()) metadata.grid_mapping = output.metadata.grid_mapping;
+    if (netcdf_) metadata = labelled_for_gdal(std::move(metadata));
+    if (netcdf_ || metadata.has_coordinates()) attach_scales(dataset, metadata);
+    if (!metadata.grid_mapping.empty()) attach_projection(dataset, metadata.grid_mapping);
+    // Where rioxarray looks for a code.
+    if (projection.starts_with("EPSG:")) write_attributes(*dataset.id, {{"crs", {.texts = {projection}}}});
+  }
+
+  void list_uses() const {
+    for (const auto& [path, scale] : scales_) {
+      write_attribute(*scale.id, "REFERENCE_LIST", *scale_use_type(), simple_space({std::ssize(scale.uses)}),
+                      scale.uses.data());
+    }
+  }
+
+ private:
+  struct NewScale {
+    Id id;
+    std::vector<ScaleUse> uses;
+  };
+
+  Id create(const std::filesystem::path& path, hid_t type, const Id& space) const {
+    return Id(must(H5Dcreate2(*file_, path.c_str(), type, *space, H5P_DEFAULT,
+                              *creation_properties(H5P_DATASET_CREATE, netcdf_), H5P_DEFAULT)));
+  }
+
+  void create_scale(const std::filesystem::path& path, const Axis& axis, const GroupDimension& dimension) {
+    const int number = static_cast<int>(scales_.size());
+    const Id& scale = scales_[path].id = create(path, axis.is_whole() ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
+                                                simple_space({dimension.length}));
+    write_terminated(*scale, "CLASS", "DIMENSION_SCALE");
+    write_terminated(*scale, "NAME",
+                     dimension.values.empty() ? fmt::format("{}{:10}", placeholder_name, dimension.length)
+                                              : path.filename().string());
+    if (netcdf_)
+      write_attribute(*scale, "_Netcdf4Dimid", H5T_NATIVE_INT, Id(must(H5Screate(H5S_SCALAR))), &number);
+    if (dimension.values.empty()) return;
+    write_attributes(*scale, axis.all_notes());
+    must(H5Dwrite(*scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, dimension.values.data()));
+  }
+
+  void attach_scales(const NewDataset& dataset, const Metadata& metadata) {
+    const std::filesystem::path group = path_of(dataset).parent_path();
+    const std::vector<std::string> names = dimension_names(metadata, path_of(dataset).filename());
+    std::vector<hobj_ref_t> references(names.size());
+    std::vector<hvl_t> lists(names.size());
+    for (int i = 0; i < std::ssize(names); ++i) {
+      const Axis& axis = metadata.axes[i];
+      const Index length = dataset.output->shape[i];
+      if (axis.coordinates.empty() && !netcdf_) continue;
+      const GroupDimension dimension = dimension_of(axis, length, axis.values(length));
+      const GroupNames::Claim claim = groups_[group].claim(names[i], dimension);
+      if (claim.is_new) create_scale(group / claim.name, axis, dimension);
+      NewScale& scale = scales_.at(group / claim.name);
+      // Its padding goes into the file too, so it must be zero.
+      ScaleUse& use = scale.uses.emplace_back();
+      use.dataset = reference_to(dataset.id);
+      use.dimension = i;
+      references[i] = reference_to(scale.id);
+      lists[i] = {1, &references[i]};
+    }
+    write_attribute(*dataset.id, "DIMENSION_LIST", *Id(must(H5Tvlen_create(H5T_STD_REF_OBJ))),
+                    simple_space({std::ssize(lists)}), lists.data());
+  }
+
+  void attach_projection(const NewDataset& dataset, const Attributes& projection) {
+    const std::filesystem::path group = path_of(dataset).parent_path();
+    const GroupNames::Claim claim = groups_[group].claim(projection);
+    if (claim.is_new)
+      write_attributes(*create(group / claim.name, H5T_NATIVE_INT, Id(must(H5Screate(H5S_SCALAR)))),
+                       projection);
+    write_attributes(*dataset.id, {{"grid_mapping", {.texts = {claim.name}}}});
+  }
+
+  const Id& file_;
+  bool netcdf_;
+  std::map<std::filesystem::path, GroupNames> groups_;
+  std::map<std::filesystem::path, NewScale> scales_;
+};
 
 }  // namespace
 
@@ -38,45 +133,10 @@ Id creation_properties(hid_t kind, bool netcdf) {
   return properties;
 }
 
-void write_scales(const Id& file, const Id& dataset, const OutputDescription& output, bool netcdf) {
-  const std::filesystem::path path = "/" / std::filesystem::path(output.name);
-  const Id group(must(H5Gopen2(*file, path.parent_path().c_str(), H5P_DEFAULT)));
-  Metadata metadata = output.own_metadata();
-  // A spectrum's attributes keep a projection only as text, and its inverse needs CF's parameters too.
-  if (output.metadata.projection().empty()) metadata.grid_mapping = output.metadata.grid_mapping;
-  const std::string projection = metadata.projection();
-  if (netcdf) metadata = labelled_for_gdal(std::move(metadata));
-  const std::vector<std::string> names = dimension_names(metadata, path.filename());
-  std::vector<hobj_ref_t> references(names.size());
-  std::vector<hvl_t> lists(names.size());
-  for (int i = 0; i < std::ssize(names); ++i) {
-    const Axis& axis = metadata.axes[i];
-    const std::vector<double> values = netcdf ? axis.values(output.shape[i]) : axis.coordinates;
-    if (values.empty() && !netcdf) continue;
-    const Id scale = create_beside(group, names[i], axis.is_whole() ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
-                                   simple_space({output.shape[i]}), netcdf);
-    write_terminated(*scale, "CLASS", "DIMENSION_SCALE");
-    write_terminated(*scale, "NAME",
-                     values.empty() ? fmt::format("{}{:10}", placeholder_name, output.shape[i]) : names[i]);
-    if (netcdf) write_attribute(*scale, "_Netcdf4Dimid", H5T_NATIVE_INT, Id(must(H5Screate(H5S_SCALAR))), &i);
-    const ScaleUse use{reference_to(dataset), i};
-    write_attribute(*scale, "REFERENCE_LIST", *scale_use_type(), simple_space({1}), &use);
-    references[i] = reference_to(scale);
-    lists[i] = {1, &references[i]};
-    if (values.empty()) continue;
-    write_attributes(*scale, axis.all_notes());
-    must(H5Dwrite(*scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
-  }
-  if (netcdf || metadata.has_coordinates()) {
-    write_attribute(*dataset, "DIMENSION_LIST", *Id(must(H5Tvlen_create(H5T_STD_REF_OBJ))),
-                    simple_space({std::ssize(lists)}), lists.data());
-  }
-  if (metadata.grid_mapping.empty() || path.filename() == "crs") return;
-  write_attributes(*create_beside(group, "crs", H5T_NATIVE_INT, Id(must(H5Screate(H5S_SCALAR))), netcdf),
-                   metadata.grid_mapping);
-  write_attributes(*dataset, {{"grid_mapping", {.texts = {"crs"}}}});
-  // Where rioxarray looks for a code.
-  if (projection.starts_with("EPSG:")) write_attributes(*dataset, {{"crs", {.texts = {projection}}}});
+void write_scales(const Id& file, const std::vector<NewDataset>& datasets, bool netcdf) {
+  ScaleWriter writer(file, datasets, netcdf);
+  for (const NewDataset& dataset : datasets) writer.add(dataset);
+  writer.list_uses();
 }
 
 }  // namespace bigfft::detail::formats::hdf5

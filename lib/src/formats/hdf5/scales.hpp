@@ -5,9 +5,16 @@
 
 namespace bigfft::detail::formats::hdf5 {
 
-/// Writes coordinates as dimension scales beside an output's dataset, and its map projection. For netCDF
-/// every axis gets a scale; otherwise only those whose coordinates were listed. The caller holds the Lock.
-void write_scales(const Id& file, const Id& dataset, const OutputDescription& output, bool netcdf);
+/// The dataset of an output, in a file that is being made.
+struct NewDataset {
+  Id id;
+  const OutputDescription* output;
+};
+
+/// Writes coordinates as dimension scales beside the datasets, and their map projections. Datasets of a group
+/// share those that are equal. For netCDF every axis gets a scale; otherwise only those whose coordinates
+/// were listed. The caller holds the Lock.
+void write_scales(const Id& file, const std::vector<NewDataset>& datasets, bool netcdf);
 
 /// For a dataset or a group, with no timestamps. netCDF needs the order of creation to add to a file.
 Id creation_properties(hid_t kind, bool netcdf);

@@ -19,8 +19,7 @@ class ChunkStore : public OutputStore {
  public:
   ChunkStore(const OutputArray& array, const OutputSite& site, const fs::path& folder, std::vector<int> order,
              std::unique_ptr<Store> blocks, int writers)
-      : OutputStore(array, site, std::move(blocks), writers),
-        order_(std::move(order)),
+      : OutputStore(array, site, std::move(blocks), writers, std::move(order)),
         layout_{.folder = folder,
                 .file_shape = array.grain(),
                 .chunk = array.grain(),
@@ -36,7 +35,7 @@ class ChunkStore : public OutputStore {
 
   void write(const Pieces& pieces) override {
     for (const View& given : pieces) {
-      const View piece = permuted(given, order_);
+      const View piece = in_stored_order(given);
       const Tiling chunks = cells_of(piece.box, layout_.chunk);
       threads_.for_each(chunks.count(), [&](Index i) {
         const Box chunk = intersect(box_at(chunks[i].begin, layout_.chunk), box_of(description_.shape));
@@ -44,14 +43,6 @@ class ChunkStore : public OutputStore {
             [&](Buffers& buffers) { write_part(piece.part(intersect(chunk, piece.box)), chunk, buffers); });
       });
     }
-  }
-
-  Pieces read(const View& buffer) override {
-    std::vector<int> back(order_.size());
-    for (int i = 0; i < std::ssize(order_); ++i) back[order_[i]] = i;
-    Pieces pieces = OutputStore::read(dense_view(buffer.data, buffer.type, permuted(buffer, order_).box));
-    for (View& piece : pieces) piece = permuted(piece, back);
-    return pieces;
   }
 
   /// One sync of the disk does the work, but before Linux 5.8 only a file's own sync reports its failure.
@@ -146,7 +137,6 @@ class ChunkStore : public OutputStore {
     return {path, File::Mode::create};
   }
 
-  std::vector<int> order_;
   Layout layout_;
   Index chunk_bytes_;
   File folder_;

@@ -21,7 +21,8 @@ constexpr Index most_chunks_in_shard = Index{1} << 24;
 /// Python writes NaN and Infinity bare, which JSON forbids.
 std::string with_specials_quoted(std::string document) {
   std::string_view text = document;
-  if (text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos) return document;
+  if (text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos)
+    return document;
   std::string quoted;
   quoted.reserve(text.size() + 4 * KiB);
   for (bool in_string = false; !text.empty();) {
