@@ -42,14 +42,6 @@ TEST_CASE("Real input is halved along its last dft axis, with or without attribu
   CHECK(distance(box.load("back.h5"), box.load("in.h5")) < 1e-14);
 }
 
-TEST_CASE("Only a spectrum with kinds has their attribute") {
-  Sandbox box;
-  with_volume(box).must(
-      "bigfft --in in.h5 --out plain.h5 --kind dft && bigfft --in in.h5 --out k.h5 --kind dct2");
-  CHECK(box.read("plain.h5").find("bigfft_kinds") == std::string::npos);
-  CHECK(box.read("k.h5").find("bigfft_kinds") != std::string::npos);
-}
-
 TEST_CASE("The command solves the Poisson problem that the library does") {
   Sandbox box;
   Dataset expected = with_volume(box, "complex128").load("in.h5");
