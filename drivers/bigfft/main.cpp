@@ -98,7 +98,8 @@ class Program {
   }
 
   void say(const std::string& message) {
-    if (talks()) console_.say(message);
+    // Hours of work must not go unnoticed, even with --quiet.
+    if (talks() || (leads() && message.starts_with("warning: the saved progress"))) console_.say(message);
   }
 
   void check() {

@@ -1,5 +1,6 @@
 #include "report.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -188,11 +189,11 @@ void write_report(const Invocation& invocation, const FileResult& result) {
 void write_report(const Invocation& invocation, const std::string& text) {
   if (invocation.report.empty()) return;
   if (invocation.report == "-") return print(text);
-  std::FILE* file = std::fopen(invocation.report.c_str(), "we");
+  const int file = ::open(invocation.report.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   // A network file system may report a full disk only at the sync or the close. A pipe cannot be synced.
-  const bool is_written = file != nullptr && std::fputs(text.c_str(), file) >= 0 && std::fflush(file) == 0 &&
-                          (!fs::is_regular_file(invocation.report) || ::fsync(::fileno(file)) == 0);
-  if (file != nullptr && std::fclose(file) == 0 && is_written) return;
+  const bool is_written = file >= 0 && ::dprintf(file, "%s", text.c_str()) >= 0 &&
+                          (!fs::is_regular_file(invocation.report) || ::fsync(file) == 0);
+  if (file >= 0 && ::close(file) == 0 && is_written) return;
   throw IoError(fmt::format("cannot write the report to {}: {}", invocation.report.string(),
                             std::generic_category().message(errno)));
 }

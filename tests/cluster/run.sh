@@ -60,7 +60,7 @@ test_killed_host() {
   open_mpi --report-pid launcher.pid "${faults[@]}" "FAULT_AT=$(($(stat -c %s calls.host3) * 2 / 3))" \
     'FAULT_COMMAND=touch stopped; sleep 600' \
     sh -c '[ "$(hostname)" = host3 ] && export FAULT=run || unset LD_PRELOAD; exec "$@"' sh \
-    bigfft "${job[@]}" --out resumed.npy --resume 2>messages &
+    bigfft "${job[@]}" --out resumed.npy 2>messages &
   launcher=$!
   until [[ -e stopped ]]; do
     kill -0 "$launcher" || fail "the job ended early: $(cat messages)"
@@ -74,7 +74,7 @@ test_killed_host() {
   for host in "${hosts[@]}"; do [[ $host == host3 ]] || crash "$host"; done
   sleep 1
   for host in "${hosts[@]}"; do boot "$host"; done
-  open_mpi bigfft "${job[@]}" --out resumed.npy --resume
+  open_mpi bigfft "${job[@]}" --out resumed.npy
   (($(reported resumed_tiles) > 0)) || fail "the job began again"
   cmp resumed.npy whole.npy
 }

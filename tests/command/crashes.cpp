@@ -251,7 +251,7 @@ TEST_CASE("a checkpoint serves only the same input and options") {
   }
   SECTION("counts that an earlier run's stray rank writes are not trusted") {
     const std::string stale = job.read("out.h5.bigfft-checkpoint");
-    REQUIRE(job.run(with_fault("kill", job.last_call() / 8) + job.command).status == 128 + SIGKILL);
+    REQUIRE(job.run(with_fault("kill", job.last_call() / 8) + job.command + " --restart").status == 128 + SIGKILL);
     const std::size_t header = 12 << 10;
     job.write("out.h5.bigfft-checkpoint",
               job.read("out.h5.bigfft-checkpoint").substr(0, header) + stale.substr(header));
@@ -265,6 +265,9 @@ TEST_CASE("a checkpoint serves only the same input and options") {
     CHECK_THAT(redone.err, Says("the saved progress of out.h5") && Says("discard"));
     CHECK(Json(redone.out)["/resumed_tiles"] == 0);
     CHECK(job.files() == Names{"in.h5", "out.h5", "whole.h5"});
+  }
+  SECTION("not even --quiet hides that") {
+    CHECK_THAT(job.must(job.command + " --norm ortho").err, Says("is discarded"));
   }
   SECTION("a rerun that is refused keeps the progress") {
     for (const char* options : {" --resume --restart", " --scratch absent", " --device-memory 1"})

@@ -66,6 +66,7 @@ def test_a_group_keeps_its_arrays_and_its_consolidated_metadata_stays_true(versi
         run(*UNCHANGED, "--in", source, "--out", "g.zarr", "--out-dataset", name)
     run("--in", "g.zarr", "--dataset", "t", "--out", "g.zarr", "--out-dataset", "k")
     write(x, "g.zarr", "cut")
+    assert "consolidated" in refused("g.zarr/inner.zarr", "cut")
     assert "g.zarr/cut exists" in refused("g.zarr", "cut")
     write(x[:5], "g.zarr", "cut", "--force")
     run("--in", "g.zarr", "--dataset", "k", "--inverse", "--out", "back.npy")

@@ -18,6 +18,7 @@ class Destination {
   ~Destination();
 
   const Target& target() const { return target_; }
+  const OutputLock& lock() const { return lock_; }
   const File& checkpoint() const { return lock_.checkpoint(); }
   /// 0 if there is no partial file that can be written.
   Index partial_bytes() const { return partial_ ? partial_->size() : 0; }

@@ -125,6 +125,7 @@ void OutputLock::take_marker(const fs::path& output, const OnMessage& on_message
   const fs::path marker = marker_path(output);
   bool fell_silent = false;
   if (const std::string left = identity_of(marker); !left.empty()) {
+    was_taken_over_ = true;
     const Holder holder(marker);
     const std::optional<bool> is_alive = holder.is_alive();
     fell_silent = !is_alive.has_value();
@@ -146,9 +147,8 @@ void OutputLock::take_marker(const fs::path& output, const OnMessage& on_message
   std::ofstream(marker) << fmt::format("{} {} {} {}\n", longest_silence_seconds, ::getpid(),
                                        start_time_of("self"), process_space());
   if (!fell_silent) return;
-  // The silent run's fences close meanwhile. Of two runs that took over at once, only one has the marker
-  // then.
-  std::this_thread::sleep_for(std::chrono::duration<double>(2 * fence_trust_seconds));
+  // Of two runs that took over at once, only one has the marker after the wait.
+  Fence::wait_for_others();
   if (!is_held()) refuse_as_busy(output);
 }
 
@@ -165,6 +165,10 @@ void Fence::check() {
     }
     trusted_until_ = now + fence_trust_seconds;
   }
+}
+
+void Fence::wait_for_others() {
+  std::this_thread::sleep_for(std::chrono::duration<double>(2 * fence_trust_seconds));
 }
 
 void fail_as_lost(const fs::path& output) {

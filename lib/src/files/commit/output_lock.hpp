@@ -20,6 +20,8 @@ class OutputLock {
   ~OutputLock();
 
   const File& checkpoint() const { return checkpoint_; }
+  /// Whether a run had left its marker. Its process has ended or fallen silent, but its other ranks may not have.
+  bool was_taken_over() const { return was_taken_over_; }
   /// False once the marker has been deleted or replaced.
   bool is_held() const { return marker_->has_its_name(); }
 
@@ -28,6 +30,7 @@ class OutputLock {
 
   File checkpoint_;
   std::optional<File> marker_;
+  bool was_taken_over_ = false;
   std::jthread heartbeat_;
 };
 
@@ -39,6 +42,8 @@ class Fence {
   explicit Fence(const std::vector<std::filesystem::path>& outputs);
   /// Cheap, and for any number of threads. Throws IoError if a lock has been lost.
   void check();
+  /// Returns when every fence has noticed the markers that were replaced before the call.
+  static void wait_for_others();
 
  private:
   std::vector<std::pair<std::filesystem::path, std::string>> markers_;  ///< Their outputs and identities.

@@ -194,6 +194,7 @@ void check_target(const Target& target, bool force, const std::vector<std::strin
   check_name(target);
   check_spares(target, inputs);
   check_kind(target);
+  if (target.is_folder()) formats::zarr::check_outer_groups(resolved(target.path));
   target.joins_store() ? formats::zarr::check_joining(target.arrays, target.path)
                        : check_keeps_others(target, force);
   for (const fs::path& replaced : replaced_by(target)) {

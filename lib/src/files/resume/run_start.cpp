@@ -57,6 +57,7 @@ RunFiles::RunFiles(Team& team, RunDescription run) : team_(team), run_(std::move
           fmt::format("there is no scratch folder {}; create it first", run_.scratch.string()));
     }
     for (const Target& target : targets_) destinations_.emplace_back(target, run_.on_message);
+    if (team_.size() > 1 && destinations_[0].lock().was_taken_over()) Fence::wait_for_others();
     find_earlier_run();
   });
   if (const auto earlier = Checkpoint::parse(team_.broadcast(continues_ ? checkpoint_.text() : ""))) {

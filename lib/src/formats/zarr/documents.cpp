@@ -163,11 +163,15 @@ void Documents::set_group_attributes(const fs::path& place, const Json& attribut
   files_[place / "zarr.json"] = std::move(document);
 }
 
+bool Documents::is_consolidated(const fs::path& group) const {
+  const Json document = current(group / (is_version_3_ ? "zarr.json" : ".zmetadata"));
+  return member(is_version_3_ ? member(document, "consolidated_metadata") : document, "metadata").is_object();
+}
+
 void Documents::consolidate(const fs::path& group) {
+  if (!is_consolidated(group)) return;
   const fs::path file = group / (is_version_3_ ? "zarr.json" : ".zmetadata");
   Json document = current(file);
-  if (!member(is_version_3_ ? member(document, "consolidated_metadata") : document, "metadata").is_object())
-    return;
   Json& copies = (is_version_3_ ? document["consolidated_metadata"] : document)["metadata"];
   for (const auto& [path, changed] : files_) {
     const fs::path inner = path.lexically_relative(group);

@@ -25,6 +25,7 @@ class Documents {
   explicit Documents(std::filesystem::path store);
 
   bool is_version_3() const { return is_version_3_; }
+  bool is_consolidated(const std::filesystem::path& group = {}) const;
   bool store_has(const std::filesystem::path& place) const;
 
   void add_array(const std::filesystem::path& place, const ArrayDocument& array);

@@ -39,6 +39,15 @@ GroupDimension read_dimension(const fs::path& coordinate, Index length) {
 
 }  // namespace
 
+void check_outer_groups(const fs::path& store) {
+  for (fs::path group = store.parent_path(); group.has_filename() && is_node(group); group = group.parent_path()) {
+    if (!Documents(group).is_consolidated()) continue;
+    throw InvalidArgument(fmt::format(
+        "{} lies in a Zarr group with consolidated metadata; write it with --out {} --out-dataset {}", store.string(),
+        group.string(), store.lexically_relative(group).string()));
+  }
+}
+
 void check_place(const fs::path& store, const fs::path& place) {
   const auto refuse = [&](const fs::path& path, const char* fault) {
     throw InvalidArgument(fmt::format("cannot write the array {} to {}: {} {}; choose another name",

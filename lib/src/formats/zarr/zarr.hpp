@@ -14,6 +14,8 @@ std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vect
 
 /// Of an output's array within its store. Empty if the store is the bare array.
 std::filesystem::path place_of(const OutputArray& array);
+/// Throws InvalidArgument if `store` lies in a group whose consolidated metadata it would make stale.
+void check_outer_groups(const std::filesystem::path& store);
 /// Throws InvalidArgument unless the arrays can go into the group `store` and leave its others as they are.
 void check_joining(const OutputArrays& arrays, const std::filesystem::path& store);
 /// Writes the documents of the arrays whose chunks are in `folder`, to suit `joined`: the group that they go
