@@ -251,7 +251,8 @@ TEST_CASE("a checkpoint serves only the same input and options") {
   }
   SECTION("counts that an earlier run's stray rank writes are not trusted") {
     const std::string stale = job.read("out.h5.bigfft-checkpoint");
-    REQUIRE(job.run(with_fault("kill", job.last_call() / 8) + job.command + " --restart").status == 128 + SIGKILL);
+    REQUIRE(job.run(with_fault("kill", job.last_call() / 8) + job.command + " --restart").status ==
+            128 + SIGKILL);
     const std::size_t header = 12 << 10;
     job.write("out.h5.bigfft-checkpoint",
               job.read("out.h5.bigfft-checkpoint").substr(0, header) + stale.substr(header));

@@ -26,14 +26,18 @@ using ArrayNames = std::vector<ArrayName>;
 struct SeveralOutputs {
   std::vector<std::unique_ptr<formats::OutputArray>> arrays;
   std::vector<std::string> said;
-  RunDescription run{.fingerprint = "rows", .on_message = [this](const std::string& line) { said.push_back(line); }};
+  RunDescription run{.fingerprint = "rows",
+                     .on_message = [this](const std::string& line) { said.push_back(line); }};
   Index stop_at = -1;
 
-  SeveralOutputs(const fs::path& folder, const ArrayNames& names, const std::vector<std::string>& side_files = {}) {
+  SeveralOutputs(const fs::path& folder, const ArrayNames& names,
+                 const std::vector<std::string>& side_files = {}) {
     for (const auto& [file, name] : names) {
-      formats::OutputDescription output{folder / file, name, {4, std::ssize(arrays) + 5}, formats::number_of(Type::float32)};
+      formats::OutputDescription output{
+          folder / file, name, {4, std::ssize(arrays) + 5}, formats::number_of(Type::float32)};
       output.metadata.axes = {{.name = "y", .step = 2, .coordinates = {0, 2, 4, 6}}, {.name = "x"}};
-      run.arrays.push_back(arrays.emplace_back(formats::format_for(file).describe_output(output, said)).get());
+      run.arrays.push_back(
+          arrays.emplace_back(formats::format_for(file).describe_output(output, said)).get());
     }
     for (const std::string& file : side_files) run.side_files.push_back(folder / file);
   }
@@ -49,7 +53,8 @@ struct SeveralOutputs {
         if (row == stop_at) throw Cancelled("stopped");
         for (Index i = 0; i < std::ssize(arrays); ++i) {
           std::vector values(i + 5, static_cast<float>(number + i));
-          files.output(i).write({dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float32, {{row, 0}, {row + 1, i + 5}})});
+          files.output(i).write({dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float32,
+                                            {{row, 0}, {row + 1, i + 5}})});
         }
       }
       files.finish_arrays([] {});
@@ -71,7 +76,8 @@ struct SeveralOutputs {
         const formats::Format& format = formats::format_of(output.path);
         const auto stored = format.open(output.path)->open(format.names_arrays ? output.name : "/");
         std::vector<std::string> warnings;
-        CHECK((!format.names_arrays || stored->metadata().axes[0].coordinates == std::vector<double>{0, 2, 4, 6}));
+        CHECK((!format.names_arrays ||
+               stored->metadata().axes[0].coordinates == std::vector<double>{0, 2, 4, 6}));
         formats::make_input_array(stored, {.region = all, .shape = output.shape}, warnings)
             ->open(1)
             ->read(dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float32, all));
@@ -96,7 +102,8 @@ SeveralOutputs mixed_outputs(const fs::path& folder) {
 TEST_CASE("outputs that name one file are written into it together") {
   const Sandbox box;
   const std::string file = GENERATE("curl.h5", "curl.nc", "curl.zarr");
-  SeveralOutputs job(box.path(""), {{file, "/u"}, {"other.npy", "/data"}, {"./" + file, "/v"}, {file, "/in/w"}}, {"t.csv"});
+  SeveralOutputs job(box.path(""),
+                     {{file, "/u"}, {"other.npy", "/data"}, {"./" + file, "/v"}, {file, "/in/w"}}, {"t.csv"});
   job.stop_at = 2;
   CHECK_THROWS_WITH(job.write(10), Says("progress is saved"));
   CHECK(job.numbers() == std::set{-1});
@@ -123,7 +130,8 @@ TEST_CASE("outputs that collide with each other or with an input are refused bef
     CAPTURE(names[1].first);
     CHECK_THROWS_WITH(SeveralOutputs(box.path(""), names).write(1), Says("overwrite each other"));
   }
-  CHECK_THROWS_WITH(SeveralOutputs(box.path(""), {first}, {"link.h5"}).write(1), Says("overwrite each other"));
+  CHECK_THROWS_WITH(SeveralOutputs(box.path(""), {first}, {"link.h5"}).write(1),
+                    Says("overwrite each other"));
   SeveralOutputs job(box.path(""), {first, {"here/in.h5", "/u"}});
   job.run.force = true;
   job.run.inputs = {{"in", {box.path("in.h5")}, [] { return ""; }}};

@@ -20,7 +20,8 @@ class OutputLock {
   ~OutputLock();
 
   const File& checkpoint() const { return checkpoint_; }
-  /// Whether a run had left its marker. Its process has ended or fallen silent, but its other ranks may not have.
+  /// Whether a run had left its marker. Its process has ended or fallen silent, but its other ranks may not
+  /// have.
   bool was_taken_over() const { return was_taken_over_; }
   /// False once the marker has been deleted or replaced.
   bool is_held() const { return marker_->has_its_name(); }

@@ -151,15 +151,16 @@ bool is_named(const Target& target) {
 }
 
 void check_keeps_others(const Target& target, bool force) {
+  if (force && target.is_folder()) return;
   Contents contents;
   try {
     contents = contents_of(target);
-  } catch (const InvalidArgument& error) {
+  } catch (const Error& error) {
     if (force && !is_named(target)) return;
     throw InvalidArgument(fmt::format("{} exists, and may hold other arrays; choose another name ({})",
                                       target.given.string(), error.what()));
   }
-  const bool replaces_one = is_named(target) || (contents.has_replaced && !target.is_folder());
+  const bool replaces_one = is_named(target) || contents.has_replaced;
   if (contents.other.empty() || (force && !replaces_one)) return;
   throw InvalidArgument(fmt::format(
       "{} exists and holds {:.200}, which would be lost; {}", target.given.string(), contents.other,

@@ -40,11 +40,12 @@ GroupDimension read_dimension(const fs::path& coordinate, Index length) {
 }  // namespace
 
 void check_outer_groups(const fs::path& store) {
-  for (fs::path group = store.parent_path(); group.has_filename() && is_node(group); group = group.parent_path()) {
+  for (fs::path group = store.parent_path(); group.has_filename() && is_node(group);
+       group = group.parent_path()) {
     if (!Documents(group).is_consolidated()) continue;
     throw InvalidArgument(fmt::format(
-        "{} lies in a Zarr group with consolidated metadata; write it with --out {} --out-dataset {}", store.string(),
-        group.string(), store.lexically_relative(group).string()));
+        "{} lies in a Zarr group with consolidated metadata; write it with --out {} --out-dataset {}",
+        store.string(), group.string(), store.lexically_relative(group).string()));
   }
 }
 
