@@ -131,7 +131,7 @@ TEST_CASE_METHOD(Folder, "Damaged Zarr metadata is refused or read", "[fuzz]") {
       "coordinateTransformations": [{"scale": [1, 2]}, {"translation": [3, 4]}]}, {"path": "1"}]}]})");
   put("2.zarr/0/.zarray",
       R"({"zarr_format": 2, "shape": [4, 6], "chunks": [2, 3], "dtype": "<i2", "order": "F",
-      "compressor": null, "filters": [], "fill_value": 7, "dimension_separator": "."})");
+      "compressor": null, "filters": [], "fill_value": 0, "dimension_separator": "."})");
   put("2.zarr/0/.zattrs", R"({"_ARRAY_DIMENSIONS": ["y", "x"], "units": "m", "bigfft_axis_steps": [1, 2]})");
   put("2.zarr/0/0.0", std::string(12, '\1'));
   for (const char* file : {"2.zarr/.zattrs", "2.zarr/0/.zarray", "2.zarr/0/.zattrs"}) fuzz("2.zarr", file);
@@ -147,7 +147,7 @@ TEST_CASE_METHOD(Folder, "Damaged Zarr metadata is refused or read", "[fuzz]") {
 
   put("3.zarr/zarr.json", R"({"zarr_format": 3, "node_type": "array", "shape": )" + std::string(500000, '[') +
                               std::string(500000, ']') + "}");
-  CHECK_THAT(refusal({.input = "3.zarr"}), Says("no shape"));
+  CHECK_THAT(refusal({.input = "3.zarr"}), Says("shape") && Says("past the limit"));
 }
 
 TEST_CASE_METHOD(Folder, "A garbled selection is refused or read", "[fuzz]") {

@@ -246,7 +246,8 @@ TEST_CASE_METHOD(Folder, "Links are followed, and each array counts once", "[lay
   CHECK_THAT(refusal(), Says("/broken") && Says("--dataset"));
   CHECK(reads(values, {.dataset = "root/outside/scan 1/räw"}));
   CHECK_THAT(refusal({.dataset = "broken"}), Says("links to the file gone.h5"));
-  CHECK_THAT(refusal({.output = "my scans/völume 1.h5", .force = true}), Says("völume 1.h5"));
+  CHECK_THAT(refusal({.dataset = "short", .output = "my scans/völume 1.h5", .force = true}),
+             Says("völume 1.h5"));
 }
 
 TEST_CASE_METHOD(Folder, "A damaged file is refused by name", "[layouts]") {

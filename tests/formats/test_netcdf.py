@@ -131,7 +131,7 @@ def test_coordinates_and_units_travel(kind, suffix):
 def test_spacing_comes_from_even_coordinates():
     climate().to_netcdf("in.nc")
     assert info("in.nc", "--dataset", "t")[0]["spacing"] == [None, pytest.approx(0.1, 1e-5), 0.25]
-    assert "uneven coordinates along axis 0" in refusal("poisson", "--in", "in.nc", "--spacing", "auto")
+    assert "uneven coordinates along axis 0" in refusal("poisson", "--in", "in.nc", "--axes", "0,1,2")
     run("poisson", "--in", "in.nc", "--axes", "1,2", "--spacing", "auto", "--out", "out.nc")
     run("poisson", "--in", "in.nc", "--axes", "1,2", "--spacing", "0.1,0.25", "--out", "out.h5")
     assert_close(load("out.nc"), load())

@@ -18,34 +18,14 @@ namespace fs = std::filesystem;
 constexpr Index longest_document = 16 * MiB;
 constexpr Index most_chunks_in_shard = Index{1} << 24;
 
-/// Python writes NaN and Infinity bare, which JSON forbids.
-std::string with_specials_quoted(std::string document) {
-  std::string_view text = document;
-  if (text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos)
-    return document;
-  std::string quoted;
-  quoted.reserve(text.size() + 4 * KiB);
-  for (bool in_string = false; !text.empty();) {
-    std::size_t length = in_string && text[0] == '\\' ? std::min<std::size_t>(2, text.size()) : 1;
-    in_string ^= text[0] == '"';
-    for (const std::string_view special : {"NaN", "Infinity", "-Infinity"}) {
-      if (!in_string && text.starts_with(special)) length = special.size();
-    }
-    const char* quote = length > 2 ? "\"" : "";
-    quoted.append(quote).append(text.substr(0, length)).append(quote);
-    text.remove_prefix(length);
-  }
-  return quoted;
-}
-
 /// Null if there is no such file.
 Json read_document(const fs::path& file) {
   if (!fs::exists(file)) return {};
   if (fs::is_directory(file)) refuse_damaged(file.string(), "it is a folder");
-  std::string text = read_bytes(file, 0, longest_document + 1);
+  const std::string text = read_bytes(file, 0, longest_document + 1);
   if (std::ssize(text) > longest_document)
     throw InvalidArgument(fmt::format("{} is past the limit of 16 MiB", file.string()));
-  Json document = parse_json(with_specials_quoted(std::move(text)), file.string());
+  Json document = parse_json(text, file.string());
   if (!document.is_object()) refuse_damaged(file.string(), "it is not a JSON object");
   return document;
 }
