@@ -1,5 +1,7 @@
-// The planner may add a pass that lets more threads work or lengthens runs on disk. These jobs need none.
+// Holds the planner to its recorded schedules. After a change that is meant to alter them, run this test with
+// BIGFFT_RECORD_SCHEDULES naming a file, on a machine without a GPU, and compare that with schedules.txt.
 #include <bigfft/files.hpp>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <numeric>
@@ -28,11 +30,16 @@ Report planned(bool on_files, const std::string& operation, const Field& field, 
       options);
 }
 
-TEST_CASE("No more passes, bytes or scratch than version 0.1 planned", "[schedules]") {
+TEST_CASE("No more passes, bytes or scratch than were recorded", "[schedules]") {
   std::ifstream list(SCHEDULES);
+  const char* record_path = std::getenv("BIGFFT_RECORD_SCHEDULES");
+  std::ofstream record(record_path != nullptr ? record_path : "/dev/null");
   int checked = 0;
   for (std::string line; std::getline(list, line);) {
-    if (line.starts_with('#')) continue;
+    if (line.starts_with('#')) {
+      record << line << '\n';
+      continue;
+    }
     std::istringstream words(line);
     const auto word = [&] { return *std::istream_iterator<std::string>(words); };
     const auto number = [&] { return Index{std::stoll(word())}; };
@@ -53,9 +60,11 @@ TEST_CASE("No more passes, bytes or scratch than version 0.1 planned", "[schedul
     const Report report = planned(on_files, operation, field, options);
     Index bytes = 0;
     for (const PassReport& pass : report.passes) bytes += pass.bytes;
+    record << line.substr(0, words.tellg()) << ' ' << report.passes.size() << ' ' << bytes << ' '
+           << report.memory.scratch_bytes << '\n';
     CHECK(std::ssize(report.passes) <= number());
     CHECK(bytes <= number());
-    CHECK(report.memory.scratch_bytes <= number() / 50 * 51);
+    CHECK(report.memory.scratch_bytes <= number());
     ++checked;
   }
   if (HAS_CPU_ENGINE) CHECK(checked > 50);

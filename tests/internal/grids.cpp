@@ -7,6 +7,7 @@
 #include "engines/cuda/layout.hpp"
 #include "recipes/recipes.hpp"
 #include "schedule/planner.hpp"
+#include "schedule/report.hpp"
 #include "stores/split_store.hpp"
 #include "support/catch.hpp"
 
@@ -27,7 +28,9 @@ Schedule plan_for_ranks(const Problem& problem, Setting setting, int ranks, Inde
   return plan_job(transform_job(problem), setting, model, {model.backend, {}, 3, device_memory, 64 * GiB});
 }
 
-Setting file_to_file() { return {{Endpoint{true}}, {Endpoint{true}}}; }
+Setting file_to_file() {
+  return {.inputs = {Endpoint{true}}, .outputs = {Endpoint{true}}, .scratch = Scratch::shared};
+}
 
 /// An array on several ranks, which counts what one of them asks of the others.
 class CountingSource : public Source {
@@ -145,11 +148,11 @@ TEST_CASE("Where slabs would leave ranks idle, each talks to its row and its col
       const Schedule schedule =
           plan_for_ranks({Shape(3, length), Type::float32, {}, direction}, file_to_file(), ranks);
       check_rows_and_columns(schedule, file_to_file());
-      for (const PassReport& pass : schedule.report()) CHECK(pass.busy_ranks >= 0.9 * ranks);
+      for (const PassReport& pass : pass_reports(schedule)) CHECK(pass.busy_ranks >= 0.9 * ranks);
     }
   }
   for (const PassReport& pass :
-       plan_for_ranks({{64, 8192, 8192}, Type::float32}, file_to_file(), 1024).report())
+       pass_reports(plan_for_ranks({{64, 8192, 8192}, Type::float32}, file_to_file(), 1024)))
     CHECK(pass.busy_ranks == 1024);
 }
 

@@ -53,7 +53,11 @@ std::vector<EngineModel> models() {
 }
 
 /// The tiles of all ranks must hold each element of what the pass writes once.
-void check_cover(const Pass& pass) {
+void check_cover(const Schedule& schedule, const Pass& pass) {
+  // In parts, each rank makes its own copy of what serves all batches.
+  for (std::size_t axis = 0; axis < schedule.part.size(); ++axis) {
+    if (schedule.part[axis] != unlimited && pass.domain[axis] == 1) return;
+  }
   const int array = pass.ports.back().array;
   const Shape& shape = pass.job.arrays[array].shape;
   std::vector<std::byte> counts(product(shape));
@@ -74,14 +78,14 @@ Options budgets(const EngineModel& model, Index device, Index host = unlimited) 
   return {model.backend, {}, 3, device, host};
 }
 
-Schedule plan_arrays(Call call, Index budget, const EngineModel& model = cuda_model_without_gpu()) {
+Schedule plan_call(Call call, Index budget, const EngineModel& model = cuda_model_without_gpu()) {
   const ArrayLayouts layouts(call);
   return plan_job(call.job, layouts.setting(), model, budgets(model, budget));
 }
 
 Index smallest_device_budget(const Call& call, const EngineModel& model) {
   try {
-    plan_arrays(call, 1, model);
+    plan_call(call, 1, model);
   } catch (const BudgetTooSmall& error) {
     return error.smallest();
   }
@@ -92,6 +96,7 @@ Setting files_of(const Job& job, const Shape& grain = {}) {
   Setting setting{std::vector(job.inputs.size(), Endpoint{true}),
                   std::vector(job.outputs.size(), Endpoint{true})};
   setting.inputs[0].grain = grain;
+  setting.scratch = Scratch::shared;
   return setting;
 }
 
@@ -109,11 +114,11 @@ TEST_CASE("Schedules on arrays cover each element once, within the budget") {
       CAPTURE(trial, model.backend);
       const Call call = jobs.call();
       const Index budget = smallest_device_budget(call, model) << jobs.between(0, 9);
-      const Schedule schedule = plan_arrays(call, budget, model);
+      const Schedule schedule = plan_call(call, budget, model);
       CHECK(schedule.device_bytes <= budget);
       for (const Pass& pass : schedule.passes) {
         CHECK(schedule.card_bytes + pass.bytes() <= schedule.device_bytes);
-        check_cover(pass);
+        check_cover(schedule, pass);
       }
     }
   }
@@ -147,7 +152,7 @@ TEST_CASE(
       CHECK(schedule.arena_bytes + schedule.reserved_bytes +
                 engine_host_bytes(options, schedule.device_bytes) <=
             options.host_memory);
-      for (const Pass& pass : schedule.passes) check_cover(pass);
+      for (const Pass& pass : schedule.passes) check_cover(schedule, pass);
       for (const Home& home : schedule.homes) {
         if (home.scratch_block.empty()) continue;
         CHECK(home.offset + product(home.shape) * size_of(home.type) <= schedule.scratch_bytes);
@@ -175,7 +180,7 @@ TEST_CASE("The budget that a refusal names works on several ranks") {
 
 TEST_CASE("The number of passes follows what fits") {
   const Field field{.shape = {512, 512, 512}};
-  const auto passes = [&](const Call& call, Index budget) { return plan_arrays(call, budget).passes.size(); };
+  const auto passes = [&](const Call& call, Index budget) { return plan_call(call, budget).passes.size(); };
   const Index planes_fit = 16 * MiB;
   const Index only_lines_fit = 512 * KiB;
   CHECK(passes(Call(Problem{field.shape}), planes_fit) == 2);
@@ -197,7 +202,7 @@ TEST_CASE("A plan that the FFT library refuses only drops that choice") {
   });
   Call call(Problem{.shape = {1637, 1637, 1637}});
   Setting setting = ArrayLayouts(call).setting();
-  setting.on_card = setting.inputs[0].on_card = setting.outputs[0].on_card = true;
+  setting.device_arrays = setting.inputs[0].aligned_on_device = setting.outputs[0].aligned_on_device = true;
   for (const Pass& pass : plan_job(call.job, setting, model, budgets(model, 100 * GiB)).passes)
     CHECK(product(pass.shape_in(0, pass.tile)) > widest / 64);
   widest = 0;
@@ -207,13 +212,13 @@ TEST_CASE("A plan that the FFT library refuses only drops that choice") {
 
 TEST_CASE("A real output holds all but a sliver of the intermediate") {
   const Call call(Problem{{512, 512, 512}, Type::float32, {}, Direction::inverse});
-  CHECK(plan_arrays(call, 32 * MiB).arena_bytes <= call.job.output_array().bytes() / 200);
+  CHECK(plan_call(call, 32 * MiB).arena_bytes <= call.job.output_array().bytes() / 200);
 }
 
 TEST_CASE("A padded transform keeps its intermediate in the output") {
   for (const Type type : {Type::float32, Type::complex64}) {
     const Call call(Problem{.shape = {256, 256, 256}, .type = type, .resize_from = {250, 240, 230}});
-    for (const EngineModel& model : models()) CHECK(plan_arrays(call, 4 * MiB, model).arena_bytes == 0);
+    for (const EngineModel& model : models()) CHECK(plan_call(call, 4 * MiB, model).arena_bytes == 0);
   }
 }
 
@@ -267,9 +272,9 @@ TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
         value = static_cast<double>(jobs.between(-9, 9));
     }
     const auto run = [&](const EngineModel& model, Index budget) {
-      Schedule schedule = plan_arrays(call, budget, model);
+      Schedule schedule = plan_call(call, budget, model);
       for (const Home& home : schedule.homes)
-        partly_on_card += home.on_card.size() > 0 && home.on_card.shape() != home.shape;
+        partly_on_card += home.device_part.size() > 0 && home.device_part.shape() != home.shape;
       std::vector<double> result(job.outputs.empty() ? job.sums()
                                                      : job.output_array().bytes() / sizeof(double));
       std::list<MemoryStore> stores;
@@ -318,7 +323,8 @@ TEST_CASE("No budget makes a write for each value of a long prime axis unnoticed
   for (Index budget = 24 * MiB; budget <= 192 * MiB; budget += budget / 4) {
     try {
       const Schedule schedule = plan_job(job, files_of(job), model, budgets(model, GiB, budget));
-      CHECK((schedule.passes.back().tile[1] > 1 || schedule.passes.back().tile[2] > 1 || schedule.crawls()));
+      CHECK((schedule.passes.back().tile[1] > 1 || schedule.passes.back().tile[2] > 1 ||
+             schedule.is_slower_than_any_disk()));
     } catch (const BudgetTooSmall& error) {
       CHECK(error.recommended() > budget);
     }

@@ -1,6 +1,7 @@
 // Distributed results against direct sums of the whole array.
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 
 #include "ranks.hpp"
 #include "support/engines.hpp"
@@ -446,6 +447,45 @@ ENGINE_TEST("The smallest host budget holds the intermediate and the messages", 
   CHECK(context.memory().host_bytes >= share + ranks.largest(take_largest_message()));
   CHECK(context.memory().host_bytes <= plan.report().memory.host_bytes);
   CHECK(plan.report().memory.host_bytes <= options.host_memory);
+}
+
+ENGINE_TEST("With a scratch folder, what does not fit goes through a file of each rank's own", "") {
+  const Ranks ranks;
+  Index on_disk = 0;
+  for (int number = 0; number < std::max(4, random_cases(backend, 12)); ++number) {
+    Random random(2000 * ranks.size + number);
+    const Field field{.shape = {random.between(20, 30), random.between(20, 30), random.between(20, 30)},
+                      .type = random.pick({Type::float64, Type::complex128})};
+    const RandomOperation drawn(random, field, number % 3, backend);
+    INFO("case " << number << ", rank " << ranks.rank << ": " << text(field));
+    const mpi::Layout layout = random_layout(random, ranks, field.shape, field.shape);
+    Options options{.backend = backend,
+                    .threads = 1,
+                    .device_memory = 32 * KiB,
+                    .host_memory = 1,
+                    .scratch = std::filesystem::temp_directory_path()};
+    try {
+      Context starved(options);
+      mpi::Plan(starved, ranks.communicator, field, drawn.operation, layout);
+    } catch (const BudgetTooSmall& refusal) {
+      options.host_memory = 2 * refusal.smallest();
+    }
+    Context context(options);
+    const mpi::Plan plan(context, ranks.communicator, field, drawn.operation, layout);
+    on_disk += plan.report().memory.scratch_bytes > 0 ? 1 : 0;
+    drawn.exercise.check(plan, number % 2 == 0);
+    CHECK(context.memory().host_bytes <= options.host_memory);
+  }
+  CHECK(on_disk > 0);
+}
+
+ENGINE_TEST("Ranks that hold whole batches finish one part of them at a time", "") {
+  const Ranks ranks;
+  const Field field{.shape = {5 * ranks.size - 1, 20, 18, 22}, .type = Type::float64, .axes = {1, 2, 3}};
+  Random random(1);
+  const RandomOperation drawn(random, field, 0, backend);
+  Context context = context_within(backend, 256 * KiB);
+  drawn.exercise.check(mpi::Plan(context, ranks.communicator, field, drawn.operation), GENERATE(false, true));
 }
 
 ENGINE_TEST("Fused operations on random boxes match direct sums", "") {

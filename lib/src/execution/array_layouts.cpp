@@ -57,6 +57,9 @@ ArrayLayout in_elements(const View& view) {
   return layout;
 }
 
+/// Stands for an array that is not in memory, or no longer needed.
+View nowhere(const View& layout) { return {.box = with_range(layout.box, 0, 0, 0)}; }
+
 void check_count(std::size_t given, std::size_t wanted, const char* kind) {
   if (given != wanted)
     throw InvalidArgument(fmt::format("the plan has {} {}, but got {}", wanted, kind, given));
@@ -143,10 +146,10 @@ void ArrayLayouts::follow_memory_order(Call& call) {
   }
 }
 
-void ArrayLayouts::describe(const Call& call, bool spares_inputs) {
+void ArrayLayouts::describe(const Call& call, bool may_overwrite_inputs) {
   for (std::size_t i = 0; i < inputs_.size(); ++i)
     setting_.inputs.push_back(
-        {.strides = inputs_[i].strides, .spare = spares_inputs && call.inputs[i].spare});
+        {.strides = inputs_[i].strides, .may_overwrite = may_overwrite_inputs && call.inputs[i].spare});
   for (const View& output : outputs_) setting_.outputs.push_back({.strides = output.strides});
 }
 
@@ -189,8 +192,8 @@ ArrayLayouts::Bound ArrayLayouts::bind(const Call& call, std::span<const Input> 
   check_count(outputs.size(), outputs_.size(), "outputs");
   Bound bound;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (call.job.input_array(i).constant) {
-      bound.inputs.push_back({.box = with_range(inputs_[i].box, 0, 0, 0)});
+    if (call.job.input_array(i).constant || (i < inputs.size() && inputs[i].store != nullptr)) {
+      bound.inputs.push_back(nowhere(inputs_[i]));
     } else if (call.inputs[i].address) {
       bound.inputs.push_back(bind_given(call, i));
     } else {
@@ -201,9 +204,11 @@ ArrayLayouts::Bound ArrayLayouts::bind(const Call& call, std::span<const Input> 
   }
   for (std::size_t out = 0; out < outputs_.size(); ++out) {
     const std::string& name = call.outputs[out].name;
-    const View output = bind_array(outputs_[out], outputs[out].address,
-                                   declared_type(call, outputs[out].type, outputs_[out]), name);
-    if (must_alias_ && output.data != bound.inputs[0].data)
+    const View output = outputs[out].store != nullptr
+                            ? nowhere(outputs_[out])
+                            : bind_array(outputs_[out], outputs[out].address,
+                                         declared_type(call, outputs[out].type, outputs_[out]), name);
+    if (must_alias_ && (output.data != bound.inputs[0].data || outputs[out].store != inputs[0].store))
       throw InvalidArgument("the plan was made in place, so its input and output must be the same array");
     for (std::size_t earlier = 0; earlier < out; ++earlier) {
       if (overlap(bound.outputs[earlier], output))

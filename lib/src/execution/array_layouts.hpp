@@ -34,7 +34,8 @@ class ArrayLayouts {
     std::vector<View> outputs;
     bool aliased = false;  ///< Some output is an input.
   };
-  /// The layouts at the caller's addresses. Throws InvalidArgument for what the plan cannot take.
+  /// The layouts at the caller's addresses, and an empty box for a store. Throws InvalidArgument for what the
+  /// plan cannot take.
   Bound bind(const Call& call, std::span<const Input> inputs, std::span<const Output> outputs) const;
   /// An input that was given with the plan, with its values checked.
   View bind_given(const Call& call, std::size_t input) const;
@@ -42,7 +43,7 @@ class ArrayLayouts {
  private:
   void lay_out(const Call& call, const Distribution& distribution, int rank);
   void follow_memory_order(Call& call);
-  void describe(const Call& call, bool spares_inputs);
+  void describe(const Call& call, bool may_overwrite_inputs);
   void group_equal_layouts(const Call& call, Team& team);
 
   std::vector<View> inputs_;  ///< Without addresses.

@@ -7,84 +7,34 @@
 #include "execution/arrays.hpp"
 #include "execution/signs.hpp"
 #include "recipes/recipes.hpp"
-#include "schedule/planner.hpp"
+#include "schedule/aliases.hpp"
 #include "stores/memory_store.hpp"
 
 namespace bigfft::detail {
 namespace {
 
-Setting without_aliases(Setting setting) {
-  for (Endpoint& input : setting.inputs) input.alias_group.reset();
-  return setting;
-}
+constexpr const char* same_contexts = "their contexts need the same back end, threads and scratch";
 
-/// A schedule that splits an axis of arrays that are apart, if there is one. It throws only to name a budget
-/// with which there is.
-std::optional<Schedule> split_apart(const Job& job, const Setting& setting, const EngineModel& engine,
-                                    Options options) {
-  const Setting apart = without_aliases(setting);
-  try {
-    if (Schedule schedule = plan_job(job, apart, engine, options); schedule.split) return schedule;
-  } catch (const BudgetTooSmall& refusal) {
-    options.host_memory = refusal.smallest();
-    if (plan_job(job, apart, engine, options).split) throw;
-  }
-  return std::nullopt;
-}
-
-/// If it costs time to allow for outputs that are inputs, a schedule that does not comes first. A large array
-/// whose lines must be split would need a second array for that, so it gets one only when it turns out to.
-std::vector<Schedule> schedules_for(const Job& job, const Setting& setting, const EngineModel& engine,
-                                    Options options) {
-  std::optional<Schedule> safe;
-  const bool may_wait = setting.ranks == 1 && !setting.aliases_certain;
-  const auto plan_apart = [&] { return plan_job(job, without_aliases(setting), engine, options); };
-  try {
-    safe = plan_job(job, setting, engine, options);
-  } catch (const BudgetTooSmall& refusal) {
-    if (!may_wait || refusal.budget() != Budget::host || splittable(job).empty()) throw;
-    if (std::optional<Schedule> fast = split_apart(job, setting, engine, options)) return {*std::move(fast)};
-    throw;
-  }
-  if (!safe->guards_inputs || setting.aliases_certain) return {*std::move(safe)};
-  if (safe->split && may_wait && safe->home_bytes + safe->card_bytes > 64 * MiB) return {plan_apart()};
-  // The two share the arenas, so on the CPU the second one's tiles must fit beside the first one's homes.
-  const Resources::Need need = need_of(*safe, safe->reserved_bytes);
-  if (!engine.has_card)
-    options.device_memory =
-        std::min(options.device_memory, options.host_memory - need.arena_bytes - need.other_bytes);
-  Schedule fast = plan_apart();
-  const Resources::Need both = need.beside(need_of(fast, fast.reserved_bytes));
-  if (fast.seconds > 0.95 * safe->seconds ||
-      both.arena_bytes + both.other_bytes + engine_host_bytes(options, both.device_bytes) >
-          options.host_memory) {
-    return {*std::move(safe)};
-  }
-  return {std::move(fast), *std::move(safe)};
-}
-
-Memory memory_of(const Schedule& first, const Schedule& last, const Resources& resources) {
-  const Resources::Need need = need_of(first, first.reserved_bytes);
-  return resources.memory_for(&first == &last ? need : need.beside(need_of(last, last.reserved_bytes)));
+/// The figures of the first schedule, with the memory that all take together.
+Report report_of(const std::vector<Schedule>& schedules, const Resources& resources) {
+  Report report = planned_report(schedules.front(), resources);
+  if (schedules.size() == 1) return report;
+  const auto need = [](const Schedule& schedule) { return need_of(schedule, schedule.reserved_bytes); };
+  report.memory = resources.memory_for(need(schedules.front()).beside(need(schedules.back())));
+  report.memory.scratch_bytes = schedules.front().scratch_bytes + schedules.back().scratch_bytes;
+  return report;
 }
 
 bool has_constants(const Job& job) { return std::ranges::any_of(job.arrays, &Array::constant); }
 
 /// cuFFT can work on the caller's arrays where they lie if they are `aligned` to whole complex values.
-Setting for_card(Setting setting, const Call& call, bool aligned) {
-  setting.on_card = true;
+Setting for_device_arrays(Setting setting, const Call& call, bool aligned) {
+  setting.device_arrays = true;
   for (std::size_t i = 0; i < setting.inputs.size(); ++i)
-    setting.inputs[i].on_card =
+    setting.inputs[i].aligned_on_device =
         aligned && !call.inputs[i].address && call.inputs[i].type == call.job.input_array(i).type;
-  for (Endpoint& output : setting.outputs) output.on_card = aligned;
+  for (Endpoint& output : setting.outputs) output.aligned_on_device = aligned;
   return setting;
-}
-
-/// What is kept is made only once, so a job with constants has no alternative, and must take any alignment.
-Setting planned_setting(const Call& call, const ArrayLayouts& layouts, const Resources& resources) {
-  if (!call.on_device) return layouts.setting();
-  if (!resources.model().has_card) throw InvalidArgument("a plan that is on_device needs the cuda back end");
-  return for_card(layouts.setting(), call, !has_constants(call.job));
 }
 
 /// The totals of an execution, and a GPU's on their way to them, and the values that the job holds. A few are
@@ -93,6 +43,54 @@ Index bytes_beside_arena(const Job& job, const Resources& resources) {
   const Index bytes =
       job.sums() * Index{sizeof(double)} * (resources.model().has_card ? 2 : 1) + job.held_bytes();
   return bytes < MiB ? 0 : aligned(bytes);
+}
+
+/// The call, the resources and the team must outlive it.
+Setting setting_for(const Call& call, const ArrayLayouts& layouts, const StoreUse& stores,
+                    const Resources& resources, const Team& team) {
+  if (stores.any() && team.size() > 1)
+    throw InvalidArgument("a plan across ranks takes arrays in memory, and no stores; use a job on files");
+  Setting setting = stores.applied_to(layouts.setting());
+  setting.scratch = resources.options().scratch.empty() ? Scratch::none : Scratch::per_rank;
+  setting.reserved = [&](Index host_budget) {
+    return team.exchange_bytes(host_budget) + bytes_beside_arena(call.job, resources);
+  };
+  if (!call.on_device) return setting;
+  if (!resources.model().has_card) throw InvalidArgument("a plan that is on_device needs the cuda back end");
+  // What is kept is made only once, so a job with constants has one schedule for any alignment.
+  return for_device_arrays(std::move(setting), call, !has_constants(call.job));
+}
+
+/// Collective.
+Options least_budgets(Options options, Team& team) {
+  options.device_memory = team.least(options.device_memory);
+  options.host_memory = team.least(options.host_memory);
+  return options;
+}
+
+std::vector<Schedule> first_schedules(const Call& call, ArrayLayouts& layouts, Setting& setting,
+                                      const EngineModel& engine, const Options& options) {
+  try {
+    return plan_arrays(call.job, setting, engine, options);
+  } catch (const BudgetTooSmall&) {
+    if (!layouts.give_up_input(call)) throw;
+    setting.inputs[0].may_overwrite = true;
+    return plan_arrays(call.job, setting, engine, options);
+  }
+}
+
+Report estimate_for(const Call& call, ArrayLayouts layouts, const Options& options, Team& team) {
+  std::optional<Resources> resources;
+  team.together([&] { resources.emplace(options, true); });
+  const Options budgets = least_budgets(resources->options(), team);
+  Report report;
+  team.together([&] {
+    Setting setting = setting_for(call, layouts, StoreUse(call), *resources, team);
+    report = report_of(first_schedules(call, layouts, setting, resources->model(), budgets), *resources);
+  });
+  report.memory.overhead_bytes = 0;
+  take_largest(report.memory, team);
+  return report;
 }
 
 Box own_box(const std::vector<std::vector<Box>>& boxes, const Team& team) {
@@ -105,8 +103,7 @@ ArrayPlan::ArrayPlan(std::shared_ptr<Resources> resources, Call call)
     : resources_(std::move(resources)),
       team_(std::make_unique<Team>()),
       call_(std::move(call)),
-      layouts_(call_),
-      on_card_(call_.on_device) {
+      layouts_(call_) {
   plan();
 }
 
@@ -122,34 +119,25 @@ ArrayPlan::ArrayPlan(std::shared_ptr<Resources> resources, Call call, std::uniqu
 }
 
 Report ArrayPlan::estimate(Call call, const Options& options) {
-  const ArrayLayouts layouts(call);
-  const Resources resources(options, true);
-  Setting setting = planned_setting(call, layouts, resources);
-  setting.reserved = [&](Index /*host_budget*/) { return bytes_beside_arena(call.job, resources); };
-  const std::vector<Schedule> schedules =
-      schedules_for(call.job, setting, resources.model(), resources.options());
-  Report report = planned_report(schedules.front(), resources);
-  report.memory = memory_of(schedules.front(), schedules.back(), resources);
-  report.memory.overhead_bytes = 0;
-  return report;
+  ArrayLayouts layouts(call);
+  Team alone;
+  return estimate_for(call, std::move(layouts), options, alone);
+}
+
+Report ArrayPlan::estimate(const Call& call, const Options& options, Team& team, Distribution distribution) {
+  return estimate_for(call, {call, std::move(distribution), team}, options, team);
 }
 
 void ArrayPlan::plan() {
-  Options options = resources_->options();
-  options.device_memory = team_->least(options.device_memory);
-  options.host_memory = team_->least(options.host_memory);
-  const Index exchange_bytes = team_->exchange_bytes(options.host_memory);
-  team_->require_same(std::to_string(exchange_bytes), "they need the same BIGFFT_MPI_MESSAGE_BYTES");
-  Setting setting = on_card_ ? planned_setting(call_, layouts_, *resources_) : layouts_.setting();
-  setting.reserved = [&](Index host_budget) {
-    return team_->exchange_bytes(host_budget) + bytes_beside_arena(call_.job, *resources_);
-  };
-
+  options_ = least_budgets(resources_->options(), *team_);
+  team_->require_same(std::to_string(team_->exchange_bytes(options_.host_memory)),
+                      "they need the same BIGFFT_MPI_MESSAGE_BYTES");
   std::optional<Resources::Lock> lock;
   std::string agreed;
   Stores stores;
   Execution constants;
   team_->together([&] {
+    planned_.setting = setting_for(call_, layouts_, planned_.stores, *resources_, *team_);
     lock.emplace(*resources_);
     for (std::size_t i = 0; i < call_.inputs.size(); ++i) {
       StoreRef& ends = constants.inputs.emplace_back();
@@ -159,25 +147,94 @@ void ArrayPlan::plan() {
       locate(array, call_.inputs[i]);
       ends = open(array, {}, stores);
     }
-    std::vector<Schedule> schedules;
-    try {
-      schedules = schedules_for(call_.job, setting, resources_->model(), options);
-    } catch (const BudgetTooSmall&) {
-      if (!layouts_.give_up_input(call_)) throw;
-      setting.inputs[0].spare = true;
-      schedules = schedules_for(call_.job, setting, resources_->model(), options);
-    }
-    for (Schedule& schedule : schedules) {
-      if (team_->size() > 1) agreed += schedule.text();
-      planned_.push_back(
-          std::make_unique<Executor>(*resources_, *team_, std::move(schedule), exchange_bytes));
-    }
+    std::vector<Schedule> schedules =
+        first_schedules(call_, layouts_, planned_.setting, resources_->model(), options_);
+    report_ = report_of(schedules, *resources_);
+    agreed = add_executors(planned_, std::move(schedules));
   });
-  team_->require_same(agreed, "their contexts need the same back end and threads");
-  for (const auto& executor : planned_) executor->run_constants(constants);
-  report_ = planned_.front()->report();
-  report_.memory = memory_of(planned_.front()->schedule(), planned_.back()->schedule(), *resources_);
+  team_->require_same(agreed, same_contexts);
+  report_.memory.overhead_bytes = resources_->engine().overhead_bytes();
+  for (const auto& executor : planned_.executors) executor->run_constants(constants);
   take_largest(report_.memory, *team_);
+}
+
+Executor* ArrayPlan::Variant::executor(bool aliased) const {
+  if (!aliased) return executors.front().get();
+  return executors.back()->schedule().allows_aliases ? executors.back().get() : nullptr;
+}
+
+std::string ArrayPlan::add_executors(Variant& variant, std::vector<Schedule> schedules) {
+  std::string text;
+  for (Schedule& schedule : schedules) {
+    if (team_->size() > 1) text += schedule.text();
+    variant.executors.push_back(std::make_unique<Executor>(*resources_, *team_, std::move(schedule),
+                                                           team_->exchange_bytes(options_.host_memory)));
+  }
+  return text;
+}
+
+std::string ArrayPlan::add_executor_for_aliases(Variant& variant) {
+  return add_executors(
+      variant, {plan_for_aliases(call_.job, beside_kept(variant.setting), resources_->model(), options_)});
+}
+
+Setting ArrayPlan::beside_kept(Setting setting) const {
+  // Ranks must plan alike, and may keep different amounts.
+  const Index kept = team_->size() == 1 ? resources_->kept_bytes() : 0;
+  setting.reserved = [own = setting.reserved, kept](Index host_budget) { return own(host_budget) + kept; };
+  return setting;
+}
+
+ArrayPlan::Variant& ArrayPlan::variant_for(const ArrayLayouts::Bound& arrays, const StoreUse& stores) {
+  if (stores != planned_.stores) return variant_for_stores(stores);
+  const auto suits_cufft = [](const View& array) {
+    return array.place == Place::device &&
+           reinterpret_cast<std::uintptr_t>(array.data) % size_of(complex_of(array.type)) == 0;
+  };
+  bool aligned = std::ranges::all_of(arrays.outputs, suits_cufft);
+  for (std::size_t i = 0; i < arrays.inputs.size(); ++i)
+    aligned &= call_.inputs[i].address || suits_cufft(arrays.inputs[i]);
+  if (aligned == call_.on_device || team_->size() > 1 || has_constants(call_.job)) return planned_;
+  if (!other_alignment_) plan_other_alignment(aligned);
+  Variant& other = other_alignment_.value();
+  const bool serves = !other.executors.empty() && other.executor(arrays.aliased) != nullptr;
+  return serves || call_.on_device ? other : planned_;
+}
+
+ArrayPlan::Variant& ArrayPlan::variant_for_stores(const StoreUse& stores) {
+  if (other_stores_ && other_stores_->stores == stores) return *other_stores_;
+  if (has_constants(call_.job)) {
+    throw InvalidArgument(
+        "a plan that keeps what it has made of a kernel takes only the stores and chunks that it was made "
+        "for; "
+        "make another plan");
+  }
+  other_stores_.reset();
+  Variant made{stores, setting_for(call_, layouts_, stores, *resources_, *team_)};
+  add_executors(made, plan_arrays(call_.job, beside_kept(made.setting), resources_->model(), options_));
+  return other_stores_.emplace(std::move(made));
+}
+
+void ArrayPlan::plan_other_alignment(bool aligned) {
+  Variant made{planned_.stores, for_device_arrays(planned_.setting, call_, aligned)};
+  Options options = options_;
+  // Where the planned way would do, this one must manage with the memory that the context holds already.
+  if (!call_.on_device) {
+    options.device_memory = resources_->memory().device_bytes;
+    made.setting.scratch = Scratch::none;
+  }
+  try {
+    std::vector<Schedule> schedules = plan_arrays(call_.job, made.setting, resources_->model(), options);
+    const auto needs_more = [&](const Schedule& schedule) {
+      return schedule.arena_bytes > planned_.executors.back()->schedule().arena_bytes;
+    };
+    if (call_.on_device || std::ranges::none_of(schedules, needs_more))
+      add_executors(made, std::move(schedules));
+  } catch (const Error&) {
+    if (call_.on_device) throw;
+    made.executors.clear();
+  }
+  other_alignment_ = std::move(made);
 }
 
 void ArrayPlan::locate(View& array, const Argument& argument) const {
@@ -185,10 +242,10 @@ void ArrayPlan::locate(View& array, const Argument& argument) const {
   array.place = resources_->engine().locate(extent_of(array).first, extent_of(array).last);
   if (array.place != Place::device) {
     if (argument.address) return check_kernel(array);
-    if (on_card_)
+    if (call_.on_device)
       throw InvalidArgument(
           fmt::format("the {} is not in device memory, but the plan is on_device", argument.name));
-  } else if (argument.address && !on_card_) {
+  } else if (argument.address && !call_.on_device) {
     throw InvalidArgument(fmt::format("the {} is not in host memory", argument.name));
   }
 }
@@ -199,56 +256,25 @@ StoreRef ArrayPlan::open(const View& array, const Endpoint& endpoint, Stores& st
   return {stores.back().get(), stores.back().get()};
 }
 
-Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, Stores& stores) const {
+Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, std::span<const Input> inputs,
+                          std::span<const Output> outputs, Stores& stores) const {
+  const auto open_callers = [&](ArrayStore& store, const Argument& argument) -> StoreRef {
+    stores.push_back(open_store(store, argument, call_.job));
+    return {stores.back().get(), stores.back().get()};
+  };
   Execution execution;
   const Setting& setting = layouts_.setting();
-  for (std::size_t i = 0; i < arrays.inputs.size(); ++i)
-    execution.inputs.push_back(open(arrays.inputs[i], setting.inputs[i], stores));
-  for (std::size_t i = 0; i < arrays.outputs.size(); ++i)
-    execution.outputs.push_back(open(arrays.outputs[i], setting.outputs[i], stores));
+  for (std::size_t i = 0; i < arrays.inputs.size(); ++i) {
+    ArrayStore* store = i < inputs.size() ? inputs[i].store : nullptr;
+    execution.inputs.push_back(store != nullptr ? open_callers(*store, call_.inputs[i])
+                                                : open(arrays.inputs[i], setting.inputs[i], stores));
+  }
+  for (std::size_t i = 0; i < arrays.outputs.size(); ++i) {
+    ArrayStore* store = outputs[i].store;
+    execution.outputs.push_back(store != nullptr ? open_callers(*store, call_.outputs[i])
+                                                 : open(arrays.outputs[i], setting.outputs[i], stores));
+  }
   return execution;
-}
-
-const ArrayPlan::Executors& ArrayPlan::executors_for(const ArrayLayouts::Bound& arrays) {
-  if (const Schedule& last = planned_.back()->schedule();
-      arrays.aliased && last.split && !last.guards_inputs) {
-    const Setting setting = planned_setting(call_, layouts_, *resources_);
-    planned_.push_back(std::make_unique<Executor>(
-        *resources_, *team_, plan_job(call_.job, setting, resources_->model(), resources_->options())));
-  }
-  const auto suits_cufft = [](const View& array) {
-    return array.place == Place::device &&
-           reinterpret_cast<std::uintptr_t>(array.data) % size_of(complex_of(array.type)) == 0;
-  };
-  bool direct = std::ranges::all_of(arrays.outputs, suits_cufft);
-  for (std::size_t i = 0; i < arrays.inputs.size(); ++i)
-    direct &= call_.inputs[i].address || suits_cufft(arrays.inputs[i]);
-  if (direct == on_card_ || team_->size() > 1 || has_constants(call_.job)) return planned_;
-  if (!alternative_) {
-    // Where the planned way would do, this one must manage with the memory that the context holds already.
-    Options options = resources_->options();
-    if (!on_card_) options.device_memory = resources_->memory().device_bytes;
-    Executors made;
-    try {
-      for (Schedule& schedule : schedules_for(call_.job, for_card(layouts_.setting(), call_, direct),
-                                              resources_->model(), options)) {
-        if (!on_card_ && schedule.arena_bytes > planned_.back()->schedule().arena_bytes)
-          throw OutOfMemory("no room");
-        made.push_back(std::make_unique<Executor>(*resources_, *team_, std::move(schedule)));
-      }
-    } catch (const Error&) {
-      if (on_card_) throw;
-      made.clear();
-    }
-    alternative_ = std::move(made);
-  }
-  if (alternative_->empty()) return planned_;
-  const Schedule& last = alternative_->back()->schedule();
-  if (!arrays.aliased || !last.split || last.guards_inputs) return *alternative_;
-  if (on_card_)
-    throw InvalidArgument(
-        "arrays that are not aligned to whole complex values need in_place to be one array");
-  return planned_;
 }
 
 Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output> outputs,
@@ -257,30 +283,61 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
   std::optional<Resources::Lock> lock;
   Stores stores;
   Execution execution;
-  const Executors* executors = nullptr;
+  Variant* variant = nullptr;
   View first_input;
   const bool aliased = team_->together_any([&] {
     ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
+    const StoreUse use(call_, inputs, outputs);
+    arrays.aliased |= use.aliased();
     lock.emplace(*resources_);
     resources_->engine().wait_for_device();
     for (std::size_t i = 0; i < arrays.inputs.size(); ++i) locate(arrays.inputs[i], call_.inputs[i]);
     for (std::size_t i = 0; i < arrays.outputs.size(); ++i) locate(arrays.outputs[i], call_.outputs[i]);
-    executors = &executors_for(arrays);
-    for (const auto& executor : *executors) executor->reserve();
-    execution = open(arrays, stores);
+    variant = &variant_for(arrays, use);
+    if (Executor* likely = variant->executor(arrays.aliased)) likely->reserve();
+    execution = open(arrays, inputs, outputs, stores);
     if (call_.job.refuses_signed_input) first_input = arrays.inputs[0];
     return arrays.aliased;
   });
-  if (call_.job.refuses_signed_input) check_signs(first_input, resources_->engine(), *team_);
+  if (variant->executor(aliased) == nullptr) {
+    std::string agreed;
+    try {
+      team_->together([&] { agreed = add_executor_for_aliases(*variant); });
+      team_->require_same(agreed, same_contexts);
+    } catch (...) {
+      // It may have failed on another rank only.
+      variant->executors.resize(1);
+      throw;
+    }
+  } else if (aliased && variant->executors.size() > 1) {
+    // This rank's own arrays may be separate.
+    team_->together([&] { variant->executor(true)->reserve(); });
+  }
+  Executor& executor = *variant->executor(aliased);
+  if (call_.job.refuses_signed_input && inputs[0].store == nullptr) {
+    check_signs(first_input, resources_->engine(), *team_);
+  } else if (call_.job.refuses_signed_input) {
+    Shape grain = variant->setting.inputs[0].grain;
+    grain.resize(call_.job.rank(), 1);
+    check_signs(*execution.inputs[0].source, call_.job.input_array(), grain,
+                std::span(resources_->host_arena(), executor.schedule().arena_bytes), resources_->engine(),
+                *team_, [&] {
+                  if (monitor) monitor({});
+                });
+  }
   execution.sums = sums;
   execution.monitor = monitor;
-  Report report = (aliased ? executors->back() : executors->front())->run(execution);
-  report.memory = report_.memory;
+  Report report = executor.run(execution);
+  if (variant == &planned_ && (!aliased || report.memory.host_bytes <= report_.memory.host_bytes)) {
+    const Index scratch_bytes = std::max(report.memory.scratch_bytes, report_.memory.scratch_bytes);
+    report.memory = report_.memory;
+    report.memory.scratch_bytes = scratch_bytes;
+  }
   return report;
 }
 
 void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream) {
-  if (!on_card_) throw InvalidArgument("only a plan that was made on_device can enqueue; use execute");
+  if (!call_.on_device) throw InvalidArgument("only a plan that was made on_device can enqueue; use execute");
   ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
   const Resources::Lock lock(*resources_);
   // Asking CUDA where an array lies takes as long as a small transform, and a solver passes the same few.
@@ -294,9 +351,17 @@ void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> o
   };
   for (std::size_t i = 0; i < arrays.inputs.size(); ++i) locate_once(arrays.inputs[i], call_.inputs[i]);
   for (std::size_t i = 0; i < arrays.outputs.size(); ++i) locate_once(arrays.outputs[i], call_.outputs[i]);
-  const Executors& executors = executors_for(arrays);
-  Executor& executor = arrays.aliased ? *executors.back() : *executors.front();
+  Variant& variant = variant_for(arrays, StoreUse(call_, inputs, outputs));
+  if (variant.executor(arrays.aliased) == nullptr) add_executor_for_aliases(variant);
+  Executor& executor = *variant.executor(arrays.aliased);
   executor.reserve();
+  Stores stores;
+  if (!executor.schedule().device_arrays) {
+    // Work that goes through disk cannot be queued.
+    resources_->engine().wait_for_device();
+    executor.run(open(arrays, inputs, outputs, stores));
+    return;
+  }
 
   const auto end_queue = [](Engine* engine) { engine->end_queue(); };
   const std::unique_ptr<Engine, decltype(end_queue)> engine(&resources_->engine(), end_queue);
@@ -304,8 +369,7 @@ void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> o
     for (const Buffer& arena : resources_->hold_arenas()) captured_arenas_.insert(arena);
   }
   if (executor.is_one_tile()) return executor.run_one_tile(arrays.inputs, arrays.outputs);
-  Stores stores;
-  executor.run(open(arrays, stores));
+  executor.run(open(arrays, inputs, outputs, stores));
 }
 
 PowerSpectrum ArrayPlan::execute_spectrum(const std::vector<Input>& inputs, const Monitor& monitor) {

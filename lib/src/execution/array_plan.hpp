@@ -3,6 +3,7 @@
 #include <set>
 
 #include "execution/array_layouts.hpp"
+#include "execution/caller_stores.hpp"
 #include "execution/executor.hpp"
 
 namespace bigfft::detail {
@@ -15,7 +16,10 @@ class ArrayPlan {
   ArrayPlan(std::shared_ptr<Resources> resources, Call call, std::unique_ptr<Team> team,
             Distribution distribution);
   static Report estimate(Call call, const Options& options);
+  /// Collective.
+  static Report estimate(const Call& call, const Options& options, Team& team, Distribution distribution);
 
+  /// Any of the arrays may be a store. If the arguments did not expect just those, it plans again first.
   Report execute(std::span<const Input> inputs, std::span<const Output> outputs, const Monitor& monitor,
                  std::span<double> sums = {});
   void enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream);
@@ -31,15 +35,30 @@ class ArrayPlan {
 
  private:
   using Stores = std::vector<std::unique_ptr<Store>>;
-  /// The first is the fastest. The last is right even if an output is one of the inputs.
-  using Executors = std::vector<std::unique_ptr<Executor>>;
+  /// The schedules for one way in which the arrays can lie.
+  struct Variant {
+    StoreUse stores;
+    Setting setting{};
+    std::vector<std::unique_ptr<Executor>> executors{};  ///< The fastest first.
+
+    /// Null if that for aliases is still to be made.
+    Executor* executor(bool aliased) const;
+  };
 
   void plan();
+  /// These return the schedules' text, for ranks to compare.
+  std::string add_executors(Variant& variant, std::vector<Schedule> schedules);
+  std::string add_executor_for_aliases(Variant& variant);
+  /// The setting beside what other plans have kept since this one was made.
+  Setting beside_kept(Setting setting) const;
+  Variant& variant_for(const ArrayLayouts::Bound& arrays, const StoreUse& stores);
+  Variant& variant_for_stores(const StoreUse& stores);
+  void plan_other_alignment(bool aligned);
+
   void locate(View& array, const Argument& argument) const;
   StoreRef open(const View& array, const Endpoint& endpoint, Stores& stores) const;
-  Execution open(const ArrayLayouts::Bound& arrays, Stores& stores) const;
-  /// Those that suit where the arrays lie.
-  const Executors& executors_for(const ArrayLayouts::Bound& arrays);
+  Execution open(const ArrayLayouts::Bound& arrays, std::span<const Input> inputs,
+                 std::span<const Output> outputs, Stores& stores) const;
 
   std::shared_ptr<Resources> resources_;
   std::unique_ptr<Team> team_;
@@ -47,12 +66,13 @@ class ArrayPlan {
   Box input_box_;
   Box output_box_;
   ArrayLayouts layouts_;
-  bool on_card_ = false;
+  Options options_;                   ///< With the least budgets of any rank.
   std::set<Buffer> captured_arenas_;  ///< Those that a CUDA graph of this plan works in.
-  Executors planned_;
+  Variant planned_{StoreUse(call_)};
   /// Made when first needed: for device arrays if the plan was for any, or for unaligned ones if it was for
   /// those.
-  std::optional<Executors> alternative_;
+  std::optional<Variant> other_alignment_;
+  std::optional<Variant> other_stores_;         ///< The last that was needed.
   std::vector<const std::byte*> seen_on_card_;  ///< The arrays of the last calls that only queued.
   Report report_;
 };

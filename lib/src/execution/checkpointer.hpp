@@ -1,24 +1,31 @@
 #pragma once
 
+#include <algorithm>
+
 #include "schedule/schedule.hpp"
 #include "stores/store.hpp"
+#include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
 
-/// The scratch file of a run that can be resumed, and this rank's record of the tiles that are safely on
-/// disk.
+/// The scratch file of a run that can be resumed, and this rank's record of the work that is safely on disk.
 class Checkpointer {
  public:
   virtual ~Checkpointer() = default;
 
   /// Valid until the next `begin_pass`.
   virtual std::unique_ptr<Store> scratch(const Home& home) = 0;
-  /// Collective.
+  /// Collective. A schedule in parts calls it before each part.
   virtual void begin_pass() = 0;
-  /// Tiles are counted through all passes.
+  /// Tiles are counted through all passes. A schedule in parts counts those instead.
   virtual Index finished_tiles() const = 0;
   /// Syncs the data, then records the count. Among ranks, a later call or `begin_pass` records it.
   virtual void save(Index finished_tiles) = 0;
 };
+
+/// Saves come quickly at first, so that a short run can be resumed too, and then every few seconds.
+inline bool is_time_to_save(const Stopwatch& since_start, const Stopwatch& since_save) {
+  return since_save.seconds() >= std::min(3.0, since_start.seconds() / 2);
+}
 
 }  // namespace bigfft::detail

@@ -3,32 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "stores/block_store.hpp"
+#include "execution/run.hpp"
+#include "schedule/report.hpp"
 #include "stores/memory_store.hpp"
-#include "stores/split_store.hpp"
 #include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
 namespace {
-
-/// `box` along the axes of `domain` that the window cuts.
-Box within(Box box, const Shape& domain, const Box& window) {
-  for (std::size_t axis = 0; axis < domain.size(); ++axis) {
-    if (domain[axis] == 1) continue;
-    box.begin[axis] = std::max(box.begin[axis], window.begin[axis]);
-    box.end[axis] = std::min(box.end[axis], window.end[axis]);
-  }
-  return box;
-}
-
-/// A home's boxes are planned for a window at index 0.
-Box moved(Box box, const Shape& shape, const Shape& origin) {
-  for (std::size_t axis = 0; axis < origin.size(); ++axis) {
-    box.begin[axis] += shape[axis] > 1 ? origin[axis] : 0;
-    box.end[axis] += shape[axis] > 1 ? origin[axis] : 0;
-  }
-  return box;
-}
 
 void merge_over_ranks(const Reduce& reduce, std::span<double> sums, Team& team) {
   if (std::holds_alternative<Binning>(reduce.kind)) return team.sum(sums);
@@ -72,7 +53,7 @@ class Executor::Nested : public Program {
     Box window = tile.box;
     for (const int axis : listed(pass_.whole)) window.end[axis] = unlimited;
     std::vector<PassReport> reports(inner_.runners_.size());
-    inner_.run_passes(execution, false, &window, reports);
+    Run(inner_, execution, false, reports).passes(&window, nullptr);
 
     StageTimes busy;
     for (const PassReport& pass : reports) {
@@ -95,13 +76,13 @@ class Executor::Nested : public Program {
 
 Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
   return {schedule.device_bytes, schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
-          schedule.kept_bytes, !schedule.on_card};
+          schedule.kept_bytes, !schedule.device_arrays};
 }
 
 Report planned_report(const Schedule& schedule, const Resources& resources) {
   Report report{.backend = resources.options().backend,
                 .ranks = schedule.ranks,
-                .passes = schedule.report(),
+                .passes = pass_reports(schedule),
                 .memory = resources.memory_for(need_of(schedule, schedule.reserved_bytes)),
                 .workspace_is_bound = resources.model().workspace_is_bound};
   report.memory.scratch_bytes = schedule.scratch_bytes;
@@ -123,6 +104,8 @@ Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index ex
   resources.engine().wait_for_queue();
   resources.reserve(need_of(*schedule_, exchange_bytes));
   if (schedule_->kept_bytes > 0) kept_ = resources.keep(schedule_->kept_bytes);
+  if (schedule_->scratch_bytes > 0 && !schedule_->resumable)
+    scratch_.emplace(resources.options().scratch, schedule_->scratch_bytes);
   compile();
   resources.engine().drop_trial_plans();
   report_ = planned_report(*schedule_, resources);
@@ -135,13 +118,13 @@ Executor::Executor(Resources& resources, Team& team, std::shared_ptr<const Sched
 }
 
 Executor::~Executor() {
-  if (schedule_->on_card) resources_.engine().wait_for_queue();
+  if (schedule_->device_arrays) resources_.engine().wait_for_queue();
 }
 
 void Executor::compile() {
   int buffer_lanes = 0;
   for (const Pass& pass : schedule_->passes)
-    buffer_lanes = std::max(buffer_lanes, pass.inner && !pass.brief ? pass.lanes : 0);
+    buffer_lanes = std::max(buffer_lanes, pass.inner && !pass.on_calling_thread ? pass.lanes : 0);
   // The caller's thread supervises those lanes.
   if (buffer_lanes > 0)
     buffer_threads_ = std::make_unique<ThreadPool>(buffer_lanes + 1, ThreadPool::Size::fixed);
@@ -152,7 +135,7 @@ void Executor::compile() {
     program->warm_up();
     runners_.push_back(std::make_unique<PassRunner>(
         resources_, team_, pass, std::move(program),
-        pass.inner && !pass.brief ? *buffer_threads_ : resources_.engine().lane_threads()));
+        pass.inner && !pass.on_calling_thread ? *buffer_threads_ : resources_.engine().lane_threads()));
   }
 }
 
@@ -162,118 +145,18 @@ void Executor::reserve() {
   resources_.reserve(need);
 }
 
-std::unique_ptr<Store> Executor::open(const Home& home, const StoreRef& lender, const Shape& origin) const {
-  const Engine& engine = resources_.engine();
-  std::byte* own = (home.kept ? kept_.get() : resources_.host_arena() + offsets_.host) + home.offset;
-  if (!home.boxes.empty())
-    return team_.distribute(home.boxes,
-                            dense_view(own, home.type, home.boxes[team_.rank()], engine.near_place()));
-  Pieces pieces;
-  if (home.borrowed.size() > 0) {
-    const bool packed = !home.borrowed_strides.empty();
-    const Box borrowed = moved(home.borrowed, home.shape, origin);
-    pieces = lender.source->read({.box = packed ? box_of(schedule_->arrays[home.lender].shape) : borrowed});
-    if (packed) pieces = {{pieces[0].data, home.type, borrowed, home.borrowed_strides, pieces[0].place}};
-  }
-  if (home.own.size() > 0)
-    pieces.push_back(dense_view(own, home.type, moved(home.own, home.shape, origin), engine.near_place()));
-  if (home.on_card.size() > 0) {
-    pieces.push_back(dense_view(resources_.device_arena() + home.card_offset, home.type, home.on_card,
-                                engine.tile_place()));
-  }
-  return std::make_unique<MemoryStore>(std::move(pieces));
-}
-
-Index Executor::run_passes(const Execution& execution, bool constant, const Box* window,
-                           std::span<PassReport> reports) const {
-  const Schedule& schedule = *schedule_;
-  std::vector<StoreRef> ends(schedule.arrays.size());
-  for (std::size_t i = 0; i < execution.inputs.size(); ++i) ends[schedule.inputs[i]] = execution.inputs[i];
-  for (std::size_t i = 0; i < execution.outputs.size(); ++i) ends[schedule.outputs[i]] = execution.outputs[i];
-  std::array<std::optional<SplitStore>, 2> split_ends;
-  for (const bool output : {false, true}) {
-    if (!schedule.split || constant) break;
-    StoreRef& end = ends[output ? schedule.outputs[0] : schedule.inputs[0]];
-    SplitStore& store =
-        split_ends[output ? 1 : 0].emplace(end.source, end.sink, *schedule.split, output, schedule.on_files);
-    end = {&store, &store};
-  }
-  std::vector<std::unique_ptr<Store>> stores(schedule.homes.size());
-  const auto open_home = [&](int index) -> StoreRef {
-    const Home& home = schedule.homes[index];
-    const StoreRef lender = home.lender >= 0 ? ends[home.lender] : StoreRef();
-    if (home.lender >= 0 && !home.boxes.empty()) return lender;
-    stores[index] = home.scratch_block.empty()
-                        ? open(home, lender, window != nullptr ? window->begin : Shape())
-                        : execution.checkpointer->scratch(home);
-    if (!home.scratch_block.empty() && schedule.small_blocks)
-      stores[index] = std::make_unique<BlockStore>(std::move(stores[index]), home.scratch_block);
-    return {stores[index].get(), stores[index].get()};
-  };
-
-  std::vector<std::pair<PassRunner*, Box>> due;
-  Progress progress{.iterations = schedule.rounds};
-  for (const auto& runner : runners_) {
-    const Pass& pass = runner->pass();
-    if (pass.is_constant() != constant) continue;
-    const Box& share = pass.shares[team_.rank()];
-    due.emplace_back(runner.get(), window != nullptr ? within(share, pass.domain, *window) : share);
-    if (execution.monitor && share.size() > 0)
-      progress.bytes_total += schedule.runs_of(pass) * pass.bytes_read(share.shape());
-  }
-  progress.passes = static_cast<int>(due.size());
-  Index earlier_tiles = 0;
-  Index resumed_tiles = 0;
-  std::vector<int> home_of = schedule.home_of;
-  const auto is_repeated = [&](int index) {
-    return index >= 0 && index < progress.passes && due[index].first->pass().repeated;
-  };
-  const auto advance = [&] {
-    const bool ends_round = is_repeated(progress.pass) && !is_repeated(progress.pass + 1);
-    ++progress.pass;
-    if (!ends_round || progress.iteration + 1 == progress.iterations) return;
-    ++progress.iteration;
-    while (is_repeated(progress.pass - 1)) --progress.pass;
-    for (const auto [current, next] : schedule.carries) std::swap(home_of[current], home_of[next]);
-  };
-  for (; progress.pass < progress.passes; advance()) {
-    const auto& [runner, share] = due[progress.pass];
-    const Pass& pass = runner->pass();
-    if (execution.checkpointer != nullptr) execution.checkpointer->begin_pass();
-    PassRunner::Sweeping sweeping{.share = share,
-                                  .buffers = resources_.host_arena() + schedule.home_bytes,
-                                  .checkpointer = execution.checkpointer,
-                                  .earlier_tiles = earlier_tiles,
-                                  .progress = progress,
-                                  .monitor = execution.monitor,
-                                  .report = reports[progress.pass]};
-    std::vector<std::optional<StoreRef>> opened(stores.size());
-    for (const Port& port : pass.ports) {
-      const int home = home_of[port.outer];
-      if (home >= 0 && !opened[home]) opened[home] = open_home(home);
-      sweeping.ports.push_back(home >= 0 ? *opened[home] : ends[port.outer]);
-    }
-    // A lone nested pass is begun and ended once for all of the outer tiles.
-    const bool own_sweep = !nested_ || runners_.size() > 1;
-    Program& program = runner->program();
-    const auto start = [&] {
-      if (own_sweep) program.begin(tile_memory(), execution.sums);
-    };
-    resumed_tiles += runner->run(sweeping, start, [&] {
-      if (own_sweep) program.end();
-    });
-    earlier_tiles += Tiling(share, pass.tile).count();
-    for (std::unique_ptr<Store>& store : stores) store.reset();
-  }
-  return resumed_tiles;
-}
-
-void Executor::run_constants(const Execution& execution) {
+void Executor::lend_to_exchange() {
   team_.use_for_exchange(
       {resources_.host_arena() + schedule_->arena_bytes, static_cast<std::size_t>(exchange_bytes_)},
       resources_.engine());
+}
+
+void Executor::run_constants(const Execution& execution) {
+  if (std::ranges::none_of(schedule_->passes, &Pass::is_constant)) return;
+  team_.together([&] { reserve(); });
+  lend_to_exchange();
   std::vector<PassReport> unused(runners_.size());
-  run_passes(execution, true, nullptr, unused);
+  Run(*this, execution, true, unused).passes(nullptr, nullptr);
 }
 
 void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs) {
@@ -292,11 +175,9 @@ void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs) {
 
 Report Executor::run(const Execution& execution) {
   const Stopwatch clock;
-  team_.use_for_exchange(
-      {resources_.host_arena() + schedule_->arena_bytes, static_cast<std::size_t>(exchange_bytes_)},
-      resources_.engine());
+  lend_to_exchange();
   Report report = report_;
-  auto resumed_tiles = static_cast<double>(run_passes(execution, false, nullptr, report.passes));
+  auto resumed_tiles = static_cast<double>(Run(*this, execution, false, report.passes).all());
   for (const Pass& pass : schedule_->passes) {
     if (const Reduce* reduce = pass.job.reduction()) merge_over_ranks(*reduce, execution.sums, team_);
   }

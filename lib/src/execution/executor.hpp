@@ -2,6 +2,7 @@
 
 #include "execution/checkpointer.hpp"
 #include "execution/pass_runner.hpp"
+#include "stores/unnamed_file.hpp"
 
 namespace bigfft::detail {
 
@@ -24,7 +25,8 @@ void take_largest(Memory& memory, Team& team);
 /// Runs this rank's part of a schedule.
 class Executor {
  public:
-  /// Reserves the memory and makes the FFT plans. Not collective.
+  /// Reserves the memory and any scratch file that no checkpointer has, and makes the FFT plans. Not
+  /// collective.
   Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes = 0);
 
   /// Work that was only queued may still use its plans and what it keeps.
@@ -37,10 +39,11 @@ class Executor {
   Report run(const Execution& execution);
   /// The short way for a schedule of one tile on arrays in memory, with no report.
   bool is_one_tile() const {
-    return runners_.size() == 1 && schedule_->passes[0].tile == schedule_->passes[0].domain;
+    return runners_.size() == 1 && schedule_->part.empty() &&
+           schedule_->passes[0].tile == schedule_->passes[0].domain;
   }
   void run_one_tile(std::span<View> inputs, std::span<View> outputs);
-  /// Only allocates if the arena was lost when a later plan failed to grow it.
+  /// Only allocates if another plan has taken its memory for the other arena, or failed to grow it.
   void reserve();
 
   const Schedule& schedule() const { return *schedule_; }
@@ -48,6 +51,7 @@ class Executor {
 
  private:
   class Nested;
+  class Run;
   struct Offsets {
     Index device = 0;
     Index host = 0;
@@ -59,10 +63,7 @@ class Executor {
   std::byte* tile_memory() const {
     return resources_.device_arena() + offsets_.device + schedule_->card_bytes;
   }
-  std::unique_ptr<Store> open(const Home& home, const StoreRef& lender, const Shape& origin) const;
-  /// Runs the constant passes or the others, within `window` if there is one. Adds to their reports.
-  Index run_passes(const Execution& execution, bool constant, const Box* window,
-                   std::span<PassReport> reports) const;
+  void lend_to_exchange();
 
   Resources& resources_;
   Team& team_;
@@ -71,6 +72,7 @@ class Executor {
   bool nested_ = false;
   Index exchange_bytes_ = 0;
   Buffer kept_;
+  std::optional<UnnamedFile> scratch_;
   std::unique_ptr<ThreadPool> buffer_threads_;
   std::vector<std::unique_ptr<PassRunner>> runners_;
   Report report_;

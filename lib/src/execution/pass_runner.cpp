@@ -8,11 +8,6 @@
 namespace bigfft::detail {
 namespace {
 
-/// Saves come quickly at first, so that a short run can be resumed too, and then every few seconds.
-bool is_time_to_save(const Stopwatch& since_start, const Stopwatch& since_save) {
-  return since_save.seconds() >= std::min(3.0, since_start.seconds() / 2);
-}
-
 /// Reads a box that may reach beyond the ends of a periodic array, as parts that each lie within it.
 Pieces read_wrapped(Source& source, const View& buffer, const Shape& shape) {
   Box periods = buffer.box;
@@ -78,7 +73,7 @@ PassRunner::PassRunner(Resources& resources, Team& team, const Pass& pass, std::
   std::iota(free_lanes_.begin(), free_lanes_.end(), 0);
 }
 
-void PassRunner::run_tile(const Sweeping& sweeping, int wanted_lane, const Box& box) {
+void PassRunner::run_tile(const Task& task, int wanted_lane, const Box& box) {
   const LaneLock held(*this, wanted_lane);
   const Footprint& footprint = pass_.footprint;
   Stopwatch clock;
@@ -88,10 +83,10 @@ void PassRunner::run_tile(const Sweeping& sweeping, int wanted_lane, const Box& 
     View buffer{.type = pass_.job.arrays[port.array].type, .box = pass_.box_in(port.array, box)};
     if (port.buffer) {
       buffer = dense_view(
-          sweeping.buffers + footprint.shared_bytes + held.lane() * footprint.lane_bytes + *port.buffer,
+          task.buffers + footprint.shared_bytes + held.lane() * footprint.lane_bytes + *port.buffer,
           buffer.type, buffer.box, resources_.engine().near_place());
     }
-    const StoreRef& ends = sweeping.ports[index];
+    const StoreRef& ends = task.ports[index];
     // The tiles of an outer pass come with their halos in place.
     const bool wraps = !pass_.nested && std::ranges::any_of(pass_.reach[port.array], &Reach::wraps);
     tile.ports.push_back(port.written ? ends.sink->prepare(buffer)
@@ -103,57 +98,57 @@ void PassRunner::run_tile(const Sweeping& sweeping, int wanted_lane, const Box& 
   clock.lap();
   for (std::size_t index = 0; index < pass_.ports.size(); ++index) {
     if (pass_.ports[index].written && pass_.ports[index].buffer)
-      sweeping.ports[index].sink->write(tile.ports[index]);
+      task.ports[index].sink->write(tile.ports[index]);
   }
   if (pass_.inner) spent = {read, spent.compute, clock.lap()};
   const std::scoped_lock lock(mutex_);
-  spent.add_to(sweeping.report);
+  spent.add_to(task.report);
 }
 
-Index PassRunner::run(const Sweeping& sweeping, const std::function<void()>& start,
+Index PassRunner::run(const Task& task, const std::function<void()>& start,
                       const std::function<void()>& finish) {
-  const Tiling tiles(sweeping.share, pass_.tile);
+  const Tiling tiles(task.share, pass_.tile);
   // Sums are held in memory, so the tiles that make them are never finished for good.
-  Checkpointer* checkpointer = pass_.job.sums() == 0 ? sweeping.checkpointer : nullptr;
+  Checkpointer* checkpointer = pass_.job.sums() == 0 ? task.checkpointer : nullptr;
   const Index skipped =
       checkpointer != nullptr
-          ? std::clamp<Index>(checkpointer->finished_tiles() - sweeping.earlier_tiles, 0, tiles.count())
+          ? std::clamp<Index>(checkpointer->finished_tiles() - task.earlier_tiles, 0, tiles.count())
           : 0;
-  Progress& progress = sweeping.progress;
+  Progress& progress = task.progress;
   const Index bytes_before = progress.bytes_done;
-  const Index bytes = sweeping.monitor && tiles.count() > 0 ? pass_.bytes_read(sweeping.share.shape()) : 0;
+  const Index bytes = task.monitor && tiles.count() > 0 ? pass_.bytes_read(task.share.shape()) : 0;
   Sweep sweep(skipped, tiles.count());
   const Stopwatch clock;
   Stopwatch since_save;
   const auto tick = [&](bool last) {
     if (checkpointer != nullptr && (last || is_time_to_save(clock, since_save))) {
-      sweep.attempt([&] { checkpointer->save(sweeping.earlier_tiles + sweep.finished()); });
+      sweep.attempt([&] { checkpointer->save(task.earlier_tiles + sweep.finished()); });
       since_save.lap();
     }
-    if (!sweeping.monitor || sweep.failed()) return;
+    if (!task.monitor || sweep.failed()) return;
     const auto done = static_cast<long double>(sweep.finished());
     progress.bytes_done = bytes_before + (bytes > 0 ? static_cast<Index>(done / tiles.count() * bytes) : 0);
-    sweep.attempt([&] { sweeping.monitor(progress); });
+    sweep.attempt([&] { task.monitor(progress); });
   };
 
   const auto run_lane = [&](Index lane, bool ticks) {
     const Resources::CallbackScope scope(resources_);
     sweep.run_lane([&](Index tile) {
-      run_tile(sweeping, static_cast<int>(lane), tiles[tile]);
+      run_tile(task, static_cast<int>(lane), tiles[tile]);
       if (ticks) tick(false);
     });
   };
 
   sweep.attempt(start);
   tick(false);
-  if (pass_.brief) {
-    const bool may_fail = team_.may_fail_in_brief(sweep, [&] {
+  if (pass_.on_calling_thread) {
+    const bool may_fail = team_.run_on_calling_thread(sweep, [&] {
       run_lane(0, true);
       tick(true);
       if (!sweep.failed()) sweep.attempt(finish);
     });
     if (may_fail) team_.together([&] { sweep.rethrow(); });
-    sweeping.report.seconds += clock.seconds();
+    task.report.seconds += clock.seconds();
     return skipped;
   }
   // Tiles in buffers may come from other ranks or take long, so the calling thread only supervises those.
@@ -166,12 +161,12 @@ Index PassRunner::run(const Sweeping& sweeping, const std::function<void()>& sta
   });
   const Stopwatch last_save;
   tick(true);
-  if (checkpointer != nullptr) sweeping.report.write_seconds += last_save.seconds();
+  if (checkpointer != nullptr) task.report.write_seconds += last_save.seconds();
   team_.together([&] {
     sweep.rethrow();
     finish();
   });
-  sweeping.report.seconds += clock.seconds();
+  task.report.seconds += clock.seconds();
   return skipped;
 }
 

@@ -19,7 +19,8 @@ class PassRunner {
   PassRunner(Resources& resources, Team& team, const Pass& pass, std::unique_ptr<Program> program,
              ThreadPool& threads);
 
-  struct Sweeping {
+  /// One sweep of the pass.
+  struct Task {
     const Box& share;
     std::vector<StoreRef> ports{};
     std::byte* buffers;  ///< The pass's `bytes()` of the host arena, if it has buffers.
@@ -31,15 +32,14 @@ class PassRunner {
   };
   /// Collective. Calls `start` before the first tile and `finish` after the last, and returns how many an
   /// earlier run had done. Several threads may sweep at once, and then share the lanes.
-  Index run(const Sweeping& sweeping, const std::function<void()>& start,
-            const std::function<void()>& finish);
+  Index run(const Task& task, const std::function<void()>& start, const std::function<void()>& finish);
 
   const Pass& pass() const { return pass_; }
   Program& program() const { return *program_; }
 
  private:
   class LaneLock;
-  void run_tile(const Sweeping& sweeping, int wanted_lane, const Box& box);
+  void run_tile(const Task& task, int wanted_lane, const Box& box);
 
   Resources& resources_;
   Team& team_;

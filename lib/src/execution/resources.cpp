@@ -119,13 +119,20 @@ void Resources::reserve(const Need& need) {
   }
   const Index together =
       memory_for(held().beside(need)).host_bytes + host_arena_.outgrown_bytes(need.arena_bytes);
-  if (together > options_.host_memory) {
-    const Index smallest = round_up(together, KiB);
+  const Index largest_job = std::max(largest_job_bytes_, need.device_bytes + need.arena_bytes);
+  const Index least = model_.has_card ? together : largest_job + kept_bytes() + need.other_bytes;
+  if (least > options_.host_memory) {
+    const Index smallest = round_up(least, KiB);
     throw BudgetTooSmall(
         fmt::format("a host budget of {} is too small: this plan and the earlier ones need {}",
                     bytes_text(options_.host_memory), size_option_text(smallest)),
         Budget::host, smallest);
   }
+  if (together > options_.host_memory) {
+    device_arena_.limit(need.device_bytes);
+    host_arena_.limit(need.arena_bytes);
+  }
+  largest_job_bytes_ = largest_job;
   device_arena_.reserve(need.device_bytes);
   host_arena_.reserve(need.arena_bytes);
   workspace_bytes_ = std::max(workspace_bytes_, need.workspace_bytes);

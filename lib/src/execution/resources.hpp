@@ -41,11 +41,12 @@ class Resources {
     Need beside(const Need& other) const;
   };
   Memory memory_for(const Need& need) const;
-  /// Grows the arenas. Throws BudgetTooSmall if this job and the earlier ones pass the host budget together,
-  /// or OutOfMemory.
+  /// Grows the arenas. On the CPU both are host memory, and one gives way if the other needs its room. Throws
+  /// BudgetTooSmall if what plans keep leaves no room for this job or an earlier one, or OutOfMemory.
   void reserve(const Need& need);
   /// Host memory that is a plan's own, and counts against the budget until it is freed.
   Buffer keep(Index bytes);
+  Index kept_bytes() const { return *kept_bytes_; }
   Memory memory() const;
   /// For a CUDA graph, which has their addresses: the two arenas as they are, however they grow later.
   std::array<Buffer, 2> hold_arenas() const { return {device_arena_.hold(), host_arena_.hold()}; }
@@ -87,6 +88,7 @@ class Resources {
   Arena device_arena_;
   Arena host_arena_;
   Index workspace_bytes_ = 0;
+  Index largest_job_bytes_ = 0;  ///< In the two arenas.
   bool stages_ = false;
   std::shared_ptr<std::atomic<Index>> kept_bytes_ = std::make_shared<std::atomic<Index>>(0);
   std::mutex mutex_;

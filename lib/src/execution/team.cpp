@@ -96,7 +96,7 @@ void Team::supervise(Sweep& sweep, const std::function<void()>& tick) {
   while (!sweep.wait(std::chrono::milliseconds(10))) tick();
 }
 
-bool Team::may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane) {
+bool Team::run_on_calling_thread(Sweep& sweep, const std::function<void()>& lane) {
   lane();
   return sweep.failed();
 }

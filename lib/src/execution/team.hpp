@@ -44,13 +44,18 @@ class Team {
   virtual void use_for_exchange(std::span<std::byte> /*memory*/, Engine& /*engine*/) {}
   /// An array of which each rank holds one of `boxes`, and this one `local`.
   virtual std::unique_ptr<Store> distribute(const Partition& boxes, const View& local);
+  /// The same for an array on disk, of which this rank's box is in `file`. The result fills its buffers.
+  virtual std::unique_ptr<Store> distribute_file(const Partition& /*boxes*/, Type /*type*/,
+                                                 std::unique_ptr<Store> file) {
+    return file;
+  }
   /// Before the lanes of a sweep that it will supervise start: lets the others reach this rank's parts.
   virtual void open_arrays() {}
   /// Returns when no rank's sweep is running, and stops them all if one fails. Calls `tick` now and then.
   virtual void supervise(Sweep& sweep, const std::function<void()>& tick);
-  /// For a brief pass, in place of that: runs its one lane on the calling thread, which serves the other
+  /// For a short pass, in place of that: runs its one lane on the calling thread, which serves the other
   /// ranks whenever it waits, and until all are done. False on all ranks only if no sweep has failed.
-  virtual bool may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane);
+  virtual bool run_on_calling_thread(Sweep& sweep, const std::function<void()>& lane);
 
   // These are not collective. They work while the team supervises, and `reader` runs on that thread.
   using Reader = std::function<void(std::span<const std::byte>)>;

@@ -43,7 +43,7 @@ FilePlan::FilePlan(Team& team, const FileJob& job, const Request& request, Optio
                                 : ""));
     for (const std::string& warning : request.warnings) say(warning);
     schedule_ = best_schedule();
-    if (schedule_.crawls() && schedule_.seconds > 10)
+    if (schedule_.is_slower_than_any_disk() && schedule_.seconds > 10)
       say("warning: these tiles cut the files into short runs; a larger --host-memory may be many times "
           "faster");
   });
@@ -114,6 +114,7 @@ Setting FilePlan::setting() const {
   };
   Setting setting{.outputs = std::vector(request_.job.outputs.size(), Endpoint{.is_file = true}),
                   .ranks = ranks(),
+                  .scratch = Scratch::shared,
                   .wants_resume = job_.resume,
                   .reserved = reserved};
   for (const auto& array : request_.inputs)

@@ -73,6 +73,24 @@ std::vector<Box> gather_tiling(Team& team, const Box& own, const Shape& shape, c
   return boxes;
 }
 
+Distribution gather_boxes(Team& team, const Call& call, const BoxChoice& choice, bool transposed) {
+  const auto gather = [&](const std::vector<Argument>& arguments, bool is_output) {
+    std::vector<std::vector<Box>> boxes(arguments.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const Argument& argument = arguments[i];
+      if (argument.address) continue;
+      const Box slab =
+          default_box(argument.shape, transposed && argument.is_spectrum, team.rank(), team.size());
+      boxes[i] =
+          gather_tiling(team, choice(argument, is_output).value_or(slab), argument.shape, argument.name);
+    }
+    return boxes;
+  };
+  return {gather(call.inputs, false), gather(call.outputs, true)};
+}
+
+constexpr const char* same_plan = "they must all plan the same shape, type, axes and operation";
+
 }  // namespace
 
 Box default_box(const Shape& shape, bool along_second_axis, int rank, int ranks) {
@@ -86,22 +104,19 @@ std::shared_ptr<ArrayPlan> plan_across(std::shared_ptr<Resources> resources, MPI
   std::optional<Call> call;
   std::string text;
   team->together([&] { text = fingerprint(call.emplace(describe()), resources->engine()); });
-  team->require_same(text, "they must all plan the same shape, type, axes and operation");
-  const auto gather = [&](const std::vector<Argument>& arguments, bool is_output) {
-    std::vector<std::vector<Box>> boxes(arguments.size());
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const Argument& argument = arguments[i];
-      if (argument.address) continue;
-      const Box slab =
-          default_box(argument.shape, transposed && argument.is_spectrum, team->rank(), team->size());
-      boxes[i] =
-          gather_tiling(*team, choice(argument, is_output).value_or(slab), argument.shape, argument.name);
-    }
-    return boxes;
-  };
-  Distribution distribution{gather(call->inputs, false), gather(call->outputs, true)};
+  team->require_same(text, same_plan);
+  Distribution distribution = gather_boxes(*team, *call, choice, transposed);
   return std::make_shared<ArrayPlan>(std::move(resources), *std::move(call), std::move(team),
                                      std::move(distribution));
+}
+
+Report estimate_across(const Options& options, MPI_Comm communicator, const std::function<Call()>& describe,
+                       const BoxChoice& choice, bool transposed) {
+  MpiTeam team(communicator);
+  std::optional<Call> call;
+  team.together([&] { call.emplace(describe()); });
+  team.require_same(call->job.text(), same_plan);
+  return ArrayPlan::estimate(*call, options, team, gather_boxes(team, *call, choice, transposed));
 }
 
 }  // namespace bigfft::detail

@@ -15,6 +15,10 @@ std::shared_ptr<ArrayPlan> plan_across(std::shared_ptr<Resources> resources, MPI
                                        const std::function<Call()>& describe, const BoxChoice& choice,
                                        bool transposed);
 
+/// Collective. What that plan would report in contexts with these options, without its buffers.
+Report estimate_across(const Options& options, MPI_Comm communicator, const std::function<Call()>& describe,
+                       const BoxChoice& choice, bool transposed);
+
 Box default_box(const Shape& shape, bool along_second_axis, int rank, int ranks);
 
 }  // namespace bigfft::detail

@@ -25,9 +25,10 @@ void Exchange::use_buffers(std::byte* memory, Index bytes, Engine& engine) {
   for (Index i = 0; i < exchange_buffers; ++i) free_buffers_.push_back(memory + i * message_bytes_);
 }
 
-Index Exchange::attach(const View& local) {
+Index Exchange::attach(const View& local, Store* file) {
   const Index array = arrays_.empty() ? 0 : arrays_.rbegin()->first + 1;
   arrays_[array] = local;
+  files_[array] = file;
   return array;
 }
 
@@ -41,27 +42,27 @@ void Exchange::open_arrays() {
   neighbours_->share(arrays_);
 }
 
-void Exchange::begin_pass(Sweep& sweep, bool brief) {
+void Exchange::begin_pass(Sweep& sweep, bool lane_is_caller) {
   sweep_ = &sweep;
   // The lanes of any other pass may be running already, and read this.
-  if (brief) brief_ = true;
+  if (lane_is_caller) lane_is_caller_ = true;
   header_tag_ = 1 - header_tag_;
 }
 
 void Exchange::end_pass() {
   serve_until([&] { return is_idle(); });
   sweep_ = nullptr;
-  brief_ = false;
+  lane_is_caller_ = false;
 }
 
 void Exchange::transfer(Index array, Way way, std::vector<Parcel> parcels) {
   std::erase_if(parcels, [&](const Parcel& parcel) {
-    return !brief_ && neighbours_ &&
+    return !lane_is_caller_ && neighbours_ &&
            neighbours_->copy(parcel.view, parcel.rank, array, way == Way::put, engine_->host_threads());
   });
   if (parcels.empty()) return;
   Transfer transfer{array, way, parcels};
-  if (brief_) {
+  if (lane_is_caller_) {
     start(*transfers_.emplace_back(&transfer));
     return serve_until([&] { return transfer.done; });
   }
@@ -133,7 +134,10 @@ bool Exchange::start_service() {
   const auto axes = std::ssize(array.strides);
   const Index* corners = header.corners.data();
   const Box box{{corners, corners + axes}, {corners + axes, corners + 2 * axes}};
-  Service& service = services_.emplace_back(Service{array.part(box), header.way, free_buffers_.back()});
+  Store* file = files_.at(header.array);
+  // A box of a file goes straight between the file and the buffer.
+  const View local = file != nullptr ? dense_view(free_buffers_.back(), array.type, box) : array.part(box);
+  Service& service = services_.emplace_back(Service{local, file, header.way, free_buffers_.back()});
   free_buffers_.pop_back();
 
   const bool packs = goes_through_buffer(service.local);
@@ -142,6 +146,7 @@ bool Exchange::start_service() {
   if (header.way == Way::put) {
     MPI_Irecv(message.data, bytes, MPI_BYTE, rank, put_tag, communicator_, &service.request);
   } else {
+    if (file != nullptr) sweep_->attempt([&] { file->read(message); });
     if (packs) copy_for_service(service.local, message, Cache::keep);
     MPI_Isend(message.data, bytes, MPI_BYTE, rank, get_tag, communicator_, &service.request);
   }
@@ -154,9 +159,11 @@ bool Exchange::finish_services() {
     MPI_Test(&service.request, &done, MPI_STATUS_IGNORE);
     if (done == 0) return false;
     const View& local = service.local;
+    if (service.way == Way::put && service.file != nullptr)
+      sweep_->attempt([&] { service.file->write({local}); });
     if (service.way == Way::put && goes_through_buffer(local))
       copy_for_service(dense_view(service.buffer, local.type, local.box), local,
-                       brief_ ? Cache::keep : Cache::bypass);
+                       lane_is_caller_ ? Cache::keep : Cache::bypass);
     free_buffers_.push_back(service.buffer);
     return true;
   });

@@ -12,6 +12,7 @@
 #include "engines/engine.hpp"
 #include "execution/sweep.hpp"
 #include "mpi/neighbours.hpp"
+#include "stores/store.hpp"
 
 namespace bigfft::detail {
 
@@ -33,16 +34,20 @@ class Exchange {
   void use_buffers(std::byte* memory, Index bytes, Engine& engine);
 
   /// Ranks attach their parts of each array in the same order, which gives it the same number on all.
-  Index attach(const View& local);
-  void detach(Index array) { arrays_.erase(array); }
+  /// A part that is in a `file` has no address.
+  Index attach(const View& local, Store* file);
+  void detach(Index array) {
+    arrays_.erase(array);
+    files_.erase(array);
+  }
 
   bool holds_device_arrays() const;
 
-  /// Collective, before the lanes of a pass that is not brief start.
+  /// Collective, before lanes on other threads start.
   void open_arrays();
   /// Ranks may begin the next pass while this one still ends, so each pass's headers have a tag of their own.
-  /// In a brief one, the only lane is the thread that calls MPI. A copy that fails, fails the sweep.
-  void begin_pass(Sweep& sweep, bool brief);
+  /// `lane_is_caller` if the only lane is the thread that calls MPI. A copy that fails, fails the sweep.
+  void begin_pass(Sweep& sweep, bool lane_is_caller);
   /// Once no rank's lanes run: completes what they began.
   void end_pass();
 
@@ -78,6 +83,7 @@ class Exchange {
   /// A box being moved for another rank.
   struct Service {
     View local;
+    Store* file;
     Way way;
     std::byte* buffer;
     MPI_Request request = MPI_REQUEST_NULL;
@@ -93,11 +99,12 @@ class Exchange {
   MPI_Comm communicator_;
   Engine* engine_ = nullptr;
   Sweep* sweep_ = nullptr;
-  bool brief_ = false;
+  bool lane_is_caller_ = false;
   int header_tag_ = 0;
   Index message_bytes_ = 0;
   std::vector<std::byte*> free_buffers_;
   std::map<Index, View> arrays_;
+  std::map<Index, Store*> files_;  ///< Null for an array in memory.
   std::optional<Neighbours> neighbours_;
   std::list<Transfer*> transfers_;
   std::list<Service> services_;

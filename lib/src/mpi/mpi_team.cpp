@@ -31,15 +31,18 @@ MPI_Comm duplicate(MPI_Comm communicator) {
   return copy;
 }
 
-/// An array of which each rank holds a box. This rank's own part of a tile is used where it lies.
+/// An array of which each rank holds a box. This rank's own part of a tile is used where it lies, unless
+/// that is in a file: `local` then has no address.
 class DistributedStore : public Store {
  public:
-  DistributedStore(Exchange& exchange, int rank, Partition boxes, View local)
+  DistributedStore(Exchange& exchange, int rank, Partition boxes, View local,
+                   std::unique_ptr<Store> file = {})
       : exchange_(exchange),
         rank_(rank),
         boxes_(std::move(boxes)),
         local_(std::move(local)),
-        array_(exchange.attach(local_)) {}
+        file_(std::move(file)),
+        array_(exchange.attach(local_, file_.get())) {}
   ~DistributedStore() override { exchange_.detach(array_); }
   DistributedStore(const DistributedStore&) = delete;
   DistributedStore& operator=(const DistributedStore&) = delete;
@@ -47,16 +50,19 @@ class DistributedStore : public Store {
   Pieces read(const View& buffer) override {
     Pieces pieces = prepare(buffer);
     exchange_.transfer(array_, Exchange::Way::get, parcels(pieces));
+    for (const View& piece : pieces) {
+      if (is_in_file(piece)) file_->read(piece);
+    }
     return pieces;
   }
 
   /// Each other rank's part is dense in the buffer, ready to be a message.
   Pieces prepare(const View& buffer) override {
-    Pieces pieces = parts_in({local_}, buffer.box);
-    if (contains(local_.box, buffer.box)) return pieces;
+    Pieces pieces = file_ ? Pieces() : parts_in({local_}, buffer.box);
+    if (!file_ && contains(local_.box, buffer.box)) return pieces;
     std::byte* next = buffer.data;
     for (const auto& [rank, part] : boxes_.parts_of(buffer.box)) {
-      if (rank != rank_)
+      if (rank != rank_ || file_)
         next += pieces.emplace_back(dense_view(next, local_.type, part, buffer.place)).bytes();
     }
     return pieces;
@@ -64,9 +70,14 @@ class DistributedStore : public Store {
 
   void write(const Pieces& pieces) override {
     exchange_.transfer(array_, Exchange::Way::put, parcels(pieces));
+    for (const View& piece : pieces) {
+      if (is_in_file(piece)) file_->write({piece});
+    }
   }
 
  private:
+  bool is_in_file(const View& piece) const { return file_ && contains(local_.box, piece.box); }
+
   std::vector<Exchange::Parcel> parcels(const Pieces& pieces) const {
     std::vector<Exchange::Parcel> result;
     if (pieces.empty()) return result;
@@ -94,6 +105,7 @@ class DistributedStore : public Store {
   int rank_;
   Partition boxes_;
   View local_;
+  std::unique_ptr<Store> file_;
   Index array_;
 };
 
@@ -186,6 +198,12 @@ std::unique_ptr<Store> MpiTeam::distribute(const Partition& boxes, const View& l
   return std::make_unique<DistributedStore>(exchange_, rank_, boxes, local);
 }
 
+std::unique_ptr<Store> MpiTeam::distribute_file(const Partition& boxes, Type type,
+                                                std::unique_ptr<Store> file) {
+  return std::make_unique<DistributedStore>(exchange_, rank_, boxes, dense_view(nullptr, type, boxes[rank_]),
+                                            std::move(file));
+}
+
 // A rank serves the others until all are done. They vote now and then, without blocking, on whether any is
 // still running and whether any has failed.
 void MpiTeam::supervise(Sweep& sweep, const std::function<void()>& tick) {
@@ -230,7 +248,7 @@ void MpiTeam::supervise(Sweep& sweep, const std::function<void()>& tick) {
   exchange_.end_pass();
 }
 
-bool MpiTeam::may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane) {
+bool MpiTeam::run_on_calling_thread(Sweep& sweep, const std::function<void()>& lane) {
   exchange_.begin_pass(sweep, true);
   lane();
   // A copy to or from a device array can still fail after this rank has voted.

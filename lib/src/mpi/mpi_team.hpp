@@ -30,9 +30,11 @@ class MpiTeam : public Team {
     exchange_.use_buffers(memory.data(), std::ssize(memory), engine);
   }
   std::unique_ptr<Store> distribute(const Partition& boxes, const View& local) override;
+  std::unique_ptr<Store> distribute_file(const Partition& boxes, Type type,
+                                         std::unique_ptr<Store> file) override;
   void open_arrays() override { exchange_.open_arrays(); }
   void supervise(Sweep& sweep, const std::function<void()>& tick) override;
-  bool may_fail_in_brief(Sweep& sweep, const std::function<void()>& lane) override;
+  bool run_on_calling_thread(Sweep& sweep, const std::function<void()>& lane) override;
 
   void receive_with(const Reader& reader) override { post_.receive_with(reader); }
   void deliver(std::span<const Letter> letters) override { post_.deliver(letters); }

@@ -115,6 +115,7 @@ bool Neighbours::copy(const View& box, int rank, Index array, bool into_array, T
   const auto found = reachable_.find(rank);
   if (found == reachable_.end()) return false;
   const Neighbour& neighbour = found->second;
+  if (neighbour.arrays.at(array).data == nullptr) return false;
   const View there = neighbour.arrays.at(array).part(box.box);
   const Index element = size_of(box.type);
   if (there.place == Place::device || contiguous_runs(box, there).loops[0].count * element < shortest_run)

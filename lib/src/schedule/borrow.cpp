@@ -36,6 +36,15 @@ Loan packed_loan(const Home& home, const Array& lender, const Shape& strides, co
   return loan;
 }
 
+/// The half spectrum of a split real line holds the first half of its home, at the home's own indices. Its
+/// last column is only partly there.
+Loan half_spectrum_loan(const Home& home, const Array& lender, int axis) {
+  Shape widened = lender.shape;
+  widened[axis] = home.shape[axis];
+  if (lender.type != home.type || widened != home.shape) return {};
+  return {.length = lender.shape[axis] - 1, .axis = axis};
+}
+
 class Borrower {
  public:
   Borrower(const Home& home, const Schedule& schedule, const Setting& setting)
@@ -54,27 +63,41 @@ class Borrower {
     const Array& array = schedule_.arrays[lender];
     const Endpoint& endpoint = *schedule_.endpoint(lender, setting_);
     const int writer = schedule_.writer[lender];
-    if (endpoint.is_file || endpoint.is_remote() || (writer < 0 && !endpoint.spare)) return {};
+    if (endpoint.is_file || endpoint.is_remote() || (writer < 0 && !endpoint.may_overwrite)) return {};
+    // A home that does not move with the window would lie where another window's values do.
+    for (std::size_t axis = 0; axis < setting_.window.size(); ++axis) {
+      if (setting_.window[axis] != unlimited && home_.shape[axis] != array.shape[axis]) return {};
+    }
     Loan loan;
-    if (array.type == home_.type && contains(box_of(array.shape), box_of(home_.shape))) {
+    if (const auto& split = schedule_.split; split && split->real && split->is_spectrum(writer >= 0)) {
+      loan = half_spectrum_loan(home_, array, split->slow_axis(writer >= 0));
+    } else if (array.type == home_.type && contains(box_of(array.shape), box_of(home_.shape))) {
       loan.length = home_.shape[0];
     } else if (writer >= 0 && !endpoint.strides.empty()) {
       loan = packed_loan(home_, array, endpoint.strides, schedule_.passes[writer]);
     }
-    if (loan.length == 0 || !spares(lender, true, loan) || exchanges(endpoint.boxes) > exchanges(home_.boxes))
+    if (loan.length == 0 || !is_free(lender, true, loan) ||
+        exchanges(endpoint.boxes) > exchanges(home_.boxes))
       return {};
+    return loan;
+  }
+
+  /// Whether the loan would still hold if the lender were the same memory as any array that it may be.
+  bool suits_aliases(int lender, const Loan& loan) const {
+    const Endpoint& endpoint = *schedule_.endpoint(lender, setting_);
+    const int writer = schedule_.writer[lender];
     const std::vector<int>& others = writer < 0 ? schedule_.outputs : schedule_.inputs;
     for (std::size_t at = 0; at < others.size(); ++at) {
       if (!endpoint.may_alias((writer < 0 ? setting_.outputs : setting_.inputs)[at])) continue;
-      if (!spares(others[at], setting_.aliases_align, loan) || is_lent_[others[at]]) return {};
+      if (!is_free(others[at], setting_.aliases_align, loan) || is_lent_[others[at]]) return false;
     }
-    return loan;
+    return true;
   }
 
  private:
   /// Whether an input is dead before the home is first written, or an output unwritten until it is last read.
   /// One pass may do both, if each of its tiles then overwrites only what it has read itself.
-  bool spares(int array, bool aligned, const Loan& loan) const {
+  bool is_free(int array, bool aligned, const Loan& loan) const {
     const int writer = schedule_.writer[array];
     const int earlier = writer < 0 ? schedule_.last_reader[array] : home_.last_pass;
     const int later = writer < 0 ? home_.first_pass : writer;
@@ -116,14 +139,19 @@ bool keeps_to_its_tile(const Pass& pass, const Port& port) {
   return true;
 }
 
-void borrow(Home& home, const Schedule& schedule, const Setting& setting) {
+void borrow(Home& home, Schedule& schedule, const Setting& setting) {
   // Constant passes run before the caller has given any array.
   if (schedule.passes[home.first_pass].is_constant()) return;
   const Borrower borrower(home, schedule, setting);
+  bool lost_to_aliases = false;
   for (const auto* lenders : {&schedule.inputs, &schedule.outputs}) {
     for (const int lender : *lenders) {
       Loan loan = borrower.from(lender);
       if (loan.length == 0) continue;
+      if (!borrower.suits_aliases(lender, loan)) {
+        lost_to_aliases = true;
+        continue;
+      }
       const Index edge = std::min(loan.length, home.own.end[loan.axis]);
       home.borrowed = with_range(home.own, loan.axis, 0, edge);
       home.own.begin[loan.axis] = edge;
@@ -133,6 +161,7 @@ void borrow(Home& home, const Schedule& schedule, const Setting& setting) {
       return;
     }
   }
+  schedule.pays_for_aliases |= lost_to_aliases;
 }
 
 }  // namespace bigfft::detail

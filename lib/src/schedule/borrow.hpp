@@ -9,6 +9,6 @@ bool keeps_to_its_tile(const Pass& pass, const Port& port);
 
 /// Moves as much of the home as it can into an output that is not yet written or an input that may be
 /// overwritten, if there is one that no other home has.
-void borrow(Home& home, const Schedule& schedule, const Setting& setting);
+void borrow(Home& home, Schedule& schedule, const Setting& setting);
 
 }  // namespace bigfft::detail

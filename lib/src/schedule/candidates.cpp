@@ -48,18 +48,27 @@ void add_fusings(std::vector<Candidate>& list, const Job& job, const std::vector
 
 /// A pass that only copies can take a file in its own order, whatever its chunks and however short the runs
 /// of the other passes.
-void add_copying_variants(std::vector<Candidate>& list, std::size_t first, bool at_both_ends) {
+void add_copying_variants(std::vector<Candidate>& list, std::size_t first, const Setting& setting,
+                          bool at_both_ends) {
   const std::size_t plain = list.size();
-  const auto vary = [&](auto copy, std::vector<int> Schedule::*arrays) {
+  const auto vary = [&](auto copy, const std::vector<Endpoint>& endpoints) {
+    if (std::ranges::none_of(endpoints, &Endpoint::is_file)) return;
     for (std::size_t i = first, count = at_both_ends ? list.size() : plain; i < count; ++i) {
-      if ((list[i].schedule.*arrays).empty()) continue;
       Candidate variant = list[i];
-      for (std::size_t at = 0; at < (variant.schedule.*arrays).size(); ++at) copy(variant.schedule, at);
+      for (std::size_t at = 0; at < endpoints.size(); ++at) {
+        if (endpoints[at].is_file) copy(variant.schedule, at);
+      }
       list.push_back(std::move(variant));
     }
   };
-  vary(copy_out_last, &Schedule::outputs);
-  vary(copy_in_first, &Schedule::inputs);
+  vary(copy_out_last, setting.outputs);
+  vary(copy_in_first, setting.inputs);
+}
+
+bool is_read_in_loop(const Schedule& schedule, std::size_t input) {
+  return std::ranges::any_of(schedule.passes, [&](const Pass& pass) {
+    return pass.repeated && std::ranges::count(pass.ports, schedule.inputs[input], &Port::outer) != 0;
+  });
 }
 
 /// What every round reads can stay on the card, once it has a home.
@@ -68,10 +77,7 @@ void add_resident_variants(std::vector<Candidate>& list) {
     Candidate variant = list[i];
     Schedule& schedule = variant.schedule;
     for (std::size_t at = 0; at < schedule.inputs.size(); ++at) {
-      const auto rereads = [&](const Pass& pass) {
-        return pass.repeated && std::ranges::count(pass.ports, schedule.inputs[at], &Port::outer) != 0;
-      };
-      if (std::ranges::any_of(schedule.passes, rereads)) copy_in_first(schedule, at);
+      if (is_read_in_loop(schedule, at)) copy_in_first(schedule, at);
     }
     list.push_back(std::move(variant));
   }
@@ -95,7 +101,7 @@ Setting split_setting(Setting setting, const Job& job, const Split& split) {
         output);
     endpoint.grain = split.split_grain(endpoint.grain, output);
     endpoint.unsplit_boxes = std::exchange(endpoint.boxes, {});
-    endpoint.on_card &= !(split.real && split.is_spectrum(output));
+    endpoint.aligned_on_device &= !(split.real && split.is_spectrum(output));
   }
   setting.aliases_align = false;
   setting.small_blocks = true;
@@ -117,8 +123,11 @@ std::vector<Fusing> split_fusings(const Job& job, const Split& split) {
 
 void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& setting, bool any_split) {
   for (const Transform& transform : splittable(job)) {
+    // A file of a few long lines has too few tiles to overlap reading with computing, however small it is.
+    const bool is_large =
+        job.input_array().bytes() >= 32 * MiB || (setting.on_files() && transform.length > 128 * KiB);
     // Where the other axes are long, tiles have long rows without a split.
-    const bool may_gain = transform.length >= 4096 && job.input_array().bytes() >= 32 * MiB &&
+    const bool may_gain = transform.length >= 4096 && is_large &&
                           product(job.input_array().shape) / transform.length / 64 <= transform.length;
     if (any_split ? transform.length < 64 : !may_gain) continue;
     for (const Split& split : splits_of(transform, setting.on_files())) {
@@ -127,12 +136,12 @@ void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& set
       const std::size_t first = list.size();
       add_fusings(list, rewritten, split_fusings(rewritten, split), *changed);
       // An uneven split gives the other end long runs.
-      if (setting.on_files()) add_copying_variants(list, first, false);
+      add_copying_variants(list, first, setting, false);
       for (std::size_t i = first; i < list.size(); ++i) {
         list[i].setting = changed;
         list[i].handicap = 1.05;
         list[i].schedule.split = split;
-        list[i].schedule.guards_inputs = setting.inputs[0].may_alias(setting.outputs[0]);
+        list[i].schedule.pays_for_aliases = setting.inputs[0].may_alias(setting.outputs[0]);
       }
     }
   }
@@ -153,10 +162,12 @@ double bytes_moved(const Schedule& schedule) {
 
 /// The rates are rough, and bytes are certain. So a candidate that moves more than the leanest of those that
 /// have tiles for all lanes, and more than one, must promise to be that much faster.
-void handicap_by_bytes(std::vector<Candidate>& list, Index lanes) {
+void handicap_by_bytes(std::vector<Candidate>& list, const Setting& setting, Index lanes) {
   double least = HUGE_VAL;
   for (const Candidate& candidate : list) {
-    const auto is_busy = [&](const Pass& pass) { return product(pass.domain) >= lanes; };
+    const auto is_busy = [&](const Pass& pass) {
+      return product(setting.nested ? pass.domain : setting.windowed(pass.domain)) >= lanes;
+    };
     if (std::ranges::all_of(candidate.schedule.passes, is_busy))
       least = std::min(least, bytes_moved(candidate.schedule));
   }
@@ -172,7 +183,7 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
   const bool blocked = std::ranges::any_of(job.transforms(), &Transform::hop);
   add_fusings(list, job, blocked ? std::vector<Fusing>{{{job.transformed_axes()}}} : fusings(job), setting);
   // The work on one tile of another pass has had its rewrites.
-  if (setting.window.empty()) {
+  if (!setting.nested) {
     // Halos would be most of a tiny array.
     const bool may_gain = any_split || job.input_array().bytes() >= 64 * KiB;
     for (const Job& blocks : may_gain ? in_blocks(job) : std::vector<Job>()) {
@@ -180,18 +191,24 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
       add_fusings(list, blocks, {{.groups = {job.transformed_axes()}, .hoists = hoists}}, setting);
     }
     if (setting.on_files()) {
-      add_copying_variants(list, 0, true);
-      add_small_block_variants(list, setting);
-    } else if (job.rounds > 1 && engine.has_card && !setting.on_card) {
+      add_copying_variants(list, 0, setting, true);
+    } else if (job.rounds > 1 && engine.has_card && !setting.device_arrays) {
       add_resident_variants(list);
     }
-    add_splits(list, job, setting, any_split);
+    if (setting.window.empty()) {
+      if (setting.scratch != Scratch::none) add_small_block_variants(list, setting);
+      add_splits(list, job, setting, any_split);
+    }
   }
-  if (!setting.on_card)
-    handicap_by_bytes(list, std::max<Index>(2, Index{engine.tuning.lanes} * setting.ranks));
-  const bool any_guarded =
-      std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.guards_inputs; });
-  for (Candidate& candidate : list) candidate.schedule.guards_inputs = any_guarded;
+  if (!setting.device_arrays)
+    handicap_by_bytes(list, setting, std::max<Index>(2, Index{engine.tuning.lanes} * setting.ranks));
+  const bool any_pays =
+      std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.pays_for_aliases; });
+  for (Candidate& candidate : list) {
+    candidate.schedule.pays_for_aliases = any_pays;
+    for (std::size_t input = 0; input < setting.inputs.size(); ++input)
+      candidate.rereads_a_file |= setting.inputs[input].is_file && is_read_in_loop(candidate.schedule, input);
+  }
   deal_shares(list, setting);
   return list;
 }

@@ -11,6 +11,7 @@ struct Candidate {
   double handicap = 1;
   std::shared_ptr<const Setting> setting{};  ///< If it is not the job's own.
   bool only_on_disk = false;
+  bool rereads_a_file = false;  ///< In every round of a loop.
 };
 
 /// The different ways to cut the job into passes. Where costs are equal, the earlier is the better. Only a

@@ -43,13 +43,9 @@ class PassCost {
     StageLoad load;
     for (const Port& port : pass_.ports) {
       const Home* home = home_of(port);
-      const double on_card = home != nullptr ? static_cast<double>(home->on_card.size()) /
-                                                   static_cast<double>(product(home->shape))
-                                             : 0;
-      const double on_host = !pass_.on_card    ? 1 - on_card
-                             : home != nullptr ? static_cast<double>(home->own.size()) /
-                                                     static_cast<double>(product(home->shape))
-                                               : 0;
+      const double on_host = home == nullptr           ? (schedule_.device_arrays ? 0 : 1)
+                             : schedule_.device_arrays ? home->fraction_in(home->own)
+                                                       : 1 - home->fraction_in(home->device_part);
       (port.written ? load.write : load.read) +=
           on_host * (port.written ? rates.write : rates.read).seconds(bytes(port), run(port));
     }
@@ -70,9 +66,7 @@ class PassCost {
     StageLoad load{.compute = tiles_ * (pass_.inner->seconds + seconds_per_buffered_tile)};
     for (const Port& port : pass_.ports) {
       if (!port.buffer) continue;
-      const Endpoint* endpoint = schedule_.endpoint(port.outer, setting_);
-      const bool on_disk = endpoint != nullptr ? endpoint->is_file : !home_of(port)->scratch_block.empty();
-      const LinkRate& link = !on_disk ? network : port.written ? disk_write : disk_read;
+      const LinkRate& link = !port.on_disk ? network : port.written ? disk_write : disk_read;
       (port.written ? load.write : load.read) +=
           link.seconds(bytes(port) * chunks_read_again(port), run(port));
     }
@@ -81,6 +75,14 @@ class PassCost {
       load.write += static_cast<double>(pass_.traffic.bytes) / network.bytes_per_second;
     // Reading and writing share the disk or the network.
     return StageLoad{load.read + load.write, load.compute}.overlapped(tiles_, pass_.lanes);
+  }
+
+  double disk_calls() const {
+    double calls = 0;
+    for (const Port& port : pass_.ports) {
+      if (port.on_disk) calls += bytes(port) * chunks_read_again(port) / static_cast<double>(run(port));
+    }
+    return calls;
   }
 
  private:
@@ -131,17 +133,22 @@ class PassCost {
 
 }  // namespace
 
-double predicted_seconds(const Schedule& schedule, const Setting& setting, const EngineModel& engine) {
+void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel& engine) {
   // Host memory is not free either: the caller could have used it.
   constexpr double held_bytes_per_second = 1e10;
-  double seconds = static_cast<double>(schedule.arena_bytes + schedule.kept_bytes) / held_bytes_per_second;
+  schedule.seconds = static_cast<double>(schedule.arena_bytes + schedule.kept_bytes) / held_bytes_per_second;
+  schedule.disk_calls = 0;
   for (const Pass& pass : schedule.passes) {
-    const PassCost cost(schedule, pass, setting);
     if (pass.is_constant()) continue;
-    seconds += static_cast<double>(schedule.runs_of(pass)) *
-               (pass.inner ? cost.through_buffers() : cost.on_engine(engine));
+    const PassCost cost(schedule, pass, setting);
+    const double runs = static_cast<double>(schedule.runs_of(pass)) * static_cast<double>(schedule.parts());
+    schedule.seconds += runs * (pass.inner ? cost.through_buffers() : cost.on_engine(engine));
+    schedule.disk_calls += runs * cost.disk_calls();
   }
-  return seconds;
+}
+
+bool has_short_runs(const Schedule& schedule) {
+  return schedule.disk_calls > 200 && schedule.disk_calls * disk_read.seconds_per_run > schedule.seconds / 4;
 }
 
 }  // namespace bigfft::detail

@@ -101,14 +101,15 @@ Partition spread(const Schedule& schedule, int index) {
 }
 
 /// Takes the last tiles of the pass that writes it, which then ends with no download for the next to wait on.
-void put_on_card(Home& home, const Pass& writer, Index offset, Index budget) {
+void put_on_card(Home& home, const Pass& writer, const Setting& setting, Index offset, Index budget) {
+  const Shape domain = setting.windowed(writer.domain);
   int axis = 0;
-  while (axis + 1 < writer.job.rank() && writer.domain[axis] == 1) ++axis;
-  const Box all = box_of(home.shape);
-  const Index slice = all.size() / home.shape[axis] * size_of(home.type);
-  const Index cut =
-      home.shape[axis] - std::min(home.shape[axis], (budget - offset) / aligned(1) * aligned(1) / slice);
-  home.on_card = with_range(all, axis, cut, home.shape[axis]);
+  while (axis + 1 < writer.job.rank() && domain[axis] == 1) ++axis;
+  const Box all = box_of(setting.windowed(home.shape));
+  const Index length = all.end[axis];
+  const Index slice = all.size() / length * size_of(home.type);
+  const Index cut = length - std::min(length, (budget - offset) / aligned(1) * aligned(1) / slice);
+  home.device_part = with_range(all, axis, cut, length);
   home.card_offset = offset;
   home.own = intersect(home.own, with_range(all, axis, 0, cut));
   home.borrowed = intersect(home.borrowed, with_range(all, axis, 0, cut));
@@ -121,7 +122,7 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
   std::vector<Home*> by_size;
   for (Home& home : schedule.homes) {
     home.own = box_of(setting.windowed(home.shape));
-    home.on_card = home.borrowed = with_range(home.own, 0, 0, 0);
+    home.device_part = home.borrowed = with_range(home.own, 0, 0, 0);
     if (setting.ranks > 1) home.boxes = spread(schedule, static_cast<int>(by_size.size()));
     by_size.push_back(&home);
   }
@@ -134,15 +135,15 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
     std::stable_partition(by_size.begin(), by_size.end(),
                           [&](const Home* home) { return home == &schedule.homes[schedule.home_of[array]]; });
   for (Home* home : by_size) {
-    if (setting.on_card) {
+    if (setting.device_arrays) {
       // What it has borrowed is on the card already.
       home->card_offset = schedule.card_bytes;
       if (!home->kept && bytes_of(home->own, home->type) <= card_budget - schedule.card_bytes)
-        std::swap(home->own, home->on_card);
+        std::swap(home->own, home->device_part);
     } else if (card_budget > schedule.card_bytes && !home->kept &&
                !schedule.passes[home->last_pass].is_constant())
-      put_on_card(*home, schedule.passes[home->first_pass], schedule.card_bytes, card_budget);
-    schedule.card_bytes += bytes_of(home->on_card, home->type);
+      put_on_card(*home, schedule.passes[home->first_pass], setting, schedule.card_bytes, card_budget);
+    schedule.card_bytes += bytes_of(home->device_part, home->type);
     Index bytes = home->boxes.empty() ? bytes_of(home->own, home->type) : 0;
     if (!home->boxes.empty() && home->lender < 0)
       bytes = bytes_of(home->boxes[home->boxes.fullest()], home->type);
@@ -161,7 +162,7 @@ Index room_for_common(const Schedule& schedule, Index most) {
 void find_strides_on_card(Schedule& schedule, const Setting& setting) {
   const auto strides_of = [&](int array) {
     const Endpoint& endpoint = *schedule.endpoint(array, setting);
-    return endpoint.on_card ? endpoint.strides : Shape();
+    return endpoint.aligned_on_device ? endpoint.strides : Shape();
   };
   for (Pass& pass : schedule.passes) {
     for (Port& port : pass.ports) {
@@ -169,7 +170,7 @@ void find_strides_on_card(Schedule& schedule, const Setting& setting) {
       const Home* home = index >= 0 ? &schedule.homes[index] : nullptr;
       if (home == nullptr) {
         port.strides = strides_of(port.outer);
-      } else if (home->on_card.shape() == home->shape) {
+      } else if (home->device_part.shape() == home->shape) {
         port.strides = dense_strides(home->shape, size_of(home->type));
       } else if (home->borrowed.shape() == home->shape && home->borrowed_strides.empty()) {
         port.strides = strides_of(home->lender);
@@ -178,28 +179,35 @@ void find_strides_on_card(Schedule& schedule, const Setting& setting) {
   }
 }
 
-void place_on_disk(Schedule& schedule) {
+void place_on_disk(Schedule& schedule, const Setting& setting) {
+  const int end = static_cast<int>(schedule.passes.size());
+  for_each_intermediate(schedule, [&](const Port& port, Home home) {
+    schedule.home_of[port.outer] = static_cast<int>(schedule.homes.size());
+    // The two homes of a carried array take turns, so either may hold its last values.
+    if (home.kept || std::ranges::count(schedule.carries, port.outer, &Carry::current) != 0)
+      home.last_pass = end;
+    home.scratch_block = home.shape;
+    schedule.homes.push_back(std::move(home));
+  });
   struct Slot {
     Index bytes = 0;
     int last_pass = 0;
-    std::vector<int> homes{};
+    std::vector<Home*> homes{};
   };
   std::vector<Slot> slots;
-  for_each_intermediate(schedule, [&](const Port& port, const Home& home) {
-    schedule.home_of[port.outer] = static_cast<int>(schedule.homes.size());
-    schedule.homes.push_back(home);
-    schedule.homes.back().scratch_block = home.shape;
+  for (int index = 0; index < std::ssize(schedule.homes); ++index) {
+    Home& home = schedule.homes[index];
+    if (setting.ranks > 1 && setting.scratch == Scratch::per_rank) home.boxes = spread(schedule, index);
+    const Index values = home.boxes.empty() ? product(home.shape) : home.boxes[home.boxes.fullest()].size();
     const auto free =
         std::ranges::find_if(slots, [&](const Slot& slot) { return slot.last_pass < home.first_pass; });
-    Slot& slot = free != slots.end() ? *free : slots.emplace_back();
-    slot.bytes = std::max(slot.bytes, round_up(schedule.arrays[port.outer].bytes(), 4 * KiB));
-    // The two homes of a carried array take turns, so either may hold its last values.
-    const bool carried = std::ranges::count(schedule.carries, port.outer, &Carry::current) != 0;
-    slot.last_pass = carried ? static_cast<int>(schedule.passes.size()) : home.last_pass;
-    slot.homes.push_back(schedule.home_of[port.outer]);
-  });
+    Slot& slot = free != slots.end() && !home.kept ? *free : slots.emplace_back();
+    slot.bytes = std::max(slot.bytes, round_up(values * size_of(home.type), 4 * KiB));
+    slot.last_pass = home.last_pass;
+    slot.homes.push_back(&home);
+  }
   for (const Slot& slot : slots) {
-    for (const int home : slot.homes) schedule.homes[home].offset = schedule.scratch_bytes;
+    for (Home* home : slot.homes) home->offset = schedule.scratch_bytes;
     schedule.scratch_bytes += slot.bytes;
   }
 }
@@ -237,7 +245,7 @@ void guard_inputs(Schedule& schedule, const Setting& setting) {
           std::ranges::all_of(pass.ports, is_safe))
         continue;
       copy_out_last(schedule, out);
-      schedule.guards_inputs = true;
+      schedule.pays_for_aliases = true;
     }
   }
 }

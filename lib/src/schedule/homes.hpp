@@ -14,7 +14,7 @@ void find_strides_on_card(Schedule& schedule, const Setting& setting);
 
 /// Gives each a part of the scratch file. No tile overwrites its own source, so one that a crash interrupted
 /// can be done again. `cut_scratch` follows once the passes have their tiles.
-void place_on_disk(Schedule& schedule);
+void place_on_disk(Schedule& schedule, const Setting& setting);
 void cut_scratch(Schedule& schedule);
 
 /// Adds a last pass for each output that would be written while it may still be read as an input.

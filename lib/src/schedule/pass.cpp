@@ -66,6 +66,10 @@ Pass::Pass(Job steps, const std::vector<int>& outer) : job(std::move(steps)), do
   }
 }
 
+bool Pass::is_buffered() const {
+  return std::ranges::any_of(ports, [](const Port& port) { return port.buffer.has_value(); });
+}
+
 bool Pass::is_constant() const {
   return std::ranges::all_of(job.arrays, &Array::constant) && !job.outputs.empty();
 }

@@ -50,7 +50,8 @@ struct Port {
   bool written = false;
   /// Where a lane's memory has room for its tile, if its home is out of the engine's reach.
   std::optional<Index> buffer{};
-  Shape strides{};  ///< In bytes, if it is known to be one aligned array in the engine's own memory.
+  Shape strides{};       ///< In bytes, if it is known to be one aligned array in the engine's own memory.
+  bool on_disk = false;  ///< In a file, a caller's store or the scratch file.
 };
 
 struct Schedule;
@@ -72,8 +73,8 @@ struct Pass {
 
   Partition shares;  ///< Of the domain.
   Traffic traffic;
-  /// Over so soon that the calling thread does its tiles, and serves the other ranks in between.
-  bool brief = false;
+  /// For a pass too short to be worth other threads. The caller serves the other ranks between its tiles.
+  bool on_calling_thread = false;
   Shape tile;
   int lanes = 1;  ///< Tiles in flight.
   Footprint footprint;
@@ -84,6 +85,7 @@ struct Pass {
   bool on_card = false;   ///< The caller's arrays are on the card, so there are no copies to overlap.
 
   Index bytes() const { return footprint.bytes(lanes); }
+  bool is_buffered() const;
   /// Whether it gives the same in every execution.
   bool is_constant() const;
   /// Whether several tiles each read all of the array, as blocks do the spectrum of their kernel.

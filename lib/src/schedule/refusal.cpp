@@ -57,8 +57,20 @@ void refuse_budgets(const Job& job, const Options& options, const Replan& replan
   };
   const std::optional<Schedule> at_ease = within(options.device_memory, unlimited, false);
   if (!at_ease) {
-    const Index smallest = smallest_working(
-        options.device_memory, [&](Index bytes) { return within(bytes, unlimited, true).has_value(); });
+    const auto smallest_beside = [&](Index host_memory) {
+      return smallest_working(options.device_memory,
+                              [&](Index bytes) { return within(bytes, host_memory, true).has_value(); });
+    };
+    Index smallest = smallest_beside(unlimited);
+    // The smallest tiles may need more passes, and so more host memory than there is.
+    if (!within(smallest, options.host_memory, true) && within(unlimited, options.host_memory, true)) {
+      smallest = smallest_beside(options.host_memory);
+      throw BudgetTooSmall(
+          fmt::format("a device budget of {} is too small: with a host budget of {}, this job needs {}",
+                      bytes_text(options.device_memory), bytes_text(options.host_memory),
+                      size_option_text(smallest)),
+          Budget::device, smallest);
+    }
     const bool sums_fill_it = 2 * job.sums() * Index{sizeof(double)} > smallest;
     throw BudgetTooSmall(
         fmt::format("a device budget of {} is too small: one line and its workspace need {}{}",

@@ -16,7 +16,7 @@ struct Home {
   int last_pass = 0;   ///< The last to read it.
   bool kept = false;   ///< Outlives an execution, in memory of the plan's own.
 
-  Box on_card{};
+  Box device_part{};
   Index card_offset = 0;
   /// In an input or an output whose memory is free meanwhile.
   Box borrowed{};
@@ -28,6 +28,13 @@ struct Home {
 
   Partition boxes{};      ///< Each rank's part, if there are several ranks.
   Shape scratch_block{};  ///< Empty unless it is on disk.
+
+  /// The fraction of its values that one of its three boxes holds.
+  double fraction_in(const Box& part) const {
+    return static_cast<double>(part.size()) /
+           static_cast<double>(device_part.size() + borrowed.size() + own.size());
+  }
+  bool is_on_device() const { return device_part.size() > 0 && borrowed.size() + own.size() == 0; }
 };
 
 /// The passes of a job, the homes of its arrays and the memory that both take.
@@ -45,15 +52,20 @@ struct Schedule {
   std::vector<Carry> carries{};
   Index rounds = 1;
 
+  /// If all passes run on one part of the batches before the next: its lengths, unlimited along other axes.
+  Shape part{};
+  Partition batches{};  ///< Then each rank's batches, with length 1 along other axes.
+
   std::optional<Split> split{};  ///< Its arrays then have an axis more than the inputs and outputs do.
   int ranks = 1;
-  bool on_files = false;
   bool small_blocks = false;
-  bool on_card = false;
+  bool device_arrays = false;
   bool has_card = false;
-  bool resumable = false;      ///< No pass leaves anything in memory for the next.
-  bool guards_inputs = false;  ///< A faster one might do, if no output were one of the inputs.
-  double seconds = 0;          ///< As the planner's rates predict.
+  bool resumable = false;         ///< It leaves nothing in memory from one pass, or one part, to the next.
+  bool allows_aliases = true;     ///< It is right even if an output is one of the inputs.
+  bool pays_for_aliases = false;  ///< Without that, a faster or a smaller one might do.
+  double seconds = 0;             ///< As the planner's rates predict.
+  double disk_calls = 0;          ///< The reads and writes of its busiest rank.
 
   Index card_bytes = 0;    ///< The homes' part of the device arena. The largest pass's tiles follow.
   Index device_bytes = 0;  ///< All of that arena.
@@ -72,11 +84,11 @@ struct Schedule {
   /// Those that an execution makes, and the tiles of a later pass have in common.
   std::set<int> common_arrays() const;
   Index runs_of(const Pass& pass) const { return pass.repeated ? rounds : 1; }
+  /// Of the rank that has the most.
+  Index parts() const { return part.empty() ? 1 : Tiling(box_of(batches.largest()), part).count(); }
 
   /// Whether short runs are predicted to make it far slower than any disk.
-  bool crawls() const;
-  /// Of the passes that an execution runs.
-  std::vector<PassReport> report() const;
+  bool is_slower_than_any_disk() const;
   /// Equal for schedules of one job that ranks can run side by side, or that can resume each other.
   std::string text() const;
 };

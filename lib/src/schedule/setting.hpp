@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "schedule/pass.hpp"
 
 // All that the planner knows besides the job and the budgets: where its ends lie, and the engine.
@@ -7,15 +9,16 @@ namespace bigfft::detail {
 
 /// Where one of a job's inputs or outputs lies.
 struct Endpoint {
+  /// It is read and written in boxes through host buffers: a file, or a caller's store.
   bool is_file = false;
-  Shape strides{};     ///< In bytes, if it is one array in this process's memory.
-  Partition boxes{};   ///< Each rank's part; none if every rank reaches all of it.
-  Shape grain{};       ///< The chunks that tiles must not cut; empty for none.
-  bool spare = false;  ///< An input that may be overwritten.
+  Shape strides{};             ///< In bytes, if it is one array in this process's memory.
+  Partition boxes{};           ///< Each rank's part; none if every rank reaches all of it.
+  Shape grain{};               ///< The chunks that tiles must not cut; empty for none.
+  bool may_overwrite = false;  ///< Of an input.
   /// An input and an output of one group may turn out to be the same memory.
   std::optional<int> alias_group{};
 
-  bool on_card = false;  ///< Aligned, of the job's type, and in the engine's own memory.
+  bool aligned_on_device = false;  ///< And of the job's type, so that the FFT library can take it as it is.
   /// What `boxes` were before an axis was split: they are no boxes in the new axes.
   Partition unsplit_boxes{};
 
@@ -23,24 +26,37 @@ struct Endpoint {
   bool may_alias(const Endpoint& other) const { return alias_group && alias_group == other.alias_group; }
 };
 
+/// Where arrays go between passes if memory cannot hold them.
+enum class Scratch {
+  none,
+  per_rank,  ///< An unnamed file of each rank's own.
+  shared,    ///< One file for all ranks, in a run that saves checkpoints.
+};
+
 struct Setting {
   std::vector<Endpoint> inputs{};
   std::vector<Endpoint> outputs{};
   bool aliases_align = true;  ///< Each line of such an input starts where that of the output does.
   int ranks = 1;
+  Scratch scratch = Scratch::none;
   /// What host memory could not hold goes to disk and not to the card, so that a stopped run can continue.
   bool wants_resume = false;
   /// What readers and the exchange take of a host budget.
   std::function<Index(Index)> reserved = [](Index /*host_budget*/) { return Index{0}; };
-  /// For the work on one tile of an outer pass: its most indices along each axis. Otherwise empty.
+  /// If the passes run on one box of the arrays at a time: its most indices along each axis. That box is a
+  /// part of the batches or, if `nested`, a tile of an outer pass.
   Shape window{};
+  bool nested = false;
   /// The caller's arrays are in the engine's own memory, and the work is queued in order on one stream.
-  bool on_card = false;
+  bool device_arrays = false;
   bool aliases_certain = false;
   /// The scratch file is in the blocks in which the tiles of two passes meet, and not in the reader's tiles.
   bool small_blocks = false;
 
-  bool on_files() const { return !inputs.empty() && inputs[0].is_file; }
+  bool on_files() const {
+    return std::ranges::any_of(inputs, &Endpoint::is_file) ||
+           std::ranges::any_of(outputs, &Endpoint::is_file);
+  }
   Shape windowed(Shape shape) const {
     for (std::size_t axis = 0; axis < window.size(); ++axis)
       shape[axis] = std::min(shape[axis], window[axis]);

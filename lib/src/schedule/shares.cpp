@@ -162,7 +162,7 @@ bool is_local(const Pass& pass, const Port& port, const Partition& boxes) {
   return boxes.empty() || boxes.covers(boxes_in(pass, port.array));
 }
 
-bool is_brief(const Pass& pass) {
+bool suits_calling_thread(const Pass& pass) {
   const Shape& share = pass.shares.largest();
   return Tiling(box_of(share), pass.tile).count() <= 5 && pass.bytes_read(share) <= 5 * MiB;
 }

@@ -25,6 +25,6 @@ Partition boxes_in(const Pass& pass, int array);
 bool is_local(const Pass& pass, const Port& port, const Partition& boxes);
 
 /// Whether its shares have too few tiles to overlap, and take less time than to hand them between threads.
-bool is_brief(const Pass& pass);
+bool suits_calling_thread(const Pass& pass);
 
 }  // namespace bigfft::detail

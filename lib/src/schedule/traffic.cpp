@@ -6,11 +6,11 @@ namespace bigfft::detail {
 namespace {
 
 /// What tiles take of a range that one rank holds.
-struct Meetings {
+struct Overlap {
   Index pieces = 0;
   Index indices = 0;
 
-  void add(Index times, const Meetings& more) {
+  void add(Index times, const Overlap& more) {
     pieces += times * more.pieces;
     indices += times * more.indices;
   }
@@ -22,7 +22,7 @@ class TilesOfShare {
   TilesOfShare(const Pass& pass, const Port& port, int rank)
       : pass_(pass), port_(port), share_(pass.shares[rank]) {}
 
-  Meetings along(int axis, Range held) const {
+  Overlap along(int axis, Range held) const {
     const Reach& reach = pass_.reach[port_.array][axis];
     const Range share{share_.begin[axis], share_.end[axis]};
     const Index tile = pass_.tile[axis];
@@ -30,10 +30,10 @@ class TilesOfShare {
       const Index end = std::min(begin + tile, share.end);
       const Index length = std::min(held.end, end * reach.pitch + reach.high) -
                            std::max(held.begin, begin * reach.pitch + reach.low);
-      return length > 0 ? Meetings{1, length} : Meetings{};
+      return length > 0 ? Overlap{1, length} : Overlap{};
     };
     const Index count = ceil_div(share.length(), tile);
-    Meetings sum;
+    Overlap sum;
     if (reach.pitch == 0) {
       sum.add(count, taken(0));
       return sum;
@@ -46,10 +46,10 @@ class TilesOfShare {
   }
 
   /// For an axis of the array before the split. Each index of the slow axis is a piece of its own.
-  Meetings along_unsplit(const Split& split, int axis, Range held) const {
+  Overlap along_unsplit(const Split& split, int axis, Range held) const {
     if (axis != split.axis) return along(axis < split.axis ? axis : axis + 1, held);
     const Index period = split.period(port_.written);
-    Meetings sum;
+    Overlap sum;
     const auto add = [&](Range slow, Range fast) {
       sum.add(along(split.slow_axis(port_.written), slow).indices,
               along(split.fast_axis(port_.written), fast));
@@ -90,11 +90,12 @@ Traffic traffic_of(const Schedule& schedule, const Pass& pass, const Setting& se
       };
       return boxes.total(weight) - Partition(boxes[rank]).total(weight);
     };
-    traffic.peers = std::max(traffic.peers, with_others([](Meetings met) { return met.pieces > 0 ? 1 : 0; }));
+    traffic.peers =
+        std::max(traffic.peers, with_others([](Overlap overlap) { return overlap.pieces > 0 ? 1 : 0; }));
     traffic.leaves_lines |= !is_split && schedule.columns > 1 && !boxes.lines_up_with(pass.shares);
-    traffic.messages += with_others([](Meetings met) { return met.pieces; });
-    traffic.bytes +=
-        with_others([](Meetings met) { return met.indices; }) * size_of(pass.job.arrays[port.array].type);
+    traffic.messages += with_others([](Overlap overlap) { return overlap.pieces; });
+    traffic.bytes += with_others([](Overlap overlap) { return overlap.indices; }) *
+                     size_of(pass.job.arrays[port.array].type);
   }
   return traffic;
 }

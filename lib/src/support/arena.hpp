@@ -21,6 +21,12 @@ class Arena {
 
   /// Frees first, so that old and new need not fit together. On failure the old size is restored.
   void reserve(Index bytes);
+  /// Frees it if it has more than `bytes`.
+  void limit(Index bytes) {
+    if (size_ <= bytes) return;
+    buffer_.reset();
+    size_ = 0;
+  }
   std::byte* data() const { return buffer_.get(); }
   Index size() const { return size_; }
   /// The memory stays while the result lives. If the arena grows meanwhile, it allocates beside it.

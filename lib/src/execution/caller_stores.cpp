@@ -1,0 +1,141 @@
+#include "execution/caller_stores.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <typeinfo>
+
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+class CallerStore : public Store {
+ public:
+  CallerStore(ArrayStore& store, const Argument& argument, const std::vector<int>& caller_axes)
+      : store_(store),
+        argument_(argument),
+        caller_axes_(caller_axes),
+        job_axes_(inverse_order(caller_axes)) {}
+
+  Pieces read(const View& buffer) override {
+    naming_errors([&] { store_.read(callers_box(buffer.box), buffer.data); });
+    if (argument_.type != buffer.type) widen(buffer);
+    return prepare(buffer);
+  }
+
+  Pieces prepare(const View& buffer) override {
+    return {
+        permuted(dense_view(buffer.data, buffer.type, callers_box(buffer.box), buffer.place), caller_axes_)};
+  }
+
+  void write(const Pieces& pieces) override {
+    for (const View& piece : pieces) naming_errors([&] { store_.write(callers_box(piece.box), piece.data); });
+  }
+
+ private:
+  Box callers_box(const Box& box) const { return {picked(box.begin, job_axes_), picked(box.end, job_axes_)}; }
+
+  /// Makes complex values of the real ones at the buffer's start.
+  static void widen(const View& buffer) {
+    with_precision(buffer.type, [&]<class Real>(Real) {
+      auto* values = reinterpret_cast<Real*>(buffer.data);
+      for (Index at = buffer.box.size(); at-- > 0;) {
+        values[2 * at] = values[at];
+        values[2 * at + 1] = 0;
+      }
+    });
+  }
+
+  /// An exception of the caller's own type reaches the caller as it is.
+  template <class Work>
+  void naming_errors(const Work& work) const {
+    try {
+      work();
+    } catch (const Error& error) {
+      const std::string message = fmt::format("the {}: {}", argument_.name, error.what());
+      if (typeid(error) == typeid(InvalidArgument)) throw InvalidArgument(message);
+      if (typeid(error) == typeid(IoError)) throw IoError(message);
+      throw;
+    }
+  }
+
+  ArrayStore& store_;
+  const Argument& argument_;
+  const std::vector<int>& caller_axes_;
+  std::vector<int> job_axes_;
+};
+
+}  // namespace
+
+StoreUse::StoreUse(const Call& call) {
+  for (const bool written : {false, true}) {
+    const std::vector<Argument>& arguments = written ? call.outputs : call.inputs;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (const std::optional<Shape>& chunks = arguments[i].chunks) add(call, written, i, *chunks, {});
+    }
+  }
+}
+
+StoreUse::StoreUse(const Call& call, std::span<const Input> inputs, std::span<const Output> outputs) {
+  const auto alias_of = [&](ArrayStore* store) -> std::optional<int> {
+    const auto input = std::ranges::find(inputs, store, &Input::store);
+    if (input == inputs.end() || std::ranges::count(outputs, store, &Output::store) == 0) return std::nullopt;
+    return static_cast<int>(input - inputs.begin());
+  };
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (ArrayStore* store = inputs[i].store) add(call, false, i, store->chunks(), alias_of(store));
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    ArrayStore* store = outputs[i].store;
+    if (store == nullptr) continue;
+    const Argument& output = call.outputs[i];
+    if (const auto first = std::ranges::find(outputs, store, &Output::store); &*first != &outputs[i]) {
+      throw InvalidArgument(fmt::format("the {} and the {} are the same store; give each its own",
+                                        call.outputs[first - outputs.begin()].name, output.name));
+    }
+    const std::optional<int> alias = alias_of(store);
+    if (alias && (call.inputs[*alias].shape != output.shape || call.inputs[*alias].type != output.type)) {
+      throw InvalidArgument(
+          fmt::format("the {} and the {} differ in shape or type, so they cannot be one store",
+                      call.inputs[*alias].name, output.name));
+    }
+    add(call, true, i, store->chunks(), alias);
+  }
+}
+
+void StoreUse::add(const Call& call, bool written, std::size_t index, const Shape& chunks,
+                   std::optional<int> alias) {
+  const Argument& argument = (written ? call.outputs : call.inputs)[index];
+  if (call.on_device) {
+    throw InvalidArgument(fmt::format("the {} is a store, but the plan is on_device", argument.name));
+  }
+  if (!chunks.empty() && (chunks.size() != argument.shape.size() || std::ranges::min(chunks) < 1)) {
+    throw InvalidArgument(fmt::format("the chunks {} of the {} do not suit its shape {}", shape_text(chunks),
+                                      argument.name, shape_text(argument.shape)));
+  }
+  Shape grain = chunks;
+  std::ranges::transform(grain, argument.shape, grain.begin(), std::ranges::min);
+  stores_.push_back({written, index, picked(grain, call.job.caller_axes), alias});
+}
+
+bool StoreUse::aliased() const {
+  return std::ranges::any_of(stores_, [](const Stored& stored) { return stored.alias.has_value(); });
+}
+
+Setting StoreUse::applied_to(Setting setting) const {
+  for (const auto& [written, index, grain, alias] : stores_) {
+    Endpoint& endpoint = (written ? setting.outputs : setting.inputs)[index];
+    endpoint = {.is_file = true, .grain = grain};
+    // Apart from the groups of arrays in memory, which have the numbers of inputs.
+    if (alias) endpoint.alias_group = static_cast<int>(setting.inputs.size()) + *alias;
+  }
+  setting.aliases_certain |= aliased();
+  return setting;
+}
+
+std::unique_ptr<Store> open_store(ArrayStore& store, const Argument& argument, const Job& job) {
+  return std::make_unique<CallerStore>(store, argument, job.caller_axes);
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,222 @@
+#include "execution/run.hpp"
+
+#include <algorithm>
+
+#include "schedule/report.hpp"
+#include "stores/block_store.hpp"
+#include "stores/memory_store.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+/// A home's boxes are planned for a window at index 0, and for one of the largest size.
+Box in_window(Box box, const Shape& shape, const Box* window) {
+  for (std::size_t axis = 0; window != nullptr && axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    box.begin[axis] = std::min(box.begin[axis] + window->begin[axis], window->end[axis]);
+    box.end[axis] = std::min(box.end[axis] + window->begin[axis], window->end[axis]);
+  }
+  return box;
+}
+
+bool is_on_disk(const Schedule& schedule, int array) {
+  return std::ranges::any_of(schedule.passes, [&](const Pass& pass) {
+    return std::ranges::any_of(pass.ports,
+                               [&](const Port& port) { return port.outer == array && port.on_disk; });
+  });
+}
+
+}  // namespace
+
+Executor::Run::Run(const Executor& executor, const Execution& execution, bool constant,
+                   std::span<PassReport> reports)
+    : executor_(executor),
+      schedule_(*executor.schedule_),
+      execution_(execution),
+      reports_(reports),
+      ends_(schedule_.arrays.size()) {
+  for (std::size_t i = 0; i < execution.inputs.size(); ++i) ends_[schedule_.inputs[i]] = execution.inputs[i];
+  for (std::size_t i = 0; i < execution.outputs.size(); ++i)
+    ends_[schedule_.outputs[i]] = execution.outputs[i];
+  for (const bool output : {false, true}) {
+    if (!schedule_.split || constant) break;
+    const int array = output ? schedule_.outputs[0] : schedule_.inputs[0];
+    SplitStore& store = split_ends_[output ? 1 : 0].emplace(
+        ends_[array].source, ends_[array].sink, *schedule_.split, output, is_on_disk(schedule_, array));
+    ends_[array] = {&store, &store};
+  }
+  for (const auto& runner : executor.runners_) {
+    if (runner->pass().is_constant() != constant) continue;
+    due_.push_back(runner.get());
+    if (execution.monitor)
+      progress_.bytes_total += movement_of(schedule_, runner->pass(), executor.team_.rank()).bytes_read;
+  }
+  progress_.passes = static_cast<int>(due_.size());
+  progress_.iterations = schedule_.rounds;
+}
+
+Index Executor::Run::all() {
+  schedule_.part.empty() ? passes(nullptr, execution_.checkpointer) : parts();
+  return resumed_tiles_;
+}
+
+// Ranks keep in step, so that each can write the others' ends of pages, and all record the same count.
+void Executor::Run::parts() {
+  Team& team = executor_.team_;
+  const Tiling own_parts(schedule_.batches[team.rank()], schedule_.part);
+  // Sums are held in memory, so the parts that make them are never finished for good.
+  Checkpointer* checkpointer = execution_.sums.empty() ? execution_.checkpointer : nullptr;
+  const Index count = schedule_.parts();
+  Index part = checkpointer != nullptr ? std::min(count, team.least(checkpointer->finished_tiles())) : 0;
+  for (Index earlier = 0; earlier < std::min(part, own_parts.count()); ++earlier) {
+    const Box window = window_of(own_parts, earlier);
+    for (const PassRunner* runner : due_) {
+      const Pass& pass = runner->pass();
+      const Box share = share_of(pass, &window);
+      resumed_tiles_ += schedule_.runs_of(pass) * Tiling(share, pass.tile).count();
+      progress_.bytes_done += schedule_.runs_of(pass) * pass.bytes_read(share.shape());
+    }
+  }
+  const Stopwatch clock;
+  Stopwatch since_save;
+  const auto save = [&](bool last) {
+    if (checkpointer == nullptr) return;
+    team.together([&] {
+      if (!last && !is_time_to_save(clock, since_save)) return;
+      checkpointer->save(part);
+      since_save.lap();
+    });
+  };
+  while (part < count) {
+    if (checkpointer != nullptr) checkpointer->begin_pass();
+    const Box window = window_of(own_parts, part);
+    try {
+      passes(&window, nullptr);
+    } catch (...) {
+      try {
+        save(true);
+      } catch (const IoError&) {
+        // The first error is the one to report, and the count that was saved before still holds.
+      }
+      throw;
+    }
+    ++part;
+    save(part == count);
+  }
+}
+
+Box Executor::Run::window_of(const Tiling& own_parts, Index part) const {
+  if (part >= own_parts.count()) return box_of(Shape(schedule_.part.size(), 0));
+  Box window = own_parts[part];
+  for (std::size_t axis = 0; axis < window.end.size(); ++axis) {
+    if (schedule_.part[axis] == unlimited) window.end[axis] = unlimited;
+  }
+  return window;
+}
+
+Box Executor::Run::share_of(const Pass& pass, const Box* window) const {
+  Box share = pass.shares[executor_.team_.rank()];
+  for (std::size_t axis = 0; window != nullptr && axis < pass.domain.size(); ++axis) {
+    if (window->extent(axis) == 0) return *window;
+    if (pass.domain[axis] == 1) continue;
+    share.begin[axis] = std::max(share.begin[axis], window->begin[axis]);
+    share.end[axis] = std::min(share.end[axis], window->end[axis]);
+  }
+  return share;
+}
+
+void Executor::Run::passes(const Box* window, Checkpointer* checkpointer) {
+  home_of_ = schedule_.home_of;
+  progress_.iteration = 0;
+  for (progress_.pass = 0; progress_.pass < progress_.passes; advance())
+    sweep(*due_[progress_.pass], window, checkpointer);
+}
+
+void Executor::Run::advance() {
+  const auto is_repeated = [&](int index) {
+    return index >= 0 && index < progress_.passes && due_[index]->pass().repeated;
+  };
+  const bool ends_round = is_repeated(progress_.pass) && !is_repeated(progress_.pass + 1);
+  ++progress_.pass;
+  if (!ends_round || progress_.iteration + 1 == progress_.iterations) return;
+  ++progress_.iteration;
+  while (is_repeated(progress_.pass - 1)) --progress_.pass;
+  for (const auto [current, next] : schedule_.carries) std::swap(home_of_[current], home_of_[next]);
+}
+
+void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* checkpointer) {
+  const Pass& pass = runner.pass();
+  const Box share = share_of(pass, window);
+  if (checkpointer != nullptr) checkpointer->begin_pass();
+  PassRunner::Task task{.share = share,
+                        .buffers = executor_.resources_.host_arena() + schedule_.home_bytes,
+                        .checkpointer = checkpointer,
+                        .earlier_tiles = earlier_tiles_,
+                        .progress = progress_,
+                        .monitor = execution_.monitor,
+                        .report = reports_[progress_.pass]};
+  std::vector<std::unique_ptr<Store>> stores(schedule_.homes.size());
+  for (const Port& port : pass.ports) {
+    const int index = home_of_[port.outer];
+    const Home* home = index >= 0 ? &schedule_.homes[index] : nullptr;
+    if (home == nullptr || (home->lender >= 0 && !home->boxes.empty())) {
+      task.ports.push_back(ends_[home == nullptr ? port.outer : home->lender]);
+      continue;
+    }
+    if (!stores[index]) stores[index] = port.on_disk ? open_on_disk(*home) : open_in_memory(*home, window);
+    task.ports.push_back({stores[index].get(), stores[index].get()});
+  }
+  // A lone nested pass is begun and ended once for all of the outer tiles.
+  const bool own_sweep = !executor_.nested_ || executor_.runners_.size() > 1;
+  const auto start = [&] {
+    if (own_sweep) runner.program().begin(executor_.tile_memory(), execution_.sums);
+  };
+  resumed_tiles_ += runner.run(task, start, [&] {
+    if (own_sweep) runner.program().end();
+  });
+  earlier_tiles_ += Tiling(share, pass.tile).count();
+}
+
+std::unique_ptr<Store> Executor::Run::open_in_memory(const Home& home, const Box* window) const {
+  const Resources& resources = executor_.resources_;
+  const Engine& engine = resources.engine();
+  std::byte* own =
+      (home.kept ? executor_.kept_.get() : resources.host_arena() + executor_.offsets_.host) + home.offset;
+  if (!home.boxes.empty()) {
+    const Box box = home.boxes[executor_.team_.rank()];
+    return executor_.team_.distribute(home.boxes, dense_view(own, home.type, box, engine.near_place()));
+  }
+  Pieces pieces;
+  const auto add = [&](std::byte* data, const Box& planned, Place place) {
+    const Box box = in_window(planned, home.shape, window);
+    if (planned.size() > 0 && box.size() > 0) pieces.push_back(dense_view(data, home.type, box, place));
+  };
+  if (const Box borrowed = in_window(home.borrowed, home.shape, window); borrowed.size() > 0) {
+    Source& lender = *ends_[home.lender].source;
+    if (home.borrowed_strides.empty()) {
+      pieces = lender.read({.box = borrowed});
+    } else {
+      const View corner = lender.read({.box = box_at(borrowed.begin, Shape(home.shape.size(), 1))}).at(0);
+      pieces = {{corner.data, home.type, borrowed, home.borrowed_strides, corner.place}};
+    }
+  }
+  add(own, home.own, engine.near_place());
+  add(resources.device_arena() + home.card_offset, home.device_part, engine.tile_place());
+  return std::make_unique<MemoryStore>(std::move(pieces));
+}
+
+std::unique_ptr<Store> Executor::Run::open_on_disk(const Home& home) const {
+  const std::optional<UnnamedFile>& scratch = executor_.scratch_;
+  Team& team = executor_.team_;
+  if (!home.boxes.empty()) {
+    return team.distribute_file(
+        home.boxes, home.type,
+        scratch.value().store(home.offset, home.boxes[team.rank()], home.scratch_block));
+  }
+  std::unique_ptr<Store> file = scratch ? scratch->store(home.offset, box_of(home.shape), home.scratch_block)
+                                        : execution_.checkpointer->scratch(home);
+  if (!schedule_.small_blocks) return file;
+  return std::make_unique<BlockStore>(std::move(file), home.scratch_block);
+}
+
+}  // namespace bigfft::detail
