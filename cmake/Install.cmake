@@ -36,9 +36,9 @@ function(bigfft_install target)
   install(FILES "${staging}/${pc_name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 endfunction()
 
-bigfft_install(bigfft HEADERS bigfft.h bigfft.hpp errors.hpp export.h pipeline.h pipeline.hpp
-  problem.hpp spectral.hpp types.hpp)
-bigfft_install(bigfft_files HEADERS files.h files.hpp REQUIRES bigfft)
+bigfft_install(bigfft HEADERS bigfft.h bigfft.hpp errors.hpp export.h field.hpp operations.hpp pipeline.h
+  pipeline.hpp problem.hpp task.hpp types.hpp)
+bigfft_install(bigfft_files HEADERS command.hpp files.h files.hpp REQUIRES bigfft)
 if(BIGFFT_FILES)
   bigfft_install(bigfft_mpi HEADERS mpi.h mpi.hpp mpi_files.h mpi_files.hpp REQUIRES bigfft-files)
 else()

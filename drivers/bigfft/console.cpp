@@ -10,6 +10,9 @@
 #include <bigfft/errors.hpp>
 
 namespace bigfft::command {
+
+constexpr std::string_view units = "KMGTPE";
+
 namespace {
 
 constexpr double first_bar_seconds = 1;
@@ -88,6 +91,19 @@ void print(const std::string& text) {
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw IoError("cannot write to standard output: " + std::generic_category().message(errno));
   }
+}
+
+std::string budget_option(Budget budget, Index count) {
+  std::size_t power = 0;
+  for (; count >= 1024 && count % 1024 == 0; ++power) count /= 1024;
+  return fmt::format("--{}-memory {}{}", budget == Budget::device ? "device" : "host", count,
+                     power == 0 ? "" : units.substr(power - 1, 1));
+}
+
+std::string readable_size(Index bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  const int power = std::ilogb(static_cast<double>(bytes)) / 10;
+  return fmt::format("{:.4g} {}iB", std::ldexp(static_cast<double>(bytes), -10 * power), units[power - 1]);
 }
 
 }  // namespace bigfft::command

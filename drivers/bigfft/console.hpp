@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include <bigfft/types.hpp>
+#include <bigfft/errors.hpp>
 
 namespace bigfft::command {
 
@@ -42,5 +42,10 @@ int terminal_columns();
 
 /// Writes a result to standard output. Throws IoError.
 void print(const std::string& text);
+
+/// The option that makes a refused job work: "--device-memory 96K".
+std::string budget_option(Budget budget, Index count);
+/// "1.5 GiB", rounded for reading.
+std::string readable_size(Index bytes);
 
 }  // namespace bigfft::command

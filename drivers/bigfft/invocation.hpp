@@ -1,17 +1,11 @@
 #pragma once
 
-#include <bigfft/files.hpp>
-
 #include "options.hpp"
 
 namespace bigfft::command {
 
 /// A command line as arguments for the library.
-struct Invocation {
-  Options options{};
-  TestVolume volume{};  ///< For `generate`. The others take a job and an operation.
-  FileJob job{};
-  FileOperation operation{};
+struct Invocation : Command {
   std::filesystem::path report{};
 };
 

@@ -9,12 +9,12 @@
 #include <iostream>
 
 #include "console.hpp"
+#include "help.hpp"
 #include "info.hpp"
 #include "invocation.hpp"
 #include "plan.hpp"
 #include "ranks.hpp"
 #include "report.hpp"
-#include "values.hpp"
 
 namespace bigfft::command {
 namespace {
@@ -56,10 +56,10 @@ Outcome outcome_of(const Body& body) {
                                  budget_option(error.budget(), error.smallest()), advice)};
   } catch (const InvalidArgument& error) {
     return {refused, error.what()};
+  } catch (const Paused& error) {
+    return {signalled + stop_signal, error.what()};
   } catch (const Cancelled& error) {
-    const std::string message = error.what();
-    const bool resumable = message.find("progress is saved") != std::string::npos;
-    return {signalled + stop_signal, resumable ? message : message + "; nothing was saved to resume from"};
+    return {signalled + stop_signal, fmt::format("{}; nothing was saved to resume from", error.what())};
   } catch (const std::bad_alloc&) {
     return {failed, "out of memory; give a smaller --host-memory"};
   } catch (const std::exception& error) {
@@ -69,10 +69,9 @@ Outcome outcome_of(const Body& body) {
 
 /// What must be the same on every rank. A script may give each its own GPU.
 std::string common_part(const Arguments& arguments) {
-  std::string text = name_of(arguments.command);
+  std::string text = invocation_of(arguments.command);
   for (const auto& [name, value] : arguments.values) {
-    if (name != "gpu")
-      text += value.empty() ? fmt::format(" --{}", name) : fmt::format(" --{}={}", name, value);
+    if (name != "gpu") text += fmt::format(" {}{}", option_of(name), value == "true" ? "" : "=" + value);
   }
   return text;
 }
@@ -85,7 +84,7 @@ class Program {
     for (const auto stage : {&Program::check, &Program::work}) {
       if (outcome.status == 0) outcome = ranks_.worst(outcome_of([&] { (this->*stage)(); }));
     }
-    if (outcome.status != 0 && leads()) console_.say(outcome.message);
+    if (outcome.status != 0 && leads()) console_.say(with_options(outcome.message));
     return outcome.status;
   }
 
@@ -99,7 +98,8 @@ class Program {
 
   void say(const std::string& message) {
     // Hours of work must not go unnoticed, even with --quiet.
-    if (talks() || (leads() && message.starts_with("warning: the saved progress"))) console_.say(message);
+    if (talks() || (leads() && message.starts_with("warning: the saved progress")))
+      console_.say(with_options(message));
   }
 
   void check() {
@@ -116,27 +116,20 @@ class Program {
           copies));
     }
     invocation_ = interpret(arguments_);
-    // The library takes "/data" for no choice, which lets --force replace a whole file.
-    for (std::string* name : {&invocation_.job.output_dataset, &invocation_.volume.output_dataset}) {
-      if (arguments_.has("out-dataset") && *name == FileJob().output_dataset) name->erase(0, 1);
-    }
     invocation_.job.on_message = [this](const std::string& message) { say(message); };
     if (leads()) check_report_path(invocation_);
   }
 
   void work() {
     if (only_informs()) return inform();
-    if (arguments_.command == Command::info) return list();
+    if (arguments_.command == "info") return list();
     if (invocation_.job.dry_run) return plan();
     catch_stop_signals();
-    if (arguments_.command == Command::generate) return generate_volume();
+    if (arguments_.command == "generate") return generate_volume();
     invocation_.job.before_commit = [this](const FileResult& result) { write_report(invocation_, result); };
     const FileResult result =
         ranks_.run(invocation_.job, invocation_.operation, invocation_.options, monitor());
     if (result.report.error) say(fmt::format("verified: relative L2 error {:.2e}", *result.report.error));
-    if (!result.peak.shift.empty() && result.peak.distinct)
-      say(fmt::format("the peak of {:.4g} is at the shift {}", result.peak.height,
-                      fmt::join(result.peak.shift, ",")));
     say(fmt::format("wrote {} in {:.2f} s", result.output.string(), seconds()));
   }
 
@@ -170,7 +163,7 @@ class Program {
     const TestVolume& volume = invocation_.volume;
     generate(volume, invocation_.options, monitor());
     say(fmt::format("wrote {} ({} {}) in {:.2f} s", volume.output.string(), fmt::join(volume.shape, "x"),
-                    type_names.at(static_cast<std::size_t>(volume.type)), seconds()));
+                    choice_text("type", volume.type), seconds()));
   }
 
   Monitor monitor() {

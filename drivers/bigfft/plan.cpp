@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "values.hpp"
+#include "console.hpp"
 
 namespace bigfft::command {
 namespace {
@@ -32,7 +32,7 @@ std::string needs_text(const Invocation& invocation, const FileResult& result, c
               .assumed_type = result.input_type,
               .assumed_ranks = invocation.job.assumed_ranks};
   for (std::size_t n = 0; n < lengths.size(); ++n) job.dims[result.axes[n]] = lengths[n];
-  auto transform = std::get<FileTransform>(invocation.operation);
+  auto transform = *invocation.operation.operation.as<FileTransform>();
   // With no file, there are no attributes to say that a spectrum is a half one.
   for (std::size_t n = 0; n < lengths.size(); ++n)
     transform.real |=
@@ -48,7 +48,7 @@ std::string needs_text(const Invocation& invocation, const FileResult& result, c
   } catch (const BudgetTooSmall& error) {
     return "needs " + budget_option(error.budget(), error.recommended());
   } catch (const InvalidArgument& error) {
-    return error.what();
+    return with_options(error.what());
   }
 }
 
@@ -87,7 +87,7 @@ std::string advice_text(const Invocation& invocation, const FileResult& result, 
 std::string plan_text(const Invocation& invocation, const FileResult& result, const Ranks& ranks) {
   std::string text = describe(result.report);
   if (!text.ends_with('\n')) text += '\n';
-  if (std::holds_alternative<FileTransform>(invocation.operation))
+  if (invocation.operation.operation.as<FileTransform>() != nullptr)
     text += advice_text(invocation, result, ranks);
   return text;
 }

@@ -11,7 +11,6 @@
 #include <tuple>
 
 #include "console.hpp"
-#include "values.hpp"
 
 namespace bigfft::command {
 namespace {
@@ -36,16 +35,11 @@ bool same_file(const fs::path& a, const fs::path& b) {
 }
 
 std::vector<fs::path> files_of(const Invocation& invocation) {
-  std::vector<fs::path> files{invocation.job.input, invocation.job.output, invocation.job.preview};
-  if (const auto* convolution = std::get_if<FileConvolution>(&invocation.operation)) {
-    files.push_back(convolution->kernel);
+  std::vector<fs::path> files{invocation.job.input, invocation.job.output, invocation.job.preview,
+                              invocation.operation.plot};
+  for (const auto* arrays : {&invocation.operation.inputs, &invocation.operation.outputs}) {
+    for (const FileArray& array : *arrays) files.push_back(array.file);
   }
-  if (const auto* spectrum = std::get_if<FileSpectrum>(&invocation.operation))
-    files.insert(files.end(), {spectrum->plot, spectrum->with});
-  if (const auto* deconvolution = std::get_if<FileDeconvolution>(&invocation.operation))
-    files.push_back(deconvolution->psf);
-  if (const auto* correlation = std::get_if<FileCorrelation>(&invocation.operation))
-    files.push_back(correlation->with);
   return files;
 }
 
@@ -137,7 +131,8 @@ Json pass_json(const PassReport& pass) {
           {"write", stage(pass.write_seconds)}};
 }
 
-std::string report_text(const FileJob& job, const FileResult& result) {
+std::string report_text(const Invocation& invocation, const FileResult& result) {
+  const FileJob& job = invocation.job;
   const Report& report = result.report;
   const auto name = [](const fs::path& path) { return path.empty() ? Json() : Json(path.string()); };
   Json passes = Json::array();
@@ -146,11 +141,11 @@ std::string report_text(const FileJob& job, const FileResult& result) {
             {"input", name(job.input)},
             {"output", name(result.output)},
             {"shape", result.input_shape},
-            {"type", type_names.at(static_cast<std::size_t>(result.input_type))},
+            {"type", choice_text("type", result.input_type)},
             {"axes", result.axes},
             {"lengths", result.lengths},
             {"dry_run", job.dry_run},
-            {"backend", backend_names.at(static_cast<std::size_t>(report.backend))},
+            {"backend", choice_text("backend", report.backend)},
             {"ranks", report.ranks},
             {"passes", passes},
             {"device_bytes", report.memory.device_bytes},
@@ -162,10 +157,11 @@ std::string report_text(const FileJob& job, const FileResult& result) {
             {"resumed_tiles", report.resumed_tiles},
             {"seconds", report.seconds}};
   if (!job.output_type.empty()) json["clipped"] = result.clipped;
-  if (!result.peak.shift.empty())
-    json.update({{"shift", result.peak.shift},
-                 {"peak", result.peak.height},
-                 {"peak_is_distinct", result.peak.distinct}});
+  // A table is the output itself.
+  for (const Result& found : report.results) {
+    if (command_named(invocation.operation.operation.name()).makes_array)
+      std::visit([&](const auto& value) { json[found.name] = value; }, found.value);
+  }
   if (report.error) json["error"] = *report.error;
   // A file's name need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -183,7 +179,7 @@ void write_report(const Invocation& invocation, const FileResult& result) {
   // A default output is known only now, and may be a link.
   if (invocation.report != "-" && same_file(invocation.report, result.output))
     refuse_report(invocation, "it is the output");
-  write_report(invocation, report_text(invocation.job, result));
+  write_report(invocation, report_text(invocation, result));
 }
 
 void write_report(const Invocation& invocation, const std::string& text) {

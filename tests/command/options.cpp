@@ -2,13 +2,15 @@
 #include <sstream>
 
 #include "console.hpp"
+#include "operations/text_values.hpp"
 #include "sandbox.hpp"
 #include "support/catch.hpp"
-#include "values.hpp"
 
 using namespace bigfft;
 using namespace bigfft::command;
 using namespace bigfft::test;
+using bigfft::detail::parse_axes, bigfft::detail::parse_choice, bigfft::detail::parse_dims,
+    bigfft::detail::parse_number, bigfft::detail::parse_numbers, bigfft::detail::parse_size;
 
 TEST_CASE("sizes are binary in every spelling") {
   for (const char* text :
@@ -50,6 +52,10 @@ TEST_CASE("shapes, axes and numbers are read whole or not at all") {
 }
 
 TEST_CASE("a choice is known in any case, and by its usual other names") {
+  using Names = std::vector<std::string>;
+  const Names norm_names{"backward", "ortho", "forward"}, precision_names{"single", "double"},
+      type_names{"float32", "float64", "complex64", "complex128"}, backend_names{"auto", "cuda", "cpu"},
+      boundary_names{"zero", "wrap", "reflect"};
   CHECK(parse_choice("Forward", norm_names) == 2);
   CHECK(parse_choice("float64", precision_names) == 1);
   CHECK(parse_choice("FP32", precision_names) == 0);

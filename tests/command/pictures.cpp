@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "files/preview.hpp"
-#include "files/spectrum_formats.hpp"
+#include "pictures/plot.hpp"
+#include "pictures/preview.hpp"
 #include "recipes/recipes.hpp"
 #include "sandbox.hpp"
 #include "support/catch.hpp"

@@ -40,7 +40,7 @@ TEST_CASE_METHOD(Folder, "Only netCDF has a default fill, a missing_value and a 
   CHECK(reads(values));
 
   H5Aclose(H5Acreate2(edit_file(), "_NCProperties", H5T_C_S1, space_of({}), H5P_DEFAULT, H5P_DEFAULT));
-  CHECK_THAT(refusal(), Says("[1, 1]") && Says("netCDF's fill value") && Says("--missing"));
+  CHECK_THAT(refusal(), Says("[1, 1]") && Says("netCDF's fill value") && Says("`missing`"));
   values.values[8] = values.values[9] = -1;
   CHECK(reads(values, {.missing = -1}));
   set_attribute("in.h5", "valid_range", {20, 80});

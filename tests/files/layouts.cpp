@@ -243,7 +243,7 @@ TEST_CASE_METHOD(Folder, "Links are followed, and each array counts once", "[lay
     H5Lcreate_soft("/loop", file, "loop", H5P_DEFAULT, H5P_DEFAULT);
     H5Lcreate_hard(file, "/", file, "root", H5P_DEFAULT, H5P_DEFAULT);
   }
-  CHECK_THAT(refusal(), Says("/broken") && Says("--dataset"));
+  CHECK_THAT(refusal(), Says("/broken") && Says("`dataset`"));
   CHECK(reads(values, {.dataset = "root/outside/scan 1/räw"}));
   CHECK_THAT(refusal({.dataset = "broken"}), Says("links to the file gone.h5"));
   CHECK_THAT(refusal({.dataset = "short", .output = "my scans/völume 1.h5", .force = true}),

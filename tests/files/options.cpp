@@ -53,7 +53,7 @@ TEST_CASE_METHOD(Folder, "The dataset is found when there is no doubt", "[option
   CHECK(found() == Shape{1, 8, 9});
   add("scan/second", {10, 11});
   CHECK_THAT(refusal(),
-             Says("--dataset") && Says("/scan/first  1x8x9 uint16") && Says("/scan/second  10x11 float32"));
+             Says("`dataset`") && Says("/scan/first  1x8x9 uint16") && Says("/scan/second  10x11 float32"));
   CHECK(found({8, 9}) == Shape{1, 8, 9});
   CHECK(found({5, 6}) == Shape{5, 6});
   CHECK_THAT(refusal({.dims = {7, 7}}), Says("/scan/first"));
@@ -84,13 +84,13 @@ TEST_CASE_METHOD(Folder, "Dims and axes choose what is transformed", "[options]"
   }
 
   save_zeros({8, 8, 8, 5});
-  CHECK_THAT(refusal(), Says("--axes") && Says("8x8x8x5"));
-  CHECK_THAT(refusal({.dims = {8, 8}}), Says("--axes 0,1") && Says("--axes 1,2"));
+  CHECK_THAT(refusal(), Says("`axes`") && Says("8x8x8x5"));
+  CHECK_THAT(refusal({.dims = {8, 8}}), Says("`axes` 0,1") && Says("`axes` 1,2"));
   CHECK_THAT(refusal({.dims = {16, 160}}), Says("16x160") && Says("8x8x8x5"));
   CHECK_THAT(refusal({.dims = {8, 5}, .axes = {0, 1}}), Says("8x5") && Says("8x8x8x5"));
-  CHECK_THAT(refusal({.dims = {0, 8}}), Says("--dims"));
+  CHECK_THAT(refusal({.dims = {0, 8}}), Says("`dims`"));
   for (const Axes& axes : {Axes{4}, {-5}, {1, -3}, {0, 1, 2, 3}})
-    CHECK_THAT(refusal({.axes = axes}), Says("--axes"));
+    CHECK_THAT(refusal({.axes = axes}), Says("`axes`"));
   save_zeros(Shape(9, 1));
   CHECK_THAT(refusal(), Says("9 axes"));
 }
@@ -98,7 +98,7 @@ TEST_CASE_METHOD(Folder, "Dims and axes choose what is transformed", "[options]"
 TEST_CASE_METHOD(Folder, "Channels draw a warning unless the axes were named", "[options]") {
   save_zeros({32, 32, 3});
   attempt();
-  CHECK_THAT(messages, Says("channels") && Says("--axes 0,1"));
+  CHECK_THAT(messages, Says("channels") && Says("`axes` 0,1"));
   attempt({.axes = {0, 1, 2}});
   CHECK_THAT(messages, !Says("channels"));
 }
@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Folder, "An inverse undoes any forward transform from its attri
       CHECK(stored_size("out.h5") == (forward.full ? 8 : 4));
     }
   }
-  CHECK_THAT(refusal(from_spectrum, FileTransform{.inverse = true, .real = true}), Says("--real"));
+  CHECK_THAT(refusal(from_spectrum, FileTransform{.inverse = true, .real = true}), Says("`real`"));
 }
 
 TEST_CASE_METHOD(Folder, "Explicit options win over the attributes", "[options]") {
@@ -146,7 +146,7 @@ TEST_CASE_METHOD(Folder, "Explicit options win over the attributes", "[options]"
   CHECK(close(result({.input = "spectrum.h5", .dims = {5, 8, 12}},
                      FileTransform{.inverse = true, .resize = true, .shift = false}),
               inverse({5, 8, 12}, Type::float32, {})));
-  CHECK_THAT(refusal({.input = "spectrum.h5", .dims = {5, 6, 12}}, unshifted), Says("--resize"));
+  CHECK_THAT(refusal({.input = "spectrum.h5", .dims = {5, 6, 12}}, unshifted), Says("`resize`"));
 }
 
 TEST_CASE_METHOD(Folder, "Attributes that do not fit are refused", "[options]") {
@@ -180,7 +180,7 @@ TEST_CASE_METHOD(Folder, "A spectrum from another program is inverted as NumPy d
   save("in.h5", reshaped(spectrum, {120}), complex_type(H5T_NATIVE_FLOAT));
   CHECK(close(result({.dims = {6, 5, 7}}, real), inverse({6, 5, 7}, Type::float32)));
   save_zeros({6, 1});
-  CHECK_THAT(refusal({.axes = {0, 1}}, real), Says("--dims"));
+  CHECK_THAT(refusal({.axes = {0, 1}}, real), Says("`dims`"));
 }
 
 TEST_CASE_METHOD(Folder, "Resizing crops and pads", "[options]") {
@@ -194,7 +194,7 @@ TEST_CASE_METHOD(Folder, "Resizing crops and pads", "[options]") {
   check({2, 4, 9}, {}, {2, 4, 9}, {0, 1, 2});
   check({8, 5}, {}, {1, 8, 5}, {1, 2});
   check({9}, {1}, {1, 9, 7}, {1});
-  CHECK_THAT(refusal({.dims = {9}}, FileTransform{.resize = true}), Says("--axes"));
+  CHECK_THAT(refusal({.dims = {9}}, FileTransform{.resize = true}), Says("`axes`"));
 }
 
 TEST_CASE_METHOD(Folder, "What is cropped away is not read", "[options]") {
@@ -210,20 +210,20 @@ TEST_CASE_METHOD(Folder, "What is cropped away is not read", "[options]") {
 
 TEST_CASE_METHOD(Folder, "Options that do not apply are refused", "[options]") {
   save_zeros({6, 7});
-  CHECK_THAT(refusal({}, FileTransform{.real = true}), Says("--real needs --inverse"));
-  CHECK_THAT(refusal({}, FileTransform{.inverse = true, .full = true}), Says("--full"));
-  CHECK_THAT(refusal({}, FileTransform{.resize = true}), Says("--resize needs --dims"));
-  CHECK_THAT(refusal({.spacing = {2}}), Says("--spacing"));
-  CHECK_THAT(refusal({.spacing = {2}}, FileConvolution{"in.h5"}), Says("--spacing"));
-  CHECK_THAT(refusal({.spacing = {1, 2, 3}}, Poisson{}), Says("--spacing"));
-  CHECK_THAT(refusal({.spacing = {0}}, Poisson{}), Says("--spacing"));
-  CHECK_THAT(refusal({}, FileConvolution{}), Says("--kernel"));
-  CHECK_THAT(refusal({.output_dataset = "k"}, FileSpectrum{}), Says("--out-dataset"));
+  CHECK_THAT(refusal({}, FileTransform{.real = true}), Says("`real` needs `inverse`"));
+  CHECK_THAT(refusal({}, FileTransform{.inverse = true, .full = true}), Says("`full`"));
+  CHECK_THAT(refusal({}, FileTransform{.resize = true}), Says("`resize` needs `dims`"));
+  CHECK_THAT(refusal({.spacing = {2}}), Says("`spacing`"));
+  CHECK_THAT(refusal({.spacing = {2}}, FileConvolution{"in.h5"}), Says("`spacing`"));
+  CHECK_THAT(refusal({.spacing = {1, 2, 3}}, Poisson{}), Says("`spacing`"));
+  CHECK_THAT(refusal({.spacing = {0}}, Poisson{}), Says("`spacing`"));
+  CHECK_THAT(refusal({}, FileConvolution{}), Says("`kernel`"));
+  CHECK_THAT(refusal({.output_dataset = "k"}, FileSpectrum{}), Says("`out_dataset`"));
   for (const char* name : {"", "/", "a/", "a/./b"})
-    CHECK_THAT(refusal({.output_dataset = name}), Says("--out-dataset"));
-  CHECK_THAT(refusal({.dims = {6, 7}, .assumed_type = Type::float32}), Says("--type"));
-  CHECK_THAT(refusal({.input = "in.h5", .dry_run = true, .assumed_type = Type::float32}), Says("--type"));
-  CHECK_THAT(refusal({.dry_run = true, .assumed_type = Type::float32}), Says("--dims"));
+    CHECK_THAT(refusal({.output_dataset = name}), Says("`out_dataset`"));
+  CHECK_THAT(refusal({.dims = {6, 7}, .assumed_type = Type::float32}), Says("`type`"));
+  CHECK_THAT(refusal({.input = "in.h5", .dry_run = true, .assumed_type = Type::float32}), Says("`type`"));
+  CHECK_THAT(refusal({.dry_run = true, .assumed_type = Type::float32}), Says("`dims`"));
 }
 
 TEST_CASE_METHOD(Folder, "A plan needs no input", "[options]") {
@@ -276,7 +276,7 @@ TEST_CASE_METHOD(Folder, "A kernel is read in the input's precision, with or wit
                 direct_convolution(values, kernel, Boundary::zero)));
     CHECK(stored_size("out.h5") == 8);
   }
-  CHECK_THAT(refusal({}, FileConvolution{"kernel.h5"}), Says("--kernel-dataset"));
+  CHECK_THAT(refusal({}, FileConvolution{"kernel.h5"}), Says("`kernel_dataset`"));
   CHECK_THAT(refusal({}, FileConvolution{"kernel.h5", "plain"}), Says("kernel 3x4"));
   CHECK_THAT(refusal({.output = "kernel.h5", .force = true}, FileConvolution{"kernel.h5", "batched"}),
              Says("kernel.h5"));

@@ -124,12 +124,12 @@ TEST_CASE_METHOD(Folder, "A missing cell is refused by its index, or replaced", 
   for (const Layout& layout : {Layout{}, chunked({7, 9, 11}, gzip), chunked({20, 30, 1})}) {
     for (const double bad : {double{NAN}, -HUGE_VAL}) {
       save("in.h5", with(values, {17, 23, 31}, bad), H5T_NATIVE_FLOAT, layout);
-      CHECK_THAT(refusal(), Says("[17, 23, 31]") && Says("--missing") && Says("in.h5"));
+      CHECK_THAT(refusal(), Says("[17, 23, 31]") && Says("`missing`") && Says("in.h5"));
       CHECK(reads(with(values, {17, 23, 31}, -2.5), {.missing = -2.5}));
     }
   }
-  CHECK_THAT(refusal({.missing = NAN}), Says("--missing"));
-  CHECK_THAT(refusal({.missing = 1e300}), Says("--precision double"));
+  CHECK_THAT(refusal({.missing = NAN}), Says("`missing`"));
+  CHECK_THAT(refusal({.missing = 1e300}), Says("`precision` double"));
 
   const Tensor complex = numbers({5, 6}, -9, 9, true);
   save("in.h5", with(complex, {4, 1}, {1, NAN}), complex_type(H5T_NATIVE_DOUBLE));
@@ -151,7 +151,7 @@ TEST_CASE_METHOD(Folder, "A value past the working precision is refused, even wi
   const Tensor values = with(numbers({4, 5}), {2, 3}, 1e60);
   save("in.h5", values, H5T_NATIVE_DOUBLE);
   CHECK_THAT(refusal({.precision = Precision::float32, .missing = 0}),
-             Says("[2, 3]") && Says("--precision double"));
+             Says("[2, 3]") && Says("`precision` double"));
   CHECK(reads(values));
 }
 
@@ -165,7 +165,7 @@ TEST_CASE_METHOD(Folder, "netCDF's packing is honoured", "[values]") {
   set_text("in.h5", "_Unsigned", "true");
   for (const double fill : {-1, 65535}) {
     set_attribute("in.h5", "_FillValue", {fill}, H5T_NATIVE_INT);
-    CHECK_THAT(refusal(), Says("[3, 4]") && Says("_FillValue") && Says("--missing"));
+    CHECK_THAT(refusal(), Says("[3, 4]") && Says("_FillValue") && Says("`missing`"));
     CHECK(reads(with(unpacked(with(stored, {5, 5}, 65534), 0.5, 100), {3, 4}, 7), {.missing = 7}));
   }
 
@@ -194,7 +194,7 @@ TEST_CASE_METHOD(Folder, "A kernel's bad value is the kernel's fault", "[values]
   save("in.h5", numbers({12, 12}));
   save("kernel.h5", with(numbers({3, 3}), {2, 1}, NAN));
   CHECK_THAT(refusal({.missing = 0}, FileConvolution{"kernel.h5"}),
-             Says("the kernel /data in kernel.h5") && Says("[2, 1]") && !Says("--missing"));
+             Says("the kernel /data in kernel.h5") && Says("[2, 1]") && !Says("`missing`"));
 }
 
 }  // namespace bigfft::test

@@ -60,7 +60,7 @@ Traffic counted_traffic(const Schedule& schedule, const Setting& setting, const 
                         std::set<int>& peers) {
   Traffic traffic;
   const Tiling tiles(pass.shares[rank], pass.tile);
-  for (const Port& port : pass.ports) {
+  for (const detail::Port& port : pass.ports) {
     const Endpoint* endpoint = schedule.endpoint(port.outer, setting);
     const Partition& boxes =
         endpoint != nullptr ? endpoint->boxes : schedule.homes[schedule.home_of[port.outer]].boxes;

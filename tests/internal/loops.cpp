@@ -1,4 +1,5 @@
 #include "execution/array_plan.hpp"
+#include "operations/task.hpp"
 #include "recipes/convolution.hpp"
 #include "support/catch.hpp"
 
@@ -11,7 +12,7 @@ TEST_CASE("a loop may read its carried array with a halo, in the pass that makes
   constexpr Index rounds = 3;
   // Each round moves the array by one row and one column.
   const std::vector<double> kernel{0, 0, 0, 0, 0, 0, 0, 0, 1};
-  Call call(field, Convolution{kernel.data(), {3, 3}, {}, Boundary::wrap}, true);
+  Call call = call_of({field, Convolution{kernel.data(), {3, 3}, {}, Boundary::wrap}});
   const ConvolutionSteps steps(field, {3, 3}, Boundary::wrap, "kernel");
   Job& job = call.job = {};
   const int current = job.carry(job.input({field.shape, field.type, "input"}));
@@ -41,7 +42,7 @@ TEST_CASE("a loop may read its carried array with a halo, in the pass that makes
 TEST_CASE("a formula's result may be read with a halo") {
   const Field field{{300, 200}, Type::float64};
   const std::vector<double> kernel{0, 0, 0, 0, 3, 0, 0, 0, 0};
-  Call call(field, Convolution{kernel.data(), {3, 3}, {}, Boundary::wrap}, true);
+  Call call = call_of({field, Convolution{kernel.data(), {3, 3}, {}, Boundary::wrap}});
   const ConvolutionSteps steps(field, {3, 3}, Boundary::wrap, "kernel");
   Job& job = call.job = {};
   const int given = job.input({field.shape, field.type, "input"});

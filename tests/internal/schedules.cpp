@@ -5,6 +5,7 @@
 #include "engines/cuda/layout.hpp"
 #include "execution/array_layouts.hpp"
 #include "execution/executor.hpp"
+#include "operations/task.hpp"
 #include "recipes/recipes.hpp"
 #include "schedule/fuse.hpp"
 #include "schedule/planner.hpp"
@@ -31,13 +32,13 @@ class RandomJobs {
     std::shuffle(field.axes.begin(), field.axes.end(), random_);
     field.axes.resize(std::min<std::size_t>(field.axes.size(), between(1, 5) > 2 ? 3 : between(1, 2)));
     const Index kind = between(0, 4);
-    if (kind < 2) return Call(Problem{field.shape, field.type, field.axes, static_cast<Direction>(kind)});
-    if (kind == 2) return {field, Filter{.gaussian = 0.5}, true};
-    if (kind == 3) return {field, Shells{}, true};
+    if (kind < 2) return call_of(Problem{field.shape, field.type, field.axes, static_cast<Direction>(kind)});
+    if (kind == 2) return call_of({field, Filter{.gaussian = 0.5}});
+    if (kind == 3) return call_of({field, Shells{}});
     Convolution convolution{nullptr, Shape(field.axes.size()), field.type,
                             static_cast<Boundary>(between(0, 2))};
     for (Index& length : convolution.kernel_shape) length = between(1, 9);
-    return {field, convolution, true};
+    return call_of({field, convolution});
   }
 
  private:
@@ -183,12 +184,12 @@ TEST_CASE("The number of passes follows what fits") {
   const auto passes = [&](const Call& call, Index budget) { return plan_call(call, budget).passes.size(); };
   const Index planes_fit = 16 * MiB;
   const Index only_lines_fit = 512 * KiB;
-  CHECK(passes(Call(Problem{field.shape}), planes_fit) == 2);
-  CHECK(passes(Call(Problem{field.shape}), only_lines_fit) == 3);
-  CHECK(passes({field, Poisson{}, true}, planes_fit) == 3);
-  CHECK(passes({field, Poisson{}, true}, only_lines_fit) == 5);
-  CHECK(passes({field, Shells{}, true}, planes_fit) == 2);
-  CHECK(passes({field, Shells{}, true}, only_lines_fit) == 3);
+  CHECK(passes(call_of(Problem{field.shape}), planes_fit) == 2);
+  CHECK(passes(call_of(Problem{field.shape}), only_lines_fit) == 3);
+  CHECK(passes(call_of({field, Poisson{}}), planes_fit) == 3);
+  CHECK(passes(call_of({field, Poisson{}}), only_lines_fit) == 5);
+  CHECK(passes(call_of({field, Shells{}}), planes_fit) == 2);
+  CHECK(passes(call_of({field, Shells{}}), only_lines_fit) == 3);
 }
 
 TEST_CASE("A plan that the FFT library refuses only drops that choice") {
@@ -200,7 +201,7 @@ TEST_CASE("A plan that the FFT library refuses only drops that choice") {
     }
     return Index{0};
   });
-  Call call(Problem{.shape = {1637, 1637, 1637}});
+  Call call = call_of(Problem{.shape = {1637, 1637, 1637}});
   Setting setting = ArrayLayouts(call).setting();
   setting.device_arrays = setting.inputs[0].aligned_on_device = setting.outputs[0].aligned_on_device = true;
   for (const Pass& pass : plan_job(call.job, setting, model, budgets(model, 100 * GiB)).passes)
@@ -211,13 +212,14 @@ TEST_CASE("A plan that the FFT library refuses only drops that choice") {
 }
 
 TEST_CASE("A real output holds all but a sliver of the intermediate") {
-  const Call call(Problem{{512, 512, 512}, Type::float32, {}, Direction::inverse});
+  const Call call = call_of(Problem{{512, 512, 512}, Type::float32, {}, Direction::inverse});
   CHECK(plan_call(call, 32 * MiB).arena_bytes <= call.job.output_array().bytes() / 200);
 }
 
 TEST_CASE("A padded transform keeps its intermediate in the output") {
   for (const Type type : {Type::float32, Type::complex64}) {
-    const Call call(Problem{.shape = {256, 256, 256}, .type = type, .resize_from = {250, 240, 230}});
+    const Call call =
+        call_of(Problem{.shape = {256, 256, 256}, .type = type, .resize_from = {250, 240, 230}});
     for (const EngineModel& model : models()) CHECK(plan_call(call, 4 * MiB, model).arena_bytes == 0);
   }
 }
@@ -308,17 +310,17 @@ TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
 
 TEST_CASE("A tile without a halo stays within its array") {
   const Convolution convolution{nullptr, {1, 3, 2}, Type::float32, Boundary::wrap};
-  const std::vector<Job> jobs = in_blocks(Call(Field{.shape = {52187, 3, 4}}, convolution, true).job);
+  const std::vector<Job> jobs = in_blocks(call_of({Field{.shape = {52187, 3, 4}}, convolution}).job);
   REQUIRE(!jobs.empty());
   for (const Job& job : jobs) {
     const Pass pass = fuse(job, {.groups = {job.transformed_axes()}}).passes.at(0);
-    for (const Port& port : pass.ports)
+    for (const detail::Port& port : pass.ports)
       CHECK(pass.box_in(port.array, box_of(pass.domain)).end[0] <= pass.job.arrays[port.array].shape[0]);
   }
 }
 
 TEST_CASE("No budget makes a write for each value of a long prime axis unnoticed") {
-  const Job job = Call(Problem{.shape = {200003, 4, 4}, .type = Type::float32}).job;
+  const Job job = call_of(Problem{.shape = {200003, 4, 4}, .type = Type::float32}).job;
   const EngineModel model = models().back();
   for (Index budget = 24 * MiB; budget <= 192 * MiB; budget += budget / 4) {
     try {

@@ -293,10 +293,9 @@ ENGINE_TEST("Filters reflect, take a sigma for each axis, and have soft edges", 
     const Field field = random.field(random.pick({50, 600}));
     Filter filter = random.filter();
     filter.boundary = random.pick({Boundary::wrap, Boundary::reflect});
-    if (!filter.gaussian) filter.order = random.pick({0, 1, 2, 7});
-    if (filter.gaussian) filter.sigmas.resize(listed_axes(field.axes, field.shape).size());
-    for (double& sigma : filter.sigmas) sigma = random.pick({0.0, 0.4, 1.3});
-    filter.gaussian.reset();
+    if (filter.gaussian.empty()) filter.order = random.pick({0, 1, 2, 7});
+    if (!filter.gaussian.empty()) filter.gaussian.resize(listed_axes(field.axes, field.shape).size());
+    for (double& sigma : filter.gaussian) sigma = random.pick({0.0, 0.4, 1.3});
     INFO("seed " << seed);
     const Tensor values = random.tensor(field.shape, field.type);
     const Tensor result = run_somehow(random, backend, field, filter, values, field.shape);
@@ -388,8 +387,7 @@ ENGINE_TEST("Imaging operations that make no sense are refused with the cause", 
   refused("only the listed axes", Resampling{{4, 4}}, {{8, 9}, Type::float32, {0}});
   refused("resampled shape", Resampling{{4, 0}});
   refused("wrap or reflect", Resampling{{4, 4}, Boundary::zero});
-  refused("3 sigmas", Filter{.sigmas = {1, 2, 3}});
-  refused("not both", Filter{.gaussian = 1, .sigmas = {1, 2}});
+  refused("3 sigmas", Filter{.gaussian = {1, 2, 3}});
   refused("not a gaussian", Filter{.gaussian = 1, .order = 2});
   refused("wrap or reflect", Filter{.gaussian = 1, .boundary = Boundary::zero});
   CHECK_THROWS_WITH(context.plan_spectrum({{8, 9}}, {.max_frequency = 0}), Says("maximum frequency"));

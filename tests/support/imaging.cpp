@@ -108,14 +108,14 @@ Tensor direct_filter(const Field& field, const Filter& filter, const Tensor& val
     for (const int axis : axes) at[axis] = std::min(at[axis], 2 * field.shape[axis] - 1 - at[axis]);
     return values[at];
   });
-  const Tensor plain = gains_of(period, filter);
+  const Tensor plain = gains_of(period, Filter{.lowpass = filter.lowpass, .highpass = filter.highpass});
   const Tensor gains(period.shape, [&](const Shape& at) {
     Complex gain = filter.order > 0 ? 1 : plain[at];
-    for (std::size_t i = 0; i < filter.sigmas.size(); ++i) {
+    for (std::size_t i = 0; i < filter.gaussian.size(); ++i) {
       Shape along(at.size());
       along[axes[i]] = at[axes[i]];
-      gain *=
-          std::exp(-2 * std::pow(std::numbers::pi * filter.sigmas[i], 2) * frequency_squared(period, along));
+      gain *= std::exp(-2 * std::pow(std::numbers::pi * filter.gaussian[i], 2) *
+                       frequency_squared(period, along));
     }
     const auto low = [&](double edge) {
       return 1 / (1 + std::pow(frequency_squared(period, at) / (edge * edge), filter.order));

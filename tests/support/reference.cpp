@@ -117,7 +117,8 @@ Tensor gains_of(const Field& field, const Filter& filter) {
             const double frequency = std::sqrt(frequency_squared(field, index));
             if (filter.lowpass && frequency > *filter.lowpass * edge_slack) return 0.0;
             if (filter.highpass && frequency <= *filter.highpass * edge_slack) return 0.0;
-            return std::exp(-2 * std::pow(pi * filter.gaussian.value_or(0) * frequency, 2));
+            return std::exp(-2 *
+                            std::pow(pi * (filter.gaussian.empty() ? 0 : filter.gaussian[0]) * frequency, 2));
           }};
 }
 

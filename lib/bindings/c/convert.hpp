@@ -127,12 +127,11 @@ std::optional<Boundary> boundary_of(const Given& given) {
 }
 template <class Given>
 Filter to_filter(const Given& given) {
-  return {optional(given.gaussian),
-          optional(given.lowpass),
-          optional(given.highpass),
-          list(given.sigmas, given.sigma_count, "sigmas"),
-          given.order,
-          boundary_of(given)};
+  return {given.gaussian != nullptr ? std::vector{*given.gaussian}
+                                    : list(given.sigmas, given.sigma_count, "sigmas"),
+          optional(given.lowpass), optional(given.highpass),
+
+          given.order, boundary_of(given)};
 }
 template <class Given>
 Resampling to_resampling(const Given& given) {
@@ -149,21 +148,17 @@ template <class AnyPlan>
 bigfft_plan* new_handle(const AnyPlan& plan) {
   bigfft_plan handle{plan.report(), plan.arrays()};
   const auto execute = [plan](const auto&... arguments) { return plan.execute(arguments...); };
-  if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Monitor>) {
+  if constexpr (std::is_base_of_v<SpectrumPlan, AnyPlan>) {
     handle.measure = execute;
     handle.compare = std::bind_front(&AnyPlan::execute_pair, plan);
-  } else if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Input, Output,
-                                           Monitor>) {
+  } else if constexpr (std::is_base_of_v<CorrelationPlan, AnyPlan>) {
     handle.correlate = execute;
-  } else if constexpr (std::is_invocable_v<decltype(&AnyPlan::execute), AnyPlan, Input, Output, Monitor>) {
-    handle.execute = execute;
   } else {
+    const auto enqueue = [plan](const auto&... arguments) { plan.enqueue(arguments...); };
+    handle.execute = execute;
     handle.execute_all = execute;
-  }
-  if constexpr (std::is_same_v<AnyPlan, Plan>) {
-    handle.enqueue = std::bind_front(&Plan::enqueue, plan);
-  } else if constexpr (std::is_same_v<AnyPlan, PipelinePlan>) {
-    handle.enqueue_all = std::bind_front(&PipelinePlan::enqueue, plan);
+    handle.enqueue = enqueue;
+    handle.enqueue_all = enqueue;
   }
   return new bigfft_plan(std::move(handle));
 }

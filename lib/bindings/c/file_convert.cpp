@@ -34,7 +34,7 @@ FileJob to_job(const bigfft_file_job* job) {
   FileJob result{.input = &required(given.input, "input"),
                  .dataset = text(given.dataset),
                  .output = text(given.output),
-                 .output_dataset = text(given.output_dataset, "/data"),
+                 .output_dataset = text(given.output_dataset, ""),
                  .force = given.force,
                  .dims = list(given.dims, given.dim_count, "dims"),
                  .axes = list(given.axes, given.axis_count, "axes"),
@@ -98,7 +98,7 @@ FileOperation to_file_operation(const bigfft_file_operation* operation) {
 TestVolume to_volume(const bigfft_test_volume* volume) {
   const bigfft_test_volume& given = required(volume, "volume");
   return {.output = &required(given.output, "output"),
-          .output_dataset = text(given.output_dataset, "/data"),
+          .output_dataset = text(given.output_dataset, ""),
           .force = given.force,
           .shape = list(given.shape, given.rank, "shape"),
           .type = to_type(given.type, "type"),

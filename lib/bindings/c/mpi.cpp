@@ -90,7 +90,7 @@ bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm commun
   return barrier([&] {
     mpi::Layout boxes;
     Field grid;
-    Operation fused;
+    Operation fused = Filter{};
     together(communicator, plan, [&] {
       boxes = start_plan(context, field, layout);
       grid = to_field(field, operation);

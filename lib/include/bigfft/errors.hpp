@@ -7,7 +7,8 @@
 
 namespace bigfft {
 
-/// The base of all the library's exceptions; thrown itself when CUDA, FFTW or MPI fails.
+/// The base of all the library's exceptions; thrown itself when CUDA, FFTW or MPI fails. A message writes the
+/// name of a `Parameter` between backticks, so that a front end can spell it in its own way.
 class BIGFFT_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -17,6 +18,18 @@ class BIGFFT_API Error : public std::runtime_error {
 class BIGFFT_API InvalidArgument : public Error {
  public:
   using Error::Error;
+};
+
+/// An output is there already, and only `force` replaces it.
+class BIGFFT_API OutputExists : public InvalidArgument {
+ public:
+  explicit OutputExists(const std::string& path)
+      : InvalidArgument(path + " exists; choose another name, or replace it with `force`"),
+        length_(path.size()) {}
+  std::string path() const { return {what(), length_}; }
+
+ private:
+  std::size_t length_;
 };
 
 enum class Budget { device, host };
@@ -56,6 +69,12 @@ class BIGFFT_API IoError : public Error {
 class BIGFFT_API Cancelled : public Error {
  public:
   using Error::Error;
+};
+
+/// A job on files that was cancelled, and whose progress is saved.
+class BIGFFT_API Paused : public Cancelled {
+ public:
+  using Cancelled::Cancelled;
 };
 
 }  // namespace bigfft

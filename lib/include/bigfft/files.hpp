@@ -16,7 +16,8 @@ struct FileJob {
   std::string dataset{};
   /// Default: beside the input, named after it and the operation.
   std::filesystem::path output{};
-  std::string output_dataset = "/data";
+  /// Default: "/data". With a name, `force` replaces only the array of that name.
+  std::string output_dataset{};
   bool force = false;
   Shape dims{};
   /// Default: those longer than 1 that the file does not label as time, channels or a stack's images.
@@ -57,24 +58,48 @@ struct FileJob {
   std::vector<std::string> axis_names{};
 };
 
-struct FileTransform {
-  bool inverse = false;
-  bool real = false;
-  bool full = false;
-  bool resize = false;
-  /// For an inverse, unset means what the file's attributes say.
-  std::optional<bool> shift{};
-  std::optional<Norm> norm{};
-  bool verify = false;
-  /// One, or one for each transformed axis, ascending. Empty means `dft` or, for an inverse, what the file
-  /// says.
-  std::vector<Kind> kinds{};
+/// An array in a file. With no `dataset`, the path may be FILE:/DATASET.
+struct FileArray {
+  std::filesystem::path file{};
+  std::string dataset{};
+  std::string parameter{};  ///< The one that it is given for, such as "kernel". Empty in a pipeline.
 };
+
+/// An operation, and the files that it reads and writes besides the job's input and output.
+struct FileOperation {
+  Operation operation = FileTransform{};
+  std::vector<FileArray> inputs{};
+  std::vector<FileArray> outputs{};
+  std::filesystem::path plot{};  ///< Draws the results of an operation that makes a table.
+
+  FileOperation() = default;
+  template <std::convertible_to<Operation> Settings>
+  FileOperation(Settings settings, std::vector<FileArray> reads = {}, std::vector<FileArray> writes = {})
+      : operation(std::move(settings)), inputs(std::move(reads)), outputs(std::move(writes)) {}
+};
+
+// The operations that take a second array, with that array's file among their settings.
 
 struct FileConvolution {
   std::filesystem::path kernel{};
   std::string kernel_dataset{};
   Boundary boundary = Boundary::zero;
+
+  operator FileOperation() const {
+    return {Convolution{.boundary = boundary}, {{kernel, kernel_dataset, "kernel"}}};
+  }
+};
+
+struct FileDeconvolution {
+  std::filesystem::path psf{};
+  std::string psf_dataset{};
+  Index iterations = 0;
+  Boundary boundary = Boundary::reflect;
+  bool psf_as_is = false;
+
+  operator FileOperation() const {
+    return {Deconvolution{nullptr, {}, iterations, boundary, psf_as_is}, {{psf, psf_dataset, "psf"}}};
+  }
 };
 
 /// Writes CSV to the job's output.
@@ -86,37 +111,33 @@ struct FileSpectrum {
   /// A second array of the same shape, for the Fourier shell correlation. It is read as the job's input is.
   std::filesystem::path with{};
   std::string with_dataset{};
-};
 
-struct FileDeconvolution {
-  std::filesystem::path psf{};
-  std::string psf_dataset{};
-  Index iterations = 0;
-  Boundary boundary = Boundary::reflect;
-  bool psf_as_is = false;  ///< As in a `Deconvolution`.
+  operator FileOperation() const {
+    FileOperation operation(Shells{bins, window, max_frequency}, {{with, with_dataset, "with"}});
+    operation.plot = plot;
+    return operation;
+  }
 };
 
 struct FileCorrelation {
   std::filesystem::path with{};  ///< As for a spectrum. Empty means the input itself.
   std::string with_dataset{};
   bool phase = false;
-};
 
-/// A `Resampling` may also have one length for each of the job's `axes`, ascending.
-using FileOperation = std::variant<FileTransform, Filter, Poisson, FileConvolution, Operator, FileSpectrum,
-                                   FileDeconvolution, FileCorrelation, Resampling>;
+  operator FileOperation() const { return {Correlation{phase}, {{with, with_dataset, "with"}}}; }
+};
 
 struct FileResult {
   Report report{};
-  std::filesystem::path output{};
-  Shape input_shape{};       ///< As it was read, with `dims` applied to a flat dataset.
-  std::vector<int> axes{};   ///< Transformed, ascending.
-  Shape lengths{};           ///< Of the transform along each of `axes`.
-  Type input_type{};         ///< In the working precision.
-  PowerSpectrum spectrum{};  ///< Filled by FileSpectrum.
+  std::filesystem::path output{};  ///< The first.
+  Shape input_shape{};             ///< As it was read, with `dims` applied to a flat dataset.
+  std::vector<int> axes{};         ///< Transformed, ascending.
+  Shape lengths{};                 ///< Of the transform along each of `axes`.
+  Type input_type{};               ///< In the working precision.
+  PowerSpectrum spectrum{};        ///< The report's results, if they are a power spectrum.
   Index clipped = 0;  ///< Values beyond the range of an integer `output_type`, in the tiles of this run.
   std::vector<Kind> kinds{};  ///< Of a FileTransform, along each of `axes`.
-  Peak peak{};                ///< Filled by FileCorrelation.
+  Peak peak{};                ///< The report's results, if they are a peak.
 };
 
 /// Runs an operation from file to file, through disk if the data exceeds `Options::host_memory`. The
@@ -144,7 +165,7 @@ BIGFFT_API std::vector<ArrayInfo> list_arrays(const FileJob& job);
 /// A test volume: a few known waves plus noise.
 struct TestVolume {
   std::filesystem::path output{};
-  std::string output_dataset = "/data";
+  std::string output_dataset{};  ///< As in a `FileJob`.
   bool force = false;
   Shape shape{};
   Type type = Type::float32;

@@ -21,6 +21,13 @@ struct Layout {
   bool transposed = false;
 };
 
+/// The part that this rank holds of every field of a pipeline, and of every spectrum.
+struct PipelineLayout {
+  std::optional<Box> field{};     ///< Default: `slab` along the first axis.
+  std::optional<Box> spectrum{};  ///< Default: the same or, if `transposed`, along the second.
+  bool transposed = false;
+};
+
 /// The share of `rank` when `shape` is cut along `axis` as evenly as it can be.
 BIGFFT_API Box slab(const Shape& shape, int rank, int ranks, int axis = 0);
 
@@ -32,86 +39,50 @@ BIGFFT_API Box pencil(const Shape& shape, int rank, int ranks, int axis = -1, in
 /// the RAM that it shares with other ranks. Make the rank's Context from the result.
 BIGFFT_API Options share_node(MPI_Comm communicator, const Options& options = {});
 
-/// The problem or field describes the global array, but its strides and padded rows are those of this rank's
-/// own parts.
-class BIGFFT_API Plan {
+/// The task describes the global arrays, but its strides and padded rows are those of this rank's own parts.
+/// Every rank gives a whole kernel, and gets all the results. A function gets global boxes, and any rank may
+/// get any box. An output may be the input array, if that has room for the larger. The pointer for an empty
+/// box may be null.
+class BIGFFT_API Plan : public bigfft::Plan {
  public:
-  Plan(Context& context, MPI_Comm communicator, const Problem& problem, const Layout& layout = {});
-  /// Every rank passes the whole kernel of a convolution.
+  Plan(Context& context, MPI_Comm communicator, const Task& task, const Layout& layout = {});
+  Plan(Context& context, MPI_Comm communicator, const Problem& problem, const Layout& layout = {})
+      : Plan(context, communicator, Task(problem), layout) {}
   Plan(Context& context, MPI_Comm communicator, const Field& field, const Operation& operation,
-       const Layout& layout = {});
-
-  /// The output may be the input array, if that has room for the larger. The pointer for an empty box may be
-  /// null.
-  Report execute(Input input, Output output, const Monitor& monitor = {}) const;
-  const Box& input_box() const;
-  const Box& output_box() const;
-  const Report& report() const;
-  const PlanArrays& arrays() const;
-
- private:
-  std::shared_ptr<detail::ArrayPlan> plan_;
+       const Layout& layout = {})
+      : Plan(context, communicator, Task(field, operation), layout) {}
 };
 
-class BIGFFT_API SpectrumPlan {
- public:
-  SpectrumPlan(Context& context, MPI_Comm communicator, const Field& field, const Shells& shells = {},
-               const Layout& layout = {});
-
-  /// Every rank gets the whole result.
-  PowerSpectrum execute(Input input, const Monitor& monitor = {}) const;
-  PowerSpectrum execute_pair(Input first, Input second, const Monitor& monitor = {}) const;
-  const Box& input_box() const;
-  const Report& report() const;
-  const PlanArrays& arrays() const;
-
- private:
-  std::shared_ptr<detail::ArrayPlan> plan_;
-};
-
-/// Both inputs have the layout's input box.
-class BIGFFT_API CorrelationPlan {
- public:
-  CorrelationPlan(Context& context, MPI_Comm communicator, const Field& field,
-                  const Correlation& correlation = {}, const Layout& layout = {});
-
-  /// Every rank gets the peak.
-  Peak execute(Input first, Input second, Output output, const Monitor& monitor = {}) const;
-  const Box& input_box() const;
-  const Box& output_box() const;
-  const PlanArrays& arrays() const;
-  const Report& report() const;
-
- private:
-  std::shared_ptr<detail::ArrayPlan> plan_;
-};
-
-/// The part that this rank holds of every field of a pipeline, and of every spectrum.
-struct PipelineLayout {
-  std::optional<Box> field{};     ///< Default: `slab` along the first axis.
-  std::optional<Box> spectrum{};  ///< Default: the same or, if `transposed`, along the second.
-  bool transposed = false;
-};
-
-/// The pipeline describes the global arrays, and the strides this rank's parts of them. A function gets
-/// global boxes, and any rank may get any box.
-class BIGFFT_API PipelinePlan {
+/// A plan whose layout goes by fields and spectra, and not by inputs and outputs.
+class BIGFFT_API PipelinePlan : public bigfft::Plan {
  public:
   PipelinePlan(Context& context, MPI_Comm communicator, const Pipeline& pipeline,
                const PipelineLayout& layout = {}, const PipelineStrides& strides = {});
 
-  Report execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
-                 const Monitor& monitor = {}) const;
   const Box& field_box() const { return field_box_; }
   const Box& spectrum_box() const { return spectrum_box_; }
-  const Report& report() const;
-  const PlanArrays& arrays() const;
 
  private:
   Box field_box_;
   Box spectrum_box_;
-  std::shared_ptr<detail::ArrayPlan> plan_;
 };
+
+struct SpectrumPlan : bigfft::SpectrumPlan {
+  SpectrumPlan(Context& context, MPI_Comm communicator, const Field& field, const Shells& shells = {},
+               const Layout& layout = {})
+      : bigfft::SpectrumPlan(mpi::Plan(context, communicator, field, shells, layout)) {}
+};
+
+struct CorrelationPlan : bigfft::CorrelationPlan {
+  CorrelationPlan(Context& context, MPI_Comm communicator, const Field& field,
+                  const Correlation& correlation = {}, const Layout& layout = {})
+      : bigfft::CorrelationPlan(mpi::Plan(context, communicator, field, correlation, layout)) {}
+};
+
+/// What that plan would need on the rank that needs the most. Allocates no buffers. Take the options from
+/// `share_node`.
+BIGFFT_API Report estimate(MPI_Comm communicator, const Task& task, const Options& options = {},
+                           const Layout& layout = {});
 
 }  // namespace mpi
 }  // namespace bigfft

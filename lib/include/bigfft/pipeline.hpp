@@ -2,13 +2,12 @@
 
 #include <memory>
 
-#include <bigfft/spectral.hpp>
+#include <bigfft/field.hpp>
 
 namespace bigfft {
 
 namespace detail {
 struct PipelineState;
-struct Access;
 }  // namespace detail
 
 /// A tile of a field or of a spectrum.
@@ -39,6 +38,7 @@ struct MapOptions {
 /// the same pipeline; a plan keeps the steps that it had when the plan was made.
 class BIGFFT_API Pipeline {
  public:
+  static constexpr const char* operation_name = "pipeline";
   static constexpr int max_steps = 256;   ///< Calls of `forward`, `inverse` and `map`.
   static constexpr int max_arrays = 512;  ///< Those that any call returns, and one for each output.
 
@@ -75,7 +75,7 @@ class BIGFFT_API Pipeline {
   Type spectrum_type() const;
 
  private:
-  friend struct detail::Access;
+  friend struct detail::PipelineState;
   Array handle(int number, bool is_spectrum) const;
   int number_of(const Array& array, const std::string& step) const;
 

@@ -6,6 +6,8 @@ namespace bigfft {
 
 /// A transform between a field and its spectrum. Forward multiplies by exp(-2 pi i jk / n), as NumPy does.
 struct BIGFFT_API Problem {
+  static constexpr const char* operation_name = "problem";
+
   /// The field's shape, in either direction.
   Shape shape{};
   /// The field's type. A real field has a half spectrum: n / 2 + 1 values along the halved axis.
@@ -43,6 +45,8 @@ struct BIGFFT_API Problem {
 /// NumPy's `fftn` family in full: any number of axes, which may repeat, in an array of up to 32. Members mean
 /// what those of a `Problem` do.
 struct BIGFFT_API Sequence {
+  static constexpr const char* operation_name = "sequence";
+
   Shape input_shape{};
   Type type = Type::complex64;
   std::vector<int> axes{};  ///< Empty means none, which copies.

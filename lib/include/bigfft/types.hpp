@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -144,6 +145,21 @@ struct PassReport {
 struct Result {
   std::string name{};
   std::variant<double, bool, std::vector<double>, Shape> value{};
+  bool per_axis = false;  ///< One value for each transformed axis, ascending.
+};
+
+struct Results : std::vector<Result> {
+  using std::vector<Result>::vector;
+
+  /// Zero, or empty, if there is no such result.
+  template <class Value>
+  const Value& get(std::string_view name) const {
+    for (const Result& result : *this) {
+      if (result.name == name) return std::get<Value>(result.value);
+    }
+    static const Value none{};
+    return none;
+  }
 };
 
 /// What a job needs and, once it has run, what it took.
@@ -156,7 +172,7 @@ struct Report {
   Index resumed_tiles = 0;
   double seconds = 0;
   std::optional<double> error{};  ///< Relative L2 error of the verified samples.
-  std::vector<Result> results{};
+  Results results{};
   /// What the job says of its input and results. A warning starts with "warning:".
   std::vector<std::string> messages{};
 };

@@ -1,5 +1,6 @@
 #include <bigfft/files.hpp>
 
+#include "api/file_result.hpp"
 #include "files/describe.hpp"
 #include "files/run.hpp"
 
@@ -8,7 +9,7 @@ namespace bigfft {
 FileResult run(const FileJob& job, const FileOperation& operation, const Options& options,
                const Monitor& monitor) {
   detail::Team alone;
-  return detail::run_on_files(alone, job, operation, options, monitor);
+  return detail::with_results_as_structs(detail::run_on_files(alone, job, operation, options, monitor));
 }
 
 std::vector<ArrayInfo> list_arrays(const FileJob& job) { return detail::describe_arrays(job); }

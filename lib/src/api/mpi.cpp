@@ -4,18 +4,15 @@
 
 #include "mpi/distributed_plan.hpp"
 #include "mpi/mpi_team.hpp"
+#include "operations/task.hpp"
 
 namespace bigfft::mpi {
 namespace {
 
-template <class... Arguments>
-auto make_plan(Context& context, MPI_Comm communicator, const Layout& layout, const Arguments&... arguments) {
-  return detail::plan_across(
-      detail::Access::resources(context), communicator, [&] { return detail::Call(arguments...); },
-      [&](const detail::Argument& /*argument*/, bool is_output) {
-        return is_output ? layout.output : layout.input;
-      },
-      layout.transposed);
+detail::BoxChoice boxes_of(const Layout& layout) {
+  return [&](const detail::Argument& /*argument*/, bool is_output) {
+    return is_output ? layout.output : layout.input;
+  };
 }
 
 }  // namespace
@@ -48,52 +45,18 @@ Options share_node(MPI_Comm communicator, const Options& options) {
   return detail::MpiTeam(communicator).share_node(options, false);
 }
 
-Plan::Plan(Context& context, MPI_Comm communicator, const Problem& problem, const Layout& layout)
-    : plan_(make_plan(context, communicator, layout, problem)) {}
-
-Plan::Plan(Context& context, MPI_Comm communicator, const Field& field, const Operation& operation,
-           const Layout& layout)
-    : plan_(make_plan(context, communicator, layout, field, operation, false)) {}
-
-Report Plan::execute(Input input, Output output, const Monitor& monitor) const {
-  return plan_->execute({&input, 1}, {&output, 1}, monitor);
-}
-const Box& Plan::input_box() const { return plan_->input_box(); }
-const Box& Plan::output_box() const { return plan_->output_box(); }
-const Report& Plan::report() const { return plan_->report(); }
-const PlanArrays& Plan::arrays() const { return plan_->arrays(); }
-
-SpectrumPlan::SpectrumPlan(Context& context, MPI_Comm communicator, const Field& field, const Shells& shells,
-                           const Layout& layout)
-    : plan_(make_plan(context, communicator, layout, field, shells, false)) {}
-
-PowerSpectrum SpectrumPlan::execute(Input input, const Monitor& monitor) const {
-  return plan_->execute_spectrum({input}, monitor);
-}
-PowerSpectrum SpectrumPlan::execute_pair(Input first, Input second, const Monitor& monitor) const {
-  return plan_->execute_spectrum({first, second}, monitor);
-}
-const Box& SpectrumPlan::input_box() const { return plan_->input_box(); }
-const Report& SpectrumPlan::report() const { return plan_->report(); }
-const PlanArrays& SpectrumPlan::arrays() const { return plan_->arrays(); }
-
-CorrelationPlan::CorrelationPlan(Context& context, MPI_Comm communicator, const Field& field,
-                                 const Correlation& correlation, const Layout& layout)
-    : plan_(make_plan(context, communicator, layout, field, correlation, false)) {}
-
-Peak CorrelationPlan::execute(Input first, Input second, Output output, const Monitor& monitor) const {
-  return plan_->execute_correlation({first, second}, output, monitor);
-}
-const PlanArrays& CorrelationPlan::arrays() const { return plan_->arrays(); }
-const Report& CorrelationPlan::report() const { return plan_->report(); }
-const Box& CorrelationPlan::input_box() const { return plan_->input_box(); }
-const Box& CorrelationPlan::output_box() const { return plan_->output_box(); }
+Plan::Plan(Context& context, MPI_Comm communicator, const Task& task, const Layout& layout)
+    : bigfft::Plan(detail::plan_across(
+          detail::Access::resources(context), communicator, [&] { return detail::call_of(task, true); },
+          boxes_of(layout), layout.transposed)) {}
 
 PipelinePlan::PipelinePlan(Context& context, MPI_Comm communicator, const Pipeline& pipeline,
                            const PipelineLayout& layout, const PipelineStrides& strides)
-    : plan_(detail::plan_across(
+    : bigfft::Plan(detail::plan_across(
           detail::Access::resources(context), communicator,
-          [&] { return detail::Call(detail::Access::state(pipeline), strides); },
+          [&] {
+            return detail::call_of({pipeline, strides}, true);
+          },
           [&](const detail::Argument& argument, bool /*is_output*/) {
             return argument.is_spectrum ? layout.spectrum : layout.field;
           },
@@ -107,11 +70,10 @@ PipelinePlan::PipelinePlan(Context& context, MPI_Comm communicator, const Pipeli
       detail::default_box(pipeline.spectrum_shape(), layout.transposed, rank, ranks));
 }
 
-Report PipelinePlan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
-                             const Monitor& monitor) const {
-  return plan_->execute(inputs, outputs, monitor);
+Report estimate(MPI_Comm communicator, const Task& task, const Options& options, const Layout& layout) {
+  return detail::estimate_across(
+      options, communicator, [&] { return detail::call_of(task, true); }, boxes_of(layout),
+      layout.transposed);
 }
-const Report& PipelinePlan::report() const { return plan_->report(); }
-const PlanArrays& PipelinePlan::arrays() const { return plan_->arrays(); }
 
 }  // namespace bigfft::mpi

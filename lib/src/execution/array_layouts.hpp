@@ -1,7 +1,9 @@
 #pragma once
 
-#include "execution/call.hpp"
+#include <bigfft/bigfft.hpp>
+
 #include "execution/team.hpp"
+#include "job/call.hpp"
 #include "schedule/setting.hpp"
 
 namespace bigfft::detail {

@@ -6,7 +6,6 @@
 
 #include "execution/arrays.hpp"
 #include "execution/signs.hpp"
-#include "recipes/recipes.hpp"
 #include "schedule/aliases.hpp"
 #include "stores/memory_store.hpp"
 
@@ -370,18 +369,6 @@ void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> o
   }
   if (executor.is_one_tile()) return executor.run_one_tile(arrays.inputs, arrays.outputs);
   executor.run(open(arrays, inputs, outputs, stores));
-}
-
-PowerSpectrum ArrayPlan::execute_spectrum(const std::vector<Input>& inputs, const Monitor& monitor) {
-  std::vector<double> sums(call_.job.sums());
-  execute(inputs, {}, monitor, sums);
-  return power_spectrum(call_.job, sums);
-}
-
-Peak ArrayPlan::execute_correlation(const std::vector<Input>& inputs, Output output, const Monitor& monitor) {
-  std::vector<double> sums(call_.job.sums());
-  execute(inputs, {&output, 1}, monitor, sums);
-  return peak_of(call_.job, sums);
 }
 
 }  // namespace bigfft::detail

@@ -23,8 +23,6 @@ class ArrayPlan {
   Report execute(std::span<const Input> inputs, std::span<const Output> outputs, const Monitor& monitor,
                  std::span<double> sums = {});
   void enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream);
-  PowerSpectrum execute_spectrum(const std::vector<Input>& inputs, const Monitor& monitor);
-  Peak execute_correlation(const std::vector<Input>& inputs, Output output, const Monitor& monitor);
 
   const Call& call() const { return call_; }
   const Report& report() const { return report_; }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <typeinfo>
 
+#include <bigfft/errors.hpp>
+
 #include "support/text.hpp"
 
 namespace bigfft::detail {

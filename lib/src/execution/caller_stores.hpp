@@ -1,6 +1,6 @@
 #pragma once
 
-#include "execution/call.hpp"
+#include "job/call.hpp"
 #include "schedule/setting.hpp"
 #include "stores/store.hpp"
 

@@ -98,7 +98,6 @@ class Resources {
 
 struct Access {
   static const std::shared_ptr<Resources>& resources(const Context& context) { return context.resources_; }
-  static const PipelineState& state(const Pipeline& pipeline) { return *pipeline.state_; }
 };
 
 }  // namespace bigfft::detail

@@ -1,7 +1,7 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../pictures/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/generate.cpp$")
 add_library(bigfft_file_jobs STATIC ${sources})
 target_link_libraries(bigfft_file_jobs PUBLIC bigfft_formats PRIVATE PNG::PNG)
 
-bigfft_public_library(bigfft_files files ../api/files.cpp generate.cpp)
+bigfft_public_library(bigfft_files files ../api/commands.cpp ../api/files.cpp generate.cpp)
 target_link_libraries(bigfft_files PUBLIC bigfft PRIVATE bigfft_file_jobs)

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "files/opening_line.hpp"
-#include "files/request_input.hpp"
+#include "files/open/chosen_array.hpp"
+#include "files/open/opening_line.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -24,19 +24,19 @@ ArrayInfo info_of(const ChosenArray& array, std::vector<std::string>& warnings) 
 }  // namespace
 
 std::vector<ArrayInfo> describe_arrays(const FileJob& job) try {
-  if (job.input.empty()) throw InvalidArgument("there is no input; name a file with --in");
-  ArrayQuery query = query_of(job);
+  if (job.input.empty()) throw InvalidArgument("there is no input; name a file with `in`");
+  ArrayQuery query = query_of(job, located({job.input, job.dataset}));
   const std::unique_ptr<formats::ArrayFile> file = open_array_file(query);
   std::vector<ArrayInfo> arrays;
   std::vector<std::string> warnings;
   if (!query.name.empty() || !query.select.empty() || query.as_complex) {
-    arrays.push_back(info_of(ChosenArray(*file, query, warnings), warnings));
+    arrays.push_back(info_of(ChosenArray(*file, query), warnings));
   } else {
     const std::vector<formats::Entry> entries = file->entries();
     for (const formats::Entry& entry : entries) {
       query.name = entry.name;
       try {
-        if (entry.is_array()) arrays.push_back(info_of(ChosenArray(*file, query, warnings), warnings));
+        if (entry.is_array()) arrays.push_back(info_of(ChosenArray(*file, query), warnings));
         if (!entry.is_array() && entry.kind != formats::Entry::Kind::other)
           throw InvalidArgument(entry.description);
       } catch (const InvalidArgument& error) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engines/gpus.hpp"
-#include "files/destination.hpp"
+#include "files/commit/paths.hpp"
 #include "files/room.hpp"
 #include "files/start_up.hpp"
 #include "schedule/planner.hpp"
@@ -15,19 +15,22 @@
 namespace bigfft::detail {
 namespace {
 
-/// As many threads read or write an array as an eighth of the host budget can give buffers to.
-int workers_for(Index bytes_each, int threads, Index host_budget) {
-  return static_cast<int>(std::clamp<Index>(host_budget / 8 / std::max<Index>(1, bytes_each), 1, threads));
+/// As many threads read or write an array as its share of the host budget can give buffers to: an eighth, or
+/// less if there are many arrays.
+int workers_for(Index bytes_each, int threads, Index host_budget, const OpenedJob& opened) {
+  const Index share =
+      host_budget / std::max<Index>(8, 2 * (std::ssize(opened.inputs) + std::ssize(opened.outputs)));
+  return static_cast<int>(std::clamp<Index>(share / std::max<Index>(1, bytes_each), 1, threads));
 }
 
 }  // namespace
 
-FilePlan::FilePlan(Team& team, const FileJob& job, const Request& request, Options given)
-    : team_(team), job_(job), request_(request) {
-  const bool is_small = ranks() == 1 && is_over_before_cuda_starts(request.job, given);
+FilePlan::FilePlan(Team& team, const FileJob& job, const OpenedJob& opened, Options given)
+    : team_(team), job_(job), opened_(opened) {
+  const bool is_small = ranks() == 1 && is_over_before_cuda_starts(opened.job(), given);
   if (is_small) given.backend = Backend::cpu;
   const bool waits_for_cuda = team.size() == 1 && given.backend != Backend::cpu && !job.dry_run;
-  const std::jthread reader = waits_for_cuda ? read_ahead(request) : std::jthread();
+  const std::jthread reader = waits_for_cuda ? read_ahead(opened) : std::jthread();
   // All ranks must arrive at one schedule, so they plan with the same figures.
   Options options = team.share_node(given, job.dry_run);
   options.threads = static_cast<int>(team.least(options.threads));
@@ -36,15 +39,15 @@ FilePlan::FilePlan(Team& team, const FileJob& job, const Request& request, Optio
   team.together([&] {
     options = resources_.emplace(options, job.dry_run).options();
     const bool fell_back = given.backend == Backend::automatic && options.backend == Backend::cpu;
-    say(fmt::format("{}, on the {} back end{}{}", request.summary, name_of(options.backend),
+    say(fmt::format("{}, on the {} back end{}{}", opened.opening_lines[0], name_of(options.backend),
                     ranks() > 1 ? fmt::format(" with {} ranks", ranks()) : "",
                     is_small    ? " (too small a job to wait for a GPU)"
                     : fell_back ? fmt::format(" ({})", why_no_gpu())
                                 : ""));
-    for (const std::string& warning : request.warnings) say(warning);
+    for (const std::string& warning : std::span(opened.opening_lines).subspan(1)) say(warning);
     schedule_ = best_schedule();
     if (schedule_.is_slower_than_any_disk() && schedule_.seconds > 10)
-      say("warning: these tiles cut the files into short runs; a larger --host-memory may be many times "
+      say("warning: these tiles cut the files into short runs; a larger `host_memory` may be many times "
           "faster");
   });
   team.require_same(name_of(options.backend) + schedule_.text(),
@@ -53,7 +56,7 @@ FilePlan::FilePlan(Team& team, const FileJob& job, const Request& request, Optio
 }
 
 int FilePlan::workers(Index bytes_each) const {
-  return workers_for(bytes_each, resources_->options().threads, resources_->options().host_memory);
+  return workers_for(bytes_each, resources_->options().threads, resources_->options().host_memory, opened_);
 }
 
 void FilePlan::say(const std::string& message) const {
@@ -79,20 +82,29 @@ void FilePlan::make_room_for_files() {
 }
 
 Index FilePlan::file_bytes_in_memory() const {
-  const std::filesystem::path folder = folder_of(link_target(request_.result.output));
-  return (request_.output && is_in_memory(folder) ? request_.output->disk_bytes() : 0) +
-         (is_in_memory(job_.scratch.empty() ? folder : job_.scratch) ? schedule_.scratch_bytes : 0);
+  const auto folder_for = [](const std::filesystem::path& output) { return folder_of(link_target(output)); };
+  Index bytes = is_in_memory(job_.scratch.empty() ? folder_for(opened_.result.output) : job_.scratch)
+                    ? schedule_.scratch_bytes
+                    : 0;
+  for (const auto& output : opened_.outputs)
+    bytes += is_in_memory(folder_for(output->description().path)) ? output->disk_bytes() : 0;
+  return bytes;
 }
 
 /// An output can gather the chunks that tiles cut, so whole ones are not worth a pass, or a refusal.
 Schedule FilePlan::best_schedule() const {
   Setting wanted = setting();
   const auto plan = [&] {
-    return plan_job(request_.job, wanted, resources_->model(), resources_->options());
+    return plan_job(opened_.job(), wanted, resources_->model(), resources_->options());
   };
   Schedule any = plan();
-  if (!request_.output || product(request_.output->grain()) == 1) return any;
-  wanted.outputs[0].grain = request_.output->grain();
+  bool has_chunks = false;
+  for (std::size_t i = 0; i < opened_.outputs.size(); ++i) {
+    if (product(opened_.outputs[i]->grain()) == 1) continue;
+    wanted.outputs[i].grain = opened_.outputs[i]->grain();
+    has_chunks = true;
+  }
+  if (!has_chunks) return any;
   try {
     Schedule whole = plan();
     if (whole.passes.size() <= any.passes.size() && whole.scratch_bytes <= any.scratch_bytes) return whole;
@@ -105,19 +117,20 @@ Schedule FilePlan::best_schedule() const {
 Setting FilePlan::setting() const {
   const auto reserved = [this](Index host_budget) {
     const auto for_workers = [&](Index each) {
-      return workers_for(each, resources_->options().threads, host_budget) * each;
+      return workers_for(each, resources_->options().threads, host_budget, opened_) * each;
     };
-    // The sums of a power spectrum, its columns and the points of its plot.
-    Index bytes = exchange_bytes_for(ranks(), host_budget) + 3 * request_.job.sums() * Index{sizeof(double)};
-    for (const auto& array : request_.inputs) bytes += array ? for_workers(array->reader_bytes()) : 0;
-    return bytes + for_workers(request_.writer_bytes);
+    // The sums, the results that are made of them, and the points of their plot.
+    Index bytes = exchange_bytes_for(ranks(), host_budget) + 3 * opened_.job().sums() * Index{sizeof(double)};
+    for (const auto& array : opened_.inputs) bytes += array ? for_workers(array->reader_bytes()) : 0;
+    for (std::size_t i = 0; i < opened_.outputs.size(); ++i) bytes += for_workers(opened_.writer_bytes(i));
+    return bytes;
   };
-  Setting setting{.outputs = std::vector(request_.job.outputs.size(), Endpoint{.is_file = true}),
+  Setting setting{.outputs = std::vector(opened_.job().outputs.size(), Endpoint{.is_file = true}),
                   .ranks = ranks(),
                   .scratch = Scratch::shared,
                   .wants_resume = job_.resume,
                   .reserved = reserved};
-  for (const auto& array : request_.inputs)
+  for (const auto& array : opened_.inputs)
     setting.inputs.push_back({.is_file = true, .grain = array ? array->grain() : Shape()});
   return setting;
 }

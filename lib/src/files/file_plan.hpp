@@ -4,7 +4,7 @@
 
 #include "execution/resources.hpp"
 #include "execution/team.hpp"
-#include "files/request.hpp"
+#include "files/open/opened_job.hpp"
 #include "schedule/schedule.hpp"
 
 namespace bigfft::detail {
@@ -13,7 +13,7 @@ namespace bigfft::detail {
 class FilePlan {
  public:
   /// Collective. Gives the job's opening message and its warnings.
-  FilePlan(Team& team, const FileJob& job, const Request& request, Options given);
+  FilePlan(Team& team, const FileJob& job, const OpenedJob& opened, Options given);
 
   Resources& resources() { return *resources_; }
   const Schedule& schedule() const { return schedule_; }
@@ -30,7 +30,7 @@ class FilePlan {
 
   Team& team_;
   const FileJob& job_;
-  const Request& request_;
+  const OpenedJob& opened_;
   std::optional<Resources> resources_;
   Schedule schedule_;
 };

@@ -7,8 +7,8 @@
 
 #include <bigfft/files.hpp>
 
-#include "files/request_options.hpp"
-#include "files/request_output.hpp"
+#include "files/open/options.hpp"
+#include "files/open/output.hpp"
 #include "files/resume/run_files.hpp"
 #include "geometry/box.hpp"
 #include "support/machine.hpp"
@@ -177,7 +177,7 @@ void generate(const TestVolume& volume, const Options& options, const Monitor& m
   const auto refuse_to_discard = [&](const std::string& message) {
     if (volume.force || !message.starts_with("warning:")) return;
     throw InvalidArgument(fmt::format(
-        "a stopped run has saved progress for {}; choose another name, or discard it with --force",
+        "a stopped run has saved progress for {}; choose another name, or discard it with `force`",
         path.string()));
   };
   Team alone;

@@ -41,9 +41,9 @@ bool all_finite(const void* values, Index count) {
                                 : "";
   throw InvalidArgument(
       is_double(job.input_array().type)
-          ? fmt::format("the result overflows even with --precision double{}; scale the input down",
+          ? fmt::format("the result overflows even with `precision` double{}; scale the input down",
                         other_cause)
-          : fmt::format("the result overflows single precision{}; use --precision double", other_cause));
+          : fmt::format("the result overflows single precision{}; use `precision` double", other_cause));
 }
 
 }  // namespace
@@ -60,11 +60,10 @@ void FiniteSink::write(const Pieces& pieces) {
   sink_.write(pieces);
 }
 
-void require_finite(const PowerSpectrum& spectrum, const Job& job) {
-  if (!all_finite<double>(spectrum.frequency.data(), std::ssize(spectrum.frequency)))
-    throw InvalidArgument("the frequencies overflow even with --precision double; use a larger --spacing");
-  for (const std::vector<double>* column : {&spectrum.total, &spectrum.total_with, &spectrum.cross}) {
-    if (!all_finite<double>(column->data(), std::ssize(*column))) refuse_overflow(job);
+void require_finite(const Results& results, const Job& job) {
+  for (const Result& result : results) {
+    const auto* list = std::get_if<std::vector<double>>(&result.value);
+    if (list != nullptr && !all_finite<double>(list->data(), std::ssize(*list))) refuse_overflow(job);
   }
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <bigfft/spectral.hpp>
-
 #include "job/job.hpp"
 #include "stores/store.hpp"
 
@@ -21,6 +19,6 @@ class FiniteSink : public Sink {
   const Job& job_;
 };
 
-void require_finite(const PowerSpectrum& spectrum, const Job& job);
+void require_finite(const Results& results, const Job& job);
 
 }  // namespace bigfft::detail

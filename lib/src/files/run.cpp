@@ -3,17 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "execution/executor.hpp"
 #include "execution/signs.hpp"
 #include "files/file_plan.hpp"
+#include "files/open/chosen_array.hpp"
+#include "files/open/output.hpp"
 #include "files/overflow.hpp"
-#include "files/preview.hpp"
-#include "files/request_output.hpp"
 #include "files/resume/run_files.hpp"
-#include "files/spectrum_formats.hpp"
+#include "files/table.hpp"
 #include "files/verify.hpp"
-#include "recipes/recipes.hpp"
+#include "pictures/plot.hpp"
+#include "pictures/preview.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -22,39 +24,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int most_assumed_ranks = 1 << 20;
-
 /// One file job on one rank, from its checks to its commit.
 class FileRun {
  public:
-  FileRun(Team& team, const FileJob& job, const FileOperation& operation) : team_(team), job_(job) {
-    const auto* transform = std::get_if<FileTransform>(&operation);
-    const auto* spectrum = std::get_if<FileSpectrum>(&operation);
-    has_function_ = std::holds_alternative<Operator>(operation);
-    verifies_ = transform != nullptr && transform->verify;
-    picture_ = spectrum != nullptr ? spectrum->plot : job.preview;
+  FileRun(Team& team, FileJob job, const FileOperation& operation, const Options& options)
+      : team_(team), job_(std::move(job)) {
+    if (job_.scratch.empty()) job_.scratch = options.scratch;
     team.together([&] {
-      if (team.rank() == 0 && !job.dry_run && !job.output.empty())
-        RunFiles::recover(without_last_slash(job.output), job.on_message);
+      std::vector<FileArray> outputs = operation.outputs;
+      outputs.push_back({job_.output, job_.output_dataset});
+      for (const FileArray& output : outputs) {
+        if (team.rank() == 0 && !job_.dry_run && !output.file.empty())
+          RunFiles::recover(without_last_slash(located(output).file), job_.on_message);
+      }
     });
-    team.together([&] {
-      if (job.assumed_ranks &&
-          (!job.dry_run || *job.assumed_ranks < 1 || *job.assumed_ranks > most_assumed_ranks))
-        throw InvalidArgument(
-            fmt::format("only a dry run can assume ranks, and 1 to {}", most_assumed_ranks));
-      request_ = resolve(job, operation);
-    });
-    team.require_same(fmt::format("{} {} {} {} {} {} {} {} {}", request_.fingerprint,
-                                  request_.result.output.string(), picture_.string(), job.scratch.string(),
-                                  job.force, job.resume, job.restart, job.dry_run, verifies_),
+    team.together([&] { opened_ = open_job(job_, operation); });
+    std::string paths = opened_.result.output;
+    for (const auto& output : opened_.outputs) paths += output->description().path;
+    team.require_same(fmt::format("{} {} {} {} {} {} {} {} {}", opened_.fingerprint, paths,
+                                  opened_.picture.string(), job_.scratch.string(), job_.force, job_.resume,
+                                  job_.restart, job_.dry_run, opened_.verifies),
                       "they must all get the same options and see the same input");
   }
 
   FileResult plan(const Options& options) {
-    FilePlan plan(team_, job_, request_, options);
-    request_.result.report = planned_report(plan.schedule(), plan.resources());
-    request_.result.report.memory.overhead_bytes = 0;
-    return request_.result;
+    FilePlan plan(team_, job_, opened_, options);
+    opened_.result.report = planned_report(plan.schedule(), plan.resources());
+    opened_.result.report.memory.overhead_bytes = 0;
+    return opened_.result;
   }
 
   FileResult run(const Options& options, const Monitor& monitor) {
@@ -62,57 +59,58 @@ class FileRun {
     RunFiles files(team_, description());
     FileJob planned = job_;
     planned.resume |= files.continues();
-    FilePlan plan(team_, planned, request_, files.replayed(options));
+    FilePlan plan(team_, planned, opened_, files.replayed(options));
     const Schedule& schedule = plan.schedule();
-    files.start({schedule.text(),
-                 schedule.resumable,
-                 schedule.scratch_bytes,
-                 plan.resources().options(),
-                 {plan.workers(request_.writer_bytes)}});
+    std::vector<int> writers(opened_.outputs.size());
+    for (std::size_t i = 0; i < writers.size(); ++i) writers[i] = plan.workers(opened_.writer_bytes(i));
+    files.start(
+        {schedule.text(), schedule.resumable, schedule.scratch_bytes, plan.resources().options(), writers});
     files.attempt([&] {
       compute(plan, files, monitor);
-      if (verifies_) verify(plan, files, monitor);
+      if (opened_.verifies) verify(plan, files, monitor);
     });
-    if (verifies_) check_error(files);
+    if (opened_.verifies) check_error(files);
     team_.together([&] {
-      if (!request_.output)
-        files.write_side_file(
-            0, [&](const auto& append) { write_spectrum_csv(request_.result.spectrum, append); });
-      if (!picture_.empty())
-        files.write_side_file(request_.output ? 0 : 1,
-                              [&](const auto& append) { append(draw(plan, files)); });
+      if (is_table())
+        files.write_side_file(0,
+                              [&](const auto& append) { write_csv(opened_.result.report.results, append); });
+      if (!opened_.picture.empty())
+        files.write_side_file(is_table() ? 1 : 0, [&](const auto& append) { append(draw(plan, files)); });
     });
     files.commit([&] {
-      request_.result.report.seconds = clock_.seconds();
-      if (job_.before_commit) job_.before_commit(request_.result);
+      opened_.result.report.seconds = clock_.seconds();
+      if (job_.before_commit) job_.before_commit(opened_.result);
     });
-    request_.result.report.seconds = clock_.seconds();
-    return request_.result;
+    opened_.result.report.seconds = clock_.seconds();
+    return opened_.result;
   }
 
  private:
+  bool is_table() const { return opened_.outputs.empty(); }
+
   void check_picture_name() const {
-    const std::string format = request_.job.outputs.empty() ? ".svg" : ".png";
-    if (picture_.has_extension() && lower_case(picture_.extension().string()) != format) {
+    const std::string format = is_table() ? ".svg" : ".png";
+    if (opened_.picture.has_extension() && lower_case(opened_.picture.extension().string()) != format) {
       throw InvalidArgument(
-          fmt::format("{} would hold {} data; end its name in {}", picture_.string(), format, format));
+          fmt::format("{} would hold {} data; end its name in {}", opened_.picture.string(), format, format));
     }
   }
 
   RunDescription description() const {
-    RunDescription run{.fingerprint = request_.fingerprint,
-                       .fingerprint_is_whole = !has_function_,
+    RunDescription run{.fingerprint = opened_.fingerprint,
+                       .fingerprint_is_whole = std::ranges::none_of(
+                           opened_.job().steps, [](const Step& step) { return step.as<Map>(); }),
                        .force = job_.force,
                        .resume = job_.resume,
                        .restart = job_.restart,
                        .scratch = job_.scratch,
                        .on_message = job_.on_message};
-    request_.output ? run.arrays.push_back(request_.output.get())
-                    : run.side_files.push_back(request_.result.output);
-    if (!picture_.empty()) run.side_files.push_back(picture_);
-    for (const auto& array : request_.inputs) {
-      run.inputs.push_back({run.inputs.empty() ? job_.input.string() : array->files().at(0), array->files(),
-                            [&array] { return array->identity(); }});
+    for (const auto& output : opened_.outputs) run.arrays.push_back(output.get());
+    if (is_table()) run.side_files.push_back(opened_.result.output);
+    if (!opened_.picture.empty()) run.side_files.push_back(opened_.picture);
+    for (const auto& array : opened_.inputs) {
+      run.inputs.push_back(
+          {opened_.input_names[run.inputs.size()], array->files(), [&array] { return array->identity(); }});
     }
     return run;
   }
@@ -126,33 +124,27 @@ class FileRun {
     };
     Execution execution{.monitor = watch, .checkpointer = plan.schedule().resumable ? &files : nullptr};
     team_.together([&] {
-      for (const auto& array : request_.inputs) {
+      for (const auto& array : opened_.inputs) {
         sources_.push_back(array->open(plan.workers(array->reader_bytes())));
         execution.inputs.push_back({sources_.back().get()});
       }
       executor.emplace(plan.resources(), team_, plan.schedule(),
                        team_.exchange_bytes(plan.resources().options().host_memory));
-      sums.resize(request_.job.sums());
+      sums.resize(opened_.job().sums());
     });
-    if (request_.job.refuses_signed_input) check_input_signs(plan, monitor);
-    FileResult& result = request_.result;
-    std::optional<FiniteSink> output;
-    if (request_.output)
-      execution.outputs.push_back({.sink = &output.emplace(files.output(0), request_.job)});
+    if (opened_.job().refuses_signed_input) check_input_signs(plan, monitor);
+    FileResult& result = opened_.result;
+    std::deque<FiniteSink> sinks;
+    for (std::size_t i = 0; i < opened_.outputs.size(); ++i)
+      execution.outputs.push_back({.sink = &sinks.emplace_back(files.output(i), opened_.job())});
     execution.sums = sums;
     result.report = executor->run(execution);
     take_largest(result.report.memory, team_);
-    if (const Reduce* reduce = request_.job.reduction();
-        reduce != nullptr && std::holds_alternative<Binning>(reduce->kind)) {
-      result.spectrum = power_spectrum(request_.job, sums);
-    } else if (reduce != nullptr) {
-      result.peak = peak_of(request_.job, sums);
-      if (!result.peak.distinct)
-        say("warning: the correlation has no single peak, as another value is as high to rounding; try "
-            "--phase "
-            "or --precision double");
-    }
-    team_.together([&] { require_finite(result.spectrum, request_.job); });
+    team_.together([&] {
+      if (opened_.call.conclude) opened_.call.conclude(opened_.job(), sums, result.report);
+      require_finite(result.report.results, opened_.job());
+    });
+    for (const std::string& message : result.report.messages) say(message);
     const Stopwatch clock;
     files.finish_arrays([&] { watch(latest); });
     count_clipped(files);
@@ -167,36 +159,39 @@ class FileRun {
   }
 
   void check_input_signs(FilePlan& plan, const Monitor& monitor) {
-    const Array& input = request_.job.input_array();
+    const Array& input = opened_.job().input_array();
     const Progress none_yet{.passes = static_cast<int>(plan.schedule().passes.size()),
                             .bytes_total = input.bytes(),
                             .iterations = plan.schedule().rounds};
     const bool has_negatives =
-        check_signs(*sources_[0], input, request_.inputs[0]->grain(),
+        check_signs(*sources_[0], input, opened_.inputs[0]->grain(),
                     std::span(plan.resources().host_arena(), plan.schedule().arena_bytes),
                     plan.resources().engine(), team_, [&] {
                       if (monitor) monitor(none_yet);
                     });
-    if (has_negatives) say("warning: " + job_.input.string() + " has negative values, which count as 0");
+    if (has_negatives) say("warning: " + opened_.input_names[0] + " has negative values, which count as 0");
   }
 
   void count_clipped(const RunFiles& files) {
-    double clipped = request_.output ? static_cast<double>(files.output(0).clipped()) : 0;
-    team_.sum({&clipped, 1});
-    FileResult& result = request_.result;
-    result.clipped = static_cast<Index>(clipped);
-    if (result.clipped == 0) return;
-    say(fmt::format("warning: clipped {} of {} values to the range of {}{}", result.clipped,
-                    product(request_.output->description().shape),
-                    request_.output->description().number.name(),
-                    result.report.resumed_tiles > 0 ? ", not counting any before the run was resumed" : ""));
+    FileResult& result = opened_.result;
+    for (std::size_t i = 0; i < opened_.outputs.size(); ++i) {
+      auto clipped = static_cast<double>(files.output(i).clipped());
+      team_.sum({&clipped, 1});
+      result.clipped += static_cast<Index>(clipped);
+      if (clipped == 0) continue;
+      const formats::OutputDescription& output = opened_.outputs[i]->description();
+      say(fmt::format(
+          "warning: clipped {} of {} values to the range of {}{}", static_cast<Index>(clipped),
+          product(output.shape), output.number.name(),
+          result.report.resumed_tiles > 0 ? ", not counting any before the run was resumed" : ""));
+    }
   }
 
   /// Reads the input again in the tiles that read it first, which fit the arena and do not cut chunks.
   void verify(FilePlan& plan, RunFiles& files, const Monitor& monitor) {
     const Schedule& schedule = plan.schedule();
     const Pass& first = schedule.passes[schedule.last_reader[schedule.inputs[0]]];
-    const Array& input = request_.job.input_array();
+    const Array& input = opened_.job().input_array();
     // The tiles of a split axis are not boxes of the file.
     const Shape stretch = run_shape(input.shape, schedule.arena_bytes / size_of(input.type));
     const Box all = box_of(input.shape);
@@ -210,10 +205,10 @@ class FileRun {
     const auto passes = static_cast<int>(schedule.passes.size());
     Progress progress{passes, passes + 1, 0,
                       share.size() > 0 ? box_at_tile(share).size() * size_of(input.type) : 0};
-    Verifier verifier(request_.job);
+    Verifier verifier(opened_.job());
     team_.together([&] {
       for (Index tile = 0; tile < tiles.count(); ++tile) {
-        const View buffer = dense_view(plan.resources().host_arena(), request_.job.input_array().type,
+        const View buffer = dense_view(plan.resources().host_arena(), opened_.job().input_array().type,
                                        box_at_tile(tiles[tile]));
         verifier.add(sources_[0]->read(buffer).at(0), plan.resources().engine().host_threads());
         progress.bytes_done += buffer.bytes();
@@ -225,12 +220,12 @@ class FileRun {
     double error = 0;
     team_.together([&] { error = team_.rank() == 0 ? verifier.error(sums, files.output(0)) : 0; });
     team_.sum({&error, 1});
-    request_.result.report.error = error;
+    opened_.result.report.error = error;
   }
 
   void check_error(RunFiles& files) const {
-    const double error = request_.result.report.error.value();
-    const double limit = 100 * with_precision(request_.job.input_array().type, [](auto real) -> double {
+    const double error = opened_.result.report.error.value();
+    const double limit = 100 * with_precision(opened_.job().input_array().type, [](auto real) -> double {
                            return std::numeric_limits<decltype(real)>::epsilon();
                          });
     if (error <= limit) return;
@@ -240,18 +235,16 @@ class FileRun {
   }
 
   std::string draw(FilePlan& plan, const RunFiles& files) const {
-    if (!request_.output) return spectrum_svg(request_.result.spectrum, job_.input.filename().string());
-    return render_preview(request_, files.output(0),
+    if (is_table())
+      return spectrum_svg(opened_.result.report.results, fs::path(opened_.input_names[0]).filename());
+    return render_preview(opened_.job(), opened_.outputs[0]->description().spectrum, files.output(0),
                           std::span(plan.resources().host_arena(), plan.schedule().arena_bytes));
   }
 
   Stopwatch clock_;
   Team& team_;
-  const FileJob& job_;
-  bool verifies_;
-  bool has_function_;
-  fs::path picture_;  ///< The preview or the plot.
-  Request request_;
+  FileJob job_;
+  OpenedJob opened_;
   std::vector<std::unique_ptr<Source>> sources_;
 };
 
@@ -259,7 +252,7 @@ class FileRun {
 
 FileResult run_on_files(Team& team, const FileJob& job, const FileOperation& operation,
                         const Options& options, const Monitor& monitor) {
-  FileRun run(team, job, operation);
+  FileRun run(team, job, operation, options);
   return job.dry_run ? run.plan(options) : run.run(options, monitor);
 }
 

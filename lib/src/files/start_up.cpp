@@ -23,14 +23,14 @@ bool is_over_before_cuda_starts(const Job& job, const Options& options) {
   return bytes <= bytes_meanwhile;
 }
 
-std::jthread read_ahead(const Request& request) {
+std::jthread read_ahead(const OpenedJob& opened) {
   const std::vector<std::string> files =
-      request.inputs[0] ? request.inputs[0]->files() : std::vector<std::string>();
+      opened.inputs[0] ? opened.inputs[0]->files() : std::vector<std::string>();
   if (files.size() != 1 || !std::filesystem::is_regular_file(files[0])) return {};
   File file(files[0], File::Mode::read);
   const Index size = file.size();
   // In a file that holds much else, the array could be anywhere.
-  if (size / 2 > request.job.input_array().bytes()) return {};
+  if (size / 2 > opened.job().input_array().bytes()) return {};
   const Index end = std::min({size, GiB, available_host_memory() / 4});
   return std::jthread([file = std::move(file), end](const std::stop_token& stop) {
     // The kernel cuts a request down to its read-ahead window.

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "files/request.hpp"
+#include "files/open/opened_job.hpp"
 
 // CUDA takes about half a second to start.
 namespace bigfft::detail {
@@ -11,6 +11,6 @@ namespace bigfft::detail {
 bool is_over_before_cuda_starts(const Job& job, const Options& options);
 
 /// Brings the start of the input into the page cache, until the thread is stopped.
-std::jthread read_ahead(const Request& request);
+std::jthread read_ahead(const OpenedJob& opened);
 
 }  // namespace bigfft::detail

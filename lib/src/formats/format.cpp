@@ -47,7 +47,7 @@ const char* advice_for(std::string_view start) {
   if (start.starts_with("MATLAB")) return "save it in MATLAB with -v7.3";
   if (start.starts_with("version https://git-lfs")) return "it is a pointer, so fetch it with git lfs pull";
   if (start.starts_with('{')) return "if it is part of a Zarr store, name the store's folder";
-  return "raw values can be read as --in, with --stored-as and --dims";
+  return "raw values can be read as `in`, with `stored_as` and `dims`";
 }
 
 }  // namespace

@@ -120,7 +120,7 @@ class DecodedArray : public InputArray {
  private:
   void reshape() {
     if (!contains(written_, region_)) {
-      throw InvalidArgument(fmt::format("only {} of {} were written, so --dims cannot reshape it",
+      throw InvalidArgument(fmt::format("only {} of {} were written, so `dims` cannot reshape it",
                                         shape_text(written_.end), array_->label()));
     }
     access_ = reshaped_access(*array_, stored_, region_, reading_.pairs, shape_);
@@ -203,11 +203,11 @@ class DecodedArray : public InputArray {
       throw InvalidArgument(fmt::format("the value of {} is too large for {}", cell,
                                         is_double(reading_.type)
                                             ? "double precision; scale the data down"
-                                            : "single precision; use --precision double"));
+                                            : "single precision; use `precision` double"));
     }
     throw InvalidArgument(
         fmt::format("the value of {} is {}, which would spoil every output value; {}", cell, name,
-                    reading_.is_kernel ? "correct the kernel" : "replace such cells with --missing V"));
+                    reading_.is_kernel ? "correct the kernel" : "replace such cells with `missing` V"));
   }
 
   std::shared_ptr<const StoredArray> array_;

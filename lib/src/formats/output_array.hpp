@@ -19,7 +19,7 @@ struct OutputDescription {
   bool number_was_chosen = false;
   Metadata metadata{};  ///< For a spectrum, the axes of its field.
   std::optional<SpectrumAttributes> spectrum{};
-  bool name_was_chosen = false;  ///< Any name but the default counts as chosen, too.
+  bool name_was_chosen = false;
 
   /// An array with a chosen name replaces only the array of that name. Any other replaces the whole file.
   bool is_named() const { return name_was_chosen || name != OutputDescription().name; }

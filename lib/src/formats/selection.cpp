@@ -95,7 +95,7 @@ Selection parse_selection(std::string_view text, const Shape& shape) {
     return selection_of(text, shape);
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(
-        fmt::format("--select {:.200} of the shape {}: {}", text, shape_text(shape), error.what()));
+        fmt::format("`select` {:.200} of the shape {}: {}", text, shape_text(shape), error.what()));
   }
 }
 

@@ -42,7 +42,7 @@ Attribute one_word(std::string_view word) { return {.texts = {std::string(word)}
 [[noreturn]] void refuse_spectrum(const StoredArray& array, const char* name) {
   throw InvalidArgument(fmt::format(
       "the attribute {} of {} is missing or does not fit the dataset ({} {}); correct it, or delete the "
-      "attribute {} and describe the spectrum with --real, --dims, --axes, --kind, --norm and --shift",
+      "attribute {} and describe the spectrum with `real`, `dims`, `axes`, `kind`, `norm` and `shift`",
       name, array.label(), shape_text(array.shape), array.number.name(), kind_name));
 }
 

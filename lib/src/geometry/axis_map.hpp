@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bigfft/spectral.hpp>
+#include <bigfft/field.hpp>
 
 #include "support/numbers.hpp"
 

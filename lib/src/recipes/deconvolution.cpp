@@ -130,25 +130,8 @@ Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Ps
   return job;
 }
 
-Job deconvolution_job(const Field& field, const Deconvolution& deconvolution) {
-  const Shape taps = checked_psf_shape(field, deconvolution);
-  const Input& given = deconvolution.psf;
-  if (given.type.value_or(field.type) != field.type) {
-    throw InvalidArgument(fmt::format("the PSF is {} and the field {}; they need the same type",
-                                      name_of(*given.type), name_of(field.type)));
-  }
-  // An estimate needs no values, and a plan refuses such a pointer when it binds it.
-  if (given.address == nullptr) return richardson_lucy(field, deconvolution, taps, {});
-  Psf psf(taps);
-  with_precision(field.type, [&]<class Real>(Real value) {
-    for (std::size_t i = 0; i < psf.values.size(); ++i) {
-      std::memcpy(&value, static_cast<const std::byte*>(given.address) + i * sizeof value, sizeof value);
-      if (!std::isfinite(value)) throw InvalidArgument("the PSF has a NaN or infinite value");
-      psf.values[i] = value;
-    }
-  });
-  if (!deconvolution.psf_as_is) prepare_psf(psf);
-  return deconvolution_job(field, deconvolution, std::move(psf));
+Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, const Shape& taps) {
+  return richardson_lucy(field, deconvolution, taps, {});
 }
 
 }  // namespace bigfft::detail

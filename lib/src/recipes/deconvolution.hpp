@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bigfft/operations.hpp>
+
 #include "job/job.hpp"
 #include "recipes/psf.hpp"
 
@@ -10,5 +12,7 @@ Shape checked_psf_shape(const Field& field, const Deconvolution& deconvolution);
 
 /// Takes `psf`, which is finite, as it is. It becomes the second input, whose values the job holds.
 Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Psf psf);
+/// For an estimate, which needs no values.
+Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, const Shape& taps);
 
 }  // namespace bigfft::detail

@@ -1,5 +1,3 @@
-#include "recipes/filter.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,14 +17,13 @@ void check_filter(const Filter& filter) {
       throw InvalidArgument(fmt::format("the {} must be finite and not negative, not {}", name, *value));
     }
   };
-  check(filter.gaussian, "gaussian's sigma");
-  for (const double sigma : filter.sigmas) check(sigma, "gaussian's sigma");
+  for (const double sigma : filter.gaussian) check(sigma, "gaussian's sigma");
   check(filter.lowpass, "lowpass frequency");
   check(filter.highpass, "highpass frequency");
   const bool has_edges = filter.lowpass || filter.highpass;
-  if (filter.gaussian && !filter.sigmas.empty())
-    throw InvalidArgument("a filter has a gaussian or sigmas, not both");
-  if ((filter.gaussian || !filter.sigmas.empty()) == has_edges)
+  if (filter.gaussian.empty() && !has_edges)
+    throw InvalidArgument("`gaussian` or `lowpass` or `highpass` is required");
+  if (!filter.gaussian.empty() && has_edges)
     throw InvalidArgument("a filter is either a gaussian, or a lowpass, a highpass or both");
   if (filter.lowpass && filter.highpass && *filter.highpass >= *filter.lowpass) {
     throw InvalidArgument(fmt::format("the band is empty: the highpass {} must be below the lowpass {}",
@@ -42,8 +39,7 @@ void check_filter(const Filter& filter) {
 /// Narrower sigmas than the widest stretch their axes' frequencies less.
 GaussianGain gaussian_gain(const Filter& filter, const FieldGrid& grid,
                            std::vector<FrequencyAxis>& frequencies) {
-  const std::vector<double> sigmas = for_each_axis(
-      filter.gaussian ? std::vector{*filter.gaussian} : filter.sigmas, grid.axes().size(), "sigmas");
+  const std::vector<double> sigmas = for_each_axis(filter.gaussian, grid.axes().size(), "sigmas");
   const double widest = std::ranges::max(sigmas);
   for (std::size_t i = 0; i < sigmas.size() && widest > 0; ++i)
     frequencies[grid.axes()[i]].step *= sigmas[i] / widest;
@@ -59,9 +55,8 @@ Formula band_gain(const Filter& filter, double unit) {
   return filter.order > 0 ? Formula(ButterworthGain{{}, gain.above, gain.up_to, filter.order}) : gain;
 }
 
-}  // namespace
-
-void check_cutoffs(const Field& field, const Filter& filter, const char* prefix) {
+/// A cut-off above every frequency of the grid is usually a period, or in other units.
+void check_cutoffs(const Field& field, const Filter& filter) {
   const FieldGrid grid(field);
   double corner = 0;
   for (std::size_t i = 0; i < grid.axes().size(); ++i) {
@@ -72,17 +67,18 @@ void check_cutoffs(const Field& field, const Filter& filter, const char* prefix)
     if (corner == 0 || !cutoff || !std::isfinite(*cutoff) || *cutoff <= corner * (1 + edge_tolerance))
       continue;
     throw InvalidArgument(fmt::format(
-        "{0}{1} {2} is above every frequency of the grid, which ends at {3:.4g} cycles per {4}; for a period "
-        "of {2} "
-        "give {5:.4g}, and for other units give {0}spacing",
-        prefix, name, *cutoff, corner, field.spacing.empty() ? "cell" : "unit of length", 1 / *cutoff));
+        "`{0}` {1} is above every frequency of the grid, which ends at {2:.4g} cycles per {3}; for a period "
+        "of {1} give {4:.4g}, and for other units give `spacing`",
+        name, *cutoff, corner, field.spacing.empty() ? "cell" : "unit of length", 1 / *cutoff));
   }
 }
+
+}  // namespace
 
 Job filter_job(const Field& field, const Filter& filter) {
   const FieldGrid grid(field);
   check_filter(filter);
-  check_cutoffs(field, filter, "");
+  check_cutoffs(field, filter);
   // The modes of a line mirrored to twice its length are its cosine transform.
   const bool mirrors = filter.boundary == Boundary::reflect;
   const std::vector<Transform> forward =

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bigfft/operations.hpp>
+
 #include "job/job.hpp"
 
 // What several recipes are made of. The checks throw InvalidArgument.
@@ -51,7 +53,6 @@ class FieldGrid {
 };
 
 Job convolution_job(const Field& field, const Convolution& convolution);
-Job deconvolution_job(const Field& field, const Deconvolution& deconvolution);
 Job filter_job(const Field& field, const Filter& filter);
 Job resampling_job(const Field& field, const Resampling& resampling);
 Job poisson_job(const Field& field, const Poisson& poisson);

@@ -13,6 +13,8 @@ struct PipelineState {
   std::vector<bool> output_is_spectrum{};
   int steps = 0;  ///< As the caller counts them.
   int arrays = 0;
+
+  static const PipelineState& of(const Pipeline& pipeline) { return *pipeline.state_; }
 };
 
 }  // namespace bigfft::detail

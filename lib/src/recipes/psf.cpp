@@ -134,7 +134,7 @@ bool resample_psf(Psf& psf, const std::vector<double>& steps) {
     throw InvalidArgument(
         "the whole PSF is smaller than one voxel of the image, so it blurs nothing; correct the voxel size "
         "of "
-        "either file, or take the PSF as it is with --psf-as-is");
+        "either file, or take the PSF as it is with `psf_as_is`");
   }
   return !axes.empty();
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <bigfft/spectral.hpp>
+#include <bigfft/field.hpp>
 
 #include "geometry/view.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bigfft/operations.hpp>
 #include <bigfft/problem.hpp>
 
 #include "job/job.hpp"
@@ -12,8 +13,6 @@ namespace bigfft::detail {
 Job transform_job(const Problem& problem, bool shifted = false);
 Job transform_job(const Sequence& sequence);
 
-/// A convolution's kernel is the second input. If either array is complex, the job reads both as complex.
-Job operation_job(const Field& field, const Operation& operation);
 Type kernel_type_of(const Field& field, const Convolution& convolution);
 
 Job correlation_job(const Field& field, const Correlation& correlation, bool with_itself = false);

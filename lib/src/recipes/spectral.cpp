@@ -8,33 +8,6 @@
 #include "recipes/recipes.hpp"
 
 namespace bigfft::detail {
-namespace {
-
-Job operator_job(const Field& field, const Operator& function) {
-  const std::vector<Transform> forward = forward_transforms(field.shape, field.type, FieldGrid(field).axes());
-  if (!function) throw InvalidArgument("the operator is an empty function");
-  const Map map{.name = "operator",
-                .function = [function](const auto& /*in*/, const auto& out) { function(out[0]); },
-                .whole_axes = checked_whole_axes(field.whole_axes, field.shape),
-                .in_place = true};
-  Job job;
-  const int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
-  job.output(job.transform(job.map(map, {spectrum}, 1)[0], undoing(forward)));
-  return job;
-}
-
-}  // namespace
-
-Job operation_job(const Field& field, const Operation& operation) {
-  if (const auto* convolution = std::get_if<Convolution>(&operation))
-    return convolution_job(field, *convolution);
-  if (const auto* poisson = std::get_if<Poisson>(&operation)) return poisson_job(field, *poisson);
-  if (const auto* filter = std::get_if<Filter>(&operation)) return filter_job(field, *filter);
-  if (const auto* resampling = std::get_if<Resampling>(&operation)) return resampling_job(field, *resampling);
-  if (const auto* deconvolution = std::get_if<Deconvolution>(&operation))
-    return deconvolution_job(field, *deconvolution);
-  return operator_job(field, std::get<Operator>(operation));
-}
 
 Job spectrum_job(const Field& field, const Shells& shells) {
   constexpr Index max_bins = Index{1} << 29;

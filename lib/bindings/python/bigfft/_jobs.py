@@ -237,7 +237,7 @@ class FileJob:
     axes: Shape
     spacing: tuple[float, ...]
     dataset: str = ""
-    out_dataset: str = "/data"
+    out_dataset: str = ""
     force: bool = False
     precision: str | None = None
     missing: float | None = None

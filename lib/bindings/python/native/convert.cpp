@@ -108,9 +108,9 @@ Field to_field(nb::handle field) {
 }
 
 Filter to_filter(nb::handle filter) {
-  return {.lowpass = get<std::optional<double>>(filter, "lowpass"),
+  return {.gaussian = get<std::vector<double>>(filter, "sigmas"),
+          .lowpass = get<std::optional<double>>(filter, "lowpass"),
           .highpass = get<std::optional<double>>(filter, "highpass"),
-          .sigmas = get<std::vector<double>>(filter, "sigmas"),
           .order = get<int>(filter, "order"),
           .boundary = optional_boundary_in(filter)};
 }

@@ -62,7 +62,7 @@ void check_kind(const Target& target) {
   if (target.is_folder() && fs::is_directory(target.path, ignored)) {
     if (formats::zarr::is_node(target.path)) return;
     throw InvalidArgument(fmt::format(
-        "{} is a folder but not a Zarr store, so not even --force replaces it; choose another name",
+        "{} is a folder but not a Zarr store, so not even `force` replaces it; choose another name",
         target.given.string()));
   }
   if (!target.path.has_filename() || (is_taken(target.path) && !fs::is_regular_file(target.path, ignored))) {
@@ -164,7 +164,7 @@ void check_keeps_others(const Target& target, bool force) {
   if (contents.other.empty() || (force && !replaces_one)) return;
   throw InvalidArgument(fmt::format(
       "{} exists and holds {:.200}, which would be lost; {}", target.given.string(), contents.other,
-      target.is_folder() ? "choose another name, or add an array to it with --out-dataset"
+      target.is_folder() ? "choose another name, or add an array to it with `out_dataset`"
                          : "choose another name, or write to a .zarr, whose arrays can be added one by one"));
 }
 
@@ -200,8 +200,7 @@ void check_target(const Target& target, bool force, const std::vector<std::strin
                        : check_keeps_others(target, force);
   for (const fs::path& replaced : replaced_by(target)) {
     if (force || !is_taken(replaced)) continue;
-    throw InvalidArgument(
-        fmt::format("{} exists; choose another name, or replace it with --force", replaced.string()));
+    throw OutputExists(replaced);
   }
 } catch (const fs::filesystem_error& error) {
   throw InvalidArgument(error.what());

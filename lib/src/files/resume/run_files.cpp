@@ -100,8 +100,8 @@ void RunFiles::attempt(const std::function<void()>& work) {
     throw;
   } catch (const Cancelled& error) {
     if (!keep_if_resumable()) throw;
-    throw Cancelled(fmt::format("{}; progress is saved, and the same {} continues from there", error.what(),
-                                run_.fingerprint_is_whole ? "command" : "job with --resume"));
+    throw Paused(fmt::format("{}; progress is saved, and the same {} continues from there", error.what(),
+                             run_.fingerprint_is_whole ? "command" : "job with `resume`"));
   } catch (...) {
     keep_if_resumable();
     throw;

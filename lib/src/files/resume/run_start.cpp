@@ -42,7 +42,7 @@ void RunFiles::recover(const fs::path& output, const OnMessage& on_message) {
 RunFiles::RunFiles(Team& team, RunDescription run) : team_(team), run_(std::move(run)) {
   team_.together([&] {
     if (run_.resume && run_.restart)
-      throw InvalidArgument("--resume continues a stopped run and --restart discards it; give only one");
+      throw InvalidArgument("`resume` continues a stopped run and `restart` discards it; give only one");
     targets_ = targets_of(run_.arrays, run_.side_files);
     std::vector<std::string> input_files;
     for (const RunInput& input : run_.inputs) {
@@ -115,7 +115,7 @@ void RunFiles::find_earlier_run() {
     discarding_ = discarding_message(targets_[0], "some of its files are missing or cut short");
   } else if (!run_.fingerprint_is_whole && !run_.resume) {
     discarding_ =
-        discarding_message(targets_[0], "a job with a function of yours continues only with --resume");
+        discarding_message(targets_[0], "a job with a function of yours continues only with `resume`");
   } else if (earlier->ranks != team_.size()) {
     give_up_earlier_run(fmt::format("the number of ranks was {}", earlier->ranks));
   } else {
@@ -127,7 +127,7 @@ void RunFiles::find_earlier_run() {
 void RunFiles::give_up_earlier_run(const std::string& reason) {
   if (run_.resume) {
     throw InvalidArgument(
-        fmt::format("--resume cannot continue {}: {}; run as before, or discard its progress with --restart",
+        fmt::format("`resume` cannot continue {}: {}; run as before, or discard its progress with `restart`",
                     targets_[0].given.string(), reason));
   }
   discarding_ = discarding_message(targets_[0], reason);
@@ -259,7 +259,7 @@ void RunFiles::open(const RunPlan& plan) {
   const auto require_seen = [&](bool seen, const fs::path& file) {
     if (seen) return;
     throw InvalidArgument(
-        fmt::format("the folder {} is not the one that rank 0 sees; the output and --scratch need a "
+        fmt::format("the folder {} is not the one that rank 0 sees; the output and `scratch` need a "
                     "folder that all ranks share",
                     folder_of(file).string()));
   };

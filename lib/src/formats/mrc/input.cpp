@@ -117,7 +117,7 @@ class MrcArray : public StoredArray {
       throw InvalidArgument(
           fmt::format("the header of {} describes {} bytes of values ({} {}), but {} follow it; correct the "
                       "header, or read "
-                      "the values with --stored-as, --dims and --offset {}",
+                      "the values with `stored_as`, `dims` and `offset` {}",
                       label(), expected, shape_text(shape), number.name(), present, offset));
     }
     return contiguous_access(*this, file, offset);

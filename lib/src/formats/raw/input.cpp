@@ -21,23 +21,23 @@ std::unique_ptr<ArrayFile> open(const std::filesystem::path& path, const Descrip
   const auto number = parse_number_type(description.type);
   if (!number) {
     throw InvalidArgument(
-        fmt::format("--stored-as {:.40}: expected a type as NumPy spells it, such as uint16, '>u2' or '<f4'",
+        fmt::format("`stored_as` {:.40}: expected a type as NumPy spells it, such as uint16, '>u2' or '<f4'",
                     description.type));
   }
   if (description.shape.empty())
-    throw InvalidArgument("--stored-as needs --dims, the shape of the whole file");
-  check_shape(description.shape, "shape in --dims");
-  if (description.offset < 0) throw InvalidArgument("--offset cannot be negative");
+    throw InvalidArgument("`stored_as` needs `dims`, the shape of the whole file");
+  check_shape(description.shape, "shape in `dims`");
+  if (description.offset < 0) throw InvalidArgument("`offset` cannot be negative");
   if (std::filesystem::is_directory(path))
-    throw InvalidArgument(fmt::format("--stored-as is for a file, and {} is a folder", path.string()));
+    throw InvalidArgument(fmt::format("`stored_as` is for a file, and {} is a folder", path.string()));
   read_bytes(path, 0, 0);
 
   const auto present = static_cast<Index>(std::filesystem::file_size(path));
   const Index needed = product(description.shape) * number->size;
   if (present - needed != description.offset) {
     throw InvalidArgument(fmt::format(
-        "{} has {} bytes, but {} {} values take {} after an offset of {}; correct --dims, --stored-as or "
-        "--offset{}",
+        "{} has {} bytes, but {} {} values take {} after an offset of {}; correct `dims`, `stored_as` or "
+        "`offset`{}",
         path.string(), present, shape_text(description.shape), number->name(), needed, description.offset,
         present >= needed ? fmt::format(", which would have to be {}", present - needed) : ""));
   }

@@ -93,7 +93,7 @@ class Arrangement {
  private:
   [[noreturn]] void refuse(const std::string& fault) const {
     throw InvalidArgument(fmt::format(
-        "{} is no stack of slices: {}; put that right, or choose the files with a pattern such as --in '{}'",
+        "{} is no stack of slices: {}; put that right, or choose the files with a pattern such as `in` '{}'",
         input_.string(), fault, (folder_of_pattern(input_) / "z*.tif").string()));
   }
 

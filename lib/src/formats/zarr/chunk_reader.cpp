@@ -155,7 +155,7 @@ void visit_chunks(const StoredArray& array, const Layout& layout, const Box& box
   }
   if (files.count() - present <= most_absent_chunks) return;
   throw InvalidArgument(fmt::format(
-      "{} has only {} files for {} chunks, and at most 2^24 may be absent; take a part with --select",
+      "{} has only {} files for {} chunks, and at most 2^24 may be absent; take a part with `select`",
       array.label(), present, files.count()));
 }
 

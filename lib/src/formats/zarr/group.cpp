@@ -44,7 +44,7 @@ void check_outer_groups(const fs::path& store) {
        group = group.parent_path()) {
     if (!Documents(group).is_consolidated()) continue;
     throw InvalidArgument(fmt::format(
-        "{} lies in a Zarr group with consolidated metadata; write it with --out {} --out-dataset {}",
+        "{} lies in a Zarr group with consolidated metadata; write it with `out` {} `out_dataset` {}",
         store.string(), group.string(), store.lexically_relative(group).string()));
   }
 }

@@ -204,7 +204,7 @@ std::unique_ptr<OutputArray> describe_output(OutputDescription output,
   codec_named("blosc", output.path);
   for (const fs::path& part : fs::path(output.name).relative_path()) {
     if (part.string().starts_with('.') || part == "zarr.json")
-      throw InvalidArgument(fmt::format("--out-dataset {:.80}: Zarr keeps the name {:.80} for itself",
+      throw InvalidArgument(fmt::format("`out_dataset` {:.80}: Zarr keeps the name {:.80} for itself",
                                         output.name, part.string()));
   }
   const std::optional<std::vector<int>> order = image_order(output);

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "files/commit/paths.hpp"

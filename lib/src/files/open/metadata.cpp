@@ -1,0 +1,77 @@
+#include "files/open/metadata.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace bigfft::detail {
+
+std::vector<double> relative_steps(const formats::Metadata& field, const std::vector<int>& axes,
+                                   const std::vector<formats::Axis>& other) {
+  std::vector<double> steps(field.axes.size(), 1);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const formats::Axis& own = field.axes[axes[i]];
+    const formats::Axis& given = other.at(other.size() == steps.size() ? axes[i] : i);
+    const auto alike = given.unit == own.unit ? given : given.in_unit(own.unit);
+    if (!own.step || !alike || !alike->step || own.has_step(*alike->step, own.unit)) continue;
+    if (const double step = std::abs(*own.step / *alike->step); std::isnormal(step)) steps[axes[i]] = step;
+  }
+  return steps;
+}
+
+void require_same_steps(const formats::Metadata& field, const std::vector<int>& axes,
+                        const std::vector<formats::Axis>& other, const Shape& other_shape,
+                        const std::string& label) {
+  const std::vector<double> steps = relative_steps(field, axes, other);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (steps[axes[i]] == 1 || other_shape[other.size() == steps.size() ? axes[i] : i] == 1) continue;
+    const formats::Axis& own = field.axes[axes[i]];
+    const double step = std::abs(own.step.value_or(0));
+    throw InvalidArgument(
+        fmt::format("{} has a step of {:.4g}{}{:.40} along axis {}, and the input one of {:.4g}; resample it "
+                    "to the input's voxel size or, if its own is wrong, save it as .npy, which has none",
+                    label, step / steps[axes[i]], own.unit.empty() ? "" : " ", own.unit, axes[i], step));
+  }
+}
+
+void rescale_steps(formats::Metadata& metadata, const Shape& from, const Shape& to, bool keeps_extent) {
+  for (std::size_t i = 0; i < metadata.axes.size(); ++i) {
+    if (from[i] == to[i]) continue;
+    formats::Axis& axis = metadata.axes[i];
+    const bool was_listed = !std::exchange(axis.coordinates, {}).empty();
+    axis.stride = static_cast<double>(from[i]) / static_cast<double>(to[i]);
+    axis.offset = keeps_extent ? (axis.stride - 1) / 2 : 0;
+    axis.origin += axis.offset * axis.step.value_or(0);
+    if (axis.step) *axis.step *= axis.stride;
+    if (was_listed) axis.coordinates = axis.values(to[i]);
+    axis.coordinate_digits = std::numeric_limits<double>::digits;
+  }
+}
+
+formats::Metadata meaning_of(const formats::Metadata& metadata) {
+  formats::Metadata meaning{.is_picture = metadata.is_picture};
+  for (const formats::Axis& axis : metadata.axes) meaning.axes.push_back({.role = role_of(axis)});
+  return meaning;
+}
+
+formats::Metadata metadata_after(Description::Output output, formats::Metadata metadata,
+                                 const std::vector<int>& axes) {
+  if (output != Description::Output::same_quantity) metadata.notes.clear();
+  if (output != Description::Output::shifts) return metadata;
+  // Its indices are shifts, not places or dates.
+  for (const int i : axes) {
+    formats::Axis& axis = metadata.axes[i];
+    const std::string unit =
+        axis.unit.starts_with("degree") ? "" : axis.unit.substr(0, axis.unit.find(" since "));
+    axis = {.name = axis.name, .unit = unit, .step = axis.step, .role = role_of(axis)};
+  }
+  if (metadata.cell) metadata.cell = {.angles = metadata.cell->angles};
+  return {.axes = metadata.axes,
+          .cell = metadata.cell,
+          .packed_pages = metadata.packed_pages,
+          .is_picture = metadata.is_picture};
+}
+
+}  // namespace bigfft::detail

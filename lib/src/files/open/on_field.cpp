@@ -1,0 +1,167 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "files/open/kernel.hpp"
+#include "files/open/metadata.hpp"
+#include "files/open/opening.hpp"
+#include "files/open/opening_line.hpp"
+#include "support/text.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+/// The array of a parameter that is a field or a kernel.
+struct OperandFile {
+  FileArray source;
+  std::optional<ChosenArray> field{};
+  std::optional<KernelFile> kernel{};
+};
+
+class FieldOpening {
+ public:
+  explicit FieldOpening(Opening& opening)
+      : opening_(opening), input_(opening.job, opening.inputs[0], {}, opening.warnings) {}
+
+  OpenedJob open() && {
+    if (input_.array() != nullptr) require_field(*input_.array(), description_.name);
+    choose_axes();
+    choose_spacing();
+    for (const Setter& parameter : description_.parameters) {
+      if (parameter.per_axis) input_.check_list(parameter.values(settings_), parameter.name);
+      if (parameter.give) open_operand(parameter);
+    }
+    subject_.default_edges = [this] { return default_boundary(input_.metadata_or("`boundary`")); };
+    Recipe recipe = description_.build(settings_, subject_);
+    opening_.opened.call = std::move(recipe.call);
+    say_cells_in_units();
+    choices_.insert(choices_.end(), recipe.choices.begin(), recipe.choices.end());
+    add_inputs();
+    opening_.default_output(input_, description_.name);
+    if (!job().outputs.empty()) {
+      formats::Metadata metadata = input_.metadata();
+      rescale_steps(metadata, field_.shape, job().output_array().shape, recipe.keeps_extent);
+      opening_.add_output(metadata_after(description_.output, metadata, field_.axes));
+    }
+    return std::move(opening_).finish(input_, choices_);
+  }
+
+ private:
+  const Job& job() const { return opening_.opened.job(); }
+
+  void choose_axes() {
+    AxisOptions options = input_.options();
+    field_ = {.shape = input_.stored_shape(),
+              .type = input_.type(),
+              .axes = options.defaults,
+              .spacing = opening_.job.spacing,
+              .whole_axes = opening_.job.whole_axes};
+    if (input_.takes_default_axes()) {
+      if (description_.implied_axes) options.axes = description_.implied_axes(settings_, field_);
+      if (options.axes.empty())
+        refuse_doubtful_axis(input_.metadata_or("`axes` as numbers"), field_.shape, input_.label());
+    }
+    const AxisChoice& choice = input_.choose(options);
+    field_.shape = choice.shape;
+    field_.axes = choice.axes;
+  }
+
+  void choose_spacing() {
+    Spacing spacing{field_.spacing};
+    input_.check_list(spacing.steps, "spacing");
+    if (spacing.steps.size() > 1 && spacing.steps.size() != field_.axes.size()) {
+      throw InvalidArgument(fmt::format("`spacing` has {} steps; give one, or one for each of the axes {}",
+                                        spacing.steps.size(), fmt::join(field_.axes, ",")));
+    }
+    const bool is_asked_for = opening_.job.spacing_from_file;
+    if (spacing.steps.empty()) {
+      if (!is_asked_for && description_.spacing != Description::Spacing::file) return;
+      spacing = (is_asked_for ? spacing_in : default_spacing)(input_.metadata_or("`spacing` as numbers"),
+                                                              field_.axes, input_.label());
+    }
+    choices_.push_back(spacing_text(spacing));
+    field_.spacing = spacing.steps;
+  }
+
+  void open_operand(const Setter& parameter) {
+    const auto given = std::ranges::find(opening_.inputs, parameter.name, &FileArray::parameter);
+    const bool is_kernel = parameter.kind == Parameter::Kind::kernel;
+    if (given == opening_.inputs.end() || (given->file.empty() && (is_kernel || given->dataset.empty()))) {
+      if (parameter.required)
+        throw InvalidArgument(fmt::format("there is no {0}; name a file with `{0}`", parameter.name));
+      return parameter.give(settings_, nullptr);
+    }
+    OperandFile& file = operands_.emplace_back(OperandFile{*given});
+    Operand operand;
+    if (is_kernel) {
+      const KernelFile& kernel = file.kernel.emplace(parameter, file.source, input_, opening_.warnings);
+      require_field(kernel.array(), description_.name);
+      operand = kernel.operand(field_.type);
+      subject_.kernel_steps = kernel.steps();
+    } else {
+      open_second_field(file);
+    }
+    parameter.give(settings_, &operand);
+  }
+
+  /// A dataset alone is one of the input's file. Both arrays are read in a type that holds either.
+  void open_second_field(OperandFile& file) {
+    if (input_.array() == nullptr)
+      throw InvalidArgument(fmt::format("`{}` needs `in`", file.source.parameter));
+    if (file.source.file.empty()) file.source.file = opening_.inputs[0].file;
+    const ChosenArray& second = file.field.emplace(query_of(opening_.job, file.source));
+    if (second.shape() != input_.stored_shape()) {
+      throw InvalidArgument(fmt::format(
+          "{} has the shape {}, and {} the shape {}; resample or crop one to the other's", input_.label(),
+          shape_text(input_.stored_shape()), second.label(), shape_text(second.shape())));
+    }
+    require_field(second, description_.name);
+    if (second.shape() == field_.shape)
+      require_same_steps(input_.metadata(), field_.axes, second.metadata(opening_.warnings).axes,
+                         field_.shape, second.label());
+    field_.type = type_with(
+        is_complex(field_.type) || second.number().complex,
+        is_double(field_.type) || !(opening_.job.precision || second.number().suits_single_precision()));
+  }
+
+  void say_cells_in_units() {
+    for (const Setter& parameter : description_.parameters) {
+      if (parameter.unit == Setter::Unit::none || !field_.spacing.empty()) continue;
+      if (const std::vector<double> values = parameter.values(settings_); !values.empty())
+        choices_.push_back(cells_text(parameter.name, values, parameter.unit == Setter::Unit::frequency,
+                                      input_.metadata(), field_.axes));
+    }
+  }
+
+  void add_inputs() {
+    OpenedJob& opened = opening_.opened;
+    opening_.add_input(input_.array(), opening_.inputs[0], field_.shape);
+    for (OperandFile& file : operands_) {
+      const Array& array = job().input_array(opened.inputs.size());
+      if (file.kernel && file.kernel->is_read_whole()) {
+        opened.inputs.push_back(file.kernel->stand_in(array));
+        opened.input_names.push_back(file.source.file);
+      } else {
+        opening_.add_input(file.kernel ? &file.kernel->array() : &file.field.value(), file.source,
+                           array.shape, file.kernel.has_value());
+      }
+    }
+  }
+
+  Opening& opening_;
+  const Description& description_ = opening_.description;
+  void* settings_ = description_.address(opening_.settings);
+  MainInput input_;
+  Subject subject_;
+  Field& field_ = subject_.field;
+  std::deque<OperandFile> operands_;
+  std::vector<std::string> choices_;
+};
+
+}  // namespace
+
+OpenedJob open_on_field(Opening opening) { return FieldOpening(opening).open(); }
+
+}  // namespace bigfft::detail

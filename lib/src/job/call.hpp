@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bigfft/problem.hpp>
+
+#include "job/job.hpp"
+
+namespace bigfft::detail {
+
+/// An array that the caller passes, as the caller describes it.
+struct Argument {
+  std::string name{};
+  Shape shape{};  ///< Of the whole array. The job may read only its corner.
+  Type type = Type::complex64;
+  Shape strides{};  ///< In elements, of this rank's part. Empty means dense, or padded if in place.
+  bool is_spectrum = false;
+  bool spare = false;  ///< May be overwritten.
+  /// Set for an array that is given once, with the plan, and whole on every rank.
+  std::optional<const void*> address{};
+  /// Set if it is expected to be a store, to that store's chunks. Any other execution plans again.
+  std::optional<Shape> chunks{};
+};
+
+/// A job on the caller's arrays.
+struct Call {
+  Job job{};
+  std::vector<Argument> inputs{};
+  std::vector<Argument> outputs{};
+  Problem problem{};      ///< What `Plan::problem` gives.
+  bool in_place = false;  ///< A real array without strides then has rows padded along `halved_axis`.
+  int halved_axis = -1;
+  bool on_device = false;
+  /// Turns the job's sums into a report's results and messages. It gets the job as it was planned.
+  std::function<void(const Job& job, const std::vector<double>& sums, Report& report)> conclude{};
+};
+
+}  // namespace bigfft::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "job/call.hpp"
+#include "operations/parameter.hpp"
+
+// All that is known of an operation. Arrays, files, ranks and every front end work from this alone.
+namespace bigfft::detail {
+
+/// What an operation is asked to work on, wherever that lies.
+struct Subject {
+  Field field{};
+  /// For an operation whose boundary is not given. A file decides it, and may refuse.
+  std::function<Boundary()> default_edges = [] { return Boundary::wrap; };
+  /// For each axis of the field, its step in cells of a kernel that is read whole. Empty if they are alike.
+  std::vector<double> kernel_steps{};
+};
+
+/// An operation as a job. Its inputs are the field, and then the fields and kernels among its parameters.
+struct Recipe {
+  Call call{};
+  std::vector<std::string> choices{};  ///< What was chosen, in short phrases: "edges reflect".
+  /// If the output has other lengths: its cells cover the input's, and the first ones' centres differ.
+  bool keeps_extent = false;
+  /// For an operation with arrays of its own: how its spectra follow from its fields.
+  Problem spectra{};
+};
+
+struct Description {
+  /// Where the grid's steps come from if none are given.
+  enum class Spacing { unused, cells, file };
+  /// What the output is, which decides the metadata that it keeps.
+  enum class Output { same_quantity, other_quantity, shifts, table };
+
+  std::string summary{};  ///< Empty if it cannot be chosen by name.
+  std::string example{};
+  std::vector<Setter> parameters{};
+  Spacing spacing = Spacing::unused;
+  Output output = Output::other_quantity;
+  /// Its settings describe its arrays, and it takes no field.
+  bool has_own_arrays = false;
+  /// The order of the field's axes matters to it, so a faster axis may not be halved in place of the last.
+  bool keeps_axis_order = false;
+  /// If a file's axes are not given, the settings may imply them. `field` has the file's default axes.
+  std::function<std::vector<int>(void* settings, Field& field)> implied_axes{};
+
+  // `described` fills in the rest.
+  std::string name{};
+  std::any defaults{};
+  void* (*address)(std::any& settings) = nullptr;
+  /// Checks the settings, and throws InvalidArgument.
+  std::function<Recipe(const void* settings, const Subject& subject)> build{};
+
+  OperationInfo info() const;
+};
+
+template <class Settings>
+Description described(Recipe (*build)(const Settings&, const Subject&), Description description) {
+  description.name = Operation::name_of<Settings>();
+  if constexpr (std::is_default_constructible_v<Settings>) description.defaults = Settings{};
+  description.address = [](std::any& settings) -> void* { return &std::any_cast<Settings&>(settings); };
+  description.build = [build](const void* settings, const Subject& subject) {
+    return build(*static_cast<const Settings*>(settings), subject);
+  };
+  return description;
+}
+
+/// A recipe whose arguments are the job's own inputs and outputs.
+Recipe recipe_of(Job job);
+
+inline const std::vector<std::string> boundary_names{"zero", "wrap", "reflect"};
+/// "edges reflect"
+std::string edges_text(Boundary boundary);
+
+const std::vector<Description>& descriptions();
+/// Throws InvalidArgument, which lists the names.
+const Description& description_of(std::string_view name);
+
+}  // namespace bigfft::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include <bigfft/errors.hpp>
+
+// The values of parameters, as users type them. A parser throws InvalidArgument with what it expected.
+namespace bigfft::detail {
+
+/// The position of a name, in any case. NumPy's and MATLAB's other spellings of it count too.
+std::size_t parse_choice(std::string_view text, std::span<const std::string> names);
+std::vector<std::size_t> parse_choices(std::string_view text, std::span<const std::string> names);
+bool parse_flag(std::string_view text);
+Index parse_integer(std::string_view text, Index least, Index most);
+std::uint64_t parse_seed(std::string_view text);
+double parse_number(std::string_view text);
+std::vector<double> parse_numbers(std::string_view text);
+std::vector<int> parse_axes(std::string_view text);
+/// Empty if the list has no letter, and so is numbers.
+std::vector<std::string> parse_axis_names(std::string_view text);
+Shape parse_dims(std::string_view text);
+Index parse_size(std::string_view text);
+/// A size that may be 0.
+Index parse_offset(std::string_view text);
+bool is_auto(std::string_view text);
+
+}  // namespace bigfft::detail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "formats/spectrum_attributes.hpp"
+#include "job/job.hpp"
+#include "stores/store.hpp"
+
+namespace bigfft::detail {
+
+/// The bytes of a PNG with the central slices of a job's first output, which may be a `spectrum`. Reads in
+/// boxes that fit in `buffer`.
+std::string render_preview(const Job& job, const std::optional<formats::SpectrumAttributes>& spectrum,
+                           Source& output, std::span<std::byte> buffer);
+
+}  // namespace bigfft::detail
