@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "files/table.hpp"
 #include "pictures/plot.hpp"
 #include "pictures/preview.hpp"
 #include "recipes/recipes.hpp"
@@ -100,19 +101,24 @@ TEST_CASE("the preview of a huge array is small, and reads little of it") {
       return {buffer};
     }
   } source;
-  Request request{};
-  request.job = transform_job(Problem{.shape = {1 << 14, 1 << 20}, .type = Type::float32});
-  request.output_is_spectrum = true;
+  const Job job = transform_job(Problem{.shape = {1 << 14, 1 << 20}, .type = Type::float32});
   std::vector<std::byte> buffer(64);
-  CHECK(Picture(render_preview(request, source, buffer)).size == Shape{512, 32});
+  CHECK(Picture(render_preview(job, formats::SpectrumAttributes(), source, buffer)).size == Shape{512, 32});
   CHECK(source.values <= 16 * 512 * 32);
   CHECK(source.largest <= 64);
 }
 
+static Results table(const PowerSpectrum& shells) {
+  return {{"frequency", shells.frequency},
+          {"power", shells.power},
+          {"total", shells.total},
+          {"modes", shells.modes}};
+}
+
 TEST_CASE("the CSV's numbers read back exactly") {
   std::string csv;
-  write_spectrum_csv({{0, 0.1 + 0.2}, {0, 1.0 / 3}, {0, 5e-324}, {0, Index{1} << 40}},
-                     [&](auto text) { csv += text; });
+  write_csv(table({{0, 0.1 + 0.2}, {0, 1.0 / 3}, {0, 5e-324}, {0, Index{1} << 40}}),
+            [&](auto text) { csv += text; });
   CHECK(
       csv ==
       "frequency,power,total,modes\n0,0,0,0\n0.30000000000000004,0.3333333333333333,5e-324,1099511627776\n");
@@ -121,10 +127,11 @@ TEST_CASE("the CSV's numbers read back exactly") {
 TEST_CASE("the plot places points on logarithmic axes and leaves out zeros") {
   const std::vector<double> power{5, 100, 0, 10, 1};
   CHECK_THAT(
-      spectrum_svg({{0, 0.01, 0.05, 0.1, 1}, power, power, {1, 1, 0, 1, 1}}, ""),
+      spectrum_svg(table({{0, 0.01, 0.05, 0.1, 1}, power, power, {1, 1, 0, 1, 1}}), ""),
       Says("points=\"84.0,76.0 408.0,246.0 732.0,416.0 \"") && Says("frequency (cycles per unit length)"));
-  CHECK_THAT(spectrum_svg({{0, 1}, {1, 1}, {1, 1}, {1, 1}}, ""), Says("<circle") && !Says("nan"));
-  CHECK_THAT(spectrum_svg({{0, 1}, {1, 0}, {1, 0}, {1, 1}}, ""), Says("no power above zero frequency"));
+  CHECK_THAT(spectrum_svg(table({{0, 1}, {1, 1}, {1, 1}, {1, 1}}), ""), Says("<circle") && !Says("nan"));
+  CHECK_THAT(spectrum_svg(table({{0, 1}, {1, 0}, {1, 0}, {1, 1}}), ""),
+             Says("no power above zero frequency"));
 }
 
 TEST_CASE("the plot stays small for many shells, and its title stays text") {
@@ -134,7 +141,7 @@ TEST_CASE("the plot stays small for many shells, and its title stays text") {
     spectrum.total.push_back(std::pow(10.0, shell * 37 % 600 - 300));
   }
   spectrum.power = spectrum.total;
-  const std::string svg = spectrum_svg(spectrum, "<a>&\x01\xff\xc3\xb6{}\xed\xa0\x80\xc3");
+  const std::string svg = spectrum_svg(table(spectrum), "<a>&\x01\xff\xc3\xb6{}\xed\xa0\x80\xc3");
   CHECK(svg.size() < 50000);
   CHECK_THAT(svg, Says("of &#x3C;a&#x3E;&#x26;&#xFFFD;&#xFFFD;&#xF6;{}&#xFFFD;") && !Says("&#xD800;"));
 }

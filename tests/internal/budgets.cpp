@@ -5,6 +5,7 @@
 
 #include "engines/cuda/layout.hpp"
 #include "engines/engine.hpp"
+#include "operations/task.hpp"
 #include "recipes/recipes.hpp"
 #include "schedule/planner.hpp"
 #include "support/catch.hpp"
@@ -66,7 +67,7 @@ TEST_CASE("A larger host budget never doubles the time, or the reads and writes"
     std::mt19937 random(1);
     for (int trial = 0; trial < trials(24); ++trial) {
       const Field field = awkward_field(random);
-      check_budgets(trial % 3 == 2 ? operation_job(field, Poisson{})
+      check_budgets(trial % 3 == 2 ? call_of({field, Poisson{}}).job
                                    : transform_job(Problem{field.shape, field.type, field.axes,
                                                            static_cast<Direction>(trial % 3)}),
                     model);

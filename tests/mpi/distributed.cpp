@@ -110,7 +110,7 @@ Context small_context(Backend backend) {
 
 /// Draws an operation, and what it makes of a random field.
 struct RandomOperation {
-  Operation operation;
+  Operation operation = Filter{};
   std::optional<Array> kernel;
   Exercise exercise;
 
