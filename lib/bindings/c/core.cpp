@@ -1,10 +1,11 @@
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <map>
 #include <mutex>
 
 #include "barrier.hpp"
-#include "convert.hpp"
+#include "task.hpp"
 
 using namespace bigfft;
 using namespace bigfft::c;
@@ -25,22 +26,22 @@ PinnedBlocks& pinned_blocks() {
   return *blocks;
 }
 
-[[noreturn]] void refuse_kind(const bigfft_plan& plan) {
-  if (plan.measure) throw InvalidArgument("the plan is of a power spectrum: use bigfft_execute_spectrum");
-  if (plan.correlate) throw InvalidArgument("the plan is of a correlation: use bigfft_execute_correlation");
-  if (plan.execute_all) throw InvalidArgument("the plan is of a pipeline: use bigfft_execute_pipeline");
-  throw InvalidArgument("the plan is not of a power spectrum: use bigfft_execute");
+/// A list that is missing, or of the wrong length, goes on as null pointers: the library then refuses it on
+/// every MPI rank.
+template <class Void>
+std::vector<Pointer<Void>> to_pointers(Void* const* given, int count,
+                                       const std::vector<ArrayLayout>& wanted) {
+  if (given != nullptr && count == std::ssize(wanted))
+    return std::vector<Pointer<Void>>(given, given + count);
+  return std::vector<Pointer<Void>>(std::clamp(count, 0, Pipeline::max_arrays), Pointer<Void>(nullptr));
 }
 
-bigfft_spectrum new_spectrum(const PowerSpectrum& found) {
-  const std::size_t count = found.modes.size();
-  auto shells = std::make_unique<bigfft_shell[]>(count);  // NOLINT(modernize-avoid-c-arrays)
-  bigfft_pair* pairs = found.cross.empty() ? nullptr : new bigfft_pair[count];
-  for (std::size_t j = 0; j < count; ++j) {
-    shells[j] = {found.frequency[j], found.power[j], found.total[j], found.modes[j]};
-    if (pairs != nullptr) pairs[j] = {found.total_with[j], found.cross[j], found.correlation[j]};
-  }
-  return {static_cast<Index>(count), shells.release(), pairs};
+const PlanArrays& arrays_in(const bigfft_plan* plan) { return required(plan, "plan").plan.arrays(); }
+
+bigfft_array array_at(const std::vector<ArrayLayout>& arrays, int index, const std::string& kind) {
+  if (index >= 0 && index < std::ssize(arrays)) return from(arrays[index]);
+  throw InvalidArgument("the plan has " + std::to_string(arrays.size()) + " " + kind +
+                        ", so none has the index " + std::to_string(index));
 }
 
 template <class Result, class Function>
@@ -77,142 +78,66 @@ bigfft_status bigfft_context_memory(const bigfft_context* context, bigfft_memory
 
 void bigfft_context_destroy(bigfft_context* context) { delete context; }
 
-bigfft_status bigfft_plan_transform(bigfft_context* context, const bigfft_field* field,
-                                    const bigfft_transform* transform, bigfft_plan** plan) {
+bigfft_status bigfft_plan_task(bigfft_context* context, const bigfft_task* task, bigfft_plan** plan) {
   return barrier([&] {
     auto& result = cleared(plan);
-    const Problem problem = to_problem(field, transform);
-    result = new_handle(required(context, "context").context.plan(problem));
+    result = new bigfft_plan{required(context, "context").context.plan(to_task(task))};
   });
 }
 
-bigfft_status bigfft_plan_operation(bigfft_context* context, const bigfft_field* field,
-                                    const bigfft_operation* operation, bigfft_plan** plan) {
-  return barrier([&] {
-    auto& result = cleared(plan);
-    const Field grid = to_field(field, operation);
-    const Operation fused = to_operation(operation);
-    result = new_handle(required(context, "context").context.plan(grid, fused));
-  });
-}
-
-bigfft_status bigfft_plan_spectrum(bigfft_context* context, const bigfft_field* field, int64_t bins,
-                                   bigfft_plan** plan) {
-  return barrier([&] {
-    auto& result = cleared(plan);
-    const Field grid = to_field(field);
-    result = new_handle(required(context, "context").context.plan_spectrum(grid, {bins}));
-  });
-}
-
-bigfft_status bigfft_plan_shells(bigfft_context* context, const bigfft_field* field,
-                                 const bigfft_shells* shells, bigfft_plan** plan) {
-  return barrier([&] {
-    auto& result = cleared(plan);
-    result = new_handle(
-        required(context, "context").context.plan_spectrum(to_uniform_field(field), to_shells(shells)));
-  });
-}
-
-bigfft_status bigfft_plan_correlation(bigfft_context* context, const bigfft_field* field, bool phase,
-                                      bigfft_plan** plan) {
-  return barrier([&] {
-    auto& result = cleared(plan);
-    result =
-        new_handle(required(context, "context").context.plan_correlation(to_uniform_field(field), {phase}));
-  });
+bigfft_status bigfft_estimate_task(const bigfft_options* options, const bigfft_task* task,
+                                   bigfft_report* report) {
+  return barrier([&] { required(report, "report") = from(estimate(to_task(task), to_options(options))); });
 }
 
 bigfft_status bigfft_plan_report(const bigfft_plan* plan, bigfft_report* report) {
-  return barrier([&] { required(report, "report") = from(required(plan, "plan").report); });
+  return barrier([&] { required(report, "report") = from(required(plan, "plan").plan.report()); });
 }
 
-bigfft_status bigfft_plan_arrays(const bigfft_plan* plan, bigfft_array* input, bigfft_array* output) {
-  return barrier([&] {
-    const PlanArrays& arrays = required(plan, "plan").arrays;
-    if (input != nullptr) *input = from(arrays.inputs[0]);
-    if (output != nullptr) *output = arrays.outputs.empty() ? bigfft_array{} : from(arrays.outputs[0]);
-  });
+bigfft_status bigfft_plan_input(const bigfft_plan* plan, int index, bigfft_array* input) {
+  return barrier([&] { required(input, "input") = array_at(arrays_in(plan).inputs, index, "inputs"); });
+}
+
+bigfft_status bigfft_plan_output(const bigfft_plan* plan, int index, bigfft_array* output) {
+  return barrier([&] { required(output, "output") = array_at(arrays_in(plan).outputs, index, "outputs"); });
 }
 
 void bigfft_plan_destroy(bigfft_plan* plan) { delete plan; }
 
-bigfft_status bigfft_execute(const bigfft_plan* plan, const void* input, void* output,
-                             const bigfft_monitor* monitor, bigfft_report* report) {
+bigfft_status bigfft_execute_arrays(const bigfft_plan* plan, int input_count, const void* const* inputs,
+                                    int output_count, void* const* outputs, const bigfft_monitor* monitor,
+                                    bigfft_report* report, bigfft_result** results) {
+  if (results != nullptr) *results = nullptr;
   return barrier([&] {
-    if (!required(plan, "plan").execute) refuse_kind(*plan);
-    const Report done = plan->execute(input, output, to_monitor(monitor));
-    if (report != nullptr) *report = from(done);
+    const PlanArrays& wanted = arrays_in(plan);
+    hand_over(executed(plan, to_pointers(inputs, input_count, wanted.inputs),
+                       to_pointers(outputs, output_count, wanted.outputs), monitor),
+              report, results);
   });
 }
 
-bigfft_status bigfft_enqueue(const bigfft_plan* plan, const void* input, void* output, void* stream) {
+bigfft_status bigfft_enqueue_arrays(const bigfft_plan* plan, int input_count, const void* const* inputs,
+                                    int output_count, void* const* outputs, void* stream) {
   return barrier([&] {
-    if (!required(plan, "plan").execute) refuse_kind(*plan);
-    if (!plan->enqueue) throw InvalidArgument("an MPI plan cannot enqueue");
-    plan->enqueue(input, output, stream);
+    const PlanArrays& wanted = arrays_in(plan);
+    plan->plan.enqueue(to_pointers(inputs, input_count, wanted.inputs),
+                       to_pointers(outputs, output_count, wanted.outputs), stream);
   });
 }
 
-bigfft_status bigfft_execute_spectrum(const bigfft_plan* plan, const void* input,
-                                      const bigfft_monitor* monitor, bigfft_spectrum* spectrum) {
-  return barrier([&] {
-    if (spectrum != nullptr) *spectrum = {};
-    if (!required(plan, "plan").measure) refuse_kind(*plan);
-    // Checked after the run, for which other ranks may be waiting.
-    const PowerSpectrum found = plan->measure(input, to_monitor(monitor));
-    bigfft_spectrum& result = required(spectrum, "spectrum");
-    result = new_spectrum(found);
-  });
+const bigfft_result* bigfft_result_named(const bigfft_result* results, const char* name) {
+  for (; results != nullptr && name != nullptr && results->name != nullptr; ++results) {
+    if (std::strcmp(results->name, name) == 0) return results;
+  }
+  return nullptr;
 }
 
-bigfft_status bigfft_execute_spectrum_pair(const bigfft_plan* plan, const void* first, const void* second,
-                                           const bigfft_monitor* monitor, bigfft_spectrum* spectrum) {
-  return barrier([&] {
-    if (spectrum != nullptr) *spectrum = {};
-    if (!required(plan, "plan").compare) refuse_kind(*plan);
-    const PowerSpectrum found = plan->compare(first, second, to_monitor(monitor));
-    bigfft_spectrum& result = required(spectrum, "spectrum");
-    result = new_spectrum(found);
-  });
-}
-
-bigfft_status bigfft_execute_correlation(const bigfft_plan* plan, const void* first, const void* second,
-                                         void* output, const bigfft_monitor* monitor, bigfft_peak* peak) {
-  return barrier([&] {
-    if (!required(plan, "plan").correlate) throw InvalidArgument("the plan is not of a correlation");
-    const Peak found = plan->correlate(first, second, output, to_monitor(monitor));
-    if (peak != nullptr) *peak = from(found);
-  });
-}
-
-void bigfft_spectrum_free(bigfft_spectrum* spectrum) {
-  if (spectrum == nullptr) return;
-  delete[] spectrum->shells;
-  delete[] spectrum->pairs;
-  *spectrum = {};
-}
-
-bigfft_status bigfft_estimate_transform(const bigfft_options* options, const bigfft_field* field,
-                                        const bigfft_transform* transform, bigfft_report* report) {
-  return barrier([&] {
-    required(report, "report") = from(estimate(to_problem(field, transform), to_options(options)));
-  });
-}
-
-bigfft_status bigfft_estimate_operation(const bigfft_options* options, const bigfft_field* field,
-                                        const bigfft_operation* operation, bigfft_report* report) {
-  return barrier([&] {
-    required(report, "report") =
-        from(estimate(to_field(field, operation), to_operation(operation), to_options(options)));
-  });
-}
-
-bigfft_status bigfft_estimate_spectrum(const bigfft_options* options, const bigfft_field* field, int64_t bins,
-                                       bigfft_report* report) {
-  return barrier([&] {
-    required(report, "report") = from(estimate_spectrum(to_field(field), {bins}, to_options(options)));
-  });
+void bigfft_results_free(bigfft_result* results) {
+  for (const bigfft_result* result = results; result != nullptr && result->name != nullptr; ++result) {
+    delete[] result->name;
+    delete[] result->values;
+  }
+  delete[] results;
 }
 
 int64_t bigfft_next_fast_size(int64_t length) {

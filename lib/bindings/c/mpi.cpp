@@ -3,15 +3,15 @@
 #include <bigfft/mpi.hpp>
 
 #include "barrier.hpp"
-#include "convert.hpp"
 #include "mpi/mpi_team.hpp"
+#include "task.hpp"
 
 #ifdef BIGFFT_FILES
 #include <bigfft/mpi_files.h>
 
 #include <bigfft/mpi_files.hpp>
 
-#include "file_convert.hpp"
+#include "command.hpp"
 #endif
 
 using namespace bigfft;
@@ -34,10 +34,9 @@ std::optional<Box> to_box(const bigfft_box* box, int rank) {
   return Box{list(box->begin, rank, "begin"), list(box->end, rank, "end")};
 }
 
-/// Checks what all plans take, and returns the layout.
-mpi::Layout start_plan(bigfft_context* context, const bigfft_field* field, const bigfft_mpi_layout* layout) {
-  required(context, "context");
-  const int rank = required(field, "field").rank;
+mpi::Layout to_layout(const bigfft_mpi_layout* layout, const bigfft_task& task) {
+  const int rank =
+      task.pipeline != nullptr ? std::ssize(task.pipeline->pipeline.grid().shape) : task.field->rank;
   const bigfft_mpi_layout given = or_default(layout);
   return {to_box(given.input, rank), to_box(given.output, rank), given.transposed};
 }
@@ -70,71 +69,35 @@ bigfft_status bigfft_mpi_context_create(MPI_Comm communicator, const bigfft_opti
   });
 }
 
-bigfft_status bigfft_mpi_plan_transform(bigfft_context* context, MPI_Comm communicator,
-                                        const bigfft_field* field, const bigfft_transform* transform,
-                                        const bigfft_mpi_layout* layout, bigfft_plan** plan) {
+bigfft_status bigfft_mpi_plan_task(bigfft_context* context, MPI_Comm communicator, const bigfft_task* task,
+                                   const bigfft_mpi_layout* layout, bigfft_plan** plan) {
   return barrier([&] {
+    Task work{Problem()};
     mpi::Layout boxes;
-    Problem problem;
     together(communicator, plan, [&] {
-      boxes = start_plan(context, field, layout);
-      problem = to_problem(field, transform);
+      required(context, "context");
+      work = to_task(task);
+      boxes = to_layout(layout, *task);
     });
-    *plan = new_handle(mpi::Plan(context->context, communicator, problem, boxes));
+    *plan = new bigfft_plan{mpi::Plan(context->context, communicator, work, boxes)};
   });
 }
 
-bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm communicator,
-                                        const bigfft_field* field, const bigfft_operation* operation,
-                                        const bigfft_mpi_layout* layout, bigfft_plan** plan) {
+bigfft_status bigfft_mpi_estimate_task(const bigfft_options* options, MPI_Comm communicator,
+                                       const bigfft_task* task, const bigfft_mpi_layout* layout,
+                                       bigfft_report* report) {
   return barrier([&] {
+    Task work{Problem()};
     mpi::Layout boxes;
-    Field grid;
-    Operation fused = Filter{};
-    together(communicator, plan, [&] {
-      boxes = start_plan(context, field, layout);
-      grid = to_field(field, operation);
-      fused = to_operation(operation);
+    Options given;
+    detail::MpiTeam team(communicator);
+    team.together([&] {
+      required(report, "report");
+      work = to_task(task);
+      boxes = to_layout(layout, *task);
+      given = to_options(options);
     });
-    *plan = new_handle(mpi::Plan(context->context, communicator, grid, fused, boxes));
-  });
-}
-
-bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communicator,
-                                       const bigfft_field* field, int64_t bins,
-                                       const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  bigfft_shells shells{};
-  shells.bins = bins;
-  return bigfft_mpi_plan_shells(context, communicator, field, &shells, layout, plan);
-}
-
-bigfft_status bigfft_mpi_plan_shells(bigfft_context* context, MPI_Comm communicator,
-                                     const bigfft_field* field, const bigfft_shells* shells,
-                                     const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return barrier([&] {
-    mpi::Layout boxes;
-    Field grid;
-    Shells wanted;
-    together(communicator, plan, [&] {
-      boxes = start_plan(context, field, layout);
-      grid = to_uniform_field(field);
-      wanted = to_shells(shells);
-    });
-    *plan = new_handle(mpi::SpectrumPlan(context->context, communicator, grid, wanted, boxes));
-  });
-}
-
-bigfft_status bigfft_mpi_plan_correlation(bigfft_context* context, MPI_Comm communicator,
-                                          const bigfft_field* field, bool phase,
-                                          const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return barrier([&] {
-    mpi::Layout boxes;
-    Field grid;
-    together(communicator, plan, [&] {
-      boxes = start_plan(context, field, layout);
-      grid = to_uniform_field(field);
-    });
-    *plan = new_handle(mpi::CorrelationPlan(context->context, communicator, grid, {phase}, boxes));
+    *report = from(mpi::estimate(communicator, work, team.share_node(given, true), boxes));
   });
 }
 
@@ -149,28 +112,26 @@ bigfft_status bigfft_mpi_plan_pipeline(bigfft_context* context, MPI_Comm communi
       const bigfft_mpi_pipeline_layout given = or_default(layout);
       boxes = {to_box(given.field, rank), to_box(given.spectrum, rank), given.transposed};
     });
-    *plan = new_handle(
-        mpi::PipelinePlan(context->context, communicator, pipeline->pipeline, boxes, pipeline->strides));
+    *plan = new bigfft_plan{
+        mpi::PipelinePlan(context->context, communicator, pipeline->pipeline, boxes, pipeline->strides)};
   });
 }
 
 #ifdef BIGFFT_FILES
-bigfft_status bigfft_mpi_run(MPI_Comm communicator, const bigfft_options* options, const bigfft_file_job* job,
-                             const bigfft_file_operation* operation, const bigfft_monitor* monitor,
-                             bigfft_report* report) {
+bigfft_status bigfft_mpi_run_task(MPI_Comm communicator, const bigfft_task* task,
+                                  const bigfft_monitor* monitor, bigfft_report* report,
+                                  bigfft_result** results) {
+  if (results != nullptr) *results = nullptr;
   return barrier([&] {
-    FileJob files;
-    FileOperation work;
-    Options given;
+    Command command;
     detail::MpiTeam(communicator).together([&] {
-      files = to_job(job);
-      work = to_file_operation(operation);
-      given = to_options(options);
+      command = to_command(task, monitor);
+      if (!command.volume.shape.empty())
+        throw InvalidArgument("'generate' is not collective; run it on one rank");
     });
-    const FileResult result = mpi::run(communicator, files, work, given, to_monitor(monitor));
-    if (operation != nullptr && operation->kind == BIGFFT_FILE_CORRELATION && operation->peak != nullptr)
-      *operation->peak = from(result.peak);
-    if (report != nullptr) *report = from(result.report);
+    hand_over(
+        mpi::run(communicator, command.job, command.operation, command.options, to_monitor(monitor)).report,
+        report, results);
   });
 }
 #endif

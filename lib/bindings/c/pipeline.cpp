@@ -37,27 +37,6 @@ TileFunction to_tile_function(const bigfft_map& map) {
   };
 }
 
-/// A list that is missing, or of the wrong length, goes on as null pointers: the library then refuses it on
-/// every MPI rank.
-template <class Void>
-std::vector<Pointer<Void>> to_pointers(Void* const* given, int count,
-                                       const std::vector<ArrayLayout>& wanted) {
-  if (given != nullptr && count == std::ssize(wanted))
-    return std::vector<Pointer<Void>>(given, given + count);
-  return std::vector<Pointer<Void>>(std::clamp(count, 0, Pipeline::max_arrays), Pointer<Void>(nullptr));
-}
-
-const bigfft_plan& pipeline_plan(const bigfft_plan* plan) {
-  if (!required(plan, "plan").execute_all) throw InvalidArgument("the plan is not of a pipeline");
-  return *plan;
-}
-
-bigfft_array array_at(const std::vector<ArrayLayout>& arrays, int index, const std::string& kind) {
-  if (index >= 0 && index < std::ssize(arrays)) return from(arrays[index]);
-  throw InvalidArgument("the plan has " + std::to_string(arrays.size()) + " " + kind +
-                        ", so none has the index " + std::to_string(index));
-}
-
 }  // namespace
 
 bigfft_status bigfft_pipeline_create(const bigfft_field* field, bigfft_pipeline** pipeline) {
@@ -122,54 +101,5 @@ bigfft_status bigfft_pipeline_output(bigfft_pipeline* pipeline, const bigfft_pip
     bigfft_pipeline& steps = required(pipeline, "pipeline");
     steps.pipeline.output(array_in(array));
     steps.strides.outputs.push_back(strides_for(steps, array_in(array).is_spectrum(), strides));
-  });
-}
-
-bigfft_status bigfft_plan_pipeline(bigfft_context* context, const bigfft_pipeline* pipeline,
-                                   bigfft_plan** plan) {
-  return barrier([&] {
-    auto& result = cleared(plan);
-    const bigfft_pipeline& steps = required(pipeline, "pipeline");
-    result = new_handle(required(context, "context").context.plan(steps.pipeline, steps.strides));
-  });
-}
-
-bigfft_status bigfft_estimate_pipeline(const bigfft_options* options, const bigfft_pipeline* pipeline,
-                                       bigfft_report* report) {
-  return barrier([&] {
-    required(report, "report") = from(estimate(required(pipeline, "pipeline").pipeline, to_options(options)));
-  });
-}
-
-bigfft_status bigfft_plan_input(const bigfft_plan* plan, int index, bigfft_array* input) {
-  return barrier(
-      [&] { required(input, "input") = array_at(required(plan, "plan").arrays.inputs, index, "inputs"); });
-}
-
-bigfft_status bigfft_plan_output(const bigfft_plan* plan, int index, bigfft_array* output) {
-  return barrier([&] {
-    required(output, "output") = array_at(required(plan, "plan").arrays.outputs, index, "outputs");
-  });
-}
-
-bigfft_status bigfft_execute_pipeline(const bigfft_plan* plan, int input_count, const void* const* inputs,
-                                      int output_count, void* const* outputs, const bigfft_monitor* monitor,
-                                      bigfft_report* report) {
-  return barrier([&] {
-    const bigfft_plan& given = pipeline_plan(plan);
-    const Report done =
-        given.execute_all(to_pointers(inputs, input_count, given.arrays.inputs),
-                          to_pointers(outputs, output_count, given.arrays.outputs), to_monitor(monitor));
-    if (report != nullptr) *report = from(done);
-  });
-}
-
-bigfft_status bigfft_enqueue_pipeline(const bigfft_plan* plan, int input_count, const void* const* inputs,
-                                      int output_count, void* const* outputs, void* stream) {
-  return barrier([&] {
-    const bigfft_plan& given = pipeline_plan(plan);
-    if (!given.enqueue_all) throw InvalidArgument("an MPI plan cannot enqueue");
-    given.enqueue_all(to_pointers(inputs, input_count, given.arrays.inputs),
-                      to_pointers(outputs, output_count, given.arrays.outputs), stream);
   });
 }

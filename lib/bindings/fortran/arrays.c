@@ -98,33 +98,10 @@ static bigfft_status reworded(bigfft_status status) {
   return bigfft_set_error(status, message, 0);
 }
 
-/* This and the calls that take a `stream` enqueue if there is one, and otherwise execute. */
-static bigfft_status run(const bigfft_plan* plan, const void* input, void* output, void* const* stream,
-                         bigfft_report* report) {
-  return stream != NULL ? bigfft_enqueue(plan, input, output, *stream)
-                        : bigfft_execute(plan, input, output, NULL, report);
-}
-
-bigfft_status bigfft_fortran_run(const bigfft_plan* plan, const CFI_cdesc_t* input, const CFI_cdesc_t* output,
-                                 void* const* stream, bigfft_report* report) {
-  bigfft_array from;
-  bigfft_array to;
-  if (bigfft_plan_arrays(plan, &from, &to) != BIGFFT_OK || to.rank == 0)
-    return run(plan, NULL, NULL, stream, report);
-  const bigfft_tile source = described(input);
-  const bigfft_tile target = described(output);
-  const bool input_fits = fits(&source, &from);
-  const bool output_fits = fits(&target, &to);
-  const bigfft_status status =
-      run(plan, input_fits ? source.data : NULL, output_fits ? target.data : NULL, stream, report);
-  if (!input_fits) return refuse("input", &source, &from);
-  return output_fits ? reworded(status) : refuse("output", &target, &to);
-}
-
-/* `arrays` has the inputs, then the outputs. */
-bigfft_status bigfft_fortran_run_pipeline(const bigfft_plan* plan, int input_count, int output_count,
-                                          const bigfft_tile* arrays, void* const* stream,
-                                          bigfft_report* report) {
+/* `arrays` has the inputs, then the outputs. Enqueues if there is a stream, and otherwise executes. */
+bigfft_status bigfft_fortran_run(const bigfft_plan* plan, int input_count, int output_count,
+                                 const bigfft_tile* arrays, void* const* stream, bigfft_report* report,
+                                 bigfft_result** results) {
   const int count = input_count + output_count;
   void* addresses[count + 1];
   int misfit = -1;
@@ -143,14 +120,14 @@ bigfft_status bigfft_fortran_run_pipeline(const bigfft_plan* plan, int input_cou
   void* const* outputs = addresses + input_count;
   const bigfft_status status =
       stream != NULL
-          ? bigfft_enqueue_pipeline(plan, input_count, inputs, output_count, outputs, *stream)
-          : bigfft_execute_pipeline(plan, input_count, inputs, output_count, outputs, NULL, report);
+          ? bigfft_enqueue_arrays(plan, input_count, inputs, output_count, outputs, *stream)
+          : bigfft_execute_arrays(plan, input_count, inputs, output_count, outputs, NULL, report, results);
   if (misfit < 0) return reworded(status);
-  char name[32];
   const bool is_input = misfit < input_count;
-  snprintf(name, sizeof name, "%s %d", is_input ? "input" : "output",
-           1 + misfit - (is_input ? 0 : input_count));
-  return refuse(name, &arrays[misfit], &missed);
+  const char* side = is_input ? "input" : "output";
+  char name[32];
+  snprintf(name, sizeof name, "%s %d", side, 1 + misfit - (is_input ? 0 : input_count));
+  return refuse((is_input ? input_count : output_count) == 1 ? side : name, &arrays[misfit], &missed);
 }
 
 static bool is_real(const bigfft_array* array) { return array->type < BIGFFT_COMPLEX64; }
@@ -170,9 +147,9 @@ bigfft_status bigfft_fortran_run_in_place(const bigfft_plan* plan, const CFI_cde
                                           void* const* stream, bigfft_report* report) {
   bigfft_array from;
   bigfft_array to;
-  if (bigfft_plan_arrays(plan, &from, &to) != BIGFFT_OK || is_real(&from) == is_real(&to) || to.rank == 0) {
-    return bigfft_fortran_run(plan, array, array, stream, report);
-  }
+  const bigfft_tile given = described(array);
+  if (bigfft_plan_arrays(plan, &from, &to) != BIGFFT_OK || is_real(&from) == is_real(&to) || to.rank == 0)
+    return bigfft_fortran_run(plan, 1, 1, (bigfft_tile[]){given, given}, stream, report, NULL);
   /* The array is the spectrum, or the same memory read as real values. */
   const bigfft_array* spectrum = is_real(&from) ? &to : &from;
   bigfft_array padded = *spectrum;
@@ -181,44 +158,13 @@ bigfft_status bigfft_fortran_run_in_place(const bigfft_plan* plan, const CFI_cde
   padded.box.end[row] += extent(&padded, row);
   for (int axis = 0; axis < row; ++axis) padded.strides[axis] *= 2;
   const bool inside = lies_in(is_real(&from) ? &from : &to, &padded);
-  const bigfft_tile given = described(array);
   const bool array_fits = fits(&given, &padded) || fits(&given, spectrum);
   void* address = array_fits && inside ? array->base_addr : NULL;
-  const bigfft_status status = run(plan, address, address, stream, report);
+  const bigfft_status status = stream != NULL ? bigfft_enqueue(plan, address, address, *stream)
+                                              : bigfft_execute(plan, address, address, NULL, report);
   if (!inside)
     return bigfft_set_error(
         BIGFFT_INVALID_ARGUMENT,
         "the field is not in the spectrum's rows: plan with in_place=.true., and the same slabs for both", 0);
   return array_fits ? reworded(status) : refuse("array", &given, &padded);
-}
-
-bigfft_status bigfft_fortran_execute_spectrum(const bigfft_plan* plan, const CFI_cdesc_t* input,
-                                              bigfft_spectrum* spectrum) {
-  bigfft_array from;
-  const bigfft_tile given = described(input);
-  const bool input_fits = bigfft_plan_arrays(plan, &from, NULL) != BIGFFT_OK || fits(&given, &from);
-  const bigfft_status status =
-      bigfft_execute_spectrum(plan, input_fits ? input->base_addr : NULL, NULL, spectrum);
-  return input_fits ? reworded(status) : refuse("input", &given, &from);
-}
-
-/* A correlation if there is an output, else a paired spectrum. */
-bigfft_status bigfft_fortran_run_pair(const bigfft_plan* plan, const CFI_cdesc_t* first,
-                                      const CFI_cdesc_t* second, const CFI_cdesc_t* output, bigfft_peak* peak,
-                                      bigfft_spectrum* spectrum) {
-  bigfft_array from;
-  bigfft_array to;
-  const bool known = bigfft_plan_arrays(plan, &from, &to) == BIGFFT_OK;
-  const bigfft_tile given[] = {described(first), described(second),
-                               described(output != NULL ? output : first)};
-  const bigfft_array* wanted[] = {&from, &from, output != NULL ? &to : &from};
-  const char* names[] = {"first input", "second input", "output"};
-  int misfit = -1;
-  for (int i = 2; known && i >= 0; --i) misfit = fits(&given[i], wanted[i]) ? misfit : i;
-  const void* input = misfit < 0 ? first->base_addr : NULL;
-  const bigfft_status status =
-      output != NULL
-          ? bigfft_execute_correlation(plan, input, second->base_addr, output->base_addr, NULL, peak)
-          : bigfft_execute_spectrum_pair(plan, input, second->base_addr, NULL, spectrum);
-  return misfit < 0 ? reworded(status) : refuse(names[misfit], &given[misfit], wanted[misfit]);
 }

@@ -10,16 +10,15 @@ module bigfft_c
     type(c_ptr) :: gpu = c_null_ptr
     integer(c_int) :: threads = 0
     integer(c_int64_t) :: device_memory = 0, host_memory = 0
+    type(c_ptr) :: scratch = c_null_ptr
   end type
 
   type, bind(c) :: c_field
     integer(c_int) :: rank = 0
     type(c_ptr) :: shape = c_null_ptr
     integer(c_int) :: type = 0, axis_count = 0
-    type(c_ptr) :: axes = c_null_ptr, spacing = c_null_ptr
-    type(c_ptr) :: strides = c_null_ptr
+    type(c_ptr) :: axes = c_null_ptr, spacing = c_null_ptr, kinds = c_null_ptr, modes = c_null_ptr, strides = c_null_ptr
     logical(c_bool) :: on_device = .false.
-    type(c_ptr) :: kinds = c_null_ptr, modes = c_null_ptr
   end type
 
   type, bind(c) :: c_transform
@@ -39,30 +38,38 @@ module bigfft_c
     integer(c_int64_t) :: strides(max_rank) = 0
   end type
 
-  type, bind(c) :: c_operation
-    integer(c_int) :: kind = 0
-    type(c_ptr) :: output_strides = c_null_ptr
-    type(c_ptr) :: gaussian = c_null_ptr, lowpass = c_null_ptr, highpass = c_null_ptr
-    type(c_ptr) :: kernel = c_null_ptr
-    integer(c_int) :: kernel_rank = 0
-    type(c_ptr) :: kernel_shape = c_null_ptr
-    integer(c_int) :: kernel_type = 0, boundary = 0
-    type(c_funptr) :: function = c_null_funptr
-    type(c_funptr) :: user = c_null_funptr  ! The caller's procedure.
+  type, bind(c) :: c_kernel
+    type(c_ptr) :: values = c_null_ptr
+    integer(c_int) :: rank = 0
+    type(c_ptr) :: shape = c_null_ptr
+    integer(c_int) :: type = 0
+  end type
+
+  type, bind(c) :: c_setting
+    type(c_ptr) :: name = c_null_ptr, text = c_null_ptr
+    integer(c_int) :: count = 0
+    type(c_ptr) :: numbers = c_null_ptr
+    type(c_kernel) :: kernel
+  end type
+
+  ! Each `user` is the caller's procedure.
+  type, bind(c) :: c_task
+    type(c_ptr) :: name = c_null_ptr, transform = c_null_ptr, pipeline = c_null_ptr
+    type(c_funptr) :: function = c_null_funptr, user = c_null_funptr
     integer(c_int) :: whole_axis_count = 0
-    type(c_ptr) :: whole_axes = c_null_ptr
-    logical(c_bool) :: keep_kernel = .false.
-    integer(c_int) :: end_count = 0
-    type(c_ptr) :: ends = c_null_ptr
-    integer(c_int) :: stencil = 0
-    real(c_double) :: screening = 0
-    integer(c_int) :: sigma_count = 0
-    type(c_ptr) :: sigmas = c_null_ptr
-    integer(c_int) :: order = 0
-    type(c_ptr) :: extension = c_null_ptr
-    integer(c_int64_t) :: iterations = 0
-    integer(c_int) :: resampled_rank = 0
-    type(c_ptr) :: resampled_shape = c_null_ptr
+    type(c_ptr) :: whole_axes = c_null_ptr, settings = c_null_ptr, field = c_null_ptr, output_strides = c_null_ptr
+    logical(c_bool) :: reversed_lists = .false.
+  end type
+
+  type, bind(c) :: c_monitor
+    type(c_funptr) :: function = c_null_funptr, user = c_null_funptr, on_message = c_null_funptr
+  end type
+
+  type, bind(c) :: c_result
+    type(c_ptr) :: name
+    integer(c_int64_t) :: count
+    type(c_ptr) :: values
+    logical(c_bool) :: per_axis
   end type
 
   type, bind(c) :: c_tile
@@ -99,34 +106,6 @@ module bigfft_c
     character(kind=c_char) :: description(2048) = c_null_char
   end type
 
-  type, bind(c) :: bigfft_shell
-    real(c_double) :: frequency, power, total
-    integer(c_int64_t) :: modes
-  end type
-
-  type, bind(c) :: c_spectrum
-    integer(c_int64_t) :: count = 0
-    type(c_ptr) :: shells = c_null_ptr, pairs = c_null_ptr
-  end type
-
-  type, bind(c) :: bigfft_pair
-    real(c_double) :: total_with, cross, correlation
-  end type
-
-  type, bind(c) :: c_shells
-    integer(c_int64_t) :: bins = 0
-    integer(c_int) :: window = 0
-    type(c_ptr) :: max_frequency = c_null_ptr
-    logical(c_bool) :: paired = .false.
-  end type
-
-  type, bind(c) :: c_peak
-    integer(c_int) :: count = 0
-    integer(c_int64_t) :: shift(max_rank) = 0
-    real(c_double) :: height = 0
-    integer(c_int) :: distinct = 1
-  end type
-
   interface
     type(c_ptr) function c_error_message() bind(c, name="bigfft_error_message")
       import
@@ -155,32 +134,10 @@ module bigfft_c
       import
       type(c_ptr), value :: context
     end subroutine
-    integer(c_int) function c_plan_transform(context, field, transform, plan) bind(c, name="bigfft_plan_transform")
+    integer(c_int) function c_plan_task(context, task, plan) bind(c, name="bigfft_plan_task")
       import
       type(c_ptr), value :: context
-      type(c_field), intent(in) :: field
-      type(c_transform), intent(in) :: transform
-      type(c_ptr), intent(out) :: plan
-    end function
-    integer(c_int) function c_plan_operation(context, field, operation, plan) bind(c, name="bigfft_plan_operation")
-      import
-      type(c_ptr), value :: context
-      type(c_field), intent(in) :: field
-      type(c_operation), intent(in) :: operation
-      type(c_ptr), intent(out) :: plan
-    end function
-    integer(c_int) function c_plan_shells(context, field, shells, plan) bind(c, name="bigfft_plan_shells")
-      import
-      type(c_ptr), value :: context
-      type(c_field), intent(in) :: field
-      type(c_shells), intent(in) :: shells
-      type(c_ptr), intent(out) :: plan
-    end function
-    integer(c_int) function c_plan_correlation(context, field, phase, plan) bind(c, name="bigfft_plan_correlation")
-      import
-      type(c_ptr), value :: context
-      type(c_field), intent(in) :: field
-      logical(c_bool), value :: phase
+      type(c_task), intent(in), optional :: task
       type(c_ptr), intent(out) :: plan
     end function
     integer(c_int) function c_plan_report(plan, report) bind(c, name="bigfft_plan_report")
@@ -197,16 +154,15 @@ module bigfft_c
       import
       type(c_ptr), value :: plan
     end subroutine
-    integer(c_int) function c_estimate(options, field, transform, report) bind(c, name="bigfft_estimate_transform")
+    integer(c_int) function c_estimate_task(options, task, report) bind(c, name="bigfft_estimate_task")
       import
       type(c_options), intent(in) :: options
-      type(c_field), intent(in) :: field
-      type(c_transform), intent(in) :: transform
+      type(c_task), intent(in), optional :: task
       type(bigfft_report), intent(inout) :: report
     end function
-    subroutine c_spectrum_free(spectrum) bind(c, name="bigfft_spectrum_free")
+    subroutine c_results_free(results) bind(c, name="bigfft_results_free")
       import
-      type(c_spectrum), intent(inout) :: spectrum
+      type(c_ptr), value :: results
     end subroutine
     integer(c_int) function c_pinned_allocate(bytes, memory) bind(c, name="bigfft_pinned_allocate")
       import
@@ -261,17 +217,6 @@ module bigfft_c
       type(c_ptr), value :: pipeline, array
       integer(c_int64_t), intent(in), optional :: strides(*)
     end function
-    integer(c_int) function c_plan_pipeline(context, pipeline, plan) bind(c, name="bigfft_plan_pipeline")
-      import
-      type(c_ptr), value :: context, pipeline
-      type(c_ptr), intent(out) :: plan
-    end function
-    integer(c_int) function c_estimate_pipeline(options, pipeline, report) bind(c, name="bigfft_estimate_pipeline")
-      import
-      type(c_options), intent(in) :: options
-      type(c_ptr), value :: pipeline
-      type(bigfft_report), intent(inout) :: report
-    end function
     integer(c_int) function c_plan_input(plan, index, array) bind(c, name="bigfft_plan_input")
       import
       type(c_ptr), value :: plan
@@ -290,22 +235,15 @@ module bigfft_c
       type(*), intent(in), target :: array(..)
       type(c_array), intent(out) :: layout
     end function
-    integer(c_int) function c_run(plan, input, output, stream, report) bind(c, name="bigfft_fortran_run")
-      import
-      type(c_ptr), value :: plan
-      type(*), intent(in) :: input(..)
-      type(*), intent(inout) :: output(..)
-      type(c_ptr), intent(in), optional :: stream
-      type(bigfft_report), intent(inout), optional :: report
-    end function
-    integer(c_int) function c_run_pipeline(plan, input_count, output_count, arrays, stream, report) &
-      bind(c, name="bigfft_fortran_run_pipeline")
+    integer(c_int) function c_run(plan, input_count, output_count, arrays, stream, report, results) &
+      bind(c, name="bigfft_fortran_run")
       import
       type(c_ptr), value :: plan
       integer(c_int), value :: input_count, output_count
       type(c_tile), intent(in) :: arrays(*)
       type(c_ptr), intent(in), optional :: stream
       type(bigfft_report), intent(inout), optional :: report
+      type(c_ptr), intent(inout), optional :: results
     end function
     integer(c_int) function c_run_in_place(plan, array, stream, report) bind(c, name="bigfft_fortran_run_in_place")
       import
@@ -313,20 +251,6 @@ module bigfft_c
       type(*), intent(inout) :: array(..)
       type(c_ptr), intent(in), optional :: stream
       type(bigfft_report), intent(inout), optional :: report
-    end function
-    integer(c_int) function c_execute_spectrum(plan, input, spectrum) bind(c, name="bigfft_fortran_execute_spectrum")
-      import
-      type(c_ptr), value :: plan
-      type(*), intent(in) :: input(..)
-      type(c_spectrum), intent(inout) :: spectrum
-    end function
-    integer(c_int) function c_run_pair(plan, first, second, output, peak, spectrum) bind(c, name="bigfft_fortran_run_pair")
-      import
-      type(c_ptr), value :: plan
-      type(*), intent(in) :: first(..), second(..)
-      type(*), intent(inout), optional :: output(..)
-      type(c_peak), intent(inout), optional :: peak
-      type(c_spectrum), intent(inout), optional :: spectrum
     end function
   end interface
 end module

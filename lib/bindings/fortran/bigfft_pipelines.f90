@@ -6,24 +6,12 @@ module bigfft_pipelines
 
   public :: bigfft_pipeline, bigfft_pipeline_array, bigfft_pipeline_create, bigfft_pipeline_destroy
   public :: bigfft_pipeline_input, bigfft_pipeline_forward, bigfft_pipeline_inverse, bigfft_pipeline_output
-  public :: bigfft_pipeline_map, bigfft_map_procedure, bigfft_plan_pipeline, bigfft_estimate_pipeline
-  public :: bigfft_argument, bigfft_execute_pipeline, bigfft_enqueue_pipeline, bigfft_pipeline_boxes
+  public :: bigfft_pipeline_map, bigfft_map_procedure, bigfft_pipeline_boxes
 
   ! A field or a spectrum. It may be used any number of times, and goes with its pipeline.
   type :: bigfft_pipeline_array
     type(c_ptr) :: handle = c_null_ptr
   end type
-
-  ! Refers to an array, so that a list can hold arrays of different types.
-  type :: bigfft_argument
-    private
-    type(c_tile) :: plain
-  end type
-
-  ! As a pointer, the array cannot be an expression or lack the TARGET attribute.
-  interface bigfft_argument
-    module procedure bigfft_argument_r4, bigfft_argument_r8, bigfft_argument_c4, bigfft_argument_c8
-  end interface
 
   abstract interface
     subroutine bigfft_map_procedure(inputs, outputs)
@@ -43,7 +31,7 @@ contains
     type(c_field) :: plain
     plain = field_to_c(field)
     pipeline%rank = plain%rank
-    call finish(c_pipeline_create(plain, pipeline%handle), stat, errmsg, field)
+    call finish(c_pipeline_create(plain, pipeline%handle), stat, errmsg, mistake_of(field))
   end subroutine
 
   ! A plan keeps the steps that the pipeline had, and may outlive it.
@@ -139,24 +127,6 @@ contains
     call finish(status, stat, errmsg)
   end subroutine
 
-  subroutine bigfft_plan_pipeline(plan, context, pipeline, stat, errmsg)
-    type(bigfft_plan), intent(out) :: plan
-    type(bigfft_context), intent(in) :: context
-    type(bigfft_pipeline), intent(in) :: pipeline
-    integer, intent(out), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call finish(c_plan_pipeline(context%handle, pipeline%handle, plan%handle), stat, errmsg)
-  end subroutine
-
-  subroutine bigfft_estimate_pipeline(report, pipeline, options, stat, errmsg)
-    type(bigfft_report), intent(out) :: report
-    type(bigfft_pipeline), intent(in) :: pipeline
-    type(bigfft_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call finish(c_estimate_pipeline(options_to_c(options), pipeline%handle, report), stat, errmsg)
-  end subroutine
-
   ! The bounds of as many of the plan's inputs and outputs as the lists hold; under MPI, of this rank's parts.
   subroutine bigfft_pipeline_boxes(plan, inputs, outputs, stat, errmsg)
     type(bigfft_plan), intent(in) :: plan
@@ -181,53 +151,6 @@ contains
     end subroutine
   end subroutine
 
-  ! As bigfft_execute. An output may be one of the inputs.
-  subroutine bigfft_execute_pipeline(plan, inputs, outputs, report, stat, errmsg)
-    type(bigfft_plan), intent(in) :: plan
-    type(bigfft_argument), intent(in) :: inputs(:), outputs(:)
-    type(bigfft_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call finish(c_run_pipeline(plan%handle, size(inputs), size(outputs), [inputs%plain, outputs%plain], report=report), &
-                stat, errmsg)
-  end subroutine
-
-  ! As bigfft_enqueue.
-  subroutine bigfft_enqueue_pipeline(plan, inputs, outputs, stream, stat, errmsg)
-    type(bigfft_plan), intent(in) :: plan
-    type(bigfft_argument), intent(in) :: inputs(:), outputs(:)
-    type(c_ptr), intent(in) :: stream
-    integer, intent(out), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call finish(c_run_pipeline(plan%handle, size(inputs), size(outputs), [inputs%plain, outputs%plain], stream), &
-                stat, errmsg)
-  end subroutine
-
-  type(bigfft_argument) function bigfft_argument_r4(array) result(argument)
-    real(c_float), pointer, intent(in) :: array(..)
-    argument = argument_of(array)
-  end function
-
-  type(bigfft_argument) function bigfft_argument_r8(array) result(argument)
-    real(c_double), pointer, intent(in) :: array(..)
-    argument = argument_of(array)
-  end function
-
-  type(bigfft_argument) function bigfft_argument_c4(array) result(argument)
-    complex(c_float_complex), pointer, intent(in) :: array(..)
-    argument = argument_of(array)
-  end function
-
-  type(bigfft_argument) function bigfft_argument_c8(array) result(argument)
-    complex(c_double_complex), pointer, intent(in) :: array(..)
-    argument = argument_of(array)
-  end function
-
-  type(bigfft_argument) function argument_of(array) result(argument)
-    type(*), intent(in), target :: array(..)
-    argument%plain%data = c_describe(array, argument%plain%array)
-  end function
-
   ! Without strides, `steps` stays unallocated, and so is absent as an argument.
   integer(c_int) function take_strides(pipeline, strides, steps) result(status)
     type(bigfft_pipeline), intent(in) :: pipeline
@@ -237,11 +160,6 @@ contains
     if (.not. present(strides)) return
     steps = integers(strides, largest_exact)
     if (size(steps) /= pipeline%rank) status = refusal(stride_mistake)
-  end function
-
-  integer(c_int) function refusal(message)
-    character(*), intent(in) :: message
-    refusal = c_set_error(bigfft_invalid_argument, message//c_null_char, 0_c_int64_t)
   end function
 
   recursive integer(c_int) function on_tiles(tiles, user) bind(c, name="")

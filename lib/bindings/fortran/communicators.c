@@ -1,5 +1,8 @@
 /* The MPI calls, for Fortran's handle of a communicator. */
 #include <bigfft/mpi.h>
+#ifdef BIGFFT_FILES
+#include <bigfft/mpi_files.h>
+#endif
 
 /* MPI aborts on a handle that it cannot convert; the library refuses MPI_COMM_NULL in words. */
 static MPI_Comm from(MPI_Fint handle) {
@@ -16,28 +19,16 @@ bigfft_status bigfft_fortran_mpi_context_create(MPI_Fint communicator, const big
   return bigfft_mpi_context_create(from(communicator), options, context);
 }
 
-bigfft_status bigfft_fortran_mpi_plan_transform(bigfft_context* context, MPI_Fint communicator,
-                                                const bigfft_field* field, const bigfft_transform* transform,
-                                                const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return bigfft_mpi_plan_transform(context, from(communicator), field, transform, layout, plan);
+bigfft_status bigfft_fortran_mpi_plan_task(bigfft_context* context, MPI_Fint communicator,
+                                           const bigfft_task* task, const bigfft_mpi_layout* layout,
+                                           bigfft_plan** plan) {
+  return bigfft_mpi_plan_task(context, from(communicator), task, layout, plan);
 }
 
-bigfft_status bigfft_fortran_mpi_plan_operation(bigfft_context* context, MPI_Fint communicator,
-                                                const bigfft_field* field, const bigfft_operation* operation,
-                                                const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return bigfft_mpi_plan_operation(context, from(communicator), field, operation, layout, plan);
-}
-
-bigfft_status bigfft_fortran_mpi_plan_shells(bigfft_context* context, MPI_Fint communicator,
-                                             const bigfft_field* field, const bigfft_shells* shells,
-                                             const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return bigfft_mpi_plan_shells(context, from(communicator), field, shells, layout, plan);
-}
-
-bigfft_status bigfft_fortran_mpi_plan_correlation(bigfft_context* context, MPI_Fint communicator,
-                                                  const bigfft_field* field, bool phase,
-                                                  const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return bigfft_mpi_plan_correlation(context, from(communicator), field, phase, layout, plan);
+bigfft_status bigfft_fortran_mpi_estimate_task(const bigfft_options* options, MPI_Fint communicator,
+                                               const bigfft_task* task, const bigfft_mpi_layout* layout,
+                                               bigfft_report* report) {
+  return bigfft_mpi_estimate_task(options, from(communicator), task, layout, report);
 }
 
 bigfft_status bigfft_fortran_mpi_plan_pipeline(bigfft_context* context, MPI_Fint communicator,
@@ -45,3 +36,11 @@ bigfft_status bigfft_fortran_mpi_plan_pipeline(bigfft_context* context, MPI_Fint
                                                const bigfft_mpi_pipeline_layout* layout, bigfft_plan** plan) {
   return bigfft_mpi_plan_pipeline(context, from(communicator), pipeline, layout, plan);
 }
+
+#ifdef BIGFFT_FILES
+bigfft_status bigfft_fortran_mpi_run_task(MPI_Fint communicator, const bigfft_task* task,
+                                          const bigfft_monitor* monitor, bigfft_report* report,
+                                          bigfft_result** results) {
+  return bigfft_mpi_run_task(from(communicator), task, monitor, report, results);
+}
+#endif

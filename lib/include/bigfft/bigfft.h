@@ -38,9 +38,6 @@ typedef int bigfft_norm;
 enum { BIGFFT_NORM_BACKWARD, BIGFFT_NORM_ORTHO, BIGFFT_NORM_FORWARD };
 typedef int bigfft_backend;
 enum { BIGFFT_BACKEND_AUTO, BIGFFT_BACKEND_CUDA, BIGFFT_BACKEND_CPU };
-typedef int bigfft_boundary;
-/* A member that is left at 0 takes its operation's default. */
-enum { BIGFFT_BOUNDARY_WRAP = 1, BIGFFT_BOUNDARY_REFLECT, BIGFFT_BOUNDARY_ZERO };
 typedef int bigfft_kind;
 enum {
   BIGFFT_DFT,
@@ -53,17 +50,6 @@ enum {
   BIGFFT_DST3,
   BIGFFT_DST4
 };
-typedef int bigfft_ends;
-enum {
-  BIGFFT_ENDS_PERIODIC,
-  BIGFFT_ENDS_NEUMANN,
-  BIGFFT_ENDS_DIRICHLET,
-  BIGFFT_ENDS_DIRICHLET_NEUMANN,
-  BIGFFT_ENDS_NEUMANN_DIRICHLET,
-  BIGFFT_ENDS_FREE
-};
-typedef int bigfft_stencil;
-enum { BIGFFT_STENCIL_SPECTRAL, BIGFFT_STENCIL_FD2 };
 
 typedef struct bigfft_options {
   bigfft_backend backend;
@@ -71,6 +57,7 @@ typedef struct bigfft_options {
   int threads;
   int64_t device_memory;
   int64_t host_memory;
+  const char* scratch; /* A folder. With it, a job that does not fit `host_memory` goes through disk. */
 } bigfft_options;
 
 /* An array on a regular grid. Lists have `rank` values, slowest axis first, unless they say otherwise. */
@@ -78,14 +65,14 @@ typedef struct bigfft_field {
   int rank;
   const int64_t* shape;
   bigfft_type type;
-  int axis_count;         /* 0: all axes. */
-  const int* axes;        /* A real field's spectrum is halved along the last one listed. */
-  const double* spacing;  /* One for each transformed axis. A plain transform has no use for it. */
+  int axis_count;  /* 0: all axes. */
+  const int* axes; /* A real field's spectrum is halved along the last one listed. */
+  /* These three have one value for each transformed axis. */
+  const double* spacing;    /* A plain transform has no use for it. */
+  const bigfft_kind* kinds; /* For a transform or a pipeline, like `modes`. */
+  const int64_t* modes;
   const int64_t* strides; /* In elements. NULL strides, here and below, mean a dense array in C order. */
   bool on_device; /* The arrays will be in device memory, so the plan needs no staging and can enqueue. */
-  /* For a transform or a pipeline: one for each transformed axis. */
-  const bigfft_kind* kinds;
-  const int64_t* modes;
 } bigfft_field;
 
 /* How to get from a field to its spectrum, or back. The field is described alike in both directions. */
@@ -116,55 +103,53 @@ typedef struct bigfft_array {
  * it, on the CPU several at once. On the GPU, `data` is device memory and work is queued on `stream`. */
 typedef int (*bigfft_tile_function)(void* data, const bigfft_array* tile, void* stream, void* user);
 
-enum {
-  BIGFFT_FILTER = 1,
-  BIGFFT_POISSON,
-  BIGFFT_CONVOLUTION,
-  BIGFFT_OPERATOR,
-  BIGFFT_DECONVOLUTION,
-  BIGFFT_RESAMPLING
-};
+/* Dense, in host memory unless the field is on_device. A convolution's must outlive the plan. */
+typedef struct bigfft_kernel {
+  const void* values;
+  int rank;
+  const int64_t* shape;
+  bigfft_type type; /* 0: the field's. */
+} bigfft_kernel;
 
-/* A forward transform, a product and the inverse, fused. Only the members of its kind are read. */
-typedef struct bigfft_operation {
-  int kind;
-  const int64_t* output_strides;
-  /* BIGFFT_FILTER */
-  const double* gaussian;
-  const double* lowpass;
-  const double* highpass;
-  /* BIGFFT_CONVOLUTION. The kernel is dense, in host memory unless the field is on_device, and outlives the
-   * plan. */
-  const void* kernel;
-  int kernel_rank;
-  const int64_t* kernel_shape;
-  bigfft_type kernel_type;
-  bigfft_boundary boundary; /* Also of a filter, a deconvolution and a resampling. */
-  /* BIGFFT_OPERATOR */
+/* A parameter, named as the command's option is, with its value in one of three forms. With no value it sets
+ * a flag, or says that executions will pass a second field, such as "with". */
+typedef struct bigfft_setting {
+  const char* name;
+  const char* text; /* As the command takes it: "20", "4,1,1", "reflect". */
+  int count;        /* Of the numbers; 0 means 1. */
+  const double* numbers;
+  bigfft_kernel kernel;
+} bigfft_setting;
+
+typedef struct bigfft_pipeline bigfft_pipeline;
+
+/* What to compute, on arrays or on files. */
+typedef struct bigfft_task {
+  /* At most one of these four. With none, the task is a forward transform. */
+  const char* name;                  /* One of the command's operations, such as "filter". */
+  const bigfft_transform* transform; /* For arrays. */
+  const bigfft_pipeline* pipeline;
   bigfft_tile_function function;
+  /* For the function. No tile is cut along `whole_axes`; it may be along any other. */
   void* user;
   int whole_axis_count;
-  const int*
-      whole_axes; /* No tile is cut along these. It may be along any other, a vector's components too. */
-  /* BIGFFT_CONVOLUTION. The plan transforms the kernel once, when it is made, and never reads it again. */
-  bool keep_kernel;
-  /* BIGFFT_POISSON. One pair of ends for all axes, or one for each transformed axis. */
-  int end_count;
-  const bigfft_ends* ends;
-  bigfft_stencil stencil;
-  double screening;
-  /* BIGFFT_FILTER */
-  int sigma_count;
-  const double* sigmas;
-  int order;
-  /* Another way to give `boundary`, which it overrides. */
-  const bigfft_boundary* extension;
-  /* BIGFFT_DECONVOLUTION. The PSF is given as a kernel is. */
-  int64_t iterations;
-  /* BIGFFT_RESAMPLING */
-  int resampled_rank;
-  const int64_t* resampled_shape;
-} bigfft_operation;
+  const int* whole_axes;
+
+  const bigfft_setting* settings; /* Ends at one without a name. Of two with one name, the later counts. */
+
+  /* For arrays. Every input has the field's strides. A pipeline has a field of its own. */
+  const bigfft_field* field;
+  const int64_t* output_strides;
+  bool reversed_lists; /* A setting with a value for each axis has them in the opposite order to the field. */
+} bigfft_task;
+
+/* A number or a list that a job finds, such as a peak's "shift". True and false are 1 and 0. */
+typedef struct bigfft_result {
+  const char* name;
+  int64_t count;
+  const double* values;
+  bool per_axis; /* There is one value for each transformed axis, ascending. */
+} bigfft_result;
 
 typedef struct bigfft_memory {
   int64_t device_bytes;
@@ -187,100 +172,47 @@ typedef struct bigfft_report {
   char description[2048]; /* The schedule as lines of text. */
 } bigfft_report;
 
-/* `function` is called often, on the calling thread; anything but 0 cancels. */
+/* Both are called on the calling thread, and either may be NULL. */
 typedef struct bigfft_monitor {
-  int (*function)(int64_t bytes_done, int64_t bytes_total, void* user);
+  int (*function)(int64_t bytes_done, int64_t bytes_total, void* user); /* Often; anything but 0 cancels. */
   void* user;
+  void (*on_message)(const char* message, void* user); /* A warning starts with "warning:". */
 } bigfft_monitor;
-
-typedef struct bigfft_shell {
-  double frequency;
-  double power;
-  double total;
-  int64_t modes;
-} bigfft_shell;
-
-typedef struct bigfft_pair {
-  double total_with;
-  double cross;
-  double correlation;
-} bigfft_pair;
-
-typedef int bigfft_window;
-enum { BIGFFT_WINDOW_NONE, BIGFFT_WINDOW_HANN };
-
-typedef struct bigfft_shells {
-  int64_t bins;
-  bigfft_window window;
-  const double* max_frequency;
-  bool paired;
-} bigfft_shells;
-
-typedef struct bigfft_peak {
-  int count; /* Of the transformed axes. */
-  int64_t shift[BIGFFT_MAX_RANK];
-  double height;
-  int distinct; /* 0 if another value is as high to rounding. */
-} bigfft_peak;
-
-/* Filled by the library, and released with bigfft_spectrum_free. */
-typedef struct bigfft_spectrum {
-  int64_t count;
-  bigfft_shell* shells;
-  bigfft_pair* pairs; /* NULL unless the spectrum is paired. */
-} bigfft_spectrum;
 
 /* Owns the tile buffers and the one workspace. They are freed with the last of the context and its plans. */
 typedef struct bigfft_context bigfft_context;
 typedef struct bigfft_plan bigfft_plan;
 
-/* Options, a transform, a monitor and an execution's report may be NULL, as may what is destroyed or freed.
- * A handle that could not be made is set to NULL. */
+/* Options, a monitor, and an execution's report and results may be NULL, as may what is destroyed or freed.
+ * What could not be made is set to NULL. */
 BIGFFT_API bigfft_status bigfft_context_create(const bigfft_options* options, bigfft_context** context);
 BIGFFT_API bigfft_status bigfft_context_memory(const bigfft_context* context, bigfft_memory* memory);
 BIGFFT_API void bigfft_context_destroy(bigfft_context* context);
 
-BIGFFT_API bigfft_status bigfft_plan_transform(bigfft_context* context, const bigfft_field* field,
-                                               const bigfft_transform* transform, bigfft_plan** plan);
-BIGFFT_API bigfft_status bigfft_plan_operation(bigfft_context* context, const bigfft_field* field,
-                                               const bigfft_operation* operation, bigfft_plan** plan);
-/* Shells 0 to `bins`; 0 means half the shortest transformed axis. */
-BIGFFT_API bigfft_status bigfft_plan_spectrum(bigfft_context* context, const bigfft_field* field,
-                                              int64_t bins, bigfft_plan** plan);
-/* All arrays of these two have the field's strides. */
-BIGFFT_API bigfft_status bigfft_plan_shells(bigfft_context* context, const bigfft_field* field,
-                                            const bigfft_shells* shells, bigfft_plan** plan);
-BIGFFT_API bigfft_status bigfft_plan_correlation(bigfft_context* context, const bigfft_field* field,
-                                                 bool phase, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_plan_task(bigfft_context* context, const bigfft_task* task,
+                                          bigfft_plan** plan);
+/* What that plan would need. Allocates no buffers, and works for BIGFFT_BACKEND_CUDA with no GPU present. */
+BIGFFT_API bigfft_status bigfft_estimate_task(const bigfft_options* options, const bigfft_task* task,
+                                              bigfft_report* report);
 BIGFFT_API bigfft_status bigfft_plan_report(const bigfft_plan* plan, bigfft_report* report);
-/* The arrays that an execution takes; either may be NULL. The output of a spectrum plan has rank 0. */
-BIGFFT_API bigfft_status bigfft_plan_arrays(const bigfft_plan* plan, bigfft_array* input,
-                                            bigfft_array* output);
+/* The array that an execution takes as its input or output with this index, from 0. */
+BIGFFT_API bigfft_status bigfft_plan_input(const bigfft_plan* plan, int index, bigfft_array* input);
+BIGFFT_API bigfft_status bigfft_plan_output(const bigfft_plan* plan, int index, bigfft_array* output);
 BIGFFT_API void bigfft_plan_destroy(bigfft_plan* plan);
 
-/* Complete on return. The arrays are in pageable, pinned or device memory, and are the same or apart. */
-BIGFFT_API bigfft_status bigfft_execute(const bigfft_plan* plan, const void* input, void* output,
-                                        const bigfft_monitor* monitor, bigfft_report* report);
+/* Complete on return. The arrays are in pageable, pinned or device memory. An output may be one of the
+ * inputs; otherwise it overlaps no array. The results are a list that ends at one without a name. */
+BIGFFT_API bigfft_status bigfft_execute_arrays(const bigfft_plan* plan, int input_count,
+                                               const void* const* inputs, int output_count,
+                                               void* const* outputs, const bigfft_monitor* monitor,
+                                               bigfft_report* report, bigfft_result** results);
 /* For a field that is on_device: queues the work on a cudaStream_t and returns. */
-BIGFFT_API bigfft_status bigfft_enqueue(const bigfft_plan* plan, const void* input, void* output,
-                                        void* stream);
-BIGFFT_API bigfft_status bigfft_execute_spectrum(const bigfft_plan* plan, const void* input,
-                                                 const bigfft_monitor* monitor, bigfft_spectrum* spectrum);
-BIGFFT_API bigfft_status bigfft_execute_spectrum_pair(const bigfft_plan* plan, const void* first,
-                                                      const void* second, const bigfft_monitor* monitor,
-                                                      bigfft_spectrum* spectrum);
-BIGFFT_API bigfft_status bigfft_execute_correlation(const bigfft_plan* plan, const void* first,
-                                                    const void* second, void* output,
-                                                    const bigfft_monitor* monitor, bigfft_peak* peak);
-BIGFFT_API void bigfft_spectrum_free(bigfft_spectrum* spectrum);
-
-/* What a plan would need. They allocate no buffers, and work for BIGFFT_BACKEND_CUDA with no GPU present. */
-BIGFFT_API bigfft_status bigfft_estimate_transform(const bigfft_options* options, const bigfft_field* field,
-                                                   const bigfft_transform* transform, bigfft_report* report);
-BIGFFT_API bigfft_status bigfft_estimate_operation(const bigfft_options* options, const bigfft_field* field,
-                                                   const bigfft_operation* operation, bigfft_report* report);
-BIGFFT_API bigfft_status bigfft_estimate_spectrum(const bigfft_options* options, const bigfft_field* field,
-                                                  int64_t bins, bigfft_report* report);
+BIGFFT_API bigfft_status bigfft_enqueue_arrays(const bigfft_plan* plan, int input_count,
+                                               const void* const* inputs, int output_count,
+                                               void* const* outputs, void* stream);
+/* NULL if there is none of that name. */
+BIGFFT_API const bigfft_result* bigfft_result_named(const bigfft_result* results, const char* name);
+BIGFFT_API void bigfft_results_free(bigfft_result* results);
 
 /* The nearest length at or above (below) `length` with no prime factor over 7; 0 after a failure. */
 BIGFFT_API int64_t bigfft_next_fast_size(int64_t length);
@@ -292,6 +224,142 @@ BIGFFT_API bigfft_status bigfft_pinned_free(void* memory);
 
 BIGFFT_API int bigfft_gpu_count(void);
 BIGFFT_API const char* bigfft_version(void);
+
+/* The rest are shorthands for the calls above. */
+
+/* A NULL transform is the forward one. */
+BIGFFT_API bigfft_status bigfft_plan_transform(bigfft_context* context, const bigfft_field* field,
+                                               const bigfft_transform* transform, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_estimate_transform(const bigfft_options* options, const bigfft_field* field,
+                                                   const bigfft_transform* transform, bigfft_report* report);
+/* For the first input and output; either may be NULL. One that the plan lacks has rank 0. */
+BIGFFT_API bigfft_status bigfft_plan_arrays(const bigfft_plan* plan, bigfft_array* input,
+                                            bigfft_array* output);
+BIGFFT_API bigfft_status bigfft_execute(const bigfft_plan* plan, const void* input, void* output,
+                                        const bigfft_monitor* monitor, bigfft_report* report);
+BIGFFT_API bigfft_status bigfft_enqueue(const bigfft_plan* plan, const void* input, void* output,
+                                        void* stream);
+
+enum {
+  BIGFFT_FILTER = 1,
+  BIGFFT_POISSON,
+  BIGFFT_CONVOLUTION,
+  BIGFFT_OPERATOR,
+  BIGFFT_DECONVOLUTION,
+  BIGFFT_RESAMPLING
+};
+typedef int bigfft_boundary;
+enum {
+  BIGFFT_BOUNDARY_ZERO = 1,
+  BIGFFT_BOUNDARY_WRAP,
+  BIGFFT_BOUNDARY_REFLECT
+}; /* 0: the operation's default. */
+typedef int bigfft_ends;
+enum {
+  BIGFFT_ENDS_PERIODIC,
+  BIGFFT_ENDS_NEUMANN,
+  BIGFFT_ENDS_DIRICHLET,
+  BIGFFT_ENDS_DIRICHLET_NEUMANN,
+  BIGFFT_ENDS_NEUMANN_DIRICHLET,
+  BIGFFT_ENDS_FREE
+};
+typedef int bigfft_stencil;
+enum { BIGFFT_STENCIL_SPECTRAL, BIGFFT_STENCIL_FD2 };
+
+/* A member that is set, and that its kind does not read, is refused. */
+typedef struct bigfft_operation {
+  int kind;
+  bigfft_boundary boundary;
+  const int64_t* output_strides;
+  /* BIGFFT_FILTER */
+  int gaussian_count; /* 0 means 1. */
+  const double* gaussian;
+  const double* lowpass;
+  const double* highpass;
+  int order;
+  /* BIGFFT_POISSON. One pair of ends for all axes, or one for each transformed axis. */
+  int end_count;
+  const bigfft_ends* ends;
+  bigfft_stencil stencil;
+  double screening;
+  /* BIGFFT_CONVOLUTION and BIGFFT_DECONVOLUTION. As in a bigfft_kernel; on files, `kernel` is a path. */
+  const void* kernel;
+  int kernel_rank;
+  const int64_t* kernel_shape;
+  bigfft_type kernel_type;
+  bool keep_kernel; /* The plan transforms the kernel once, when it is made, and never reads it again. */
+  int64_t iterations;
+  /* BIGFFT_RESAMPLING */
+  int resampled_rank;
+  const int64_t* resampled_shape;
+  /* BIGFFT_OPERATOR. As in a bigfft_task. */
+  bigfft_tile_function function;
+  void* user;
+  int whole_axis_count;
+  const int* whole_axes;
+  /* No kind, on files: a transform. For an inverse, a NULL shift or norm means what the file says. */
+  bool inverse, real, full, resize, verify;
+  const bool* shift;
+  const bigfft_norm* norm;
+} bigfft_operation;
+
+BIGFFT_API bigfft_status bigfft_plan_operation(bigfft_context* context, const bigfft_field* field,
+                                               const bigfft_operation* operation, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_estimate_operation(const bigfft_options* options, const bigfft_field* field,
+                                                   const bigfft_operation* operation, bigfft_report* report);
+
+typedef int bigfft_window;
+enum { BIGFFT_WINDOW_NONE, BIGFFT_WINDOW_HANN };
+
+typedef struct bigfft_shells {
+  int64_t bins; /* The last shell; 0 means half the shortest transformed axis. */
+  bigfft_window window;
+  const double* max_frequency;
+  bool paired;
+} bigfft_shells;
+
+typedef struct bigfft_shell {
+  double frequency, power, total;
+  int64_t modes;
+} bigfft_shell;
+
+typedef struct bigfft_pair {
+  double total_with, cross, correlation;
+} bigfft_pair;
+
+/* Filled by the library, and released with bigfft_spectrum_free. */
+typedef struct bigfft_spectrum {
+  int64_t count;
+  bigfft_shell* shells;
+  bigfft_pair* pairs; /* NULL unless the spectrum is paired. */
+} bigfft_spectrum;
+
+BIGFFT_API bigfft_status bigfft_plan_spectrum(bigfft_context* context, const bigfft_field* field,
+                                              int64_t bins, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_plan_shells(bigfft_context* context, const bigfft_field* field,
+                                            const bigfft_shells* shells, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_estimate_spectrum(const bigfft_options* options, const bigfft_field* field,
+                                                  int64_t bins, bigfft_report* report);
+BIGFFT_API bigfft_status bigfft_execute_spectrum(const bigfft_plan* plan, const void* input,
+                                                 const bigfft_monitor* monitor, bigfft_spectrum* spectrum);
+BIGFFT_API bigfft_status bigfft_execute_spectrum_pair(const bigfft_plan* plan, const void* first,
+                                                      const void* second, const bigfft_monitor* monitor,
+                                                      bigfft_spectrum* spectrum);
+BIGFFT_API void bigfft_spectrum_free(bigfft_spectrum* spectrum);
+
+typedef struct bigfft_peak {
+  int count; /* Of the transformed axes. */
+  int64_t shift[BIGFFT_MAX_RANK];
+  double height;
+  int distinct; /* 0 if another value is as high to rounding. */
+} bigfft_peak;
+
+/* The output has the field's strides too. */
+BIGFFT_API bigfft_status bigfft_plan_correlation(bigfft_context* context, const bigfft_field* field,
+                                                 bool phase, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_execute_correlation(const bigfft_plan* plan, const void* first,
+                                                    const void* second, void* output,
+                                                    const bigfft_monitor* monitor, bigfft_peak* peak);
 
 #ifdef __cplusplus
 }

@@ -12,7 +12,7 @@ extern "C" {
 #endif
 
 /* The part of the global arrays that this rank holds, in host or device memory. Zeroed or NULL, it means
- * slabs along the first axis. bigfft_plan_arrays gives the boxes that a plan uses. */
+ * slabs along the first axis. bigfft_plan_input and bigfft_plan_output give the boxes that a plan uses. */
 typedef struct bigfft_mpi_layout {
   const bigfft_box* input;
   const bigfft_box* output;
@@ -33,25 +33,15 @@ BIGFFT_API bigfft_status bigfft_mpi_pencil(int dimensions, const int64_t* shape,
 BIGFFT_API bigfft_status bigfft_mpi_context_create(MPI_Comm communicator, const bigfft_options* options,
                                                    bigfft_context** context);
 
-/* The field is the global array, but strides and padded rows are those of this rank's own parts. */
-BIGFFT_API bigfft_status bigfft_mpi_plan_transform(bigfft_context* context, MPI_Comm communicator,
-                                                   const bigfft_field* field,
-                                                   const bigfft_transform* transform,
-                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
-BIGFFT_API bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm communicator,
-                                                   const bigfft_field* field,
-                                                   const bigfft_operation* operation,
-                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
-BIGFFT_API bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communicator,
-                                                  const bigfft_field* field, int64_t bins,
-                                                  const bigfft_mpi_layout* layout, bigfft_plan** plan);
-
-BIGFFT_API bigfft_status bigfft_mpi_plan_shells(bigfft_context* context, MPI_Comm communicator,
-                                                const bigfft_field* field, const bigfft_shells* shells,
-                                                const bigfft_mpi_layout* layout, bigfft_plan** plan);
-BIGFFT_API bigfft_status bigfft_mpi_plan_correlation(bigfft_context* context, MPI_Comm communicator,
-                                                     const bigfft_field* field, bool phase,
-                                                     const bigfft_mpi_layout* layout, bigfft_plan** plan);
+/* The field is the global array, but strides and padded rows are those of this rank's own parts. Every rank
+ * gives a whole kernel, and gets all the results. */
+BIGFFT_API bigfft_status bigfft_mpi_plan_task(bigfft_context* context, MPI_Comm communicator,
+                                              const bigfft_task* task, const bigfft_mpi_layout* layout,
+                                              bigfft_plan** plan);
+/* What that plan would need on the rank that needs the most, in a context made from these options. */
+BIGFFT_API bigfft_status bigfft_mpi_estimate_task(const bigfft_options* options, MPI_Comm communicator,
+                                                  const bigfft_task* task, const bigfft_mpi_layout* layout,
+                                                  bigfft_report* report);
 
 /* The part that this rank holds of every field of a pipeline, and of every spectrum. Defaults are as above.
  */
@@ -66,6 +56,25 @@ BIGFFT_API bigfft_status bigfft_mpi_plan_pipeline(bigfft_context* context, MPI_C
                                                   const bigfft_pipeline* pipeline,
                                                   const bigfft_mpi_pipeline_layout* layout,
                                                   bigfft_plan** plan);
+
+/* Shorthands, as in bigfft.h. */
+BIGFFT_API bigfft_status bigfft_mpi_plan_transform(bigfft_context* context, MPI_Comm communicator,
+                                                   const bigfft_field* field,
+                                                   const bigfft_transform* transform,
+                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm communicator,
+                                                   const bigfft_field* field,
+                                                   const bigfft_operation* operation,
+                                                   const bigfft_mpi_layout* layout, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communicator,
+                                                  const bigfft_field* field, int64_t bins,
+                                                  const bigfft_mpi_layout* layout, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_mpi_plan_shells(bigfft_context* context, MPI_Comm communicator,
+                                                const bigfft_field* field, const bigfft_shells* shells,
+                                                const bigfft_mpi_layout* layout, bigfft_plan** plan);
+BIGFFT_API bigfft_status bigfft_mpi_plan_correlation(bigfft_context* context, MPI_Comm communicator,
+                                                     const bigfft_field* field, bool phase,
+                                                     const bigfft_mpi_layout* layout, bigfft_plan** plan);
 
 #ifdef __cplusplus
 }

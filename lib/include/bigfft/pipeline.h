@@ -7,7 +7,6 @@
 extern "C" {
 #endif
 
-typedef struct bigfft_pipeline bigfft_pipeline;
 /* A field or a spectrum. It may be used any number of times, and goes with its pipeline. */
 typedef struct bigfft_pipeline_array bigfft_pipeline_array;
 
@@ -61,17 +60,11 @@ BIGFFT_API bigfft_status bigfft_pipeline_map(bigfft_pipeline* pipeline, const bi
 BIGFFT_API bigfft_status bigfft_pipeline_output(bigfft_pipeline* pipeline, const bigfft_pipeline_array* array,
                                                 const int64_t* strides);
 
+/* Shorthands for a task with a pipeline, for bigfft_execute_arrays and for bigfft_enqueue_arrays. */
 BIGFFT_API bigfft_status bigfft_plan_pipeline(bigfft_context* context, const bigfft_pipeline* pipeline,
                                               bigfft_plan** plan);
-/* For dense arrays. */
 BIGFFT_API bigfft_status bigfft_estimate_pipeline(const bigfft_options* options,
                                                   const bigfft_pipeline* pipeline, bigfft_report* report);
-/* As bigfft_plan_arrays, for the input or output with this index, from 0. */
-BIGFFT_API bigfft_status bigfft_plan_input(const bigfft_plan* plan, int index, bigfft_array* input);
-BIGFFT_API bigfft_status bigfft_plan_output(const bigfft_plan* plan, int index, bigfft_array* output);
-
-/* As bigfft_execute and bigfft_enqueue. An output may be one of the inputs; otherwise it overlaps no array.
- */
 BIGFFT_API bigfft_status bigfft_execute_pipeline(const bigfft_plan* plan, int input_count,
                                                  const void* const* inputs, int output_count,
                                                  void* const* outputs, const bigfft_monitor* monitor,

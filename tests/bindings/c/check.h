@@ -18,3 +18,9 @@ static inline void check_at(bool passed, const char* what, int line) {
 #define CHECK_FAILS(call, status, text) \
   CHECK((call) == (status) && strstr(bigfft_error_message(), text) != NULL)
 #define CHECK_REFUSED(call, text) CHECK_FAILS(call, BIGFFT_INVALID_ARGUMENT, text)
+
+#define SETTINGS(...) ((const bigfft_setting[]){__VA_ARGS__, {0}})
+#define TEXT(parameter, value) \
+  { .name = (parameter), .text = (value) }
+#define FLAG(parameter) \
+  { .name = (parameter) }

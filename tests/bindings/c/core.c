@@ -79,12 +79,13 @@ static void test_transforms(void) {
   CHECK(cabs(modes[KX][KY] - 0.5 * NY * NX) < 1e-9 && fabs(columns[7][2] - wave[2][7]) < 1e-12);
 
   int calls = 0;
-  CHECK_FAILS(bigfft_execute(forward, wave, spectrum, &(bigfft_monitor){cancel, &calls}, NULL),
-              BIGFFT_CANCELLED, "monitor");
+  CHECK_FAILS(
+      bigfft_execute(forward, wave, spectrum, &(bigfft_monitor){.function = cancel, .user = &calls}, NULL),
+      BIGFFT_CANCELLED, "monitor");
   CHECK(calls == 1);
   CHECK_REFUSED(bigfft_execute(forward, NULL, spectrum, NULL, NULL), "null");
   CHECK_REFUSED(bigfft_execute(forward, wave, NULL, NULL, NULL), "null");
-  CHECK_REFUSED(bigfft_execute_spectrum(forward, wave, NULL, &(bigfft_spectrum){0}), "bigfft_execute");
+  CHECK_REFUSED(bigfft_execute_spectrum(forward, wave, NULL, &(bigfft_spectrum){0}), "1 outputs, but got 0");
   bigfft_plan_destroy(forward);
   bigfft_plan_destroy(inverse);
 }
@@ -97,6 +98,10 @@ static void test_operations(void) {
   CHECK(yields(&spaced, (bigfft_operation){.kind = BIGFFT_POISSON}, -1 / (4 * pi * pi * f2), 0));
   CHECK(yields(&spaced, (bigfft_operation){.kind = BIGFFT_FILTER, .gaussian = &(double){0.01}},
                exp(-2e-4 * pi * pi * f2), 0));
+  CHECK(
+      yields(&spaced,
+             (bigfft_operation){.kind = BIGFFT_FILTER, .gaussian_count = 2, .gaussian = (double[]){0.01, 0}},
+             exp(-2e-4 * pi * pi * KY * KY), 0));
   CHECK(yields(&field, (bigfft_operation){.kind = BIGFFT_FILTER, .lowpass = &(double){0.05}}, 0, 0));
   CHECK(yields(&field, (bigfft_operation){.kind = BIGFFT_FILTER, .highpass = &(double){0.05}}, 1, 0));
   CHECK(yields(&field, (bigfft_operation){.kind = BIGFFT_OPERATOR, .function = scale_by_kx}, KX, 0));
@@ -132,7 +137,7 @@ static void test_spectrum(void) {
   CHECK(planned.tiles == estimated.tiles);
   bigfft_spectrum_free(&found);
   CHECK_REFUSED(bigfft_execute_spectrum(plan, wave, NULL, NULL), "spectrum is a null pointer");
-  CHECK_REFUSED(bigfft_execute(plan, wave, result, NULL, NULL), "bigfft_execute_spectrum");
+  CHECK_REFUSED(bigfft_execute(plan, wave, result, NULL, NULL), "0 outputs, but got 1");
   bigfft_plan_destroy(plan);
 }
 
@@ -154,6 +159,20 @@ static void test_refusals(void) {
   CHECK_REFUSED(bigfft_plan_operation(context, &field, &(bigfft_operation){0}, &plan), "kind");
   CHECK_REFUSED(bigfft_plan_operation(context, &field, &(bigfft_operation){.kind = BIGFFT_OPERATOR}, &plan),
                 "function");
+  const struct {
+    bigfft_operation operation;
+    const char* member;
+  } strays[] = {
+      {{.kind = BIGFFT_POISSON, .gaussian = &(double){1}}, "gaussian"},
+      {{.kind = BIGFFT_FILTER, .screening = 1}, "screening"},
+      {{.kind = BIGFFT_FILTER, .end_count = 1, .ends = (bigfft_ends[]){BIGFFT_ENDS_PERIODIC}}, "ends"},
+      {{.kind = BIGFFT_FILTER, .kernel = wave}, "kernel"},
+      {{.kind = BIGFFT_FILTER, .inverse = true}, "inverse"},
+      {{.kind = BIGFFT_FILTER, .function = scale_by_kx}, "function"},
+      {{.kind = BIGFFT_POISSON, .whole_axis_count = 1, .whole_axes = (int[]){0}}, "whole_axes"},
+      {{.kind = BIGFFT_OPERATOR, .function = scale_by_kx, .iterations = 2}, "settings"}};
+  for (size_t i = 0; i < sizeof strays / sizeof *strays; ++i)
+    CHECK_REFUSED(bigfft_plan_operation(context, &field, &strays[i].operation, &plan), strays[i].member);
   CHECK_REFUSED(bigfft_context_create(&(bigfft_options){.backend = 7}, &other), "backend");
   CHECK_REFUSED(bigfft_execute(NULL, wave, result, NULL, NULL), "plan");
   CHECK_REFUSED(bigfft_plan_report(NULL, &report), "plan");

@@ -19,17 +19,16 @@ int main(void) {
   const bigfft_boundary boundaries[] = {0, BIGFFT_BOUNDARY_REFLECT, BIGFFT_BOUNDARY_WRAP,
                                         BIGFFT_BOUNDARY_ZERO};
   const double expected[] = {1.25, 1.25, 3, 7.0 / 6};
-  for (int i = 0; i < 8; ++i) {
+  for (int i = 0; i < 4; ++i) {
     const bigfft_operation deconvolution = {.kind = BIGFFT_DECONVOLUTION,
                                             .kernel = (double[]){1, 2, 1},
                                             .kernel_rank = 1,
                                             .kernel_shape = (int64_t[]){3},
                                             .iterations = 1,
-                                            .boundary = i < 4 ? boundaries[i] : 0,
-                                            .extension = i > 4 ? &boundaries[i - 4] : NULL};
+                                            .boundary = boundaries[i]};
     CHECK_OK(bigfft_plan_operation(context, &field, &deconvolution, &plan));
     CHECK_OK(bigfft_execute(plan, first, out, NULL, NULL));
-    CHECK(near(out[0], expected[i % 4]));
+    CHECK(near(out[0], expected[i]));
     bigfft_plan_destroy(plan);
   }
 
@@ -44,7 +43,7 @@ int main(void) {
   CHECK_OK(bigfft_plan_correlation(context, &field, true, &plan));
   CHECK_OK(bigfft_execute_correlation(plan, first, second, out, NULL, &peak));
   CHECK(peak.count == 1 && peak.shift[0] == 2 && near(peak.height, 1) && peak.distinct);
-  CHECK_REFUSED(bigfft_execute(plan, first, out, NULL, NULL), "bigfft_execute_correlation");
+  CHECK_REFUSED(bigfft_execute(plan, first, out, NULL, NULL), "2 inputs, but got 1");
   bigfft_plan_destroy(plan);
 
   bigfft_spectrum spectrum;

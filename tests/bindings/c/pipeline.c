@@ -80,7 +80,7 @@ static void test_a_pipeline(void) {
   CHECK_REFUSED(bigfft_plan_input(plan, 1, &array), "index 1");
   CHECK_REFUSED(bigfft_execute_pipeline(plan, 1, inputs, 1, outputs, NULL, NULL), "2 outputs, but got 1");
   CHECK_REFUSED(bigfft_execute_pipeline(plan, 1, NULL, 2, outputs, NULL, NULL), "null");
-  CHECK_REFUSED(bigfft_execute(plan, wave, rows, NULL, NULL), "bigfft_execute_pipeline");
+  CHECK_REFUSED(bigfft_execute(plan, wave, rows, NULL, NULL), "2 outputs, but got 1");
   CHECK_REFUSED(bigfft_enqueue_pipeline(plan, 1, inputs, 2, outputs, NULL), "on_device");
   bigfft_plan_destroy(plan);
 

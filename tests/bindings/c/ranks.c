@@ -87,6 +87,33 @@ static void test_a_pipeline(bigfft_context* context) {
   bigfft_pipeline_destroy(steps);
 }
 
+/* The columns of `test_plans`, compared with themselves. */
+static void test_a_task(bigfft_context* context) {
+  bigfft_box columns;
+  CHECK_OK(bigfft_mpi_slab(2, shape, rank, ranks, 1, &columns));
+  const bigfft_mpi_layout layout = {.input = &columns};
+  bigfft_task task = {.name = "spectrum", .settings = SETTINGS(FLAG("with")), .field = &field};
+  bigfft_plan* plan;
+  bigfft_report estimated;
+  bigfft_report report;
+  bigfft_result* results;
+  CHECK_OK(bigfft_mpi_estimate_task(NULL, MPI_COMM_WORLD, &task, &layout, &estimated));
+  CHECK_OK(bigfft_mpi_plan_task(context, MPI_COMM_WORLD, &task, &layout, &plan));
+  CHECK_OK(bigfft_execute_arrays(plan, 2, (const void*[]){input, input}, 0, NULL, NULL, &report, &results));
+  const bigfft_result* cross = bigfft_result_named(results, "cross");
+  CHECK(cross != NULL && fabs(cross->values[3] - 1) < 1e-12);
+  CHECK(estimated.ranks == ranks && estimated.passes == report.passes);
+  bigfft_results_free(results);
+  bigfft_plan_destroy(plan);
+
+  task.settings = SETTINGS(TEXT("bins", rank == 1 ? "many" : "4"));
+  CHECK_REFUSED(bigfft_mpi_plan_task(context, MPI_COMM_WORLD, &task, &layout, &plan), "many");
+  CHECK_REFUSED(bigfft_mpi_estimate_task(NULL, MPI_COMM_WORLD, &task, &layout, &estimated), "many");
+  CHECK_REFUSED(bigfft_mpi_plan_operation(context, MPI_COMM_WORLD, &field, &(bigfft_operation){.kind = rank},
+                                          NULL, &plan),
+                "kind");
+}
+
 static void test_a_mistake_on_one_rank(bigfft_context* context) {
   bigfft_plan* plan;
   bigfft_context* other;
@@ -102,15 +129,25 @@ static void test_a_mistake_on_one_rank(bigfft_context* context) {
 
 static void test_files(void) {
 #ifdef BIGFFT_FILES
-  const bigfft_test_volume volume = {
-      .output = "ranks.h5", .force = true, .rank = 2, .shape = shape, .type = BIGFFT_FLOAT64};
-  if (rank == 0) CHECK_OK(bigfft_generate(NULL, &volume, NULL));
+  const bigfft_task volume = {.name = "generate",
+                              .settings = SETTINGS(TEXT("out", "ranks.h5"), TEXT("dims", "10,14"),
+                                                   TEXT("type", "float64"), FLAG("force"))};
+  CHECK_REFUSED(bigfft_mpi_run_task(MPI_COMM_WORLD, &volume, NULL, NULL, NULL), "one rank");
+  if (rank == 0) CHECK_OK(bigfft_run_task(&volume, NULL, NULL, NULL));
   bigfft_report report;
   const bigfft_file_job job = {.input = "ranks.h5", .force = true};
   CHECK_OK(
       bigfft_mpi_run(MPI_COMM_WORLD, NULL, &job, &(bigfft_file_operation){.verify = true}, NULL, &report));
   CHECK(report.ranks == ranks && report.error >= 0 && report.error < 1e-13);
   CHECK_REFUSED(bigfft_mpi_run(MPI_COMM_WORLD, NULL, rank == 1 ? NULL : &job, NULL, NULL, NULL), "job");
+
+  bigfft_result* results;
+  const bigfft_task task = {.name = "spectrum",
+                            .settings = SETTINGS(TEXT("in", "ranks.h5"), TEXT("bins", "3"), FLAG("force"))};
+  CHECK_OK(bigfft_mpi_run_task(MPI_COMM_WORLD, &task, NULL, NULL, &results));
+  const bigfft_result* modes = bigfft_result_named(results, "modes");
+  CHECK(modes != NULL && modes->count == 4);
+  bigfft_results_free(results);
 #endif
 }
 
@@ -124,6 +161,7 @@ int main(int argc, char** argv) {
   CHECK_OK(bigfft_mpi_context_create(MPI_COMM_WORLD, NULL, &context));
   test_plans(context);
   test_a_pipeline(context);
+  test_a_task(context);
   test_a_mistake_on_one_rank(context);
   test_files();
   bigfft_plan* plan;

@@ -21,6 +21,11 @@ contains
     errmsg = ""
   end subroutine
 
+  subroutine keep_message(message)
+    character(*), intent(in) :: message
+    errmsg = trim(errmsg)//message
+  end subroutine
+
   ! The mode (2, 3, 4), moved by `shift` cells along the first axis.
   function wave(shift)
     integer, intent(in) :: shift

@@ -27,7 +27,7 @@ program imaging
   call check(all(abs(finer(::2, :) - image) < 1d-9), "resampling keeps the old samples")
   call bigfft_plan_destroy(plan)
 
-  call bigfft_plan_operation(plan, context, field, bigfft_filter(sigmas=[0, 100], boundary=bigfft_boundary_reflect))
+  call bigfft_plan_operation(plan, context, field, bigfft_filter(gaussian=[0, 100], boundary=bigfft_boundary_reflect))
   call bigfft_execute(plan, image, result)
   call check(all(abs(result(:, 1) - sum(image, 2)/6) < 1d-9), "a sigma for each axis")
   call bigfft_plan_destroy(plan)

@@ -84,6 +84,7 @@ contains
     real(dp) :: spot(nx, ny, nz), moved(nx, ny, nz)
     real(dp), allocatable :: first(:, :, :), second(:, :, :), result(:, :, :)
     integer, allocatable :: shift(:)
+    type(bigfft_report) :: estimated
 
     call bigfft_mpi_plan_spectrum(plan, context, comm, field, 10, layout, max_frequency=1.0_dp, paired=.true.)
     call bigfft_execute_spectrum_pair(plan, mine, -mine, shells, pairs)
@@ -94,6 +95,8 @@ contains
     spot = 0
     spot(2, 3, 4) = 1
     moved = cshift(spot, 2, 3)
+    call bigfft_mpi_estimate_operation(estimated, comm, field, bigfft_correlation())
+    call check(estimated%ranks == count .and. estimated%passes > 0, "an estimate across ranks")
     call bigfft_mpi_plan_correlation(plan, context, comm, field, phase=.true.)
     call bigfft_plan_boxes(plan, input=box)
     allocate (first, source=spot(:, :, box%first(3):box%last(3)))
@@ -126,7 +129,7 @@ contains
     call bigfft_execute_pipeline(plan, [bigfft_argument(u)], [bigfft_argument(v(:, :, 1 + merge(1, 0, rank == 0):))], &
                                  stat=stat, errmsg=errmsg)
     call check(index(errmsg, "null") == 0, "a pipeline's message is in Fortran's terms on every rank")
-    call check_refused("output 1")
+    call check_refused("output")
     call bigfft_plan_destroy(plan)
   end subroutine
 end program
