@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 get_directory_property(project_options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(bigfft_python NB_SUPPRESS_WARNINGS NB_DOMAIN bigfft
-  native/calls.cpp native/convert.cpp native/module.cpp native/pipeline.cpp native/plans.cpp)
+  native/calls.cpp native/convert.cpp native/module.cpp native/plans.cpp native/tasks.cpp)
 target_compile_options(bigfft_python PRIVATE ${project_options})
 target_link_libraries(bigfft_python PRIVATE bigfft)
 set(modules bigfft_python)
@@ -33,10 +33,19 @@ set(package "${PROJECT_BINARY_DIR}/python/bigfft")
 set_target_properties(bigfft_python PROPERTIES OUTPUT_NAME _native)
 set_target_properties(${modules} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
 file(MAKE_DIRECTORY "${package}")
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/bigfft" bigfft/*.py)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/bigfft" bigfft/*.py bigfft/*.pyi)
 foreach(source IN LISTS sources)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/bigfft/${source}" "${package}/${source}" SYMBOLIC)
 endforeach()
+
+# The functions and plans of each operation are written from the library's descriptions.
+set(generator "${CMAKE_CURRENT_SOURCE_DIR}/generate.py")
+set(generated _functions.py _planners.py _rank_plans.py _file_functions.py)
+list(TRANSFORM generated PREPEND "${package}/")
+set_target_properties(bigfft_python PROPERTIES LINK_DEPENDS
+  "${generator};${CMAKE_CURRENT_SOURCE_DIR}/bigfft/_catalogue.py;${CMAKE_CURRENT_SOURCE_DIR}/bigfft/_spellings.py")
+add_custom_command(TARGET bigfft_python POST_BUILD
+  COMMAND Python::Interpreter "${generator}" "${package}" BYPRODUCTS ${generated} VERBATIM)
 
 if(SKBUILD)
   # A wheel cannot hold links, so each library is one file with its soname.
@@ -44,4 +53,5 @@ if(SKBUILD)
   set_target_properties(${modules} ${libraries} PROPERTIES
     INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${modules} ${libraries} LIBRARY DESTINATION bigfft NAMELINK_SKIP)
+  install(FILES ${generated} DESTINATION bigfft)
 endif()

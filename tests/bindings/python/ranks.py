@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from mpi4py import MPI
-from support import assert_close, noise
+from support import Lazy, assert_close, noise
 
 import bigfft
 from bigfft import mpi
@@ -121,6 +121,28 @@ def test_fused_operations(context):
         assert_close(plan(FIELD[COLUMNS]), expected[COLUMNS])
     shells = mpi.SpectrumPlan(COMM, SHAPE, "f8", 4, **placing)(FIELD[COLUMNS])
     assert_close(shells.total, bigfft.spectrum(FIELD, 4).total)
+
+
+def test_estimates_match_their_plans(context):
+    resources = {"backend": "cpu", "device_memory": "16K"}
+    for plan, estimate, arguments, keywords in [
+        (mpi.Plan, mpi.estimate, (SHAPE, "f8", True), {}),
+        (mpi.PipelinePlan, mpi.estimate, (squaring(),), {"transposed": True}),
+        (mpi.PoissonPlan, mpi.estimate_poisson, (SHAPE, "f8"), {"input_slices": COLUMNS}),
+        (mpi.SpectrumPlan, mpi.estimate_spectrum, (SHAPE, "f8", 4), {"paired": True}),
+        (mpi.ConvolutionPlan, mpi.estimate_convolution, (SHAPE, "f8", np.ones((3, 1, 3))), {}),
+    ]:
+        made = plan(COMM, *arguments, **keywords, context=context)
+        assert estimate(COMM, *arguments, **keywords, **resources).passes == made.report.passes
+    wrong = on_rank(1, "fd3", "fd2")
+    assert_all_raise(ValueError, "fd3", lambda: mpi.estimate_poisson(COMM, SHAPE, "f8", stencil=wrong))
+
+
+def test_a_part_may_be_lazy_but_not_out(context):
+    plan = mpi.PoissonPlan(COMM, SHAPE, "f8", context=context)
+    mine = FIELD[plan.input_slices]
+    assert_close(plan(Lazy(mine)), bigfft.poisson(FIELD)[plan.output_slices])
+    assert_all_raise(TypeError, "in memory", lambda: plan(mine, on_rank(1, Lazy(mine.copy()), None)))
 
 
 def squaring(function=lambda tiles, _: [tiles[0] ** 2]):

@@ -22,3 +22,22 @@ def peak_bytes(call):
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+class Lazy:
+    """An array that has only a shape, a type and slicing, and notes the boxes that are asked for."""
+
+    def __init__(self, values, chunks=None):
+        self.values, self.shape, self.dtype, self.chunks = values, values.shape, values.dtype, chunks
+        self.boxes = []
+
+    def __getitem__(self, index):
+        self.boxes.append(index)
+        return self.values[index].copy()
+
+    def __setitem__(self, index, part):
+        self.boxes.append(index)
+        self.values[index] = part
+
+    def largest_box(self):
+        return max(self.values[index].nbytes for index in self.boxes)

@@ -175,6 +175,70 @@ def test_imaging_options_reach_the_job(path, x):
         files.transform(path, restart=True, resume=True, **field)
 
 
+def sum_and_slope(shape, on_tiles=lambda: None):
+    def combine(tiles, index):
+        on_tiles()
+        return [tiles[0] + tiles[1], 2j * np.pi * np.fft.fftfreq(shape[0])[index[0], None, None] * tiles[0]]
+
+    steps = bigfft.Pipeline(shape, "f8")
+    for part in steps.map(combine, [steps.forward(steps.input()) for _ in range(2)], outputs=2):
+        steps.output(steps.inverse(part))
+    return steps
+
+
+def test_a_pipeline_goes_from_files_to_files(path, x, tmp_path):
+    np.save(tmp_path / "y.npy", x**2)
+    steps, inputs = sum_and_slope(x.shape), [f"{path}:/field", tmp_path / "y.npy"]
+    result = files.pipeline(steps, inputs, [f"{tmp_path}/out.h5:/sum", f"{tmp_path}/out.h5:/slope"])
+    with h5py.File(result.output) as file:
+        for name, expected in zip(
+            ("sum", "slope"), bigfft.Context(backend="cpu").plan(steps)(x, x**2), strict=True
+        ):
+            assert_close(file[name][...], expected)
+    assert sum(one.disk_bytes for one in result.report.passes) == 4 * x.nbytes
+    assert sum(one.link_bytes for one in result.report.passes) == 0
+
+    a, b = tmp_path / "a.npy", tmp_path / "b.npy"
+    np.save(tmp_path / "taken.npy", x)
+    for reads, writes, error, text in [
+        (inputs, [a, a], ValueError, "a.npy"),
+        (inputs, a, ValueError, "2 outputs"),
+        (inputs, [a, tmp_path / "taken.npy"], FileExistsError, "force"),
+        ([inputs[0], f"{tmp_path}/absent.h5:/x"], [a, b], FileNotFoundError, "absent.h5"),
+        ([inputs[0], x], [a, b], TypeError, "inputs must be the path"),
+    ]:
+        with pytest.raises(error, match=text):
+            files.pipeline(steps, reads, writes)
+        assert not a.exists()
+
+
+def test_a_pipeline_resumes(tmp_path):
+    x, stop = noise((48, 40, 44)), [True]
+    np.save(tmp_path / "x.npy", x)
+
+    def interrupt():
+        if stop:
+            raise KeyboardInterrupt
+
+    outputs = [tmp_path / "sum.npy", tmp_path / "slope.npy"]
+    job = sum_and_slope(x.shape, interrupt), [tmp_path / "x.npy"] * 2, outputs
+    with pytest.raises(KeyboardInterrupt):
+        files.pipeline(*job, host_memory="600K")
+    assert not any(output.exists() for output in outputs)
+    stop.clear()
+    assert files.pipeline(*job, host_memory="600K", resume=True).report.resumed_tiles > 0
+    assert_close(np.load(outputs[0]), 2 * x)
+
+
+def test_a_report_has_the_results(path):
+    report = files.correlate(path, dataset="field").report
+    assert report.results["shift"].tolist() == [0, 0, 0]
+    assert "shift 0,0,0" in report.messages[0]
+    assert (
+        files.plan(dims=(512, 512, 512), dtype="f8", host_memory="64M").report.memory.host_bytes <= 64 << 20
+    )
+
+
 def test_parts_types_and_spacing(path, x, tmp_path):
     with h5py.File(path, "a") as file:
         file["field"].attrs["element_size_um"] = [2, 1, 0.5]

@@ -80,15 +80,6 @@ def test_looking_for_bad_values_takes_no_copy():
     assert peak_bytes(lambda: bigfft.poisson(x, axes=1, out=x)) < x.size / 2
 
 
-@pytest.mark.parametrize("package", ["h5py", "zarr", "dask.array"])
-def test_an_array_that_is_not_in_memory_warns(package, tmp_path):
-    x, module = noise((6, 8)), pytest.importorskip(package)
-    with h5py.File(tmp_path / "x.h5", "w") as file:
-        lazy = file.create_dataset("x", data=x) if module is h5py else module.array(x)
-        with pytest.warns(UserWarning, match=r"loaded whole.*bigfft\.files"):
-            assert_close(bigfft.fftn(lazy), np.fft.fftn(x))
-
-
 class Reluctant:
     """A DLPack producer that can only hand out copies."""
 

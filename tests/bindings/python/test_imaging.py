@@ -85,6 +85,6 @@ def test_files_give_what_arrays_do(tmp_path):
 
 
 def test_a_peak_that_is_not_distinct_draws_a_warning():
-    with pytest.warns(RuntimeWarning, match="shift may be wrong"):
+    with pytest.warns(RuntimeWarning, match="no single peak"):
         _, peak = bigfft.correlate(np.ones((6, 7)))
     assert not peak.distinct

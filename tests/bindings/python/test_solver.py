@@ -69,7 +69,7 @@ def test_mistakes_are_named():
         (lambda: bigfft.dctn(x, 5), "type is 5"),
         (lambda: bigfft.dctn(x, 1), "at least 2 points"),
         (lambda: bigfft.dstn(x, axes=(0, 0)), "unique"),
-        (lambda: bigfft.poisson(x, boundary="wall"), "boundary is 'wall'"),
+        (lambda: bigfft.poisson(x, boundary="wall"), "`boundary` wall: expected one of"),
         (lambda: bigfft.poisson(x, boundary="free"), "3 transformed axes"),
         (lambda: bigfft.Pipeline(x.shape, x.dtype, modes=(4, 2, 4)), "cannot keep 2 modes"),
     ]:

@@ -1,64 +1,38 @@
 """FFTs too large for the GPU, or for RAM."""
 
+import typing as _typing
+
 from . import _exit as _exit
-from . import _native, files
-from ._arguments import Resources
-from ._arrays import pinned_zeros
-from ._context import Context, Settings, estimate
-from ._imaging import correlate, deconvolve, resample
-from ._native import gpu_count, next_fast_size, previous_fast_size
-from ._pipeline import Pipeline, PipelineArray
-from ._plans import ConvolutionPlan, PipelinePlan, Plan
-from ._results import ArrayInfo, BudgetTooSmall, FileResult, Memory, Pass, Peak, PowerSpectrum, Report
-from ._runner import clear_cache
-from ._scipy import ScipyBackend, use_in_scipy
-from ._spectral import apply, convolve, poisson, spectrum
-from ._spectral import filter as filter
-from ._transforms import fftn, ifftn, irfftn, rfftn
-from ._trig import dctn, dstn, idctn, idstn
+from . import _native
+from . import files as files
+from ._arguments import Resources as Resources
+from ._arrays import pinned_zeros as pinned_zeros
+from ._context import Context as Context
+from ._context import Settings as Settings
+from ._context import estimate as estimate
+from ._functions import *  # noqa: F403
+from ._native import gpu_count as gpu_count
+from ._native import next_fast_size as next_fast_size
+from ._native import previous_fast_size as previous_fast_size
+from ._pipeline import Pipeline as Pipeline
+from ._pipeline import PipelineArray as PipelineArray
+from ._planners import *  # noqa: F403
+from ._plans import PipelinePlan as PipelinePlan
+from ._plans import Plan as Plan
+from ._results import ArrayInfo as ArrayInfo
+from ._results import BudgetTooSmall as BudgetTooSmall
+from ._results import FileResult as FileResult
+from ._results import Memory as Memory
+from ._results import Pass as Pass
+from ._results import Report as Report
+from ._runner import clear_cache as clear_cache
+from ._scipy import ScipyBackend as ScipyBackend
+from ._scipy import use_in_scipy as use_in_scipy
+from ._spellings import Peak as Peak
+from ._spellings import PowerSpectrum as PowerSpectrum
+from ._transforms import *  # noqa: F403
 
 __version__ = _native.version()
 
-# Without `filter`, which `import *` would put in place of the builtin.
-__all__ = [
-    "ArrayInfo",
-    "BudgetTooSmall",
-    "Context",
-    "ConvolutionPlan",
-    "FileResult",
-    "Memory",
-    "Pass",
-    "Peak",
-    "Pipeline",
-    "PipelineArray",
-    "PipelinePlan",
-    "Plan",
-    "PowerSpectrum",
-    "Report",
-    "Resources",
-    "ScipyBackend",
-    "Settings",
-    "apply",
-    "clear_cache",
-    "convolve",
-    "correlate",
-    "dctn",
-    "deconvolve",
-    "dstn",
-    "estimate",
-    "fftn",
-    "files",
-    "gpu_count",
-    "idctn",
-    "idstn",
-    "ifftn",
-    "irfftn",
-    "next_fast_size",
-    "pinned_zeros",
-    "poisson",
-    "previous_fast_size",
-    "resample",
-    "rfftn",
-    "spectrum",
-    "use_in_scipy",
-]
+if not _typing.TYPE_CHECKING:  # Without `filter`, which `import *` would put in place of the builtin.
+    __all__ = sorted({name for name in dir() if not name.startswith("_")} - {"filter"})

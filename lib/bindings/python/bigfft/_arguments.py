@@ -12,15 +12,13 @@ import numpy as np
 from numpy.exceptions import AxisError
 from numpy.typing import DTypeLike
 
-from ._jobs import Filter, Names, Options, Poisson, Shape
+from ._jobs import Names, Options, Path, Shape
 
 Flag = bool | np.bool_
 Integers = SupportsIndex | Iterable[SupportsIndex]
 Norm = Literal["backward", "ortho", "forward"] | None
-Boundary = Literal["zero", "wrap", "reflect"]
 Words = str | Iterable[str]
 """One for all axes, or one for each: a list, or one text with commas as in the command."""
-Stencil = Literal["spectral", "fd2"]
 Spacing = SupportsFloat | Iterable[SupportsFloat]
 Size = SupportsInt | str | None
 
@@ -43,6 +41,8 @@ class Resources(TypedDict, total=False):
     threads: SupportsIndex | None
     device_memory: Size
     host_memory: Size
+    scratch: Path | None
+    """A folder. With it, a job that does not fit `host_memory` goes through an unnamed file there."""
 
 
 def check_keywords(given: Iterable[str], known: frozenset[str]) -> None:
@@ -53,13 +53,14 @@ def check_keywords(given: Iterable[str], known: frozenset[str]) -> None:
 
 def options_of(resources: Resources) -> Options:
     check_keywords(resources, Resources.__optional_keys__)
-    gpu = resources.get("gpu")
+    gpu, scratch = resources.get("gpu"), resources.get("scratch")
     return Options(
         backend=resources.get("backend", "auto"),
         gpu=None if gpu is None else operator.index(gpu),
         threads=operator.index(resources.get("threads") or 0),
         device_memory=_bytes_of("device_memory", resources.get("device_memory")),
         host_memory=_bytes_of("host_memory", resources.get("host_memory")),
+        scratch=b"" if scratch is None else os.path.abspath(os.fsencode(scratch)),
     )
 
 
@@ -78,9 +79,16 @@ def _parsed_size(text: str) -> int:
     return int(Fraction(parts[1]) * 1024 ** " kmgtp".index(parts[2] or " ")) if parts else 0
 
 
-def _listed(values: Any) -> Iterable[Any]:
-    single = isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0
-    return [values] if single else values
+def is_single(value: Any) -> bool:
+    return (
+        isinstance(value, float | int | str)
+        or not isinstance(value, Iterable)
+        or getattr(value, "ndim", 1) == 0
+    )
+
+
+def _listed(values: Any) -> Any:
+    return [values] if is_single(values) else values
 
 
 def integers(values: Integers) -> Shape:
@@ -126,10 +134,6 @@ def modes_of(modes: Integers | None, axes: Shape) -> Shape:
     return counts * len(axes) if isinstance(modes, int | np.integer) else counts
 
 
-def poisson_of(boundary: Words, stencil: Stencil, screening: SupportsFloat) -> Poisson:
-    return Poisson(names_of(boundary), stencil, float(screening))
-
-
 def threads_of(workers: int) -> int:
     """SciPy counts negative numbers back from the machine's CPUs."""
     count = workers if workers >= 0 else workers + 1 + (os.cpu_count() or 1)
@@ -140,29 +144,6 @@ def threads_of(workers: int) -> int:
 
 def spacing_of(spacing: Spacing) -> tuple[float, ...]:
     return tuple(map(float, _listed(spacing)))
-
-
-def optional_float(value: SupportsFloat | None) -> float | None:
-    return None if value is None else float(value)
-
-
-def filter_of(
-    gaussian: Spacing | None,
-    lowpass: SupportsFloat | None,
-    highpass: SupportsFloat | None,
-    order: SupportsIndex | None = None,
-    boundary: Boundary | None = None,
-) -> Filter:
-    given: dict[str, Any] = {"lowpass": lowpass, "highpass": highpass}
-    for name, value in given.items():
-        if np.ndim(value):
-            raise TypeError(
-                f"{name} must be one number: to treat the axes differently, give each its spacing"
-            )
-    sigmas = () if gaussian is None else spacing_of(gaussian)
-    return Filter(
-        sigmas, optional_float(lowpass), optional_float(highpass), operator.index(order or 0), boundary
-    )
 
 
 def type_of(dtype: DType) -> str:

@@ -3,6 +3,7 @@
 import functools
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,38 +12,47 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._arguments import Integers, integers
 from ._jobs import Shape
-from ._views import View, dense_strides, gpu_of, host_array, is_cupy, is_from, is_torch, view_of
-from ._warnings import warn_of_input
+from ._packages import check_unmasked, in_memory, is_cupy, is_torch, is_xarray
+from ._results import Part
+from ._stores import Store, is_lazy, joined
+from ._views import View, dense_strides, gpu_of, host_array, view_of
+
+MAX_RANK = 32
 
 
-def check_unmasked(value: Any, name: str = "an array") -> None:
-    """Also of the arrays in a list, whose masks `numpy.asarray` would drop."""
-    if isinstance(value, list | tuple):
-        for item in value:
-            check_unmasked(item, name)
-    elif is_from("numpy.ma", "MaskedArray", value) and np.ma.is_masked(value):
-        raise ValueError(
-            f"{name} has masked cells, and a transform needs a value in each: give array.filled(value)"
-        )
-
-
-def adopt(value: Any) -> Any:
+def adopt(value: Any, name: str = "the input") -> Any:
     """An array that `view_of` takes, sharing the value's memory where it has any."""
     if type(value) is np.ndarray or is_cupy(value):
         return value
-    warn_of_input(value)
+    value = _unlabelled(value)
+    streams = is_lazy(value) and 0 < len(value.shape) <= MAX_RANK and 0 not in value.shape
+    return Store(value, name) if streams else loaded(value, name)
+
+
+def loaded(value: Any, name: str = "an array") -> Any:
+    """The same, but a lazy array is read whole."""
+    if type(value) is np.ndarray or is_cupy(value):
+        return value
     if is_torch(value):
         return value.resolve_conj().resolve_neg()
     if gpu_of(value) is not None:
         return value
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         return host_array(value)
-    # dask's own conversion drops a mask, and netCDF4's makes one.
-    loaded = value.compute() if is_from("dask.array", "Array", value) else value
-    if not isinstance(loaded, list | tuple):
-        loaded = np.asanyarray(loaded)
-    check_unmasked(loaded)
-    return np.asarray(loaded)
+    return in_memory(value[(slice(None),) * len(value.shape)] if is_lazy(value) else value, name)
+
+
+def adopt_out(out: Any, name: str = "out") -> Any:
+    if type(out) is np.ndarray or is_cupy(out):
+        return out
+    out = _unlabelled(out)
+    check_unmasked(out, name)
+    return Store(out, name, written=True) if is_lazy(out) else out
+
+
+def _unlabelled(value: Any) -> Any:
+    """The NumPy or dask array that one of xarray's holds, unless it is still in its file."""
+    return value.data if is_xarray(value) and (value._in_memory or value.chunks is not None) else value
 
 
 def to_host(array: Any, dtype: str) -> NDArray[Any]:
@@ -117,7 +127,8 @@ def can_assign(array: Any, into: Any) -> bool:
 
 
 def is_readable(view: View, dtype: str) -> bool:
-    return view.dtype == dtype and view.usable
+    """A store converts its values as it reads them."""
+    return (view.dtype == dtype and view.usable) or view.store is not None
 
 
 def readable(array: Any, view: View, dtype: str, into: Any = None) -> View:
@@ -150,25 +161,77 @@ def real_rows(spectrum: Any, axis: int, length: int) -> NDArray[Any] | None:
     return rows.view(rows.real.dtype)[..., :length].swapaxes(axis, -1)
 
 
-def output_for(array: Any, view: View, shape: Shape, dtype: str, out: Any) -> tuple[Any, View]:
-    """The caller's `out`, checked, or a new array laid out like the input."""
-    if out is None:
-        out = empty_like(array, shape, dtype, view.layout.order)
-        return out, view_of(out)
-    check_unmasked(out, "out")
-    target = view_of(out, writable=True)
-    if target.dtype != dtype:
-        raise TypeError(f"out is of {target.dtype}, but the result is of {dtype}")
-    if target.shape != shape:
-        raise ValueError(f"out has the shape {target.shape}, but the result has {shape}")
+def _check_out(out: Any, target: View, part: Part, name: str) -> None:
+    if target.dtype != part.dtype:
+        raise TypeError(f"{name} is of {target.dtype}, but the result is of {part.dtype}")
+    if target.shape != part.shape:
+        raise ValueError(f"{name} has the shape {target.shape}, but the result has {part.shape}")
     if not target.usable:
-        raise ValueError("out is not aligned: its address and strides must be multiples of its element size")
+        raise ValueError(
+            f"{name} is not aligned: its address and strides must be multiples of its element size"
+        )
     if is_torch(out):
         if out.is_neg():
-            raise ValueError("out is a negated view: call resolve_neg() on it")
+            raise ValueError(f"{name} is a negated view: call resolve_neg() on it")
         if not out.is_inference():  # Autograd may have saved the values that are about to go.
             sys.modules["torch"].autograd.graph.increment_version(out)
-    return out, target
+
+
+class Arguments:
+    """The arrays of one execution: adopted inputs, and each `out` checked or made like the first input."""
+
+    __slots__ = "_inputs", "_views", "outputs", "returned", "targets"
+
+    def __init__(
+        self, inputs: list[Any], views: list[View], outs: Sequence[Any], parts: Sequence[Part]
+    ) -> None:
+        self._inputs, self._views = inputs, views
+        self.outputs: list[Any] = []
+        self.returned: list[Any] = []
+        """As the caller gave them."""
+        self.targets: list[View] = []
+        for out, part in zip(outs, parts, strict=True):
+            if out is None:
+                out = array = empty_like(inputs[0], part.shape, part.dtype, views[0].layout.order)
+                target = view_of(array)
+            else:
+                name = "out" if len(outs) == 1 else f"output {len(self.targets) + 1}"
+                array = adopt_out(out, name)
+                _check_out(array, target := view_of(array, writable=True), part, name)
+            self.outputs.append(array)
+            self.returned.append(out)
+            self.targets.append(target)
+
+    @property
+    def has_stores(self) -> bool:
+        return any([view.store for view in (*self._views, *self.targets)])
+
+    def sources(self, parts: Sequence[Part], watch: bool = False) -> list[View]:
+        """The inputs in the parts' types, which may write to an output. `watch` looks for NaN in stores."""
+        if self.has_stores:
+            return self._streamed(parts, watch)
+        # Another input might lie in the output.
+        room = self.outputs[0] if len(self._inputs) == len(self.outputs) == 1 else None
+        return [
+            readable(array, view, part.dtype, room)
+            for array, view, part in zip(self._inputs, self._views, parts, strict=True)
+        ]
+
+    def _streamed(self, parts: Sequence[Part], watch: bool) -> list[View]:
+        """Beside a store, a NumPy array of another type is converted box by box too."""
+        views = []
+        for array, view, part in zip(self._inputs, self._views, parts, strict=True):
+            apart = isinstance(array, np.ndarray) and not any(map(view.overlaps, self.targets))
+            streams = apart and not is_readable(view, part.dtype)
+            views.append(view_of(Store(array, "an input")) if streams else readable(array, view, part.dtype))
+        views += self.targets
+        stores = joined([view.store for view in views[: len(parts)]], [view.store for view in self.targets])
+        views = [view_of(store) if store else view for view, store in zip(views, stores, strict=True)]
+        self.targets = views[len(parts) :]
+        for target in self.targets:
+            if watch and target.store:
+                target.store.is_finite = True
+        return views[: len(parts)]
 
 
 def pinned_zeros(shape: Integers, dtype: DTypeLike = np.float64) -> NDArray[Any]:

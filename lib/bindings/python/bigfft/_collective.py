@@ -7,15 +7,21 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from mpi4py import MPI
 
-from . import _jobs, _native
-from ._arguments import Resources, options_of
+from . import _native, _plans
+from ._arguments import DType, Integers, Resources, options_of
+from ._arrays import Arguments, loaded
 from ._context import Context
-from ._jobs import Job, Options, Placement, Progress, RankBoxes, Shape
-from ._plans import Reusable
-from ._results import Finding, Part
+from ._fields import Request
+from ._jobs import Job, OnField, Options, Placement, Progress, RankBoxes, Shape, Steps
+from ._results import Part, Report
 from ._runner import KEPT_PLANS, Runner, placement_of
+from ._spellings import Results
+from ._views import View
+from ._warnings import pass_on
 
 Slices = tuple[slice, ...]
+Describe = Callable[[str], tuple[Job, RankBoxes]]
+"""Gets the back end's name. It makes no collective call, and may raise on some ranks only."""
 _T = TypeVar("_T")
 
 _ALL_IS_WELL = 1 << KEPT_PLANS
@@ -65,18 +71,60 @@ def _pickled(error: BaseException) -> bytes:
     return pickled
 
 
-def shared_context(comm: MPI.Intracomm, resources: Resources) -> Context:
+def _agreed_options(comm: MPI.Intracomm, resources: Resources) -> Options:
     def checked() -> Options:
         _native.check_options(options := options_of(resources))
         return options
 
-    backend, gpu, threads, device, host = _native.share_node(comm.py2f(), together(comm, checked))
-    return together(
-        comm,
-        lambda: Context(
-            backend=backend, gpu=gpu, threads=threads, device_memory=device or None, host_memory=host or None
-        ),
+    return together(comm, checked)
+
+
+def shared_context(comm: MPI.Intracomm, resources: Resources) -> Context:
+    backend, gpu, threads, device, host = _native.share_node(comm.py2f(), _agreed_options(comm, resources))
+    shared: Resources = {"backend": backend, "gpu": gpu, "threads": threads}
+    budgets: Resources = {"device_memory": device or None, "host_memory": host or None}
+    return together(comm, lambda: Context(**resources | shared | budgets))
+
+
+def estimate_across(comm: MPI.Intracomm, describe: Describe, resources: Resources) -> Report:
+    check_communicator(comm)
+    job, boxes = together(comm, lambda: describe("cpu"))
+    task = together(comm, lambda: job.task(Placement()))
+    return _native.estimate_across(comm.py2f(), task, _agreed_options(comm, resources), boxes)
+
+
+def boxes_of(
+    job: Job,
+    input_slices: Sequence[slice] | None,
+    output_slices: Sequence[slice] | None,
+    transposed: bool = False,
+) -> RankBoxes:
+    """The output of an operation on a field follows its input, unless the shape changes."""
+    if isinstance(job, Steps):
+        if input_slices is not None or output_slices is not None:
+            raise TypeError("the estimate of a pipeline takes no slices")
+        return RankBoxes(transposed=transposed)
+    inputs, outputs, _ = (
+        (job.without_values() if isinstance(job, OnField) else job).task(Placement()).outline()
     )
+    first = bounds_of("input_slices", input_slices, inputs[0].shape)
+    second = bounds_of("output_slices", output_slices, outputs[0].shape) if outputs else None
+    follows = isinstance(job, OnField) and outputs and outputs[0].shape == inputs[0].shape
+    return RankBoxes(first, first if follows and second is None else second, transposed)
+
+
+def on_field(
+    request: Request,
+    shape: Integers,
+    dtype: DType,
+    input_slices: Sequence[slice] | None,
+    output_slices: Sequence[slice] | None = None,
+) -> Describe:
+    def describe(backend: str) -> tuple[Job, RankBoxes]:
+        job = request.job_to_keep(shape, dtype, backend)
+        return job, boxes_of(job, input_slices, output_slices)
+
+    return describe
 
 
 def bounds_of(name: str, slices: Sequence[slice] | None, shape: Shape) -> tuple[Shape, Shape] | None:
@@ -99,13 +147,12 @@ def slices_of(part: Part) -> Slices:
     return tuple(slice(begin, begin + length) for begin, length in zip(part.begin, part.shape, strict=True))
 
 
-class Collective(Reusable):
-    """Making one and calling it are collective."""
+class Collective(_plans.Reusable):
+    """Making one and calling it are collective. A rank's parts are in memory."""
 
-    def __init__(
-        self, comm: MPI.Intracomm, context: Context | None, describe: Callable[[str], tuple[Job, RankBoxes]]
-    ) -> None:
-        """`describe` gets the back end's name."""
+    _adopt = staticmethod(loaded)
+
+    def __init__(self, comm: MPI.Intracomm, context: Context | None, describe: Describe) -> None:
         check_communicator(comm)
         self._comm = comm
         if not _vote(comm, context is not None):
@@ -119,34 +166,55 @@ class Collective(Reusable):
             return context._runner, *describe(context.backend)
 
         runner, job, self._boxes = together(comm, described)
-        Reusable.__init__(self, runner, job, Placement())
+        _plans.Reusable.__init__(self, runner, job, Placement())
 
     def _new_plan(self, placement: Placement) -> _native.Plan:
-        part = together(self._comm, lambda: _native.RankJob(_jobs.placed(self._job, placement), self._boxes))
+        task = together(self._comm, lambda: self._job.task(placement))
         with self._runner.turn():
-            return _native.plan_across(self._runner.native, self._comm.py2f(), part)
+            return _native.plan_across(self._runner.native, self._comm.py2f(), task, self._boxes)
 
-    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[list[Any], Finding]:
+    def _check_reach(self, inputs: list[View], outputs: list[View]) -> None:
+        if any(view.store for view in outputs):
+            raise TypeError(
+                "across ranks, out must be this rank's part in memory; assign that to a lazy array"
+            )
+        super()._check_reach(inputs, outputs)
+
+    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[Arguments, Results]:
         # One vote tells whether all ranks' arguments are good, and which of the plans suit them all.
         try:
-            given = self._arguments(inputs, out)
+            given, sources = self._arguments(inputs, out)
         except BaseException as error:
             _vote(self._comm, 0)
             _raise_first(self._comm, error)
-        placement = Placement(*placement_of(self._job, given.sources, given.targets)[:2])
+        placement = Placement(*placement_of(self._job, sources, given.targets)[:2])
         suitable = sum(1 << number for number, (planned, _) in enumerate(self._plans) if planned == placement)
         common = _vote(self._comm, _ALL_IS_WELL | suitable)
         if not common:
             _raise_first(self._comm, None)
         number = (common - _ALL_IS_WELL).bit_length() - 1
         plan = self._plans[number][1] if number >= 0 else self._keep(placement)
-        addresses = [view.address for view in given.sources], [view.address for view in given.targets]
+        addresses = [view.address for view in sources], [view.address for view in given.targets]
         with self._runner.turn():
             try:
-                return given.results, plan.execute(*addresses, progress)
+                results, messages = plan.execute(*addresses, progress)
             except BaseException as error:
                 # The library fails on all ranks, but a function's exception stays on its own.
                 from_function = error.__traceback__ is not None and error.__traceback__.tb_next is not None
                 if _vote(self._comm, not from_function):
                     raise
                 _raise_first(self._comm, error if from_function else None)
+        pass_on(messages)
+        return given, results
+
+
+class Sliced(Collective):
+    @property
+    def input_slices(self) -> Slices:
+        """This rank's part of the global input."""
+        return slices_of(self._inputs[0])
+
+    @property
+    def output_slices(self) -> Slices:
+        """This rank's part of the global output."""
+        return slices_of(self._outputs[0])

@@ -2,9 +2,7 @@
 
 from typing import Any, Unpack, overload
 
-from . import _jobs, _native
 from ._arguments import (
-    Boundary,
     DType,
     Flag,
     Integers,
@@ -20,18 +18,18 @@ from ._arguments import (
     some_axes_of,
     type_of,
 )
-from ._fields import kept_convolution
-from ._jobs import Placement, Problem, Progress
+from ._jobs import Job, Placement, Problem, Progress
 from ._pipeline import Pipeline, job_of
-from ._plans import ConvolutionPlan, PipelinePlan, Plan
+from ._planners import Planners
+from ._plans import PipelinePlan, Plan
 from ._results import Memory, Report
 from ._runner import Runner, shared_runner
 from ._views import View
 
-_NOT_GIVEN = object()
+NOT_GIVEN = object()
 
 
-class Context:
+class Context(Planners):
     """Owns the tile buffers and the one workspace that its plans share. They run one at a time."""
 
     def __init__(self, **resources: Unpack[Resources]) -> None:
@@ -66,7 +64,7 @@ class Context:
     def plan(
         self,
         shape: Integers | Pipeline,
-        dtype: Any = _NOT_GIVEN,
+        dtype: Any = NOT_GIVEN,
         axes: Integers | None = None,
         norm: Norm = None,
         *,
@@ -83,28 +81,9 @@ class Context:
         `kind` is "dft", "dct1" to "dct4" or "dst1" to "dst4", for all axes or for each. With `modes`, the
         spectrum has only that many along each axis.
         """
-        if isinstance(shape, Pipeline):
-            _check_alone(dtype, axes, norm, inverse, in_place, kind, modes)
-            return PipelinePlan(
-                self._runner, job_of(shape, self.backend), Placement(on_device=bool(on_device))
-            )
-        return Plan(
-            self._runner, problem_of(shape, dtype, axes, norm, inverse, in_place, on_device, kind, modes)
-        )
-
-    def plan_convolution(
-        self,
-        shape: Integers,
-        dtype: DType,
-        kernel: Any,
-        boundary: Boundary = "zero",
-        *,
-        axes: Integers | None = None,
-        on_device: Flag = False,
-    ) -> ConvolutionPlan:
-        """Plans `convolve` for fields of this shape and type. The kernel is transformed once, now."""
-        job = kept_convolution(shape, dtype, kernel, boundary, axes)
-        return ConvolutionPlan(self._runner, job, Placement(on_device=bool(on_device)))
+        job = job_for(shape, dtype, axes, norm, inverse, kind, modes, self.backend)
+        planned = _planned(job, in_place, on_device)
+        return (Plan if isinstance(job, Problem) else PipelinePlan)(self._runner, job, planned)
 
 
 class Settings(Resources, total=False):
@@ -133,7 +112,7 @@ def runner_for(settings: Settings, *views: View) -> Runner:
 
 def estimate(
     shape: Integers | Pipeline,
-    dtype: Any = _NOT_GIVEN,
+    dtype: Any = NOT_GIVEN,
     axes: Integers | None = None,
     *,
     inverse: Flag = False,
@@ -144,54 +123,38 @@ def estimate(
     **resources: Unpack[Resources],
 ) -> Report:
     """The passes and memory of the plan that a context would make. Allocates no buffers, and needs no GPU."""
-    if isinstance(shape, Pipeline):
-        _check_alone(dtype, axes, None, inverse, in_place, kind, modes)
-        return _native.estimate(
-            _jobs.placed(job_of(shape), Placement(on_device=bool(on_device))), options_of(resources)
-        )
-    problem = problem_of(shape, dtype, axes, None, inverse, in_place, on_device, kind, modes)
-    return _native.estimate(problem, options_of(resources))
+    job = job_for(shape, dtype, axes, None, inverse, kind, modes)
+    return job.task(_planned(job, in_place, on_device)).estimate(options_of(resources))
 
 
-def _check_alone(
+def _planned(job: Job, in_place: Flag, on_device: Flag) -> Placement:
+    if in_place and not isinstance(job, Problem):
+        raise TypeError("a pipeline takes no in_place; pass an input in `out`")
+    padded = bool(in_place) and isinstance(job, Problem) and not is_complex(job.dtype)
+    return Placement(in_place=padded, on_device=bool(on_device))
+
+
+def job_for(
+    shape: Integers | Pipeline,
     dtype: Any,
     axes: Integers | None,
     norm: Norm,
     inverse: Flag,
-    in_place: Flag,
     kind: Words | None,
     modes: Integers | None,
-) -> None:
-    if dtype is not _NOT_GIVEN or axes is not None or norm is not None or inverse or in_place:
-        raise TypeError("a pipeline has its own type and axes, and takes no norm, inverse or in_place")
-    if kind is not None or modes is not None:
-        raise TypeError("a pipeline gets its kind and modes when it is made")
-
-
-def problem_of(
-    shape: Integers,
-    dtype: DType,
-    axes: Integers | None,
-    norm: Norm,
-    inverse: Flag,
-    in_place: Flag = False,
-    on_device: Flag = False,
-    kind: Words | None = None,
-    modes: Integers | None = None,
-) -> Problem:
-    if dtype is _NOT_GIVEN:
+    backend: str = "cpu",
+) -> Job:
+    """A transform, or a pipeline whose functions take this back end's tiles."""
+    if isinstance(shape, Pipeline):
+        if dtype is not NOT_GIVEN or axes is not None or norm is not None or inverse:
+            raise TypeError("a pipeline has its own type and axes, and takes no norm or inverse")
+        if kind is not None or modes is not None:
+            raise TypeError("a pipeline gets its kind and modes when it is made")
+        return job_of(shape, backend)
+    if dtype is NOT_GIVEN:
         raise TypeError("a shape needs a dtype")
     lengths, name = integers(shape), type_of(dtype)
     listed = some_axes_of(axes, len(lengths))
-    padded = bool(in_place) and not is_complex(name)
     return Problem(
-        lengths,
-        name,
-        listed,
-        bool(inverse),
-        norm_of(norm),
-        in_place=padded,
-        on_device=bool(on_device),
-        kinds=names_of(kind),
-        modes=modes_of(modes, listed),
+        lengths, name, listed, names_of(kind), modes_of(modes, listed), bool(inverse), norm_of(norm)
     )

@@ -1,324 +1,136 @@
-"""What the native module is asked to do: the library's structs, as values that can key a cache of plans."""
+"""What the native module is asked to do, as values that can key a cache of plans.
+
+A native plan borrows its job's functions and kernels, so whoever keeps the plan keeps the job.
+"""
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from . import _native
+from ._catalogue import OPERATIONS
 from ._results import Tile
 
 Shape = tuple[int, ...]
 Names = tuple[str, ...]
 Path = str | os.PathLike[str]
 Progress = Callable[[int, int], object]
+Port = tuple[Shape, Shape | None]
+"""An array's strides and, if it is a store, its chunks."""
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     backend: str
-    gpu: int | None
-    threads: int
-    device_memory: int
-    host_memory: int
+    gpu: int | None = None
+    threads: int = 0
+    device_memory: int = 0
+    host_memory: int = 0
+    scratch: bytes = b""
 
 
-@dataclass(frozen=True)
-class Problem:
+class Placement(NamedTuple):
+    """How and where a job's arrays lie: a port for each, or for none if they are dense and in memory."""
+
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    in_place: bool = False
+    on_device: bool = False
+
+
+class Problem(NamedTuple):
+    """A transform as a plan describes it. A pipeline's grid is one too."""
+
     shape: Shape
     dtype: str
     axes: Shape
-    inverse: bool
-    norm: str
-    input_strides: Shape = ()
-    output_strides: Shape = ()
-    in_place: bool = False
-    on_device: bool = False
     kinds: Names = ()
     modes: Shape = ()
+    inverse: bool = False
+    norm: str = "backward"
+
+    def task(self, placement: Placement) -> _native.Task:
+        return _native.Task.of(_native.Operation.problem(self, placement.in_place), placement, None)
 
 
-@dataclass(frozen=True)
-class Sequence:
-    input_shape: Shape
+class Sequence(NamedTuple):
+    """A transform as NumPy describes it. The shape is the input's."""
+
+    shape: Shape
     dtype: str
     axes: Shape
     lengths: Shape
     inverse: bool
     norm: str
-    input_strides: Shape = ()
-    output_strides: Shape = ()
-    in_place: bool = False
-    on_device: bool = False
     kinds: Names = ()
     orthogonalize: bool | None = None
 
+    def task(self, placement: Placement) -> _native.Task:
+        return _native.Task.of(_native.Operation.sequence(self, placement.in_place), placement, None)
 
-@dataclass(frozen=True)
-class Field:
+
+class Kernel(NamedTuple):
+    parameter: str
+    shape: Shape
+    dtype: str
+    values: int | bytes = 0
+    """A copy; or an address, and then the plan serves whatever lies there in each execution."""
+
+
+class OnField(NamedTuple):
+    """One of the catalogue's operations."""
+
+    operation: str
+    texts: tuple[tuple[str, str], ...]
+    fields: Names
+    """The parameters whose arrays follow the first input."""
+    kernels: tuple[Kernel, ...]
     shape: Shape
     dtype: str
     axes: Shape
     spacing: tuple[float, ...]
-    input_strides: Shape = ()
-    output_strides: Shape = ()
-    whole_axes: Shape = ()
-    on_device: bool = False
-    second_strides: Shape = ()
-
-
-@dataclass(frozen=True)
-class Filter:
-    sigmas: tuple[float, ...]
-    lowpass: float | None
-    highpass: float | None
-    order: int
-    boundary: str | None
-
-
-@dataclass(frozen=True)
-class Poisson:
-    boundary: Names
-    stencil: str
-    screening: float
-
-
-@dataclass(frozen=True)
-class Convolution:
-    """Unless it keeps the kernel, a plan serves whatever kernel lies at the address in each execution."""
-
-    address: int
-    shape: Shape
-    dtype: str
-    boundary: str
-    keep_kernel: bool = False
-    owner: object = field(default=None, compare=False)
-
-
-@dataclass(frozen=True)
-class Operator:
-    on_tile: Callable[[Tile], None]
-
-
-@dataclass(frozen=True)
-class Deconvolution:
-    psf: bytes
-    shape: Shape
-    iterations: int
-    boundary: str
-    psf_as_is: bool = False
-
-
-@dataclass(frozen=True)
-class Resampling:
-    shape: Shape
-    boundary: str | None = None
-
-
-Operation = Filter | Poisson | Convolution | Operator | Deconvolution | Resampling
-
-
-@dataclass(frozen=True)
-class Fused:
-    field: Field
-    operation: Operation
-
-
-@dataclass(frozen=True)
-class Spectrum:
-    field: Field
-    bins: int
-    window: str = "none"
-    max_frequency: float | None = None
-    paired: bool = False
-
-
-@dataclass(frozen=True)
-class Correlation:
-    field: Field
-    phase: bool
-
-
-@dataclass(frozen=True)
-class Grid:
-    shape: Shape
-    dtype: str
-    axes: Shape
-    on_device: bool = False
-    kinds: Names = ()
-    modes: Shape = ()
-
-
-@dataclass(frozen=True)
-class Input:
-    spectrum: bool
-
-
-@dataclass(frozen=True)
-class Transform:
-    array: int
-    inverse: bool
-
-
-@dataclass(frozen=True)
-class Map:
-    on_tiles: Callable[[list[Tile], list[Tile]], None]
-    arrays: tuple[int, ...]
-    outputs: int
     whole_axes: Shape
-    name: str
+    on_tile: Callable[[Tile], None] | None = None
+
+    def task(self, placement: Placement) -> _native.Task:
+        if self.operation == "operator":
+            return _native.Task.of(_native.Operation.operator(self.on_tile), placement, self)
+        operation = _native.Operation.named(self.operation)
+        with OPERATIONS[self.operation].own_keywords():
+            for name, text in self.texts:
+                operation.set(name, text)
+        for name in self.fields:
+            operation.give_field(name)
+        for kernel in self.kernels:
+            operation.give_kernel(kernel)
+        return _native.Task.of(operation, placement, self)
+
+    def without_values(self) -> "OnField":
+        """Enough for an outline, and quicker: a kernel's values may be prepared as the task is read."""
+        return self._replace(kernels=tuple(kernel._replace(values=0) for kernel in self.kernels))
 
 
-@dataclass(frozen=True)
-class Output:
-    array: int
+class Steps(NamedTuple):
+    """A pipeline. Each step is the name of a method of `_native.Pipeline`, and then its arguments."""
+
+    grid: Problem
+    steps: tuple[tuple[Any, ...], ...]
+
+    def operation(self) -> _native.Operation:
+        pipeline = _native.Pipeline(self.grid)
+        for method, *arguments in self.steps:
+            getattr(pipeline, method)(*arguments)
+        return pipeline.operation()
+
+    def task(self, placement: Placement) -> _native.Task:
+        return _native.Task.of(self.operation(), placement, None)
 
 
-Step = Input | Transform | Map | Output
+Job = Problem | Sequence | OnField | Steps
 
 
-@dataclass(frozen=True)
-class Pipeline:
-    """Arrays are numbered in the order in which the steps make them."""
-
-    grid: Grid
-    steps: tuple[Step, ...]
-    input_strides: tuple[Shape, ...] = ()
-    output_strides: tuple[Shape, ...] = ()
-
-
-Job = Problem | Sequence | Fused | Spectrum | Correlation | Pipeline
-
-
-class Placement(NamedTuple):
-    """How and where a job's arrays lie: the strides of each, or of none for the library's defaults."""
-
-    inputs: tuple[Shape, ...] = ()
-    outputs: tuple[Shape, ...] = ()
-    in_place: bool = False
-    on_device: bool = False
-
-
-def placed(job: Job, placement: Placement) -> Job:
-    inputs, outputs, in_place, on_device = placement
-    if isinstance(job, Pipeline):
-        grid = replace(job.grid, on_device=on_device)
-        return replace(job, grid=grid, input_strides=inputs, output_strides=outputs)
-    source, target = inputs[0] if inputs else (), outputs[0] if outputs else ()
-    if isinstance(job, Problem | Sequence):
-        return replace(
-            job, input_strides=source, output_strides=target, in_place=in_place, on_device=on_device
-        )
-    return replace(
-        job,
-        field=replace(
-            job.field,
-            input_strides=source,
-            second_strides=inputs[1] if len(inputs) > 1 else (),
-            output_strides=target,
-            on_device=on_device,
-        ),
-    )
-
-
-@dataclass(frozen=True)
-class RankBoxes:
+class RankBoxes(NamedTuple):
     """Where a rank's parts begin and end: of the input and the output, or a pipeline's fields and spectra."""
 
     first: tuple[Shape, Shape] | None = None
     second: tuple[Shape, Shape] | None = None
     transposed: bool = False
-
-
-@dataclass(frozen=True)
-class FileJob:
-    input: Path
-    out: Path
-    dims: Shape
-    axes: Shape
-    spacing: tuple[float, ...]
-    dataset: str = ""
-    out_dataset: str = ""
-    force: bool = False
-    precision: str | None = None
-    missing: float | None = None
-    scratch: Path = ""
-    resume: bool = False
-    preview: Path = ""
-    dry_run: bool = False
-    whole_axes: Shape = ()
-    select: str = ""
-    as_complex: bool = False
-    stored_as: str = ""
-    offset: int = 0
-    spacing_from_file: bool = False
-    out_type: str = ""
-    restart: bool = False
-    axis_names: Names = ()
-
-
-@dataclass(frozen=True)
-class FileTransform:
-    inverse: bool
-    real: bool
-    full: bool
-    resize: bool
-    shift: bool | None
-    norm: str | None
-    verify: bool
-    kinds: Names = ()
-
-
-@dataclass(frozen=True)
-class FileConvolution:
-    kernel: Path
-    kernel_dataset: str
-    boundary: str
-
-
-@dataclass(frozen=True)
-class FileSpectrum:
-    bins: int
-    plot: Path
-    window: str
-    max_frequency: float | None
-    other: Path
-    other_dataset: str
-
-
-@dataclass(frozen=True)
-class FileCorrelation:
-    other: Path
-    other_dataset: str
-    phase: bool
-
-
-@dataclass(frozen=True)
-class FileDeconvolution:
-    psf: Path
-    psf_dataset: str
-    iterations: int
-    boundary: str
-    psf_as_is: bool = False
-
-
-FileOperation = (
-    FileTransform
-    | Filter
-    | Poisson
-    | FileConvolution
-    | Operator
-    | FileSpectrum
-    | FileCorrelation
-    | FileDeconvolution
-    | Resampling
-)
-
-
-@dataclass(frozen=True)
-class TestVolume:
-    out: Path
-    out_dataset: str
-    force: bool
-    shape: Shape
-    dtype: str
-    seed: int

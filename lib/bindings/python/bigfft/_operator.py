@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import check_unmasked
-from ._jobs import Operator
+from ._packages import check_unmasked
 from ._results import Tile
 from ._streams import cupy_on
 
@@ -35,14 +34,14 @@ def _on_stream(package: Any, stream: int) -> AbstractContextManager[None]:
     return nullcontext() if package is np else cupy_on(stream)
 
 
-def _array_over(package: Any, tile: Tile) -> Any:
+def array_over(package: Any, tile: Tile) -> Any:
     dtype = np.dtype(tile.dtype)
     interface = {
         "version": 3,
         "data": (tile.address, False),
         "typestr": dtype.str,
         "shape": tuple(end - begin for begin, end in zip(tile.begin, tile.end, strict=True)),
-        "strides": tuple(stride * dtype.itemsize for stride in tile.strides),
+        "strides": tuple(stride * dtype.itemsize for stride in tile.strides) or None,
     }
     name = "__array_interface__" if package is np else "__cuda_array_interface__"
     return package.asarray(SimpleNamespace(**{name: interface}))
@@ -50,7 +49,7 @@ def _array_over(package: Any, tile: Tile) -> Any:
 
 def _copy_of(package: Any, tile: Tile) -> Any:
     """A function may change or keep its arguments, and the library's buffers do not last."""
-    return _array_over(package, tile).copy(order="K")
+    return array_over(package, tile).copy(order="K")
 
 
 def _index_of(tile: Tile) -> Index:
@@ -69,7 +68,7 @@ def _store(package: Any, result: Any, tile: Any, source: str) -> None:
     tile[...] = values
 
 
-def operator_of(function: TileFunction, backend: str) -> Operator:
+def operator_of(function: TileFunction, backend: str) -> Callable[[Tile], None]:
     if not callable(function):
         raise TypeError(f"the operator must be a function, not {type(function).__name__}")
     package = package_for(backend)
@@ -78,10 +77,10 @@ def operator_of(function: TileFunction, backend: str) -> Operator:
         with _on_stream(package, tile.stream):
             values = _copy_of(package, tile)
             returned = function(values, _index_of(tile))
-            target = _array_over(package, tile)
+            target = array_over(package, tile)
             _store(package, values if returned is None else returned, target, "the function")
 
-    return Operator(on_tile)
+    return on_tile
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +97,7 @@ class Mapping:
             rank = tiles[0].ndim
             results = self._listed(self.function(tiles, _index_of(inputs[0])), len(outputs), rank)
             for tile, result in zip(outputs, results, strict=True):
-                _store(self.package, result, _array_over(self.package, tile), self.step)
+                _store(self.package, result, array_over(self.package, tile), self.step)
 
     def _listed(self, returned: Any, count: int, rank: int) -> list[Any]:
         if returned is None and count == 0:

@@ -3,9 +3,9 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
-from . import _jobs, _native
+from . import _native
 from ._arguments import (
     DType,
     Flag,
@@ -18,7 +18,7 @@ from ._arguments import (
     type_of,
     whole_axes_of,
 )
-from ._jobs import Shape
+from ._jobs import Problem, Shape, Steps
 from ._operator import Mapping, TilesFunction, package_for
 
 
@@ -49,11 +49,9 @@ class Pipeline:
     ) -> None:
         lengths = integers(shape)
         listed = some_axes_of(axes, len(lengths))
-        self._grid = _jobs.Grid(
-            lengths, type_of(dtype), listed, kinds=names_of(kind), modes=modes_of(modes, listed)
-        )
-        self._checker = _native.PipelineBuilder(self._grid)
-        self._steps: list[_jobs.Step] = []
+        self._grid = Problem(lengths, type_of(dtype), listed, names_of(kind), modes_of(modes, listed))
+        self._checker = _native.Pipeline(self._grid)
+        self._steps: list[tuple[Any, ...]] = []
         self._arrays = 0
 
     @property
@@ -66,15 +64,15 @@ class Pipeline:
 
     def input(self, spectrum: Flag = False) -> PipelineArray:
         """The plan's next argument: a field, or its spectrum."""
-        return self._add(_jobs.Input(bool(spectrum)), 1, bool(spectrum))[0]
+        return self._add(("input", bool(spectrum)), 1, bool(spectrum))[0]
 
     def forward(self, a: PipelineArray) -> PipelineArray:
         """As `rfftn`, or `fftn` for a complex field."""
-        return self._add(_jobs.Transform(self._number(a, self._next_step("forward")), False), 1, True)[0]
+        return self._add(("forward", self._number(a, self._next_step("forward"))), 1, True)[0]
 
     def inverse(self, a: PipelineArray) -> PipelineArray:
         """As `irfftn`, or `ifftn` for a complex field."""
-        return self._add(_jobs.Transform(self._number(a, self._next_step("inverse")), True), 1, False)[0]
+        return self._add(("inverse", self._number(a, self._next_step("inverse"))), 1, False)[0]
 
     def map(
         self,
@@ -98,22 +96,22 @@ class Pipeline:
         listed, count = list(arrays), operator.index(outputs)
         numbers = tuple(self._number(array, step) for array in listed)
         whole = whole_axes_of(whole_axes, self.shape, self._grid.axes)
-        mapped = _jobs.Map(Mapping(function, step), numbers, count, whole, name)
+        mapped = "map", Mapping(function, step), numbers, count, whole, name
         return self._add(mapped, count, any(array.is_spectrum for array in listed))
 
     def output(self, a: PipelineArray) -> None:
         """The plan's next result."""
-        name = f"output {sum(isinstance(step, _jobs.Output) for step in self._steps) + 1}"
-        self._add(_jobs.Output(self._number(a, name)), 0, False)
+        name = f"output {sum(step[0] == 'output' for step in self._steps) + 1}"
+        self._add(("output", self._number(a, name)), 0, False)
 
-    def _add(self, step: _jobs.Step, count: int, is_spectrum: bool) -> list[PipelineArray]:
-        self._checker.add(step)
+    def _add(self, step: tuple[Any, ...], count: int, is_spectrum: bool) -> list[PipelineArray]:
+        getattr(self._checker, step[0])(*step[1:])
         self._steps.append(step)
         first, self._arrays = self._arrays, self._arrays + count
         return [PipelineArray(is_spectrum, self, number) for number in range(first, self._arrays)]
 
     def _next_step(self, name: str) -> str:
-        taken = sum(isinstance(step, _jobs.Transform | _jobs.Map) for step in self._steps)
+        taken = sum(step[0] not in ("input", "output") for step in self._steps)
         return f"step {taken + 1} ({name})"
 
     def _number(self, array: PipelineArray, step: str) -> int:
@@ -124,15 +122,15 @@ class Pipeline:
         return array._number
 
 
-def job_of(pipeline: Pipeline, backend: str = "cpu") -> _jobs.Pipeline:
+def job_of(pipeline: Pipeline, backend: str = "cpu") -> Steps:
     """The steps so far, with functions that take this back end's tiles."""
+    if not isinstance(pipeline, Pipeline):
+        raise TypeError(f"the steps must be a bigfft.Pipeline, not {type(pipeline).__name__}")
     steps = (
-        replace(step, on_tiles=replace(step.on_tiles, package=package_for(backend)))
-        if isinstance(step, _jobs.Map) and isinstance(step.on_tiles, Mapping)
-        else step
+        ("map", replace(step[1], package=package_for(backend)), *step[2:]) if step[0] == "map" else step
         for step in pipeline._steps
     )
-    return _jobs.Pipeline(pipeline._grid, tuple(steps))
+    return Steps(pipeline._grid, tuple(steps))
 
 
 def _name_of(function: object) -> str:

@@ -1,41 +1,50 @@
 """Plans that the caller keeps, and executes on arrays of any layout."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from . import _jobs, _native
-from ._arrays import adopt, holds_integers, output_for, readable, working_type
-from ._jobs import Job, Placement, Progress, Shape
-from ._results import Finding, Part, Report
+from . import _native
+from ._arrays import Arguments, adopt, holds_integers, working_type
+from ._catalogue import OPERATIONS
+from ._jobs import Job, OnField, Placement, Problem, Progress, Shape
+from ._results import Report
 from ._runner import KEPT_PLANS, Runner, execute, placement_of, with_room
+from ._spellings import Results
 from ._views import View, view_of
 from ._warnings import warn_unless_finite
 
 
-@dataclass(slots=True)
-class Arguments:
-    """Those of one execution, checked and converted."""
-
-    sources: list[View]
-    targets: list[View]
-    results: list[Any]
+def returned(job: OnField, arguments: Arguments, results: Results) -> Any:
+    """What a call of an operation gives: its array, its results, or both."""
+    warn_unless_finite(job, arguments.outputs, results)
+    if not results:
+        return arguments.returned[0]
+    kind = OPERATIONS[job.operation].spelling.results
+    found = results if kind is None else kind.of(results)
+    return (arguments.returned[0], found) if arguments.returned else found
 
 
 class Reusable:
     """A job whose memory is reserved. Arrays that lie otherwise than planned are planned at first use."""
 
+    _adopt = staticmethod(adopt)
+
     def __init__(self, runner: Runner, job: Job, planned: Placement) -> None:
-        self._runner, self._job, self._on_device = runner, job, planned.on_device
+        self._runner, self._job, self._planned = runner, job, planned
         first = self._new_plan(planned)
         self._report, self._inputs, self._outputs = first.report(), first.inputs(), first.outputs()
+        self._must_wait = (
+            isinstance(job, OnField) and job.without_values().task(Placement()).outline().must_wait
+        )
         spelt_out = planned._replace(
-            inputs=tuple(part.strides for part in self._inputs),
-            outputs=tuple(part.strides for part in self._outputs),
+            inputs=tuple((part.strides, None) for part in self._inputs),
+            outputs=tuple((part.strides, None) for part in self._outputs),
         )
         self._plans = [(spelt_out, first)]
+        alone = len(self._inputs) == 1 and not isinstance(self, PipelinePlan)
+        self._names = ["the array" if alone else f"input {n + 1}" for n in range(len(self._inputs))]
 
     @property
     def report(self) -> Report:
@@ -43,53 +52,42 @@ class Reusable:
 
     def _new_plan(self, placement: Placement) -> _native.Plan:
         with self._runner.turn():
-            return self._runner.new_plan(_jobs.placed(self._job, placement))
+            return self._runner.new_plan(self._job, placement)
 
     def _keep(self, placement: Placement) -> _native.Plan:
         plan = with_room(lambda: self._new_plan(placement), self._plans.clear)
         self._plans = [*self._plans[1 - KEPT_PLANS :], (placement, plan)]
         return plan
 
-    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[list[Any], Finding]:
-        given = self._arguments(inputs, out)
-        placement = placement_of(self._job, given.sources, given.targets)
+    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[Arguments, Results]:
+        given, sources = self._arguments(inputs, out)
+        placement = placement_of(self._job, sources, given.targets)
         with self._runner.turn():
             known = [plan for planned, plan in self._plans if planned == placement]
             plan = known[0] if known else self._keep(placement)
-            return given.results, execute(plan, given.sources, given.targets, progress)
+            return given, execute(plan, sources, given.targets, progress, self._must_wait)
 
-    def _arguments(self, inputs: Sequence[Any], out: Any) -> Arguments:
+    def _arguments(self, inputs: Sequence[Any], out: Any) -> tuple[Arguments, list[View]]:
         if len(inputs) != len(self._inputs):
             raise TypeError(f"the plan has {len(self._inputs)} inputs, but got {len(inputs)}")
-        listed = [None] * len(self._outputs) if out is None else out if isinstance(out, Sequence) else [out]
+        listed = (
+            [None] * len(self._outputs) if out is None else out if isinstance(out, list | tuple) else [out]
+        )
         if len(listed) != len(self._outputs):
             raise ValueError(f"the plan has {len(self._outputs)} outputs, but out has {len(listed)}")
-        arrays = [adopt(array) for array in inputs]
-        views = [self._checked(number, view_of(array)) for number, array in enumerate(arrays)]
-        given = Arguments([], [], [])
-        for array, part in zip(listed, self._outputs, strict=True):
-            result, target = output_for(arrays[0], views[0], part.shape, part.dtype, array)
-            given.results.append(result)
-            given.targets.append(target)
-        self._runner.check_reach(*views, *given.targets)
-        # Another input might lie in the output.
-        room = given.results[0] if len(arrays) == len(listed) == 1 else None
-        for array, view, part in zip(arrays, views, self._inputs, strict=True):
-            given.sources.append(readable(array, view, part.dtype, room))
-        return given
+        arrays = list(map(self._adopt, inputs, self._names))
+        views = [view_of(array) for array in arrays]
+        for name, view, part in zip(self._names, views, self._inputs, strict=True):
+            if view.dtype != part.dtype and not holds_integers(view) and working_type(view) != part.dtype:
+                raise TypeError(f"{name} is of {view.dtype}, but the plan takes {part.dtype}")
+            if view.shape != part.shape:
+                raise ValueError(f"{name} has the shape {view.shape}, but the plan takes {part.shape}")
+        given = Arguments(arrays, views, listed, self._outputs)
+        self._check_reach(views, given.targets)
+        return given, given.sources(self._inputs, watch=isinstance(self._job, OnField))
 
-    def _checked(self, number: int, view: View) -> View:
-        part: Part = self._inputs[number]
-        if view.dtype != part.dtype and not holds_integers(view) and working_type(view) != part.dtype:
-            raise TypeError(f"{self._name(number)} is of {view.dtype}, but the plan takes {part.dtype}")
-        if view.shape != part.shape:
-            raise ValueError(
-                f"{self._name(number)} has the shape {view.shape}, but the plan takes {part.shape}"
-            )
-        return view
-
-    def _name(self, number: int) -> str:
-        return "the array" if len(self._inputs) == 1 else f"input {number + 1}"
+    def _check_reach(self, inputs: list[View], outputs: list[View]) -> None:
+        self._runner.check_reach(*inputs, *outputs)
 
 
 class OneToOne(Reusable):
@@ -109,28 +107,35 @@ class OneToOne(Reusable):
     def output_dtype(self) -> np.dtype[Any]:
         return np.dtype(self._outputs[0].dtype)
 
-    def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
-        """Returns `out`. Arrays that are not dense in C order are planned at first use."""
-        (result,), _ = self._run([a], [out], progress)
-        if isinstance(self._job, _jobs.Fused):
-            warn_unless_finite(result, self._job)
-        return result
-
 
 class Plan(OneToOne):
     """A transform whose memory is reserved. `Context.plan` makes one."""
 
-    def __init__(self, runner: Runner, problem: _jobs.Problem) -> None:
-        self._problem = problem
-        super().__init__(runner, problem, Placement(in_place=problem.in_place, on_device=problem.on_device))
+    _job: Problem
+
+    def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
+        """Returns `out`. Arrays that are not dense in C order are planned at first use."""
+        return self._run([a], [out], progress)[0].returned[0]
 
     def inverted(self) -> Self:
         """The plan from this one's output back to its input, in the same context."""
-        return type(self)(self._runner, replace(self._problem, inverse=not self._problem.inverse))
+        return type(self)(self._runner, self._job._replace(inverse=not self._job.inverse), self._planned)
 
 
-class ConvolutionPlan(OneToOne):
-    """A convolution whose kernel is transformed already. `Context.plan_convolution` makes one."""
+class FieldPlan(OneToOne):
+    """The base of each operation's plan."""
+
+    _job: OnField
+
+    def _call(self, a: Any, fields: dict[str, Any], out: Any, progress: Progress | None) -> Any:
+        job = self._job
+        if fields and OPERATIONS[job.operation].spelling.pairs_with_itself:
+            fields = {name: a if field is None else field for name, field in fields.items()}
+        # An array in the wrong role makes one too few.
+        inputs = [a, *[field for field in fields.values() if field is not None]]
+        if len(inputs) == len(self._inputs):
+            inputs = [a, *[fields[name] for name in job.fields if fields[name] is not None]]
+        return returned(job, *self._run(inputs, [out] * len(self._outputs), progress))
 
 
 class PipelinePlan(Reusable):
@@ -138,7 +143,4 @@ class PipelinePlan(Reusable):
 
     def __call__(self, *inputs: Any, out: Any = None, progress: Progress | None = None) -> tuple[Any, ...]:
         """Returns all the outputs. `out` has an array, or None, for each; it may have some of the inputs."""
-        return tuple(self._run(inputs, out, progress)[0])
-
-    def _name(self, number: int) -> str:
-        return f"input {number + 1}"
+        return tuple(self._run(inputs, out, progress)[0].returned)

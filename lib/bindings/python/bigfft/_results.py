@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from ._spellings import Peak, PowerSpectrum, Results
 
 
 class BudgetTooSmall(ValueError):
@@ -34,7 +34,8 @@ class Memory:
 class Pass:
     """One sweep over the data. Times are 0 until it has run.
 
-    Under MPI, `grid` counts the shares along each axis, and the last three are of the rank with the largest.
+    Under MPI, `grid` counts the shares along each axis. `peers`, `messages` and `message_bytes` are of the
+    rank with the largest.
     """
 
     axes: tuple[int, ...]
@@ -51,6 +52,10 @@ class Pass:
     peers: int = 0
     messages: int = 0
     message_bytes: int = 0
+    link_bytes: int = 0
+    """Between the host and the GPU, both ways."""
+    disk_bytes: int = 0
+    """Read from and written to files, lazy arrays and scratch, before any compression."""
 
 
 @dataclass(frozen=True)
@@ -65,36 +70,11 @@ class Report:
     seconds: float
     error: float | None
     description: str = field(repr=False)
+    results: Results = field(default_factory=dict, compare=False)
+    messages: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.description
-
-
-@dataclass(frozen=True, eq=False)
-class PowerSpectrum:
-    """One value for each shell. `total` sums |X / n|^2 over its modes, and `power` is `total / modes`."""
-
-    frequency: NDArray[np.float64]
-    power: NDArray[np.float64]
-    total: NDArray[np.float64]
-    modes: NDArray[np.int64]
-    total_with: NDArray[np.float64] | None = None
-    cross: NDArray[np.float64] | None = None
-    correlation: NDArray[np.float64] | None = None
-
-
-@dataclass(frozen=True)
-class Peak:
-    """The highest value of a correlation, and its signed index along each transformed axis."""
-
-    shift: tuple[int, ...]
-    height: float
-    distinct: bool = True
-    """False if another value is as high to rounding, which draws a warning."""
-
-
-Finding = PowerSpectrum | Peak | None
-"""What an execution gives besides its outputs."""
 
 
 @dataclass(frozen=True)
@@ -103,9 +83,15 @@ class FileResult:
     input_shape: tuple[int, ...]
     axes: tuple[int, ...]
     report: Report
-    spectrum: PowerSpectrum | None
     clipped: int = 0
-    peak: Peak | None = None
+
+    @property
+    def spectrum(self) -> PowerSpectrum | None:
+        return PowerSpectrum.of(self.report.results) if "power" in self.report.results else None
+
+    @property
+    def peak(self) -> Peak | None:
+        return Peak.of(self.report.results) if "peak" in self.report.results else None
 
 
 @dataclass(frozen=True)
@@ -120,8 +106,7 @@ class ArrayInfo:
     axis_names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """An array that a plan takes; under MPI, this rank's part of it."""
 
     dtype: str
@@ -130,8 +115,16 @@ class Part:
     strides: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Tile:
+class Outline(NamedTuple):
+    """What a task takes and gives, before it is planned."""
+
+    inputs: tuple[Part, ...]
+    outputs: tuple[Part, ...]
+    must_wait: bool
+    """It has results or checks its input, so it cannot only be queued on the GPU."""
+
+
+class Tile(NamedTuple):
     """Part of an array in the library's buffers, valid during one call of the caller's function."""
 
     address: int
@@ -139,4 +132,5 @@ class Tile:
     begin: tuple[int, ...]
     end: tuple[int, ...]
     strides: tuple[int, ...]
+    """In elements. Empty means dense, in C order."""
     stream: int

@@ -6,17 +6,19 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 
-from . import _jobs, _native
-from ._jobs import Fused, Job, Operator, Options, Placement, Progress, Spectrum
-from ._results import BudgetTooSmall, Finding, Memory, Tile
+from . import _native
+from ._jobs import Job, OnField, Options, Placement, Problem, Progress
+from ._results import BudgetTooSmall, Memory, Tile
+from ._spellings import Results
 from ._views import View, shared_streams
+from ._warnings import pass_on
 
 KEPT_PLANS = 16
 
 
-_placed = functools.lru_cache(256)(_jobs.placed)
+def _plan_in(context: _native.Context, job: Job, placement: Placement) -> _native.Plan:
+    return context.plan(job.task(placement))
 
 
 def with_room(make: Callable[[], _native.Plan], forget: Callable[[], None]) -> _native.Plan:
@@ -28,10 +30,6 @@ def with_room(make: Callable[[], _native.Plan], forget: Callable[[], None]) -> _
             raise
     forget()
     return make()
-
-
-def _ignore_progress(_done: int, _total: int) -> None:
-    pass
 
 
 class _Relay:
@@ -47,12 +45,11 @@ class Runner:
     def __init__(self, options: Options) -> None:
         self.native = _native.Context(options)
         self.backend, self.gpu = self.native.device()
-        self._served = options, replace(options, backend=self.backend, gpu=self.gpu)
+        self._served = options, options._replace(backend=self.backend, gpu=self.gpu)
         self._process = os.getpid()
         self._lock = threading.RLock()
-        self._recent = functools.lru_cache(KEPT_PLANS)(self.native.plan)
+        self._recent = functools.lru_cache(KEPT_PLANS)(functools.partial(_plan_in, self.native))
         self._relay = _Relay()
-        self._relayed = Operator(self._relay)
 
     def serves(self, options: Options) -> bool:
         return options in self._served
@@ -68,33 +65,32 @@ class Runner:
         # A callback's job may hold the lock. The native context can tell, and refuses instead of hanging.
         return nullcontext() if _native.is_calling_back() else self._lock
 
-    def new_plan(self, job: Job) -> _native.Plan:
-        return with_room(lambda: self.native.plan(job), self._recent.cache_clear)
+    def new_plan(self, job: Job, placement: Placement) -> _native.Plan:
+        return with_room(lambda: _plan_in(self.native, job, placement), self._recent.cache_clear)
 
-    def plan(self, job: Job) -> _native.Plan:
-        """One of the latest, if it can be. The job holds no function."""
-        return with_room(lambda: self._recent(job), self._recent.cache_clear)
+    def plan(self, job: Job, placement: Placement) -> _native.Plan:
+        """One of the latest, if it can be. The job holds no function of the caller's."""
+        return with_room(lambda: self._recent(job, placement), self._recent.cache_clear)
 
     def run(
         self,
-        job: Fused | Spectrum,
+        job: OnField,
         sources: Sequence[View],
         targets: Sequence[View],
         progress: Progress | None,
-        kernel: Sequence[View] = (),
-    ) -> Finding:
+        must_wait: bool,
+        kernels: Sequence[View],
+    ) -> Results:
         placement = placement_of(job, sources, targets)
-        if isinstance(job, Fused) and isinstance(job.operation, _jobs.Deconvolution) and progress is None:
-            progress = _ignore_progress  # Work that is only queued cannot refuse signed data.
         with self.turn():
-            if not (isinstance(job, Fused) and isinstance(job.operation, Operator)):
-                return execute(self.plan(_placed(job, placement)), sources, targets, progress, kernel)
+            if job.on_tile is None:
+                return execute(self.plan(job, placement), sources, targets, progress, must_wait, kernels)
             if _native.is_calling_back():  # The relay may be in use.
-                return execute(self.new_plan(_jobs.placed(job, placement)), sources, targets, progress)
-            self._relay.on_tile = job.operation.on_tile
+                return execute(self.new_plan(job, placement), sources, targets, progress)
+            self._relay.on_tile = job.on_tile
             try:
                 return execute(
-                    self.plan(_placed(Fused(job.field, self._relayed), placement)), sources, targets, progress
+                    self.plan(job._replace(on_tile=self._relay), placement), sources, targets, progress
                 )
             finally:
                 del self._relay.on_tile
@@ -111,14 +107,17 @@ class Runner:
 
 
 def placement_of(job: Job, sources: Sequence[View], targets: Sequence[View]) -> Placement:
-    # Any other job can work in place without being told.
-    real = isinstance(job, _jobs.Problem) and sources[0].dtype != targets[0].dtype
     return Placement(
-        tuple([view.layout.strides for view in sources]),
-        tuple([view.layout.strides for view in targets]),
-        in_place=real and sources[0].address == targets[0].address,
-        on_device=None not in [view.gpu for view in (*sources, *targets)],
+        tuple([view.layout.port for view in sources]),
+        tuple([view.layout.port for view in targets]),
+        isinstance(job, Problem) and is_in_padded_rows(sources[0], targets[0]),
+        None not in [view.gpu for view in (*sources, *targets)],
     )
+
+
+def is_in_padded_rows(source: View, target: View) -> bool:
+    """Whether a real transform is in place. Any other job can work in place without being told."""
+    return source.address == target.address and source.dtype != target.dtype and source.store is None
 
 
 def execute(
@@ -126,18 +125,22 @@ def execute(
     sources: Sequence[View],
     targets: Sequence[View],
     progress: Progress | None,
-    kernel: Sequence[View] = (),
-) -> Finding:
+    must_wait: bool = False,
+    kernels: Sequence[View] = (),
+) -> Results:
     """Only queues the work if all arrays have one stream, and nothing is to come back to the host."""
-    inputs, outputs = [view.address for view in sources], [view.address for view in targets]
-    streams = shared_streams((*sources, *targets, *kernel)) if targets and progress is None else None
+    inputs = [view.store or view.address for view in sources]
+    outputs = [view.store or view.address for view in targets]
+    streams = None if must_wait or progress is not None else shared_streams((*sources, *targets, *kernels))
     if streams is None or (gpu := sources[0].gpu) is None:
-        return plan.execute(inputs, outputs, progress)
+        results, messages = plan.execute(inputs, outputs, progress)
+        pass_on(messages)
+        return results
     stream = streams.current(gpu)
     plan.enqueue(inputs, outputs, stream)
     if stream != 0:
         streams.hold_default(gpu)
-    return None
+    return {}
 
 
 _shared: dict[str, Runner] = {}
@@ -160,9 +163,9 @@ def shared_runner(options: Options, arrays_gpu: int | None) -> Runner:
 @functools.lru_cache
 def _settled(options: Options, arrays_gpu: int | None) -> Options:
     if arrays_gpu is not None and options.backend != "cpu":
-        return replace(options, backend="cuda", gpu=arrays_gpu if options.gpu is None else options.gpu)
+        return options._replace(backend="cuda", gpu=arrays_gpu if options.gpu is None else options.gpu)
     if options.backend == "auto":
-        return replace(options, backend="cuda" if options.gpu is not None or _has_gpu() else "cpu")
+        return options._replace(backend="cuda" if options.gpu is not None or _has_gpu() else "cpu")
     return options
 
 
@@ -171,7 +174,7 @@ def _has_gpu() -> bool:
     if _native.gpu_count() > 0:
         return True
     try:  # The refusal has CUDA's reason, and then advice.
-        _native.Context(Options("cuda", None, threads=1, device_memory=0, host_memory=0))
+        _native.Context(Options("cuda", threads=1))
     except ValueError as refusal:
         logging.getLogger("bigfft").info("%s", str(refusal).rpartition(";")[0])
     return False

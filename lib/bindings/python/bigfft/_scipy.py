@@ -7,7 +7,6 @@ import operator
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, SupportsIndex, Unpack, cast
 
 import numpy as np
@@ -16,8 +15,7 @@ from . import _native
 from ._arguments import Resources, axes_of, integers, options_of, threads_of
 from ._context import Settings
 from ._jobs import Options, Shape
-from ._transforms import transform
-from ._trig import trig_keywords
+from ._transforms import transform, trig_keywords
 from ._views import view_of
 
 _MIN_SIZE = 2**20
@@ -94,7 +92,7 @@ def _check(options: Options) -> None:
     """Raises now what would later only make every call decline."""
     # "auto" always finds a back end, and looking for a GPU would deny it to forked children.
     automatic = options.backend == "auto" and options.gpu is None
-    _native.Context(replace(options, backend="cpu") if automatic else options)
+    _native.Context(options._replace(backend="cpu") if automatic else options)
 
 
 def _lengths_and_axes(given: dict[str, Any], ndim: int) -> tuple[Shape | None, Shape]:

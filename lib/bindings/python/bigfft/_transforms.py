@@ -1,27 +1,29 @@
-"""NumPy's n-dimensional transforms."""
+"""NumPy's n-dimensional transforms, and SciPy's cosine and sine transforms."""
 
 import functools
-from dataclasses import dataclass, replace
-from typing import Any, Unpack
+import operator
+from dataclasses import dataclass
+from typing import Any, SupportsIndex, Unpack
 
-from . import _native
-from ._arguments import Integers, Norm, axes_of, complex_of, integers, is_complex, norm_of, real_of
+from ._arguments import Flag, Integers, Norm, axes_of, complex_of, integers, is_complex, norm_of, real_of
 from ._arrays import (
+    MAX_RANK,
+    Arguments,
     adopt,
     can_assign,
     is_readable,
-    output_for,
     readable,
     real_rows,
     working_type,
     zero_padded,
 )
 from ._context import Settings, runner_for
-from ._jobs import Sequence, Shape
-from ._runner import execute
+from ._jobs import Placement, Sequence, Shape
+from ._results import Part
+from ._runner import execute, is_in_padded_rows
 from ._views import Layout, View, view_of
 
-_MAX_RANK = 32
+__all__ = ["dctn", "dstn", "fftn", "idctn", "idstn", "ifftn", "irfftn", "rfftn"]
 
 
 def fftn(
@@ -72,6 +74,82 @@ def irfftn(
     return transform(a, s, axes, norm, out, settings, real=True, inverse=True)
 
 
+def trig_keywords(family: str, type: SupportsIndex, orthogonalize: Flag | None) -> dict[str, Any]:
+    number = operator.index(type)
+    if not 1 <= number <= 4:
+        raise ValueError(f"type is {number}, but must be 1, 2, 3 or 4")
+    weighted = None if orthogonalize is None else bool(orthogonalize)
+    return {"real": False, "kind": f"{family}{number}", "orthogonalize": weighted}
+
+
+def dctn(
+    x: Any,
+    type: SupportsIndex = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: Flag | None = None,
+    out: Any = None,
+    **settings: Unpack[Settings],
+) -> Any:
+    """As `scipy.fft.dctn`, within the budgets. `out` may be `x`."""
+    return transform(
+        x, s, axes, norm, out, settings, inverse=False, **trig_keywords("dct", type, orthogonalize)
+    )
+
+
+def idctn(
+    x: Any,
+    type: SupportsIndex = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: Flag | None = None,
+    out: Any = None,
+    **settings: Unpack[Settings],
+) -> Any:
+    """As `scipy.fft.idctn`, within the budgets. `out` may be `x`."""
+    return transform(
+        x, s, axes, norm, out, settings, inverse=True, **trig_keywords("dct", type, orthogonalize)
+    )
+
+
+def dstn(
+    x: Any,
+    type: SupportsIndex = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: Flag | None = None,
+    out: Any = None,
+    **settings: Unpack[Settings],
+) -> Any:
+    """As `scipy.fft.dstn`, within the budgets. `out` may be `x`."""
+    return transform(
+        x, s, axes, norm, out, settings, inverse=False, **trig_keywords("dst", type, orthogonalize)
+    )
+
+
+def idstn(
+    x: Any,
+    type: SupportsIndex = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: Flag | None = None,
+    out: Any = None,
+    **settings: Unpack[Settings],
+) -> Any:
+    """As `scipy.fft.idstn`, within the budgets. `out` may be `x`."""
+    return transform(
+        x, s, axes, norm, out, settings, inverse=True, **trig_keywords("dst", type, orthogonalize)
+    )
+
+
 def transform(
     a: Any,
     s: Integers | None,
@@ -111,23 +189,25 @@ class _Request:
     """On all of the caller's axes, and without strides."""
     kept: Shape
     """The axes that the library sees."""
-    input_dtype: str
-    output_dtype: str
-    output_shape: Shape
+    input: Part
+    output: Part
 
 
 def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings) -> Any:
-    out, target = output_for(a, given, request.output_shape, request.output_dtype, out)
+    arguments = Arguments([a], [given], [out], [request.output])
+    out, target = arguments.returned[0], arguments.targets[0]
     runner = runner_for(settings, given, target)
     if 0 in given.shape:
         out[...] = 0
         return out
-    source = given if is_readable(given, request.input_dtype) else _converted(a, request, out)
-    in_place = source.address == target.address and source.dtype != target.dtype
+    if given.store or target.store:
+        (source,), (target,) = arguments.sources([request.input]), arguments.targets
+    else:
+        source = given if is_readable(given, request.input.dtype) else _converted(a, request, out)
     on_device = source.gpu is not None and target.gpu is not None
-    job = _job(request, source.layout, target.layout, in_place, on_device)
+    job, placement = _job(request, source.layout, target.layout, is_in_padded_rows(source, target), on_device)
     with runner.turn():
-        execute(runner.plan(job), [source], [target], settings.get("progress"))
+        execute(runner.plan(job, placement), [source], [target], settings.get("progress"))
     return out
 
 
@@ -145,42 +225,42 @@ def _request(
     real = kind == "dft" and not is_complex(dtype)
     whole = Sequence(shape, dtype, *_axes_and_lengths(shape, s, axes, real, inverse), inverse, norm)
     if kind != "dft":
-        whole = replace(whole, kinds=(kind,), orthogonalize=orthogonalize)
+        whole = whole._replace(kinds=(kind,), orthogonalize=orthogonalize)
         if len(set(whole.axes)) < len(whole.axes):
             raise ValueError("the axes of a cosine or sine transform must be unique")
     kept = tuple(range(len(shape)))
-    if len(shape) > _MAX_RANK:  # Then most have length 1, or the array would not fit in memory.
+    if len(shape) > MAX_RANK:  # Then most have length 1, or the array would not fit in memory.
         changed = {
             axis for axis, length in zip(whole.axes, whole.lengths, strict=True) if length > 1 or whole.kinds
         }
         kept = tuple(axis for axis in kept if shape[axis] > 1 or axis in changed or axis in whole.axes[-1:])
-    found = _native.output_shape(_along(whole, kept, tuple(max(length, 1) for length in shape)))
+    task = _along(whole, kept, tuple(max(length, 1) for length in shape)).task(Placement())
+    found = task.outline().outputs[0].shape
     resized = {axis: found[place] for place, axis in enumerate(kept) if axis in whole.axes}
     output_shape = tuple(resized.get(axis, length) for axis, length in enumerate(shape))
     modes = complex_of(dtype) if real else dtype
-    types = (modes, dtype) if inverse else (dtype, modes)
-    return _Request(whole, kept, *types, output_shape)
+    reads, writes = (modes, dtype) if inverse else (dtype, modes)
+    return _Request(whole, kept, Part(reads, (), shape, ()), Part(writes, (), output_shape, ()))
 
 
 def _along(whole: Sequence, kept: Shape, input_shape: Shape) -> Sequence:
     steps = [(axis, length) for axis, length in zip(whole.axes, whole.lengths, strict=True) if axis in kept]
-    return replace(
-        whole,
-        input_shape=tuple(input_shape[axis] for axis in kept) or (1,),
+    return whole._replace(
+        shape=tuple(input_shape[axis] for axis in kept) or (1,),
         axes=tuple(kept.index(axis) for axis, _ in steps),
         lengths=tuple(length for _, length in steps),
     )
 
 
 @functools.lru_cache(256)
-def _job(request: _Request, source: Layout, target: Layout, in_place: bool, on_device: bool) -> Sequence:
-    return replace(
-        _along(request.whole, request.kept, source.shape),
-        input_strides=tuple(source.strides[axis] for axis in request.kept),
-        output_strides=tuple(target.strides[axis] for axis in request.kept),
-        in_place=in_place,
-        on_device=on_device,
+def _job(
+    request: _Request, source: Layout, target: Layout, in_place: bool, on_device: bool
+) -> tuple[Sequence, Placement]:
+    inputs, outputs = (
+        ((strides and tuple(strides[axis] for axis in request.kept), chunks),)
+        for strides, chunks in (source.port, target.port)
     )
+    return _along(request.whole, request.kept, source.shape), Placement(inputs, outputs, in_place, on_device)
 
 
 def _converted(a: Any, request: _Request, out: Any) -> View:
@@ -189,9 +269,9 @@ def _converted(a: Any, request: _Request, out: Any) -> View:
     stops = {axis: length for length, axis in sorted(zip(lengths, axes, strict=True))}
     a = a[(*(slice(stops.get(axis)) for axis in range(a.ndim)), ...)]
     room = out if can_assign(a, out) and len(stops) == len(axes) else None
-    if room is not None and request.input_dtype != request.output_dtype:
+    if room is not None and request.input.dtype != request.output.dtype:
         room = None if request.whole.inverse else real_rows(out, axes[-1], lengths[-1])
-    return readable(a, view_of(a), request.input_dtype) if room is None else zero_padded(a, room)
+    return readable(a, view_of(a), request.input.dtype) if room is None else zero_padded(a, room)
 
 
 def _axes_and_lengths(

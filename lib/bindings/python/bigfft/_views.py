@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import TYPES
-from ._jobs import Shape
+from ._jobs import Port, Shape
+from ._packages import is_cupy, is_torch
+from ._stores import Store
 from ._streams import CUPY, TORCH, Streams
 
 # DLPack's numbers.
@@ -36,10 +38,13 @@ class Layout:
     """Of its bytes, from the first element."""
     alignment: int
     """What the library needs of the address; 0 if it cannot take this type or these strides."""
+    port: Port
 
 
 @functools.lru_cache(256)
-def _layout_of(shape: Shape, byte_strides: Shape, dtype: str, item_size: int) -> Layout:
+def _layout_of(
+    shape: Shape, byte_strides: Shape, dtype: str, item_size: int, chunks: Shape | None = None
+) -> Layout:
     stepped = [axis for axis, length in enumerate(shape) if length > 1 and 0 not in shape]
     usable = dtype in TYPES and all(byte_strides[axis] % item_size == 0 for axis in stepped)
     strides = tuple(
@@ -52,7 +57,9 @@ def _layout_of(shape: Shape, byte_strides: Shape, dtype: str, item_size: int) ->
     reach = [(shape[axis] - 1) * byte_strides[axis] for axis in moving]
     span = range(sum(r for r in reach if r < 0), sum(r for r in reach if r > 0) + item_size)
     alignment = item_size // 2 if dtype.startswith("complex") else item_size
-    return Layout(shape, strides, order, span, alignment if usable else 0)
+    return Layout(
+        shape, strides, order, span, alignment if usable else 0, (strides if chunks is None else (), chunks)
+    )
 
 
 @dataclass(slots=True, eq=False)
@@ -63,6 +70,8 @@ class View:
     gpu: int | None
     owner: object
     streams: Streams | None = None
+    store: Store | None = None
+    """In place of an address."""
 
     @property
     def shape(self) -> Shape:
@@ -87,19 +96,6 @@ def shared_streams(views: Sequence[View]) -> Streams | None:
 
 def dense_strides(shape: Shape) -> Shape:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-
-
-def is_from(package: str, kind: str, array: object) -> bool:
-    # A package that was never imported made no arrays.
-    return isinstance(array, getattr(sys.modules.get(package), kind, ()))
-
-
-def is_torch(array: object) -> bool:
-    return is_from("torch", "Tensor", array)
-
-
-def is_cupy(array: object) -> bool:
-    return is_from("cupy", "ndarray", array)
 
 
 def gpu_of(array: Any) -> int | None:
@@ -137,6 +133,10 @@ def view_of(array: Any, *, writable: bool = False) -> View:
             tuple(array.shape), tuple(stride * size for stride in array.stride()), dtype, size
         )
         return View(array.data_ptr(), dtype, layout, array.get_device(), array, TORCH)
+    if isinstance(array, Store):
+        dtype = _name_of(array.dtype)
+        layout = _layout_of(array.shape, (0,) * len(array.shape), dtype, array.dtype.itemsize, array.chunks)
+        return View(0, dtype, layout, None, array, store=array)
     return _exported_view(array, writable)
 
 
@@ -149,7 +149,7 @@ def _is_plain_cuda_tensor(array: Any) -> bool:
 
 def _exported_view(array: Any, writable: bool) -> View:
     if not hasattr(array, "__dlpack__"):
-        raise TypeError(f"expected a NumPy array or one with DLPack support, not {type(array).__name__}")
+        raise TypeError(f"expected an array with DLPack support or with slicing, not {type(array).__name__}")
     gpu = gpu_of(array)
     # PyTorch exports only from its current device.
     with sys.modules["torch"].cuda.device(gpu) if is_torch(array) and gpu is not None else nullcontext():

@@ -1,72 +1,71 @@
-"""Warnings about input and results that are seldom what the caller meant."""
+"""Warnings about results that are seldom what the caller meant."""
 
 import cmath
 import inspect
+import logging
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from ._jobs import Convolution, Deconvolution, Fused
-from ._results import Peak
-from ._views import gpu_of, host_array, is_cupy, is_from, is_torch
+from ._catalogue import OPERATIONS
+from ._jobs import OnField
+from ._packages import is_cupy, is_torch
+from ._spellings import Results
+from ._stores import Store
+from ._views import gpu_of, host_array
 
-_LAZY_KINDS = ("h5py", "Dataset"), ("netCDF4", "Variable"), ("zarr", "Array"), ("dask.array", "Array")
 
-
-def _warn(message: str, category: type[Warning]) -> None:
+def _warn(message: str) -> None:
     """Points at the first caller outside the package."""
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
-def warn_of_input(value: object) -> None:
-    unloaded_xarray = is_from("xarray", "DataArray", value) and not getattr(value, "_in_memory", True)
-    if unloaded_xarray or any(is_from(package, kind, value) for package, kind in _LAZY_KINDS):
-        kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}"
-        _warn(
-            f"this {kind} is loaded whole into memory, past any budget: bigfft.files works from file to "
-            "file within one, and numpy.asarray loads it without this warning",
-            UserWarning,
-        )
+def pass_on(messages: Iterable[str]) -> None:
+    """What the library says of a job on arrays."""
+    for message in messages:
+        if message.startswith("warning: "):
+            _warn(message.removeprefix("warning: "))
+        else:
+            logging.getLogger("bigfft").info("%s", message)
 
 
-def warn_unless_finite(result: Any, job: Fused | None = None) -> None:
-    """Reads few of a job's values, since an FFT spreads a NaN or infinity. A GPU is not waited for."""
-    if is_cupy(result) or gpu_of(result) is not None or 0 in getattr(result, "shape", ()):
-        return
-    if not is_torch(result):
-        result = np.asarray(result) if isinstance(result, np.ndarray) else host_array(result)
-    if not all(_is_finite(result[index]) for index in _samples(job)):
+def warn_unless_finite(job: OnField, outputs: Iterable[Any], results: Results) -> None:
+    if not all([_looks_finite(job, output) for output in outputs]) or not all(
+        [np.isfinite(value).all() for value in results.values()]
+    ):
         _warn(
             "the result is not finite: a single NaN or infinity in the input spreads through an FFT, "
-            "and so does an overflow, which double precision may avoid",
-            RuntimeWarning,
+            "and so does an overflow, which double precision may avoid"
         )
 
 
-def warn_unless_distinct(peak: Peak) -> None:
-    if not peak.distinct:
-        _warn(
-            "another value is as high as the peak to rounding, so the shift may be wrong: "
-            "subtract the means, or use phase=True or double precision",
-            RuntimeWarning,
-        )
+def _looks_finite(job: OnField, output: Any) -> bool:
+    """Reads few of the values, since an FFT spreads a NaN or infinity. A GPU is not waited for."""
+    if isinstance(output, Store):
+        return output.is_finite is not False
+    if is_cupy(output) or gpu_of(output) is not None or 0 in getattr(output, "shape", ()):
+        return True
+    if not is_torch(output):
+        output = np.asarray(output) if isinstance(output, np.ndarray) else host_array(output)
+    return all(_is_finite(output[index]) for index in _samples(job))
 
 
-def _samples(job: Fused | None) -> list[Any]:
-    if job is None or isinstance(job.operation, Deconvolution):
+def _samples(job: OnField) -> list[Any]:
+    axes, rank = job.axes, len(job.shape)
+    if not job.kernels:
+        # Two values of each transform: the first alone would miss one in the imaginary part of a mode.
+        return [tuple(at if axis in axes else slice(None) for axis in range(rank)) for at in (0, -1)]
+    kernel = job.kernels[0]
+    if OPERATIONS[job.operation].parameters[kernel.parameter].read_once:  # The plan may have changed it.
         return [...]
-    axes, rank = job.field.axes, len(job.field.shape)
-    if isinstance(job.operation, Convolution):
-        # A value spreads at least as far as the kernel reaches, of which an edge may cut off half.
-        lengths = job.operation.shape
-        taps = dict(zip(range(rank) if len(lengths) == rank else sorted(axes), lengths, strict=True))
-        return [tuple(slice(None, None, (taps.get(axis, 1) + 1) // 2) for axis in range(rank))]
-    # Two values of each transform: the first alone would miss one in the imaginary part of a mode.
-    return [tuple(at if axis in axes else slice(None) for axis in range(rank)) for at in (0, -1)]
+    # A value spreads at least as far as the kernel reaches, of which an edge may cut off half.
+    taps = dict(zip(range(rank) if len(kernel.shape) == rank else sorted(axes), kernel.shape, strict=True))
+    return [tuple(slice(None, None, (taps.get(axis, 1) + 1) // 2) for axis in range(rank))]
 
 
 def _is_finite(values: Any) -> bool:

@@ -2,94 +2,42 @@
 
 #include <algorithm>
 
-#include <bigfft/files.hpp>
+#include <bigfft/command.hpp>
 
 #include "convert.hpp"
 
 namespace bigfft::python {
 namespace {
 
-using Path = std::filesystem::path;
+Command::Values to_values(const nb::dict& given) {
+  Command::Values values;
+  for (const auto [name, text] : given)
+    values[nb::cast<std::string>(name)] = to_string(nb::cast<nb::bytes>(text));
+  return values;
+}
 
-FileJob to_job(nb::handle job, nb::handle on_message) {
-  FileJob result{.input = get<Path>(job, "input"),
-                 .dataset = get<std::string>(job, "dataset"),
-                 .output = get<Path>(job, "out"),
-                 .output_dataset = get<std::string>(job, "out_dataset"),
-                 .force = get<bool>(job, "force"),
-                 .dims = get<Shape>(job, "dims"),
-                 .axes = get<std::vector<int>>(job, "axes"),
-                 .spacing = get<std::vector<double>>(job, "spacing"),
-                 .missing = get<std::optional<double>>(job, "missing"),
-                 .scratch = get<Path>(job, "scratch"),
-                 .resume = get<bool>(job, "resume"),
-                 .preview = get<Path>(job, "preview"),
-                 .dry_run = get<bool>(job, "dry_run"),
-                 .select = get<std::string>(job, "select"),
-                 .as_complex = get<bool>(job, "as_complex"),
-                 .stored_as = get<std::string>(job, "stored_as"),
-                 .offset = get<Index>(job, "offset"),
-                 .spacing_from_file = get<bool>(job, "spacing_from_file"),
-                 .output_type = get<std::string>(job, "out_type"),
-                 .restart = get<bool>(job, "restart"),
-                 .axis_names = get<std::vector<std::string>>(job, "axis_names")};
-  result.whole_axes = get<std::vector<int>>(job, "whole_axes");
-  if (!job.attr("precision").is_none())
-    result.precision = choose<Precision>(job, "precision", {"single", "double"});
-  result.on_message = [on_message](const std::string& message) {
+std::vector<FileArray> to_arrays(const nb::list& paths) {
+  std::vector<FileArray> arrays;
+  for (const nb::handle path : paths) arrays.push_back({to_string(nb::cast<nb::bytes>(path))});
+  return arrays;
+}
+
+/// It borrows the function.
+FileJob job_of(const Command& command, nb::handle on_message) {
+  FileJob job = command.job;
+  job.on_message = [on_message](const std::string& message) {
     const Callback callback;
-    on_message(nb::bytes(message.data(), message.size()));
+    on_message(to_message(message));
   };
-  return result;
+  return job;
 }
 
-FileTransform to_transform(nb::handle transform) {
-  FileTransform result{.inverse = get<bool>(transform, "inverse"),
-                       .real = get<bool>(transform, "real"),
-                       .full = get<bool>(transform, "full"),
-                       .resize = get<bool>(transform, "resize"),
-                       .shift = get<std::optional<bool>>(transform, "shift"),
-                       .verify = get<bool>(transform, "verify"),
-                       .kinds = kinds_in(transform)};
-  if (!transform.attr("norm").is_none()) result.norm = norm_in(transform);
-  return result;
-}
-
-FileOperation to_file_operation(nb::handle operation) {
-  if (is_a(operation, "FileTransform")) return to_transform(operation);
-  if (is_a(operation, "Filter")) return to_filter(operation);
-  if (is_a(operation, "Poisson")) return to_poisson(operation);
-  if (is_a(operation, "Operator")) return to_operator(operation);
-  if (is_a(operation, "FileSpectrum")) {
-    return FileSpectrum{get<Index>(operation, "bins"), get<Path>(operation, "plot"),
-                        window_in(operation),          get<std::optional<double>>(operation, "max_frequency"),
-                        get<Path>(operation, "other"), get<std::string>(operation, "other_dataset")};
-  }
-  if (is_a(operation, "Resampling")) return to_resampling(operation);
-  if (is_a(operation, "FileCorrelation")) {
-    return FileCorrelation{get<Path>(operation, "other"), get<std::string>(operation, "other_dataset"),
-                           get<bool>(operation, "phase")};
-  }
-  if (is_a(operation, "FileDeconvolution")) {
-    return FileDeconvolution{get<Path>(operation, "psf"), get<std::string>(operation, "psf_dataset"),
-                             get<Index>(operation, "iterations"), boundary_in(operation),
-                             get<bool>(operation, "psf_as_is")};
-  }
-  return FileConvolution{.kernel = get<Path>(operation, "kernel"),
-                         .kernel_dataset = get<std::string>(operation, "kernel_dataset"),
-                         .boundary = boundary_in(operation)};
-}
-
-nb::object run_job(nb::handle given_job, nb::handle given_operation, nb::handle given_options,
-                   nb::handle on_message, nb::handle progress) {
-  const FileJob job = to_job(given_job, on_message);
-  const FileOperation operation = to_file_operation(given_operation);
-  const Options options = to_options(given_options);
-  const FileResult result = without_gil([&] { return run(job, operation, options, to_monitor(progress)); });
-  const nb::object spectrum = result.spectrum.modes.empty() ? nb::none() : to_python(result.spectrum);
+nb::object run_job(const Command& command, nb::handle on_message, nb::handle progress) {
+  const FileJob job = job_of(command, on_message);
+  const FileResult result =
+      without_gil([&] { return run(job, command.operation, command.options, to_monitor(progress)); });
   return result_class("FileResult")(result.output, to_tuple(result.input_shape), to_tuple(result.axes),
-                                    to_python(result.report), spectrum, result.clipped,
-                                    result.peak.shift.empty() ? nb::none() : to_python(result.peak));
+                                    to_python(result.report), result.clipped);
 }
 
 /// Text from a file need not be UTF-8.
@@ -97,8 +45,8 @@ nb::object decoded(const std::string& text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
-nb::list list_file(nb::handle given_job, nb::handle on_message) {
-  const FileJob job = to_job(given_job, on_message);
+nb::list list_file(const Command& command, nb::handle on_message) {
+  const FileJob job = job_of(command, on_message);
   nb::list arrays;
   for (const ArrayInfo& array : without_gil([&] { return list_arrays(job); })) {
     nb::list steps, units, names;
@@ -116,23 +64,30 @@ nb::list list_file(nb::handle given_job, nb::handle on_message) {
   return arrays;
 }
 
-void generate_volume(nb::handle given_volume, nb::handle given_options, nb::handle progress) {
-  const TestVolume volume{.output = get<Path>(given_volume, "out"),
-                          .output_dataset = get<std::string>(given_volume, "out_dataset"),
-                          .force = get<bool>(given_volume, "force"),
-                          .shape = get<Shape>(given_volume, "shape"),
-                          .type = type_in(given_volume, "dtype"),
-                          .seed = get<std::uint64_t>(given_volume, "seed")};
-  const Options options = to_options(given_options);
-  without_gil([&] { generate(volume, options, to_monitor(progress)); });
+void generate_volume(const Command& command, nb::handle progress) {
+  without_gil([&] { generate(command.volume, command.options, to_monitor(progress)); });
 }
 
 }  // namespace
 
 void bind_files(nb::module_& module) {
-  module.def("run", run_job, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Guard());
-  module.def("list_arrays", list_file, Guard());
-  module.def("generate", generate_volume, nb::arg(), nb::arg(), nb::arg().none(), Guard());
+  module.def("commands", [] {
+    std::vector<OperationInfo> all = commands();
+    all.insert(all.end(), {command_named("operator"), command_named("pipeline")});
+    return to_tuple(all);
+  });
+  nb::class_<Command>(module, "Command")
+      .def_static("named", [](const std::string& name,
+                              const nb::dict& values) { return Command(name, to_values(values)); })
+      .def_static("of",
+                  [](const Operation& operation, const nb::list& inputs, const nb::list& outputs,
+                     const nb::dict& values) {
+                    return Command(FileOperation(operation, to_arrays(inputs), to_arrays(outputs)),
+                                   to_values(values));
+                  })
+      .def("run", run_job, nb::arg(), nb::arg().none(), Guard())
+      .def("list_arrays", list_file, Guard())
+      .def("generate", generate_volume, nb::arg().none(), Guard());
 }
 
 }  // namespace bigfft::python

@@ -1,6 +1,8 @@
 // bigfft._native: the library's calls, as the Python layer needs them.
 #include <nanobind/ndarray.h>
 
+#include <cerrno>
+
 #include "convert.hpp"
 
 namespace bigfft::python {
@@ -12,15 +14,18 @@ using Tensor = nb::ndarray<nb::ro>;
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const Counted call;
   const auto raise = [](PyObject* kind, const std::exception& error) {
-    // A message may quote a path that is not UTF-8.
-    PyErr_SetObject(kind, nb::steal(PyUnicode_DecodeFSDefault(error.what())).ptr());
+    PyErr_SetObject(kind, to_message(error.what()).ptr());
   };
   try {
     std::rethrow_exception(thrown);
   } catch (const BudgetTooSmall& error) {
     const nb::object kind = result_class("BudgetTooSmall");
     const char* budget = error.budget() == Budget::device ? "device_memory" : "host_memory";
-    PyErr_SetObject(kind.ptr(), kind(error.what(), budget, error.smallest()).ptr());
+    PyErr_SetObject(kind.ptr(), kind(to_message(error.what()), budget, error.smallest()).ptr());
+  } catch (const OutputExists& error) {
+    const nb::object path = nb::steal(PyUnicode_DecodeFSDefault(error.path().c_str()));
+    PyErr_SetObject(PyExc_FileExistsError,
+                    nb::make_tuple(EEXIST, "File exists, and only force=True replaces it", path).ptr());
   } catch (const InvalidArgument& error) {
     raise(PyExc_ValueError, error);
   } catch (const OutOfMemory& error) {
@@ -76,6 +81,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   bind_calls(module);
+  bind_tasks(module);
   bind_plans(module);
   bind_functions(module);
 #ifdef BIGFFT_FILES

@@ -3,7 +3,7 @@
 
 #include <bigfft/mpi.hpp>
 
-#include "any_plan.hpp"
+#include "mpi_calls.hpp"
 
 namespace bigfft::python {
 namespace {
@@ -20,30 +20,23 @@ Options share_node(int handle, const Options& options) {
   return mpi::share_node(communicator_of(handle), options);
 }
 
-AnyPlan plan_across(Context& context, int handle, const Job& job, const RankBoxes& boxes) {
+Plan plan_across(Context& context, int handle, const Task& task, const RankBoxes& boxes) {
   MPI_Comm ranks = communicator_of(handle);
-  const mpi::Layout layout{boxes.first, boxes.second, boxes.transposed};
-  return std::visit(
-      Overloaded{
-          [&](const Problem& problem) { return any_plan(mpi::Plan(context, ranks, problem, layout)); },
-          [&](const Fused& fused) {
-            return any_plan(mpi::Plan(context, ranks, fused.field, fused.operation, layout));
-          },
-          [&](const Spectrum& spectrum) {
-            return any_plan(mpi::SpectrumPlan(context, ranks, spectrum.field, spectrum.shells, layout));
-          },
-          [&](const CorrelationJob& pair) {
-            return any_plan(mpi::CorrelationPlan(context, ranks, pair.field, pair.correlation, layout));
-          },
-          [&](const PipelineJob& steps) {
-            return any_plan(mpi::PipelinePlan(context, ranks, steps.pipeline,
-                                              {boxes.first, boxes.second, boxes.transposed}, steps.strides));
-          },
-          [](const Sequence&) -> AnyPlan { throw InvalidArgument("a sequence has no plan across ranks"); }},
-      job);
+  const auto* pipeline = task.operation.as<Pipeline>();
+  if (pipeline == nullptr)
+    return mpi::Plan(context, ranks, task, {boxes.first, boxes.second, boxes.transposed});
+  PipelineStrides strides;
+  for (const Port& port : task.inputs) strides.inputs.push_back(port.strides);
+  for (const Port& port : task.outputs) strides.outputs.push_back(port.strides);
+  return mpi::PipelinePlan(context, ranks, *pipeline, {boxes.first, boxes.second, boxes.transposed}, strides);
 }
 
-MpiCalls calls{share_node, plan_across, mpi::slab, mpi::pencil};
+Report estimate_across(int handle, const Task& task, const Options& options, const RankBoxes& boxes) {
+  return mpi::estimate(communicator_of(handle), task, share_node(handle, options),
+                       {boxes.first, boxes.second, boxes.transposed});
+}
+
+MpiCalls calls{share_node, plan_across, estimate_across, mpi::slab, mpi::pencil};
 PyModuleDef definition{
     PyModuleDef_HEAD_INIT, "_native_mpi", nullptr, -1, nullptr, nullptr, nullptr, nullptr, nullptr};
 

@@ -1,9 +1,10 @@
 // Contexts and plans, on bare addresses. The Python layer vouches for the arrays behind them.
-#include <nanobind/stl/pair.h>
 #include <unistd.h>
 
-#include "any_plan.hpp"
-#include "pipeline.hpp"
+#include <map>
+
+#include "convert.hpp"
+#include "mpi_calls.hpp"
 
 namespace bigfft::python {
 namespace {
@@ -32,79 +33,69 @@ class Held {
   pid_t process_ = getpid();
 };
 
-/// It borrows the job's functions.
-Job to_any_job(nb::handle job) {
-  if (is_a(job, "Problem")) return to_problem(job);
-  if (is_a(job, "Sequence")) return to_sequence(job);
-  if (is_a(job, "Pipeline")) return PipelineJob{to_pipeline(job), to_strides(job)};
-  const Field field = to_field(job.attr("field"));
-  if (is_a(job, "Correlation")) return CorrelationJob{field, {get<bool>(job, "phase")}};
-  if (is_a(job, "Spectrum")) {
-    return Spectrum{field,
-                    {get<Index>(job, "bins"), window_in(job),
-                     get<std::optional<double>>(job, "max_frequency"), get<bool>(job, "paired")}};
+/// Borrows a `Store` of `_stores.py`.
+class BorrowedStore : public ArrayStore {
+ public:
+  BorrowedStore(nb::handle store, Type type)
+      : store_(store), type_(type), chunks_(get<Shape>(store, "chunks")) {}
+
+  Shape chunks() const override { return chunks_; }
+  void read(const Box& box, void* values) override { call("read", box, values); }
+  void write(const Box& box, const void* values) override { call("write", box, const_cast<void*>(values)); }
+
+ private:
+  void call(const char* method, const Box& box, void* values) const {
+    const Callback callback;
+    store_.attr(method)(to_python(SpectralTile{values, type_, box}));
   }
-  return Fused{field, to_operation(job.attr("operation"))};
-}
 
-AnyPlan plan_in(Context& context, const Job& job) {
-  return std::visit(
-      Overloaded{
-          [&](const Sequence& sequence) { return any_plan(context.plan_sequence(sequence)); },
-          [&](const Fused& fused) { return any_plan(context.plan(fused.field, fused.operation)); },
-          [&](const Spectrum& spectrum) {
-            return any_plan(context.plan_spectrum(spectrum.field, spectrum.shells));
-          },
-          [&](const CorrelationJob& pair) {
-            return any_plan(context.plan_correlation(pair.field, pair.correlation));
-          },
-          [&](const PipelineJob& steps) { return any_plan(context.plan(steps.pipeline, steps.strides)); },
-          [&](const auto& problem) { return any_plan(context.plan(problem)); }},
-      job);
-}
+  nb::handle store_;
+  Type type_;
+  Shape chunks_;
+};
 
-nb::object estimate_of(nb::handle given_job, nb::handle given_options) {
-  const Job job = to_any_job(given_job);
-  const Options options = to_options(given_options);
-  return to_python(without_gil([&] {
-    const auto* steps = std::get_if<PipelineJob>(&job);
-    return steps != nullptr ? estimate(steps->pipeline, options) : estimate(std::get<Problem>(job), options);
-  }));
-}
+/// One for each object, so that the library sees which arrays are the same.
+using BorrowedStores = std::map<PyObject*, BorrowedStore>;
 
-using Addresses = std::vector<std::uintptr_t>;
-
+/// Each array is an address or a store.
 template <class Pointer>
-std::vector<Pointer> to_pointers(const Addresses& addresses) {
+std::vector<Pointer> to_pointers(const nb::list& arrays, const std::vector<ArrayLayout>& layouts,
+                                 BorrowedStores& stores) {
   std::vector<Pointer> pointers;
-  pointers.reserve(addresses.size());
-  for (const std::uintptr_t address : addresses) pointers.emplace_back(to_address(address));
+  pointers.reserve(layouts.size());
+  for (const nb::handle array : arrays) {
+    if (nb::isinstance<nb::int_>(array)) {
+      pointers.emplace_back(to_address(nb::cast<std::uintptr_t>(array)));
+    } else {
+      pointers.emplace_back(
+          stores.try_emplace(array.ptr(), array, layouts.at(pointers.size()).type).first->second);
+    }
+  }
   return pointers;
 }
 
-nb::object execute(const Held<AnyPlan>& plan, const Addresses& inputs, const Addresses& outputs,
-                   nb::handle progress) {
-  const Finding found = without_gil([&] {
-    return plan->execute(to_pointers<Input>(inputs), to_pointers<Output>(outputs), to_monitor(progress));
-  });
-  return std::visit(Overloaded{[](std::monostate) -> nb::object { return nb::none(); },
-                               [](const auto& result) { return to_python(result); }},
-                    found);
+struct Arguments {
+  BorrowedStores stores;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+
+  Arguments(const Plan& plan, const nb::list& sources, const nb::list& targets)
+      : inputs(to_pointers<Input>(sources, plan.arrays().inputs, stores)),
+        outputs(to_pointers<Output>(targets, plan.arrays().outputs, stores)) {}
+};
+
+/// Returns only the results and messages, as a whole report would take longer than a small transform.
+nb::tuple execute(const Held<Plan>& plan, const nb::list& inputs, const nb::list& outputs,
+                  nb::handle progress) {
+  const Arguments given(*plan, inputs, outputs);
+  const Report report =
+      without_gil([&] { return plan->execute(given.inputs, given.outputs, to_monitor(progress)); });
+  return nb::make_tuple(to_python(report.results), to_tuple(report.messages));
 }
 
-void enqueue(const Held<AnyPlan>& plan, const Addresses& inputs, const Addresses& outputs,
-             std::uintptr_t stream) {
-  without_gil(
-      [&] { plan->enqueue(to_pointers<Input>(inputs), to_pointers<Output>(outputs), to_address(stream)); });
-}
-
-nb::tuple parts_of(const std::vector<ArrayLayout>& arrays) {
-  nb::list parts;
-  for (const ArrayLayout& array : arrays) {
-    parts.append(result_class("Part")(name_of(array.type), to_tuple(array.box.begin),
-                                      to_tuple(array.box.shape()), to_tuple(array.strides)));
-  }
-  return nb::tuple(parts);
+void enqueue(const Held<Plan>& plan, const nb::list& inputs, const nb::list& outputs, std::uintptr_t stream) {
+  const Arguments given(*plan, inputs, outputs);
+  without_gil([&] { plan->enqueue(given.inputs, given.outputs, to_address(stream)); });
 }
 
 const MpiCalls& mpi_calls() {
@@ -113,22 +104,15 @@ const MpiCalls& mpi_calls() {
   return *static_cast<const MpiCalls*>(calls);
 }
 
-using Bounds = std::optional<std::pair<Shape, Shape>>;
-
-/// Converted apart from the collective call, so that the ranks can first agree that none of them failed.
-struct RankJob {
-  Job job;
-  RankBoxes boxes;
-
-  RankJob(nb::handle given, nb::handle layout) : job(to_any_job(given)) {
-    if (const auto box = get<Bounds>(layout, "first")) boxes.first = {box->first, box->second};
-    if (const auto box = get<Bounds>(layout, "second")) boxes.second = {box->first, box->second};
-    boxes.transposed = get<bool>(layout, "transposed");
-  }
-};
+RankBoxes to_boxes(nb::handle given) {
+  const auto box = [&](const char* name) {
+    const auto bounds = get<std::optional<std::pair<Shape, Shape>>>(given, name);
+    return bounds ? std::optional(Box{bounds->first, bounds->second}) : std::nullopt;
+  };
+  return {box("first"), box("second"), get<bool>(given, "transposed")};
+}
 
 void bind_ranks(nb::module_& module) {
-  nb::class_<RankJob>(module, "RankJob").def(nb::init<nb::handle, nb::handle>());
   module.def("check_options", [](nb::handle options) { to_options(options); });
   module.def(
       "share_node",
@@ -142,9 +126,19 @@ void bind_ranks(nb::module_& module) {
       Guard());
   module.def(
       "plan_across",
-      [](const Held<Context>& context, int communicator, const RankJob& part) {
+      [](const Held<Context>& context, int communicator, const Task& task, nb::handle given) {
+        const RankBoxes boxes = to_boxes(given);
         const MpiCalls& calls = mpi_calls();
-        return Held(without_gil([&] { return calls.plan(*context, communicator, part.job, part.boxes); }));
+        return Held(without_gil([&] { return calls.plan(*context, communicator, task, boxes); }));
+      },
+      Guard());
+  module.def(
+      "estimate_across",
+      [](int communicator, const Task& task, nb::handle given_options, nb::handle given_boxes) {
+        const Options options = to_options(given_options);
+        const RankBoxes boxes = to_boxes(given_boxes);
+        const MpiCalls& calls = mpi_calls();
+        return to_python(without_gil([&] { return calls.estimate(communicator, task, options, boxes); }));
       },
       Guard());
   module.def("slab", [](const Shape& shape, int rank, int ranks, int axis) {
@@ -168,9 +162,8 @@ void bind_context(nb::module_& module) {
           Guard())
       .def(
           "plan",
-          [](const Held<Context>& self, nb::handle given) {
-            const Job job = to_any_job(given);
-            return Held(without_gil([&] { return plan_in(*self, job); }));
+          [](const Held<Context>& self, const Task& task) {
+            return Held(without_gil([&] { return self->plan(task); }));
           },
           Guard())
       .def(
@@ -190,28 +183,15 @@ void bind_context(nb::module_& module) {
 
 void bind_plans(nb::module_& module) {
   bind_context(module);
-  nb::class_<Held<AnyPlan>>(module, "Plan")
+  nb::class_<Held<Plan>>(module, "Plan")
       .def(
-          "report", [](const Held<AnyPlan>& self) { return to_python(self->report); }, Guard())
+          "report", [](const Held<Plan>& self) { return to_python(self->report()); }, Guard())
       .def(
-          "inputs", [](const Held<AnyPlan>& self) { return parts_of(self->arrays.inputs); }, Guard())
+          "inputs", [](const Held<Plan>& self) { return to_tuple(self->arrays().inputs); }, Guard())
       .def(
-          "outputs", [](const Held<AnyPlan>& self) { return parts_of(self->arrays.outputs); }, Guard())
+          "outputs", [](const Held<Plan>& self) { return to_tuple(self->arrays().outputs); }, Guard())
       .def("execute", execute, nb::arg(), nb::arg(), nb::arg().none(), Guard())
       .def("enqueue", enqueue, Guard());
-  nb::class_<PipelineBuilder>(module, "PipelineBuilder")
-      .def(nb::init<nb::handle>())
-      .def("add", &PipelineBuilder::add, Guard())
-      .def("spectrum_shape",
-           [](const PipelineBuilder& self) { return to_tuple(self.pipeline().spectrum_shape()); });
-  module.def("estimate", estimate_of, Guard());
-  module.def(
-      "output_shape",
-      [](nb::handle job) {
-        return to_tuple(is_a(job, "Problem") ? to_problem(job).output_shape()
-                                             : to_sequence(job).output_shape());
-      },
-      Guard());
   bind_ranks(module);
 }
 

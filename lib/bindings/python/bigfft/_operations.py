@@ -1,0 +1,79 @@
+"""One call of an operation on arrays, whose default precision is the command's, not NumPy's."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from ._arguments import TYPES, complex_of, is_complex, real_of
+from ._arrays import Arguments, adopt, adopt_out, dense, field_type, to_host
+from ._context import Settings, runner_for
+from ._fields import Request, with_copy
+from ._jobs import OnField, Placement
+from ._operator import operator_of
+from ._plans import returned
+from ._results import Outline
+from ._views import View, shared_streams, view_of
+
+
+@functools.lru_cache(256)
+def _outline(job: OnField) -> Outline:
+    return job.task(Placement()).outline()
+
+
+def run(request: Request, a: Any, out: Any, settings: Settings) -> Any:
+    operation, given = request.operation, request.given
+    arrays = [adopt(a)]
+    for field in operation.fields:
+        if given[field.name] is not None:
+            arrays.append(adopt(given[field.name], operation.keyword(field.name, "arrays")))
+    views, kernels = [view_of(array) for array in arrays], request.kernels()
+    job = request.job(views[0].shape, _type_for(views, out), kernels)
+    outline = _outline(job)
+    arguments = Arguments(arrays, views, [out] * len(outline.outputs), outline.outputs)
+    views = [*views, *arguments.targets]
+    if "function" in given and settings.get("context") is None and all(view.gpu is None for view in views):
+        settings["backend"] = "cpu" if settings.get("backend", "auto") == "auto" else settings["backend"]
+    runner = runner_for(settings, *views)
+    if "function" in given:
+        job = job._replace(on_tile=operator_of(given["function"], runner.backend))
+    weights: list[View] = []
+    if kernels:
+        job, weights = _with_kernels(
+            request, job, [kernel for kernel in kernels if kernel is not None], views
+        )
+    sources = arguments.sources(outline.inputs, watch=True)
+    results = runner.run(
+        job, sources, arguments.targets, settings.get("progress"), outline.must_wait, weights
+    )
+    return returned(job, arguments, results)
+
+
+def _type_for(views: list[View], out: Any) -> str:
+    """One that holds all the fields, in the precision of `out`."""
+    dtype = field_type(views[0])
+    for view in views[1:]:
+        if view.shape != views[0].shape:
+            raise ValueError(f"the arrays need one shape, but have {views[0].shape} and {view.shape}")
+        dtype = np.promote_types(dtype, field_type(view)).name
+    if out is not None and (wanted := view_of(adopt_out(out), writable=True).dtype) in TYPES:
+        return complex_of(wanted) if is_complex(dtype) else real_of(wanted)
+    return dtype
+
+
+def _with_kernels(
+    request: Request, job: OnField, arrays: list[Any], views: list[View]
+) -> tuple[OnField, list[View]]:
+    """Also returns the views that the job reads while it runs. The last of `views` is the output's."""
+    kernels, weights = [], []
+    for kernel, array in zip(job.kernels, arrays, strict=True):
+        if request.operation.parameters[kernel.parameter].read_once:
+            kernels.append(with_copy(kernel, array))
+            continue
+        taps = view_of(array)
+        stays_on_gpu = taps.gpu == views[-1].gpu and shared_streams((*views, taps)) is not None
+        weights.append(
+            dense(array if stays_on_gpu else to_host(array, kernel.dtype), kernel.dtype, views[-1])
+        )
+        kernels.append(kernel._replace(values=weights[-1].address))
+    return job._replace(kernels=tuple(kernels)), weights

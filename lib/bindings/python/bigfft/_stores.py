@@ -1,0 +1,179 @@
+"""Lazy arrays, such as h5py's, Zarr's, netCDF4's, dask's and xarray's, read and written box by box."""
+
+import itertools
+import math
+import operator
+import os
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._jobs import Shape
+from ._operator import Index, array_over
+from ._packages import in_memory, is_from, is_xarray
+from ._results import Tile
+
+PIECE_BYTES = 16 << 20
+"""The most that one read or assignment takes, unless a chunk is larger: the package's copies are not ours."""
+
+
+def is_lazy(value: Any) -> bool:
+    kind = type(value)
+    if (
+        not hasattr(kind, "__getitem__")
+        or hasattr(kind, "__dlpack__")
+        or hasattr(kind, "__array_interface__")
+    ):
+        return False
+    return hasattr(value, "dtype") and hasattr(value, "shape") and not is_from("pandas", "Series", value)
+
+
+class Store:
+    """A lazy array during one call. The library's threads call `read` and `write`."""
+
+    def __init__(self, array: Any, name: str, written: bool = False) -> None:
+        self.array = array
+        self.name = f"{name} ({own})" if isinstance(own := getattr(array, "name", None), str) else name
+        if written and _is_read_only(array):
+            raise ValueError(f"{self.name} is read-only")
+        self.shape: Shape = tuple(map(operator.index, array.shape))
+        self.dtype = np.dtype(array.dtype).newbyteorder("=")
+        if not written and is_from("netCDF4", "Variable", array):  # It unpacks to another type.
+            self.dtype = array[(slice(1),) * len(self.shape)].dtype.newbyteorder("=")
+        self.chunks = _chunks_of(array, written)
+        self.turn: AbstractContextManager[object] = nullcontext()
+        self.is_finite: bool | None = None
+        """If it is set, whether all that was written is."""
+
+    def read(self, tile: Tile) -> None:
+        self._naming_errors(self._read, tile, "reading")
+
+    def write(self, tile: Tile) -> None:
+        self._naming_errors(self._write, tile, "writing")
+
+    def _read(self, tile: Tile) -> None:
+        buffer = array_over(np, tile)
+        if is_from("h5py", "Dataset", self.array) and self.array.dtype == buffer.dtype:
+            with self.turn:
+                self.array.read_direct(buffer, tuple(map(slice, tile.begin, tile.end)))
+            return
+        for index, room in self._pieces(tile, buffer):
+            with self.turn:
+                values = in_memory(self.array[index], "it")
+            if values.shape != room.shape:
+                raise ValueError(f"a box of the shape {room.shape} came back with the shape {values.shape}")
+            np.copyto(room, values)
+
+    def _write(self, tile: Tile) -> None:
+        # Any other array may keep what it is given, and the library's buffers do not last.
+        copies = not (is_from("h5py", "Dataset", self.array) or _zarr_folder(self.array))
+        for index, values in self._pieces(tile, array_over(np, tile)):
+            if self.is_finite and not np.isfinite(values).all():
+                self.is_finite = False
+            given = values.copy() if copies else values
+            with self.turn:
+                self.array[index] = given
+
+    def _pieces(self, tile: Tile, buffer: NDArray[Any]) -> Iterator[tuple[Index, NDArray[Any]]]:
+        """Whole chunks of the box, by their index in the array and their part of the buffer."""
+        steps = list(map(min, self.chunks or (1,) * buffer.ndim, buffer.shape))
+        for axis in reversed(range(buffer.ndim)):
+            count = max(1, PIECE_BYTES // (math.prod(steps) * buffer.itemsize))
+            steps[axis] = min(steps[axis] * count, buffer.shape[axis])
+        for starts in itertools.product(*map(range, itertools.repeat(0), buffer.shape, steps)):
+            part = buffer[tuple(map(slice, starts, map(operator.add, starts, steps)))]
+            begin = list(map(operator.add, tile.begin, starts))
+            yield tuple(map(slice, begin, map(operator.add, begin, part.shape))), part
+
+    def _naming_errors(self, work: Callable[[Tile], None], tile: Tile, verb: str) -> None:
+        try:
+            if all(map(operator.lt, tile.begin, tile.end)):
+                work(tile)
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # They hold views of buffers that may be freed.
+            if len(error.args) == 1 and isinstance(error.args[0], str):
+                error.args = (f"{verb} {self.name}: {error.args[0]}",)
+            else:
+                error.add_note(f"while {verb} {self.name}")
+            raise
+
+
+def joined(sources: Sequence[Store | None], targets: Sequence[Store | None]) -> list[Store | None]:
+    """The stores of one call, with the same object for an output and whatever else is that array.
+
+    All but Zarr's take turns: netCDF4 is not safe in two threads, and it may lie under any other.
+    """
+    written: dict[object, Store] = {}
+    for target in filter(None, targets):
+        written.setdefault(_identity(target.array), target)
+    for source in filter(None, sources if written else ()):
+        for array in _beneath(source.array):
+            if changed := written.get(_identity(array)):
+                raise ValueError(
+                    f"{source.name} is computed from {changed.name}, and would change while it is read: "
+                    "pass that array itself, or write to another"
+                )
+    stores = [store and written.get(_identity(store.array), store) for store in (*sources, *targets)]
+    turn = threading.Lock()
+    for store in filter(None, stores):
+        store.turn = nullcontext() if is_from("zarr", "Array", store.array) else turn
+    return stores
+
+
+def _is_read_only(array: Any) -> bool:
+    if is_from("h5py", "Dataset", array):
+        return bool(array.file.mode == "r")
+    return not hasattr(array, "__setitem__") or getattr(array, "read_only", None) is True
+
+
+def _chunks_of(array: Any, written: bool) -> Shape:
+    """Empty if any box will do."""
+    if is_from("netCDF4", "Variable", array):
+        chunks = array.chunking()
+    elif is_xarray(array):
+        chunks = [array.encoding.get("preferred_chunks", {}).get(name, 1) for name in array.dims]
+    else:  # Zarr writes a shard at a time.
+        chunks = (written and getattr(array, "shards", None)) or getattr(array, "chunks", None)
+    if not isinstance(chunks, tuple | list):
+        return ()
+    # dask lists the length of every chunk.
+    return tuple(max(1, int(np.max(lengths))) for lengths in chunks)
+
+
+def _zarr_folder(array: Any) -> str | None:
+    if not is_from("zarr", "Array", array) or not is_from("zarr.storage", "LocalStore", array.store):
+        return None
+    return os.path.realpath(f"{array.store.root}/{array.path}")
+
+
+def _identity(array: Any) -> object:
+    """Equal for one stored array, however often it was opened."""
+    if is_from("h5py", "Dataset", array):
+        return array.id
+    if is_from("zarr", "Array", array):
+        return _zarr_folder(array) or (str(array.store), array.path)
+    if is_from("netCDF4", "Variable", array):
+        return os.path.realpath(array.group().filepath()), array.group().path, array.name
+    return id(array)
+
+
+def _beneath(array: Any) -> Iterator[Any]:
+    """What an array of dask or xarray reads its values from."""
+    parts = []
+    if is_from("dask.array", "Array", array):
+        layers = [layer for layer in getattr(array.dask, "layers", {}).values() if layer.is_materialized()]
+        parts = [part for layer in layers for part in layer.values()]
+    elif type(array).__module__.startswith("xarray."):
+        parts = [getattr(type(array), name, None) and getattr(array, name, None) for name in _XARRAY_LINKS]
+    for part in parts:
+        if part is not None and part is not array and hasattr(part, "shape"):
+            yield part
+            yield from _beneath(part)
+
+
+_XARRAY_LINKS = "_variable", "_data", "array", "_array"
