@@ -26,39 +26,45 @@ namespace bigfft::c {
 /// take is refused by its name.
 class Spelling {
  public:
-  explicit Spelling(const bigfft_field* field = nullptr) { task_.field = field; }
+  Spelling() = default;
   Spelling(const Spelling&) = delete;
   Spelling& operator=(const Spelling&) = delete;
 
   /// Valid as long as this is.
   const bigfft_task* task() {
-    settings_.emplace_back();
     task_.settings = settings_.data();
     return &task_;
   }
 
-  void transform(const bigfft_transform* transform) { task_.transform = transform; }
-  void pipeline(const bigfft_pipeline* pipeline) { task_.pipeline = &required(pipeline, "pipeline"); }
+  void spell(const bigfft_pipeline* pipeline) { task_.pipeline = &required(pipeline, "pipeline"); }
 
-  void on_arrays(const bigfft_operation* operation) {
+  void spell(const bigfft_field* field, const bigfft_transform* transform) {
+    task_.field = field;
+    task_.transform = transform;
+  }
+
+  void spell(const bigfft_field* field, const bigfft_operation* operation) {
     const bigfft_operation& given = required(operation, "operation");
     if (given.kind == 0) throw InvalidArgument("kind is not set to one of its BIGFFT_ constants");
+    task_.field = field;
     members(given, {given.kernel, given.kernel_rank, given.kernel_shape, given.kernel_type});
   }
 
-  void shells(const bigfft_shells& given) {
+  void spell(const bigfft_field* field, const bigfft_shells& given) {
     task_.name = "spectrum";
+    task_.field = field;
     value("bins", given.bins);
     choice("window", given.window, {"hann"});
     value("max_frequency", given.max_frequency);
     if (given.paired) add("with");
   }
 
-  void correlation(bool phase) {
+  void spell(const bigfft_field* field, const Correlation& given) {
     task_.name = "correlate";
-    task_.output_strides = required(task_.field, "field").strides;
+    task_.field = field;
+    task_.output_strides = required(field, "field").strides;
     add("with");
-    value("phase", phase);
+    value("phase", given.phase);
   }
 
   void input(const bigfft_file_job* job) {
@@ -75,8 +81,7 @@ class Spelling {
     value("missing", given.missing);
   }
 
-  void on_files(const bigfft_options& options, const bigfft_file_job* job,
-                const bigfft_operation& operation) {
+  void spell(const bigfft_options& options, const bigfft_file_job* job, const bigfft_operation& operation) {
     input(job);
     values("spacing", job->spacing, job->spacing_count);
     if (job->spacing_from_file) text("spacing", "auto");
@@ -155,8 +160,9 @@ class Spelling {
 
   bigfft_setting& add(const char* name) {
     if (!texts_.try_emplace(name).second) throw InvalidArgument(fmt::format("two members set `{}`", name));
-    settings_.emplace_back().name = name;
-    return settings_.back();
+    bigfft_setting& setting = *settings_.emplace(settings_.end() - 1);
+    setting.name = name;
+    return setting;
   }
 
   void text(const char* name, const char* given) {
@@ -187,58 +193,28 @@ class Spelling {
   }
 
   bigfft_task task_{};
-  std::vector<bigfft_setting> settings_;
+  std::vector<bigfft_setting> settings_{bigfft_setting{}};  ///< The last has no name.
   std::map<std::string, std::string> texts_;
 };
 
-using Spell = std::function<void(Spelling&)>;
-
-inline Spell spell_transform(const bigfft_transform* transform) {
-  return [=](Spelling& task) { task.transform(transform); };
-}
-inline Spell spell_operation(const bigfft_operation* operation) {
-  return [=](Spelling& task) { task.on_arrays(operation); };
-}
-inline Spell spell_shells(bigfft_shells shells) {
-  return [=](Spelling& task) { task.shells(shells); };
-}
-inline Spell spell_bins(Index bins) { return spell_shells({bins, BIGFFT_WINDOW_NONE, nullptr, false}); }
-inline Spell spell_correlation(bool phase) {
-  return [=](Spelling& task) { task.correlation(phase); };
-}
-inline Spell spell_job(const bigfft_options* options, const bigfft_file_job* job,
-                       const bigfft_operation* operation) {
-  return [=](Spelling& task) { task.on_files(or_default(options), job, or_default(operation)); };
-}
-
-/// Spells a task, and passes it to `call`.
-template <class Call>
-bigfft_status with_task(const bigfft_field* field, const Spell& spell, const Call& call) {
-  Spelling spelling(field);
-  const bigfft_task* task = nullptr;
-  const bigfft_status status = barrier([&] {
-    spell(spelling);
-    task = spelling.task();
-  });
-  return status == BIGFFT_OK ? call(task) : status;
-}
+inline bigfft_shells shells_up_to(Index bins) { return {bins, BIGFFT_WINDOW_NONE, nullptr, false}; }
 
 /// One monitor for the caller's and a job's `on_message`, which each have a `user`.
 struct Listeners {
   bigfft_monitor given;
   const bigfft_file_job* job;
+  bigfft_monitor joined{progress, this, message};
 
-  bigfft_monitor both() {
-    if (job->on_message == nullptr) return given;
-    return {[](int64_t done, int64_t total, void* self) {
-              const bigfft_monitor& monitor = static_cast<Listeners*>(self)->given;
-              return monitor.function != nullptr ? monitor.function(done, total, monitor.user) : 0;
-            },
-            this,
-            [](const char* message, void* self) {
-              const bigfft_file_job& listener = *static_cast<Listeners*>(self)->job;
-              listener.on_message(message, listener.user);
-            }};
+  const bigfft_monitor* both() const { return job->on_message != nullptr ? &joined : &given; }
+
+  static int progress(int64_t done, int64_t total, void* self) {
+    const bigfft_monitor& monitor = static_cast<Listeners*>(self)->given;
+    return monitor.function != nullptr ? monitor.function(done, total, monitor.user) : 0;
+  }
+
+  static void message(const char* text, void* self) {
+    const bigfft_file_job& listener = *static_cast<Listeners*>(self)->job;
+    listener.on_message(text, listener.user);
   }
 };
 
@@ -249,11 +225,10 @@ struct Listeners {
 bigfft_status bigfft_run(const bigfft_options* options, const bigfft_file_job* job,
                          const bigfft_file_operation* operation, const bigfft_monitor* monitor,
                          bigfft_report* report) {
-  return with_task(nullptr, spell_job(options, job, operation), [&](const bigfft_task* task) {
-    Listeners listeners{or_default(monitor), job};
-    const bigfft_monitor both = listeners.both();
-    return bigfft_run_task(task, &both, report, nullptr);
-  });
+  Spelling task;
+  Listeners listeners{or_default(monitor), job};
+  const bigfft_status status = barrier([&] { task.spell(or_default(options), job, or_default(operation)); });
+  return status != BIGFFT_OK ? status : bigfft_run_task(task.task(), listeners.both(), report, nullptr);
 }
 
 bigfft_status bigfft_list_arrays(const bigfft_file_job* job, void (*visit)(const bigfft_array_info*, void*),
@@ -284,16 +259,17 @@ bigfft_status bigfft_list_arrays(const bigfft_file_job* job, void (*visit)(const
 namespace {
 
 /// So that a mistake on one rank does not leave the others waiting.
-Spell on_all_ranks(MPI_Comm communicator, const Spell& spell) {
-  return [=](Spelling& task) { detail::MpiTeam(communicator).together([&] { spell(task); }); };
+bigfft_status spell_together(MPI_Comm communicator, Spelling& task, const auto&... parts) {
+  return barrier([&] { detail::MpiTeam(communicator).together([&] { task.spell(parts...); }); });
 }
 
-bigfft_status plan_spelt(bigfft_context* context, MPI_Comm communicator, const bigfft_field* field,
-                         const Spell& spell, const bigfft_mpi_layout* layout, bigfft_plan** plan) {
+bigfft_status plan_spelt(bigfft_context* context, MPI_Comm communicator, const bigfft_mpi_layout* layout,
+                         bigfft_plan** plan, const auto&... parts) {
   if (plan != nullptr) *plan = nullptr;
-  return with_task(field, on_all_ranks(communicator, spell), [&](const bigfft_task* task) {
-    return bigfft_mpi_plan_task(context, communicator, task, layout, plan);
-  });
+  Spelling task;
+  const bigfft_status status = spell_together(communicator, task, parts...);
+  return status != BIGFFT_OK ? status
+                             : bigfft_mpi_plan_task(context, communicator, task.task(), layout, plan);
 }
 
 }  // namespace
@@ -301,43 +277,44 @@ bigfft_status plan_spelt(bigfft_context* context, MPI_Comm communicator, const b
 bigfft_status bigfft_mpi_plan_transform(bigfft_context* context, MPI_Comm communicator,
                                         const bigfft_field* field, const bigfft_transform* transform,
                                         const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return plan_spelt(context, communicator, field, spell_transform(transform), layout, plan);
+  return plan_spelt(context, communicator, layout, plan, field, transform);
 }
 
 bigfft_status bigfft_mpi_plan_operation(bigfft_context* context, MPI_Comm communicator,
                                         const bigfft_field* field, const bigfft_operation* operation,
                                         const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return plan_spelt(context, communicator, field, spell_operation(operation), layout, plan);
+  return plan_spelt(context, communicator, layout, plan, field, operation);
 }
 
 bigfft_status bigfft_mpi_plan_spectrum(bigfft_context* context, MPI_Comm communicator,
                                        const bigfft_field* field, int64_t bins,
                                        const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return plan_spelt(context, communicator, field, spell_bins(bins), layout, plan);
+  return plan_spelt(context, communicator, layout, plan, field, shells_up_to(bins));
 }
 
 bigfft_status bigfft_mpi_plan_shells(bigfft_context* context, MPI_Comm communicator,
                                      const bigfft_field* field, const bigfft_shells* shells,
                                      const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return plan_spelt(context, communicator, field, spell_shells(or_default(shells)), layout, plan);
+  return plan_spelt(context, communicator, layout, plan, field, or_default(shells));
 }
 
 bigfft_status bigfft_mpi_plan_correlation(bigfft_context* context, MPI_Comm communicator,
                                           const bigfft_field* field, bool phase,
                                           const bigfft_mpi_layout* layout, bigfft_plan** plan) {
-  return plan_spelt(context, communicator, field, spell_correlation(phase), layout, plan);
+  return plan_spelt(context, communicator, layout, plan, field, Correlation{phase});
 }
 
 #ifdef BIGFFT_FILES
 bigfft_status bigfft_mpi_run(MPI_Comm communicator, const bigfft_options* options, const bigfft_file_job* job,
                              const bigfft_file_operation* operation, const bigfft_monitor* monitor,
                              bigfft_report* report) {
-  return with_task(nullptr, on_all_ranks(communicator, spell_job(options, job, operation)),
-                   [&](const bigfft_task* task) {
-                     Listeners listeners{or_default(monitor), job};
-                     const bigfft_monitor both = listeners.both();
-                     return bigfft_mpi_run_task(communicator, task, &both, report, nullptr);
-                   });
+  Spelling task;
+  Listeners listeners{or_default(monitor), job};
+  const bigfft_status status =
+      spell_together(communicator, task, or_default(options), job, or_default(operation));
+  return status != BIGFFT_OK
+             ? status
+             : bigfft_mpi_run_task(communicator, task.task(), listeners.both(), report, nullptr);
 }
 #endif
 
@@ -345,21 +322,17 @@ bigfft_status bigfft_mpi_run(MPI_Comm communicator, const bigfft_options* option
 
 namespace {
 
-bigfft_status plan_spelt(bigfft_context* context, const bigfft_field* field, const Spell& spell,
-                         bigfft_plan** plan) {
+bigfft_status plan_spelt(bigfft_context* context, bigfft_plan** plan, const auto&... parts) {
   if (plan != nullptr) *plan = nullptr;
-  return with_task(field, spell,
-                   [&](const bigfft_task* task) { return bigfft_plan_task(context, task, plan); });
+  Spelling task;
+  const bigfft_status status = barrier([&] { task.spell(parts...); });
+  return status != BIGFFT_OK ? status : bigfft_plan_task(context, task.task(), plan);
 }
 
-bigfft_status estimate_spelt(const bigfft_options* options, const bigfft_field* field, const Spell& spell,
-                             bigfft_report* report) {
-  return with_task(field, spell,
-                   [&](const bigfft_task* task) { return bigfft_estimate_task(options, task, report); });
-}
-
-Spell spell_pipeline(const bigfft_pipeline* pipeline) {
-  return [=](Spelling& task) { task.pipeline(pipeline); };
+bigfft_status estimate_spelt(const bigfft_options* options, bigfft_report* report, const auto&... parts) {
+  Spelling task;
+  const bigfft_status status = barrier([&] { task.spell(parts...); });
+  return status != BIGFFT_OK ? status : bigfft_estimate_task(options, task.task(), report);
 }
 
 bigfft_status measure_shells(const bigfft_plan* plan, std::initializer_list<Input> inputs,
@@ -384,52 +357,52 @@ bigfft_status measure_shells(const bigfft_plan* plan, std::initializer_list<Inpu
 
 bigfft_status bigfft_plan_transform(bigfft_context* context, const bigfft_field* field,
                                     const bigfft_transform* transform, bigfft_plan** plan) {
-  return plan_spelt(context, field, spell_transform(transform), plan);
+  return plan_spelt(context, plan, field, transform);
 }
 
 bigfft_status bigfft_plan_operation(bigfft_context* context, const bigfft_field* field,
                                     const bigfft_operation* operation, bigfft_plan** plan) {
-  return plan_spelt(context, field, spell_operation(operation), plan);
+  return plan_spelt(context, plan, field, operation);
 }
 
 bigfft_status bigfft_plan_spectrum(bigfft_context* context, const bigfft_field* field, int64_t bins,
                                    bigfft_plan** plan) {
-  return plan_spelt(context, field, spell_bins(bins), plan);
+  return plan_spelt(context, plan, field, shells_up_to(bins));
 }
 
 bigfft_status bigfft_plan_shells(bigfft_context* context, const bigfft_field* field,
                                  const bigfft_shells* shells, bigfft_plan** plan) {
-  return plan_spelt(context, field, spell_shells(or_default(shells)), plan);
+  return plan_spelt(context, plan, field, or_default(shells));
 }
 
 bigfft_status bigfft_plan_correlation(bigfft_context* context, const bigfft_field* field, bool phase,
                                       bigfft_plan** plan) {
-  return plan_spelt(context, field, spell_correlation(phase), plan);
+  return plan_spelt(context, plan, field, Correlation{phase});
 }
 
 bigfft_status bigfft_plan_pipeline(bigfft_context* context, const bigfft_pipeline* pipeline,
                                    bigfft_plan** plan) {
-  return plan_spelt(context, nullptr, spell_pipeline(pipeline), plan);
+  return plan_spelt(context, plan, pipeline);
 }
 
 bigfft_status bigfft_estimate_transform(const bigfft_options* options, const bigfft_field* field,
                                         const bigfft_transform* transform, bigfft_report* report) {
-  return estimate_spelt(options, field, spell_transform(transform), report);
+  return estimate_spelt(options, report, field, transform);
 }
 
 bigfft_status bigfft_estimate_operation(const bigfft_options* options, const bigfft_field* field,
                                         const bigfft_operation* operation, bigfft_report* report) {
-  return estimate_spelt(options, field, spell_operation(operation), report);
+  return estimate_spelt(options, report, field, operation);
 }
 
 bigfft_status bigfft_estimate_spectrum(const bigfft_options* options, const bigfft_field* field, int64_t bins,
                                        bigfft_report* report) {
-  return estimate_spelt(options, field, spell_bins(bins), report);
+  return estimate_spelt(options, report, field, shells_up_to(bins));
 }
 
 bigfft_status bigfft_estimate_pipeline(const bigfft_options* options, const bigfft_pipeline* pipeline,
                                        bigfft_report* report) {
-  return estimate_spelt(options, nullptr, spell_pipeline(pipeline), report);
+  return estimate_spelt(options, report, pipeline);
 }
 
 bigfft_status bigfft_plan_arrays(const bigfft_plan* plan, bigfft_array* input, bigfft_array* output) {

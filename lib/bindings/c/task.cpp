@@ -144,6 +144,8 @@ Task to_task(const bigfft_task* task) {
   if (std::string_view(given.name) == FileTransform::operation_name)
     throw InvalidArgument("the name 'transform' is for files; for arrays, use bigfft_plan_transform");
   Operation operation = Operation::named(given.name);
+  if (given.output_strides && detail::description_of(given.name).output == detail::Description::Output::table)
+    throw InvalidArgument(fmt::format("{} has no output array, and so no output_strides", given.name));
   for (const Setting& setting : settings) apply_setting(operation, setting, given.reversed_lists);
   return {to_field(given), operation};
 }

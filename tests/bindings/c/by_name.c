@@ -100,6 +100,8 @@ static void test_refusals(void) {
   CHECK_REFUSED(apply("convolve", NULL), "kernel");
   CHECK_REFUSED(apply(NULL, SETTINGS(FLAG("inverse"))), "chosen by name");
   bigfft_report report;
+  const bigfft_task table = {.name = "spectrum", .field = &field, .output_strides = (int64_t[]){NX, 1}};
+  CHECK_REFUSED(bigfft_estimate_task(NULL, &table, &report), "no output array");
   CHECK_REFUSED(bigfft_estimate_task(NULL, &(bigfft_task){.name = "poisson"}, &report), "field");
   CHECK_REFUSED(bigfft_estimate_task(
                     NULL, &(bigfft_task){.name = "poisson", .transform = &(bigfft_transform){0}}, &report),

@@ -33,6 +33,13 @@ program files
   call bigfft_run(job)
   call check(all(abs(stored("scaled wave.npy") - 2*u) < 1e-12_dp), "an operator's tiles are in Fortran's order")
 
+  job = on_the_wave(bigfft_operator(require_whole_last_axis, whole_axes=3))
+  call bigfft_set(job, "axes", 2)
+  call bigfft_set(job, "device_memory", "16K")
+  call bigfft_set(job, "out", "scaled wave.npy")
+  call bigfft_run(job, report)
+  call check(report%tiles > 1, "and so are its whole axes")
+
   call test_a_pipeline()
 
   call bigfft_set(job, "force", .false.)
