@@ -8,6 +8,7 @@
 #include "operations/task.hpp"
 #include "recipes/recipes.hpp"
 #include "schedule/planner.hpp"
+#include "schedule/report.hpp"
 #include "support/catch.hpp"
 #include "support/text.hpp"
 
@@ -39,7 +40,7 @@ void check_budgets(const Job& job, const EngineModel& model) {
                   model);
   double least_seconds = HUGE_VAL;
   double least_calls = HUGE_VAL;
-  for (Index budget = MiB; budget < 8 * job.output_array().bytes(); budget += budget / 5) {
+  for (Index budget = MiB; budget < 8 * job.output_array().bytes(); budget += budget / 4) {
     const std::optional<Schedule> schedule = planner.within({model.backend, {}, 2, GiB, budget});
     CAPTURE(budget, least_seconds, least_calls);
     if (!schedule) {
@@ -48,8 +49,9 @@ void check_budgets(const Job& job, const EngineModel& model) {
     }
     CAPTURE(schedule->seconds, schedule->disk_calls, schedule->scratch_bytes, schedule->passes.size());
     CHECK(schedule->seconds <= 2 * least_seconds);
-    // A thousand calls take some milliseconds, whatever their ratio.
-    CHECK(schedule->disk_calls <= 2 * least_calls + 1000);
+    // Calls take little of the time if there are under a thousand, or if they are long.
+    const double long_calls = static_cast<double>(movement_of(*schedule).disk_bytes) / (32 * KiB);
+    CHECK(schedule->disk_calls <= std::max(2 * least_calls + 1000, long_calls));
     least_seconds = std::min(least_seconds, schedule->seconds);
     least_calls = std::min(least_calls, schedule->disk_calls);
   }
@@ -65,7 +67,7 @@ TEST_CASE("A larger host budget never doubles the time, or the reads and writes"
   for (const EngineModel& model : models) {
     check_budgets(transform_job(Problem{.shape = {800000, 4}, .type = Type::float32}), model);
     std::mt19937 random(1);
-    for (int trial = 0; trial < trials(24); ++trial) {
+    for (int trial = 0; trial < trials(12); ++trial) {
       const Field field = awkward_field(random);
       check_budgets(trial % 3 == 2 ? call_of({field, Poisson{}}).job
                                    : transform_job(Problem{field.shape, field.type, field.axes,

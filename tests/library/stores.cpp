@@ -76,6 +76,7 @@ class Anywhere {
     return store_ ? Pointer(*store_) : Pointer(array_.value().data());
   }
   Tensor read() const { return store_ ? store_->values() : array_.value().read(); }
+  bool was_read() const { return store_ && store_->values_read > 0; }
   void check_output(const Options& options) const {
     if (!store_) return;
     CHECK(store_->wrote_whole_chunks);
@@ -215,6 +216,7 @@ ENGINE_TEST("Random pipelines run on any mix of stores and memory, in place too"
         CHECK(distance(outputs[i]->read(), drawn.outputs()[i].tensor) <=
               drawn.allowed_error(drawn.outputs()[i]));
         outputs[i]->check_output(context.options());
+        CHECK((aliases[i] >= 0 || !outputs[i]->was_read()));
       }
       return report;
     });

@@ -101,8 +101,10 @@ bool moves_more_than_its_ends(const Schedule& schedule, const Setting& setting) 
 bool gains_by_parts(const Schedule& in_parts, const Schedule& whole) {
   const Movement less = movement_of(in_parts);
   const Movement more = movement_of(whole);
-  if (less.disk_bytes < more.disk_bytes / 10 * 9) return in_parts.seconds < 1.25 * whole.seconds;
-  return in_parts.seconds < (less.link_bytes < more.link_bytes / 10 * 9 ? 1.02 : 0.8) * whole.seconds;
+  if (less.disk_bytes < more.disk_bytes / 10 * 9)
+    return weighted_seconds(in_parts) < 1.25 * weighted_seconds(whole);
+  return weighted_seconds(in_parts) <
+         (less.link_bytes < more.link_bytes / 10 * 9 ? 1.02 : 0.8) * weighted_seconds(whole);
 }
 
 std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, const EngineModel& engine,
@@ -136,7 +138,7 @@ std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, co
     if (!schedule) break;
     repeat_for_parts(*schedule, of_part, batches);
     predict_cost(*schedule, of_part, engine);
-    if (best && (schedule->seconds > 0.95 * best->seconds ||
+    if (best && (weighted_seconds(*schedule) > 0.95 * weighted_seconds(*best) ||
                  movement_of(*schedule).disk_bytes > movement_of(*best).disk_bytes / 10 * 11)) {
       break;
     }

@@ -38,6 +38,11 @@ void add_fusings(std::vector<Candidate>& list, const Job& job, const std::vector
       continue;
     }
     schedule.ranks = setting.ranks;
+    // A file that is being written cannot be read back, and a store may round what it is given.
+    for (std::size_t output = 0; output < setting.outputs.size(); ++output) {
+      if (setting.outputs[output].is_file && schedule.last_reader[schedule.outputs[output]] >= 0)
+        copy_out_last(schedule, output);
+    }
     guard_inputs(schedule, setting);
     const auto has_gap = [](const Pass& pass) { return std::popcount(pass.whole & ~(pass.whole << 1)) > 1; };
     // Tiles in an odd shape must promise a little more.
@@ -123,9 +128,8 @@ std::vector<Fusing> split_fusings(const Job& job, const Split& split) {
 
 void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& setting, bool any_split) {
   for (const Transform& transform : splittable(job)) {
-    // A file of a few long lines has too few tiles to overlap reading with computing, however small it is.
     const bool is_large =
-        job.input_array().bytes() >= 32 * MiB || (setting.on_files() && transform.length > 128 * KiB);
+        job.input_array().bytes() >= 32 * MiB || (setting.on_files() && has_few_long_lines(job));
     // Where the other axes are long, tiles have long rows without a split.
     const bool may_gain = transform.length >= 4096 && is_large &&
                           product(job.input_array().shape) / transform.length / 64 <= transform.length;
@@ -177,6 +181,15 @@ void handicap_by_bytes(std::vector<Candidate>& list, const Setting& setting, Ind
 
 }  // namespace
 
+bool has_few_long_lines(const Job& job) {
+  return std::ranges::any_of(job.steps, [&](const Step& step) {
+    const auto* transform = step.as<Transform>();
+    if (transform == nullptr) return false;
+    const Index lines = product(job.arrays[step.inputs[0]].shape) / transform->before.from;
+    return transform->length > 32 * KiB && transform->length > 4 * lines;
+  });
+}
+
 std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, const EngineModel& engine,
                                       bool any_split) {
   std::vector<Candidate> list;
@@ -204,8 +217,11 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
     handicap_by_bytes(list, setting, std::max<Index>(2, Index{engine.tuning.lanes} * setting.ranks));
   const bool any_pays =
       std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.pays_for_aliases; });
+  // Few long lines have many ways to be cut, of which the leanest often has the shortest runs.
+  const Index long_run = has_few_long_lines(job) ? 64 * KiB : 4 * KiB;
   for (Candidate& candidate : list) {
     candidate.schedule.pays_for_aliases = any_pays;
+    candidate.schedule.long_run = long_run;
     for (std::size_t input = 0; input < setting.inputs.size(); ++input)
       candidate.rereads_a_file |= setting.inputs[input].is_file && is_read_in_loop(candidate.schedule, input);
   }

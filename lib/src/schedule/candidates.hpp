@@ -14,6 +14,9 @@ struct Candidate {
   bool rereads_a_file = false;  ///< In every round of a loop.
 };
 
+/// Whether its arrays are a few long lines, which fit no cache and take an awkward share of any budget.
+bool has_few_long_lines(const Job& job);
+
 /// The different ways to cut the job into passes. Where costs are equal, the earlier is the better. Only a
 /// long axis of a large array is split, unless `any_split`.
 std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, const EngineModel& engine,

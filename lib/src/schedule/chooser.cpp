@@ -97,7 +97,8 @@ std::optional<Schedule> Chooser::cheapest(Allowance allowed, bool any) const {
   double best_cost = HUGE_VAL;
   const auto cost_of = [&](const Candidate& candidate, const Schedule& schedule) {
     // The rates know nothing of unpacking, or of what a caller's store does to make a box.
-    return schedule.seconds * candidate.handicap * (candidate.rereads_a_file && !allowed.on_disk ? 1.5 : 1);
+    return weighted_seconds(schedule) * candidate.handicap *
+           (candidate.rereads_a_file && !allowed.on_disk ? 1.5 : 1);
   };
   const auto consider = [&](const Candidate& candidate, std::optional<Schedule> schedule) {
     if (!schedule || cost_of(candidate, *schedule) >= clearly * best_cost) return;

@@ -14,6 +14,7 @@ constexpr LinkRate disk_write{1.2e9, 2e-5};
 constexpr LinkRate network{5e9, 2e-8};
 constexpr double seconds_per_message = 5e-6;
 constexpr double seconds_per_buffered_tile = 5e-5;
+constexpr double unnoticed_calls = 200;
 
 /// The seconds for which a pass keeps each stage busy.
 struct StageLoad {
@@ -77,12 +78,14 @@ class PassCost {
     return StageLoad{load.read + load.write, load.compute}.overlapped(tiles_, pass_.lanes);
   }
 
-  double disk_calls() const {
-    double calls = 0;
+  void add_disk_calls(Schedule& schedule, double runs) const {
     for (const Port& port : pass_.ports) {
-      if (port.on_disk) calls += bytes(port) * chunks_read_again(port) / static_cast<double>(run(port));
+      if (!port.on_disk) continue;
+      const double moved = runs * bytes(port) * chunks_read_again(port);
+      const double calls = moved / static_cast<double>(run(port));
+      schedule.disk_calls += calls;
+      schedule.surplus_calls += std::max(0.0, calls - moved / static_cast<double>(schedule.long_run));
     }
-    return calls;
   }
 
  private:
@@ -137,18 +140,25 @@ void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel&
   // Host memory is not free either: the caller could have used it.
   constexpr double held_bytes_per_second = 1e10;
   schedule.seconds = static_cast<double>(schedule.arena_bytes + schedule.kept_bytes) / held_bytes_per_second;
-  schedule.disk_calls = 0;
+  schedule.disk_calls = schedule.surplus_calls = 0;
   for (const Pass& pass : schedule.passes) {
     if (pass.is_constant()) continue;
     const PassCost cost(schedule, pass, setting);
     const double runs = static_cast<double>(schedule.runs_of(pass)) * static_cast<double>(schedule.parts());
     schedule.seconds += runs * (pass.inner ? cost.through_buffers() : cost.on_engine(engine));
-    schedule.disk_calls += runs * cost.disk_calls();
+    cost.add_disk_calls(schedule, runs);
   }
 }
 
-bool has_short_runs(const Schedule& schedule) {
-  return schedule.disk_calls > 200 && schedule.disk_calls * disk_read.seconds_per_run > schedule.seconds / 4;
+double weighted_seconds(const Schedule& schedule) {
+  constexpr double seconds_per_surplus_call = 1e-4;
+  return schedule.seconds +
+         std::max(0.0, schedule.surplus_calls - unnoticed_calls) * seconds_per_surplus_call;
+}
+
+double share_of_calls(const Schedule& schedule) {
+  const double seconds = std::max(0.0, schedule.disk_calls - unnoticed_calls) * disk_read.seconds_per_run;
+  return (seconds + weighted_seconds(schedule) - schedule.seconds) / weighted_seconds(schedule);
 }
 
 }  // namespace bigfft::detail

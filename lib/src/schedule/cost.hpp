@@ -4,11 +4,13 @@
 
 namespace bigfft::detail {
 
-/// Sets a complete schedule's `seconds` and `disk_calls`. The time is that of its busiest rank: its bytes
-/// over each link, at the rate that their runs allow. It serves to compare schedules.
+/// Sets a complete schedule's `seconds` and its counts of calls. The time is that of its busiest rank: its
+/// bytes over each link, at the rate that their runs allow. It serves to compare schedules.
 void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel& engine);
 
-/// Whether so much of its time goes on short reads and writes that a schedule with more passes may win.
-bool has_short_runs(const Schedule& schedule);
+/// Its seconds, with more for short reads and writes, which cost far more than the rates say on some disks.
+double weighted_seconds(const Schedule& schedule);
+/// The part of those that goes on starting reads and writes, and not on their bytes.
+double share_of_calls(const Schedule& schedule);
 
 }  // namespace bigfft::detail

@@ -4,6 +4,15 @@
 #include "schedule/cost.hpp"
 
 namespace bigfft::detail {
+namespace {
+
+/// The disk may be far slower than its rate here, and its space is dear.
+bool is_clearly_better(const Schedule& other, const Schedule& best) {
+  return weighted_seconds(other) * (other.scratch_bytes > best.scratch_bytes ? 1.6 : 1.1) <
+         weighted_seconds(best);
+}
+
+}  // namespace
 
 Planner::Planner(const Job& job, Setting setting, const EngineModel& model)
     : job_(job), setting_(std::move(setting)), engine_(model) {
@@ -44,20 +53,21 @@ std::optional<Schedule> Planner::on_disk(const Options& options, bool any, bool 
 // Each way is tried only if those before it do not fit, or leave much to gain.
 std::optional<Schedule> Planner::within(const Options& options, bool any) {
   std::optional<Schedule> best = in_memory(options, any, false);
-  const auto wants_another = [&] { return !best || (!any && has_short_runs(*best)); };
+  const bool is_awkward = setting_.on_files() && has_few_long_lines(job_);
+  const auto is_poor = [&](double share) { return !best || (!any && share_of_calls(*best) > share); };
+  const auto wants_another = [&] { return is_poor(0.1) || (!any && is_awkward); };
   const auto offer = [&](std::optional<Schedule> other) {
-    // The disk may be far slower than its rate here, and its space is dear.
-    const auto cost = [](const Schedule& each) { return each.seconds * (each.scratch_bytes > 0 ? 1.5 : 1); };
-    if (other && (!best || cost(*other) < 0.9 * cost(*best))) best = std::move(other);
+    if (other && (!best || is_clearly_better(*other, *best))) best = std::move(other);
   };
   if (wants_another() || (!any && moves_more_than_its_ends(*best, setting_))) {
     std::optional<Schedule> parts = plan_in_parts(job_, setting_, engine_, options, any);
     if (parts && (!best || gains_by_parts(*parts, *best))) best = std::move(parts);
   }
   if (wants_another()) offer(on_disk(options, any, false));
-  if (!best || (wants_another() && !splittable(job_).empty())) {
+  // Splits of every axis take long to try.
+  if (!best || (is_poor(0.6) && !splittable(job_).empty())) {
     offer(in_memory(options, any, true));
-    if (wants_another()) offer(on_disk(options, any, true));
+    if (is_poor(0.1)) offer(on_disk(options, any, true));
   }
   if (best) best->reserved_bytes = setting_.reserved(options.host_memory);
   return best;

@@ -66,6 +66,8 @@ struct Schedule {
   bool pays_for_aliases = false;  ///< Without that, a faster or a smaller one might do.
   double seconds = 0;             ///< As the planner's rates predict.
   double disk_calls = 0;          ///< The reads and writes of its busiest rank.
+  double surplus_calls = 0;       ///< Those that would be spared if each took `long_run` bytes.
+  Index long_run = 1;
 
   Index card_bytes = 0;    ///< The homes' part of the device arena. The largest pass's tiles follow.
   Index device_bytes = 0;  ///< All of that arena.
