@@ -50,7 +50,7 @@ def compare(options: argparse.Namespace, source: Path, target: Path) -> None:
     layout = {name: getattr(like, name) for name in ("shape", "dtype", "chunks", "compressors")}
 
     def python() -> None:
-        out = zarr.create_array(target, **layout)
+        out = zarr.create_array(target, zarr_format=like.metadata.zarr_format, **layout)
         with h5py.File(source) as file:
             bigfft.rfftn(
                 file["data"],

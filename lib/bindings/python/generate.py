@@ -3,6 +3,7 @@
 The build runs `generate.py FOLDER` on the folder that holds the native module.
 """
 
+import re
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -19,6 +20,7 @@ from bigfft._catalogue import COMMANDS, OPERATIONS, Operation, Parameter
 from bigfft._spellings import NUMPY_TYPES, SET_BY_PLANS, respelt
 
 HEAD = '''"""Written by the build, from the library's descriptions of its operations."""
+# mypy: no-warn-return-any
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack
@@ -95,6 +97,8 @@ def argument(operation: Operation, parameter: Parameter, form: str) -> Argument:
     """`form` is "arrays", "plans" or "files". None stands for the library's default."""
     name, kind = operation.keyword(parameter.name, form), parameter.kind
     words = respelt(parameter.help, {other: operation.keyword(other, form) for other in operation.parameters})
+    if parameter.placeholder:
+        words = re.sub(rf"\b{re.escape(parameter.placeholder)}\b", f"`{name}`", words)
     annotation = ANNOTATIONS.get(kind, "Any")
     if parameter.name in NUMPY_TYPES:
         annotation = "DType"

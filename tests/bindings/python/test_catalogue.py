@@ -14,6 +14,7 @@ import bigfft
 from bigfft._catalogue import COMMANDS, OPERATIONS, Operation
 
 SHAPE, SMALL = (20, 15, 18), {"backend": "cpu", "device_memory": "64K"}
+GENERATOR = Path(__file__).parents[3] / "lib/bindings/python/generate.py"
 KERNEL = np.ones((3, 1, 3))
 CASES = {
     "filter": ("filter", (), {"gaussian": (1, 2), "axes": (2, 0), "spacing": (1, 3)}),
@@ -91,7 +92,7 @@ def test_the_positional_arguments(on_arrays, on_files):
 def test_a_new_operation_needs_no_code(tmp_path, monkeypatch):
     parameters = [("lambda", "number", 'a """ and a \\', (), True), ("mask", "field", "weights")]
     monkeypatch.setitem(OPERATIONS, "phase_map", Operation("phase_map", "Map it", parameters, True, True))
-    runpy.run_path(Path(__file__).parents[3] / "lib/bindings/python/generate.py")["main"](tmp_path)
+    runpy.run_path(GENERATOR)["main"](tmp_path)
     written = {"__package__": "bigfft"}
     for module in "_functions", "_planners":
         exec((tmp_path / f"{module}.py").read_text(), written)
@@ -105,6 +106,23 @@ def test_a_new_operation_needs_no_code(tmp_path, monkeypatch):
     assert 'lambda_: a """ and a \\' in written["estimate_phase_map"].__doc__
     assert "mask" in inspect.signature(written["Planners"].plan_phase_map).parameters
     assert "class PhaseMapPlan(" in (tmp_path / "_rank_plans.py").read_text()
+
+
+def test_a_build_without_files_says_so(tmp_path):
+    script = f"""
+import importlib, pathlib, runpy, sys, types
+package = sys.modules["bigfft"] = types.ModuleType("bigfft")
+package.__path__ = [".", {bigfft.__path__[0]!r}]
+from bigfft import _native
+vars(_native).pop("commands", None), vars(_native).pop("Command", None)
+runpy.run_path({str(GENERATOR)!r})["main"](pathlib.Path())
+importlib.invalidate_caches()
+from bigfft import files
+assert not files.available
+files.poisson("x.h5")
+"""
+    ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "NotImplementedError: this bigfft was built without file support" in ended.stderr
 
 
 def test_a_type_checker_knows_the_keywords(tmp_path):

@@ -58,13 +58,13 @@ def stored(tmp_path):
             if package == "dask.array":
                 array = module.from_array(values, CHUNKS)
                 return lambda: array
-            file = opened.enter_context(pytest.importorskip("netCDF4").Dataset(path, "w"))
+            file = pytest.importorskip("netCDF4").Dataset(path, "w")
             axes = [file.createDimension(*axis) for axis in zip("zyx", values.shape, strict=True)]
             file.createVariable(name, values.dtype, axes, chunksizes=CHUNKS)[...] = values
             if package == "netCDF4":
+                opened.enter_context(file)
                 return lambda: file[name]
             file.close()
-            opened.pop_all()
             return lambda: opened.enter_context(module.open_dataset(path))[name]
 
         yield make
@@ -117,6 +117,14 @@ def test_xarray_in_memory_or_in_a_store_may_be_out(tmp_path, tight):
         lazy = xarray.open_zarr(tmp_path / "x.zarr", chunks=chunks, consolidated=False).x
         with pytest.raises(ValueError, match="is computed from out"):
             bigfft.poisson(lazy[::-1], out=zarr.open_array(tmp_path / "x.zarr/x"), **tight)
+
+
+def test_zarr_stores_no_empty_chunk(stored, tight):
+    x, out = noise(SHAPE), stored("zarr", noise(SHAPE))()
+    x[: CHUNKS[0]] = 0
+    whole = out.nchunks_initialized
+    assert_close(bigfft.dctn(x, axes=(1, 2), out=out, **tight)[...], bigfft.dctn(x, axes=(1, 2)))
+    assert out.nchunks_initialized == whole * 4 // 5
 
 
 def test_boxes_keep_to_the_chunks(tight, monkeypatch):

@@ -45,6 +45,9 @@ class Resources(TypedDict, total=False):
     """A folder. With it, a job that does not fit `host_memory` goes through an unnamed file there."""
 
 
+_DEFAULT_OPTIONS = Options("auto")
+
+
 def check_keywords(given: Iterable[str], known: frozenset[str]) -> None:
     for name in given:
         if name not in known:
@@ -52,6 +55,8 @@ def check_keywords(given: Iterable[str], known: frozenset[str]) -> None:
 
 
 def options_of(resources: Resources) -> Options:
+    if not resources:
+        return _DEFAULT_OPTIONS
     check_keywords(resources, Resources.__optional_keys__)
     gpu, scratch = resources.get("gpu"), resources.get("scratch")
     return Options(

@@ -161,7 +161,13 @@ def real_rows(spectrum: Any, axis: int, length: int) -> NDArray[Any] | None:
     return rows.view(rows.real.dtype)[..., :length].swapaxes(axis, -1)
 
 
-def _check_out(out: Any, target: View, part: Part, name: str) -> None:
+def output_for(like: Any, view: View, part: Part, out: Any, name: str = "out") -> tuple[Any, View]:
+    """The caller's `out`, adopted and checked, or a new array laid out like an input."""
+    if out is None:
+        out = empty_like(like, part.shape, part.dtype, view.layout.order)
+        return out, view_of(out)
+    out = adopt_out(out, name)
+    target = view_of(out, writable=True)
     if target.dtype != part.dtype:
         raise TypeError(f"{name} is of {target.dtype}, but the result is of {part.dtype}")
     if target.shape != part.shape:
@@ -175,63 +181,42 @@ def _check_out(out: Any, target: View, part: Part, name: str) -> None:
             raise ValueError(f"{name} is a negated view: call resolve_neg() on it")
         if not out.is_inference():  # Autograd may have saved the values that are about to go.
             sys.modules["torch"].autograd.graph.increment_version(out)
+    return out, target
 
 
-class Arguments:
-    """The arrays of one execution: adopted inputs, and each `out` checked or made like the first input."""
+def outputs_for(
+    like: Any, view: View, parts: Sequence[Part], outs: Sequence[Any]
+) -> tuple[list[Any], list[View]]:
+    if len(parts) == 1:
+        output, target = output_for(like, view, parts[0], outs[0])
+        return [output], [target]
+    pairs = [output_for(like, view, part, outs[n], f"output {n + 1}") for n, part in enumerate(parts)]
+    return [output for output, _ in pairs], [target for _, target in pairs]
 
-    __slots__ = "_inputs", "_views", "outputs", "returned", "targets"
 
-    def __init__(
-        self, inputs: list[Any], views: list[View], outs: Sequence[Any], parts: Sequence[Part]
-    ) -> None:
-        self._inputs, self._views = inputs, views
-        self.outputs: list[Any] = []
-        self.returned: list[Any] = []
-        """As the caller gave them."""
-        self.targets: list[View] = []
-        for out, part in zip(outs, parts, strict=True):
-            if out is None:
-                out = array = empty_like(inputs[0], part.shape, part.dtype, views[0].layout.order)
-                target = view_of(array)
-            else:
-                name = "out" if len(outs) == 1 else f"output {len(self.targets) + 1}"
-                array = adopt_out(out, name)
-                _check_out(array, target := view_of(array, writable=True), part, name)
-            self.outputs.append(array)
-            self.returned.append(out)
-            self.targets.append(target)
+def sources_for(
+    inputs: list[Any], views: list[View], parts: Sequence[Part], outputs: list[Any], targets: list[View]
+) -> list[View]:
+    """The inputs in the parts' types, which may be made in an output. Stores among `targets` are joined."""
+    for view in views + targets:
+        if view.store:
+            return _streamed(inputs, views, parts, targets)
+    if len(inputs) == 1:  # Otherwise another input might lie in the output.
+        return [readable(inputs[0], views[0], parts[0].dtype, outputs[0] if len(outputs) == 1 else None)]
+    return [readable(inputs[n], views[n], part.dtype) for n, part in enumerate(parts)]
 
-    @property
-    def has_stores(self) -> bool:
-        return any([view.store for view in (*self._views, *self.targets)])
 
-    def sources(self, parts: Sequence[Part], watch: bool = False) -> list[View]:
-        """The inputs in the parts' types, which may write to an output. `watch` looks for NaN in stores."""
-        if self.has_stores:
-            return self._streamed(parts, watch)
-        # Another input might lie in the output.
-        room = self.outputs[0] if len(self._inputs) == len(self.outputs) == 1 else None
-        return [
-            readable(array, view, part.dtype, room)
-            for array, view, part in zip(self._inputs, self._views, parts, strict=True)
-        ]
-
-    def _streamed(self, parts: Sequence[Part], watch: bool) -> list[View]:
-        """Beside a store, a NumPy array of another type is converted box by box too."""
-        views = []
-        for array, view, part in zip(self._inputs, self._views, parts, strict=True):
-            apart = isinstance(array, np.ndarray) and not any(map(view.overlaps, self.targets))
-            streams = apart and not is_readable(view, part.dtype)
-            views.append(view_of(Store(array, "an input")) if streams else readable(array, view, part.dtype))
-        views += self.targets
-        stores = joined([view.store for view in views[: len(parts)]], [view.store for view in self.targets])
-        views = [view_of(store) if store else view for view, store in zip(views, stores, strict=True)]
-        self.targets = views[len(parts) :]
-        for target in self.targets:
-            if watch and target.store:
-                target.store.is_finite = True
-        return views[: len(parts)]
+def _streamed(inputs: list[Any], views: list[View], parts: Sequence[Part], targets: list[View]) -> list[View]:
+    """Beside a store, a NumPy array of another type is converted box by box too."""
+    sources = []
+    for array, view, part in zip(inputs, views, parts, strict=True):
+        apart = isinstance(array, np.ndarray) and not any(map(view.overlaps, targets))
+        streams = apart and not is_readable(view, part.dtype)
+        sources.append(view_of(Store(array, "an input")) if streams else readable(array, view, part.dtype))
+    stores = joined([view.store for view in sources], [view.store for view in targets])
+    bound = [view_of(store) if store else view for view, store in zip(sources + targets, stores, strict=True)]
+    targets[:] = bound[len(sources) :]
+    return bound[: len(sources)]
 
 
 def pinned_zeros(shape: Integers, dtype: DTypeLike = np.float64) -> NDArray[Any]:

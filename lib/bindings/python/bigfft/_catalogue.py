@@ -18,6 +18,8 @@ class Parameter(NamedTuple):
     per_axis: bool = False
     read_once: bool = False
     """A kernel whose values a plan copies, from host memory."""
+    placeholder: str = ""
+    """Stands for the value in `help`."""
 
 
 class Operation:

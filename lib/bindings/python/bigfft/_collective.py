@@ -9,14 +9,13 @@ from mpi4py import MPI
 
 from . import _native, _plans
 from ._arguments import DType, Integers, Resources, options_of
-from ._arrays import Arguments, loaded
+from ._arrays import loaded
 from ._context import Context
 from ._fields import Request
 from ._jobs import Job, OnField, Options, Placement, Progress, RankBoxes, Shape, Steps
 from ._results import Part, Report
 from ._runner import KEPT_PLANS, Runner, placement_of
 from ._spellings import Results
-from ._views import View
 from ._warnings import pass_on
 
 Slices = tuple[slice, ...]
@@ -173,28 +172,25 @@ class Collective(_plans.Reusable):
         with self._runner.turn():
             return _native.plan_across(self._runner.native, self._comm.py2f(), task, self._boxes)
 
-    def _check_reach(self, inputs: list[View], outputs: list[View]) -> None:
-        if any(view.store for view in outputs):
-            raise TypeError(
-                "across ranks, out must be this rank's part in memory; assign that to a lazy array"
-            )
-        super()._check_reach(inputs, outputs)
-
-    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[Arguments, Results]:
+    def _run(
+        self, inputs: Sequence[Any], outs: Sequence[Any], progress: Progress | None
+    ) -> tuple[list[Any], Results]:
         # One vote tells whether all ranks' arguments are good, and which of the plans suit them all.
         try:
-            given, sources = self._arguments(inputs, out)
+            outputs, sources, targets = self._arguments(inputs, outs)
+            if any(view.store for view in targets):
+                raise TypeError("across ranks, out must be this rank's part in memory")
         except BaseException as error:
             _vote(self._comm, 0)
             _raise_first(self._comm, error)
-        placement = Placement(*placement_of(self._job, sources, given.targets)[:2])
+        placement = Placement(*placement_of(self._job, sources, targets)[:2])
         suitable = sum(1 << number for number, (planned, _) in enumerate(self._plans) if planned == placement)
         common = _vote(self._comm, _ALL_IS_WELL | suitable)
         if not common:
             _raise_first(self._comm, None)
         number = (common - _ALL_IS_WELL).bit_length() - 1
         plan = self._plans[number][1] if number >= 0 else self._keep(placement)
-        addresses = [view.address for view in sources], [view.address for view in given.targets]
+        addresses = [view.address for view in sources], [view.address for view in targets]
         with self._runner.turn():
             try:
                 results, messages = plan.execute(*addresses, progress)
@@ -205,7 +201,7 @@ class Collective(_plans.Reusable):
                     raise
                 _raise_first(self._comm, error if from_function else None)
         pass_on(messages)
-        return given, results
+        return outputs, results
 
 
 class Sliced(Collective):

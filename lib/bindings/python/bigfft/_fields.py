@@ -1,6 +1,7 @@
 """The job of an operation on a field, whose default axes are the command's, not NumPy's."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ._arguments import (
@@ -33,54 +34,26 @@ class Request(NamedTuple):
     axes: Integers | None
     spacing: Spacing = 1.0
 
-    def kernels(self) -> list[Any]:
-        values = [self.given[kernel.name] for kernel in self.operation.kernels]
-        return [None if value is None else loaded(value) for value in values]
+    def kernels(self) -> dict[str, Any]:
+        names = [kernel.name for kernel in self.operation.kernels if self.given[kernel.name] is not None]
+        return {name: loaded(self.given[name], name) for name in names}
 
-    def job(self, shape: Shape, dtype: str, kernels: Sequence[Any]) -> OnField:
+    def job(self, shape: Shape, dtype: str, kernels: dict[str, Any]) -> OnField:
         """Without the kernels' values or a function, which the shapes of its arrays do not depend on."""
-        operation, parameters = self.operation, self.operation.parameters
-        texts, fields = {}, []
+        values: list[tuple[str, Any]] = []
+        is_plain = _is_plain(self.axes) and _is_plain(self.spacing)
         for name, value in self.given.items():
-            kind = parameters[name].kind
-            if value is None or kind in ("kernel", "function", "axes"):
+            if value is None:
                 continue
-            if kind == "field":
-                fields.append(name)
-            elif text := text_of(operation, name, value):
-                texts[name] = text
-        described = [
-            _kernel_of(parameter.name, view_of(kernel), dtype)
-            for parameter, kernel in zip(operation.kernels, kernels, strict=True)
-            if kernel is not None
-        ]
-        spacing = spacing_of(self.spacing)
-        whole_axes: Shape = ()
-        if self.axes is None:
-            lengths = [integers(self.given[name]) for name in texts if parameters[name].kind == "integers"]
-            axes = _default_axes(shape, [*lengths, *(kernel.shape for kernel in described)])
-            spacing = tuple([spacing[axis] for axis in axes]) if len(spacing) == len(shape) else spacing
-        else:
-            axes = some_axes_of(self.axes, len(shape))
-        if "whole_axes" in self.given:
-            whole_axes = whole_axes_of(self.given["whole_axes"], shape, axes)
-        elif self.axes is not None and list(axes) != sorted(axes):
-            # The library would read a list for all of the array's axes in their order, not in that of `axes`.
-            for name in texts:
-                if parameters[name].per_axis:
-                    texts[name] = ",".join(_ascending(texts[name].split(","), axes))
-            spacing, axes = _ascending(spacing, axes), tuple(sorted(axes))
-        return OnField(
-            operation.name,
-            tuple(texts.items()),
-            tuple(fields),
-            tuple(described),
-            shape,
-            dtype,
-            axes,
-            spacing,
-            whole_axes,
-        )
+            if name in kernels:
+                value = _kernel_of(name, view_of(kernels[name]), dtype)
+            elif self.operation.parameters[name].kind in ("field", "function"):
+                value = True
+            elif not _is_plain(value):
+                is_plain = False
+            values.append((name, value))
+        make = _recent_job if is_plain else _job
+        return make(self.operation, tuple(values), shape, dtype, self.axes, self.spacing)
 
     def job_to_keep(self, shape: Integers, dtype: DType, backend: str) -> OnField:
         """With a copy of each kernel as it is now, since arrays of another layout will need it again."""
@@ -89,9 +62,55 @@ class Request(NamedTuple):
         flags = [(name, "true") for name in self.operation.parameters if name in SET_BY_PLANS]
         return job._replace(
             texts=(*job.texts, *flags),
-            kernels=tuple(map(with_copy, job.kernels, (kernel for kernel in kernels if kernel is not None))),
+            kernels=tuple(with_copy(kernel, kernels[kernel.parameter]) for kernel in job.kernels),
             on_tile=operator_of(self.given["function"], backend) if "function" in self.given else None,
         )
+
+
+def _job(
+    operation: Operation,
+    values: tuple[tuple[str, Any], ...],
+    shape: Shape,
+    dtype: str,
+    axes: Integers | None,
+    spacing: Spacing,
+) -> OnField:
+    given, parameters = dict(values), operation.parameters
+
+    def of_kind(*kinds: str) -> list[str]:
+        return [name for name in given if parameters[name].kind in kinds]
+
+    arrays = of_kind("field", "kernel", "function", "axes")
+    texts = {name: text_of(operation, name, given[name]) for name in given if name not in arrays}
+    kernels, steps = tuple(given[name] for name in of_kind("kernel")), spacing_of(spacing)
+    if axes is None:
+        shapes = [*(integers(given[name]) for name in of_kind("integers")), *(one.shape for one in kernels)]
+        listed = _default_axes(shape, shapes)
+        steps = tuple(steps[axis] for axis in listed) if len(steps) == len(shape) else steps
+    else:
+        listed = some_axes_of(axes, len(shape))
+    whole_axes: Shape = ()
+    if "whole_axes" in parameters:  # A function sees which axis is halved, so their order stays.
+        whole_axes = whole_axes_of(given.get("whole_axes"), shape, listed)
+    else:
+        # The library would read a list for all of the array's axes in their order, not in that of `axes`.
+        for name in texts:
+            if parameters[name].per_axis:
+                texts[name] = ",".join(_ascending(texts[name].split(","), listed))
+        steps, listed = _ascending(steps, listed), tuple(sorted(listed))
+    pairs = tuple((name, text) for name, text in texts.items() if text)
+    return OnField(
+        operation.name, pairs, tuple(of_kind("field")), kernels, shape, dtype, listed, steps, whole_axes
+    )
+
+
+_recent_job: Callable[..., OnField] = functools.lru_cache(256)(_job)
+_PLAIN_TYPES = {type(None), bool, int, float, str}
+
+
+def _is_plain(value: object) -> bool:
+    """Whether it cannot change, and so may key a cache."""
+    return type(value) in _PLAIN_TYPES or (type(value) is tuple and _PLAIN_TYPES.issuperset(map(type, value)))
 
 
 def with_copy(kernel: Kernel, array: Any) -> Kernel:

@@ -36,7 +36,7 @@ def generate(given: Given, progress: Progress | None) -> None:
 def apply(function: TileFunction, given: Given, progress: Progress | None) -> FileResult:
     on_tile = operator_of(function, _backend_for_functions(given))
 
-    def command(**more: Any) -> _native.Command:
+    def command(**more: Any) -> "_native.Command":
         return _native.Command.of(
             _native.Operation.operator(on_tile), [], [], _values("operator", given | more)
         )
@@ -77,7 +77,7 @@ def _backend_for_functions(given: Given) -> str:
     return str(given["backend"])
 
 
-def _command(name: str, given: Given) -> _native.Command:
+def _command(name: str, given: Given) -> "_native.Command":
     values = _values(name, given)
     with COMMANDS[name].own_keywords():
         return _native.Command.named(name, values)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ._arguments import TYPES, complex_of, is_complex, real_of
-from ._arrays import Arguments, adopt, adopt_out, dense, field_type, to_host
+from ._arrays import adopt, adopt_out, dense, field_type, outputs_for, sources_for, to_host
 from ._context import Settings, runner_for
 from ._fields import Request, with_copy
-from ._jobs import OnField, Placement
+from ._jobs import Kernel, OnField, Placement
 from ._operator import operator_of
 from ._plans import returned
 from ._results import Outline
@@ -23,30 +23,26 @@ def _outline(job: OnField) -> Outline:
 
 def run(request: Request, a: Any, out: Any, settings: Settings) -> Any:
     operation, given = request.operation, request.given
-    arrays = [adopt(a)]
+    inputs = [adopt(a)]
     for field in operation.fields:
         if given[field.name] is not None:
-            arrays.append(adopt(given[field.name], operation.keyword(field.name, "arrays")))
-    views, kernels = [view_of(array) for array in arrays], request.kernels()
+            inputs.append(adopt(given[field.name], operation.keyword(field.name, "arrays")))
+    views, kernels = list(map(view_of, inputs)), request.kernels()
     job = request.job(views[0].shape, _type_for(views, out), kernels)
     outline = _outline(job)
-    arguments = Arguments(arrays, views, [out] * len(outline.outputs), outline.outputs)
-    views = [*views, *arguments.targets]
-    if "function" in given and settings.get("context") is None and all(view.gpu is None for view in views):
+    outputs, targets = outputs_for(inputs[0], views[0], outline.outputs, [out])
+    every = views + targets
+    if "function" in given and settings.get("context") is None and all(view.gpu is None for view in every):
         settings["backend"] = "cpu" if settings.get("backend", "auto") == "auto" else settings["backend"]
-    runner = runner_for(settings, *views)
+    runner = runner_for(settings, *every)
     if "function" in given:
         job = job._replace(on_tile=operator_of(given["function"], runner.backend))
     weights: list[View] = []
     if kernels:
-        job, weights = _with_kernels(
-            request, job, [kernel for kernel in kernels if kernel is not None], views
-        )
-    sources = arguments.sources(outline.inputs, watch=True)
-    results = runner.run(
-        job, sources, arguments.targets, settings.get("progress"), outline.must_wait, weights
-    )
-    return returned(job, arguments, results)
+        job, weights = _with_kernels(request, job, kernels, every)
+    sources = sources_for(inputs, views, outline.inputs, outputs, targets)
+    results = runner.run(job, sources, targets, settings.get("progress"), outline.must_wait, weights)
+    return returned(job, out, outputs, results)
 
 
 def _type_for(views: list[View], out: Any) -> str:
@@ -62,11 +58,12 @@ def _type_for(views: list[View], out: Any) -> str:
 
 
 def _with_kernels(
-    request: Request, job: OnField, arrays: list[Any], views: list[View]
+    request: Request, job: OnField, arrays: dict[str, Any], views: list[View]
 ) -> tuple[OnField, list[View]]:
     """Also returns the views that the job reads while it runs. The last of `views` is the output's."""
     kernels, weights = [], []
-    for kernel, array in zip(job.kernels, arrays, strict=True):
+    for kernel in job.kernels:
+        array = arrays[kernel.parameter]
         if request.operation.parameters[kernel.parameter].read_once:
             kernels.append(with_copy(kernel, array))
             continue
@@ -75,5 +72,5 @@ def _with_kernels(
         weights.append(
             dense(array if stays_on_gpu else to_host(array, kernel.dtype), kernel.dtype, views[-1])
         )
-        kernels.append(kernel._replace(values=weights[-1].address))
+        kernels.append(Kernel(kernel.parameter, kernel.shape, kernel.dtype, weights[-1].address))
     return job._replace(kernels=tuple(kernels)), weights

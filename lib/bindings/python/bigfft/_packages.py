@@ -29,7 +29,7 @@ def check_unmasked(value: Any, name: str) -> None:
             check_unmasked(item, name)
     elif is_from("numpy.ma", "MaskedArray", value) and np.ma.is_masked(value):
         raise ValueError(
-            f"{name} has masked cells, and a transform needs a value in each: fill them, as array.filled(value) does"
+            f"{name} has masked cells, and a transform needs a value in each: see numpy.ma.filled"
         )
 
 

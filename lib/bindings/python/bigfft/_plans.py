@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import _native
-from ._arrays import Arguments, adopt, holds_integers, working_type
+from ._arrays import adopt, holds_integers, outputs_for, sources_for, working_type
 from ._catalogue import OPERATIONS
 from ._jobs import Job, OnField, Placement, Problem, Progress, Shape
 from ._results import Report
@@ -16,14 +16,15 @@ from ._views import View, view_of
 from ._warnings import warn_unless_finite
 
 
-def returned(job: OnField, arguments: Arguments, results: Results) -> Any:
+def returned(job: OnField, out: Any, outputs: list[Any], results: Results) -> Any:
     """What a call of an operation gives: its array, its results, or both."""
-    warn_unless_finite(job, arguments.outputs, results)
+    warn_unless_finite(job, outputs, results)
+    array = outputs[0] if out is None and outputs else out
     if not results:
-        return arguments.returned[0]
+        return array
     kind = OPERATIONS[job.operation].spelling.results
     found = results if kind is None else kind.of(results)
-    return (arguments.returned[0], found) if arguments.returned else found
+    return (array, found) if outputs else found
 
 
 class Reusable:
@@ -59,35 +60,36 @@ class Reusable:
         self._plans = [*self._plans[1 - KEPT_PLANS :], (placement, plan)]
         return plan
 
-    def _run(self, inputs: Sequence[Any], out: Any, progress: Progress | None) -> tuple[Arguments, Results]:
-        given, sources = self._arguments(inputs, out)
-        placement = placement_of(self._job, sources, given.targets)
+    def _run(
+        self, inputs: Sequence[Any], outs: Sequence[Any], progress: Progress | None
+    ) -> tuple[list[Any], Results]:
+        """Returns the outputs, as adopted."""
+        outputs, sources, targets = self._arguments(inputs, outs)
+        placement = placement_of(self._job, sources, targets)
         with self._runner.turn():
             known = [plan for planned, plan in self._plans if planned == placement]
             plan = known[0] if known else self._keep(placement)
-            return given, execute(plan, sources, given.targets, progress, self._must_wait)
+            return outputs, execute(plan, sources, targets, progress, self._must_wait)
 
-    def _arguments(self, inputs: Sequence[Any], out: Any) -> tuple[Arguments, list[View]]:
+    def _arguments(
+        self, inputs: Sequence[Any], outs: Sequence[Any]
+    ) -> tuple[list[Any], list[View], list[View]]:
         if len(inputs) != len(self._inputs):
             raise TypeError(f"the plan has {len(self._inputs)} inputs, but got {len(inputs)}")
-        listed = (
-            [None] * len(self._outputs) if out is None else out if isinstance(out, list | tuple) else [out]
-        )
-        if len(listed) != len(self._outputs):
-            raise ValueError(f"the plan has {len(self._outputs)} outputs, but out has {len(listed)}")
-        arrays = list(map(self._adopt, inputs, self._names))
-        views = [view_of(array) for array in arrays]
-        for name, view, part in zip(self._names, views, self._inputs, strict=True):
+        if len(outs) != len(self._outputs):
+            raise ValueError(f"the plan has {len(self._outputs)} outputs, but out has {len(outs)}")
+        arrays, views = [], []
+        for number, part in enumerate(self._inputs):
+            name = self._names[number]
+            arrays.append(array := self._adopt(inputs[number], name))
+            views.append(view := view_of(array))
             if view.dtype != part.dtype and not holds_integers(view) and working_type(view) != part.dtype:
                 raise TypeError(f"{name} is of {view.dtype}, but the plan takes {part.dtype}")
             if view.shape != part.shape:
                 raise ValueError(f"{name} has the shape {view.shape}, but the plan takes {part.shape}")
-        given = Arguments(arrays, views, listed, self._outputs)
-        self._check_reach(views, given.targets)
-        return given, given.sources(self._inputs, watch=isinstance(self._job, OnField))
-
-    def _check_reach(self, inputs: list[View], outputs: list[View]) -> None:
-        self._runner.check_reach(*inputs, *outputs)
+        outputs, targets = outputs_for(arrays[0], views[0], self._outputs, outs)
+        self._runner.check_reach(*views, *targets)
+        return outputs, sources_for(arrays, views, self._inputs, outputs, targets), targets
 
 
 class OneToOne(Reusable):
@@ -115,7 +117,8 @@ class Plan(OneToOne):
 
     def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
         """Returns `out`. Arrays that are not dense in C order are planned at first use."""
-        return self._run([a], [out], progress)[0].returned[0]
+        (output,), _ = self._run([a], [out], progress)
+        return output if out is None else out
 
     def inverted(self) -> Self:
         """The plan from this one's output back to its input, in the same context."""
@@ -128,14 +131,15 @@ class FieldPlan(OneToOne):
     _job: OnField
 
     def _call(self, a: Any, fields: dict[str, Any], out: Any, progress: Progress | None) -> Any:
-        job = self._job
+        job, inputs = self._job, [a]
         if fields and OPERATIONS[job.operation].spelling.pairs_with_itself:
-            fields = {name: a if field is None else field for name, field in fields.items()}
-        # An array in the wrong role makes one too few.
-        inputs = [a, *[field for field in fields.values() if field is not None]]
-        if len(inputs) == len(self._inputs):
-            inputs = [a, *[fields[name] for name in job.fields if fields[name] is not None]]
-        return returned(job, *self._run(inputs, [out] * len(self._outputs), progress))
+            inputs += [a if field is None else field for field in fields.values()]
+        elif fields:
+            inputs += [field for field in fields.values() if field is not None]
+            if len(inputs) == len(self._inputs) and any(fields[name] is None for name in job.fields):
+                raise TypeError("the plan was made for other arrays than these")
+        outputs, results = self._run(inputs, [out] * len(self._outputs), progress)
+        return returned(job, out, outputs, results)
 
 
 class PipelinePlan(Reusable):
@@ -143,4 +147,8 @@ class PipelinePlan(Reusable):
 
     def __call__(self, *inputs: Any, out: Any = None, progress: Progress | None = None) -> tuple[Any, ...]:
         """Returns all the outputs. `out` has an array, or None, for each; it may have some of the inputs."""
-        return tuple(self._run(inputs, out, progress)[0].returned)
+        if out is None:
+            return tuple(self._run(inputs, [None] * len(self._outputs), progress)[0])
+        outs = out if isinstance(out, list | tuple) else [out]
+        outputs, _ = self._run(inputs, outs, progress)
+        return tuple([outputs[n] if given is None else given for n, given in enumerate(outs)])

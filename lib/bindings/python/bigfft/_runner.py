@@ -134,7 +134,8 @@ def execute(
     streams = None if must_wait or progress is not None else shared_streams((*sources, *targets, *kernels))
     if streams is None or (gpu := sources[0].gpu) is None:
         results, messages = plan.execute(inputs, outputs, progress)
-        pass_on(messages)
+        if messages:
+            pass_on(messages)
         return results
     stream = streams.current(gpu)
     plan.enqueue(inputs, outputs, stream)

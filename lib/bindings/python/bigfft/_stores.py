@@ -38,7 +38,8 @@ class Store:
 
     def __init__(self, array: Any, name: str, written: bool = False) -> None:
         self.array = array
-        self.name = f"{name} ({own})" if isinstance(own := getattr(array, "name", None), str) else name
+        own = getattr(array, "name", None)
+        self.name = f"{name} ({own})" if isinstance(own, str) and own.strip("/") else name
         if written and _is_read_only(array):
             raise ValueError(f"{self.name} is read-only")
         self.shape: Shape = tuple(map(operator.index, array.shape))
@@ -47,8 +48,8 @@ class Store:
             self.dtype = array[(slice(1),) * len(self.shape)].dtype.newbyteorder("=")
         self.chunks = _chunks_of(array, written)
         self.turn: AbstractContextManager[object] = nullcontext()
-        self.is_finite: bool | None = None
-        """If it is set, whether all that was written is."""
+        self.is_finite = True
+        """Whether all that was written is."""
 
     def read(self, tile: Tile) -> None:
         self._naming_errors(self._read, tile, "reading")
@@ -73,11 +74,12 @@ class Store:
         # Any other array may keep what it is given, and the library's buffers do not last.
         copies = not (is_from("h5py", "Dataset", self.array) or _zarr_folder(self.array))
         for index, values in self._pieces(tile, array_over(np, tile)):
-            if self.is_finite and not np.isfinite(values).all():
+            # An FFT spreads a NaN or infinity, but perhaps only over one batch or a kernel's reach.
+            if not np.isfinite(values.view(values.real.dtype)).all():
                 self.is_finite = False
             given = values.copy() if copies else values
             with self.turn:
-                self.array[index] = given
+                _for_writing(self.array, values)[index] = given
 
     def _pieces(self, tile: Tile, buffer: NDArray[Any]) -> Iterator[tuple[Index, NDArray[Any]]]:
         """Whole chunks of the box, by their index in the array and their part of the buffer."""
@@ -123,6 +125,15 @@ def joined(sources: Sequence[Store | None], targets: Sequence[Store | None]) -> 
     for store in filter(None, stores):
         store.turn = nullcontext() if is_from("zarr", "Array", store.array) else turn
     return stores
+
+
+def _for_writing(array: Any, values: NDArray[Any]) -> Any:
+    """Zarr spends a third of a write on looking for empty chunks. Their first values can rule those out."""
+    if not is_from("zarr", "Array", array) or not hasattr(array, "with_config"):
+        return array
+    firsts = values[tuple(slice(None, None, length) for length in array.chunks)]
+    may_be_empty = np.isnan(firsts).any() or (firsts == array.fill_value).any()
+    return array if may_be_empty else array.with_config({"write_empty_chunks": True})
 
 
 def _is_read_only(array: Any) -> bool:

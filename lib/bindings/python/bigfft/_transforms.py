@@ -8,12 +8,13 @@ from typing import Any, SupportsIndex, Unpack
 from ._arguments import Flag, Integers, Norm, axes_of, complex_of, integers, is_complex, norm_of, real_of
 from ._arrays import (
     MAX_RANK,
-    Arguments,
     adopt,
     can_assign,
     is_readable,
+    output_for,
     readable,
     real_rows,
+    sources_for,
     working_type,
     zero_padded,
 )
@@ -194,14 +195,14 @@ class _Request:
 
 
 def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings) -> Any:
-    arguments = Arguments([a], [given], [out], [request.output])
-    out, target = arguments.returned[0], arguments.targets[0]
+    output, target = output_for(a, given, request.output, out)
+    out = output if out is None else out
     runner = runner_for(settings, given, target)
     if 0 in given.shape:
         out[...] = 0
         return out
     if given.store or target.store:
-        (source,), (target,) = arguments.sources([request.input]), arguments.targets
+        (source,) = sources_for([a], [given], [request.input], [output], [target])
     else:
         source = given if is_readable(given, request.input.dtype) else _converted(a, request, out)
     on_device = source.gpu is not None and target.gpu is not None

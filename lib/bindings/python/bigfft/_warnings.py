@@ -35,9 +35,12 @@ def pass_on(messages: Iterable[str]) -> None:
 
 
 def warn_unless_finite(job: OnField, outputs: Iterable[Any], results: Results) -> None:
-    if not all([_looks_finite(job, output) for output in outputs]) or not all(
-        [np.isfinite(value).all() for value in results.values()]
-    ):
+    finite = True
+    for output in outputs:
+        finite &= _looks_finite(job, output)
+    for value in results.values():
+        finite &= bool(np.isfinite(value).all())
+    if not finite:
         _warn(
             "the result is not finite: a single NaN or infinity in the input spreads through an FFT, "
             "and so does an overflow, which double precision may avoid"
@@ -47,7 +50,7 @@ def warn_unless_finite(job: OnField, outputs: Iterable[Any], results: Results) -
 def _looks_finite(job: OnField, output: Any) -> bool:
     """Reads few of the values, since an FFT spreads a NaN or infinity. A GPU is not waited for."""
     if isinstance(output, Store):
-        return output.is_finite is not False
+        return output.is_finite
     if is_cupy(output) or gpu_of(output) is not None or 0 in getattr(output, "shape", ()):
         return True
     if not is_torch(output):

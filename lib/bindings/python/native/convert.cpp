@@ -33,7 +33,7 @@ Enum choose(nb::handle from, const char* name, std::span<const char* const> choi
   return named<Enum>(get<std::string>(from, name), name, choices);
 }
 
-const char* name_of(Type type) { return type_names.at(static_cast<std::size_t>(type)); }
+const char* type_name(Type type) { return type_names.at(static_cast<std::size_t>(type)); }
 std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
 nb::object pass_of(const PassReport& pass) {
@@ -100,7 +100,7 @@ nb::object to_message(const std::string& message) {
 }
 
 nb::object to_python(const SpectralTile& tile) {
-  return result_class("Tile")(number_of(tile.data), name_of(tile.type), to_tuple(tile.box.begin),
+  return result_class("Tile")(number_of(tile.data), type_name(tile.type), to_tuple(tile.box.begin),
                               to_tuple(tile.box.end), to_tuple(tile.strides), number_of(tile.stream));
 }
 
@@ -110,7 +110,7 @@ nb::object to_python(const Memory& memory) {
 }
 
 nb::object to_python(const Results& results) {
-  const nb::dict values;
+  nb::dict values;
   for (const Result& result : results)
     values[result.name.c_str()] = std::visit([](const auto& value) { return value_of(value); }, result.value);
   return values;
@@ -125,16 +125,17 @@ nb::object to_python(const Report& report) {
 }
 
 nb::object to_python(const ArrayLayout& array) {
-  return result_class("Part")(name_of(array.type), to_tuple(array.box.begin), to_tuple(array.box.shape()),
+  return result_class("Part")(type_name(array.type), to_tuple(array.box.begin), to_tuple(array.box.shape()),
                               to_tuple(array.strides));
 }
 
 nb::object to_python(const OperationInfo& operation) {
   nb::list parameters;
   for (const Parameter& parameter : operation.parameters) {
-    parameters.append(nb::make_tuple(
-        parameter.name, parameter_kinds.at(static_cast<std::size_t>(parameter.kind)), parameter.help,
-        to_tuple(parameter.choices), parameter.required, parameter.per_axis, parameter.read_once));
+    parameters.append(nb::make_tuple(parameter.name,
+                                     parameter_kinds.at(static_cast<std::size_t>(parameter.kind)),
+                                     parameter.help, to_tuple(parameter.choices), parameter.required,
+                                     parameter.per_axis, parameter.read_once, parameter.placeholder));
   }
   return nb::make_tuple(operation.name, operation.summary, parameters, operation.uses_spacing,
                         operation.makes_array);
