@@ -110,7 +110,7 @@ TEST_CASE("outputs that name one file are written into it together") {
   job.stop_at = -1;
   CHECK(job.write(10) == 2);
   CHECK(job.numbers() == std::set{10});
-  CHECK_THROWS_WITH(job.write(20), Says("--force"));
+  CHECK_THROWS_WITH(job.write(20), Says("`force`"));
   job.run.force = true;
   CHECK(job.write(20) == 0);
   CHECK(job.numbers() == std::set{20});
@@ -164,7 +164,7 @@ TEST_CASE("a job with a caller's function continues only with resume") {
     const auto stop = [](const Progress& progress) {
       if (progress.pass > 0) throw Cancelled("stopped");
     };
-    CHECK_THROWS_WITH(run_on_files(team, job, unchanged, options, stop), Says("--resume continues"));
+    CHECK_THROWS_WITH(run_on_files(team, job, unchanged, options, stop), Says("`resume` continues"));
     job.resume = resume;
     CHECK((run_on_files(team, job, unchanged, options, {}).report.resumed_tiles > 0) == resume);
     CHECK(distance(box.load("out.h5"), box.load("in.h5")) < 1e-5);

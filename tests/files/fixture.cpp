@@ -184,7 +184,8 @@ FileResult Folder::attempt(FileJob job, const FileOperation& operation, const Op
 }
 
 Tensor Folder::result(const FileJob& job, const FileOperation& operation, const Options& options) {
-  return load_file(attempt(job, operation, options).output, job.output_dataset);
+  return load_file(attempt(job, operation, options).output,
+                   job.output_dataset.empty() ? "/data" : job.output_dataset);
 }
 
 std::string Folder::refusal(const FileJob& job, const FileOperation& operation) {

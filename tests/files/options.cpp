@@ -219,7 +219,7 @@ TEST_CASE_METHOD(Folder, "Options that do not apply are refused", "[options]") {
   CHECK_THAT(refusal({.spacing = {0}}, Poisson{}), Says("`spacing`"));
   CHECK_THAT(refusal({}, FileConvolution{}), Says("`kernel`"));
   CHECK_THAT(refusal({.output_dataset = "k"}, FileSpectrum{}), Says("`out_dataset`"));
-  for (const char* name : {"", "/", "a/", "a/./b"})
+  for (const char* name : {"/", "a/", "a/./b"})
     CHECK_THAT(refusal({.output_dataset = name}), Says("`out_dataset`"));
   CHECK_THAT(refusal({.dims = {6, 7}, .assumed_type = Type::float32}), Says("`type`"));
   CHECK_THAT(refusal({.input = "in.h5", .dry_run = true, .assumed_type = Type::float32}), Says("`type`"));

@@ -159,6 +159,6 @@ def test_raw_values_are_resampled():
     x = values((6, 7), ">u2")
     x.tofile("in.raw")
     job = "resample", "--in", "in.raw", "--dims", "12x7", "--out", "out.npy", "--stored-as"
-    assert "before its type" in refusal(*job, ">u2")
+    assert "before the type" in refusal(*job, ">u2")
     run(*job, "(6, 7)>u2")
     assert_close(np.load("out.npy")[::2], x)

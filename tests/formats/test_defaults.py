@@ -173,5 +173,5 @@ def test_the_opening_line_gives_the_choices_and_a_warning_says_that_it_is_one() 
     path = hyperstack(values((2, 5, 6, 8)), "TZYX", (0.5, 0.125, 0.125))
     said = run("filter", "--gaussian", 2, "--in", path).stderr
     assert "axes 1,2,3 (z,y,x), batches along 0 (t)" in said and "warning" not in said
-    assert "sigma 2 cells (z 1 um, y 0.25 um, x 0.25 um), edges reflect" in said
+    assert "gaussian 2 cells (z 1 um, y 0.25 um, x 0.25 um), edges reflect" in said
     assert "\nwarning: axis 2 has length 3" in run("--in", save(values((32, 32, 3)))).stderr

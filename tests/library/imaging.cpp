@@ -369,13 +369,13 @@ ENGINE_TEST("Imaging operations that make no sense are refused with the cause", 
     CHECK_THROWS_WITH(context.plan(field, operation), Says(cause));
   };
   const std::array<float, 6> psf{1, -1, 0, 0, -2, NAN};
-  const double wide = 1;
+  const std::complex<float> not_real = 1;
   refused("sum is zero", Deconvolution{&psf[0], {1, 2}, 1});
   refused("sum is zero", Deconvolution{&psf[2], {1, 2}, 1});
   refused("without its negative values", Deconvolution{&psf[4], {1, 1}, 1});
   refused("NaN", Deconvolution{&psf[5], {1, 1}, 1});
   refused("PSF is a null pointer", Deconvolution{nullptr, {1, 1}, 1});
-  refused("PSF is float64", Deconvolution{&wide, {1, 1}, 1});
+  refused("PSF is complex", Deconvolution{&not_real, {1, 1}, 1});
   refused("one axis for each", Deconvolution{&psf[0], {1}, 1});
   const std::array<float, 2> two_planes{1, 1};
   refused("list it in the axes", Deconvolution{two_planes.data(), {2, 1}, 1}, {{1, 9}, Type::float32, {1}});

@@ -71,7 +71,7 @@ ENGINE_TEST("Bad operations are refused", "[refusals]") {
   refused("pass", field, Filter{.highpass = NAN});
   refused("band", field, Filter{.lowpass = 0.1, .highpass = 0.2});
   refused("band", field, Filter{.lowpass = 0.2, .highpass = 0.2});
-  refused("filter", field, Filter{});
+  refused("`gaussian` or `lowpass`", field, Filter{});
   refused("perator", field, Operator{});
   for (const auto& spacing : std::vector<std::vector<double>>{{0}, {1, -1}, {NAN}, {INFINITY}, {1, 1, 1}}) {
     refused("spacing", {.shape = field.shape, .spacing = spacing}, Poisson{});

@@ -16,6 +16,12 @@ std::string box_text(const Box& box) {
   return fmt::format("[{}] to [{}]", fmt::join(box.begin, ", "), fmt::join(box.end, ", "));
 }
 
+/// Ranks exchange through their own buffers, and never only queue their work.
+Call among_ranks(Call call) {
+  call.on_device = false;
+  return call;
+}
+
 /// The job, and the values of what every rank was to give whole.
 std::string fingerprint(const Call& call, Engine& engine) {
   std::string text = call.job.text();
@@ -103,7 +109,7 @@ std::shared_ptr<ArrayPlan> plan_across(std::shared_ptr<Resources> resources, MPI
   auto team = std::make_unique<MpiTeam>(communicator);
   std::optional<Call> call;
   std::string text;
-  team->together([&] { text = fingerprint(call.emplace(describe()), resources->engine()); });
+  team->together([&] { text = fingerprint(call.emplace(among_ranks(describe())), resources->engine()); });
   team->require_same(text, same_plan);
   Distribution distribution = gather_boxes(*team, *call, choice, transposed);
   return std::make_shared<ArrayPlan>(std::move(resources), *std::move(call), std::move(team),
@@ -114,7 +120,7 @@ Report estimate_across(const Options& options, MPI_Comm communicator, const std:
                        const BoxChoice& choice, bool transposed) {
   MpiTeam team(communicator);
   std::optional<Call> call;
-  team.together([&] { call.emplace(describe()); });
+  team.together([&] { call.emplace(among_ranks(describe())); });
   team.require_same(call->job.text(), same_plan);
   return ArrayPlan::estimate(*call, options, team, gather_boxes(team, *call, choice, transposed));
 }
