@@ -16,7 +16,6 @@ if(BIGFFT_FFTW)
     engines/cpu/gathered_lines.cpp
     engines/cpu/lane_layout.cpp
     engines/cpu/line_transform.cpp
-    engines/cpu/pointwise.cpp
     engines/cpu/trig_transform.cpp)
   target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -33,6 +32,7 @@ endif()
 
 if(BIGFFT_CUDA)
   target_sources(bigfft_internal PRIVATE
+    engines/cuda/card_formulas.cpp
     engines/cuda/cuda_engine.cpp
     engines/cuda/cuda_program.cpp
     engines/cuda/fft_plans.cpp

@@ -48,7 +48,7 @@ TEST_CASE("a mistake in the syntax has its line, its column and a caret") {
   CHECK_THROWS_WITH(expr::parse("a = 1\r\nw = (u + 1\n"),
                     "line 2, column 5: this '(' is never closed\n  w = (u + 1\n      ^");
   for (const auto& [text, said] : std::initializer_list<std::pair<std::string, const char*>>{
-           {"import os", "column 1: there is no `import`"},
+           {"import os", "column 1: there is no 'import'"},
            {"a = np.sqrt(b)", "column 7: there are no attributes"},
            {"a = 2b", "column 5: this is not a number"},
            {"a = 1e999", "beyond the range"},

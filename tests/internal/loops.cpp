@@ -16,10 +16,10 @@ TEST_CASE("a loop may read its carried array with a halo, in the pass that makes
   const ConvolutionSteps steps(field, {3, 3}, Boundary::wrap, "kernel");
   Job& job = call.job = {};
   const int current = job.carry(job.input({field.shape, field.type, "input"}));
+  job.begin_loop({rounds});
   const int next =
       steps.apply(job, current, steps.transform_kernel(job, job.input({{3, 3}, field.type, "kernel"})));
-  job.carries = {{current, next}};
-  job.rounds = rounds;
+  job.end_loop({next});
   job.output(next);
 
   std::vector<double> before(product(field.shape));
@@ -47,9 +47,10 @@ TEST_CASE("a formula's result may be read with a halo") {
   Job& job = call.job = {};
   const int given = job.input({field.shape, field.type, "input"});
   const int spectrum = steps.transform_kernel(job, job.input({{3, 3}, field.type, "kernel"}));
-  const int ones =
-      job.generate({Ones()}, {.shape = field.shape, .type = field.type, .constant = GENERATE(false, true)});
-  job.output(job.pointwise({Product()}, {steps.apply(job, ones, spectrum), given}));
+  const int ones = job.pointwise(
+      "ones", {1}, {{.shape = field.shape, .type = field.type, .constant = GENERATE(false, true)}})[0];
+  const int blurred = steps.apply(job, ones, spectrum);
+  job.output(job.pointwise("product", job[blurred] * job[given]));
 
   const std::vector<double> before(product(field.shape), 2);
   std::vector<double> after(before.size());

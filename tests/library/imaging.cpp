@@ -239,24 +239,31 @@ ENGINE_TEST("A correlation follows its definition, and its peak is the shift", "
     CHECK((peak.distinct || correlation.phase));
     const double highest =
         std::abs(std::ranges::max(result.values, {}, [](Complex value) { return std::abs(value); }));
-    CHECK(std::abs(peak.height / highest - 1) < 1e-12);
+    CHECK(std::abs(peak.height / highest - 1) < (field.type == Type::complex64 ? 1e-7 : 1e-12));
   }
 }
 
-ENGINE_TEST("A peak that rounding has flattened is not called distinct", "[imaging]") {
-  const Tensor blob({300, 200}, [](const Shape& at) {
-    return std::round(32768 + 500 * std::exp(-(std::pow(at[0] - 90, 2) + std::pow(at[1] - 70, 2)) / 400));
+ENGINE_TEST("A correlation finds its shift however far the means dwarf the features", "[imaging]") {
+  const Type type = GENERATE(Type::float32, Type::complex64, Type::float64);
+  const Tensor blob({GENERATE(1, 2), 301, 200}, [](const Shape& at) {
+    return std::round(1e4 + 30 * std::exp(-(std::pow(at[1] - 90, 2) + std::pow(at[2] - 70, 2)) / 400));
   });
-  for (const Type type : {Type::float32, Type::float64}) {
-    const Array a(type, rolled(blob, {7, 4}));
-    const Array b(type, blob);
-    const Array output(type, blob.shape);
-    const Peak peak = Context({.backend = backend, .device_memory = 256 * KiB})
-                          .plan_correlation({blob.shape, type})
-                          .execute(a.data(), b.data(), output.data());
-    CHECK(peak.distinct == is_double(type));
-    if (peak.distinct) CHECK(peak.shift == Shape{7, 4});
-  }
+  const Field field{blob.shape, type, {1, 2}};
+  const Array a(type, rolled(blob, {0, 7, 4}));
+  const Array b(type, blob);
+  const Array output(type, blob.shape);
+  const CorrelationPlan plan =
+      Context({.backend = backend, .device_memory = 256 * KiB}).plan_correlation(field);
+  const Peak peak = plan.execute(a.data(), b.data(), output.data());
+  CHECK(peak.distinct == (blob.shape[0] == 1));
+  CHECK(peak.shift == Shape{7, 4});
+  double energy = 0;
+  for (const Complex value : blob.values) energy += std::norm(value) / static_cast<double>(blob.shape[0]);
+  CHECK(std::abs(peak.height / energy - 1) < 1e-7);
+  CHECK(std::abs(output.read()[{0, 7, 4}] / energy - 1.0) < 1e-7);
+
+  const Array flat(type, Tensor(blob.shape, [](const Shape&) { return 1e4; }));
+  if (!is_double(type)) CHECK(!plan.execute(a.data(), flat.data(), output.data()).distinct);
 }
 
 ENGINE_TEST("The phase correlation of zeros is zeros, with no shift", "[imaging]") {

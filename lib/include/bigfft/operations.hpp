@@ -100,7 +100,7 @@ struct Peak {
   /// with the first.
   Shape shift{};
   double height = 0;
-  /// False if another value is as high to rounding, as when the inputs' means dwarf their features.
+  /// False if another value is as high to rounding, as when an input is flat or repeats.
   bool distinct = true;
 
   static Peak from(const Results& results) {

@@ -17,12 +17,11 @@ void call_function(const Job& job, const Step& step, const std::vector<View>& vi
   step.as<Map>()->function(tiles(step.inputs), tiles(step.outputs));
 }
 
-Shape broadcast_strides(const View& view) {
-  Shape strides = view.strides;
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (view.box.extent(axis) == 1) strides[axis] = 0;
-  }
-  return strides;
+std::vector<View> views_of(const std::vector<int>& arrays, const std::vector<View>& views) {
+  std::vector<View> chosen;
+  chosen.reserve(arrays.size());
+  for (const int array : arrays) chosen.push_back(views[array]);
+  return chosen;
 }
 
 }  // namespace bigfft::detail

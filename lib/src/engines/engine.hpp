@@ -35,8 +35,9 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  /// Starts a sweep in `memory`, the pass's `bytes()` of the engine's arena. What it sums is added to `sums`.
-  virtual void begin(std::byte* memory, std::span<double> sums) = 0;
+  /// Starts a sweep in `memory`, the pass's `bytes()` of the engine's arena. Its formulas read the job's
+  /// `numbers` as they are now, and `end` adds to those what it has summed.
+  virtual void begin(std::byte* memory, std::span<double> numbers) = 0;
   /// Complete on return. Each lane has a thread of its own. A tile's outputs may be the memory of its inputs.
   virtual StageTimes process(int lane, const Tile& tile) = 0;
   virtual void end() = 0;
@@ -82,8 +83,8 @@ class Engine {
 /// Calls a map's function. `views` has one for each array of the job.
 void call_function(const Job& job, const Step& step, const std::vector<View>& views, void* stream);
 
-/// The strides with which `view` lines up with a tile: 0 along an axis where it has one index for all.
-Shape broadcast_strides(const View& view);
+/// Those of `arrays`, from `views` for all of the job's.
+std::vector<View> views_of(const std::vector<int>& arrays, const std::vector<View>& views);
 
 /// Each throws InvalidArgument in a build without that engine.
 std::unique_ptr<Engine> make_cpu_engine(int threads);

@@ -1,7 +1,6 @@
 #include "execution/executor.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "execution/run.hpp"
 #include "schedule/report.hpp"
@@ -9,20 +8,6 @@
 #include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
-namespace {
-
-void merge_over_ranks(const Reduce& reduce, std::span<double> sums, Team& team) {
-  if (std::holds_alternative<Binning>(reduce.kind)) return team.sum(sums);
-  const auto parts = team.gather({reinterpret_cast<const char*>(sums.data()), sums.size_bytes()});
-  std::ranges::fill(sums, 0);
-  std::vector<double> part(sums.size());
-  for (const std::string& bytes : parts) {
-    std::memcpy(part.data(), bytes.data(), bytes.size());
-    reduce.merge(sums.data(), part.data());
-  }
-}
-
-}  // namespace
 
 /// An executor behind the engine's interface, for which each tile of an outer pass is a job of its own.
 class Executor::Nested : public Program {
@@ -32,9 +17,9 @@ class Executor::Nested : public Program {
         inner_(outer.resources_, alone_, pass.inner,
                Offsets{outer.schedule_->card_bytes, outer.schedule_->home_bytes}) {}
 
-  void begin(std::byte* memory, std::span<double> sums) override {
-    sums_ = sums;
-    if (is_one_pass()) inner_.runners_[0]->program().begin(memory, sums);
+  void begin(std::byte* memory, std::span<double> numbers) override {
+    numbers_ = numbers;
+    if (is_one_pass()) inner_.runners_[0]->program().begin(memory, numbers);
   }
   void end() override {
     if (is_one_pass()) inner_.runners_[0]->program().end();
@@ -46,7 +31,7 @@ class Executor::Nested : public Program {
     std::unique_lock lock(mutex_, std::defer_lock);
     if (!is_one_pass()) lock.lock();
     std::vector<MemoryStore> stores(tile.ports.begin(), tile.ports.end());
-    Execution execution{.sums = sums_};
+    Execution execution{.sums = numbers_};
     for (std::size_t port = 0; port < stores.size(); ++port)
       (pass_.ports[port].written ? execution.outputs : execution.inputs)
           .push_back({&stores[port], &stores[port]});
@@ -71,7 +56,7 @@ class Executor::Nested : public Program {
   Team alone_;
   Executor inner_;
   std::mutex mutex_;
-  std::span<double> sums_;
+  std::span<double> numbers_;
 };
 
 Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
@@ -159,7 +144,7 @@ void Executor::run_constants(const Execution& execution) {
   Run(*this, execution, true, unused).passes(nullptr, nullptr);
 }
 
-void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs) {
+void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs, std::span<double> numbers) {
   const Pass& pass = schedule_->passes[0];
   if (only_tile_.ports.empty()) only_tile_ = {box_of(pass.domain), std::vector(pass.ports.size(), Pieces(1))};
   for (std::size_t index = 0; index < pass.ports.size(); ++index) {
@@ -169,7 +154,8 @@ void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs) {
               (port.written ? outputs : inputs)[std::ranges::find(arrays, port.outer) - arrays.begin()]);
   }
   Program& program = runners_[0]->program();
-  program.begin(tile_memory(), {});
+  std::vector<double> own = numbers.empty() ? schedule_->arguments : std::vector<double>();
+  program.begin(tile_memory(), numbers.empty() ? own : numbers);
   program.process(0, only_tile_);
 }
 
@@ -178,9 +164,6 @@ Report Executor::run(const Execution& execution) {
   lend_to_exchange();
   Report report = report_;
   auto resumed_tiles = static_cast<double>(Run(*this, execution, false, report.passes).all());
-  for (const Pass& pass : schedule_->passes) {
-    if (const Reduce* reduce = pass.job.reduction()) merge_over_ranks(*reduce, execution.sums, team_);
-  }
   if (execution.checkpointer != nullptr) team_.sum({&resumed_tiles, 1});
   report.resumed_tiles = static_cast<Index>(resumed_tiles);
   // Lanes that copy at the same time each count that time, but a stage cannot be busy for longer than its

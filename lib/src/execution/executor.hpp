@@ -10,7 +10,9 @@ namespace bigfft::detail {
 struct Execution {
   std::vector<StoreRef> inputs{};
   std::vector<StoreRef> outputs{};
-  std::span<double> sums{};  ///< Gets the total over all ranks.
+  /// All the job's numbers. It brings the arguments, and gets the sums over all ranks and what the loops
+  /// leave. If it is empty, the job's own arguments apply.
+  std::span<double> sums{};
   Monitor monitor{};
   Checkpointer* checkpointer = nullptr;  ///< For a schedule that is resumable.
 };
@@ -39,10 +41,11 @@ class Executor {
   Report run(const Execution& execution);
   /// The short way for a schedule of one tile on arrays in memory, with no report.
   bool is_one_tile() const {
-    return runners_.size() == 1 && schedule_->part.empty() &&
+    return runners_.size() == 1 && schedule_->loops.empty() &&
+           schedule_->numbers == std::ssize(schedule_->arguments) && schedule_->part.empty() &&
            schedule_->passes[0].tile == schedule_->passes[0].domain;
   }
-  void run_one_tile(std::span<View> inputs, std::span<View> outputs);
+  void run_one_tile(std::span<View> inputs, std::span<View> outputs, std::span<double> numbers = {});
   /// Only allocates if another plan has taken its memory for the other arena, or failed to grow it.
   void reserve();
 

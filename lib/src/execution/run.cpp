@@ -1,6 +1,8 @@
 #include "execution/run.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <limits>
 
 #include "schedule/report.hpp"
 #include "stores/block_store.hpp"
@@ -34,7 +36,14 @@ Executor::Run::Run(const Executor& executor, const Execution& execution, bool co
       schedule_(*executor.schedule_),
       execution_(execution),
       reports_(reports),
+      constant_(constant),
+      numbers_(execution.sums),
       ends_(schedule_.arrays.size()) {
+  if (numbers_.empty() && !constant) {
+    own_numbers_ = schedule_.arguments;
+    own_numbers_.resize(schedule_.numbers);
+    numbers_ = own_numbers_;
+  }
   for (std::size_t i = 0; i < execution.inputs.size(); ++i) ends_[schedule_.inputs[i]] = execution.inputs[i];
   for (std::size_t i = 0; i < execution.outputs.size(); ++i)
     ends_[schedule_.outputs[i]] = execution.outputs[i];
@@ -48,11 +57,14 @@ Executor::Run::Run(const Executor& executor, const Execution& execution, bool co
   for (const auto& runner : executor.runners_) {
     if (runner->pass().is_constant() != constant) continue;
     due_.push_back(runner.get());
-    if (execution.monitor)
-      progress_.bytes_total += movement_of(schedule_, runner->pass(), executor.team_.rank()).bytes_read;
+    if (!execution.monitor) continue;
+    const Pass& pass = runner->pass();
+    const Index runs = pass.is_repeated() ? schedule_.loops[pass.section / 2].rounds_for(numbers_) : 1;
+    progress_.bytes_total +=
+        movement_of(schedule_, pass, executor.team_.rank()).bytes_read / schedule_.runs_of(pass) * runs;
   }
   progress_.passes = static_cast<int>(due_.size());
-  progress_.iterations = schedule_.rounds;
+  if (!schedule_.loops.empty()) progress_.iterations = schedule_.loops[0].rounds_for(numbers_);
 }
 
 Index Executor::Run::all() {
@@ -64,8 +76,11 @@ Index Executor::Run::all() {
 void Executor::Run::parts() {
   Team& team = executor_.team_;
   const Tiling own_parts(schedule_.batches[team.rank()], schedule_.part);
+  const bool has_sums =
+      std::ranges::any_of(due_, [](const PassRunner* runner) { return runner->pass().job.sums() > 0; });
+  for (const PassRunner* runner : due_) clear_sums(runner->pass());
   // Sums are held in memory, so the parts that make them are never finished for good.
-  Checkpointer* checkpointer = execution_.sums.empty() ? execution_.checkpointer : nullptr;
+  Checkpointer* checkpointer = has_sums ? nullptr : execution_.checkpointer;
   const Index count = schedule_.parts();
   Index part = checkpointer != nullptr ? std::min(count, team.least(checkpointer->finished_tiles())) : 0;
   for (Index earlier = 0; earlier < std::min(part, own_parts.count()); ++earlier) {
@@ -103,6 +118,10 @@ void Executor::Run::parts() {
     ++part;
     save(part == count);
   }
+  for (const PassRunner* runner : due_) share_sums(runner->pass());
+  // If an earlier run did every part, no loop has left its numbers yet.
+  for (int loop = 0; loop < std::ssize(schedule_.loops) && progress_.pass == 0; ++loop)
+    schedule_.loops[loop].run_alone(numbers_);
 }
 
 Box Executor::Run::window_of(const Tiling& own_parts, Index part) const {
@@ -127,34 +146,76 @@ Box Executor::Run::share_of(const Pass& pass, const Box* window) const {
 
 void Executor::Run::passes(const Box* window, Checkpointer* checkpointer) {
   home_of_ = schedule_.home_of;
-  progress_.iteration = 0;
-  for (progress_.pass = 0; progress_.pass < progress_.passes; advance())
-    sweep(*due_[progress_.pass], window, checkpointer);
+  progress_.iteration = progress_.pass = 0;
+  for (int loop = 0; loop < std::ssize(schedule_.loops) && !constant_; ++loop) {
+    finish_section(section_of_loop(loop) - 1, window, checkpointer);
+    run_loop(loop, window, checkpointer);
+  }
+  finish_section(std::numeric_limits<int>::max(), window, checkpointer);
 }
 
-void Executor::Run::advance() {
-  const auto is_repeated = [&](int index) {
-    return index >= 0 && index < progress_.passes && due_[index]->pass().repeated;
-  };
-  const bool ends_round = is_repeated(progress_.pass) && !is_repeated(progress_.pass + 1);
-  ++progress_.pass;
-  if (!ends_round || progress_.iteration + 1 == progress_.iterations) return;
-  ++progress_.iteration;
-  while (is_repeated(progress_.pass - 1)) --progress_.pass;
-  for (const auto [current, next] : schedule_.carries) std::swap(home_of_[current], home_of_[next]);
+void Executor::Run::finish_section(int section, const Box* window, Checkpointer* checkpointer) {
+  // The sums of parts, and of an outer pass's tiles, add up from one call to the next.
+  const bool ends_sums = window == nullptr;
+  for (; progress_.pass < progress_.passes && due_[progress_.pass]->pass().section <= section;
+       ++progress_.pass) {
+    PassRunner& runner = *due_[progress_.pass];
+    if (ends_sums) clear_sums(runner.pass());
+    sweep(runner, window, checkpointer);
+    if (ends_sums) share_sums(runner.pass());
+  }
+}
+
+void Executor::Run::run_loop(int loop, const Box* window, Checkpointer* checkpointer) {
+  const int first = progress_.pass;
+  progress_.iterations = schedule_.loops[loop].begin(numbers_);
+  for (progress_.iteration = 0;; ++progress_.iteration) {
+    progress_.pass = first;
+    finish_section(section_of_loop(loop), window, checkpointer);
+    if (!schedule_.loops[loop].end_round(numbers_) || progress_.iteration + 1 >= progress_.iterations) return;
+    for (const Carry& carry : schedule_.carries) {
+      if (carry.loop == loop) std::swap(home_of_[carry.current], home_of_[carry.next]);
+    }
+  }
+}
+
+void Executor::Run::clear_sums(const Pass& pass) {
+  for (const Reduce* reduce : pass.job.reductions())
+    std::ranges::fill(numbers_.subspan(reduce->first, reduce->reduction.sums()), 0);
+}
+
+void Executor::Run::share_sums(const Pass& pass) {
+  Team& team = executor_.team_;
+  for (const Reduce* reduce : team.size() > 1 ? pass.job.reductions() : std::vector<const Reduce*>()) {
+    const std::span sums = numbers_.subspan(reduce->first, reduce->reduction.sums());
+    // A copy of so many from every rank would take too much memory.
+    if (reduce->reduction.kind == expr::Reduction::Kind::bins && std::ssize(sums) * team.size() > 64 * KiB) {
+      team.sum(sums);
+      continue;
+    }
+    const std::vector<std::string> parts =
+        team.gather({reinterpret_cast<const char*>(sums.data()), sums.size_bytes()});
+    std::ranges::fill(sums, 0);
+    std::vector<double> part(sums.size());
+    for (const std::string& bytes : parts) {
+      std::memcpy(part.data(), bytes.data(), bytes.size());
+      reduce->reduction.merge(sums.data(), part.data());
+    }
+  }
 }
 
 void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* checkpointer) {
   const Pass& pass = runner.pass();
   const Box share = share_of(pass, window);
   if (checkpointer != nullptr) checkpointer->begin_pass();
-  PassRunner::Task task{.share = share,
-                        .buffers = executor_.resources_.host_arena() + schedule_.home_bytes,
-                        .checkpointer = checkpointer,
-                        .earlier_tiles = earlier_tiles_,
-                        .progress = progress_,
-                        .monitor = execution_.monitor,
-                        .report = reports_[progress_.pass]};
+  PassRunner::Task task{
+      .share = share,
+      .buffers = executor_.resources_.host_arena() + schedule_.home_bytes,
+      .checkpointer = checkpointer != nullptr && schedule_.can_skip_tiles() ? checkpointer : nullptr,
+      .earlier_tiles = earlier_tiles_,
+      .progress = progress_,
+      .monitor = execution_.monitor,
+      .report = reports_[progress_.pass]};
   std::vector<std::unique_ptr<Store>> stores(schedule_.homes.size());
   for (const Port& port : pass.ports) {
     const int index = home_of_[port.outer];
@@ -169,7 +230,7 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
   // A lone nested pass is begun and ended once for all of the outer tiles.
   const bool own_sweep = !executor_.nested_ || executor_.runners_.size() > 1;
   const auto start = [&] {
-    if (own_sweep) runner.program().begin(executor_.tile_memory(), execution_.sums);
+    if (own_sweep) runner.program().begin(executor_.tile_memory(), numbers_);
   };
   resumed_tiles_ += runner.run(task, start, [&] {
     if (own_sweep) runner.program().end();

@@ -5,7 +5,7 @@
 
 namespace bigfft::detail {
 
-/// One execution of a schedule: its passes in order, with the rounds of its loop and the parts of its
+/// One execution of a schedule: its passes in order, with the rounds of its loops and the parts of its
 /// batches.
 class Executor::Run {
  public:
@@ -24,8 +24,12 @@ class Executor::Run {
   /// Empty if this rank has fewer parts.
   Box window_of(const Tiling& own_parts, Index part) const;
   Box share_of(const Pass& pass, const Box* window) const;
-  /// Moves on to the next pass, which at the end of a round is the first of the loop again.
-  void advance();
+  /// Runs the passes that are left of the sections up to this one.
+  void finish_section(int section, const Box* window, Checkpointer* checkpointer);
+  void run_loop(int loop, const Box* window, Checkpointer* checkpointer);
+  void clear_sums(const Pass& pass);
+  /// Collective: gives every rank the total of all.
+  void share_sums(const Pass& pass);
   void sweep(PassRunner& runner, const Box* window, Checkpointer* checkpointer);
   std::unique_ptr<Store> open_in_memory(const Home& home, const Box* window) const;
   std::unique_ptr<Store> open_on_disk(const Home& home) const;
@@ -34,6 +38,9 @@ class Executor::Run {
   const Schedule& schedule_;
   const Execution& execution_;
   std::span<PassReport> reports_;
+  bool constant_;
+  std::vector<double> own_numbers_;  ///< If the execution brings none.
+  std::span<double> numbers_;
   std::vector<PassRunner*> due_;
   std::vector<StoreRef> ends_;  ///< For each array that is an input or an output.
   std::array<std::optional<SplitStore>, 2> split_ends_;

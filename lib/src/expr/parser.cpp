@@ -40,7 +40,7 @@ class Parser {
       if (is("for")) {
         statements.push_back(loop(margin));
       } else {
-        if (is("if") || is("break")) refuse("`if condition: break` can only stand in a for loop");
+        if (is("if") || is("break")) refuse("'if condition: break' can only stand in a for loop");
         assignments(statements);
       }
     }
@@ -61,13 +61,13 @@ class Parser {
   [[noreturn]] void refuse_token(const std::string& wanted) const {
     if (ends_line()) refuse(fmt::format("the line ends where {} should follow", wanted));
     if (is("and") || is("or") || is("not"))
-      refuse(fmt::format("there is no `{}`; use &, | and ~, with brackets", next().text));
+      refuse(fmt::format("there is no '{}'; use &, | and ~, with brackets", next().text));
     if (is_keyword(next().text) && !is_among(next().text, {"for", "in", "if", "break"}))
-      refuse(fmt::format("there is no `{}` in a program", next().text));
-    refuse(fmt::format("expected {}, not `{:.40}`", wanted, next().text));
+      refuse(fmt::format("there is no '{}' in a program", next().text));
+    refuse(fmt::format("expected {}, not '{:.40}'", wanted, next().text));
   }
   void expect(std::string_view word) {
-    if (!accept(word)) refuse_token(fmt::format("`{}`", word));
+    if (!accept(word)) refuse_token(fmt::format("'{}'", word));
   }
   std::string name() {
     if (next().kind != Token::name || is_keyword(next().text)) refuse_token("a name");
@@ -87,12 +87,12 @@ class Parser {
 
   void assignments(std::vector<Statement>& statements) {
     do {
-      if (is("for") || is("if")) refuse(fmt::format("`{}` must start a line", next().text));
-      if (is("break")) refuse("`break` needs a condition: `if condition: break`");
+      if (is("for") || is("if")) refuse(fmt::format("'{}' must start a line", next().text));
+      if (is("break")) refuse("'break' needs a condition: 'if condition: break'");
       Statement& statement = statements.emplace_back(Statement{Statement::assignment, next().offset, name()});
       const Token sign = next();
       const bool updates = accept("+=") || accept("-=") || accept("*=") || accept("/=") || accept("**=");
-      if (!updates && !accept("=")) refuse_token("`=`, as in `name = expression`");
+      if (!updates && !accept("=")) refuse_token("'=', as in 'name = expression'");
       if (updates) items_.push_back({Item::name, statement.target, statement.offset});
       statement.expression = expression();
       if (updates)
@@ -126,7 +126,7 @@ class Parser {
     Statement statement{Statement::conditional_break, tokens_[at_++].offset, {}, expression()};
     expect(":");
     if (is_indented_beyond(margin)) ++at_;
-    if (!accept("break")) refuse("only `break` can follow an `if`; to choose between values, use where()");
+    if (!accept("break")) refuse("only 'break' can follow an 'if'; to choose between values, use where()");
     accept(";");
     end_line();
     return statement;
@@ -177,7 +177,7 @@ class Parser {
       operations(1);
       ++count;
       if (is("=")) refuse("functions take no named arguments");
-      if (!is(bracket) && !accept(",")) refuse_token(fmt::format("`,` or `{}`", bracket));
+      if (!is(bracket) && !accept(",")) refuse_token(fmt::format("',' or '{}'", bracket));
     }
     return count;
   }

@@ -136,11 +136,12 @@ void refuse_at(std::string_view text, std::size_t offset, const std::string& com
     start = at + 1;
   }
   // One column for each character. All but plain ASCII is shown as "?", so that the message is always text.
+  // So is a backtick, which marks a parameter in messages.
   std::string shown;
   std::size_t column = 0;
   for (std::size_t at = start; at < text.size() && text[at] != '\n' && text[at] != '\r'; ++at) {
     if (continues_character(text[at]) && at != offset) continue;
-    shown += text[at] == '\t' ? ' ' : text[at] >= ' ' && text[at] <= '~' ? text[at] : '?';
+    shown += text[at] == '\t' ? ' ' : text[at] >= ' ' && text[at] <= '~' && text[at] != '`' ? text[at] : '?';
     if (at < offset) ++column;
     if (shown.size() > column + context) break;
   }

@@ -162,7 +162,7 @@ class FileRun {
     const Array& input = opened_.job().input_array();
     const Progress none_yet{.passes = static_cast<int>(plan.schedule().passes.size()),
                             .bytes_total = input.bytes(),
-                            .iterations = plan.schedule().rounds};
+                            .iterations = plan.schedule().loops.at(0).rounds};
     const bool has_negatives =
         check_signs(*sources_[0], input, opened_.inputs[0]->grain(),
                     std::span(plan.resources().host_arena(), plan.schedule().arena_bytes),

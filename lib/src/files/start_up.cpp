@@ -14,11 +14,9 @@ bool is_over_before_cuda_starts(const Job& job, const Options& options) {
   // Memory, not the cores, sets the pace beyond a few threads.
   const double bytes_meanwhile = 3.5e8 * std::min(4, options.threads > 0 ? options.threads : usable_cores());
   double bytes = 0;
-  const std::vector<bool> varying = job.varying();
   for (const Step& step : job.steps) {
     const int array = step.inputs.empty() ? step.outputs[0] : step.inputs[0];
-    const bool repeated = std::ranges::any_of(step.inputs, [&](int input) { return varying[input]; });
-    bytes += static_cast<double>(job.arrays[array].bytes()) * static_cast<double>(repeated ? job.rounds : 1);
+    bytes += static_cast<double>(job.arrays[array].bytes()) * static_cast<double>(job.runs_of(step));
   }
   return bytes <= bytes_meanwhile;
 }

@@ -98,7 +98,7 @@ class SampledAxis {
           for (Index s = 0; s < count; ++s) base[s] = twiddle(samples_[s], base_index);
         }
         // A mode of a half spectrum stands for its conjugate too, and the real part is taken at the end.
-        const double modes = FrequencyAxis{step_.length, 0, inverse_ && step_.real}.modes(i);
+        const double modes = inverse_ && step_.real && i != 0 && 2 * i != step_.length ? 2 : 1;
         weights.to_energy[j] += trig_ ? 2 : modes;
         for (Index s = 0; s < count; ++s) {
           const Complex phase = base[s] * first_twiddles_[rest * count + s];

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include <bigfft/pipeline.hpp>
 
+#include "expr/reduction.hpp"
 #include "geometry/axis_map.hpp"
 #include "geometry/box.hpp"
-#include "job/formulas.hpp"
-#include "job/reductions.hpp"
 #include "job/trig.hpp"
 
 // What is to be computed, as plain data. It says nothing of order, tiles or memory.
@@ -62,11 +62,12 @@ struct Transform {
   }
 };
 
-/// One array from none, one or two, by a formula. Along an axis of length 1 the second stands for every
-/// index.
+/// Arrays of one shape from any others, element by element. Along an axis of length 1, an input's element
+/// stands for every index.
 struct Pointwise {
-  Formula formula{};
-  std::vector<FrequencyAxis> frequencies{};  ///< One for each axis, if the formula has terms.
+  std::string name{};
+  expr::Formula formula{};
+  bool copies = false;  ///< Its output is its input, but perhaps for an imaginary part.
 };
 
 /// Any arrays from any others of their shape, by the caller's function.
@@ -77,19 +78,22 @@ struct Map {
   bool in_place = false;  ///< Its one output starts as its one input, in the same memory.
 };
 
-/// Gathers a few numbers from one or two arrays. A job has at most one.
+/// Gathers some of the job's numbers from any arrays. The first has the shape over which it runs.
 struct Reduce {
-  Reduction kind{};
-  std::vector<FrequencyAxis> frequencies{};
+  std::string name{};
+  expr::Reduction reduction{};
+  Index first = 0;  ///< The number at which its state starts.
+  double unit = 1;  ///< Of its bins, for whoever reads the result.
 
-  Index sums() const;
-  void merge(double* sums, const double* part) const;
+  bool makes(Index number) const { return number >= first && number < first + reduction.sums(); }
 };
 
 struct Step {
   std::variant<Transform, Pointwise, Map, Reduce> action{};
   std::vector<int> inputs{};  ///< Numbers of arrays.
   std::vector<int> outputs{};
+  /// Section 2 i + 1 of a job is its loop i. The even ones run once, before, between and after those.
+  int section = 0;
 
   template <class Action>
   const Action* as() const {
@@ -97,12 +101,38 @@ struct Step {
   }
   /// The axes along which it needs all of its inputs for any part of its outputs.
   AxisSet whole_axes() const;
+  /// The job's numbers that it reads.
+  std::vector<Index> numbers() const;
 };
 
-/// In every round of a loop but the first, `current` holds what the last round made of `next`.
+/// In every round of a loop but the first, `current` holds what the last round made of `next`. After the loop
+/// only `next` can be read.
 struct Carry {
   int current = 0;
   int next = 0;
+  int loop = 0;
+};
+
+constexpr int section_of_loop(int loop) { return 2 * loop + 1; }
+
+/// Its formulas are of the job's numbers alone.
+struct Loop {
+  static constexpr Index max_rounds = 10'000'000;
+
+  Index rounds = 1;       ///< What is planned for.
+  expr::Formula count{};  ///< If it has a result, that is the number of rounds.
+  expr::Formula stop{};   ///< If it has a result, the round after which that is not 0 is the last.
+  /// The numbers that rounds hand on, with their values before the first round and after each.
+  std::vector<Index> numbers{};
+  expr::Formula start{};
+  expr::Formula next{};
+
+  Index rounds_for(std::span<const double> values) const;
+  /// These two set its numbers among `values`. They return the rounds, and whether another may follow.
+  Index begin(std::span<double> values) const;
+  bool end_round(std::span<double> values) const;
+  /// All its rounds, if they wait for no step.
+  void run_alone(std::span<double> values) const;
 };
 
 /// Data is signed if its negative values sum to more than this share of its positive ones.
@@ -115,10 +145,12 @@ struct Job {
   std::vector<int> inputs{};
   std::vector<int> outputs{};      ///< All different, and none an input.
   std::vector<int> caller_axes{};  ///< The caller's number for each axis, for its functions and reports.
-  /// The steps that depend on a carried array run `rounds` times, and outputs are those of the last round.
-  /// None of them is a Reduce.
+  std::vector<Loop> loops{};
   std::vector<Carry> carries{};
-  Index rounds = 1;
+  bool in_loop = false;  ///< While it is being built.
+  /// How many numbers an execution has: its arguments, the states of the reductions, and what loops hand on.
+  Index numbers = 0;
+  std::vector<double> arguments{};    ///< The first of them, unless an execution brings its own.
   bool refuses_signed_input = false;  ///< Its first input is checked for that before each run.
 
   /// These append a step or an array, and return the numbers of the new arrays.
@@ -126,28 +158,41 @@ struct Job {
   int input(Array array);
   int transform(int array, const Transform& transform);
   int transform(int array, const std::vector<Transform>& transforms);
-  int pointwise(Pointwise pointwise, std::vector<int> from);
-  int generate(Pointwise pointwise, Array array);
+  /// The result has the precision of the arrays that the value reads, and the shape of the largest.
+  int pointwise(std::string name, const expr::Expr& value);
+  /// The results are like `results`, and constant if all that they read is. With no input they are as stated.
+  std::vector<int> pointwise(std::string name, std::vector<expr::Expr> values, std::vector<Array> results);
+  int copy(int array, std::optional<Type> type = {});
   std::vector<int> map(Map map, std::vector<int> from, int count);
-  void reduce(Reduce reduce, std::vector<int> from);
-  /// An array with the values of `start` that can be the `current` of a Carry.
+  /// Gives the reduction a formula with these results, to be gathered over an array like `over`.
+  void reduce(Reduce reduce, const std::vector<expr::Expr>& values, const Array& over);
+  /// Before a loop: an array that has the values of `start` in the first round.
   int carry(int start);
+  /// The steps from here to `end_loop` run in every round, but for those that would always give the same.
+  void begin_loop(Loop loop);
+  /// Takes what each of its carried arrays is to hold in the following round.
+  void end_loop(const std::vector<int>& next);
   void output(int array, std::string name = "output");
 
+  /// An array's element, for a formula.
+  expr::Expr operator[](int array) const { return expr::input(array, arrays[array].type); }
   int rank() const { return static_cast<int>(caller_axes.size()); }
   const Array& input_array(std::size_t index = 0) const { return arrays[inputs[index]]; }
   const Array& output_array(std::size_t index = 0) const { return arrays[outputs[index]]; }
   std::vector<Transform> transforms() const;
   AxisSet transformed_axes() const;
-  const Reduce* reduction() const;
-  /// The doubles that its reduction takes, or 0.
+  std::vector<const Reduce*> reductions() const;
+  /// The doubles that those take.
   Index sums() const;
   /// What the `values` of its arrays take.
   Index held_bytes() const;
   /// For each array, the last step that uses it; -1 if none does, and one past all if it is carried on.
   std::vector<int> last_uses() const;
-  /// For each array, whether it changes from round to round.
-  std::vector<bool> varying() const;
+  /// For each output of a pointwise step, an input that `is_spent` and whose memory it can take, or -1.
+  std::vector<int> inputs_to_overwrite(int step, const std::function<bool(int)>& is_spent) const;
+  /// Whether a step or a loop waits for a reduction, or a loop repeats one.
+  bool feeds_sums_back() const;
+  Index runs_of(const Step& step) const { return step.section % 2 == 1 ? loops[step.section / 2].rounds : 1; }
 
   /// In a few words, for reports.
   std::string describe() const;

@@ -13,12 +13,9 @@ std::string name_of_action(const Transform& transform) {
   return fmt::format("{}{}", transform.direction == Direction::forward ? "" : "inverse ",
                      names.at(static_cast<std::size_t>(transform.kind)));
 }
-std::string name_of_action(const Pointwise& pointwise) {
-  return std::visit([](const auto& formula) { return formula.name; }, pointwise.formula);
-}
-std::string name_of_action(const Map& map) { return map.name; }
-std::string name_of_action(const Reduce& reduce) {
-  return std::visit([](const auto& kind) { return kind.name; }, reduce.kind);
+template <class Action>
+std::string name_of_action(const Action& action) {
+  return action.name;
 }
 
 std::string name_of_step(const Step& step) {
@@ -30,34 +27,21 @@ std::string details(const AxisMap& map) {
                      map.filled, map.head);
 }
 
-std::string details(const std::vector<FrequencyAxis>& frequencies) {
-  std::string text;
-  for (const FrequencyAxis& axis : frequencies)
-    text += fmt::format(" [{} {} {} {}]", axis.length, axis.step, axis.halved, axis.shift);
-  return text;
-}
-
 std::string details(const Transform& transform) {
   return fmt::format("axis {} length {} real {} orthogonal {} scale {} hop {} {} {}", transform.axis,
                      transform.length, transform.real, transform.orthogonal, transform.scale, transform.hop,
                      details(transform.before), details(transform.after));
 }
 
-template <class... Kinds>
-std::string parameters_of(const std::variant<Kinds...>& chosen) {
-  return std::visit([](const auto& kind) { return fmt::format("{}", fmt::join(kind.parameters(), " ")); },
-                    chosen);
-}
-
-std::string details(const Pointwise& pointwise) {
-  return parameters_of(pointwise.formula) + details(pointwise.frequencies);
-}
+std::string details(const Pointwise& pointwise) { return pointwise.formula.text(); }
 
 std::string details(const Map& map) {
   return fmt::format("whole {} in place {}", fmt::join(listed(map.whole_axes), ","), map.in_place);
 }
 
-std::string details(const Reduce& reduce) { return parameters_of(reduce.kind) + details(reduce.frequencies); }
+std::string details(const Reduce& reduce) {
+  return fmt::format("{} of width {}, into number {}", reduce.reduction.text(), reduce.unit, reduce.first);
+}
 
 }  // namespace
 
@@ -92,12 +76,20 @@ std::string Job::text() const {
                         name_of(arrays[array].type), arrays[array].constant ? ", constant" : "");
   }
   for (const Step& step : steps) {
-    text += fmt::format("{}{} = {} of a{}: {}\n", step.outputs.empty() ? "nothing" : "a",
-                        fmt::join(step.outputs, ", a"), name_of_step(step), fmt::join(step.inputs, ", a"),
+    text += fmt::format("{}{}{} = {} of a{}: {}\n",
+                        step.section > 0 ? fmt::format("in section {}, ", step.section) : "",
+                        step.outputs.empty() ? "nothing" : "a", fmt::join(step.outputs, ", a"),
+                        name_of_step(step), fmt::join(step.inputs, ", a"),
                         std::visit([](const auto& action) { return details(action); }, step.action));
   }
   for (const Carry& carry : carries)
-    text += fmt::format("a{} = a{}, {} times\n", carry.current, carry.next, rounds);
+    text += fmt::format("a{} = a{} in loop {}\n", carry.current, carry.next, carry.loop);
+  for (const Loop& loop : loops) {
+    text += fmt::format("a loop of {} rounds ({}) until {}, with numbers {} from {} by {}\n", loop.rounds,
+                        loop.count.text(), loop.stop.text(), fmt::join(loop.numbers, " "), loop.start.text(),
+                        loop.next.text());
+  }
+  if (!arguments.empty()) text += fmt::format("with the numbers {}\n", fmt::join(arguments, " "));
   for (const int array : outputs) text += fmt::format("{} = a{}\n", arrays[array].name, array);
   return text;
 }

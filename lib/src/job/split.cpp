@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 
 #include "job/rewrites.hpp"
@@ -16,13 +17,13 @@ Shape with_two(Shape values, int axis, Index first, Index second) {
   return values;
 }
 
-/// A formula's term is the index times `step` along the two new axes, and has no effect along the others.
-std::vector<FrequencyAxis> along_split(const Job& job, const Split& split, double row_step,
-                                       double column_step) {
-  std::vector<FrequencyAxis> axes(job.rank());
-  axes[split.axis].step = row_step;
-  axes[split.axis + 1].step = column_step;
-  return axes;
+/// Makes the real part of a complex inverse transform that of a half spectrum: each mode counts for its
+/// conjugate too, and what lies past the half is 0, whatever was there.
+expr::Expr weighted_half(const expr::Expr& value, const Split& split) {
+  const expr::Expr mode =
+      expr::index(split.axis) + static_cast<double>(split.rows) * expr::index(split.axis + 1);
+  const double half = static_cast<double>(split.rows * split.columns) / 2;
+  return where(mode > half, 0, value * where(equal(mode, 0) | equal(mode, half), 1, 2));
 }
 
 }  // namespace
@@ -101,23 +102,19 @@ Job split_job(const Job& job, const Split& split) {
   const Array& input = job.input_array();
   int array =
       result.input({with_two(input.shape, axis, rows, forward ? columns : kept), input.type, input.name});
-  const auto convert = [&](Type type) {
-    array = result.pointwise({Copy{}}, {array});
-    result.arrays[array].type = type;
+  // The product of the indices is exact, so the angle is right to a double's precision however long the line.
+  const expr::Expr turns =
+      (forward ? -2.0 : 2.0) / static_cast<double>(length) * (expr::index(axis) * expr::index(axis + 1));
+  const auto twiddled = [&](int half_done) {
+    return result.pointwise("twiddle", result[half_done] * exp(std::complex(0.0, std::numbers::pi) * turns));
   };
-  const Pointwise twiddle{Twiddle{{}, (forward ? -2.0 : 2.0) / static_cast<double>(length)},
-                          along_split(result, split, 1, 1)};
   if (forward) {
-    if (real) convert(complex_of(input.type));
-    array = result.transform(result.pointwise(twiddle, {result.transform(array, with_rows)}), with_columns);
+    if (real) array = result.copy(array, complex_of(input.type));
+    array = result.transform(twiddled(result.transform(array, with_rows)), with_columns);
   } else {
-    if (real) {
-      array = result.pointwise({HalfWeights{{}, static_cast<double>(length)},
-                                along_split(result, split, 1, static_cast<double>(rows))},
-                               {array});
-    }
-    array = result.transform(result.pointwise(twiddle, {result.transform(array, with_columns)}), with_rows);
-    if (real) convert(real_of(input.type));
+    if (real) array = result.pointwise("weights of a half spectrum", weighted_half(result[array], split));
+    array = result.transform(twiddled(result.transform(array, with_columns)), with_rows);
+    if (real) array = result.copy(array, real_of(input.type));
   }
   result.output(array, job.output_array().name);
   return result;

@@ -56,12 +56,14 @@ int fold_back(Job& job, int spectrum, Transform back) {
     back.after = {back.length, n, offset, Boundary::reflect};
     return job.transform(spectrum, back);
   };
-  std::vector<FrequencyAxis> marks(job.rank());
-  marks[back.axis].step = 1;
-  const int inside = part(before);
-  const int sum = job.pointwise({SumInRange{{}, 0, before}, marks}, {inside, part(-before)});
+  const expr::Expr index = expr::index(back.axis);
+  const auto with_part = [&](int sum, const expr::Expr& reached, Index offset) {
+    const int mirrored = part(offset);
+    return job.pointwise("fold", job[sum] + where(reached, job[mirrored], 0));
+  };
+  const int sum = with_part(part(before), index < static_cast<double>(before), -before);
   if (beyond == 0) return sum;
-  return job.pointwise({SumInRange{{}, n - beyond, n}, marks}, {sum, part(2 * (back.length - n) - before)});
+  return with_part(sum, index >= static_cast<double>(n - beyond), 2 * (back.length - n) - before);
 }
 
 }  // namespace
@@ -121,7 +123,8 @@ ConvolutionSteps::RoundTrip ConvolutionSteps::round_trip(bool mirrored) const {
 
 int ConvolutionSteps::apply(Job& job, int data, int kernel_spectrum) const {
   const auto [forward, back] = round_trip(false);
-  return job.transform(job.pointwise({Product()}, {job.transform(data, forward), kernel_spectrum}), back);
+  const int spectrum = job.transform(data, forward);
+  return job.transform(job.pointwise("product with the kernel", job[spectrum] * job[kernel_spectrum]), back);
 }
 
 int ConvolutionSteps::apply_transpose(Job& job, int data, int kernel_spectrum, AxisSet lopsided) const {
@@ -129,7 +132,8 @@ int ConvolutionSteps::apply_transpose(Job& job, int data, int kernel_spectrum, A
   for (Transform& step : forward) {
     if (has(lopsided, step.axis)) step.before = {shape_[step.axis], step.length, 1 - step.taps};
   }
-  int array = job.pointwise({ConjugateProduct()}, {job.transform(data, forward), kernel_spectrum});
+  const int spectrum = job.transform(data, forward);
+  int array = job.pointwise("product with the conjugate", job[spectrum] * conj(job[kernel_spectrum]));
   for (const Transform& step : back)
     array = has(lopsided, step.axis) ? fold_back(job, array, step) : job.transform(array, step);
   return array;

@@ -67,9 +67,14 @@ Job richardson_lucy(const Field& field, const Deconvolution& deconvolution, cons
   int image = job.input({field.shape, field.type, "input"});
   const int spectrum = blur.transform_kernel(job, job.input({taps, field.type, "PSF"}));
   const double least = is_double(field.type) ? 1e-9 : 1e-4;
-  const auto ones = [&](const Shape& shape) { return job.generate({Ones()}, {shape, field.type}); };
-  if (traits.least_inside < least)
-    image = job.pointwise({LitPixels{{}, least}}, {blur.apply(job, ones(field.shape), spectrum), image});
+  const auto ones = [&](const Shape& shape) {
+    return job.pointwise("flat start", {1}, {{shape, field.type}})[0];
+  };
+  if (traits.least_inside < least) {
+    // Where next to none of the PSF falls inside the image, the ratio's rounding would spoil all others.
+    const int share = blur.apply(job, ones(field.shape), spectrum);
+    image = job.pointwise("lit pixels", (job[share] >= least) * job[image]);
+  }
   // The transpose of ones is ones too, unless mirrored edges meet a lopsided PSF. All batches share it.
   std::optional<int> weights;
   if (traits.lopsided != 0) {
@@ -79,12 +84,19 @@ Job richardson_lucy(const Field& field, const Deconvolution& deconvolution, cons
   }
   // The first update cancels the level of a flat start, so no pass is spent on the image's mean.
   const int estimate = job.carry(ones(field.shape));
-  const int ratio = job.pointwise({ImageRatio()}, {blur.apply(job, estimate, spectrum), image});
-  int factor = blur.apply_transpose(job, ratio, spectrum, traits.lopsided);
-  if (weights) factor = job.pointwise({Quotient{{}, least}}, {factor, *weights});
-  const int next = job.pointwise({EstimateUpdate()}, {factor, estimate});
-  job.carries = {{estimate, next}};
-  job.rounds = deconvolution.iterations;
+  job.begin_loop({deconvolution.iterations});
+  const expr::Expr blurred = job[blur.apply(job, estimate, spectrum)];
+  // Only rounding makes that negative, and where it is 0 no light of the estimate arrives to be corrected.
+  const int ratio =
+      job.pointwise("ratio", where(blurred <= 0, 0, where(job[image] < 0, 0, job[image]) / blurred));
+  expr::Expr factor = job[blur.apply_transpose(job, ratio, spectrum, traits.lopsided)];
+  // A weight below `least` is mostly rounding.
+  if (weights) factor = where(job[*weights] >= least, factor / job[*weights], 0);
+  // A fading value would stay the least subnormal number for good, and a CPU is slow on those.
+  const double faintest = is_double(field.type) ? 1e-320 : 1e-42;
+  const expr::Expr updated = factor * job[estimate];
+  const int next = job.pointwise("update", where(updated < faintest, 0, updated));
+  job.end_loop({next});
   job.output(next);
   return job;
 }

@@ -37,22 +37,31 @@ void check_filter(const Filter& filter) {
 }
 
 /// Narrower sigmas than the widest stretch their axes' frequencies less.
-GaussianGain gaussian_gain(const Filter& filter, const FieldGrid& grid,
-                           std::vector<FrequencyAxis>& frequencies) {
+expr::Expr gaussian_gain(const Filter& filter, const FieldGrid& grid,
+                         std::vector<FrequencyAxis> frequencies) {
   const std::vector<double> sigmas = for_each_axis(filter.gaussian, grid.axes().size(), "sigmas");
   const double widest = std::ranges::max(sigmas);
   for (std::size_t i = 0; i < sigmas.size() && widest > 0; ++i)
     frequencies[grid.axes()[i]].step *= sigmas[i] / widest;
-  return {{}, -2 * std::pow(std::numbers::pi * widest / grid.unit(), 2)};
+  const double exponent = -2 * std::pow(std::numbers::pi * widest / grid.unit(), 2);
+  expr::Expr gain = 1;
+  for (int axis = 0; axis < std::ssize(frequencies); ++axis) {
+    const expr::Expr f2 = frequencies[axis].squared(axis);
+    gain = gain * where(f2 > 0, exp(exponent * f2), 1);
+  }
+  return gain;
 }
 
-Formula band_gain(const Filter& filter, double unit) {
+expr::Expr band_gain(const Filter& filter, double unit, const expr::Expr& f2) {
   const double slack = filter.order > 0 ? 0 : edge_tolerance;
   const auto edge = [&](double frequency) { return std::pow(frequency * unit * (1 + slack), 2); };
-  BandGain gain;
-  if (filter.highpass) gain.above = edge(*filter.highpass);
-  if (filter.lowpass) gain.up_to = edge(*filter.lowpass);
-  return filter.order > 0 ? Formula(ButterworthGain{{}, gain.above, gain.up_to, filter.order}) : gain;
+  if (filter.order == 0)
+    return (filter.highpass ? f2 > edge(*filter.highpass) : 1) &
+           (filter.lowpass ? f2 <= edge(*filter.lowpass) : 1);
+  const auto soft_edge = [&](const expr::Expr& ratio) { return 1 / (1 + pow(ratio, filter.order)); };
+  const expr::Expr gain = (filter.lowpass ? soft_edge(f2 / edge(*filter.lowpass)) : 1) *
+                          (filter.highpass ? soft_edge(edge(*filter.highpass) / f2) : 1);
+  return where(equal(f2, 0), filter.highpass ? 0 : 1, gain);
 }
 
 /// A cut-off above every frequency of the grid is usually a period, or in other units.
@@ -87,11 +96,15 @@ Job filter_job(const Field& field, const Filter& filter) {
   for (const int axis : grid.axes()) {
     if (mirrors) frequencies[axis] = {2 * field.shape[axis], frequencies[axis].step / 2};
   }
-  const Formula gain = filter.lowpass || filter.highpass ? band_gain(filter, grid.unit())
-                                                         : gaussian_gain(filter, grid, frequencies);
+  const bool is_band = filter.lowpass || filter.highpass;
+  expr::Expr gain = is_band ? band_gain(filter, grid.unit(), squared_frequency(frequencies))
+                            : gaussian_gain(filter, grid, frequencies);
+  // Smaller gains would give subnormal numbers, on which a CPU crawls.
+  if (!is_band || filter.order > 0) gain = where(gain < (is_double(field.type) ? 1e-100 : 1e-20), 0, gain);
   Job job;
   const int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
-  job.output(job.transform(job.pointwise({gain, frequencies}, {spectrum}), undoing(forward)));
+  const char* name = !is_band ? "Gaussian gain" : filter.order > 0 ? "Butterworth gain" : "band gain";
+  job.output(job.transform(job.pointwise(name, job[spectrum] * gain), undoing(forward)));
   return job;
 }
 

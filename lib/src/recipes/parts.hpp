@@ -3,6 +3,7 @@
 #include <bigfft/operations.hpp>
 
 #include "job/job.hpp"
+#include "recipes/frequency.hpp"
 
 // What several recipes are made of. The checks throw InvalidArgument.
 namespace bigfft::detail {

@@ -28,6 +28,17 @@ std::pair<Kind, double> waves_between(Ends ends) {
   }
 }
 
+/// |f|^2 as second differences make it.
+expr::Expr differenced_frequency(const std::vector<FrequencyAxis>& frequencies, std::vector<int> axes) {
+  std::ranges::sort(axes);
+  expr::Expr sum;
+  for (const int axis : axes) {
+    const double angle = std::numbers::pi / static_cast<double>(frequencies[axis].length);
+    sum = sum + pow(sin(angle * frequencies[axis].mode(axis)) / angle * frequencies[axis].step, 2);
+  }
+  return sum;
+}
+
 Job bounded_job(const Field& field, const FieldGrid& grid, const Poisson& poisson,
                 const std::vector<Ends>& ends) {
   std::vector<FrequencyAxis> frequencies = grid.frequencies();
@@ -39,14 +50,16 @@ Job bounded_job(const Field& field, const FieldGrid& grid, const Poisson& poisso
     if (kind != Kind::dft) axis = {2 * axis.length, axis.step / 2, false, shift};
   }
   const double per_radian = grid.unit() / (2 * std::numbers::pi);
-  const PoissonGain gain{{},
-                         -std::pow(per_radian, 2),
-                         std::pow(poisson.screening * per_radian, 2),
-                         poisson.stencil == Stencil::fd2};
+  const expr::Expr divisor =
+      (poisson.stencil == Stencil::fd2 ? differenced_frequency(frequencies, grid.axes())
+                                       : squared_frequency(frequencies)) +
+      std::pow(poisson.screening * per_radian, 2);
+  const expr::Expr gain = where(divisor > 0, -std::pow(per_radian, 2) / divisor, 0);
   const std::vector<Transform> forward = forward_transforms(field.shape, field.type, grid.axes(), kinds);
   Job job;
   const int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
-  job.output(job.transform(job.pointwise({gain, frequencies}, {spectrum}), undoing(forward)));
+  // The gain alone may be beyond single precision's range.
+  job.output(job.transform(job.pointwise("Poisson gain", widened(job[spectrum]) * gain), undoing(forward)));
   return job;
 }
 
@@ -63,6 +76,25 @@ void check_free_space(const FieldGrid& grid, const Poisson& poisson, const std::
     throw InvalidArgument(fmt::format("the boundary free needs spacings within a factor of {}, not {} and {}",
                                       most_stretched, finest, grid.unit()));
   }
+}
+
+/// The smooth part of the Green's function, at the squared distance `r2`.
+expr::Expr far_potential(const expr::Expr& r2, double width) {
+  const expr::Expr r = sqrt(r2);
+  return where(r > 0, erf(r / width) / r, 2 * std::numbers::inv_sqrtpi / width) / (-4 * std::numbers::pi);
+}
+
+/// The spectrum of the rest of it.
+expr::Expr near_spectrum(const std::vector<FrequencyAxis>& frequencies, double width) {
+  constexpr double rounded_away = 50;
+  expr::Expr x;
+  expr::Expr decay = 1;  // exp(-x), as one factor for each axis.
+  for (int axis = 0; axis < std::ssize(frequencies); ++axis) {
+    const expr::Expr own = std::pow(std::numbers::pi * width, 2) * frequencies[axis].squared(axis);
+    x = x + own;
+    decay = decay * exp(-minimum(own, rounded_away));
+  }
+  return -width * width / 4 * where(x > 0, (1 - decay) / x, 1);
 }
 
 /// A convolution on the doubled grid, with the Green's function split as Ewald did. Its far part is smooth
@@ -102,11 +134,13 @@ Job free_space_job(const Field& field, const FieldGrid& grid) {
 
   Job job;
   const int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
-  const int far = job.generate({FarPotential{{}, width, volume}, distances},
-                               {.shape = octant, .type = real_of(field.type), .constant = true});
-  const FreeSpaceGain gain{{}, width, std::pow(grid.unit(), 2)};
-  job.output(job.transform(job.pointwise({gain, frequencies}, {spectrum, job.transform(far, of_green)}),
-                           undoing(forward)));
+  const int far =
+      job.pointwise("Green's function", {volume * far_potential(squared_frequency(distances), width)},
+                    {{.shape = octant, .type = real_of(field.type), .constant = true}})[0];
+  const expr::Expr far_spectrum = widened(job[job.transform(far, of_green)]);
+  const expr::Expr gain = std::pow(grid.unit(), 2) * (far_spectrum + near_spectrum(frequencies, width));
+  job.output(
+      job.transform(job.pointwise("free-space gain", widened(job[spectrum]) * gain), undoing(forward)));
   return job;
 }
 

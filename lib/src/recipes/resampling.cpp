@@ -38,11 +38,10 @@ int resampled(Job& job, int field, int axis, Index length) {
     forward.after.head = nyquist;
     mirror = job.transform(field, forward);
   }
-  const NyquistMix mix =
-      !real && grows ? NyquistMix{{}, 0, shorter, 0.25} : NyquistMix{{}, nyquist, nyquist, grows ? 0.25 : 1};
-  std::vector<FrequencyAxis> marks(job.rank());
-  marks[axis].step = 1;
-  return job.transform(job.pointwise({mix, marks}, {spectrum, mirror}), back);
+  const auto is_at = [&](Index place) { return equal(expr::index(axis), static_cast<double>(place)); };
+  const expr::Expr is_nyquist = !real && grows ? is_at(0) | is_at(shorter) : is_at(nyquist);
+  const expr::Expr mixed = (job[spectrum] + job[mirror]) * (grows ? 0.25 : 1);
+  return job.transform(job.pointwise("Nyquist mode", where(is_nyquist, mixed, job[spectrum])), back);
 }
 
 /// The cosine series through the cells' centres, without the modes that either length lacks.

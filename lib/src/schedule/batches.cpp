@@ -111,7 +111,8 @@ std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, co
                                       const Options& options, bool any) {
   const Shape shape = batch_shape(job);
   // If lines that are the same memory start at different places, one part could overwrite another's input.
-  if (product(shape) == 1 || setting.device_arrays || !setting.aliases_align) return std::nullopt;
+  if (product(shape) == 1 || job.feeds_sums_back() || setting.device_arrays || !setting.aliases_align)
+    return std::nullopt;
   const Shape grain = batch_grain(shape, setting);
   const Partition batches = deal_batches(shape, grain, setting);
   if (batches.empty()) return std::nullopt;

@@ -115,7 +115,8 @@ class Borrower {
   /// How often the home would go between ranks, if it lay in these boxes.
   int exchanges(const Partition& boxes) const {
     int count = 0;
-    for (int index = home_.first_pass; index <= home_.last_pass; ++index) {
+    for (int index = home_.first_pass; index <= home_.last_pass && index < std::ssize(schedule_.passes);
+         ++index) {
       const Pass& pass = schedule_.passes[index];
       for (const Port& port : pass.ports)
         count += schedule_.home_of[port.outer] == index_ && !is_local(pass, port, boxes) ? 1 : 0;

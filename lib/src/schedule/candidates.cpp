@@ -72,7 +72,7 @@ void add_copying_variants(std::vector<Candidate>& list, std::size_t first, const
 
 bool is_read_in_loop(const Schedule& schedule, std::size_t input) {
   return std::ranges::any_of(schedule.passes, [&](const Pass& pass) {
-    return pass.repeated && std::ranges::count(pass.ports, schedule.inputs[input], &Port::outer) != 0;
+    return pass.is_repeated() && std::ranges::count(pass.ports, schedule.inputs[input], &Port::outer) != 0;
   });
 }
 
@@ -198,14 +198,15 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
   // The work on one tile of another pass has had its rewrites.
   if (!setting.nested) {
     // Halos would be most of a tiny array.
-    const bool may_gain = any_split || job.input_array().bytes() >= 64 * KiB;
+    const bool may_gain = any_split || (!job.inputs.empty() && job.input_array().bytes() >= 64 * KiB);
     for (const Job& blocks : may_gain ? in_blocks(job) : std::vector<Job>()) {
       const bool hoists = std::ranges::any_of(job.arrays, &Array::constant);
       add_fusings(list, blocks, {{.groups = {job.transformed_axes()}, .hoists = hoists}}, setting);
     }
     if (setting.on_files()) {
       add_copying_variants(list, 0, setting, true);
-    } else if (job.rounds > 1 && engine.has_card && !setting.device_arrays) {
+    } else if (std::ranges::any_of(job.loops, [](const Loop& loop) { return loop.rounds > 1; }) &&
+               engine.has_card && !setting.device_arrays) {
       add_resident_variants(list);
     }
     if (setting.window.empty()) {

@@ -47,6 +47,7 @@ Pass pass_of(const Job& all, const StepList& steps, const std::vector<int>& last
   };
   for (const int number : steps) {
     Step step = all.steps[number];
+    step.section = 0;
     for (int& array : step.inputs) {
       const auto known = std::ranges::find(outer, array);
       array = known != outer.end() ? static_cast<int>(known - outer.begin())
@@ -64,13 +65,17 @@ Pass pass_of(const Job& all, const StepList& steps, const std::vector<int>& last
                            [&](int array) { return job.arrays[array].bytes(); });
   for (const int array : job.inputs) job.arrays[array].name = "input";
   for (const int array : job.outputs) job.arrays[array].name = "output";
-  return {std::move(job), outer};
+  Pass pass(std::move(job), outer);
+  pass.section = all.steps[steps[0]].section;
+  return pass;
 }
 
-Pass copy_pass(const Schedule& schedule, int from, int to) {
+Pass copy_pass(const Schedule& schedule, int from, int to, int section) {
   Job job{.caller_axes = schedule.passes[0].job.caller_axes};
   job.output(job.input({schedule.arrays[from].shape, schedule.arrays[from].type, "input"}));
-  return {std::move(job), {from, to}};
+  Pass pass(std::move(job), {from, to});
+  pass.section = section;
+  return pass;
 }
 
 /// Gives the endpoint a new array, and returns its old one, which is now between passes.
@@ -82,30 +87,24 @@ int displace(Schedule& schedule, int& endpoint) {
 
 /// In memory a carried array has one home. If it is still needed when its next values are made, a last pass
 /// of the loop copies them there.
-void close_loop(Schedule& schedule, const Job& ordered) {
-  const std::vector<bool> varying = ordered.varying();
-  for (Pass& pass : schedule.passes)
-    pass.repeated = std::ranges::any_of(
-        pass.ports, [&](const Port& port) { return !port.written && varying[port.outer]; });
+void add_carry(Schedule& schedule, Carry carry) {
   schedule.find_uses();
-  for (auto [current, next] : ordered.carries) {
-    const int writer = schedule.writer[next];
-    bool needed = false;
-    for (int index = writer; index < std::ssize(schedule.passes); ++index) {
-      const Pass& pass = schedule.passes[index];
-      for (const Port& port : pass.ports)
-        needed |= port.outer == current && (index > writer || !keeps_to_its_tile(pass, port));
-    }
-    if (needed) {
-      schedule.arrays.push_back({schedule.arrays[next].shape, schedule.arrays[next].type});
-      const int made = std::exchange(next, static_cast<int>(schedule.arrays.size()) - 1);
-      schedule.passes.emplace_back(copy_pass(schedule, made, next)).repeated = true;
-    }
-    schedule.carries.push_back({current, next});
+  const int writer = schedule.writer[carry.next];
+  bool needed = false;
+  for (int index = writer; index < std::ssize(schedule.passes); ++index) {
+    const Pass& pass = schedule.passes[index];
+    for (const Port& port : pass.ports)
+      needed |= port.outer == carry.current && (index > writer || !keeps_to_its_tile(pass, port));
   }
-  for (std::size_t output = 0; output < ordered.outputs.size(); ++output) {
-    if (varying[ordered.outputs[output]]) copy_out_last(schedule, output);
+  if (needed) {
+    const int section = section_of_loop(carry.loop);
+    schedule.arrays.push_back({schedule.arrays[carry.next].shape, schedule.arrays[carry.next].type});
+    const int made = std::exchange(carry.next, static_cast<int>(schedule.arrays.size()) - 1);
+    const auto end = std::find_if(schedule.passes.begin() + writer, schedule.passes.end(),
+                                  [&](const Pass& pass) { return pass.section > section; });
+    schedule.passes.insert(end, copy_pass(schedule, made, carry.next, section));
   }
+  schedule.carries.push_back(carry);
 }
 
 }  // namespace
@@ -123,7 +122,7 @@ Schedule fuse(const Job& job, const Fusing& fusing) {
       const auto alike = std::ranges::find_if(passes, [&](const Pass& other) {
         return !fusing.apart && other.whole == pass.whole && other.domain == pass.domain &&
                other.is_constant() == pass.is_constant() &&
-               other.job.arrays[other.ports[0].array].shape == pass.job.arrays[pass.ports[0].array].shape;
+               other.job.arrays[other.main_array()].shape == pass.job.arrays[pass.main_array()].shape;
       });
       if (alike == passes.end()) {
         passes.push_back(std::move(pass));
@@ -139,21 +138,24 @@ Schedule fuse(const Job& job, const Fusing& fusing) {
     }
   }
   std::stable_partition(schedule.passes.begin(), schedule.passes.end(), std::mem_fn(&Pass::is_constant));
-  schedule.rounds = job.rounds;
-  if (!job.carries.empty()) close_loop(schedule, ordered);
+  schedule.loops = job.loops;
+  schedule.numbers = job.numbers;
+  schedule.arguments = job.arguments;
+  for (const Carry& carry : ordered.carries) add_carry(schedule, carry);
   schedule.find_uses();
   return schedule;
 }
 
 void copy_in_first(Schedule& schedule, std::size_t input) {
   const int copy = displace(schedule, schedule.inputs[input]);
-  schedule.passes.insert(schedule.passes.begin(), copy_pass(schedule, schedule.inputs[input], copy));
+  schedule.passes.insert(schedule.passes.begin(), copy_pass(schedule, schedule.inputs[input], copy, 0));
   schedule.find_uses();
 }
 
 void copy_out_last(Schedule& schedule, std::size_t output) {
   const int copy = displace(schedule, schedule.outputs[output]);
-  schedule.passes.push_back(copy_pass(schedule, copy, schedule.outputs[output]));
+  schedule.passes.push_back(
+      copy_pass(schedule, copy, schedule.outputs[output], 2 * static_cast<int>(schedule.loops.size())));
   schedule.find_uses();
 }
 

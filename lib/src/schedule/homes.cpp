@@ -141,7 +141,8 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
       if (!home->kept && bytes_of(home->own, home->type) <= card_budget - schedule.card_bytes)
         std::swap(home->own, home->device_part);
     } else if (card_budget > schedule.card_bytes && !home->kept &&
-               !schedule.passes[home->last_pass].is_constant())
+               !schedule.passes[std::min<Index>(home->last_pass, std::ssize(schedule.passes) - 1)]
+                    .is_constant())
       put_on_card(*home, schedule.passes[home->first_pass], setting, schedule.card_bytes, card_budget);
     schedule.card_bytes += bytes_of(home->device_part, home->type);
     Index bytes = home->boxes.empty() ? bytes_of(home->own, home->type) : 0;
@@ -224,7 +225,7 @@ void cut_scratch(Schedule& schedule) {
       }
     }
   }
-  for (const auto [current, next] : schedule.carries)
+  for (const auto [current, next, loop] : schedule.carries)
     schedule.homes[schedule.home_of[next]].scratch_block =
         schedule.homes[schedule.home_of[current]].scratch_block;
 }

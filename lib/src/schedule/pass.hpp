@@ -80,12 +80,15 @@ struct Pass {
   Footprint footprint;
   /// If the tiles go through buffers: what the engine does with one of them.
   std::shared_ptr<const Schedule> inner;
-  bool repeated = false;  ///< It runs in every round of the loop. Such passes follow each other.
-  bool nested = false;    ///< It is such work on the tiles of another pass.
-  bool on_card = false;   ///< The caller's arrays are on the card, so there are no copies to overlap.
+  int section = 0;       ///< Of the whole job, as a Step has it. The passes of a loop follow each other.
+  bool nested = false;   ///< It is such work on the tiles of another pass.
+  bool on_card = false;  ///< The caller's arrays are on the card, so there are no copies to overlap.
 
   Index bytes() const { return footprint.bytes(lanes); }
   bool is_buffered() const;
+  bool is_repeated() const { return section % 2 == 1; }
+  /// The one that reports and tuning go by.
+  int main_array() const { return ports.empty() ? 0 : ports[0].array; }
   /// Whether it gives the same in every execution.
   bool is_constant() const;
   /// Whether several tiles each read all of the array, as blocks do the spectrum of their kernel.

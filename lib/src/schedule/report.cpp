@@ -107,7 +107,7 @@ PassReport report_of(const Schedule& schedule, const Pass& pass) {
   const std::vector<int>& caller_axes = pass.job.caller_axes;
   PassReport report{.description = description_of(schedule, pass),
                     .tile = Shape(std::ranges::max(caller_axes) + 1, 1)};
-  const Shape tile = pass.shape_in(pass.ports[0].array, pass.tile);
+  const Shape tile = pass.shape_in(pass.main_array(), pass.tile);
   const AxisSet transformed = pass.job.transformed_axes();
   const Shape grid = pass.shares.grid();
   if (!grid.empty()) report.grid = report.tile;

@@ -33,17 +33,36 @@ void Schedule::find_uses() {
   for (int index = 0; index < std::ssize(passes); ++index) {
     for (const Port& port : passes[index].ports) (port.written ? writer : last_reader)[port.outer] = index;
   }
-  const auto first = std::ranges::find_if(passes, &Pass::repeated);
-  const auto end = std::find_if_not(first, passes.end(), std::mem_fn(&Pass::repeated));
-  const auto keep = [&](int array) {
-    last_reader[array] = std::max(last_reader[array], static_cast<int>(end - passes.begin()));
-  };
-  for (auto pass = first; pass != end; ++pass) {
-    for (const Port& port : pass->ports) {
-      if (writer[port.outer] < first - passes.begin()) keep(port.outer);
+  for (int loop = 0; loop < std::ssize(loops); ++loop) {
+    const auto first = std::ranges::find(passes, section_of_loop(loop), &Pass::section);
+    const auto end =
+        std::find_if(first, passes.end(), [&](const Pass& pass) { return pass.section != first->section; });
+    const auto keep = [&](int array) {
+      last_reader[array] = std::max(last_reader[array], static_cast<int>(end - passes.begin()));
+    };
+    for (auto pass = first; pass != end; ++pass) {
+      for (const Port& port : pass->ports) {
+        if (writer[port.outer] < first - passes.begin()) keep(port.outer);
+      }
+    }
+    for (const Carry& carry : carries) {
+      if (carry.loop == loop) keep(carry.next);
     }
   }
-  for (const Carry& carry : carries) keep(carry.next);
+}
+
+bool Schedule::can_skip_tiles() const {
+  bool sums_need_homes = false;
+  for (const Pass& pass : passes) {
+    const auto uses_homes = [&](bool only_written) {
+      return std::ranges::any_of(pass.ports, [&](const Port& port) {
+        return home_of[port.outer] >= 0 && (port.written || !only_written);
+      });
+    };
+    if ((sums_need_homes && uses_homes(true)) || (pass.job.sums() > 0 && pass.is_repeated())) return false;
+    sums_need_homes |= pass.job.sums() > 0 && uses_homes(false);
+  }
+  return true;
 }
 
 bool Schedule::is_slower_than_any_disk() const {

@@ -50,7 +50,9 @@ struct Schedule {
   int columns = 1;             ///< Of the grid of ranks.
 
   std::vector<Carry> carries{};
-  Index rounds = 1;
+  std::vector<Loop> loops{};  ///< These three are the job's.
+  Index numbers = 0;
+  std::vector<double> arguments{};
 
   /// If all passes run on one part of the batches before the next: its lengths, unlimited along other axes.
   Shape part{};
@@ -85,7 +87,10 @@ struct Schedule {
   void find_uses();
   /// Those that an execution makes, and the tiles of a later pass have in common.
   std::set<int> common_arrays() const;
-  Index runs_of(const Pass& pass) const { return pass.repeated ? rounds : 1; }
+  Index runs_of(const Pass& pass) const { return pass.is_repeated() ? loops[pass.section / 2].rounds : 1; }
+  /// Whether a run can go on from saved tiles. Sums are not saved, so what they were made of must still be
+  /// there.
+  bool can_skip_tiles() const;
   /// Of the rank that has the most.
   Index parts() const { return part.empty() ? 1 : Tiling(box_of(batches.largest()), part).count(); }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schedule/rotate.hpp"
+
 namespace bigfft::detail {
 namespace {
 
@@ -11,6 +13,7 @@ struct Node {
   std::vector<Transform> pending{};
   int current = -1;  ///< The new array that the transforms so far have made.
   bool done = false;
+  std::vector<std::size_t> awaited_sums{};  ///< The nodes whose numbers it reads.
 };
 
 /// What a stage does of a node.
@@ -43,24 +46,28 @@ Move take_transforms(Node& node, AxisSet whole) {
   }
 }
 
-/// Which steps are due. Each phase has those of the phases before it too.
-enum class Phase { constants, before_loop, all };
+/// The steps on constant arrays can come before all of a job's own sections.
+constexpr int constant_section = -1;
 
 class Sequencer {
  public:
   Sequencer(const Job& job, const Fusing& fusing)
-      : job_(job), fusing_(fusing), renamed_(job.arrays.size(), -1), users_(job.arrays.size()) {
+      : job_(job),
+        fusing_(fusing),
+        renamed_(job.arrays.size(), -1),
+        users_(job.arrays.size()),
+        last_section_(job.arrays.size()) {
     for (const int input : job.inputs) renamed_[input] = stages_.job.input(job.arrays[input]);
     stages_.job.caller_axes = job.caller_axes;
     make_nodes();
   }
 
   Stages run() && {
-    if (fusing_.hoists) visit_groups(Phase::constants);
-    if (!job_.carries.empty()) visit_groups(Phase::before_loop);
-    visit_groups(Phase::all);
-    for (const auto [current, next] : job_.carries)
-      stages_.job.carries.push_back({renamed_[current], renamed_[next]});
+    for (section_ = fusing_.hoists ? constant_section : 0; section_ <= 2 * std::ssize(job_.loops); ++section_)
+      visit_groups();
+    stages_.job.loops = job_.loops;
+    for (const Carry& carry : job_.carries)
+      stages_.job.carries.push_back({renamed_[carry.current], renamed_[carry.next], carry.loop});
     for (const int output : job_.outputs) stages_.job.outputs.push_back(renamed_[output]);
     return std::move(stages_);
   }
@@ -77,7 +84,10 @@ class Sequencer {
       const auto is_used = [&](int array) { return users_[array] > 0 || is_output(array); };
       if (!step->as<Map>() && !step->as<Reduce>() && std::ranges::none_of(step->outputs, is_used)) continue;
       needed.push_back(&*step);
-      for (const int input : step->inputs) ++users_[input];
+      for (const int input : step->inputs) {
+        ++users_[input];
+        last_section_[input] = std::max(last_section_[input], step->section);
+      }
     }
     std::vector<int> run_making(job_.arrays.size(), -1);
     for (auto at = needed.rbegin(); at != needed.rend(); ++at) {
@@ -88,23 +98,31 @@ class Sequencer {
         run = run_making[step.inputs[0]];
       if (run >= 0 && transform->taps != 0 && nodes_[run].pending[0].direction != transform->direction)
         run = -1;
+      if (run >= 0 && nodes_[run].step.section != step.section) run = -1;
       Node& node = run >= 0 ? nodes_[run] : nodes_.emplace_back(Node{step});
       if (transform == nullptr) continue;
       node.pending.push_back(*transform);
       node.step.outputs = step.outputs;
       run_making[step.outputs[0]] = static_cast<int>(&node - nodes_.data());
     }
+    for (std::size_t maker = 0; maker < nodes_.size(); ++maker) {
+      const auto* reduce = nodes_[maker].step.as<Reduce>();
+      for (std::size_t user = maker + 1; reduce != nullptr && user < nodes_.size(); ++user) {
+        if (std::ranges::any_of(nodes_[user].step.numbers(),
+                                [&](Index number) { return reduce->makes(number); }))
+          nodes_[user].awaited_sums.push_back(maker);
+      }
+    }
   }
 
   bool is_due(const Node& node) const {
     const std::vector<int>& outputs = node.step.outputs;
-    if (node.done || phase_ == Phase::all) return !node.done;
-    if (phase_ == Phase::constants) return !outputs.empty() && job_.arrays[outputs[0]].constant;
-    return std::ranges::none_of(node.step.inputs, [&](int array) { return varying_[array]; });
+    if (node.done) return false;
+    return section_ == constant_section ? !outputs.empty() && job_.arrays[outputs[0]].constant
+                                        : node.step.section <= section_;
   }
 
-  void visit_groups(Phase phase) {
-    phase_ = phase;
+  void visit_groups() {
     const std::vector<AxisSet>& groups = fusing_.groups;
     const std::size_t period = std::max<std::size_t>(1, 2 * groups.size() - 2);
     for (std::size_t visit = 0; std::ranges::any_of(nodes_, [&](const Node& node) { return is_due(node); });
@@ -123,6 +141,9 @@ class Sequencer {
     const auto is_ready = [&](int array) { return renamed_[array] >= 0 || made_here[array]; };
     for (Node& node : nodes_) {
       if (!is_due(node) || !std::ranges::all_of(node.step.inputs, is_ready)) continue;
+      // A sum is known only when its pass has ended.
+      if (!std::ranges::all_of(node.awaited_sums, [&](std::size_t maker) { return nodes_[maker].done; }))
+        continue;
       // A block needs its neighbours' values, which other tiles make.
       if (std::ranges::any_of(node.pending, reads_halo) && made_here[node.step.inputs[0]]) {
         awaited[node.step.inputs[0]] = true;
@@ -141,8 +162,10 @@ class Sequencer {
       for (const int output : node.step.outputs) made_here[output] = move.left.empty();
       moves.push_back(std::move(move));
     }
-    if (phase_ != Phase::before_loop) postpone(moves, made_here, awaited);
+    postpone(moves, made_here, awaited);
     for (Move& move : moves) emit(move);
+    for (Step& step : std::span(stages_.job.steps).subspan(stages_.cuts.back()))
+      step.section = std::max(0, section_);
     if (!moves.empty()) stages_.cuts.push_back(stages_.job.steps.size());
     return wanted;
   }
@@ -158,13 +181,14 @@ class Sequencer {
     for (auto at = moves.size(); at-- > 0;) {
       const Step& step = moves[at].node->step;
       const auto stays = [&](int array) {
-        return users_here[array] > 0 || is_output(array) || awaited[array];
+        return users_here[array] > 0 || is_output(array) || awaited[array] ||
+               (section_ != constant_section && last_section_[array] > section_);
       };
       // With one group of axes any stage can transform, so a kernel waits for the tile that needs its
       // spectrum.
-      const bool movable =
-          step.whole_axes() == 0 || (fusing_.groups.size() == 1 && phase_ == Phase::all &&
-                                     step.as<Transform>() && step.as<Transform>()->of_kernel);
+      const bool movable = step.whole_axes() == 0 || (fusing_.groups.size() == 1 && job_.loops.empty() &&
+                                                      section_ != constant_section && step.as<Transform>() &&
+                                                      step.as<Transform>()->of_kernel);
       if (!movable || std::ranges::any_of(step.outputs, stays)) continue;
       double gain = 0;
       const auto bytes = [&](int array) { return static_cast<double>(job_.arrays[array].bytes()); };
@@ -206,14 +230,18 @@ class Sequencer {
   const Fusing& fusing_;
   std::vector<int> renamed_;  ///< Each array's new number, once it has been made.
   std::vector<int> users_;
+  std::vector<int> last_section_;  ///< Of each array's users.
   std::vector<Node> nodes_;
-  std::vector<bool> varying_ = job_.varying();
-  Phase phase_ = Phase::all;
+  int section_ = 0;
   Stages stages_;
 };
 
 }  // namespace
 
-Stages order_steps(const Job& job, const Fusing& fusing) { return Sequencer(job, fusing).run(); }
+Stages order_steps(const Job& job, const Fusing& fusing) {
+  Stages stages = Sequencer(job, fusing).run();
+  if (fusing.rotates) rotate_loops(stages);
+  return stages;
+}
 
 }  // namespace bigfft::detail

@@ -25,7 +25,7 @@ class Units {
 
   /// The units in a tile whose contiguous runs are `run` bytes long, or as long as they get.
   Index for_run(Index run) const {
-    const int array = pass_.ports[0].array;
+    const int array = pass_.main_array();
     const Shape unit = pass_.shape_in(array, unit_);
     auto axis = std::ssize(grid_) - 1;
     Index inner = size_of(pass_.job.arrays[array].type);

@@ -4,7 +4,7 @@
 
 #include "engines/cpu/lane_layout.hpp"
 #include "engines/cpu/line_transform.hpp"
-#include "engines/cpu/pointwise.hpp"
+#include "expr/interpreter.hpp"
 #include "geometry/copy.hpp"
 #include "support/stopwatch.hpp"
 
@@ -30,6 +30,13 @@ bool spares_other_lines(std::span<const View> from, std::span<const View> to, in
   });
 }
 
+/// The innermost axis along which a tile of this shape has more than one value.
+int row_axis_of(const Shape& shape) {
+  int axis = static_cast<int>(shape.size()) - 1;
+  while (axis > 0 && shape[axis] == 1) --axis;
+  return axis;
+}
+
 class CpuProgram : public Program {
  public:
   explicit CpuProgram(const Pass& pass)
@@ -41,16 +48,26 @@ class CpuProgram : public Program {
     for (int port = 0; port < std::ssize(pass.ports); ++port) port_of_[pass.ports[port].array] = port;
     for (const Step& step : job_.steps) {
       std::optional<LineTransform>& lines = lines_.emplace_back();
-      const auto* transform = step.as<Transform>();
-      if (transform == nullptr) continue;
-      lines.emplace(*transform, job_.arrays[step.inputs[0]].type, pass.shape_in(step.inputs[0], pass.tile));
+      std::optional<expr::Interpreter>& formula = formulas_.emplace_back();
+      sums_at_.push_back(sums_);
+      if (const auto* transform = step.as<Transform>()) {
+        lines.emplace(*transform, job_.arrays[step.inputs[0]].type, pass.shape_in(step.inputs[0], pass.tile));
+      } else if (const auto* pointwise = step.as<Pointwise>()) {
+        formula.emplace(pointwise->formula, row_axis_of(pass.shape_in(step.outputs[0], pass.tile)));
+      } else if (const auto* reduce = step.as<Reduce>()) {
+        formula.emplace(reduce->reduction, row_axis_of(pass.shape_in(step.inputs[0], pass.tile)));
+        sums_ += reduce->reduction.sums();
+      }
     }
   }
 
-  void begin(std::byte* memory, std::span<double> sums) override {
+  void begin(std::byte* memory, std::span<double> numbers) override {
     memory_ = memory;
-    sums_ = sums;
-    for (int lane = 0; lane < pass_.lanes; ++lane) std::fill_n(sums_of(lane), job_.sums(), 0.0);
+    numbers_ = numbers;
+    for (std::optional<expr::Interpreter>& formula : formulas_) {
+      if (formula && !numbers.empty()) formula->set_numbers(numbers);
+    }
+    for (int lane = 0; lane < pass_.lanes; ++lane) std::fill_n(sums_of(lane), sums_, 0.0);
   }
 
   void warm_up() override { std::fill_n(memory_, pass_.lanes * layout_.bytes(), std::byte()); }
@@ -80,9 +97,11 @@ class CpuProgram : public Program {
   }
 
   void end() override {
-    const Reduce* reduce = job_.reduction();
-    for (int lane = 0; lane < pass_.lanes && reduce != nullptr; ++lane)
-      reduce->merge(sums_.data(), sums_of(lane));
+    for (std::size_t index = 0; index < job_.steps.size(); ++index) {
+      const auto* reduce = job_.steps[index].as<Reduce>();
+      for (int lane = 0; lane < pass_.lanes && reduce != nullptr; ++lane)
+        reduce->reduction.merge(&numbers_[reduce->first], sums_of(lane) + sums_at_[index]);
+    }
   }
 
  private:
@@ -158,16 +177,16 @@ class CpuProgram : public Program {
   void run_step(Flight& flight, int index, int lane) const {
     const Step& step = job_.steps[index];
     const std::vector<View>& views = flight.views;
-    // A formula ignores the operands that it does not have.
-    const std::vector<int>& operands = step.inputs.empty() ? step.outputs : step.inputs;
-    const View& first = views[operands[0]];
     if (const std::optional<LineTransform>& lines = lines_[index]) {
       lines->kernel()(pass_.transform_in(step, flight.tile.box), flight.pieces_of(step.inputs[0]),
                       flight.pieces_of(step.outputs[0]), flight.memory + layout_.line_offset());
-    } else if (const auto* pointwise = step.as<Pointwise>()) {
-      apply_formula(*pointwise, views[step.outputs[0]], first, views[operands.back()]);
-    } else if (const auto* reduce = step.as<Reduce>()) {
-      apply_reduction(*reduce, first, views[step.inputs.back()], sums_of(lane));
+    } else if (const std::optional<expr::Interpreter>& formula = formulas_[index]) {
+      const std::vector<View> inputs = views_of(step.inputs, views);
+      if (step.as<Reduce>()) return formula->reduce(inputs, inputs[0].box, sums_of(lane) + sums_at_[index]);
+      const std::vector<View> outputs = views_of(step.outputs, views);
+      if (!step.as<Pointwise>()->copies || inputs[0].type != outputs[0].type)
+        return formula->apply(inputs, outputs);
+      if (inputs[0].data != outputs[0].data) copy(inputs[0], outputs[0]);
     } else {
       call_function(job_, step, views, nullptr);
     }
@@ -182,9 +201,12 @@ class CpuProgram : public Program {
   LaneLayout layout_;
   std::vector<int> last_uses_;
   std::vector<int> port_of_;
-  std::vector<std::optional<LineTransform>> lines_;  ///< For each step.
+  std::vector<std::optional<LineTransform>> lines_;  ///< For each step, like the next two.
+  std::vector<std::optional<expr::Interpreter>> formulas_;
+  std::vector<Index> sums_at_;  ///< Among a lane's.
+  Index sums_ = 0;
   std::byte* memory_ = nullptr;
-  std::span<double> sums_;
+  std::span<double> numbers_;
 };
 
 }  // namespace

@@ -67,11 +67,19 @@ void LaneLayout::gather_arrays() {
     for (const int input : step.inputs) {
       if (buffer_of_[input] < 0) settle(input, -1);
     }
+    const auto is_spent = [&](int array) {
+      return last[array] == index && std::ranges::count(job.outputs, array) == 0;
+    };
     const auto* map = step.as<Map>();
-    const int first = step.inputs.empty() ? -1 : step.inputs[0];
-    const bool stored = std::ranges::count(job.outputs, first) != 0;
-    const bool in_place = first >= 0 && (map == nullptr || map->in_place) && last[first] == index && !stored;
-    for (const int output : step.outputs) settle(output, in_place ? buffer_of_[first] : -1);
+    const auto* pointwise = step.as<Pointwise>();
+    std::vector<int> overwritten(step.outputs.size(), -1);
+    if (pointwise != nullptr && !pointwise->copies) {
+      overwritten = job.inputs_to_overwrite(index, is_spent);
+    } else if (!overwritten.empty() && (map == nullptr || map->in_place) && is_spent(step.inputs[0])) {
+      overwritten[0] = step.inputs[0];
+    }
+    for (std::size_t i = 0; i < overwritten.size(); ++i)
+      settle(step.outputs[i], overwritten[i] >= 0 ? buffer_of_[overwritten[i]] : -1);
   }
 }
 

@@ -19,17 +19,18 @@ class CudaProgram : public Program {
   CudaProgram(Gpu& gpu, const Pass& pass)
       : gpu_(gpu),
         pass_(pass),
+        formulas_(gpu, pass.job),
         layout_(pass, [&](const FftShape& shape) { return gpu.plans.workspace_bytes(shape); }),
         lanes_(pass.lanes) {
     for (const std::optional<LineBatch>& batch : layout_.batches)
       plans_.push_back(batch && batch->length > 1 ? gpu.plans.get(batch->shape()) : nullptr);
   }
 
-  void begin(std::byte* memory, std::span<double> sums) override {
+  void begin(std::byte* memory, std::span<double> numbers) override {
     shared_slots_ = memory;
     workspace_ = memory + layout_.shared_slots * layout_.slot_bytes;
     lane_slots_ = memory + layout_.footprint().shared_bytes;
-    sums_.begin(gpu_, pass_.job, workspace_ + layout_.workspace_bytes, sums);
+    formulas_.begin(workspace_ + layout_.workspace_bytes, numbers);
   }
 
   void warm_up() override {
@@ -54,7 +55,7 @@ class CudaProgram : public Program {
     }
   }
 
-  void end() override { sums_.end(gpu_, pass_.job); }
+  void end() override { formulas_.end(); }
 
  private:
   struct Lane {
@@ -131,13 +132,10 @@ class CudaProgram : public Program {
       const Step& step = steps[index];
       if (step.as<Transform>()) {
         flight.transform(index, plans_[index].get());
-      } else if (step.as<Pointwise>()) {
-        flight.pointwise(index);
-      } else if (const auto* reduce = step.as<Reduce>()) {
-        queue_reduce(*reduce, flight.view(step.inputs[0]), flight.view(step.inputs.back()), sums_.on_card(),
-                     stream);
-      } else {
+      } else if (step.as<Map>()) {
         flight.map(index, calls_functions);
+      } else {
+        flight.formula(index, formulas_);
       }
       flight.drop_dead(index);
     }
@@ -148,13 +146,13 @@ class CudaProgram : public Program {
 
   Gpu& gpu_;
   const Pass& pass_;
+  CardFormulas formulas_;
   CudaLayout layout_;
   std::vector<Lane> lanes_;
   std::vector<std::shared_ptr<FftPlan>> plans_;  ///< For each step.
   std::byte* shared_slots_ = nullptr;
   std::byte* workspace_ = nullptr;
   std::byte* lane_slots_ = nullptr;
-  CardSums sums_;
 };
 
 }  // namespace

@@ -34,17 +34,4 @@ struct Gpu {
   }
 };
 
-/// A sweep's sums in device memory.
-class CardSums {
- public:
-  void begin(const Gpu& gpu, const Job& job, std::byte* memory, std::span<double> totals);
-  double* on_card() const { return on_card_; }
-  /// Adds them to the totals.
-  void end(const Gpu& gpu, const Job& job) const;
-
- private:
-  double* on_card_ = nullptr;
-  std::span<double> totals_;
-};
-
 }  // namespace bigfft::detail

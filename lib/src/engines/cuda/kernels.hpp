@@ -3,8 +3,6 @@
 #include <cuda_runtime_api.h>
 
 #include "geometry/axis_map.hpp"
-#include "job/formulas.hpp"
-#include "job/reductions.hpp"
 #include "job/trig.hpp"
 
 // The GPU's side of the steps. Arguments are plain data, so that nvcc sees little of the library.
@@ -31,22 +29,6 @@ struct Remap {
   double scale = 1;
 };
 
-/// Tiles of one shape, element by element. Loop 0 is their fastest; each turn of the others is a row.
-struct Rows {
-  struct Loop {
-    Index count = 1;
-    Index first = 0;  ///< Its first index in the whole array.
-    Index strides[3]{};
-    FrequencyAxis frequencies{};
-  };
-  std::byte* data[3]{};  ///< The result, then the first and the second input.
-  bool complex[3]{};
-  bool aligned = false;
-  Loop loops[max_job_rank]{};
-  int depth = 1;
-  Index rows = 1;
-};
-
 /// Complex values, of which each becomes the mean of itself and the conjugate of its mirror image.
 struct Mirror {
   std::byte* data = nullptr;
@@ -64,8 +46,6 @@ struct Kernels {
   /// `remap` is of real numbers, and its mapped loop runs along the lines with a map that changes nothing.
   static cudaError_t mix(const Remap& remap, const TrigRule& rule, bool into_fft, cudaStream_t stream);
   static cudaError_t make_hermitian(const Mirror& mirror, cudaStream_t stream);
-  static cudaError_t apply(const Formula& formula, const Rows& rows, cudaStream_t stream);
-  static cudaError_t reduce(const Reduction& kind, const Rows& rows, double* sums, cudaStream_t stream);
 };
 
 }  // namespace bigfft::detail

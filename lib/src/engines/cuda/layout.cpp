@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engines/cuda/script.hpp"
+#include "expr/cuda/kernel.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -22,11 +23,13 @@ Index most_slots(const Job& job) {
   for (int index = 0; index < std::ssize(job.steps); ++index) {
     const Step& step = job.steps[index];
     const auto* map = step.as<Map>();
-    const bool needs_room =
-        map != nullptr ? !map->in_place : !step.inputs.empty() && last[step.inputs[0]] > index;
-    most = std::max(
-        most,
-        live + std::max<Index>(1, needs_room ? std::ssize(step.outputs) + (map != nullptr ? 0 : 1) : 0));
+    Index results = std::ssize(step.outputs);
+    if (map != nullptr && map->in_place) results = 0;
+    if (step.as<Transform>()) results = last[step.inputs[0]] > index ? 2 : 0;
+    if (step.as<Pointwise>())
+      results = std::ranges::count(
+          job.inputs_to_overwrite(index, [&](int array) { return last[array] == index; }), -1);
+    most = std::max(most, live + std::max<Index>(1, results));
     live -= std::ranges::count(last, index);
     live += std::ranges::count_if(step.outputs, [&](int array) { return last[array] > index; });
   }
@@ -60,7 +63,7 @@ FftShape LineBatch::shape() const {
 CudaLayout::CudaLayout(const Pass& pass, const WorkspaceQuery& workspace)
     : lane_slots(std::max(std::ssize(pass.job.inputs), std::ssize(pass.job.outputs))),
       shared_slots(most_slots(pass.job) - lane_slots),
-      sums_bytes(aligned(pass.job.sums() * Index{sizeof(double)})) {
+      sums_bytes(card_sums_bytes(pass.job)) {
   const Job& job = pass.job;
   for (int array = 0; array < std::ssize(job.arrays); ++array)
     slot_bytes =
@@ -87,6 +90,12 @@ Footprint CudaLayout::footprint() const {
   return {.lane_bytes = lane_slots * slot_bytes,
           .shared_bytes = shared_slots * slot_bytes + sums_bytes + workspace_bytes,
           .shared_workspace = workspace_bytes};
+}
+
+Index card_sums_bytes(const Job& job) {
+  Index doubles = 0;
+  for (const Reduce* reduce : job.reductions()) doubles += expr::doubles_on_card(reduce->reduction);
+  return aligned(doubles * Index{sizeof(double)});
 }
 
 EngineModel cuda_model(const WorkspaceQuery& workspace) {

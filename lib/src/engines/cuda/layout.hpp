@@ -35,6 +35,9 @@ struct CudaLayout {
   Footprint footprint() const;
 };
 
+/// For the sums of all its reductions.
+Index card_sums_bytes(const Job& job);
+
 EngineModel cuda_model(const WorkspaceQuery& workspace);
 /// With an upper bound for the workspace in place of cuFFT's answer.
 EngineModel cuda_model_without_gpu();

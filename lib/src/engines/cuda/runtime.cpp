@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include <bigfft/errors.hpp>
 
+#include "expr/cuda/nvrtc.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -26,11 +29,32 @@ struct Driver {
                    int*) = driver_function<int, unsigned*, int*>("cuDevicePrimaryCtxGetState");
   int (*get_context)(void**) = driver_function<void**>("cuCtxGetCurrent");
   int (*set_context)(void*) = driver_function<void*>("cuCtxSetCurrent");
+  int (*load_library)(void**, const void*, void*, void*, unsigned, void*, void*, unsigned) =
+      driver_function<void**, const void*, void*, void*, unsigned, void*, void*, unsigned>(
+          "cuLibraryLoadData");
+  int (*get_kernel)(void**, void*,
+                    const char*) = driver_function<void**, void*, const char*>("cuLibraryGetKernel");
+  int (*get_function)(void**, void*) = driver_function<void**, void*>("cuKernelGetFunction");
+  int (*launch)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, cudaStream_t,
+                void**,
+                void**) = driver_function<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                          unsigned, cudaStream_t, void**, void**>("cuLaunchKernel");
 };
 
 const Driver& driver() {
   static const Driver functions;
   return functions;
+}
+
+/// The driver's codes are the runtime's.
+void check_driver(int status, const char* action) { check(static_cast<cudaError_t>(status), action); }
+
+int compute_capability(int gpu) {
+  int major = 0;
+  int minor = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, gpu), "identify the GPU");
+  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, gpu), "identify the GPU");
+  return 10 * major + minor;
 }
 
 bool has_context(int gpu) {
@@ -87,6 +111,25 @@ Index free_device_memory() {
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "read the GPU's free memory");
   return static_cast<Index>(free);
+}
+
+CompiledKernel::CompiledKernel(const std::string& source, const char* name) {
+  static std::mutex mutex;
+  static std::map<const char*, void*> libraries;
+  const char* image = expr::compiled(source, compute_capability(current_gpu())).c_str();
+  const std::scoped_lock lock(mutex);
+  void*& library = libraries[image];
+  if (library == nullptr)
+    check_driver(driver().load_library(&library, image, nullptr, nullptr, 0, nullptr, nullptr, 0),
+                 "load a formula's kernel");
+  void* kernel = nullptr;
+  check_driver(driver().get_kernel(&kernel, library, name), "load a formula's kernel");
+  check_driver(driver().get_function(&function_, kernel), "load a formula's kernel");
+}
+
+void CompiledKernel::launch(unsigned blocks, unsigned threads, void* argument, cudaStream_t stream) const {
+  check_driver(driver().launch(function_, blocks, 1, 1, threads, 1, 1, 0, stream, &argument, nullptr),
+               "work on a tile");
 }
 
 int count_gpus() {

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "engines/gpus.hpp"
 
@@ -50,5 +51,17 @@ class Event {
 };
 
 Index free_device_memory();
+
+/// A kernel that is compiled at run time, and ready to launch on the GPU that was current when it was made.
+/// Its code stays loaded for the rest of the process.
+class CompiledKernel {
+ public:
+  CompiledKernel(const std::string& source, const char* name);
+  /// It has one argument.
+  void launch(unsigned blocks, unsigned threads, void* argument, cudaStream_t stream) const;
+
+ private:
+  void* function_ = nullptr;
+};
 
 }  // namespace bigfft::detail

@@ -8,6 +8,8 @@
 
 #include <bigfft/errors.hpp>
 
+#include "engines/cuda/layout.hpp"
+
 namespace bigfft::detail {
 namespace {
 
@@ -119,18 +121,21 @@ class ScriptWriter {
   int add_step(int index) {
     const Step& step = job_.steps[index];
     const auto* map = step.as<Map>();
-    const int first = step.inputs[0];
     for (const int input : step.inputs) {
       if (map != nullptr && (map->in_place ? !is_writable(at_[input]) : !at_[input].view.is_dense()))
         move(input, dense(input));
     }
     std::vector<Location> locations;
     for (const int input : step.inputs) locations.push_back(at_[input]);
-    for (const int output : step.outputs) {
-      const bool in_place = map != nullptr ? map->in_place
-                                           : last_uses_[first] == index && at_[first].slot >= 0 &&
-                                                 job_.arrays[first].type == job_.arrays[output].type;
-      locations.push_back(at_[output] = in_place ? std::exchange(at_[first], {}) : take_slot(dense(output)));
+    const std::vector<int> overwritten =
+        map != nullptr ? std::vector(step.outputs.size(), map->in_place ? step.inputs[0] : -1)
+                       : job_.inputs_to_overwrite(index, [&](int array) {
+                           return last_uses_[array] == index && at_[array].slot >= 0;
+                         });
+    for (std::size_t i = 0; i < overwritten.size(); ++i) {
+      const int output = step.outputs[i];
+      locations.push_back(at_[output] = overwritten[i] >= 0 ? std::exchange(at_[overwritten[i]], {})
+                                                            : take_slot(dense(output)));
     }
     emit(Launch::OfStep{index}, std::move(locations),
          static_cast<double>(step.inputs.size() + step.outputs.size()) / 2);
@@ -314,7 +319,7 @@ Scripts::Scripts(const Pass& pass, const WorkspaceQuery& workspace) {
   }
   workspace_offset = slots * slot_bytes;
   sums_offset = workspace_offset + footprint.shared_workspace;
-  footprint.shared_bytes = sums_offset + aligned(pass.job.sums() * Index{sizeof(double)});
+  footprint.shared_bytes = sums_offset + card_sums_bytes(pass.job);
   footprint.compute_seconds = by_tile[0].second.seconds;
 }
 

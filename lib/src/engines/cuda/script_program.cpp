@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engines/cuda/card_formulas.hpp"
 #include "engines/cuda/cuda_program.hpp"
 #include "engines/cuda/script.hpp"
 #include "engines/cuda/tile_kernels.hpp"
@@ -13,6 +14,7 @@ class ScriptProgram : public Program {
   ScriptProgram(Gpu& gpu, const Pass& pass)
       : gpu_(gpu),
         pass_(pass),
+        formulas_(gpu, pass.job),
         scripts_(pass, [&](const FftShape& shape) { return gpu.plans.workspace_bytes(shape); }) {
     for (const auto& [tile, script] : scripts_.by_tile) {
       std::vector<std::shared_ptr<FftPlan>>& plans = plans_.emplace_back();
@@ -23,9 +25,9 @@ class ScriptProgram : public Program {
     }
   }
 
-  void begin(std::byte* memory, std::span<double> sums) override {
+  void begin(std::byte* memory, std::span<double> numbers) override {
     memory_ = memory;
-    sums_.begin(gpu_, pass_.job, memory + scripts_.sums_offset, sums);
+    formulas_.begin(memory + scripts_.sums_offset, numbers);
   }
 
   /// The caller's arrays are not here yet, so only the transforms between slots can be tried.
@@ -69,7 +71,7 @@ class ScriptProgram : public Program {
     return {0, clock.seconds(), 0};
   }
 
-  void end() override { sums_.end(gpu_, pass_.job); }
+  void end() override { formulas_.end(); }
 
  private:
   using Locations = std::vector<Location>;
@@ -119,25 +121,18 @@ class ScriptProgram : public Program {
   void run(const Launch::OfStep& of, const Locations& at, const Tile& tile, const FftPlan* /*plan*/) const {
     const Step& step = pass_.job.steps[of.index];
     std::vector<View> views(pass_.job.arrays.size());
-    std::vector<View> inputs;
     auto location = at.begin();
-    for (const int array : step.inputs) inputs.push_back(views[array] = view(*location++, tile, array));
+    for (const int array : step.inputs) views[array] = view(*location++, tile, array);
     for (const int array : step.outputs) views[array] = view(*location++, tile, array);
-    if (const auto* pointwise = step.as<Pointwise>()) {
-      queue_formula(*pointwise, views[step.outputs[0]], inputs, gpu_.stream);
-    } else if (const auto* reduce = step.as<Reduce>()) {
-      queue_reduce(*reduce, inputs[0], inputs.back(), sums_.on_card(), gpu_.stream);
-    } else {
-      call_function(pass_.job, step, views, gpu_.stream);
-    }
+    step.as<Map>() ? call_function(pass_.job, step, views, gpu_.stream) : formulas_.queue(of.index, views);
   }
 
   Gpu& gpu_;
   const Pass& pass_;
+  CardFormulas formulas_;
   Scripts scripts_;
   std::vector<std::vector<std::shared_ptr<FftPlan>>> plans_;  ///< For each script, for each launch.
   std::byte* memory_ = nullptr;
-  CardSums sums_;
 };
 
 }  // namespace

@@ -19,15 +19,20 @@ View lines_view(Type type, const Box& box, int axis, Index length, Index pitch) 
   return view;
 }
 
-/// Dense, with its axes in the order that the first of the pieces on the host has.
+/// Dense, with its axes in the order that `model` has.
+View dense_like(const View& model, Type type, const Box& box) {
+  const std::vector<int> order = memory_order(model);
+  return {nullptr, type, box,
+          picked(dense_strides(picked(box.shape(), order), size_of(type)), inverse_order(order)),
+          Place::device};
+}
+
+/// Like the first of the pieces on the host.
 View slot_layout(Type type, const Box& box, const Pieces& pieces) {
-  View view = dense_view(nullptr, type, box, Place::device);
   const auto on_host =
       std::ranges::find_if(pieces, [](const View& piece) { return piece.place != Place::device; });
-  if (on_host == pieces.end()) return view;
-  const std::vector<int> order = memory_order(*on_host);
-  view.strides = picked(dense_strides(picked(box.shape(), order), size_of(type)), inverse_order(order));
-  return view;
+  return on_host != pieces.end() ? dense_like(*on_host, type, box)
+                                 : dense_view(nullptr, type, box, Place::device);
 }
 
 }  // namespace
@@ -133,16 +138,28 @@ void TileInFlight::run_batches(const FftPlan& plan, const LineBatch& batch, int 
              memory_.stream);
 }
 
-void TileInFlight::pointwise(int index) {
-  const Step& step = pass_.job.steps[index];
-  const int output = step.outputs[0];
-  const Type type = pass_.job.arrays[output].type;
-  std::vector<View> inputs;
-  for (const int input : step.inputs) inputs.push_back(views_[input]);
-  const bool in_place = !inputs.empty() && last_uses_[step.inputs[0]] == index && inputs[0].type == type;
-  views_[output] = in_place ? consume(index).first
-                            : dense_view(take_slot(), type, pass_.box_in(output, box_), Place::device);
-  queue_formula(*step.as<Pointwise>(), views_[output], inputs, memory_.stream);
+void TileInFlight::formula(int index, const CardFormulas& formulas) {
+  const Job& job = pass_.job;
+  const Step& step = job.steps[index];
+  const std::vector<int> overwritten =
+      job.inputs_to_overwrite(index, [&](int array) { return last_uses_[array] == index; });
+  for (std::size_t i = 0; i < overwritten.size(); ++i) {
+    View& output = views_[step.outputs[i]];
+    if (overwritten[i] >= 0) {
+      output = views_[overwritten[i]];
+      continue;
+    }
+    // In the order of the largest input, so that neighbouring threads read neighbours too.
+    const Type type = job.arrays[step.outputs[i]].type;
+    const Box box = pass_.box_in(step.outputs[i], box_);
+    output = step.inputs.empty() ? dense_view(nullptr, type, box, Place::device)
+                                 : dense_like(views_[step.inputs[0]], type, box);
+    output.data = take_slot();
+  }
+  formulas.queue(index, views_);
+  for (const int input : overwritten) {
+    if (input >= 0) views_[input].data = nullptr;
+  }
 }
 
 void TileInFlight::map(int index, bool calls_function) {

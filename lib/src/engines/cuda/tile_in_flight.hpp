@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engines/cuda/card_formulas.hpp"
 #include "engines/cuda/fft_plans.hpp"
 #include "engines/engine.hpp"
 
@@ -23,7 +24,7 @@ class TileInFlight {
 
   /// These take the number of a step. A transform of length 1 has no plan.
   void transform(int index, const FftPlan* plan);
-  void pointwise(int index);
+  void formula(int index, const CardFormulas& formulas);
   void map(int index, bool calls_function);
   /// Frees the slots of the arrays that no later step needs.
   void drop_dead(int index);

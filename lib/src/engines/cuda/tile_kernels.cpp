@@ -1,12 +1,10 @@
 #include "engines/cuda/tile_kernels.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "engines/cuda/kernels.hpp"
 #include "engines/cuda/runtime.hpp"
-#include "engines/engine.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -15,34 +13,6 @@ bool holds_aligned_values(const View& view) {
   const Index size = size_of(view.type);
   return reinterpret_cast<std::uintptr_t>(view.data) % size == 0 &&
          std::ranges::all_of(view.strides, [&](Index stride) { return stride % size == 0; });
-}
-
-Rows rows_of(const View& result, const std::vector<View>& inputs,
-             const std::vector<FrequencyAxis>& frequencies) {
-  std::vector<int> axes(result.strides.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::sort(axes, {}, [&](int axis) {
-    return std::pair(result.box.extent(axis) == 1, std::abs(result.strides[axis]));
-  });
-  Rows rows{.aligned = true,
-            .depth = static_cast<int>(axes.size()),
-            .rows = result.box.size() / result.box.extent(axes[0])};
-  for (int level = 0; level < rows.depth; ++level) {
-    const int axis = axes[level];
-    rows.loops[level] = {result.box.extent(axis),
-                         result.box.begin[axis],
-                         {},
-                         frequencies.empty() ? FrequencyAxis() : frequencies[axis]};
-  }
-  for (std::size_t i = 0; i <= inputs.size(); ++i) {
-    const View& view = i == 0 ? result : inputs[i - 1];
-    const Shape strides = broadcast_strides(view);
-    rows.data[i] = view.data;
-    rows.complex[i] = is_complex(view.type);
-    rows.aligned &= holds_aligned_values(view);
-    for (int level = 0; level < rows.depth; ++level) rows.loops[level].strides[i] = strides[axes[level]];
-  }
-  return rows;
 }
 
 Remap remap_between(const View& from, const View& to, double scale, int axis, const AxisMap& map) {
@@ -115,23 +85,6 @@ void queue_mix(const View& from, const View& to, int axis, const TrigRule& rule,
   check(with_precision(to.type,
                        [&]<class Real>(Real) { return Kernels<Real>::mix(remap, rule, into_fft, stream); }),
         "rearrange a tile");
-}
-
-void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,
-                   cudaStream_t stream) {
-  const Rows rows = rows_of(result, inputs, step.frequencies);
-  check(with_precision(result.type,
-                       [&]<class Real>(Real) { return Kernels<Real>::apply(step.formula, rows, stream); }),
-        "work on a tile");
-}
-
-void queue_reduce(const Reduce& step, const View& first, const View& second, double* sums,
-                  cudaStream_t stream) {
-  const Rows rows = rows_of(first, {first, second}, step.frequencies);
-  check(
-      with_precision(first.type,
-                     [&]<class Real>(Real) { return Kernels<Real>::reduce(step.kind, rows, sums, stream); }),
-      "sum a tile");
 }
 
 }  // namespace bigfft::detail

@@ -23,10 +23,4 @@ void make_ends_hermitian(const View& spectrum, int axis, Index length, AxisSet o
 void queue_mix(const View& from, const View& to, int axis, const TrigRule& rule, bool into_fft,
                cudaStream_t stream);
 
-/// `result` may be one of `inputs`.
-void queue_formula(const Pointwise& step, const View& result, const std::vector<View>& inputs,
-                   cudaStream_t stream);
-void queue_reduce(const Reduce& step, const View& first, const View& second, double* sums,
-                  cudaStream_t stream);
-
 }  // namespace bigfft::detail
