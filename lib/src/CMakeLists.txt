@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  support/*.cpp geometry/*.cpp expr/*.cpp expr/cuda/kernel*.cpp job/*.cpp recipes/*.cpp operations/*.cpp
+  support/*.cpp geometry/*.cpp expr/*.cpp expr/cuda/kernel*.cpp job/*.cpp operations/*.cpp
   operations/*/*.cpp schedule/*.cpp stores/*.cpp execution/*.cpp)
 add_library(bigfft_internal STATIC ${sources}
   engines/engine.cpp engines/cuda/fft_shape.cpp engines/cuda/layout.cpp engines/cuda/script.cpp)

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "files/table.hpp"
+#include "operations/shared/transform_job.hpp"
 #include "pictures/plot.hpp"
 #include "pictures/preview.hpp"
-#include "recipes/recipes.hpp"
 #include "sandbox.hpp"
 #include "support/catch.hpp"
 

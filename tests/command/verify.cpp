@@ -6,7 +6,7 @@
 #include <random>
 
 #include "geometry/copy.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/transform_job.hpp"
 #include "sandbox.hpp"
 #include "support/catch.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "engines/cuda/layout.hpp"
 #include "engines/engine.hpp"
+#include "operations/shared/transform_job.hpp"
 #include "operations/task.hpp"
-#include "recipes/recipes.hpp"
 #include "schedule/planner.hpp"
 #include "schedule/report.hpp"
 #include "support/catch.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "engines/cuda/layout.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/transform_job.hpp"
 #include "schedule/planner.hpp"
 #include "schedule/report.hpp"
 #include "stores/split_store.hpp"

@@ -1,6 +1,6 @@
 #include "execution/array_plan.hpp"
+#include "operations/shared/convolution_steps.hpp"
 #include "operations/task.hpp"
-#include "recipes/convolution.hpp"
 #include "support/catch.hpp"
 
 using namespace bigfft;

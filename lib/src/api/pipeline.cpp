@@ -1,10 +1,10 @@
-#include "recipes/pipeline.hpp"
+#include "operations/shared/pipeline_state.hpp"
 
 #include <fmt/format.h>
 
 #include <bigfft/errors.hpp>
 
-#include "recipes/parts.hpp"
+#include "operations/shared/basics.hpp"
 
 namespace bigfft {
 namespace {

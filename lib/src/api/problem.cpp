@@ -3,8 +3,8 @@
 
 #include <bigfft/problem.hpp>
 
-#include "recipes/parts.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/basics.hpp"
+#include "operations/shared/transform_job.hpp"
 
 namespace bigfft {
 namespace {

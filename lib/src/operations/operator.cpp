@@ -1,5 +1,5 @@
 #include "operations/description.hpp"
-#include "recipes/parts.hpp"
+#include "operations/shared/basics.hpp"
 
 namespace bigfft::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "recipes/pipeline.hpp"
+#include "operations/shared/pipeline_state.hpp"
 
 #include <fmt/format.h>
 

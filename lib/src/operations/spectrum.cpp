@@ -1,10 +1,104 @@
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "operations/description.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/basics.hpp"
 
 namespace bigfft::detail {
 namespace {
+
+/// Periodic, with a mean square of 1.
+expr::Expr hann_window(const Shape& shape, std::vector<int> axes) {
+  std::ranges::sort(axes);
+  expr::Expr weight = 1;
+  for (const int axis : axes) {
+    const auto length = static_cast<double>(shape[axis]);
+    if (length > 1)
+      weight = weight * (pow(sin(std::numbers::pi * expr::index(axis) / length), 2) *
+                         std::sqrt(length == 2 ? 2 : 8.0 / 3));
+  }
+  return weight;
+}
+
+/// Each mode's place among the shells, and its count. Then |X|^2 and, with a second spectrum Y, |Y|^2 and Re
+/// X conj(Y).
+std::vector<expr::Expr> shell_terms(const std::vector<expr::Expr>& spectra,
+                                    const std::vector<FrequencyAxis>& frequencies) {
+  expr::Expr modes = 1;
+  for (int axis = 0; axis < std::ssize(frequencies); ++axis) modes = modes * frequencies[axis].modes(axis);
+  const auto term = [&](const expr::Expr& a, const expr::Expr& b) { return modes * real(a * conj(b)); };
+  std::vector<expr::Expr> terms{sqrt(squared_frequency(frequencies)) * (1 + edge_tolerance) + 0.5, modes};
+  for (const expr::Expr& spectrum : spectra) terms.push_back(term(spectrum, spectrum));
+  if (spectra.size() == 2) terms.push_back(term(spectra[0], spectra[1]));
+  return terms;
+}
+
+Job spectrum_job(const Field& field, const Shells& shells) {
+  constexpr Index max_bins = Index{1} << 29;
+  const FieldGrid grid(field);
+  const std::vector<Transform> forward = forward_transforms(field.shape, field.type, grid.axes());
+  const Index shortest = std::ranges::min(forward, {}, &Transform::length).length;
+  const Index bins = shells.bins != 0 ? shells.bins : std::max<Index>(1, shortest / 2);
+  if (bins < 1 || bins > max_bins) {
+    throw InvalidArgument(
+        fmt::format("cannot make a spectrum with {1} bins; ask for 1 to {0}", max_bins, bins));
+  }
+  check_enum(shells.window, Window::hann, "window");
+  const double cycles = shells.max_frequency ? *shells.max_frequency * grid.unit() : 0.5;
+  if (!(cycles >= 1e-100 && cycles <= 1e100)) {
+    throw InvalidArgument(fmt::format(
+        "the maximum frequency must be positive, and between 1e-100 and 1e100 cycles for each step, not {}",
+        shells.max_frequency.value_or(0)));
+  }
+  const double shells_per_cycle = static_cast<double>(bins) / cycles;
+  Job job;
+  std::vector<expr::Expr> spectra;
+  for (const char* name : {"input", "second input"}) {
+    int array = job.input({field.shape, field.type, name});
+    if (shells.window == Window::hann)
+      array = job.pointwise("Hann window", job[array] * hann_window(field.shape, grid.axes()));
+    spectra.push_back(widened(job[job.transform(array, forward)]));
+    if (!shells.paired) break;
+  }
+  job.reduce({.name = "sum in shells",
+              .reduction = {.kind = expr::Reduction::Kind::bins, .bins = bins + 1},
+              .unit = 1 / (shells_per_cycle * grid.unit())},
+             shell_terms(spectra, grid.frequencies(shells_per_cycle)), Array(job.arrays.back()));
+  return job;
+}
+
+PowerSpectrum power_spectrum(const Job& job, const std::vector<double>& sums) {
+  const Reduce& reduce = *job.reductions().at(0);
+  const expr::Reduction& binning = reduce.reduction;
+  double count = 1;
+  for (const int axis : listed(job.transformed_axes()))
+    count *= static_cast<double>(job.input_array().shape[axis]);
+  const double batches = static_cast<double>(product(job.input_array().shape)) / count;
+  PowerSpectrum spectrum;
+  for (auto* column : {&spectrum.frequency, &spectrum.power, &spectrum.total}) column->reserve(binning.bins);
+  spectrum.modes.reserve(binning.bins);
+  for (Index shell = 0; shell < binning.bins; ++shell) {
+    const auto sum = [&](int column) {
+      const Index at = shell * binning.columns() + column;
+      return (sums[at] + sums[binning.errors_at() + at]) / count / count;
+    };
+    const double total = sum(0);
+    const double modes = std::round(sums[binning.counts_at() + shell] / batches);
+    spectrum.frequency.push_back(static_cast<double>(shell) * reduce.unit);
+    spectrum.total.push_back(total);
+    spectrum.modes.push_back(static_cast<Index>(modes));
+    spectrum.power.push_back(modes > 0 ? total / modes : 0);
+    if (binning.columns() == 1) continue;
+    const double norms = std::sqrt(total) * std::sqrt(sum(1));
+    spectrum.total_with.push_back(sum(1));
+    spectrum.cross.push_back(sum(2));
+    spectrum.correlation.push_back(norms > 0 ? sum(2) / norms : 0);
+  }
+  return spectrum;
+}
 
 void report_shells(const Job& job, const std::vector<double>& sums, Report& report) {
   PowerSpectrum shells = power_spectrum(job, sums);

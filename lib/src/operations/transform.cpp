@@ -1,5 +1,5 @@
 #include "operations/description.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/transform_job.hpp"
 
 namespace bigfft::detail {
 namespace {

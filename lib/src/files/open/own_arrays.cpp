@@ -5,7 +5,7 @@
 #include "files/open/metadata.hpp"
 #include "files/open/opening.hpp"
 #include "files/open/options.hpp"
-#include "recipes/parts.hpp"
+#include "operations/shared/basics.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {

@@ -7,8 +7,8 @@
 #include "files/open/metadata.hpp"
 #include "files/open/opening.hpp"
 #include "files/open/options.hpp"
-#include "recipes/parts.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/basics.hpp"
+#include "operations/shared/transform_job.hpp"
 
 namespace bigfft::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "operations/program/draft.hpp"
-#include "recipes/parts.hpp"
+#include "operations/shared/basics.hpp"
 
 namespace bigfft::detail {
 

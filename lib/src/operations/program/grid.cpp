@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "recipes/parts.hpp"
+#include "operations/shared/basics.hpp"
 
 namespace bigfft::detail {
 namespace {

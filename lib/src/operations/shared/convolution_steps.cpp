@@ -1,4 +1,4 @@
-#include "recipes/convolution.hpp"
+#include "operations/shared/convolution_steps.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,7 @@
 #include <bigfft/errors.hpp>
 
 #include "geometry/fast_size.hpp"
-#include "recipes/parts.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/basics.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
@@ -68,20 +67,6 @@ int fold_back(Job& job, int spectrum, Transform back) {
 
 }  // namespace
 
-Type kernel_type_of(const Field& field, const Convolution& convolution) {
-  const Type type = convolution.kernel_type.value_or(convolution.kernel.type.value_or(field.type));
-  check_enum(type, Type::complex128, "type");
-  if (convolution.kernel.type.value_or(type) != type) {
-    throw InvalidArgument(fmt::format("the kernel points to {}, but its kernel_type is {}",
-                                      name_of(*convolution.kernel.type), name_of(type)));
-  }
-  if (is_double(type) != is_double(field.type)) {
-    throw InvalidArgument(fmt::format("the kernel is {} and the field {}; they need the same precision",
-                                      name_of(type), name_of(field.type)));
-  }
-  return type;
-}
-
 ConvolutionSteps::ConvolutionSteps(const Field& field, const Shape& kernel_shape, Boundary boundary,
                                    const char* name)
     : shape_(field.shape), boundary_(boundary) {
@@ -137,18 +122,6 @@ int ConvolutionSteps::apply_transpose(Job& job, int data, int kernel_spectrum, A
   for (const Transform& step : back)
     array = has(lopsided, step.axis) ? fold_back(job, array, step) : job.transform(array, step);
   return array;
-}
-
-Job convolution_job(const Field& field, const Convolution& convolution) {
-  const Type kernel_type = kernel_type_of(field, convolution);
-  Field working = field;
-  if (!is_complex(field.type)) working.type = kernel_type;
-  const ConvolutionSteps steps(working, convolution.kernel_shape, convolution.boundary, "kernel");
-  Job job;
-  const int data = job.input({field.shape, working.type, "input"});
-  const int kernel = job.input({steps.taps(), working.type, "kernel", convolution.keep_kernel});
-  job.output(steps.apply(job, data, steps.transform_kernel(job, kernel)));
-  return job;
 }
 
 }  // namespace bigfft::detail

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "recipes/psf.hpp"
+#include "operations/shared/psf.hpp"
 
 namespace bigfft::detail {
 

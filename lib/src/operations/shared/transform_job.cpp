@@ -5,8 +5,8 @@
 
 #include <bigfft/errors.hpp>
 
-#include "recipes/parts.hpp"
-#include "recipes/recipes.hpp"
+#include "operations/shared/basics.hpp"
+#include "operations/shared/transform_job.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {

@@ -1,4 +1,4 @@
-#include "recipes/psf.hpp"
+#include "operations/shared/psf.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,7 +11,7 @@
 
 #include <bigfft/errors.hpp>
 
-#include "recipes/pedestal.hpp"
+#include "operations/shared/pedestal.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {

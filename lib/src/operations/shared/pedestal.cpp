@@ -1,4 +1,4 @@
-#include "recipes/pedestal.hpp"
+#include "operations/shared/pedestal.hpp"
 
 #include <algorithm>
 #include <cmath>

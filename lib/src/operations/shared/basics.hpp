@@ -1,9 +1,7 @@
 #pragma once
 
-#include <bigfft/operations.hpp>
-
 #include "job/job.hpp"
-#include "recipes/frequency.hpp"
+#include "operations/shared/frequency.hpp"
 
 // What several recipes are made of. The checks throw InvalidArgument.
 namespace bigfft::detail {
@@ -52,10 +50,5 @@ class FieldGrid {
   std::vector<int> axes_;
   std::vector<double> spacing_;
 };
-
-Job convolution_job(const Field& field, const Convolution& convolution);
-Job filter_job(const Field& field, const Filter& filter);
-Job resampling_job(const Field& field, const Resampling& resampling);
-Job poisson_job(const Field& field, const Poisson& poisson);
 
 }  // namespace bigfft::detail

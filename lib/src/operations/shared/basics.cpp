@@ -1,4 +1,4 @@
-#include "recipes/parts.hpp"
+#include "operations/shared/basics.hpp"
 
 #include <fmt/format.h>
 
