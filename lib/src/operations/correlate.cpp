@@ -129,9 +129,7 @@ void report_peak(const Job& job, const std::vector<double>& sums, Report& report
   report.results = {{"shift", peak.shift, true}, {"peak", peak.height}, {"peak_is_distinct", peak.distinct}};
   if (!peak.distinct) {
     report.messages.emplace_back(
-        "warning: the correlation has no single peak, as another value is as high to rounding; try `phase`, "
-        "or "
-        "double precision");
+        "warning: the correlation has no single peak, as another value is as high to rounding");
   } else {
     report.messages.push_back(
         fmt::format("the peak of {:.4g} is at the shift {}", peak.height, fmt::join(peak.shift, ",")));
