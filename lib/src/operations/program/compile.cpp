@@ -9,10 +9,6 @@
 #include "support/text.hpp"
 
 namespace bigfft::detail {
-namespace {
-
-using expr::Item;
-using expr::Statement;
 
 /// How a program reads a name before it assigns it.
 struct InputUse {
@@ -20,6 +16,11 @@ struct InputUse {
   bool only_indexed = true;
 };
 using InputUses = std::map<std::string, InputUse>;
+
+namespace {
+
+using expr::Item;
+using expr::Statement;
 
 void find_uses(const std::vector<Statement>& statements, std::set<std::string>& assigned, InputUses& uses) {
   for (const Statement& statement : statements) {
