@@ -47,7 +47,7 @@ def smoothed(x: np.ndarray, sigmas: Sequence[float], reflect: bool) -> np.ndarra
     [
         *[
             (name, "", True)
-            for name in ("t", "Time", "valid_time", "time1", "c", "Channels", "band", "member")
+            for name in ("t", "Time", "valid_time", "time1", "c", "Channels", "band", "member", "station")
         ],
         *[(name, "", False) for name in ("z", "s_rho", "depth_t", "image_z", "dim_0")],
         ("record", "hours since 1900-01-01", True),

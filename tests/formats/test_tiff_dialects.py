@@ -217,6 +217,65 @@ def test_zeiss_lsm() -> None:
     assert "Zeiss LSM" in refusal("--in", "in.lsm")
 
 
+def test_olympus_fluoview() -> None:
+    x = values((2, 5, 8, 9), "u2")
+    axes = [(b"X", 9, 0.2, b"\xb5m"), (b"Y", 8, 0.4, b"\xb5m"), (b"Z", 5, -1.5, b"\xb5m"), (b"Ch", 2, 1, b"")]
+    entries = b"".join(struct.pack("<16sidd64s", name, n, 0, step, unit) for name, n, step, unit in axes)
+    header = (bytes(284) + entries).ljust(1456, b"\0")
+    tags = [(34361, 1, len(header), header), (34362, "d", 8, (0,) * 8)]
+    write_pages(x.reshape(10, 8, 9), "", extratags=tags)
+    assert_reads("in.tif", x)
+    assert info("in.tif")[0]["axis_names"] == ["c", "z", "y", "x"]
+    assert info("in.tif")[0]["spacing"] == pytest.approx([None, 1.5, 0.4, 0.2])
+    write_pages(x[0], "", extratags=tags)
+    assert "FluoView" in refusal("--in", "in.tif")
+
+
+def write_scan(pages: np.ndarray, *settings: str) -> None:
+    lines = "".join(f"SI.{line}\n" for line in ("hChannels.channelSave = [1;3]", *settings))
+    write_pages(pages.reshape(-1, 8, 9), "frameNumbers = 1", software=lines)
+
+
+def test_scanimage() -> None:
+    x = values((3, 4, 2, 8, 9), "i2")
+    write_scan(x, "hStackManager.enable = false", "hStackManager.numSlices = 4")
+    assert_reads("in.tif", x.reshape(12, 2, 8, 9))
+    assert info("in.tif")[0]["axis_names"] == ["t", "c", "y", "x"]
+
+    stack = "hStackManager.numSlices = 3", "hStackManager.stackZStepSize = 2.5"
+    write_scan(x, *stack, "hStackManager.framesPerSlice = 8", "hScan2D.logAverageFactor = 2")
+    assert_reads("in.tif", x)
+    assert info("in.tif")[0]["axis_names"] == ["z", "t", "c", "y", "x"]
+    assert info("in.tif")[0]["spacing"][0] == 2.5
+
+    fast = "hFastZ.enable = true", "hFastZ.discardFlybackFrames = true", "hFastZ.numDiscardFlybackFrames = 1"
+    write_scan(x, *stack, *fast)
+    assert_reads("in.tif", x[:, :3])
+    assert info("in.tif")[0]["axis_names"] == ["t", "z", "c", "y", "x"]
+
+
+def test_scans_whose_pages_cannot_be_placed_are_refused() -> None:
+    x = values((8, 8, 9), "i2")
+    for setting in "hRoiManager.mroiEnable = 1", "hStackManager.numSlices = 3":
+        write_scan(x, setting)
+        assert "ScanImage" in refusal("--in", "in.tif")
+    write_pages(x, "state.configPath='C:'")
+    assert "ScanImage" in refusal("--in", "in.tif")
+
+    # NDTiff's mark lies between the header and the first directory, which moves to the end.
+    write_pages(x, "")
+    data = bytearray(Path("in.tif").read_bytes())
+    directory = data[8 : 14 + 12 * data[8]]
+    data[4:12] = struct.pack("<2I", len(data), 483729)
+    Path("in.tif").write_bytes(data + directory)
+    assert "NDTiff" in refusal("--in", "in.tif")
+
+
+def test_the_pages_of_a_stained_slide_are_channels() -> None:
+    write_pages(values((7, 8, 9), "u1"), "", software="PerkinElmer-QPI")
+    assert info("in.tif")[0]["axis_names"] == ["c", "y", "x"]
+
+
 @pytest.mark.parametrize("photometric", ["rgb", "minisblack"])
 def test_only_colour_is_written_as_colour(photometric: str) -> None:
     tifffile.imwrite("in.tif", values((8, 9, 3), "u1"), photometric=photometric, planarconfig="contig")

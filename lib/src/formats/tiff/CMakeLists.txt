@@ -3,5 +3,5 @@ target_sources(bigfft_formats PRIVATE
 if(BIGFFT_TIFF)
   target_sources(bigfft_formats PRIVATE
     array.cpp blocks.cpp calibrated_array.cpp calibration.cpp contents.cpp gdal.cpp handle.cpp imagej.cpp input.cpp
-    microscopes.cpp ome.cpp pages.cpp series.cpp slices.cpp tag_table.cpp xml.cpp)
+    microscopes.cpp ome.cpp pages.cpp scanimage.cpp series.cpp slices.cpp tag_table.cpp xml.cpp)
 endif()

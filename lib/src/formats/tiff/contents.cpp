@@ -38,7 +38,7 @@ Calibration calibration_by_colours(const Handle& file, const Page& page, const C
   const std::string& description = contents.descriptions.at(0);
   // Microscopy's programs store intensities, and use a palette or MinIsWhite only to show them.
   const bool is_for_display =
-      is_imagej(description) || is_ome(description) || contents.is_stk || contents.is_lsm;
+      is_imagej(description) || is_ome(description) || contents.is_stk || contents.is_lsm || contents.is_fluoview;
   const int bits = field_of<std::uint16_t>(file, TIFFTAG_BITSPERSAMPLE, 1);
   switch (field_of<std::uint16_t>(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)) {
     case PHOTOMETRIC_MINISWHITE: {
@@ -117,6 +117,7 @@ class ContentsReader {
     contents_.geo = geo_tags_in(tags);
     contents_.is_stk = tags.find(stk_planes_tag) != nullptr;
     contents_.is_lsm = tags.find(lsm_tag) != nullptr;
+    contents_.is_fluoview = tags.find(fluoview_tag) != nullptr;
     of_file_ = imagej_calibration(contents_.descriptions.at(0), page.image);
     if (tags.integer(gel_coding_tag, 0) == 2)
       of_file_.obstacle = "the square roots of a Molecular Dynamics gel; export it with linear values";

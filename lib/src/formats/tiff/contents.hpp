@@ -17,6 +17,7 @@ struct Contents {
   std::optional<GeoTags> geo{};
   bool is_stk = false;
   bool is_lsm = false;
+  bool is_fluoview = false;
 };
 
 Contents read_contents(const std::string& path);

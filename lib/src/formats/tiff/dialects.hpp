@@ -28,5 +28,11 @@ std::vector<Series> ome_series(const Contents& contents);
 // microscopes.cpp
 std::vector<Series> stk_series(const Contents& contents);
 std::vector<Series> lsm_series(const Contents& contents);
+std::vector<Series> fluoview_series(const Contents& contents);
+/// Refuses Micro-Manager's NDTiff, whose order of pages is in another file.
+void refuse_ndtiff(const Contents& contents);
+
+// scanimage.cpp
+std::vector<Series> scanimage_series(const Contents& contents);
 
 }  // namespace bigfft::detail::formats::tiff

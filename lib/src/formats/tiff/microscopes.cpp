@@ -5,8 +5,9 @@
 #include "formats/tiff/dialects.hpp"
 #include "formats/tiff/tags.hpp"
 #include "formats/units.hpp"
+#include "support/text.hpp"
 
-// MetaMorph's STK and Zeiss's LSM, which describe their stacks in binary tags.
+// MetaMorph's STK, Zeiss's LSM and Olympus's FluoView, which describe their stacks in binary tags.
 namespace bigfft::detail::formats::tiff {
 namespace {
 
@@ -38,6 +39,22 @@ void apply_stk_settings(const TagTable& tags, Series& series) {
     if (axis.name != "s" && !unit.empty())
       set_step(axis, fraction_at(file, settings[axis.name == "x" ? x_step : y_step]), 0, unit);
   }
+}
+
+/// Its entry has a name of 16 bytes, a length, an origin, a step, and a unit of 64 bytes.
+Axis fluoview_axis(const RawFile& file, Index entry) {
+  const auto text = [&](Index at, Index bytes) {
+    const std::string padded = file.bytes(entry + at, bytes);
+    return std::string(trimmed(padded.substr(0, padded.find('\0'))));
+  };
+  const std::string name = lower_case(text(0, 16));
+  if (name == "ch" || name == "wavelength") return {.name = "c"};
+  if (name != "x" && name != "y" && name != "z" && name != "t" && name != "time")
+    return {.role = AxisRole::image};
+  Axis axis{.name = name.substr(0, 1)};
+  if (const std::string unit = standard_unit(text(36, 64)); !unit.empty())
+    set_step(axis, std::abs(file.number<double>(entry + 28)), 0, unit);
+  return axis;
 }
 
 }  // namespace
@@ -96,6 +113,37 @@ std::vector<Series> lsm_series(const Contents& contents) {
   series.prepend(frames, time);
   series.pages = contents.pages;
   return {series};
+}
+
+std::vector<Series> fluoview_series(const Contents& contents) {
+  if (!contents.is_fluoview) return {};
+  const RawFile file(contents.path);
+  const TagTable tags(file, contents.pages[0].directory);
+  const Tag& header = *tags.find(fluoview_tag);
+  // The axes run from the fastest to the slowest.
+  constexpr Index first_axis = 284, axis_bytes = 100, axis_count = 10;
+  if (header.bytes < first_axis + axis_count * axis_bytes) tags.refuse(fluoview_tag);
+  const auto entry = [&](Index axis) { return header.offset + first_axis + axis * axis_bytes; };
+
+  Series series = page_series(contents, contents.pages[0]);
+  for (Axis& axis : series.axes) {
+    if (axis.name != "s") axis = fluoview_axis(file, entry(axis.name == "x" ? 0 : 1));
+  }
+  Shape lengths;
+  for (Index axis = 2; axis < axis_count; ++axis) {
+    lengths.push_back(std::max(1, file.number<std::int32_t>(entry(axis) + 16)));
+    series.prepend(lengths.back(), fluoview_axis(file, entry(axis)));
+  }
+  if (saturated_size(lengths, 1) != std::ssize(contents.pages))
+    refuse_dialect(contents, "a FluoView stack with more or fewer pages than its header says");
+  series.pages = contents.pages;
+  return {series};
+}
+
+void refuse_ndtiff(const Contents& contents) {
+  constexpr std::uint32_t mark = 483729;
+  if (contents.pages.size() > 1 && RawFile(contents.path).number<std::uint32_t>(8) == mark)
+    refuse_dialect(contents, "a Micro-Manager NDTiff file");
 }
 
 }  // namespace bigfft::detail::formats::tiff

@@ -42,6 +42,7 @@ constexpr std::uint16_t no_data_tag = 42113;
 constexpr std::uint16_t gel_coding_tag = 33445;
 constexpr std::uint16_t stk_settings_tag = 33628;
 constexpr std::uint16_t stk_planes_tag = 33629;
+constexpr std::uint16_t fluoview_tag = 34361;
 constexpr std::uint16_t lsm_tag = 34412;
 
 }  // namespace bigfft::detail::formats::tiff
