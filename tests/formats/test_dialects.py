@@ -114,6 +114,21 @@ def test_bigdataviewer_is_unsigned() -> None:
     assert_reads("in.h5", x.view("i2"))
 
 
+def test_bigdataviewer_has_its_voxel_size_in_xml() -> None:
+    with h5py.File("in.h5", "w") as file:
+        file["s01/resolutions"] = [[1, 1, 1], [2, 2, 1]]
+        file["t00000/s01/0/cells"] = file["t00000/s01/1/cells"] = values((6, 8, 10), "i2")
+    setups = "".join(
+        f"<ViewSetup><id>{i}</id><voxelSize><unit>µm</unit><size>{size}</size></voxelSize></ViewSetup>"
+        for i, size in enumerate(["1 1 1", "0.25 0.5 2.0"])
+    )
+    with open("in.xml", "w", encoding="utf-8") as xml:
+        xml.write(f"<SpimData><SequenceDescription><ViewSetups>{setups}</ViewSetups></SequenceDescription></SpimData>")
+    for level, spacing in enumerate([[2, 0.5, 0.25], [2, 1, 0.5]]):
+        (array,) = info("in.h5", "--dataset", f"t00000/s01/{level}/cells")
+        assert array["spacing"] == spacing and array["units"] == ["micrometer"] * 3
+
+
 @pytest.mark.parametrize("layout", [{}, {"chunks": (4, 8, 8)}, {"chunks": (4, 8, 8), "compression": "gzip"}])
 def test_imaris_is_read_without_its_padding(layout: dict[str, object]) -> None:
     def letters(**texts: object) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@
 
 #include "formats/bytes.hpp"
 #include "formats/hdf5/attributes.hpp"
+#include "formats/hdf5/viewer_voxels.hpp"
 #include "formats/json.hpp"
 #include "formats/stored_array.hpp"
 
@@ -108,6 +109,7 @@ void read_imaging_axes(const Dataset& dataset, const Attributes& attributes, con
                        std::vector<Axis>& axes) {
   if (fits_pattern(dataset.name, imaris_data) && shape.size() == 3)
     apply_imaris_extents(dataset, shape, axes);
+  if (fits_pattern(dataset.name, viewer_cells) && shape.size() == 3) apply_viewer_voxels(dataset, axes);
   apply_ilastik_names(text_in(attributes, "axistags"), dataset.label(), axes);
   apply_voxel_size(numbers_in(attributes, "element_size_um"), shape, axes);
 }

@@ -15,7 +15,7 @@ Shape shape_without_padding(const Dataset& dataset);
 /// Whether the name is of a coarser level, a thumbnail or a table of BigDataViewer or Imaris.
 bool serves_a_viewer(const std::string& name);
 
-/// Adds the axes' names and voxel sizes as ilastik, Fiji and Imaris give them.
+/// Adds the axes' names and voxel sizes as ilastik, Fiji, BigDataViewer and Imaris give them.
 void read_imaging_axes(const Dataset& dataset, const Attributes& attributes, const Shape& shape,
                        std::vector<Axis>& axes);
 
