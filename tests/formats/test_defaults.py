@@ -101,6 +101,20 @@ def test_axes_by_name() -> None:
         assert "ascending" in refusal("filter", "--gaussian", "1,2", *job, "--axes", axes)
 
 
+def test_a_long_series_keeps_its_step() -> None:
+    times = np.arange(2**20 + 2**17) / 8
+    labelled(np.ones(times.size, "f4"), ["time"], time=("time", times, {"units": "s"}))
+    assert "spacing 0.125 s" in run("spectrum", "--in", "in.nc:/v", "--bins", 4, "--dry-run").stderr
+
+
+def test_a_projection_that_a_tiff_would_lose_is_refused() -> None:
+    crs = (), 0, {"grid_mapping_name": "lambert_conformal_conic", "standard_parallel": 25.0}
+    places = {"y": np.arange(8.0), "x": np.arange(9.0)}
+    field = ("y", "x"), values((8, 9)), {"grid_mapping": "crs"}
+    xarray.Dataset({"v": field, "crs": crs}, places).to_netcdf("in.nc")
+    assert "no EPSG code" in refusal(*UNCHANGED, "--in", "in.nc", "--out", "out.tif")
+
+
 def test_a_short_axis_of_unknown_meaning() -> None:
     x = values((32, 40, 3))
     job = "--in", save(x)

@@ -123,7 +123,9 @@ def test_bigdataviewer_has_its_voxel_size_in_xml() -> None:
         for i, size in enumerate(["1 1 1", "0.25 0.5 2.0"])
     )
     with open("in.xml", "w", encoding="utf-8") as xml:
-        xml.write(f"<SpimData><SequenceDescription><ViewSetups>{setups}</ViewSetups></SequenceDescription></SpimData>")
+        xml.write(
+            f"<SpimData><SequenceDescription><ViewSetups>{setups}</ViewSetups></SequenceDescription></SpimData>"
+        )
     for level, spacing in enumerate([[2, 0.5, 0.25], [2, 1, 0.5]]):
         (array,) = info("in.h5", "--dataset", f"t00000/s01/{level}/cells")
         assert array["spacing"] == spacing and array["units"] == ["micrometer"] * 3

@@ -23,7 +23,8 @@ constexpr std::array<RoleNames, 5> names_of_roles{
       "channel band wavelength component polarization polarisation"},
      {AxisRole::sample, "s sample samples", "rgb rgba color colour"},
      {AxisRole::image, "number ens run case model scenario series",
-      "member ensemble realization realisation batch image scene snapshot particle drifter trajectory station"},
+      "member ensemble realization realisation batch image scene snapshot particle drifter trajectory "
+      "station"},
      {AxisRole::space, "", "x y z lat lon latitude longitude depth height altitude level lev plev slice"}}};
 
 bool is_among(std::string_view words, std::string_view word) {

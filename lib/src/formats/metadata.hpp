@@ -27,6 +27,7 @@ struct Axis {
   double stride = 1;          ///< The file's indices for each of this axis's, if it has been resampled.
   double offset = 0;          ///< The file's indices by which resampling moved index 0, beyond `skipped`.
   AxisRole role = AxisRole::unknown;  ///< Only where the format says so in other ways than a name or a unit.
+  bool has_unusable_coordinates = false;  ///< They are listed, but damaged, or too many to keep and uneven.
 
   /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
   void fit_step();

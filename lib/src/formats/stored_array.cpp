@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <bigfft/errors.hpp>
 
@@ -73,20 +74,41 @@ bool is_batch_axis(const Axis& axis) {
   return role != AxisRole::unknown && role != AxisRole::space;
 }
 
+namespace {
+
+/// For an axis that lists only its first coordinates. False if those and the last one have no common step.
+bool keep_only_step(Axis& axis, Index length, double last) {
+  axis.coordinates = {};
+  const double step = (last - axis.origin) / static_cast<double>(length - 1);
+  const bool is_even = axis.step && std::abs(step / *axis.step - 1) < 1e-6;
+  axis.step = is_even ? std::optional(step) : std::nullopt;
+  return is_even;
+}
+
+}  // namespace
+
 void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index length, Axis& axis) {
   if (array->shape != Shape{length}) return;
   // What the axis runs along holds even if its values cannot be used.
   const Axis labelled{
       .name = axis.name, .unit = text_in(array->attributes, "units"), .notes = notes_in(array->attributes)};
   if (axis.role == AxisRole::unknown && is_batch_axis(labelled)) axis.role = role_of(labelled);
-  if (length < 1 || length > most_coordinates || array->number.complex) return;
-  std::vector<double> values(length);
+  if (length < 1 || array->number.complex) return;
+  std::vector<double> values(std::min(length, most_coordinates));
+  double last = 0;
   std::vector<std::string> ignored;
-  const Box whole = box_of(array->shape);
+  axis.has_unusable_coordinates = true;
   try {
-    make_input_array(array, {.region = whole, .shape = array->shape, .type = Type::float64}, ignored)
-        ->open(1)
-        ->read(dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float64, whole));
+    const auto input = make_input_array(
+        array, {.region = box_of(array->shape), .shape = array->shape, .type = Type::float64}, ignored);
+    // They are read outside the budget.
+    if (length > most_coordinates && input->reader_bytes() > 32 * most_coordinates) return;
+    const auto source = input->open(1);
+    const auto read = [&](double* into, Index begin, Index end) {
+      source->read(dense_view(reinterpret_cast<std::byte*>(into), Type::float64, Box{{begin}, {end}}));
+    };
+    read(values.data(), 0, std::ssize(values));
+    if (length > most_coordinates) read(&last, length - 1, length);
   } catch (const InvalidArgument&) {
     return;  // The array's own values may be sound, and most jobs need no more.
   }
@@ -95,6 +117,7 @@ void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index len
   axis.notes = labelled.notes;
   axis.unit = labelled.unit;
   axis.fit_step();
+  axis.has_unusable_coordinates = length > most_coordinates && !keep_only_step(axis, length, last);
 }
 
 }  // namespace bigfft::detail::formats

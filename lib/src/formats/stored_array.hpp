@@ -62,7 +62,7 @@ std::unique_ptr<ArrayFile> file_of(std::vector<std::shared_ptr<const StoredArray
 /// Whether it runs over times, channels, samples or images.
 bool is_batch_axis(const Axis& axis);
 
-/// Gives an axis the values of a one-dimensional array, if they are all there and not too many.
+/// Gives an axis the values of a one-dimensional array, if they are all there; of too many, only their step.
 void read_coordinates(const std::shared_ptr<const StoredArray>& array, Index length, Axis& axis);
 
 }  // namespace bigfft::detail::formats

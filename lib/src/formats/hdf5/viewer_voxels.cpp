@@ -40,7 +40,8 @@ void apply_viewer_voxels(const Dataset& cells, std::vector<Axis>& axes) {
   const auto bytes = static_cast<Index>(std::min(std::filesystem::file_size(path), most_bytes));
   const pugi::xml_document document = tiff::parse_xml(read_bytes(path, 0, bytes), path, 0);
   const std::vector<std::string_view> names = split(cells.name, '/');
-  for (const pugi::xml_node setup : document.first_element_by_path("SpimData/SequenceDescription/ViewSetups")) {
+  for (const pugi::xml_node setup :
+       document.first_element_by_path("SpimData/SequenceDescription/ViewSetups")) {
     if (to_number<Index>(setup.child_value("id")) != to_number<Index>(names[2].substr(1))) continue;
     const pugi::xml_node voxel = setup.child("voxelSize");
     std::istringstream sizes(voxel.child_value("size"));

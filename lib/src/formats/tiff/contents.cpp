@@ -37,8 +37,8 @@ bool palette_is_ramp(const Handle& file) {
 Calibration calibration_by_colours(const Handle& file, const Page& page, const Contents& contents) {
   const std::string& description = contents.descriptions.at(0);
   // Microscopy's programs store intensities, and use a palette or MinIsWhite only to show them.
-  const bool is_for_display =
-      is_imagej(description) || is_ome(description) || contents.is_stk || contents.is_lsm || contents.is_fluoview;
+  const bool is_for_display = is_imagej(description) || is_ome(description) || contents.is_stk ||
+                              contents.is_lsm || contents.is_fluoview;
   const int bits = field_of<std::uint16_t>(file, TIFFTAG_BITSPERSAMPLE, 1);
   switch (field_of<std::uint16_t>(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)) {
     case PHOTOMETRIC_MINISWHITE: {

@@ -243,7 +243,15 @@ class TiffOutput : public OutputArray {
 
 std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vector<std::string>& warnings) {
   refuse_spectrum_in(output, "TIFF");
-  if ((output.metadata.geo || !output.metadata.grid_mapping.empty()) && !Paging(output).geo) {
+  const std::optional<GeoTags> geo = Paging(output).geo;
+  constexpr std::uint16_t model_key = 1024, projection_key = 3072, projected = 1;
+  if (geo && !output.metadata.geo && geo->key(model_key) == projected && geo->key(projection_key) == 0) {
+    throw InvalidArgument(
+        fmt::format("cannot write {}: the map's projection has no EPSG code, so it would lose its place; "
+                    "write .nc, which gdal_translate can turn into a GeoTIFF",
+                    output.path.string()));
+  }
+  if ((output.metadata.geo || !output.metadata.grid_mapping.empty()) && !geo) {
     warnings.push_back(
         fmt::format("{} gets no georeferencing, which needs rows that run north or south and columns that "
                     "run east or west, in even steps",

@@ -26,7 +26,8 @@ struct ScanSettings {
   }
   Index list_length(const std::string& key) const {
     std::string list(text(key));
-    std::ranges::replace_if(list, [](char letter) { return letter < '0' || letter > '9'; }, ' ');
+    std::ranges::replace_if(
+        list, [](char letter) { return letter < '0' || letter > '9'; }, ' ');
     return std::ranges::count_if(split(list, ' '), [](std::string_view word) { return !word.empty(); });
   }
   /// Later versions have both what was asked for and what the scanner made of it.
@@ -36,16 +37,18 @@ struct ScanSettings {
 };
 
 [[noreturn]] void refuse_scan(const Contents& contents, const std::string& what) {
-  throw InvalidArgument(
-      fmt::format("{} is a ScanImage file {}, which bigfft does not read; save it as a hyperstack from ImageJ",
-                  contents.path, what));
+  throw InvalidArgument(fmt::format(
+      "{} is a ScanImage file {}, which bigfft does not read; save it as a hyperstack from ImageJ",
+      contents.path, what));
 }
 
 Axis scan_depth(const ScanSettings& settings) {
   Axis depth{.name = "z"};
-  if (settings.text("hStackManager.stackDefinition") == "'arbitrary'" || settings.is_on("hFastZ.useArbitraryZs"))
+  if (settings.text("hStackManager.stackDefinition") == "'arbitrary'" ||
+      settings.is_on("hFastZ.useArbitraryZs"))
     return depth;
-  const auto step = to_number<double>(settings.text(settings.stack_key("actualStackZStepSize", "stackZStepSize")));
+  const auto step =
+      to_number<double>(settings.text(settings.stack_key("actualStackZStepSize", "stackZStepSize")));
   set_step(depth, std::abs(step.value_or(0)), 0, "micrometer");
   return depth;
 }
@@ -56,7 +59,8 @@ std::vector<Series> scanimage_series(const Contents& contents) {
   const Index pages = std::ssize(contents.pages);
   if (!contents.software.starts_with("SI.")) {
     const std::string& description = contents.descriptions.at(0);
-    if (pages > 1 && (description.starts_with("state.") || description.find("scanimage.SI") != std::string::npos))
+    if (pages > 1 &&
+        (description.starts_with("state.") || description.find("scanimage.SI") != std::string::npos))
       refuse_scan(contents, "from before version 2016");
     return {};
   }
@@ -65,11 +69,13 @@ std::vector<Series> scanimage_series(const Contents& contents) {
   const Index channels = settings.list_length("hChannels.channelSave");
   if (channels == 0) refuse_scan(contents, "that does not list its channels");
 
-  const bool is_stack = settings.text("hStackManager.enable").empty() || settings.is_on("hStackManager.enable");
+  const bool is_stack =
+      settings.text("hStackManager.enable").empty() || settings.is_on("hStackManager.enable");
   const Index slices = is_stack ? settings.count(settings.stack_key("actualNumSlices", "numSlices")) : 1;
   Index repeats = 1, flyback = 0;
   if (slices > 1) {
-    repeats = std::max<Index>(1, settings.count("hStackManager.framesPerSlice") / settings.count("hScan2D.logAverageFactor"));
+    repeats = std::max<Index>(
+        1, settings.count("hStackManager.framesPerSlice") / settings.count("hScan2D.logAverageFactor"));
     // These frames are taken while the focus returns to the top.
     if (settings.is_on("hFastZ.enable") && settings.is_on("hFastZ.discardFlybackFrames"))
       flyback = settings.count("hFastZ.numDiscardFlybackFrames", 0);

@@ -16,7 +16,8 @@ namespace {
 
 Series stack_of(const Contents& contents, std::vector<Page> pages) {
   // These slide scanners write a page for each stain.
-  const bool are_channels = contents.software.starts_with("PerkinElmer-QPI") || contents.software.starts_with("IndicaLabs");
+  const bool are_channels =
+      contents.software.starts_with("PerkinElmer-QPI") || contents.software.starts_with("IndicaLabs");
   Series series = page_series(contents, pages[0]);
   series.prepend(std::ssize(pages), {.name = are_channels ? "c" : ""});
   series.pages = std::move(pages);
@@ -194,8 +195,8 @@ std::vector<Page> take_pages(const Contents& contents, std::size_t first, Index 
 
 std::vector<Series> series_of(const Contents& contents) {
   std::vector<Series> found;
-  for (const auto described :
-       {ome_series, lsm_series, stk_series, shaped_series, imagej_series, fluoview_series, scanimage_series, series_by_kind}) {
+  for (const auto described : {ome_series, lsm_series, stk_series, shaped_series, imagej_series,
+                               fluoview_series, scanimage_series, series_by_kind}) {
     if (found.empty()) found = described(contents);
   }
   if (found.size() == 1) apply_record(contents, found[0]);
