@@ -325,8 +325,8 @@ TEST_CASE("No budget makes a write for each value of a long prime axis unnoticed
   for (Index budget = 24 * MiB; budget <= 192 * MiB; budget += budget / 4) {
     try {
       const Schedule schedule = plan_job(job, files_of(job), model, budgets(model, GiB, budget));
-      CHECK((schedule.passes.back().tile[1] > 1 || schedule.passes.back().tile[2] > 1 ||
-             schedule.is_slower_than_any_disk()));
+      CAPTURE(budget);
+      CHECK((schedule.disk_calls < 10000 || schedule.is_slower_than_any_disk()));
     } catch (const BudgetTooSmall& error) {
       CHECK(error.recommended() > budget);
     }

@@ -17,6 +17,8 @@ ENGINE_TEST("A line longer than the budget is split", "[transforms]") {
                                       {.shape = {3, 1100}, .type = Type::float64, .norm = Norm::forward},
                                       {.shape = {1100, 3}, .type = Type::float32},
                                       {.shape = {1100, 3}, .type = Type::float64, .axes = {1, 0}},
+                                      {.shape = {2, 1001, 3}, .type = Type::float64, .axes = {1}},
+                                      {.shape = {3, 2 * 3 * 17 * 19}, .type = Type::float32, .axes = {1}},
                                       {.shape = {2, 1001, 3}, .type = Type::complex128, .axes = {1}}};
   Random random(1);
   for (const Problem& forward : problems) {

@@ -244,7 +244,9 @@ ENGINE_TEST("What a store throws ends the job, and stores that cannot serve are 
   options.scratch = scratch.path / "absent";
   CHECK_THROWS_WITH(Context(options).plan(problem).execute(good, good), Says("no scratch folder"));
   options.scratch.clear();
-  CHECK_THROWS_AS(Context(options).plan(problem).execute(good, good), BudgetTooSmall);
+  CHECK_THROWS_WITH(Context(options).plan(problem).execute(good, good), Says("name a folder in"));
+  ChunkedStore one_chunk(problem.type, Tensor(problem.shape), problem.shape);
+  CHECK_THROWS_WITH(plan.execute(one_chunk, good), Says("chunks must fit whole (40x48x50 of the input)"));
 }
 
 ENGINE_TEST("Each volume of a movie is finished in memory", "[stores]") {
@@ -327,11 +329,12 @@ ENGINE_TEST("Memory for aliasing is taken only by a call that needs it", "[store
   }
 }
 
-ENGINE_TEST("A split real line keeps half of its intermediate in the output", "[stores]") {
+ENGINE_TEST("A split real line takes no more than its own size, either way", "[stores]") {
   const Index bytes = 4 * GiB;
   const Options options{.backend = backend, .threads = 2, .device_memory = 64 * MiB, .host_memory = 64 * GiB};
-  CHECK(estimate(Problem{.shape = {bytes / 4}, .type = Type::float32}, options).memory.host_bytes <
-        1.05 * bytes);
+  const Problem forward{.shape = {bytes / 4}, .type = Type::float32};
+  for (const Problem& problem : {forward, forward.inverted()})
+    CHECK(estimate(problem, options).memory.host_bytes < 1.05 * bytes);
 }
 
 }  // namespace bigfft::test

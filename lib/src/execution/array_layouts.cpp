@@ -75,7 +75,7 @@ ArrayLayouts::ArrayLayouts(Call& call) : must_alias_(call.in_place) {
     if (const char* why = misalignment(inputs_[0], outputs_[0], call.halved_axis)) throw InvalidArgument(why);
   }
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (call.in_place || call.inputs[i].spare) check_distinct_elements(inputs_[i]);
+    if (call.in_place || call.inputs[i].may_overwrite) check_distinct_elements(inputs_[i]);
     inputs_[i].box = box_of(call.job.input_array(i).shape);
   }
   follow_memory_order(call);
@@ -103,7 +103,7 @@ ArrayLayouts::ArrayLayouts(const Call& call, Distribution distribution, Team& te
                         misalignment(inputs_[0], outputs_[0], call.halved_axis) == nullptr);
   setting_.aliases_align = team.least(aligned ? 1 : 0) == 1;
   setting_.inputs[0].alias_group = setting_.outputs[0].alias_group = 0;
-  holds_back_input_ = team.least(call.inputs[0].spare ? 1 : 0) == 1;
+  holds_back_input_ = team.least(call.inputs[0].may_overwrite ? 1 : 0) == 1;
 }
 
 bool ArrayLayouts::give_up_input(const Call& call) {
@@ -148,8 +148,8 @@ void ArrayLayouts::follow_memory_order(Call& call) {
 
 void ArrayLayouts::describe(const Call& call, bool may_overwrite_inputs) {
   for (std::size_t i = 0; i < inputs_.size(); ++i)
-    setting_.inputs.push_back(
-        {.strides = inputs_[i].strides, .may_overwrite = may_overwrite_inputs && call.inputs[i].spare});
+    setting_.inputs.push_back({.strides = inputs_[i].strides,
+                               .may_overwrite = may_overwrite_inputs && call.inputs[i].may_overwrite});
   for (const View& output : outputs_) setting_.outputs.push_back({.strides = output.strides});
 }
 

@@ -13,7 +13,7 @@ struct Argument {
   Type type = Type::complex64;
   Shape strides{};  ///< In elements, of this rank's part. Empty means dense, or padded if in place.
   bool is_spectrum = false;
-  bool spare = false;  ///< May be overwritten.
+  bool may_overwrite = false;
   /// Set for an array that is given once, with the plan, and whole on every rank.
   std::optional<const void*> address{};
   /// Set if it is expected to be a store, to that store's chunks. Any other execution plans again.

@@ -9,7 +9,7 @@ namespace {
 
 /// The length of blocks of about `size` that cover the field evenly, or 0 if blocks would gain nothing.
 Index block_length(const Transform& data, Index size) {
-  const Index overlap = data.taps - 1;
+  const Index overlap = data.support - 1;
   if (4 * data.length <= 5 * size) return 0;
   const Index blocks = ceil_div(data.before.from, size - overlap);
   return 2 * fast_size_above(ceil_div(ceil_div(data.before.from, blocks) + overlap, 2));
@@ -21,13 +21,12 @@ Transform in_blocks_of(Transform step, Index length) {
   if (step.scale != 1) step.scale = 1 / static_cast<double>(length);
   if (step.direction == Direction::inverse) {
     step.before = {modes, modes};
-    step.after = {length, step.after.to, step.mirrored ? 0 : step.taps - 1};
+    step.after = {length, step.after.to, step.block_offset};
   } else {
-    const Index lead = step.of_kernel ? 0 : (step.mirrored ? step.taps - 1 : step.taps) / 2;
-    step.before = {step.before.from, length, -lead, step.before.boundary};
+    step.before = {step.before.from, length, -step.block_offset, step.before.boundary};
     step.after = {modes, modes};
   }
-  step.hop = step.of_kernel ? 0 : length - step.taps + 1;
+  step.hop = step.shared_by_blocks ? 0 : length - step.support + 1;
   return step;
 }
 
@@ -49,11 +48,12 @@ Job rewritten(Job job, const Shape& lengths) {
 std::vector<Job> in_blocks(const Job& job) {
   std::vector<Transform> data = job.transforms();
   const auto is_map = [](const Step& step) { return step.as<Map>() != nullptr; };
-  if (data.empty() || std::ranges::count(data, 0, &Transform::taps) != 0 ||
+  if (data.empty() || std::ranges::count(data, 0, &Transform::support) != 0 ||
       std::ranges::any_of(job.steps, is_map))
     return {};
-  std::erase_if(data,
-                [](const Transform& step) { return step.of_kernel || step.direction == Direction::inverse; });
+  std::erase_if(data, [](const Transform& step) {
+    return step.shared_by_blocks || step.direction == Direction::inverse;
+  });
   const int innermost = listed(job.transformed_axes()).back();
 
   std::vector<Job> jobs;
@@ -63,7 +63,7 @@ std::vector<Job> in_blocks(const Job& job) {
       Shape lengths(job.rank(), 0);
       bool worthwhile = true;
       for (const Transform& step : data) {
-        worthwhile &= 2 * (step.taps - 1) <= size || 4 * step.length <= 5 * size;
+        worthwhile &= 2 * (step.support - 1) <= size || 4 * step.length <= 5 * size;
         if (worthwhile && !(whole_rows && step.axis == innermost))
           lengths[step.axis] = block_length(step, size);
       }

@@ -38,11 +38,12 @@ struct Transform {
   /// If not 0, a line is transformed in blocks, each this much further along the field than the last. The
   /// spectrum is that of one block, so it cannot outlast a tile.
   Index hop = 0;
-  /// In a convolution, the kernel's length along the axis, from which a rewrite can make such blocks.
-  Index taps = 0;
-  bool of_kernel = false;
-  bool mirrored = false;    ///< The product is with the conjugate, which mirrors the kernel.
-  Kind kind = Kind::dft;    ///< Any other keeps its input's type, and is never `real`.
+  /// If not 0, it is part of a trip to the spectrum and back in which each result depends on only this many
+  /// neighbouring values along the axis. A rewrite can then make such blocks.
+  Index support = 0;
+  Index block_offset = 0;  ///< Where the block's own values start, among those on its side of the field.
+  bool shared_by_blocks = false;  ///< Its line fits one block, whose spectrum serves them all.
+  Kind kind = Kind::dft;          ///< Any other keeps its input's type, and is never `real`.
   bool orthogonal = false;  ///< Weights the ends of a cosine or sine transform, as SciPy's `orthogonalize`.
 
   bool is_dft() const { return kind == Kind::dft; }

@@ -5,7 +5,7 @@
 // Other jobs that compute the same, among which the planner chooses.
 namespace bigfft::detail {
 
-/// If all its transforms are those of convolutions: the same by overlap-save, with blocks of several sizes.
+/// If all its transforms have a `support`: the same by overlap-save, with blocks of several sizes.
 std::vector<Job> in_blocks(const Job& job);
 
 /// Axis `axis` of n = rows * columns values becomes two. In a field, index i is (i / columns, i % columns).
@@ -16,6 +16,9 @@ struct Split {
   Index columns = 1;
   Direction direction = Direction::forward;
   bool real = false;
+  /// A real inverse reads rows 0 to rows / 2 of the whole spectrum, taking what lies past the half from its
+  /// mirror image, and so has half the values between its passes. Otherwise it reads half of every row.
+  bool unfolds = false;
 
   bool is_spectrum(bool output) const { return output == (direction == Direction::forward); }
   // These are of an input or an output of the old job.

@@ -17,12 +17,17 @@ Shape with_two(Shape values, int axis, Index first, Index second) {
   return values;
 }
 
+expr::Expr mode_of(const Split& split) {
+  return expr::index(split.axis) + static_cast<double>(split.rows) * expr::index(split.axis + 1);
+}
+
+double half_of(const Split& split) { return static_cast<double>(split.rows * split.columns) / 2; }
+
 /// Makes the real part of a complex inverse transform that of a half spectrum: each mode counts for its
 /// conjugate too, and what lies past the half is 0, whatever was there.
 expr::Expr weighted_half(const expr::Expr& value, const Split& split) {
-  const expr::Expr mode =
-      expr::index(split.axis) + static_cast<double>(split.rows) * expr::index(split.axis + 1);
-  const double half = static_cast<double>(split.rows * split.columns) / 2;
+  const expr::Expr mode = mode_of(split);
+  const double half = half_of(split);
   return where(mode > half, 0, value * where(equal(mode, 0) | equal(mode, half), 1, 2));
 }
 
@@ -78,9 +83,9 @@ std::vector<Split> splits_of(const Transform& transform, bool either_way) {
   return splits;
 }
 
-// A real line is split as a complex one, of which half the spectrum is kept.
+// A real line is split as a complex one, of which half the spectrum is kept, unless it unfolds.
 Job split_job(const Job& job, const Split& split) {
-  const auto [axis, rows, columns, direction, real] = split;
+  const auto [axis, rows, columns, direction, real, unfolds] = split;
   const bool forward = direction == Direction::forward;
   const Index length = rows * columns;
   double scale = 1;
@@ -94,14 +99,16 @@ Job split_job(const Job& job, const Split& split) {
   const double row_scale = scale == 1 ? 1 : std::pow(scale, std::log(rows) / std::log(length));
   with_rows.insert(forward ? with_rows.end() : with_rows.begin(), plain(axis, rows, direction, row_scale));
   Transform with_columns = plain(axis + 1, columns, direction, scale / row_scale);
-  const Index kept = real ? ceil_div(length / 2 + 1, rows) : columns;
+  const Index kept_rows = unfolds ? rows / 2 + 1 : rows;
+  if (unfolds) with_rows[0] = {axis, rows, direction, true, {kept_rows, kept_rows}, {rows, rows}, row_scale};
+  const Index kept = real && !unfolds ? ceil_div(length / 2 + 1, rows) : columns;
   (forward ? with_columns.after.to : with_columns.before.from) = kept;
 
   Job result{.caller_axes = job.caller_axes};
   result.caller_axes.insert(result.caller_axes.begin() + axis, job.caller_axes[axis]);
   const Array& input = job.input_array();
-  int array =
-      result.input({with_two(input.shape, axis, rows, forward ? columns : kept), input.type, input.name});
+  int array = result.input(
+      {with_two(input.shape, axis, kept_rows, forward ? columns : kept), input.type, input.name});
   // The product of the indices is exact, so the angle is right to a double's precision however long the line.
   const expr::Expr turns =
       (forward ? -2.0 : 2.0) / static_cast<double>(length) * (expr::index(axis) * expr::index(axis + 1));
@@ -111,6 +118,10 @@ Job split_job(const Job& job, const Split& split) {
   if (forward) {
     if (real) array = result.copy(array, complex_of(input.type));
     array = result.transform(twiddled(result.transform(array, with_rows)), with_columns);
+  } else if (unfolds) {
+    array = result.pointwise("unfold",
+                             where(mode_of(split) > half_of(split), conj(result[array]), result[array]));
+    array = result.transform(twiddled(result.transform(array, with_columns)), with_rows);
   } else {
     if (real) array = result.pointwise("weights of a half spectrum", weighted_half(result[array], split));
     array = result.transform(twiddled(result.transform(array, with_columns)), with_rows);

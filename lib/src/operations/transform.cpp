@@ -18,7 +18,7 @@ Recipe transform_recipe(const Request& request) {
   for (const Transform& transform : call.job.transforms()) {
     if (transform.real) call.halved_axis = transform.axis;
   }
-  call.inputs[0].spare = call.in_place && !is_complex(call.outputs[0].type);
+  call.inputs[0].may_overwrite = call.in_place && !is_complex(call.outputs[0].type);
   return recipe;
 }
 
@@ -27,7 +27,7 @@ Recipe problem_recipe(const Problem& problem, const Subject& /*subject*/) {
   recipe.spectra = recipe.call.problem = problem;
   Argument& input = recipe.call.inputs[0];
   if (!problem.resize_from.empty()) input.shape = problem.resize_from;
-  input.spare |= problem.overwrite_input && !is_complex(recipe.call.outputs[0].type);
+  input.may_overwrite |= problem.overwrite_input && !is_complex(recipe.call.outputs[0].type);
   return recipe;
 }
 

@@ -37,7 +37,8 @@ bool may_wait(const Job& job, const Setting& setting) {
 
 bool takes_much_more(const Schedule& safe, const Schedule& apart) {
   return safe.scratch_bytes > apart.scratch_bytes ||
-         safe.home_bytes + safe.card_bytes > apart.home_bytes + apart.card_bytes + 64 * MiB;
+         (safe.seconds >= apart.seconds &&
+          safe.home_bytes + safe.card_bytes > apart.home_bytes + apart.card_bytes + 64 * MiB);
 }
 
 bool fit_together(const Schedule& a, const Schedule& b, const Options& options) {

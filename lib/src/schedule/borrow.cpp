@@ -70,7 +70,7 @@ class Borrower {
     }
     Loan loan;
     if (const auto& split = schedule_.split; split && split->real && split->is_spectrum(writer >= 0)) {
-      loan = half_spectrum_loan(home_, array, split->slow_axis(writer >= 0));
+      if (!split->unfolds) loan = half_spectrum_loan(home_, array, split->slow_axis(writer >= 0));
     } else if (array.type == home_.type && contains(box_of(array.shape), box_of(home_.shape))) {
       loan.length = home_.shape[0];
     } else if (writer >= 0 && !endpoint.strides.empty()) {
@@ -162,7 +162,10 @@ void borrow(Home& home, Schedule& schedule, const Setting& setting) {
       return;
     }
   }
-  schedule.pays_for_aliases |= lost_to_aliases;
+  // A small home is not worth a second schedule. In a loop on a GPU, a pinned one repays its memory.
+  const bool is_large = home.own.size() * size_of(home.type) > 16 * MiB;
+  const bool gains_by_pinning = schedule.has_card && std::ranges::any_of(schedule.passes, &Pass::is_repeated);
+  schedule.pays_for_aliases |= lost_to_aliases && is_large && !gains_by_pinning;
 }
 
 }  // namespace bigfft::detail

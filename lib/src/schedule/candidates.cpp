@@ -134,7 +134,10 @@ void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& set
     const bool may_gain = transform.length >= 4096 && is_large &&
                           product(job.input_array().shape) / transform.length / 64 <= transform.length;
     if (any_split ? transform.length < 64 : !may_gain) continue;
-    for (const Split& split : splits_of(transform, setting.on_files())) {
+    for (Split split : splits_of(transform, setting.on_files())) {
+      // A line alone has the symmetry, and only memory can be read backwards.
+      split.unfolds = split.real && split.direction == Direction::inverse && job.steps.size() == 1 &&
+                      !setting.inputs[0].is_file && setting.inputs[0].boxes.empty();
       const auto changed = std::make_shared<Setting>(split_setting(setting, job, split));
       const Job rewritten = split_job(job, split);
       const std::size_t first = list.size();

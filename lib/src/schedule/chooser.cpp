@@ -134,7 +134,7 @@ bool Chooser::fit_to_engine(Pass& pass, const Allowance& allowed) const {
   }
   if (setting_.device_arrays) tuning = {.small_tile = 16 * GiB};
   pass.nested = setting_.nested;
-  pass.on_card = setting_.device_arrays;
+  pass.device_arrays = setting_.device_arrays;
   return fit_tile(pass,
                   {.budget = allowed.device,
                    .tuning = tuning,

@@ -80,9 +80,9 @@ struct Pass {
   Footprint footprint;
   /// If the tiles go through buffers: what the engine does with one of them.
   std::shared_ptr<const Schedule> inner;
-  int section = 0;       ///< Of the whole job, as a Step has it. The passes of a loop follow each other.
-  bool nested = false;   ///< It is such work on the tiles of another pass.
-  bool on_card = false;  ///< The caller's arrays are on the card, so there are no copies to overlap.
+  int section = 0;      ///< Of the whole job, as a Step has it. The passes of a loop follow each other.
+  bool nested = false;  ///< It is such work on the tiles of another pass.
+  bool device_arrays = false;  ///< The caller's arrays are on the card, so there are no copies to overlap.
 
   Index bytes() const { return footprint.bytes(lanes); }
   bool is_buffered() const;

@@ -1,7 +1,12 @@
 #include "schedule/planner.hpp"
 
+#include <fmt/format.h>
+
+#include <utility>
+
 #include "schedule/batches.hpp"
 #include "schedule/cost.hpp"
+#include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -76,11 +81,35 @@ std::optional<Schedule> Planner::within(const Options& options, bool any) {
 void Planner::refuse(const Options& options, const Replan& replan) {
   if (library_refusal_ && !replan({options.backend, {}, options.threads, unlimited, unlimited}, true))
     std::rethrow_exception(library_refusal_);
-  refuse_budgets(job_, options, replan, [&](const Job& line, Index bytes) {
+  const auto fits = [&](const Job& line, Index bytes) {
     return Planner(line, {{{}}, {{}}}, engine_)
         .within({options.backend, {}, options.threads, bytes, unlimited}, true)
         .has_value();
-  });
+  };
+  refuse_budgets(job_, options, replan, fits, [&] { return advice(options); });
+}
+
+std::string Planner::advice(const Options& options) const {
+  Setting eased = setting_;
+  const auto fits = [&] { return Planner(job_, eased, engine_).within(options, true).has_value(); };
+  if (eased.scratch == Scratch::none) {
+    eased.scratch = Scratch::per_rank;
+    eased.device_arrays = false;
+    if (fits()) return "; or name a folder in `scratch`, and it goes through disk";
+  }
+  std::string chunks;
+  for (const bool output : {false, true}) {
+    std::vector<Endpoint>& endpoints = output ? eased.outputs : eased.inputs;
+    for (std::size_t i = 0; i < endpoints.size(); ++i) {
+      const Shape grain = picked(std::exchange(endpoints[i].grain, {}), inverse_order(job_.caller_axes));
+      if (product(grain) == 1) continue;
+      chunks += fmt::format("{}{} of the {}", chunks.empty() ? "" : ", ", shape_text(grain),
+                            (output ? job_.output_array(i) : job_.input_array(i)).name);
+    }
+  }
+  if (chunks.empty() || !fits()) return "";
+  return fmt::format("; chunks must fit whole ({}), and smaller ones{} would do", chunks,
+                     setting_.scratch == Scratch::none ? " and a folder in `scratch`" : "");
 }
 
 Schedule plan_job(const Job& job, const Setting& setting, const EngineModel& model, const Options& options) {

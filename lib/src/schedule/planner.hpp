@@ -27,6 +27,9 @@ class Planner {
   std::optional<Schedule> in_memory(const Options& options, bool any, bool any_split);
   std::optional<Schedule> on_disk(const Options& options, bool any, bool any_split);
 
+  /// What would let the job fit its budgets as they are.
+  std::string advice(const Options& options) const;
+
   const Job& job_;
   Setting setting_;
   EngineModel engine_;

@@ -48,7 +48,8 @@ std::string other_lengths(const Job& job, Index bytes, const Fits& fits) {
 
 }  // namespace
 
-void refuse_budgets(const Job& job, const Options& options, const Replan& replan, const Fits& fits) {
+void refuse_budgets(const Job& job, const Options& options, const Replan& replan, const Fits& fits,
+                    const std::function<std::string()>& advice) {
   const auto within = [&](Index device_memory, Index host_memory, bool any) {
     Options changed = options;
     changed.device_memory = device_memory;
@@ -92,14 +93,14 @@ void refuse_budgets(const Job& job, const Options& options, const Replan& replan
   Index recommended = smallest;
   while (recommended < unlimited / 4 && !is_brisk(recommended))
     recommended = 2 * static_cast<Index>(std::bit_floor<std::uint64_t>(recommended));
-  const std::string advice = recommended == smallest
-                                 ? ""
-                                 : fmt::format(" at the very least, and {} to finish in reasonable time",
-                                               size_option_text(recommended));
+  const std::string in_practice = recommended == smallest
+                                      ? ""
+                                      : fmt::format(" at the very least, and {} to finish in reasonable time",
+                                                    size_option_text(recommended));
   throw BudgetTooSmall(
-      fmt::format("a host budget of {} is too small: this job needs {}{}{}", bytes_text(options.host_memory),
-                  size_option_text(smallest), advice,
-                  other_lengths(job, std::min(options.device_memory, options.host_memory), fits)),
+      fmt::format("a host budget of {} is too small: this job needs {}{}{}{}",
+                  bytes_text(options.host_memory), size_option_text(smallest), in_practice,
+                  other_lengths(job, std::min(options.device_memory, options.host_memory), fits), advice()),
       Budget::host, smallest, recommended);
 }
 

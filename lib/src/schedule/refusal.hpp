@@ -9,8 +9,9 @@ using Replan = std::function<std::optional<Schedule>(const Options& options, boo
 /// Whether another job fits a device budget.
 using Fits = std::function<bool(const Job& job, Index bytes)>;
 
-/// Throws BudgetTooSmall for a job that has no schedule, with what would work.
+/// Throws BudgetTooSmall for a job that has no schedule, with what would work. `advice` ends the message
+/// about a host budget.
 [[noreturn]] void refuse_budgets(const Job& job, const Options& options, const Replan& replan,
-                                 const Fits& fits);
+                                 const Fits& fits, const std::function<std::string()>& advice);
 
 }  // namespace bigfft::detail

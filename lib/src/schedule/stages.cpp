@@ -96,7 +96,7 @@ class Sequencer {
       int run = -1;
       if (transform != nullptr && users_[step.inputs[0]] == 1 && !is_output(step.inputs[0]))
         run = run_making[step.inputs[0]];
-      if (run >= 0 && transform->taps != 0 && nodes_[run].pending[0].direction != transform->direction)
+      if (run >= 0 && transform->support != 0 && nodes_[run].pending[0].direction != transform->direction)
         run = -1;
       if (run >= 0 && nodes_[run].step.section != step.section) run = -1;
       Node& node = run >= 0 ? nodes_[run] : nodes_.emplace_back(Node{step});
@@ -184,11 +184,11 @@ class Sequencer {
         return users_here[array] > 0 || is_output(array) || awaited[array] ||
                (section_ != constant_section && last_section_[array] > section_);
       };
-      // With one group of axes any stage can transform, so a kernel waits for the tile that needs its
-      // spectrum.
+      // With one group of axes any stage can transform, so what blocks share waits for the tile that needs
+      // its spectrum.
       const bool movable = step.whole_axes() == 0 || (fusing_.groups.size() == 1 && job_.loops.empty() &&
                                                       section_ != constant_section && step.as<Transform>() &&
-                                                      step.as<Transform>()->of_kernel);
+                                                      step.as<Transform>()->shared_by_blocks);
       if (!movable || std::ranges::any_of(step.outputs, stays)) continue;
       double gain = 0;
       const auto bytes = [&](int array) { return static_cast<double>(job_.arrays[array].bytes()); };

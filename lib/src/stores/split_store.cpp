@@ -1,6 +1,7 @@
 #include "stores/split_store.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 namespace bigfft::detail {
 
@@ -12,7 +13,8 @@ SplitStore::SplitStore(Source* source, Sink* sink, const Split& split, bool outp
       fast_(split.fast_axis(output)),
       period_(split.period(output)),
       length_(split.length(output)),
-      is_file_(is_file) {}
+      is_file_(is_file),
+      unfolded_length_(split.unfolds && !output ? split.rows * split.columns : 0) {}
 
 View SplitStore::joined(View view, Index slow) const {
   if (view.data != nullptr) view.data += (slow - view.box.begin[slow_]) * view.strides[slow_];
@@ -44,6 +46,25 @@ Pieces SplitStore::in_memory(const Box& box, const Access& access) const {
     if (first == end || run.box.size() == 0) continue;
     pieces.push_back(parted(access(run).at(0), first));
     pieces.back().box.end[slow_] = end;
+  }
+  return pieces;
+}
+
+// Mode k past the half lies at n - k. One view is for a run that is partly past it, and one for those after.
+Pieces SplitStore::mirror_images(const Box& box) const {
+  const Index past =
+      std::clamp(ceil_div(length_ - box.begin[fast_], period_), box.begin[slow_], box.end[slow_]);
+  const Index first_past = std::max(box.begin[fast_], length_ - (past - 1) * period_);
+  Pieces pieces;
+  for (const Box& part :
+       {with_range(with_range(box, slow_, past - 1, past), fast_, first_past, box.end[fast_]),
+        with_range(box, slow_, past, box.end[slow_])}) {
+    if (part.begin[slow_] < box.begin[slow_] || part.extent(fast_) <= 0 || part.extent(slow_) == 0) continue;
+    const Index image = unfolded_length_ - part.begin[fast_] - part.begin[slow_] * period_;
+    const Box corner = with_range(joined({.box = part}, 0).box, axis_, image, image + 1);
+    View& piece = pieces.emplace_back(parted(source_->read({.box = corner}).at(0), 0));
+    piece.box = part;
+    for (const int axis : {slow_, fast_}) piece.strides[axis] = -piece.strides[axis];
   }
   return pieces;
 }
@@ -84,7 +105,9 @@ Pieces SplitStore::find(const View& buffer, const Access& access) const {
 }
 
 Pieces SplitStore::read(const View& buffer) {
-  return find(buffer, [&](const View& part) { return source_->read(part); });
+  Pieces pieces = find(buffer, [&](const View& part) { return source_->read(part); });
+  if (unfolded_length_ > 0) std::ranges::move(mirror_images(buffer.box), std::back_inserter(pieces));
+  return pieces;
 }
 
 Pieces SplitStore::prepare(const View& buffer) {

@@ -21,6 +21,7 @@ class SplitStore : public Store {
   Pieces find(const View& buffer, const Access& access) const;
   Pieces at_once(const View& buffer, const Access& access) const;
   Pieces in_memory(const Box& box, const Access& access) const;
+  Pieces mirror_images(const Box& box) const;
   Pieces by_runs(const View& buffer, const Access& access) const;
   /// One index of `slow_`, in the array's own axes; and back.
   View joined(View view, Index slow) const;
@@ -34,6 +35,7 @@ class SplitStore : public Store {
   Index period_;
   Index length_;
   bool is_file_;
+  Index unfolded_length_;  ///< 0 unless this is a half spectrum that is read as a whole one.
 };
 
 }  // namespace bigfft::detail

@@ -31,7 +31,7 @@ class CudaEngine final : public Engine {
     std::unique_ptr<Program> program;
     gpu_.charge([&] {
       if (!std::exchange(has_kernels_, true)) load_kernels();
-      if (!gpu_.link && !pass.on_card)
+      if (!gpu_.link && !pass.device_arrays)
         gpu_.link = std::make_unique<Link>(gpu_.number, host_threads_, staging_bytes_);
       program = is_scripted(pass) ? make_script_program(gpu_, pass) : make_cuda_program(gpu_, pass);
     });

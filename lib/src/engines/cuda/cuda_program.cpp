@@ -46,8 +46,8 @@ class CudaProgram : public Program {
   StageTimes process(int lane, const Tile& tile) override {
     const OnDevice on(gpu_.number);
     try {
-      return pass_.on_card ? queue_tile(start(lane, tile), tile)
-                           : run_tile(lanes_[lane], start(lane, tile), tile);
+      return pass_.device_arrays ? queue_tile(start(lane, tile), tile)
+                                 : run_tile(lanes_[lane], start(lane, tile), tile);
     } catch (...) {
       // No copy may still touch the caller's arrays when the exception arrives.
       cudaDeviceSynchronize();

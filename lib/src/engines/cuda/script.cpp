@@ -48,7 +48,7 @@ class ScriptWriter {
       const int array = job_.inputs[port];
       at_[array] = in_port(port).value_or(Location());
       if (at_[array].port < 0)
-        emit(Launch::Transfer{port}, {at_[array] = take_slot(dense(array))}, pass_.on_card ? 1 : 0);
+        emit(Launch::Transfer{port}, {at_[array] = take_slot(dense(array))}, pass_.device_arrays ? 1 : 0);
     }
     for (int index = 0; index < std::ssize(job_.steps);) {
       const int next = job_.steps[index].as<Transform>() ? add_transforms(index) : add_step(index);
@@ -62,7 +62,7 @@ class ScriptWriter {
       if (at_[array].port == port) continue;
       // The copy engines take only rows.
       if (pass_.ports[port].strides.empty() && !at_[array].view.is_dense()) move(array, dense(array));
-      emit(Launch::Transfer{port}, {at_[array]}, pass_.on_card ? 1 : 0);
+      emit(Launch::Transfer{port}, {at_[array]}, pass_.device_arrays ? 1 : 0);
     }
     return std::move(script_);
   }
@@ -292,7 +292,7 @@ class ScriptWriter {
 }  // namespace
 
 bool is_scripted(const Pass& pass) {
-  return (pass.on_card || (!pass.nested && pass.tile == pass.domain)) &&
+  return (pass.device_arrays || (!pass.nested && pass.tile == pass.domain)) &&
          std::ranges::all_of(pass.job.steps, [](const Step& step) {
            const auto* transform = step.as<Transform>();
            return transform != nullptr ? transform->hop == 0 && transform->is_dft() : !step.inputs.empty();

@@ -48,9 +48,9 @@ Padding padding_for(Index n, Index taps, Boundary boundary, bool mirrored = fals
 /// starts taps / 2 before the field, and what lies beyond each end is added to the cells that it mirrors.
 int fold_back(Job& job, int spectrum, Transform back) {
   const Index n = back.after.to;
-  const Index before = back.taps / 2;
-  const Index beyond = (back.taps - 1) / 2;
-  back.taps = 0;  // It cannot be done in blocks.
+  const Index before = back.support / 2;
+  const Index beyond = (back.support - 1) / 2;
+  back.support = 0;  // It cannot be done in blocks.
   const auto part = [&](Index offset) {
     back.after = {back.length, n, offset, Boundary::reflect};
     return job.transform(spectrum, back);
@@ -77,28 +77,31 @@ ConvolutionSteps::ConvolutionSteps(const Field& field, const Shape& kernel_shape
   for (const int axis : axes) lengths[axis] = padding_for(shape_[axis], taps_[axis], boundary).length;
   check_shape(lengths, "padded shape");
   forward_ = forward_transforms(lengths, field.type, axes);
-  for (Transform& step : forward_) step.taps = taps_[step.axis];
+  for (Transform& step : forward_) step.support = taps_[step.axis];
 }
 
 int ConvolutionSteps::transform_kernel(Job& job, int kernel) const {
   std::vector<Transform> steps = forward_;
   for (Transform& step : steps) {
-    step.before.from = step.taps;
-    step.of_kernel = true;
+    step.before.from = step.support;
+    step.shared_by_blocks = true;
   }
   return job.transform(kernel, steps);
 }
 
 ConvolutionSteps::RoundTrip ConvolutionSteps::round_trip(bool mirrored) const {
   std::vector<Transform> forward = forward_;
-  for (Transform& step : forward) step.mirrored = mirrored;
   std::vector<Transform> back = undoing(forward);
   const auto lead = [&](const Transform& step) {
-    return padding_for(shape_[step.axis], step.taps, boundary_, mirrored).lead;
+    return padding_for(shape_[step.axis], step.support, boundary_, mirrored).lead;
   };
-  for (Transform& step : forward) step.before = {shape_[step.axis], step.length, -lead(step), boundary_};
+  for (Transform& step : forward) {
+    step.before = {shape_[step.axis], step.length, -lead(step), boundary_};
+    step.block_offset = (mirrored ? step.support - 1 : step.support) / 2;
+  }
   for (Transform& step : back) {
-    const Index centre = (step.taps - 1) / 2;
+    const Index centre = (step.support - 1) / 2;
+    step.block_offset = mirrored ? 0 : step.support - 1;
     step.after = {step.length, shape_[step.axis], lead(step) + (mirrored ? -centre : centre), Boundary::wrap};
   }
   for (std::size_t i = 0; scales_forward_ && i < forward.size(); ++i)
@@ -115,7 +118,7 @@ int ConvolutionSteps::apply(Job& job, int data, int kernel_spectrum) const {
 int ConvolutionSteps::apply_transpose(Job& job, int data, int kernel_spectrum, AxisSet lopsided) const {
   auto [forward, back] = round_trip(true);
   for (Transform& step : forward) {
-    if (has(lopsided, step.axis)) step.before = {shape_[step.axis], step.length, 1 - step.taps};
+    if (has(lopsided, step.axis)) step.before = {shape_[step.axis], step.length, 1 - step.support};
   }
   const int spectrum = job.transform(data, forward);
   int array = job.pointwise("product with the conjugate", job[spectrum] * conj(job[kernel_spectrum]));
