@@ -109,6 +109,18 @@ def test_side_cars() -> None:
     assert "in.tif.aux.xml" in refusal("--in", "in.tif")
 
 
+def test_a_world_file_places_the_map() -> None:
+    tifffile.imwrite("in.tif", values((8, 9)), **GREY)
+    Path("in.tfw").write_text("30.0\r\n0\r\n0\r\n-20.0\r\n500015\r\n3999990\r\n")
+    assert info("in.tif")[0]["spacing"] == [20, 30]
+    with written() as file:
+        assert file.pages.first.tags["ModelTiepointTag"].value == (0, 0, 0, 5e5, 4e6, 0)
+    run(*UNCHANGED, "--in", "in.tif", "--out", "out.nc")
+    assert xarray.load_dataset("out.nc")["y"].values[:2].tolist() == [3999990, 3999970]
+    Path("in.tfw").write_text("30.0")
+    assert "in.tfw" in refusal("--in", "in.tif")
+
+
 def test_imagej_calibration() -> None:
     x = values((5, 8, 9), "u2")
     line = {"axes": "ZYX", "cf": 0, "c0": -10, "c1": 0.5, "vunit": "HU"}

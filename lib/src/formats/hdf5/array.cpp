@@ -1,5 +1,7 @@
 #include "formats/hdf5/array.hpp"
 
+#include <algorithm>
+
 #include "formats/grid_mapping.hpp"
 #include "formats/hdf5/attributes.hpp"
 #include "formats/hdf5/dialects.hpp"

@@ -161,6 +161,12 @@ Contents read_contents(const std::string& path) {
     set_mask(contents.pages[0], ContentsReader(mask).read().pages[0]);
     contents.side_cars.push_back(mask);
   }
+  for (const char* extension : {".tfw", ".TFW", ".tifw", ".wld"}) {
+    const std::string world = std::filesystem::path(path).replace_extension(extension);
+    if (contents.geo || !std::filesystem::is_regular_file(world)) continue;
+    contents.geo = geo_tags_in_world_file(world);
+    contents.side_cars.push_back(world);
+  }
   if (contents.geo) std::ranges::for_each(contents.pages, mask_by_alpha);
   return contents;
 }

@@ -7,6 +7,8 @@ namespace bigfft::detail::formats::tiff {
 
 // gdal.cpp
 std::optional<GeoTags> geo_tags_in(const TagTable& tags);
+/// From a world file, such as scan.tfw.
+GeoTags geo_tags_in_world_file(const std::string& path);
 void apply_geo_tags(const GeoTags& geo, Axis& y, Axis& x);
 /// The scale, offset and NoData of each band.
 void apply_gdal_tags(const TagTable& tags, const Image& image, Calibration& calibration);

@@ -1,5 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <sstream>
+
 #include <bigfft/errors.hpp>
 
 #include "formats/tiff/dialects.hpp"
@@ -43,6 +47,23 @@ std::optional<GeoTags> geo_tags_in(const TagTable& tags) {
               tags.shorts(geo_keys_tag),     tags.doubles(geo_numbers_tag), tags.text(geo_texts_tag)};
   if (geo.pixel_scale.empty() && geo.tie_points.empty() && geo.transformation.empty()) return {};
   return geo;
+}
+
+GeoTags geo_tags_in_world_file(const std::string& path) {
+  std::istringstream words(read_bytes(path, 0, 4096));
+  std::array<double, 6> numbers{};
+  for (double& number : numbers) {
+    std::string word;
+    words >> word;
+    number = gdal_factor(word, "place on the map", path);
+  }
+  // The last two are the first pixel's centre, and the tags give its corner.
+  const auto [x_by_column, y_by_column, x_by_row, y_by_row, x, y] = numbers;
+  const double left = x - (x_by_column + x_by_row) / 2, top = y - (y_by_column + y_by_row) / 2;
+  if (y_by_column == 0 && x_by_row == 0 && x_by_column > 0 && y_by_row < 0)
+    return {.pixel_scale = {x_by_column, -y_by_row, 0}, .tie_points = {0, 0, 0, left, top, 0}};
+  return {.transformation = {x_by_column, x_by_row, 0, left, y_by_column, y_by_row, 0, top, 0, 0, 0, 0, 0, 0,
+                             0, 1}};
 }
 
 void apply_geo_tags(const GeoTags& geo, Axis& y, Axis& x) {
