@@ -7,7 +7,8 @@ from pathlib import Path
 
 INTRODUCTION = """# Reference
 
-Every command with all its options, as `--help` shows them. [command.md](command.md) explains what they compute.
+Every command with all its options, as `--help` shows them.
+[command.md](command.md) explains what they compute.
 The operations have the same parameters in C++, C, Fortran and Python, with `_` in place of `-`.
 `./dev reference` writes this page.
 """

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
 #include <random>
@@ -126,11 +128,11 @@ TEST_CASE("a write that fails only at the sync or the close keeps the old output
   for (const auto& [options, file] : cases) {
     const std::string job = "bigfft " + options + " --in in.h5 --force";
     const std::string sums = "find o.* -type f ! -path '*.bigfft-*' | sort | xargs cksum";
-    box.must(job + " --norm ortho || " + job + " --axes 1,2");
+    box.must(fmt::format("{0} --norm ortho || {0} --axes 1,2", job));
     const std::string old = box.must(sums).out;
     for (const std::string call : {"FAULT_CLOSE", "FAULT_SYNC"}) {
       CAPTURE(options, file, call);
-      const Finished failed = box.run(with_faults(call + "='" + file + "'") + job + " --restart");
+      const Finished failed = box.run(with_faults(fmt::format("{}='{}'", call, file)) + job + " --restart");
       CHECK(failed.status == 1);
       CHECK_THAT(failed.err, Says("quota"));
       CHECK(box.must(sums).out == old);

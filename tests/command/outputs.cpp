@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
@@ -195,7 +197,7 @@ TEST_CASE("all outputs appear or none, whichever rename fails or is the last bef
     for (const std::string fault : {"kill", "fail"}) {
       CAPTURE(replaces, disk, at, calls[at - 1], fault);
       box.must("rm -rf * && cp -a ../before/. .");
-      const int status = box.run(disk + with_fault(fault, at) + child).status;
+      const int status = box.run(fmt::format("{}{}{}", disk, with_fault(fault, at), child)).status;
       CHECK((status == 128 + SIGKILL) == (fault == "kill"));
       RunFiles::recover(box.path(at % 2 == 0 ? "b.npy" : "g.zarr"), {});
       const bool is_new = status == 0 || at > last;
