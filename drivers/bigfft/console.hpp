@@ -16,10 +16,9 @@ class Console {
   void say(const std::string& message);
   /// `seconds` is the time since the run began. A short run shows nothing.
   void show(const Progress& progress, double seconds);
-
- private:
   void erase_bar();
 
+ private:
   struct Moment {
     double seconds = 0;
     Index bytes = 0;

@@ -21,7 +21,7 @@ std::string options_text(const std::vector<Parameter>& parameters) {
     po::options_description group(heading.empty() ? "Options" : heading, columns, columns - help_column);
     for (; next != parameters.end() && next->group == heading; ++next) {
       const std::string name = option_of(next->name).substr(2);
-      const std::string help = with_options(next->help);
+      const std::string help = with_options(next->help) + (next->repeats ? " (may be repeated)" : "");
       next->kind == Parameter::Kind::flag
           ? group.add_options()(name.c_str(), help.c_str())
           : group.add_options()(name.c_str(), po::value<std::string>()->value_name(next->placeholder),
@@ -46,6 +46,7 @@ std::string help_text(const std::string& command) {
   }
   std::string required;
   for (const Parameter& parameter : parameters) {
+    if (parameter.positional) required += ' ' + parameter.placeholder;
     if (parameter.required)
       required.insert(parameter.name == "in" ? 0 : required.size(),
                       fmt::format(" {} {}", option_of(parameter.name), parameter.placeholder));

@@ -6,7 +6,7 @@ Invocation interpret(const Arguments& arguments) {
   Command::Values values = arguments.values;
   values.erase("quiet");
   const auto report = values.extract("report");
-  if (arguments.has("out") && values.at("out") == "-")
+  if (arguments.has("out") && values.find("out")->second == "-")
     throw InvalidArgument("--out cannot be standard output; name a file");
   return {Command(arguments.command, values), report ? report.mapped() : ""};
 }

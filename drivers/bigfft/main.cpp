@@ -76,12 +76,12 @@ std::string common_part(const Arguments& arguments) {
   return text;
 }
 
-class Program {
+class Process {
  public:
   /// After each stage the ranks agree on its outcome, so that none goes on to wait for one that has left.
   int run(const std::vector<std::string>& words) {
     Outcome outcome = ranks_.worst(outcome_of([&] { arguments_ = read_arguments(words); }));
-    for (const auto stage : {&Program::check, &Program::work}) {
+    for (const auto stage : {&Process::check, &Process::work}) {
       if (outcome.status == 0) outcome = ranks_.worst(outcome_of([&] { (this->*stage)(); }));
     }
     if (outcome.status != 0 && leads()) console_.say(with_options(outcome.message));
@@ -130,7 +130,24 @@ class Program {
     const FileResult result =
         ranks_.run(invocation_.job, invocation_.operation, invocation_.options, monitor());
     if (result.report.error) say(fmt::format("verified: relative L2 error {:.2e}", *result.report.error));
-    say(fmt::format("wrote {} in {:.2f} s", result.output.string(), seconds()));
+    if (invocation_.operation.operation.as<Program>() != nullptr) show(results_text(result.report.results));
+    std::vector<std::string> files{result.output};
+    for (const FileArray& output : invocation_.operation.outputs) {
+      if (std::ranges::count(files, output.file.string()) == 0) files.push_back(output.file);
+    }
+    say(result.output.empty() ? fmt::format("done in {:.2f} s", seconds())
+                              : fmt::format("wrote {} in {:.2f} s", fmt::join(files, ", "), seconds()));
+  }
+
+  /// A report on standard output has it to itself.
+  void show(const std::string& text) {
+    if (!leads()) return;
+    console_.erase_bar();
+    if (invocation_.report != "-") {
+      print(text);
+    } else if (talks()) {
+      std::cerr << text;
+    }
   }
 
   void inform() const {
@@ -147,15 +164,8 @@ class Program {
 
   void plan() {
     const FileResult result = ranks_.run(invocation_.job, invocation_.operation, invocation_.options);
-    const std::string text = plan_text(invocation_, result, ranks_);
-    if (!leads()) return;
-    // A report on standard output has it to itself.
-    if (invocation_.report != "-") {
-      print(text);
-    } else if (talks()) {
-      std::cerr << text;
-    }
-    write_report(invocation_, result);
+    show(plan_text(invocation_, result, ranks_));
+    if (leads()) write_report(invocation_, result);
   }
 
   void generate_volume() {
@@ -188,7 +198,7 @@ int main(int argc, char** argv) {
   using namespace bigfft::command;
   prepare_process();
   int status = 0;
-  const Outcome start = outcome_of([&] { status = Program().run({argv + 1, argv + argc}); });
+  const Outcome start = outcome_of([&] { status = Process().run({argv + 1, argv + argc}); });
   if (start.status == 0) return status;
   Console(std::cerr, 0).say(start.message);
   return start.status;

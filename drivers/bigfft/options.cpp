@@ -43,12 +43,25 @@ std::string why_unknown(const std::string& option, const std::string& command) {
                      fmt::join(takers, "', '"));
 }
 
+void read_positional(const std::string& word, const std::vector<Parameter>& parameters,
+                     Arguments& arguments) {
+  const auto parameter = std::ranges::find(parameters, true, &Parameter::positional);
+  if (parameter == parameters.end() || word.starts_with('-')) throw po::error(why_stray(word));
+  if (arguments.has(parameter->name)) {
+    throw po::error(
+        fmt::format("unexpected '{:.80}': the {} is one word in quotes, and an option has one value", word,
+                    parameter->name));
+  }
+  arguments.values.emplace(parameter->name, word);
+}
+
 /// Throws po::error.
 void read_options(const std::vector<std::string>& words, Arguments& arguments) {
   using namespace po::command_line_style;
   if (std::ranges::count(words, "--") != 0) throw po::error(why_stray("--"));
   po::options_description description;
-  for (const Parameter& parameter : parameters_of(command_named(arguments.command))) {
+  const std::vector<Parameter> parameters = parameters_of(command_named(arguments.command));
+  for (const Parameter& parameter : parameters) {
     const std::string name = option_of(parameter.name).substr(2);
     parameter.kind == Parameter::Kind::flag
         ? description.add_options()(name.c_str(), "")
@@ -62,7 +75,10 @@ void read_options(const std::vector<std::string>& words, Arguments& arguments) {
                                         .run();
   for (const po::option& option : parsed.options) {
     const std::string& name = option.string_key;
-    if (name.empty()) throw po::error(why_stray(option.original_tokens.at(0)));
+    if (name.empty()) {
+      read_positional(option.original_tokens.at(0), parameters, arguments);
+      continue;
+    }
     if (option.unregistered) throw po::error(why_unknown("--" + name, arguments.command));
     const std::string value = option.value.empty() ? "true" : option.value[0];
     if (!option.value.empty() && (value.empty() || value.starts_with("--"))) {
@@ -70,8 +86,9 @@ void read_options(const std::vector<std::string>& words, Arguments& arguments) {
     }
     std::string parameter = name;
     std::ranges::replace(parameter, '-', '_');
-    if (!arguments.values.emplace(parameter, value).second)
+    if (arguments.has(parameter) && !std::ranges::find(parameters, parameter, &Parameter::name)->repeats)
       throw po::error(fmt::format("--{} is given twice", name));
+    arguments.values.emplace(parameter, value);
   }
 }
 

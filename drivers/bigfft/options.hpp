@@ -6,7 +6,8 @@
 
 namespace bigfft::command {
 
-/// A command line that names only options of its command, each once. Its values are still text.
+/// A command line that names only options of its command, each once unless it repeats. Its values are still
+/// text.
 struct Arguments {
   std::string command = FileTransform::operation_name;
   Command::Values values{};  ///< By the parameter's name. A switch has "true".

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -131,14 +132,50 @@ Json pass_json(const PassReport& pass) {
           {"write", stage(pass.write_seconds)}};
 }
 
+template <class Value>
+Json value_json(const Value& value) {
+  return value;
+}
+
+Json value_json(std::complex<double> value) { return {{"real", value.real()}, {"imag", value.imag()}}; }
+
+template <class Value>
+Json value_json(const std::vector<Value>& values) {
+  Json list = Json::array();
+  for (const Value& value : values) list.push_back(value_json(value));
+  return list;
+}
+
+/// As Python would print it.
+template <class Value>
+std::string value_text(const Value& value) {
+  return fmt::to_string(value);
+}
+
+std::string value_text(bool value) { return value ? "True" : "False"; }
+std::string value_text(double value) { return std::isnan(value) ? "nan" : fmt::to_string(value); }
+std::string value_text(std::complex<double> value) {
+  return fmt::format("({}{}{}j)", value_text(value.real()), value.imag() < 0 ? '-' : '+',
+                     value_text(std::abs(value.imag())));
+}
+
+template <class Value>
+std::string value_text(const std::vector<Value>& values) {
+  std::string text;
+  for (const Value& value : values) text += (text.empty() ? "" : ", ") + value_text(value);
+  return '[' + text + ']';
+}
+
 std::string report_text(const Invocation& invocation, const FileResult& result) {
   const FileJob& job = invocation.job;
   const Report& report = result.report;
+  const Operation& operation = invocation.operation.operation;
+  const std::vector<FileArray>& inputs = invocation.operation.inputs;
   const auto name = [](const fs::path& path) { return path.empty() ? Json() : Json(path.string()); };
   Json passes = Json::array();
   for (const PassReport& pass : report.passes) passes.push_back(pass_json(pass));
   Json json{{"version", version()},
-            {"input", name(job.input)},
+            {"input", name(job.input.empty() && !inputs.empty() ? inputs[0].file : job.input)},
             {"output", name(result.output)},
             {"shape", result.input_shape},
             {"type", choice_text("type", result.input_type)},
@@ -157,10 +194,11 @@ std::string report_text(const Invocation& invocation, const FileResult& result) 
             {"resumed_tiles", report.resumed_tiles},
             {"seconds", report.seconds}};
   if (!job.output_type.empty()) json["clipped"] = result.clipped;
-  // A table is the output itself.
+  // A table is the output itself. A program's names are the user's, so they stay apart from the report's.
+  Json& results = operation.as<Program>() != nullptr ? json["results"] = Json::object() : json;
   for (const Result& found : report.results) {
-    if (command_named(invocation.operation.operation.name()).makes_array)
-      std::visit([&](const auto& value) { json[found.name] = value; }, found.value);
+    if (command_named(operation.name()).makes_array)
+      results[found.name] = std::visit([](const auto& value) { return value_json(value); }, found.value);
   }
   if (report.error) json["error"] = *report.error;
   // A file's name need not be UTF-8.
@@ -168,6 +206,15 @@ std::string report_text(const Invocation& invocation, const FileResult& result) 
 }
 
 }  // namespace
+
+std::string results_text(const Results& results) {
+  std::string text;
+  for (const Result& result : results) {
+    text += fmt::format("{} = {}\n", result.name,
+                        std::visit([](const auto& value) { return value_text(value); }, result.value));
+  }
+  return text;
+}
 
 void check_report_path(const Invocation& invocation) {
   if (invocation.report.empty() || invocation.report == "-") return;

@@ -11,4 +11,7 @@ void check_report_path(const Invocation& invocation);
 void write_report(const Invocation& invocation, const FileResult& result);
 void write_report(const Invocation& invocation, const std::string& text);
 
+/// One line for each, as in "energy = [0.5, 0.25]".
+std::string results_text(const Results& results);
+
 }  // namespace bigfft::command

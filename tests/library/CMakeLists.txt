@@ -1,5 +1,5 @@
 add_executable(bigfft-test-library
-  contexts.cpp device_arrays.cpp imaging.cpp kinds.cpp large_arrays.cpp operations.cpp pipelines.cpp poisson.cpp
+  contexts.cpp device_arrays.cpp imaging.cpp kinds.cpp large_arrays.cpp operations.cpp pipelines.cpp poisson.cpp programs.cpp
   refusals.cpp rewrites.cpp stores.cpp transforms.cpp)
 target_link_libraries(bigfft-test-library PRIVATE bigfft_catch bigfft_reference flow_terms)
 if(BIGFFT_CUDA)
@@ -11,7 +11,7 @@ function(add_library_test name tags)
   set_tests_properties(library.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: " ${ARGN})
 endfunction()
 
-foreach(group transforms kinds poisson properties contexts operations pipelines imaging convolution refusals stores big)
+foreach(group transforms kinds poisson properties contexts operations pipelines programs imaging convolution refusals stores big)
   add_library_test(cpu.${group} "[cpu][${group}]")
   add_library_test(gpu.${group} "[gpu][${group}]" LABELS gpu)
 endforeach()

@@ -1,4 +1,4 @@
-add_executable(bigfft-test-mpi distributed.cpp failures.cpp imaging.cpp neighbours.cpp pipelines.cpp ranks.cpp)
+add_executable(bigfft-test-mpi distributed.cpp failures.cpp imaging.cpp neighbours.cpp pipelines.cpp programs.cpp ranks.cpp)
 target_link_libraries(bigfft-test-mpi PRIVATE bigfft_catch bigfft_reference bigfft::mpi)
 # The library must see the MPI calls that ranks.cpp replaces, and MPICH's header does not export them.
 set_target_properties(bigfft-test-mpi PROPERTIES CXX_VISIBILITY_PRESET default)

@@ -24,12 +24,7 @@ Command to_command(const bigfft_task* task, const bigfft_monitor* monitor) {
       throw InvalidArgument(fmt::format("on files, `{}` is a path and no array in memory", setting.name));
     // Command refuses an unknown name, and lists the known ones.
     const auto parameter = std::ranges::find(parameters, setting.name, &Parameter::name);
-    const std::string text = parameter == parameters.end() ? "" : text_for(setting, *parameter);
-    if (given.pipeline && values.contains(setting.name) && (setting.name == "in" || setting.name == "out")) {
-      (setting.name == "in" ? operation.inputs : operation.outputs).push_back({text});
-    } else {
-      values[setting.name] = text;
-    }
+    values.emplace(setting.name, parameter == parameters.end() ? "" : text_for(setting, *parameter));
   }
 
   Command command = given.name != nullptr ? Command(name, values) : Command(operation, values);

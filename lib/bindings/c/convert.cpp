@@ -14,20 +14,25 @@ T* new_list(const Values& values) {
   return copy;
 }
 
+template <class Value>
+void append(std::vector<double>& values, const Value& value, bigfft_result& result) {
+  if constexpr (std::is_arithmetic_v<Value>) {
+    values.push_back(static_cast<double>(value));
+  } else if constexpr (std::is_same_v<Value, std::complex<double>>) {
+    values.insert(values.end(), {value.real(), value.imag()});
+    result.is_complex = true;
+  } else {
+    for (const auto& item : value) append(values, item, result);
+  }
+}
+
 bigfft_result* new_results(const Results& results) {
   std::unique_ptr<bigfft_result, decltype(&bigfft_results_free)> all(new bigfft_result[results.size() + 1](),
                                                                      bigfft_results_free);
   bigfft_result* next = all.get();
   for (const Result& result : results) {
-    const auto values = std::visit(
-        []<class Value>(const Value& value) {
-          if constexpr (std::is_arithmetic_v<Value>) {
-            return std::vector{static_cast<double>(value)};
-          } else {
-            return std::vector<double>(value.begin(), value.end());
-          }
-        },
-        result.value);
+    std::vector<double> values;
+    std::visit([&](const auto& value) { append(values, value, *next); }, result.value);
     next->name = new_list<char>(result.name);
     next->values = new_list<double>(values);
     next->count = std::ssize(values);

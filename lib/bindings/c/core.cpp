@@ -102,6 +102,13 @@ bigfft_status bigfft_plan_output(const bigfft_plan* plan, int index, bigfft_arra
   return barrier([&] { required(output, "output") = array_at(arrays_in(plan).outputs, index, "outputs"); });
 }
 
+bigfft_status bigfft_plan_set_number(bigfft_plan* plan, const char* name, double real, double imaginary) {
+  return barrier([&] {
+    Plan& held = required(plan, "plan").plan;
+    held = held.with({{&required(name, "name"), {real, imaginary}}});
+  });
+}
+
 void bigfft_plan_destroy(bigfft_plan* plan) { delete plan; }
 
 bigfft_status bigfft_execute_arrays(const bigfft_plan* plan, int input_count, const void* const* inputs,

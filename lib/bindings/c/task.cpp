@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "operations/description.hpp"
+#include "program.hpp"
 
 namespace bigfft::c {
 namespace {
@@ -18,12 +19,14 @@ Setting to_setting(const bigfft_setting& given) {
   const bigfft_kernel& kernel = given.kernel;
   const bool has_kernel = kernel.values || kernel.rank || kernel.shape || kernel.type;
   const bool has_numbers = given.numbers || given.count;
-  if (std::ranges::count(std::initializer_list<bool>{given.text != nullptr, has_numbers, has_kernel}, true) >
-      1)
+  // In these, the text is a name in a program, and the rest is what has that name.
+  const bool is_named = has_numbers ? setting.name == "set" : names_array(setting);
+  if ((has_numbers && has_kernel) || (given.text != nullptr && (has_numbers || has_kernel) && !is_named))
     throw InvalidArgument(fmt::format("`{}` has more than one of text, numbers and kernel", setting.name));
   if (given.text != nullptr) setting.text = given.text;
   if (has_numbers)
     setting.text =
+        (setting.text ? *setting.text + '=' : "") +
         fmt::to_string(fmt::join(list(given.numbers, given.count == 0 ? 1 : given.count, given.name), ","));
   if (has_kernel) {
     setting.kernel = Operand{kernel.values, list(kernel.shape, kernel.rank, "the kernel's shape")};
@@ -81,7 +84,7 @@ Field to_field(const bigfft_task& task) {
   const Grid grid = to_grid(task.field);
   const bigfft_field& field = *task.field;
   if (!grid.kinds.empty() || !grid.modes.empty())
-    throw InvalidArgument("a field's kinds and modes are only for a transform or a pipeline");
+    throw InvalidArgument("a field's kinds and modes are only for a transform, a pipeline or a program");
   return {.shape = grid.shape,
           .type = grid.type,
           .axes = grid.axes,
@@ -146,7 +149,11 @@ Task to_task(const bigfft_task* task) {
   Operation operation = Operation::named(given.name);
   if (given.output_strides && detail::description_of(given.name).output == detail::Description::Output::table)
     throw InvalidArgument(fmt::format("{} has no output array, and so no output_strides", given.name));
-  for (const Setting& setting : settings) apply_setting(operation, setting, given.reversed_lists);
+  const auto* program = operation.as<Program>();
+  for (const Setting& setting : settings) {
+    if (program == nullptr || !names_array(setting)) apply_setting(operation, setting, given.reversed_lists);
+  }
+  if (program != nullptr) return to_program_task(given, *program, settings);
   return {to_field(given), operation};
 }
 

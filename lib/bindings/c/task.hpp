@@ -4,7 +4,8 @@
 
 namespace bigfft::c {
 
-/// A bigfft_setting, with numbers as their text. It has a text, a kernel or neither.
+/// A bigfft_setting, with numbers as their text. It has a text, a kernel or neither; a program's input may
+/// have both.
 struct Setting {
   std::string name;
   std::optional<std::string> text{};

@@ -25,7 +25,7 @@ function(bigfft_fortran_library target alias)
   target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endfunction()
 
-bigfft_fortran_library(bigfft_fortran fortran bigfft_plans.f90 bigfft_pipelines.f90 bigfft_shorthands.F90 bigfft.f90)
+bigfft_fortran_library(bigfft_fortran fortran bigfft_plans.f90 bigfft_programs.f90 bigfft_pipelines.f90 bigfft_shorthands.F90 bigfft.f90)
 target_link_libraries(bigfft_fortran PUBLIC bigfft)
 
 if(BIGFFT_FILES)

@@ -13,6 +13,7 @@ module bigfft
     bigfft_tile_procedure, bigfft_result, bigfft_values
   use bigfft_pipelines
   use bigfft_plans
+  use bigfft_programs
   use bigfft_shorthands
   implicit none
 end module

@@ -69,7 +69,7 @@ module bigfft_c
     type(c_ptr) :: name
     integer(c_int64_t) :: count
     type(c_ptr) :: values
-    logical(c_bool) :: per_axis
+    logical(c_bool) :: per_axis, is_complex
   end type
 
   type, bind(c) :: c_tile
@@ -144,6 +144,12 @@ module bigfft_c
       import
       type(c_ptr), value :: plan
       type(bigfft_report), intent(inout) :: report
+    end function
+    integer(c_int) function c_plan_set_number(plan, name, re, im) bind(c, name="bigfft_plan_set_number")
+      import
+      type(c_ptr), value :: plan
+      character(kind=c_char), intent(in) :: name(*)
+      real(c_double), value :: re, im
     end function
     integer(c_int) function c_plan_arrays(plan, input, output) bind(c, name="bigfft_plan_arrays")
       import

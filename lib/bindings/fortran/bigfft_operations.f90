@@ -42,7 +42,7 @@ module bigfft_operations
     integer(c_int64_t), allocatable :: output_strides(:)
   end type
 
-  ! A number or a list that a job finds. True and false are 1 and 0.
+  ! A number or a list that a job finds. True and false are 1 and 0, and a complex number is two values.
   type :: bigfft_result
     character(:), allocatable :: name
     real(c_double), allocatable :: values(:)
@@ -198,6 +198,15 @@ contains
     if (.not. allocated(operation%settings)) allocate (operation%settings(0))
     operation%settings = [operation%settings, setting]
     call keep_text(operation%texts, name, operation%settings(size(operation%settings))%name)
+  end subroutine
+
+  ! A setting that has a text beside what it holds already.
+  subroutine add_named(operation, name, text, setting)
+    type(bigfft_operation), intent(inout) :: operation
+    character(*), intent(in) :: name, text
+    type(held_setting), intent(inout) :: setting
+    call keep_text(operation%texts, text, setting%text)
+    call add_setting(operation, name, setting)
   end subroutine
 
   subroutine keep_text(texts, text, position)

@@ -69,7 +69,7 @@ typedef struct bigfft_field {
   const int* axes; /* A real field's spectrum is halved along the last one listed. */
   /* These three have one value for each transformed axis. */
   const double* spacing;    /* A plain transform has no use for it. */
-  const bigfft_kind* kinds; /* For a transform or a pipeline, like `modes`. */
+  const bigfft_kind* kinds; /* For a transform, a pipeline or a program, like `modes`. */
   const int64_t* modes;
   const int64_t* strides; /* In elements. NULL strides, here and below, mean a dense array in C order. */
   bool on_device; /* The arrays will be in device memory, so the plan needs no staging and can enqueue. */
@@ -112,7 +112,11 @@ typedef struct bigfft_kernel {
 } bigfft_kernel;
 
 /* A parameter, named as the command's option is, with its value in one of three forms. With no value it sets
- * a flag, or says that executions will pass a second field, such as "with". */
+ * a flag, or says that executions will pass a second field, such as "with".
+ *
+ * A program is the operation "run". Its "program" is the text, and each "in", "spectrum_in" and "out" has the
+ * name of the next array that an execution takes. An input is like the field, or its spectrum, unless
+ * `kernel` gives it a shape or a type. A "set" is the text "dt=0.01", or the text "dt" with one number. */
 typedef struct bigfft_setting {
   const char* name;
   const char* text; /* As the command takes it: "20", "4,1,1", "reflect". */
@@ -135,7 +139,8 @@ typedef struct bigfft_task {
   int whole_axis_count;
   const int* whole_axes;
 
-  const bigfft_setting* settings; /* Ends at one without a name. Of two with one name, the later counts. */
+  const bigfft_setting* settings; /* Ends at one without a name. The later of two with one name counts, unless
+                                     they add up, as a program's do. */
 
   /* For arrays. Every input has the field's strides. A pipeline has a field of its own. */
   const bigfft_field* field;
@@ -148,7 +153,8 @@ typedef struct bigfft_result {
   const char* name;
   int64_t count;
   const double* values;
-  bool per_axis; /* There is one value for each transformed axis, ascending. */
+  bool per_axis;   /* There is one value for each transformed axis, ascending. */
+  bool is_complex; /* The values are pairs of real and imaginary parts, and `count` counts both. */
 } bigfft_result;
 
 typedef struct bigfft_memory {
@@ -198,6 +204,10 @@ BIGFFT_API bigfft_status bigfft_plan_report(const bigfft_plan* plan, bigfft_repo
 /* The array that an execution takes as its input or output with this index, from 0. */
 BIGFFT_API bigfft_status bigfft_plan_input(const bigfft_plan* plan, int index, bigfft_array* input);
 BIGFFT_API bigfft_status bigfft_plan_output(const bigfft_plan* plan, int index, bigfft_array* output);
+/* Gives one of a program's numbers a new value for later executions. Nothing is planned or compiled. No other
+ * thread may be using the plan. */
+BIGFFT_API bigfft_status bigfft_plan_set_number(bigfft_plan* plan, const char* name, double real,
+                                                double imaginary);
 BIGFFT_API void bigfft_plan_destroy(bigfft_plan* plan);
 
 /* Complete on return. The arrays are in pageable, pinned or device memory. An output may be one of the

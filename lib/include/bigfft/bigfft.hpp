@@ -17,7 +17,9 @@ struct Access;
 struct ArrayLayout {
   Type type = Type::complex64;
   Box box{};
-  Shape strides{};  ///< In elements, with defaults and padded rows spelt out.
+  Shape strides{};     ///< In elements, with defaults and padded rows spelt out.
+  std::string name{};  ///< In a program, the one that its text uses.
+  bool is_spectrum = false;
 };
 
 /// The arguments of an execution.
@@ -29,7 +31,7 @@ struct PlanArrays {
 /// What a task takes and gives, before anything is planned.
 struct Outline {
   PlanArrays arrays{};     ///< Without strides.
-  bool must_wait = false;  ///< It has results or checks its input's values, which `enqueue` cannot do.
+  bool must_wait = false;  ///< It sums over an array or checks its input's values, which `enqueue` cannot do.
 };
 BIGFFT_API Outline outline(const Task& task);
 
@@ -44,8 +46,8 @@ class BIGFFT_API Plan {
   Report execute(Input input, Output output, const Monitor& monitor = {}) const {
     return execute({input}, {output}, monitor);
   }
-  /// For a plan that is `on_device` and has no results: queues the work on a `cudaStream_t` and returns. The
-  /// context orders the work of its plans across streams wherever they share memory.
+  /// For a plan that is `on_device` and sums over no array: queues the work on a `cudaStream_t` and returns.
+  /// The context orders the work of its plans across streams wherever they share memory.
   void enqueue(const std::vector<Input>& inputs, const std::vector<Output>& outputs, void* stream) const;
   void enqueue(Input input, Output output, void* stream) const { enqueue({input}, {output}, stream); }
   // Without these two, a list of one array in braces would be ambiguous.
@@ -57,6 +59,10 @@ class BIGFFT_API Plan {
                void* stream) const {
     enqueue(std::vector(inputs), std::vector(outputs), stream);
   }
+
+  /// The same plan with new values for some of a program's numbers. Nothing is planned or compiled, and this
+  /// plan keeps its own. Throws InvalidArgument for a number that the steps depend on, such as an index.
+  Plan with(const Numbers& numbers) const;
 
   /// For an operation on a field: the forward transform of that field. Empty for a sequence or a pipeline.
   const Problem& problem() const;
@@ -74,6 +80,7 @@ class BIGFFT_API Plan {
  private:
   friend class Context;
   std::shared_ptr<detail::ArrayPlan> plan_;
+  Numbers changed_;
 };
 
 using PipelinePlan = Plan;

@@ -15,8 +15,9 @@ BIGFFT_API const OperationInfo& command_named(std::string_view name);
 
 /// Pass its parts to `run` or, for "info", to `list_arrays` or, for "generate", to `generate`.
 struct BIGFFT_API Command {
-  /// The text of each parameter that is given, as for `Operation::set`.
-  using Values = std::map<std::string, std::string>;
+  /// The text of each parameter that is given, as for `Operation::set`. One that `repeats` takes all its
+  /// values, in order. Of any other's, the last counts.
+  using Values = std::multimap<std::string, std::string>;
 
   Command() = default;
   /// Throws InvalidArgument for an unknown name, a bad value, or a required parameter that is missing.

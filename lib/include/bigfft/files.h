@@ -9,8 +9,8 @@ extern "C" {
 
 /* Runs a task from file to file, through disk if the data exceeds "host_memory". Its settings are the
  * command's options, with files and budgets among them, and its name may also be "plan" or "generate". A
- * pipeline takes one "in" for each input and one "out" for each output, as FILE or FILE:/DATASET. Outputs
- * appear whole or not at all. */
+ * pipeline takes one "in" for each input and one "out" for each output, as FILE or FILE:/DATASET, and a
+ * program takes them as NAME=FILE. Outputs appear whole or not at all. */
 BIGFFT_API bigfft_status bigfft_run_task(const bigfft_task* task, const bigfft_monitor* monitor,
                                          bigfft_report* report, bigfft_result** results);
 

@@ -6,8 +6,6 @@
 
 namespace bigfft {
 
-enum class Precision { float32, float64 };
-
 struct FileResult;
 
 /// The files of a job and how to read them. Members mean what the command's options of the same name do.
@@ -62,10 +60,15 @@ struct FileJob {
 struct FileArray {
   std::filesystem::path file{};
   std::string dataset{};
-  std::string parameter{};  ///< The one that it is given for, such as "kernel". Empty in a pipeline.
+  /// The one that it is given for, such as "kernel", or its name in a program. Empty in a pipeline.
+  std::string parameter{};
+  /// For a program, in place of the file. An input's shape and type are those among `Program::inputs`, and an
+  /// output's those that `outline` gives. A job that writes to a store saves no progress.
+  ArrayStore* store = nullptr;
 };
 
-/// An operation, and the files that it reads and writes besides the job's input and output.
+/// An operation, and the files that it reads and writes besides the job's input and output. A program
+/// names all its arrays here, and the job gives it axes, spacing, precision and, as `dims`, a shape.
 struct FileOperation {
   Operation operation = FileTransform{};
   std::vector<FileArray> inputs{};
@@ -129,7 +132,7 @@ struct FileCorrelation {
 
 struct FileResult {
   Report report{};
-  std::filesystem::path output{};  ///< The first.
+  std::filesystem::path output{};  ///< The first, if there is any.
   Shape input_shape{};             ///< As it was read, with `dims` applied to a flat dataset.
   std::vector<int> axes{};         ///< Transformed, ascending.
   Shape lengths{};                 ///< Of the transform along each of `axes`.
@@ -144,6 +147,10 @@ struct FileResult {
 /// output appears whole or not at all. A run that is cancelled or killed can be resumed.
 BIGFFT_API FileResult run(const FileJob& job, const FileOperation& operation = FileTransform{},
                           const Options& options = {}, const Monitor& monitor = {});
+
+/// The arrays that `run` would read and write. An output of a program needs no file or store for this, if it
+/// is among `Program::outputs`.
+BIGFFT_API Outline outline(const FileJob& job, const FileOperation& operation);
 
 struct AxisInfo {
   std::string name{};

@@ -6,6 +6,7 @@
 #include <bigfft/operations.hpp>
 #include <bigfft/pipeline.hpp>
 #include <bigfft/problem.hpp>
+#include <bigfft/program.hpp>
 
 namespace bigfft {
 
@@ -25,6 +26,8 @@ struct Parameter {
   bool per_axis = false;     ///< A list that follows the order of the axes.
   bool arrays_only = false;  ///< It has no meaning for files.
   bool read_once = false;    ///< A kernel whose values a plan copies when it is made, from host memory.
+  bool repeats = false;      ///< It may be given several times, and each value adds to the others.
+  bool positional = false;   ///< The command takes its value without its name too.
 };
 
 struct OperationInfo {
@@ -47,9 +50,10 @@ struct Operand {
 };
 
 /// What to compute, with its settings: a struct such as `Filter`, a function of the spectrum's tiles, a
-/// transform, a pipeline, or an operation that is chosen and set by name.
+/// transform, a pipeline, a program, or an operation that is chosen and set by name.
 class BIGFFT_API Operation {
  public:
+  Operation() : Operation(Filter{}) {}
   template <class Settings>
   requires requires { std::string_view(Settings::operation_name); }
   Operation(Settings settings) : name_(name_of<Settings>()), settings_(std::move(settings)) {}
@@ -100,7 +104,7 @@ struct Port {
 /// Everything that a plan or an estimate is made from.
 struct Task {
   Operation operation;
-  Field field{};  ///< Unused by a transform and a pipeline, which describe their own arrays.
+  Field field{};  ///< Unused by a transform, a pipeline and a program, which describe their own arrays.
   /// One for each array that an execution takes, or none for the strides of the field or the problem.
   std::vector<Port> inputs{};
   std::vector<Port> outputs{};
@@ -109,6 +113,7 @@ struct Task {
   Task(Field on, Operation what) : operation(std::move(what)), field(std::move(on)) {}
   Task(Problem problem) : operation(std::move(problem)) {}
   Task(Sequence sequence) : operation(std::move(sequence)) {}
+  Task(Program program) : operation(std::move(program)) {}
   Task(Pipeline pipeline, const PipelineStrides& strides = {})
       : operation(std::move(pipeline)),
         inputs(strides.inputs.begin(), strides.inputs.end()),

@@ -19,6 +19,7 @@ using Index = std::int64_t;
 using Shape = std::vector<Index>;
 
 enum class Type { float32, float64, complex64, complex128 };
+enum class Precision { float32, float64 };
 enum class Direction { forward, inverse };
 /// As NumPy: names the direction that is divided by the number of points.
 enum class Norm { backward, ortho, forward };
@@ -144,7 +145,9 @@ struct PassReport {
 /// A number or a list that a job finds, such as a peak's shift.
 struct Result {
   std::string name{};
-  std::variant<double, bool, std::vector<double>, Shape> value{};
+  std::variant<double, bool, std::vector<double>, Shape, std::complex<double>,
+               std::vector<std::complex<double>>>
+      value{};
   bool per_axis = false;  ///< One value for each transformed axis, ascending.
 };
 

@@ -4,6 +4,7 @@
 
 #include <bigfft/command.hpp>
 
+#include "files/open/chosen_array.hpp"
 #include "operations/description.hpp"
 
 namespace bigfft {
@@ -169,6 +170,39 @@ void add_own(Setters& all, const detail::Description& description) {
   }
 }
 
+/// For an operation with arrays of its own. If they have no names, the first of each list is the job's.
+Setter arrays_setter(const char* name, bool has_names, std::filesystem::path FileJob::*first,
+                     std::vector<FileArray> FileOperation::*list, const char* help) {
+  const auto read = [=](Command& command, std::string_view text) {
+    if (has_names) {
+      const auto [array, file] =
+          detail::parse_named(text, "NAME=FILE or NAME=FILE:/DATASET, such as u=flow.nc:/u");
+      if (file == "-") throw InvalidArgument("expected a file, and not a standard stream");
+      (command.operation.*list).push_back(detail::located({file, "", array}));
+    } else if ((command.job.*first).empty()) {
+      command.job.*first = text;
+    } else {
+      (command.operation.*list).push_back({text});
+    }
+  };
+  return parameter<Command>(name, has_names ? ValueKind::text : ValueKind::path,
+                            has_names ? "NAME=FILE" : "FILE", help, read)
+      .repeating();
+}
+
+void take_several_arrays(Setters& all, bool has_names) {
+  const auto replace = [&](Setter setter) {
+    Setter& single = *std::ranges::find(all, setter.name, &Setter::name);
+    setter.group = single.group;
+    single = std::move(setter);
+  };
+  replace(arrays_setter("in", has_names, &FileJob::input, &FileOperation::inputs,
+                        "an array to read, from FILE or FILE:/DATASET in any format that bigfft reads"));
+  replace(arrays_setter("out", has_names, &FileJob::output, &FileOperation::outputs,
+                        "an array to write, to FILE or FILE:/DATASET: .h5, .nc, .npy, .mrc, .tif or .zarr"));
+  if (has_names) std::erase_if(all, [](const Setter& setter) { return setter.name.ends_with("dataset"); });
+}
+
 /// An operation's own parameter hides a job's of the same name.
 void remove_hidden(Setters& setters) {
   Setters kept;
@@ -200,6 +234,7 @@ Entry operation_entry(const detail::Description& description) {
   add(all, "Resources", &Command::options, resource_setters());
   add(all, "Running", &Command::job, running_setters());
   remove_hidden(all);
+  if (description.has_own_arrays) take_several_arrays(all, description.names_arrays);
   return entry;
 }
 
@@ -269,8 +304,9 @@ const Entry& entry_named(std::string_view name) {
 void fill(Command& command, const Entry& entry, const Command::Values& values) {
   for (const auto& value : values) setter_named(entry.setters, value.first, entry.info.name);
   for (const Setter& setter : entry.setters) {
-    if (const auto found = values.find(setter.name); found != values.end())
-      setter.set(&command, found->second);
+    auto [value, end] = values.equal_range(setter.name);
+    if (value != end && !setter.repeats) value = std::prev(end);
+    for (; value != end; ++value) setter.set(&command, value->second);
   }
   for (const Setter& setter : entry.setters) {
     if (setter.required && !values.contains(setter.name))

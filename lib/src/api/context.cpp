@@ -5,30 +5,30 @@
 
 namespace bigfft {
 
-Outline outline(const Task& task) {
-  const detail::Call call = detail::call_of(task);
-  const auto layouts = [](const std::vector<detail::Argument>& arguments) {
-    std::vector<ArrayLayout> list;
-    for (const detail::Argument& argument : arguments) {
-      if (!argument.address) list.push_back({argument.type, detail::box_of(argument.shape)});
-    }
-    return list;
-  };
-  return {{layouts(call.inputs), layouts(call.outputs)}, call.conclude || call.job.refuses_signed_input};
-}
+Outline outline(const Task& task) { return detail::call_of(task).outline(); }
 
 Report Plan::execute(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
                      const Monitor& monitor) const {
   const detail::Call& call = plan_->call();
-  std::vector<double> sums(call.job.sums());
-  Report report = plan_->execute(inputs, outputs, monitor, sums);
-  if (call.conclude) call.conclude(call.job, sums, report);
+  std::vector<double> numbers = call.numbers(changed_);
+  Report report = plan_->execute(inputs, outputs, monitor, numbers);
+  if (call.conclude) call.conclude(call.job, numbers, report);
   return report;
 }
 
 void Plan::enqueue(const std::vector<Input>& inputs, const std::vector<Output>& outputs, void* stream) const {
-  if (has_results()) throw InvalidArgument("a plan with results must wait for them; use execute");
-  plan_->enqueue(inputs, outputs, stream);
+  const detail::Call& call = plan_->call();
+  if (call.conclude && call.job.sums() > 0)
+    throw InvalidArgument("a plan with results must wait for them; use execute");
+  std::vector<double> numbers = call.numbers(changed_);
+  plan_->enqueue(inputs, outputs, stream, numbers);
+}
+
+Plan Plan::with(const Numbers& numbers) const {
+  Plan plan = *this;
+  for (const auto& [name, value] : numbers) plan.changed_[name] = value;
+  plan_->call().numbers(plan.changed_);
+  return plan;
 }
 
 const Problem& Plan::problem() const { return plan_->call().problem; }

@@ -10,7 +10,8 @@ const std::vector<OperationInfo>& operations() {
   static const std::vector<OperationInfo> all = [] {
     std::vector<OperationInfo> list;
     for (const detail::Description& description : detail::descriptions()) {
-      if (!description.summary.empty() && description.name != FileTransform::operation_name)
+      if (!description.summary.empty() && !description.has_own_arrays &&
+          description.name != FileTransform::operation_name)
         list.push_back(description.info());
     }
     return list;

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "execution/arrays.hpp"
+#include "execution/named_arrays.hpp"
+#include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -60,9 +62,13 @@ ArrayLayout in_elements(const View& view) {
 /// Stands for an array that is not in memory, or no longer needed.
 View nowhere(const View& layout) { return {.box = with_range(layout.box, 0, 0, 0)}; }
 
-void check_count(std::size_t given, std::size_t wanted, const char* kind) {
-  if (given != wanted)
-    throw InvalidArgument(fmt::format("the plan has {} {}, but got {}", wanted, kind, given));
+/// Only a store is converted on the way in.
+void check_precision(const Call& call, std::size_t input) {
+  const Argument& argument = call.inputs[input];
+  if (is_double(argument.type) == is_double(call.job.input_array(input).type)) return;
+  throw InvalidArgument(
+      fmt::format("the {} is {}, but the job works in double precision; convert it, or pass a store",
+                  argument.name, name_of(argument.type)));
 }
 
 }  // namespace
@@ -131,14 +137,18 @@ void ArrayLayouts::lay_out(const Call& call, const Distribution& distribution, i
     as_given_.outputs.push_back(in_elements(output));
   }
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (!call.inputs[i].chunks) check_precision(call, i);
     if (!call.inputs[i].address) as_given_.inputs.push_back(in_elements(inputs_[i]));
   }
+  as_given_ = named_layouts(call, as_given_);
 }
 
 void ArrayLayouts::follow_memory_order(Call& call) {
+  if (inputs_.empty() && outputs_.empty()) return;
   // An input may repeat values along an axis, and its strides then say nothing.
-  const bool repeats = std::ranges::count(inputs_[0].strides, 0) != 0 && !outputs_.empty();
-  const View& guide = repeats ? outputs_[0] : inputs_[0];
+  const bool repeats = inputs_.empty() || call.inputs[0].is_whole_on_every_rank ||
+                       std::ranges::count(inputs_[0].strides, 0) != 0;
+  const View& guide = repeats && !outputs_.empty() ? outputs_[0] : inputs_[0];
   const std::vector<int> order = memory_order(guide);
   call.job = permuted(std::move(call.job), order);
   for (auto* list : {&inputs_, &outputs_}) {
@@ -197,6 +207,7 @@ ArrayLayouts::Bound ArrayLayouts::bind(const Call& call, std::span<const Input> 
     } else if (call.inputs[i].address) {
       bound.inputs.push_back(bind_given(call, i));
     } else {
+      check_precision(call, i);
       bound.inputs.push_back(bind_array(inputs_[i], inputs[i].address,
                                         declared_type(call, inputs[i].type, inputs_[i]),
                                         call.inputs[i].name));

@@ -81,6 +81,7 @@ std::vector<Schedule> first_schedules(const Call& call, ArrayLayouts& layouts, S
 Report estimate_for(const Call& call, ArrayLayouts layouts, const Options& options, Team& team) {
   std::optional<Resources> resources;
   team.together([&] { resources.emplace(options, true); });
+  if (call.is_idle()) return {resources->options().backend, team.size()};
   const Options budgets = least_budgets(resources->options(), team);
   Report report;
   team.together([&] {
@@ -90,10 +91,6 @@ Report estimate_for(const Call& call, ArrayLayouts layouts, const Options& optio
   report.memory.overhead_bytes = 0;
   take_largest(report.memory, team);
   return report;
-}
-
-Box own_box(const std::vector<std::vector<Box>>& boxes, const Team& team) {
-  return boxes.empty() ? Box() : boxes[0][team.rank()];
 }
 
 }  // namespace
@@ -111,8 +108,6 @@ ArrayPlan::ArrayPlan(std::shared_ptr<Resources> resources, Call call, std::uniqu
     : resources_(std::move(resources)),
       team_(std::move(team)),
       call_(std::move(call)),
-      input_box_(own_box(distribution.inputs, *team_)),
-      output_box_(own_box(distribution.outputs, *team_)),
       layouts_(call_, std::move(distribution), *team_) {
   plan();
 }
@@ -128,6 +123,8 @@ Report ArrayPlan::estimate(const Call& call, const Options& options, Team& team,
 }
 
 void ArrayPlan::plan() {
+  report_ = {resources_->options().backend, team_->size()};
+  if (call_.is_idle()) return;
   options_ = least_budgets(resources_->options(), *team_);
   team_->require_same(std::to_string(team_->exchange_bytes(options_.host_memory)),
                       "they need the same BIGFFT_MPI_MESSAGE_BYTES");
@@ -236,6 +233,14 @@ void ArrayPlan::plan_other_alignment(bool aligned) {
   other_alignment_ = std::move(made);
 }
 
+void ArrayPlan::to_arguments(std::span<const Input>& inputs, std::span<const Output>& outputs,
+                             std::optional<ArgumentPointers>& held) const {
+  if (!call_.named) return;
+  held.emplace(call_, arrays(), inputs, outputs);
+  inputs = held->inputs;
+  outputs = held->outputs;
+}
+
 void ArrayPlan::locate(View& array, const Argument& argument) const {
   if (array.box.size() == 0) return;
   array.place = resources_->engine().locate(extent_of(array).first, extent_of(array).last);
@@ -258,7 +263,7 @@ StoreRef ArrayPlan::open(const View& array, const Endpoint& endpoint, Stores& st
 Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, std::span<const Input> inputs,
                           std::span<const Output> outputs, Stores& stores) const {
   const auto open_callers = [&](ArrayStore& store, const Argument& argument) -> StoreRef {
-    stores.push_back(open_store(store, argument, call_.job));
+    stores.push_back(open_store(store, argument, call_.job.caller_axes));
     return {stores.back().get(), stores.back().get()};
   };
   Execution execution;
@@ -279,12 +284,19 @@ Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, std::span<const Inp
 Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output> outputs,
                           const Monitor& monitor, std::span<double> sums) {
   team_->require_running();
+  if (call_.is_idle()) return report_;
+  if (const auto given = std::as_bytes(sums.first(std::min(sums.size(), call_.job.arguments.size())));
+      !given.empty())
+    team_->require_same({reinterpret_cast<const char*>(given.data()), given.size()},
+                        "they must all give the same numbers");
+  std::optional<ArgumentPointers> pointers;
   std::optional<Resources::Lock> lock;
   Stores stores;
   Execution execution;
   Variant* variant = nullptr;
   View first_input;
   const bool aliased = team_->together_any([&] {
+    to_arguments(inputs, outputs, pointers);
     ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
     const StoreUse use(call_, inputs, outputs);
     arrays.aliased |= use.aliased();
@@ -335,8 +347,12 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
   return report;
 }
 
-void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream) {
+void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream,
+                        std::span<double> numbers) {
   if (!call_.on_device) throw InvalidArgument("only a plan that was made on_device can enqueue; use execute");
+  if (call_.is_idle()) return;
+  std::optional<ArgumentPointers> pointers;
+  to_arguments(inputs, outputs, pointers);
   ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
   const Resources::Lock lock(*resources_);
   // Asking CUDA where an array lies takes as long as a small transform, and a solver passes the same few.
@@ -355,11 +371,15 @@ void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> o
   Executor& executor = *variant.executor(arrays.aliased);
   executor.reserve();
   Stores stores;
+  const auto run = [&] {
+    Execution execution = open(arrays, inputs, outputs, stores);
+    execution.sums = numbers;
+    executor.run(execution);
+  };
   if (!executor.schedule().device_arrays) {
     // Work that goes through disk cannot be queued.
     resources_->engine().wait_for_device();
-    executor.run(open(arrays, inputs, outputs, stores));
-    return;
+    return run();
   }
 
   const auto end_queue = [](Engine* engine) { engine->end_queue(); };
@@ -367,8 +387,8 @@ void ArrayPlan::enqueue(std::span<const Input> inputs, std::span<const Output> o
   if (engine->begin_queue(stream, executor.schedule().device_bytes + executor.schedule().arena_bytes > 0)) {
     for (const Buffer& arena : resources_->hold_arenas()) captured_arenas_.insert(arena);
   }
-  if (executor.is_one_tile()) return executor.run_one_tile(arrays.inputs, arrays.outputs);
-  executor.run(open(arrays, inputs, outputs, stores));
+  if (executor.is_one_tile()) return executor.run_one_tile(arrays.inputs, arrays.outputs, numbers);
+  run();
 }
 
 }  // namespace bigfft::detail

@@ -5,6 +5,7 @@
 #include "execution/array_layouts.hpp"
 #include "execution/caller_stores.hpp"
 #include "execution/executor.hpp"
+#include "execution/named_arrays.hpp"
 
 namespace bigfft::detail {
 
@@ -22,14 +23,12 @@ class ArrayPlan {
   /// Any of the arrays may be a store. If the arguments did not expect just those, it plans again first.
   Report execute(std::span<const Input> inputs, std::span<const Output> outputs, const Monitor& monitor,
                  std::span<double> sums = {});
-  void enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream);
+  void enqueue(std::span<const Input> inputs, std::span<const Output> outputs, void* stream,
+               std::span<double> numbers = {});
 
   const Call& call() const { return call_; }
   const Report& report() const { return report_; }
   const PlanArrays& arrays() const { return layouts_.as_given(); }
-  /// This rank's.
-  const Box& input_box() const { return input_box_; }
-  const Box& output_box() const { return output_box_; }
 
  private:
   using Stores = std::vector<std::unique_ptr<Store>>;
@@ -53,6 +52,9 @@ class ArrayPlan {
   Variant& variant_for_stores(const StoreUse& stores);
   void plan_other_alignment(bool aligned);
 
+  /// Turns the caller's pointers into one for each of the call's arguments, which `held` then keeps.
+  void to_arguments(std::span<const Input>& inputs, std::span<const Output>& outputs,
+                    std::optional<ArgumentPointers>& held) const;
   void locate(View& array, const Argument& argument) const;
   StoreRef open(const View& array, const Endpoint& endpoint, Stores& stores) const;
   Execution open(const ArrayLayouts::Bound& arrays, std::span<const Input> inputs,
@@ -61,8 +63,6 @@ class ArrayPlan {
   std::shared_ptr<Resources> resources_;
   std::unique_ptr<Team> team_;
   Call call_;
-  Box input_box_;
-  Box output_box_;
   ArrayLayouts layouts_;
   Options options_;                   ///< With the least budgets of any rank.
   std::set<Buffer> captured_arenas_;  ///< Those that a CUDA graph of this plan works in.

@@ -47,6 +47,11 @@ void check_distinct_elements(const View& layout) {
   }
 }
 
+void check_count(std::size_t given, std::size_t wanted, const char* kind) {
+  if (given != wanted)
+    throw InvalidArgument(fmt::format("the plan has {} {}, but got {}", wanted, kind, given));
+}
+
 View bind_array(View layout, const void* address, std::optional<Type> type, const std::string& name) {
   if (layout.box.size() == 0) return layout;
   if (address == nullptr) throw InvalidArgument(fmt::format("the {} is a null pointer", name));

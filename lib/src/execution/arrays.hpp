@@ -17,6 +17,9 @@ void check_distinct_elements(const View& layout);
 /// The layout at the caller's address, which may be null only for an empty box.
 View bind_array(View layout, const void* address, std::optional<Type> type, const std::string& name);
 
+/// `kind` is "inputs" or "outputs".
+void check_count(std::size_t given, std::size_t wanted, const char* kind);
+
 /// Refuses a dense kernel with a value that is not finite.
 void check_kernel(const View& kernel);
 

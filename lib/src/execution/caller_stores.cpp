@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <typeinfo>
 
 #include <bigfft/errors.hpp>
@@ -21,7 +23,7 @@ class CallerStore : public Store {
         job_axes_(inverse_order(caller_axes)) {}
 
   Pieces read(const View& buffer) override {
-    naming_errors([&] { store_.read(callers_box(buffer.box), buffer.data); });
+    naming_errors([&] { store_.read(in_store(callers_box(buffer.box)), buffer.data); });
     if (argument_.type != buffer.type) widen(buffer);
     return prepare(buffer);
   }
@@ -32,20 +34,34 @@ class CallerStore : public Store {
   }
 
   void write(const Pieces& pieces) override {
-    for (const View& piece : pieces) naming_errors([&] { store_.write(callers_box(piece.box), piece.data); });
+    for (const View& piece : pieces)
+      naming_errors([&] { store_.write(in_store(callers_box(piece.box)), piece.data); });
   }
 
  private:
   Box callers_box(const Box& box) const { return {picked(box.begin, job_axes_), picked(box.end, job_axes_)}; }
 
-  /// Makes complex values of the real ones at the buffer's start.
-  static void widen(const View& buffer) {
-    with_precision(buffer.type, [&]<class Real>(Real) {
-      auto* values = reinterpret_cast<Real*>(buffer.data);
-      for (Index at = buffer.box.size(); at-- > 0;) {
-        values[2 * at] = values[at];
-        values[2 * at + 1] = 0;
-      }
+  Box in_store(const Box& box) const {
+    return argument_.layer ? stacked(box, *argument_.layer, *argument_.layer + 1) : box;
+  }
+
+  /// Makes values of the buffer's type from the narrower ones at its start.
+  void widen(const View& buffer) const {
+    const Index from_size = size_of(argument_.type);
+    const Index to_size = size_of(buffer.type);
+    with_precision(argument_.type, [&]<class From>(From) {
+      with_precision(buffer.type, [&]<class To>(To) {
+        for (Index at = buffer.box.size(); at-- > 0;) {
+          std::array<From, 2> from{};
+          std::memcpy(from.data(), buffer.data + at * from_size, sizeof(From));
+          if (is_complex(argument_.type))
+            std::memcpy(&from[1], buffer.data + at * from_size + sizeof(From), sizeof(From));
+          const std::array<To, 2> to{static_cast<To>(from[0]), static_cast<To>(from[1])};
+          std::memcpy(buffer.data + at * to_size, to.data(), sizeof(To));
+          if (is_complex(buffer.type))
+            std::memcpy(buffer.data + at * to_size + sizeof(To), &to[1], sizeof(To));
+        }
+      });
     });
   }
 
@@ -80,23 +96,31 @@ StoreUse::StoreUse(const Call& call) {
 }
 
 StoreUse::StoreUse(const Call& call, std::span<const Input> inputs, std::span<const Output> outputs) {
-  const auto alias_of = [&](ArrayStore* store) -> std::optional<int> {
-    const auto input = std::ranges::find(inputs, store, &Input::store);
-    if (input == inputs.end() || std::ranges::count(outputs, store, &Output::store) == 0) return std::nullopt;
-    return static_cast<int>(input - inputs.begin());
+  // Each layer of a stack is an array of its own.
+  const auto find = [](const auto& pointers, const std::vector<Argument>& arguments, ArrayStore* store,
+                       const Argument& like) -> std::optional<int> {
+    for (int i = 0; i < std::ssize(pointers); ++i) {
+      if (pointers[i].store == store && arguments[i].layer == like.layer) return i;
+    }
+    return std::nullopt;
+  };
+  const auto alias_of = [&](ArrayStore* store, const Argument& like) {
+    return find(outputs, call.outputs, store, like) ? find(inputs, call.inputs, store, like) : std::nullopt;
   };
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (ArrayStore* store = inputs[i].store) add(call, false, i, store->chunks(), alias_of(store));
+    if (ArrayStore* store = inputs[i].store)
+      add(call, false, i, store->chunks(), alias_of(store, call.inputs[i]));
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     ArrayStore* store = outputs[i].store;
     if (store == nullptr) continue;
     const Argument& output = call.outputs[i];
-    if (const auto first = std::ranges::find(outputs, store, &Output::store); &*first != &outputs[i]) {
-      throw InvalidArgument(fmt::format("the {} and the {} are the same store; give each its own",
-                                        call.outputs[first - outputs.begin()].name, output.name));
+    if (const Argument& first = call.outputs[find(outputs, call.outputs, store, output).value()];
+        &first != &output) {
+      throw InvalidArgument(
+          fmt::format("the {} and the {} are the same store; give each its own", first.name, output.name));
     }
-    const std::optional<int> alias = alias_of(store);
+    const std::optional<int> alias = alias_of(store, output);
     if (alias && (call.inputs[*alias].shape != output.shape || call.inputs[*alias].type != output.type)) {
       throw InvalidArgument(
           fmt::format("the {} and the {} differ in shape or type, so they cannot be one store",
@@ -112,12 +136,7 @@ void StoreUse::add(const Call& call, bool written, std::size_t index, const Shap
   if (call.on_device) {
     throw InvalidArgument(fmt::format("the {} is a store, but the plan is on_device", argument.name));
   }
-  if (!chunks.empty() && (chunks.size() != argument.shape.size() || std::ranges::min(chunks) < 1)) {
-    throw InvalidArgument(fmt::format("the chunks {} of the {} do not suit its shape {}", shape_text(chunks),
-                                      argument.name, shape_text(argument.shape)));
-  }
-  Shape grain = chunks;
-  std::ranges::transform(grain, argument.shape, grain.begin(), std::ranges::min);
+  const Shape grain = chunks.empty() ? Shape() : grain_of(chunks, argument);
   stores_.push_back({written, index, picked(grain, call.job.caller_axes), alias});
 }
 
@@ -136,8 +155,20 @@ Setting StoreUse::applied_to(Setting setting) const {
   return setting;
 }
 
-std::unique_ptr<Store> open_store(ArrayStore& store, const Argument& argument, const Job& job) {
-  return std::make_unique<CallerStore>(store, argument, job.caller_axes);
+Shape grain_of(const Shape& chunks, const Argument& argument) {
+  if (chunks.empty()) return Shape(argument.shape.size(), 1);
+  Shape grain(chunks.begin() + (argument.layer ? 1 : 0), chunks.end());
+  if (grain.size() != argument.shape.size() || std::ranges::min(chunks) < 1) {
+    throw InvalidArgument(fmt::format("the chunks {} of the {} do not suit its shape {}", shape_text(chunks),
+                                      argument.name, shape_text(argument.shape)));
+  }
+  std::ranges::transform(grain, argument.shape, grain.begin(), std::ranges::min);
+  return grain;
+}
+
+std::unique_ptr<Store> open_store(ArrayStore& store, const Argument& argument,
+                                  const std::vector<int>& caller_axes) {
+  return std::make_unique<CallerStore>(store, argument, caller_axes);
 }
 
 }  // namespace bigfft::detail

@@ -34,7 +34,12 @@ class StoreUse {
   std::vector<Stored> stores_;
 };
 
-/// The caller's store as the job sees it: in the job's order of axes, and of the job's type.
-std::unique_ptr<Store> open_store(ArrayStore& store, const Argument& argument, const Job& job);
+/// What tiles of the argument must not cut, for a store with these chunks, or none. Throws InvalidArgument.
+Shape grain_of(const Shape& chunks, const Argument& argument);
+
+/// The caller's store as the job sees it: in the job's order of axes, and of the job's type. The arguments
+/// must outlive it.
+std::unique_ptr<Store> open_store(ArrayStore& store, const Argument& argument,
+                                  const std::vector<int>& caller_axes);
 
 }  // namespace bigfft::detail

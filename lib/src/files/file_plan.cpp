@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engines/gpus.hpp"
+#include "execution/caller_stores.hpp"
 #include "files/commit/paths.hpp"
 #include "files/room.hpp"
 #include "files/start_up.hpp"
@@ -23,10 +24,15 @@ int workers_for(Index bytes_each, int threads, Index host_budget, const OpenedJo
   return static_cast<int>(std::clamp<Index>(share / std::max<Index>(1, bytes_each), 1, threads));
 }
 
+std::filesystem::path folder_for(const std::filesystem::path& output) {
+  return folder_of(link_target(output));
+}
+
 }  // namespace
 
 FilePlan::FilePlan(Team& team, const FileJob& job, const OpenedJob& opened, Options given)
     : team_(team), job_(job), opened_(opened) {
+  if (!opened.can_resume()) given.scratch = scratch_folder();
   const bool is_small = ranks() == 1 && is_over_before_cuda_starts(opened.job(), given);
   if (is_small) given.backend = Backend::cpu;
   const bool waits_for_cuda = team.size() == 1 && given.backend != Backend::cpu && !job.dry_run;
@@ -81,11 +87,13 @@ void FilePlan::make_room_for_files() {
   }
 }
 
+std::filesystem::path FilePlan::scratch_folder() const {
+  if (!job_.scratch.empty()) return job_.scratch;
+  return opened_.result.output.empty() ? "." : folder_for(opened_.result.output);
+}
+
 Index FilePlan::file_bytes_in_memory() const {
-  const auto folder_for = [](const std::filesystem::path& output) { return folder_of(link_target(output)); };
-  Index bytes = is_in_memory(job_.scratch.empty() ? folder_for(opened_.result.output) : job_.scratch)
-                    ? schedule_.scratch_bytes
-                    : 0;
+  Index bytes = is_in_memory(scratch_folder()) ? schedule_.scratch_bytes : 0;
   for (const auto& output : opened_.outputs)
     bytes += is_in_memory(folder_for(output->description().path)) ? output->disk_bytes() : 0;
   return bytes;
@@ -99,9 +107,11 @@ Schedule FilePlan::best_schedule() const {
   };
   Schedule any = plan();
   bool has_chunks = false;
-  for (std::size_t i = 0; i < opened_.outputs.size(); ++i) {
-    if (product(opened_.outputs[i]->grain()) == 1) continue;
-    wanted.outputs[i].grain = opened_.outputs[i]->grain();
+  for (std::size_t i = 0; i < opened_.routes.size(); ++i) {
+    const std::optional<std::size_t>& file = opened_.routes[i].file;
+    if (!file || product(opened_.outputs[*file]->grain()) == 1) continue;
+    const Shape grain = opened_.outputs[*file]->grain();
+    wanted.outputs[i].grain.assign(grain.end() - opened_.job().rank(), grain.end());
     has_chunks = true;
   }
   if (!has_chunks) return any;
@@ -127,11 +137,15 @@ Setting FilePlan::setting() const {
   };
   Setting setting{.outputs = std::vector(opened_.job().outputs.size(), Endpoint{.is_file = true}),
                   .ranks = ranks(),
-                  .scratch = Scratch::shared,
+                  .scratch = opened_.can_resume() ? Scratch::shared : Scratch::per_rank,
                   .wants_resume = job_.resume,
                   .reserved = reserved};
   for (const auto& array : opened_.inputs)
     setting.inputs.push_back({.is_file = true, .grain = array ? array->grain() : Shape()});
+  for (std::size_t i = 0; i < opened_.routes.size(); ++i) {
+    if (const ArrayStore* store = opened_.routes[i].store)
+      setting.outputs[i].grain = grain_of(store->chunks(), opened_.call.outputs[i]);
+  }
   return setting;
 }
 

@@ -24,6 +24,7 @@ class FilePlan {
   int ranks() const { return job_.assumed_ranks.value_or(team_.size()); }
   void say(const std::string& message) const;
   void make_room_for_files();
+  std::filesystem::path scratch_folder() const;
   Index file_bytes_in_memory() const;
   Schedule best_schedule() const;
   Setting setting() const;

@@ -35,18 +35,25 @@ bool all_finite(const void* values, Index count) {
   return carried >> (8 * sizeof(Bits) - 1) == 0;
 }
 
-[[noreturn]] void refuse_overflow(const Job& job) {
+}  // namespace
+
+std::string overflow_text(const Job& job) {
   const char* other_cause = std::ranges::any_of(job.steps, [](const Step& step) { return step.as<Map>(); })
                                 ? ", or the operator gave NaN or infinity"
                                 : "";
-  throw InvalidArgument(
-      is_double(job.input_array().type)
-          ? fmt::format("the result overflows even with `precision` double{}; scale the input down",
-                        other_cause)
-          : fmt::format("the result overflows single precision{}; use `precision` double", other_cause));
+  return is_double(job.input_array().type)
+             ? fmt::format("the result overflows even with `precision` double{}; scale the input down",
+                           other_cause)
+             : fmt::format("the result overflows single precision{}; use `precision` double", other_cause);
 }
 
-}  // namespace
+std::string undefined_text(const Array& output) {
+  return fmt::format(
+      "the output '{}' is not finite everywhere; guard a division by 0, or the log or root of a negative "
+      "value, "
+      "with where(){}",
+      output.name, is_double(output.type) ? "" : ", or use `precision` double if it overflows");
+}
 
 void FiniteSink::write(const Pieces& pieces) {
   for (const View& piece : pieces) {
@@ -54,7 +61,7 @@ void FiniteSink::write(const Pieces& pieces) {
     const Index count = nest.loops[0].count * (is_complex(piece.type) ? 2 : 1);
     const auto scan = is_double(piece.type) ? &all_finite<double> : &all_finite<float>;
     nest.for_each_outside(1, [&](Index offset, Index /*same*/) {
-      if (!scan(piece.data + offset, count)) refuse_overflow(job_);
+      if (!scan(piece.data + offset, count)) throw InvalidArgument(complaint_);
     });
   }
   sink_.write(pieces);
@@ -63,7 +70,8 @@ void FiniteSink::write(const Pieces& pieces) {
 void require_finite(const Results& results, const Job& job) {
   for (const Result& result : results) {
     const auto* list = std::get_if<std::vector<double>>(&result.value);
-    if (list != nullptr && !all_finite<double>(list->data(), std::ssize(*list))) refuse_overflow(job);
+    if (list != nullptr && !all_finite<double>(list->data(), std::ssize(*list)))
+      throw InvalidArgument(overflow_text(job));
   }
 }
 

@@ -9,15 +9,19 @@ namespace bigfft::detail {
 /// Passes tiles on to another sink. Throws InvalidArgument for one that holds a NaN or an infinity.
 class FiniteSink : public Sink {
  public:
-  FiniteSink(Sink& sink, const Job& job) : sink_(sink), job_(job) {}
+  FiniteSink(Sink& sink, std::string complaint) : sink_(sink), complaint_(std::move(complaint)) {}
 
   Pieces prepare(const View& buffer) override { return sink_.prepare(buffer); }
   void write(const Pieces& pieces) override;
 
  private:
   Sink& sink_;
-  const Job& job_;
+  std::string complaint_;
 };
+
+std::string overflow_text(const Job& job);
+/// For the output of the user's own formulas, which can also have no value.
+std::string undefined_text(const Array& output);
 
 void require_finite(const Results& results, const Job& job);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "execution/caller_stores.hpp"
 #include "execution/executor.hpp"
 #include "execution/signs.hpp"
 #include "files/file_plan.hpp"
@@ -16,6 +17,7 @@
 #include "files/verify.hpp"
 #include "pictures/plot.hpp"
 #include "pictures/preview.hpp"
+#include "stores/layer_store.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -48,6 +50,7 @@ class FileRun {
   }
 
   FileResult plan(const Options& options) {
+    if (opened_.call.is_idle()) return opened_.result;
     FilePlan plan(team_, job_, opened_, options);
     opened_.result.report = planned_report(plan.schedule(), plan.resources());
     opened_.result.report.memory.overhead_bytes = 0;
@@ -56,6 +59,8 @@ class FileRun {
 
   FileResult run(const Options& options, const Monitor& monitor) {
     check_picture_name();
+    check_outputs();
+    if (!opened_.writes_files()) return run_without_files(options, monitor);
     RunFiles files(team_, description());
     FileJob planned = job_;
     planned.resume |= files.continues();
@@ -63,10 +68,10 @@ class FileRun {
     const Schedule& schedule = plan.schedule();
     std::vector<int> writers(opened_.outputs.size());
     for (std::size_t i = 0; i < writers.size(); ++i) writers[i] = plan.workers(opened_.writer_bytes(i));
-    files.start(
-        {schedule.text(), schedule.resumable, schedule.scratch_bytes, plan.resources().options(), writers});
+    files.start({schedule.text(), schedule.resumable, schedule.resumable ? schedule.scratch_bytes : 0,
+                 plan.resources().options(), writers});
     files.attempt([&] {
-      compute(plan, files, monitor);
+      compute(plan, &files, monitor);
       if (opened_.verifies) verify(plan, files, monitor);
     });
     if (opened_.verifies) check_error(files);
@@ -77,16 +82,40 @@ class FileRun {
       if (!opened_.picture.empty())
         files.write_side_file(is_table() ? 1 : 0, [&](const auto& append) { append(draw(plan, files)); });
     });
-    files.commit([&] {
-      opened_.result.report.seconds = clock_.seconds();
-      if (job_.before_commit) job_.before_commit(opened_.result);
-    });
+    files.commit([&] { announce_result(); });
     opened_.result.report.seconds = clock_.seconds();
     return opened_.result;
   }
 
  private:
-  bool is_table() const { return opened_.outputs.empty(); }
+  bool is_table() const { return opened_.writes_table; }
+
+  FileResult run_without_files(const Options& options, const Monitor& monitor) {
+    if (opened_.call.is_idle()) {
+      conclude(opened_.call.numbers());
+    } else {
+      FilePlan plan(team_, job_, opened_, options);
+      compute(plan, nullptr, monitor);
+    }
+    team_.together([&] { announce_result(); });
+    return opened_.result;
+  }
+
+  void announce_result() {
+    opened_.result.report.seconds = clock_.seconds();
+    if (team_.rank() == 0 && job_.before_commit) job_.before_commit(opened_.result);
+  }
+
+  void check_outputs() const {
+    for (std::size_t i = 0; i < opened_.routes.size(); ++i) {
+      if (opened_.routes[i].file || opened_.routes[i].store != nullptr) continue;
+      throw InvalidArgument(
+          fmt::format("the {} has no file and no store to go to", opened_.call.outputs[i].name));
+    }
+    if (job_.resume && !opened_.can_resume())
+      throw InvalidArgument(
+          "`resume` needs every output in a file, and at least one, beside which progress is saved");
+  }
 
   void check_picture_name() const {
     const std::string format = is_table() ? ".svg" : ".png";
@@ -97,14 +126,16 @@ class FileRun {
   }
 
   RunDescription description() const {
-    RunDescription run{.fingerprint = opened_.fingerprint,
-                       .fingerprint_is_whole = std::ranges::none_of(
-                           opened_.job().steps, [](const Step& step) { return step.as<Map>(); }),
-                       .force = job_.force,
-                       .resume = job_.resume,
-                       .restart = job_.restart,
-                       .scratch = job_.scratch,
-                       .on_message = job_.on_message};
+    RunDescription run{
+        .fingerprint = opened_.fingerprint,
+        .fingerprint_is_whole =
+            !opened_.reads_stores &&
+            std::ranges::none_of(opened_.job().steps, [](const Step& step) { return step.as<Map>(); }),
+        .force = job_.force,
+        .resume = job_.resume,
+        .restart = job_.restart,
+        .scratch = job_.scratch,
+        .on_message = job_.on_message};
     for (const auto& output : opened_.outputs) run.arrays.push_back(output.get());
     if (is_table()) run.side_files.push_back(opened_.result.output);
     if (!opened_.picture.empty()) run.side_files.push_back(opened_.picture);
@@ -115,14 +146,15 @@ class FileRun {
     return run;
   }
 
-  void compute(FilePlan& plan, RunFiles& files, const Monitor& monitor) {
+  /// `files` is null if the job writes none.
+  void compute(FilePlan& plan, RunFiles* files, const Monitor& monitor) {
     std::optional<Executor> executor;
-    std::vector<double> sums;
+    std::vector<double> numbers;
     Progress latest;
     const auto watch = [&](const Progress& progress) {
       if (monitor) monitor(latest = progress);
     };
-    Execution execution{.monitor = watch, .checkpointer = plan.schedule().resumable ? &files : nullptr};
+    Execution execution{.monitor = watch, .checkpointer = plan.schedule().resumable ? files : nullptr};
     team_.together([&] {
       for (const auto& array : opened_.inputs) {
         sources_.push_back(array->open(plan.workers(array->reader_bytes())));
@@ -130,26 +162,49 @@ class FileRun {
       }
       executor.emplace(plan.resources(), team_, plan.schedule(),
                        team_.exchange_bytes(plan.resources().options().host_memory));
-      sums.resize(opened_.job().sums());
+      numbers = opened_.call.numbers();
     });
     if (opened_.job().refuses_signed_input) check_input_signs(plan, monitor);
-    FileResult& result = opened_.result;
-    std::deque<FiniteSink> sinks;
-    for (std::size_t i = 0; i < opened_.outputs.size(); ++i)
-      execution.outputs.push_back({.sink = &sinks.emplace_back(files.output(i), opened_.job())});
-    execution.sums = sums;
-    result.report = executor->run(execution);
-    take_largest(result.report.memory, team_);
-    team_.together([&] {
-      if (opened_.call.conclude) opened_.call.conclude(opened_.job(), sums, result.report);
-      require_finite(result.report.results, opened_.job());
-    });
-    for (const std::string& message : result.report.messages) say(message);
+    std::deque<FiniteSink> checks;
+    for (std::size_t i = 0; i < opened_.routes.size(); ++i) {
+      Sink* sink = &open_output(i, files);
+      if (opened_.routes[i].file) {
+        sink = &checks.emplace_back(*sink, opened_.runs_users_formulas
+                                               ? undefined_text(opened_.job().output_array(i))
+                                               : overflow_text(opened_.job()));
+      }
+      execution.outputs.push_back({.sink = sink});
+    }
+    execution.sums = numbers;
+    Report& report = opened_.result.report = executor->run(execution);
+    take_largest(report.memory, team_);
+    conclude(numbers);
+    if (files == nullptr) return;
     const Stopwatch clock;
-    files.finish_arrays([&] { watch(latest); });
-    count_clipped(files);
-    result.report.passes.back().seconds += clock.seconds();
-    result.report.passes.back().write_seconds += clock.seconds();
+    files->finish_arrays([&] { watch(latest); });
+    count_clipped(*files);
+    report.passes.back().seconds += clock.seconds();
+    report.passes.back().write_seconds += clock.seconds();
+  }
+
+  /// One of the job's own outputs.
+  Store& open_output(std::size_t output, const RunFiles* files) {
+    const OutputRoute& route = opened_.routes[output];
+    const Argument& argument = opened_.call.outputs[output];
+    if (!route.file)
+      return *stores_.emplace_back(open_store(*route.store, argument, opened_.job().caller_axes));
+    Store& array = files->output(*route.file);
+    return argument.layer ? *stores_.emplace_back(std::make_unique<LayerStore>(array, *argument.layer))
+                          : array;
+  }
+
+  void conclude(const std::vector<double>& numbers) {
+    Report& report = opened_.result.report;
+    team_.together([&] {
+      if (opened_.call.conclude) opened_.call.conclude(opened_.job(), numbers, report);
+      if (!opened_.runs_users_formulas) require_finite(report.results, opened_.job());
+    });
+    for (const std::string& message : report.messages) say(message);
   }
 
   void say(const std::string& message) const {
@@ -234,10 +289,11 @@ class FileRun {
         fmt::format("verification failed: the relative L2 error is {:.3g}, above {:.3g}", error, limit));
   }
 
-  std::string draw(FilePlan& plan, const RunFiles& files) const {
+  std::string draw(FilePlan& plan, const RunFiles& files) {
     if (is_table())
       return spectrum_svg(opened_.result.report.results, fs::path(opened_.input_names[0]).filename());
-    return render_preview(opened_.job(), opened_.outputs[0]->description().spectrum, files.output(0),
+    return render_preview(opened_.pictured.value_or(opened_.job()),
+                          opened_.outputs[0]->description().spectrum, open_output(0, &files),
                           std::span(plan.resources().host_arena(), plan.schedule().arena_bytes));
   }
 
@@ -246,6 +302,7 @@ class FileRun {
   FileJob job_;
   OpenedJob opened_;
   std::vector<std::unique_ptr<Source>> sources_;
+  std::vector<std::unique_ptr<Store>> stores_;
 };
 
 }  // namespace

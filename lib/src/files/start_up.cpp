@@ -23,7 +23,7 @@ bool is_over_before_cuda_starts(const Job& job, const Options& options) {
 
 std::jthread read_ahead(const OpenedJob& opened) {
   const std::vector<std::string> files =
-      opened.inputs[0] ? opened.inputs[0]->files() : std::vector<std::string>();
+      !opened.inputs.empty() && opened.inputs[0] ? opened.inputs[0]->files() : std::vector<std::string>();
   if (files.size() != 1 || !std::filesystem::is_regular_file(files[0])) return {};
   File file(files[0], File::Mode::read);
   const Index size = file.size();

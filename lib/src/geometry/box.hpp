@@ -44,6 +44,12 @@ Box intersect(const Box& a, const Box& b);
 bool contains(const Box& outer, const Box& inner);
 /// `box` with its range along one axis replaced.
 Box with_range(Box box, int axis, Index begin, Index end);
+/// `box` behind a new first axis.
+inline Box stacked(Box box, Index begin, Index end) {
+  box.begin.insert(box.begin.begin(), begin);
+  box.end.insert(box.end.begin(), end);
+  return box;
+}
 /// Part `part` of `box`, cut along `axis` at multiples of `grain` as evenly as it can be.
 Box slab_of(const Box& box, int axis, int part, int parts, Index grain = 1);
 

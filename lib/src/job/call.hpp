@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bigfft/problem.hpp>
+#include <bigfft/bigfft.hpp>
 
 #include "job/job.hpp"
 
@@ -18,6 +18,17 @@ struct Argument {
   std::optional<const void*> address{};
   /// Set if it is expected to be a store, to that store's chunks. Any other execution plans again.
   std::optional<Shape> chunks{};
+  bool is_whole_on_every_rank = false;
+  /// In a call with named arrays: which of them it is, or is a layer of. `chunks` are those of all layers.
+  std::size_t named = 0;
+  std::optional<Index> layer{};
+};
+
+/// What the caller passes, where that is not just the job's arrays: a stack is several of those, and an input
+/// that nothing reads is none.
+struct NamedArrays {
+  std::vector<Argument> inputs{};
+  std::vector<Argument> outputs{};
 };
 
 /// A job on the caller's arrays.
@@ -31,6 +42,15 @@ struct Call {
   bool on_device = false;
   /// Turns the job's sums into a report's results and messages. It gets the job as it was planned.
   std::function<void(const Job& job, const std::vector<double>& sums, Report& report)> conclude{};
+  std::optional<NamedArrays> named{};
+  /// For a call whose numbers have names: see `numbers`.
+  std::function<std::vector<double>(const Numbers& changed)> own_numbers{};
+
+  /// The job's numbers at the start of an execution. Throws InvalidArgument for what cannot be `changed`.
+  std::vector<double> numbers(const Numbers& changed = {}) const;
+  Outline outline() const;
+  /// Its results follow from its numbers alone, so there is nothing to plan.
+  bool is_idle() const { return job.steps.empty(); }
 };
 
 }  // namespace bigfft::detail

@@ -84,7 +84,7 @@ Distribution gather_boxes(Team& team, const Call& call, const BoxChoice& choice,
     std::vector<std::vector<Box>> boxes(arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Argument& argument = arguments[i];
-      if (argument.address) continue;
+      if (argument.address || argument.is_whole_on_every_rank) continue;
       const Box slab =
           default_box(argument.shape, transposed && argument.is_spectrum, team.rank(), team.size());
       boxes[i] =

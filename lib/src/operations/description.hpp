@@ -38,6 +38,8 @@ struct Description {
   Output output = Output::other_quantity;
   /// Its settings describe its arrays, and it takes no field.
   bool has_own_arrays = false;
+  /// Those arrays have names of the user's, and on files it takes their shapes and types as they come.
+  bool names_arrays = false;
   /// The order of the field's axes matters to it, so a faster axis may not be halved in place of the last.
   bool keeps_axis_order = false;
   /// If a file's axes are not given, the settings may imply them. `field` has the file's default axes.
@@ -68,6 +70,8 @@ Description described(Recipe (*build)(const Settings&, const Subject&), Descript
 Recipe recipe_of(Job job);
 
 inline const std::vector<std::string> boundary_names{"zero", "wrap", "reflect"};
+inline const std::vector<std::string> kind_names{"dft",  "dct1", "dct2", "dct3", "dct4",
+                                                 "dst1", "dst2", "dst3", "dst4"};
 /// "edges reflect"
 std::string edges_text(Boundary boundary);
 

@@ -32,6 +32,16 @@ Setter Setter::is_required() && {
   return std::move(*this);
 }
 
+Setter Setter::is_positional() && {
+  positional = true;
+  return std::move(*this);
+}
+
+Setter Setter::repeating() && {
+  repeats = true;
+  return std::move(*this);
+}
+
 Setter Setter::for_each_axis() && {
   per_axis = true;
   return std::move(*this);

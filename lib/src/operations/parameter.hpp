@@ -33,6 +33,8 @@ struct Setter : Parameter {
   Setter among(std::vector<std::string> names) &&;
   Setter within(Index lowest, Index highest) &&;
   Setter is_required() &&;
+  Setter is_positional() &&;
+  Setter repeating() &&;
   Setter for_each_axis() &&;
   Setter on_arrays_only() &&;
   Setter measuring(Unit quantity) &&;

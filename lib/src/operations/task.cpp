@@ -44,6 +44,20 @@ void apply_ports(const std::vector<Port>& ports, std::vector<Argument>& argument
   }
 }
 
+/// A layer lies as the rest of its stack's axes do.
+void pass_on_ports(const std::vector<Argument>& named, std::vector<Argument>& arguments) {
+  for (Argument& argument : arguments) {
+    const Argument& array = named[argument.named];
+    argument.chunks = array.chunks;
+    if (array.strides.empty()) continue;
+    if (array.strides.size() != array.shape.size()) {
+      throw InvalidArgument(fmt::format("the array '{}' has {} axes, but {} strides", array.name,
+                                        array.shape.size(), array.strides.size()));
+    }
+    argument.strides.assign(array.strides.begin() + (argument.layer ? 1 : 0), array.strides.end());
+  }
+}
+
 Call call_on_field(const Task& task, const Description& description, void* settings, bool among_ranks) {
   const Field& field = task.field;
   const bool has_output = description.output != Description::Output::table;
@@ -79,8 +93,12 @@ Call call_of(const Task& task, bool among_ranks) {
   Call call = description.has_own_arrays ? description.build(settings, {}).call
                                          : call_on_field(task, description, settings, among_ranks);
   call.on_device |= task.on_device;
-  apply_ports(task.inputs, call.inputs, "inputs");
-  apply_ports(task.outputs, call.outputs, "outputs");
+  apply_ports(task.inputs, call.named ? call.named->inputs : call.inputs, "inputs");
+  apply_ports(task.outputs, call.named ? call.named->outputs : call.outputs, "outputs");
+  if (call.named) {
+    pass_on_ports(call.named->inputs, call.inputs);
+    pass_on_ports(call.named->outputs, call.outputs);
+  }
   return call;
 }
 

@@ -161,6 +161,32 @@ double parse_number(std::string_view text) {
   throw InvalidArgument("expected a finite number, such as 0.25 or 1e-3");
 }
 
+std::complex<double> parse_complex(std::string_view given) {
+  std::string text = plain(given);
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  if (!text.ends_with('j')) return parse_number(text);
+  text.pop_back();
+  // The imaginary part starts at the last sign that is not an exponent's.
+  std::size_t sign = text.find_last_of("+-");
+  if (sign != std::string::npos && sign > 0 && text[sign - 1] == 'e')
+    sign = text.find_last_of("+-", sign - 1);
+  if (sign == std::string::npos || sign == 0) return {0, parse_number(text)};
+  return {parse_number(text.substr(0, sign)),
+          (text[sign] == '-' ? -1 : 1) * parse_number(text.substr(sign + 1))};
+}
+
+std::pair<std::string, std::string> parse_named(std::string_view text, const char* form) {
+  const std::size_t equals = text.find('=');
+  const std::string_view name = trimmed(text.substr(0, equals));
+  const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  if (equals == std::string_view::npos || equals + 1 == text.size() || name.empty() ||
+      std::isdigit(static_cast<unsigned char>(name[0])) != 0 || !std::ranges::all_of(name, is_letter))
+    throw InvalidArgument(fmt::format("expected {}", form));
+  // In "u = file", neither space is meant.
+  const std::string_view value = text.substr(equals + 1);
+  return {std::string(name), std::string(text[equals - 1] == ' ' ? trimmed(value) : value)};
+}
+
 std::vector<double> parse_numbers(std::string_view text) {
   std::vector<double> numbers;
   const std::string items = list_items(text);

@@ -15,6 +15,10 @@ bool parse_flag(std::string_view text);
 Index parse_integer(std::string_view text, Index least, Index most);
 std::uint64_t parse_seed(std::string_view text);
 double parse_number(std::string_view text);
+/// As Python writes one: "2", "-1j" or "(1+2j)".
+std::complex<double> parse_complex(std::string_view text);
+/// NAME=VALUE, for a name that a program could use. `form` says what was expected.
+std::pair<std::string, std::string> parse_named(std::string_view text, const char* form);
 std::vector<double> parse_numbers(std::string_view text);
 std::vector<int> parse_axes(std::string_view text);
 /// Empty if the list has no letter, and so is numbers.

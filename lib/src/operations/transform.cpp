@@ -64,7 +64,7 @@ Description describe_transform() {
                .among({"backward", "ortho", "forward"}),
            parameter("kind", &FileTransform::kinds, "K",
                      "dft (default), dct1 to dct4 or dst1 to dst4, or one for each axis")
-               .among({"dft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"})
+               .among(kind_names)
                .for_each_axis(),
            flag("resize", &FileTransform::resize, "crop or zero-pad the transformed axes to `dims`"),
            flag("verify", &FileTransform::verify, "check sampled outputs against direct sums")}});

@@ -12,7 +12,7 @@ namespace {
 Command::Values to_values(const nb::dict& given) {
   Command::Values values;
   for (const auto [name, text] : given)
-    values[nb::cast<std::string>(name)] = to_string(nb::cast<nb::bytes>(text));
+    values.emplace(nb::cast<std::string>(name), to_string(nb::cast<nb::bytes>(text)));
   return values;
 }
 

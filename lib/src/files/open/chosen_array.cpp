@@ -80,7 +80,7 @@ std::string choose_entry(const Entries& entries, const ArrayQuery& query) {
     if (choice->size() == 1) return choice->front().name;
   }
   throw InvalidArgument(fmt::format("{} holds several arrays; choose one with {}:{}", query.file.string(),
-                                    '`' + query.parameter + '`', listing(arrays)));
+                                    query.parameter, listing(arrays)));
 }
 
 auto open_named(const formats::ArrayFile& file, const ArrayQuery& query) {
@@ -91,9 +91,8 @@ auto open_named(const formats::ArrayFile& file, const ArrayQuery& query) {
     if (entries.empty()) throw;
     if (entries.size() == 1 && entries[0].name == "/")
       throw InvalidArgument(
-          fmt::format("{}, which is one array; leave out {}", error.what(), '`' + query.parameter + '`'));
-    throw InvalidArgument(
-        fmt::format("{}; {} can name:{}", error.what(), '`' + query.parameter + '`', listing(entries)));
+          fmt::format("{}, which is one array; leave out {}", error.what(), query.parameter));
+    throw InvalidArgument(fmt::format("{}; {} can name:{}", error.what(), query.parameter, listing(entries)));
   }
 }
 
@@ -103,8 +102,8 @@ auto open_only(const formats::ArrayFile& file, const ArrayQuery& query) {
   const auto broken = std::ranges::find(entries, Entry::Kind::broken_link, &Entry::kind);
   if (broken == entries.end()) return file.open(name);
   throw InvalidArgument(fmt::format("the array that is meant may be {} in {}, {}; mend that, or give {} {}",
-                                    broken->name, query.file.string(), broken->description,
-                                    '`' + query.parameter + '`', name));
+                                    broken->name, query.file.string(), broken->description, query.parameter,
+                                    name));
 }
 
 }  // namespace
@@ -117,13 +116,13 @@ FileArray located(FileArray array) {
   if (!array.dataset.empty() || colon == std::string::npos ||
       std::filesystem::is_directory(text.substr(0, colon + 1), ignored))
     return array;
-  return {text.substr(0, colon), text.substr(colon + 1), array.parameter};
+  return {text.substr(0, colon), text.substr(colon + 1), array.parameter, array.store};
 }
 
 ArrayQuery query_of(const FileJob& job, const FileArray& source) {
   ArrayQuery query{
       .file = source.file, .name = source.dataset, .select = job.select, .as_complex = job.as_complex};
-  if (!source.parameter.empty()) query.parameter = source.parameter + "_dataset";
+  if (!source.parameter.empty()) query.parameter = '`' + source.parameter + "_dataset`";
   if (!job.stored_as.empty()) query.raw = {job.stored_as, job.dims, job.offset};
   if (!query.raw && job.offset != 0)
     throw InvalidArgument("`offset` is for raw values; give `stored_as` too");
@@ -155,6 +154,15 @@ ChosenArray::ChosenArray(const formats::ArrayFile& file, const ArrayQuery& query
 
 std::string ChosenArray::label() const {
   return select_.empty() ? stored_->label() : fmt::format("the part {} of {}", select_, stored_->label());
+}
+
+ChosenArray ChosenArray::layer(Index index) const {
+  ChosenArray part = *this;
+  const int axis = selection_.kept_axes.at(0);
+  const Index begin = selection_.box.begin[axis] + index;
+  part.selection_.box = with_range(selection_.box, axis, begin, begin + 1);
+  part.selection_.kept_axes.erase(part.selection_.kept_axes.begin());
+  return part;
 }
 
 formats::NumberFormat ChosenArray::number() const {

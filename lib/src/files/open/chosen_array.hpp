@@ -13,8 +13,8 @@ namespace bigfft::detail {
 /// Which array of a file the user means, and which part of it.
 struct ArrayQuery {
   std::filesystem::path file{};
-  std::string name{};                 ///< Empty to search the file.
-  std::string parameter = "dataset";  ///< The one that gives `name`.
+  std::string name{};                   ///< Empty to search the file.
+  std::string parameter = "`dataset`";  ///< How the user gives `name`, for messages.
   std::string select{};
   bool as_complex = false;
   std::optional<formats::raw::Description> raw{};
@@ -43,6 +43,8 @@ class ChosenArray {
   /// "/data in volume.h5"
   std::string label() const;
   Shape shape() const { return selection_.shape(); }
+  /// One index along its first axis, which is not its only one.
+  ChosenArray layer(Index index) const;
   formats::NumberFormat number() const;
   /// Throws InvalidArgument if it cannot be read.
   formats::Metadata metadata() const { return selection_.applied_to(stored_->metadata()); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include <bigfft/files.hpp>
 
 #include "formats/output_array.hpp"
@@ -7,13 +9,25 @@
 
 namespace bigfft::detail {
 
+/// Where one of a job's outputs goes.
+struct OutputRoute {
+  std::optional<std::size_t> file{};  ///< Among the arrays in files. The layers of a stack share one.
+  ArrayStore* store = nullptr;
+};
+
 /// A job on files with every default filled in, and every option checked against its inputs.
 struct OpenedJob {
   Call call;
   std::vector<std::unique_ptr<InputArray>> inputs;  ///< For each of the job's; null for an assumed type.
   std::vector<std::string> input_names;             ///< Their files, as they were given.
-  std::vector<std::unique_ptr<formats::OutputArray>> outputs;  ///< None if the results are a table.
-  std::filesystem::path picture;                               ///< The preview or the plot.
+  std::vector<std::unique_ptr<formats::OutputArray>> outputs;  ///< The arrays that it writes to files.
+  std::vector<OutputRoute> routes;                             ///< For each of the job's outputs.
+  bool writes_table = false;
+  std::filesystem::path picture;  ///< The preview or the plot.
+  std::optional<Job> pictured;    ///< What the preview takes its axes from, if not from the job.
+  bool reads_stores = false;
+  /// Then a value that is not finite need not have overflowed.
+  bool runs_users_formulas = false;
   bool verifies = false;
   FileResult result;  ///< Complete but for its report.
 
@@ -23,9 +37,16 @@ struct OpenedJob {
   std::vector<std::string> opening_lines;  ///< What was chosen, and then any warnings.
 
   const Job& job() const { return call.job; }
-  /// For each thread that writes this output.
-  Index writer_bytes(std::size_t output) const {
-    return outputs[output]->writer_bytes(job().output_array(output).type);
+  bool writes_files() const { return writes_table || !outputs.empty(); }
+  /// Progress is saved beside the outputs, and a store may not hold what an earlier run wrote to it.
+  bool can_resume() const {
+    return writes_files() &&
+           std::ranges::all_of(routes, [](const OutputRoute& route) { return route.file.has_value(); });
+  }
+  /// For each thread that writes this one of `outputs`.
+  Index writer_bytes(std::size_t file) const {
+    const auto route = std::ranges::find(routes, std::optional(file), &OutputRoute::file);
+    return outputs[file]->writer_bytes(job().output_array(route - routes.begin()).type);
   }
 };
 

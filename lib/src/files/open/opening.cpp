@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "files/open/opening_line.hpp"
 #include "files/open/options.hpp"
 #include "files/open/output.hpp"
@@ -23,7 +25,8 @@ Opening::Opening(const FileJob& given_job, const FileOperation& given_operation)
     output.file = without_last_slash(output.file);
     check_dataset_name(output.dataset);
   }
-  opened.picture = description.output == Description::Output::table ? operation.plot : job.preview;
+  opened.writes_table = description.output == Description::Output::table;
+  opened.picture = opened.writes_table ? operation.plot : job.preview;
 }
 
 void Opening::add_input(const ChosenArray* array, const FileArray& source, const Shape& shape,
@@ -48,6 +51,7 @@ void Opening::add_output(const formats::Metadata& metadata,
                                             .metadata = metadata,
                                             .spectrum = spectrum},
                                            job.output_type, warnings));
+  opened.routes.push_back({index});
 }
 
 void Opening::default_output(const MainInput& input, const std::string& suffix) {
@@ -57,20 +61,29 @@ void Opening::default_output(const MainInput& input, const std::string& suffix) 
 }
 
 OpenedJob Opening::finish(const MainInput& input, const std::vector<std::string>& choices) && {
-  // It runs once, so nothing is worth keeping.
-  for (Array& array : opened.call.job.arrays) array.constant = false;
   const Type type = opened.job().input_array().type;
-  FileResult& result = opened.result;
-  result.output = outputs.at(0).file;
-  result.input_shape = input.choice().shape;
-  result.axes = input.choice().axes;
-  result.lengths = input.choice().lengths;
-  result.input_type = type;
-
   std::string summary = input.summary(type);
   for (const std::string& choice : choices) summary += ", " + choice;
-  opened.opening_lines = {summary};
-  for (const std::string& warning : warnings) opened.opening_lines.push_back(warning_prefix + warning);
+  return std::move(*this).finish(input.choice(), type, summary);
+}
+
+OpenedJob Opening::finish(const AxisChoice& grid, Type type, const std::string& opening_line) && {
+  // It runs once, so nothing is worth keeping.
+  for (Array& array : opened.call.job.arrays) array.constant = false;
+  FileResult& result = opened.result;
+  const auto first_file =
+      std::ranges::find_if(outputs, [](const FileArray& output) { return !output.file.empty(); });
+  if (first_file != outputs.end()) result.output = first_file->file;
+  result.input_shape = grid.shape;
+  result.axes = grid.axes;
+  result.lengths = grid.lengths;
+  result.input_type = type;
+
+  std::vector<std::string>& lines = opened.opening_lines = {opening_line};
+  for (const std::string& warning : warnings) {
+    // Each layer of a stack gives the same ones.
+    if (std::ranges::count(lines, warning_prefix + warning) == 0) lines.push_back(warning_prefix + warning);
+  }
 
   std::string& text = opened.fingerprint;
   text = fmt::format("{}from {} missing {}", opened.job().text(), shape_text(result.input_shape),
@@ -91,6 +104,7 @@ OpenedJob open_job(const FileJob& job, const FileOperation& operation) try {
   Opening opening(job, operation);
   check_options(job, operation, opening.description);
   if (operation.operation.as<FileTransform>() != nullptr) return open_transform(std::move(opening));
+  if (opening.description.names_arrays) return open_program(std::move(opening));
   return opening.description.has_own_arrays ? open_own_arrays(std::move(opening))
                                             : open_on_field(std::move(opening));
 } catch (const std::filesystem::filesystem_error& error) {

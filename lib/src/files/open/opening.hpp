@@ -32,9 +32,10 @@ class Opening {
 
   /// The opening line is `input`'s summary, followed by `choices`.
   OpenedJob finish(const MainInput& input, const std::vector<std::string>& choices) &&;
+  OpenedJob finish(const AxisChoice& grid, Type type, const std::string& opening_line) &&;
 };
 
-// The three ways in which an operation meets its files.
+// The ways in which an operation meets its files.
 
 /// The attributes of a stored spectrum are the defaults of its inverse.
 OpenedJob open_transform(Opening opening);
@@ -42,5 +43,7 @@ OpenedJob open_transform(Opening opening);
 OpenedJob open_on_field(Opening opening);
 /// The operation says what its arrays are, and the files must fit.
 OpenedJob open_own_arrays(Opening opening);
+/// The files say what a program's named arrays are, and the first gives it its grid.
+OpenedJob open_program(Opening opening);
 
 }  // namespace bigfft::detail

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 
 #include "geometry/box.hpp"
@@ -49,12 +49,26 @@ void check_options(const FileJob& job, const FileOperation& operation, const Des
     throw InvalidArgument(fmt::format(
         "`ranks` applies only with `dry_run`, from 1 to {}; to run on several ranks, use mpirun or srun",
         most_assumed_ranks));
-  check_input(job, description.has_own_arrays && !operation.inputs.empty());
+  check_input(job, description.names_arrays || (description.has_own_arrays && !operation.inputs.empty()));
   check_spacing(job, description);
   if (description.output == Description::Output::table) {
     refuse_if(!job.output_dataset.empty(),
               "`out_dataset` does not apply to a table, which is written as CSV");
     refuse_if(!job.output_type.empty(), "`out_type` does not apply to a table, which is written as CSV");
+  }
+  for (const auto* arrays : {&operation.inputs, &operation.outputs}) {
+    for (const FileArray& array : *arrays) {
+      refuse_if(array.store != nullptr && !description.names_arrays,
+                "only a program takes stores beside files");
+      refuse_if(array.store != nullptr && !array.file.empty(), "an array has a file or a store, not both");
+    }
+  }
+  for (const FileArray& output : operation.outputs) {
+    refuse_if(output.store != nullptr &&
+                  std::ranges::count(operation.inputs, output.store, &FileArray::store) +
+                          std::ranges::count(operation.outputs, output.store, &FileArray::store) >
+                      1,
+              "in a job on files, an output's store must be no input and no other output; give each its own");
   }
   if (description.has_own_arrays) return;
   refuse_if(!operation.outputs.empty(), "the operation has one output, which is the job's");

@@ -1,40 +1,15 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "files/open/metadata.hpp"
 #include "files/open/opening.hpp"
 #include "files/open/options.hpp"
-#include "operations/shared/basics.hpp"
+#include "files/open/spectra.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
 
 using formats::SpectrumAttributes;
-
-/// Nothing if attributes cannot describe such spectra: they are truncated, or halved along another axis than
-/// the highest.
-std::optional<SpectrumAttributes> attributes_of(const Problem& spectra) {
-  if (spectra.shape.empty() || !spectra.modes.empty()) return {};
-  const std::vector<int> axes = checked_axes(spectra.axes, spectra.shape);
-  std::vector<Transform> transforms = forward_transforms(spectra.shape, spectra.type, axes, spectra.kinds);
-  std::ranges::sort(transforms, {}, &Transform::axis);
-  SpectrumAttributes attributes{.field_shape = spectra.shape, .norm = spectra.norm};
-  for (const Transform& transform : transforms) {
-    if (attributes.half && transform.is_dft()) return {};
-    attributes.half |= transform.real;
-    attributes.axes.push_back(transform.axis);
-    attributes.kinds.push_back(transform.kind);
-  }
-  return attributes;
-}
-
-bool are_alike(SpectrumAttributes a, SpectrumAttributes b) {
-  for (SpectrumAttributes* spectrum : {&a, &b}) spectrum->kinds.resize(spectrum->axes.size(), Kind::dft);
-  return a.field_shape == b.field_shape && a.axes == b.axes && a.half == b.half && a.shifted == b.shifted &&
-         a.norm == b.norm && a.kinds == b.kinds;
-}
 
 void check_input(const ChosenArray& array, const Argument& argument,
                  const std::optional<SpectrumAttributes>& spectrum) {
@@ -45,14 +20,11 @@ void check_input(const ChosenArray& array, const Argument& argument,
   if (array.number().complex && !is_complex(argument.type))
     throw InvalidArgument(fmt::format("{} is complex, but the {} is real", array.label(), argument.name));
   if (!argument.is_spectrum) return require_field(array, "the " + argument.name);
-  if (const auto recorded = array.spectrum(); recorded && !(spectrum && are_alike(*recorded, *spectrum))) {
-    throw InvalidArgument(
-        fmt::format("{} is a spectrum with other axes, kinds, norm or shift than the {} has", array.label(),
-                    argument.name));
-  }
+  require_spectrum(array, spectrum, "the " + argument.name);
 }
 
-void check_count(std::size_t given, std::size_t wanted, const std::string& operation, const char* kind) {
+void check_array_count(std::size_t given, std::size_t wanted, const std::string& operation,
+                       const char* kind) {
   if (given != wanted)
     throw InvalidArgument(fmt::format("the {} has {} {}, but got {}", operation, wanted, kind, given));
 }
@@ -67,8 +39,8 @@ OpenedJob open_own_arrays(Opening opening) {
   const Description& description = opening.description;
   Recipe recipe = description.build(description.address(opening.settings), {});
   const Call& call = opening.opened.call = std::move(recipe.call);
-  check_count(opening.inputs.size(), call.inputs.size(), description.name, "inputs");
-  check_count(opening.outputs.size(), call.outputs.size(), description.name, "outputs");
+  check_array_count(opening.inputs.size(), call.inputs.size(), description.name, "inputs");
+  check_array_count(opening.outputs.size(), call.outputs.size(), description.name, "outputs");
   const std::optional<SpectrumAttributes> spectrum = attributes_of(recipe.spectra);
 
   MainInput first(job, opening.inputs[0], {}, opening.warnings);

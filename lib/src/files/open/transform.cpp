@@ -154,14 +154,16 @@ OpenedJob open_transform(Opening opening) {
   const Shape& shape = input.choice().shape;
   const Type type =
       spectrum.last_dft() >= 0 ? type_with(!spectrum.half, is_double(input.type())) : input.type();
-  opened.call.job = transform_job({.shape = spectrum.field_shape,
-                                   .type = type,
-                                   .axes = spectrum.axes,
-                                   .direction = transform.inverse ? Direction::inverse : Direction::forward,
-                                   .norm = spectrum.norm,
-                                   .resize_from = transform.resize ? shape : Shape{},
-                                   .kinds = spectrum.kinds},
-                                  spectrum.shifted);
+  opened.call =
+      recipe_of(transform_job({.shape = spectrum.field_shape,
+                               .type = type,
+                               .axes = spectrum.axes,
+                               .direction = transform.inverse ? Direction::inverse : Direction::forward,
+                               .norm = spectrum.norm,
+                               .resize_from = transform.resize ? shape : Shape{},
+                               .kinds = spectrum.kinds},
+                              spectrum.shifted))
+          .call;
   opened.result.kinds = spectrum.kinds;
   opened.verifies = transform.verify;
   opening.add_input(array, opening.inputs[0], shape);

@@ -1,0 +1,163 @@
+"""`bigfft run`, against NumPy."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import scipy.fft
+import xarray as xr
+from command import assert_close, load, refusal, run, save, values, with_fault
+
+ON_DISK = "--host-memory", "1M", "--threads", 1
+
+
+def results(*words, **options):
+    return json.loads(run("run", *words, "--report", "-", **options).stdout)["results"]
+
+
+def wavenumbers(n, step=1):
+    return 2 * np.pi * np.fft.fftfreq(n, step)
+
+
+@pytest.mark.parametrize(("budget", "ranks"), [((), 0), (ON_DISK, 0), (ON_DISK, 3)])
+@pytest.mark.parametrize("writes", [True, False])
+def test_stacks_repeated_inputs_and_numbers(budget, ranks, writes):
+    u, flat = values((2, 61, 70, 64), "i2"), values((70, 64), "f8")
+    text = "a = ifft(1j * k[0] * fft(u[0])); v = stack([a * flat, c * u[-1]]); power = mean(a**2)"
+    job = "--in", f"u={save(u)}", "--in", f"flat={save(flat, 'flat.h5')}:/data", "--set", "c=-2.5"
+    outputs = ("--out", "v=out.h5", "--out", "a=out.h5") if writes else ()
+    found = results(text, *job, *outputs, *budget, ranks=ranks)
+    a = np.fft.ifft(1j * wavenumbers(61)[:, None, None] * np.fft.fft(u[0], axis=0), axis=0).real
+    assert found == {"power": pytest.approx((a**2).mean())}
+    assert set(os.listdir()) == {"in.h5", "flat.h5"} | ({"out.h5"} if writes else set())
+    if writes:
+        with h5py.File("out.h5") as file:
+            assert_close(file["a"][...], a, 1e-12)
+            assert_close(file["v"][...], np.stack([a * flat, -2.5 * u[1]]), 1e-12)
+
+
+@pytest.mark.parametrize("suffix", ["h5", "nc", "npy", "tif", "zarr"])
+def test_a_stack_is_read_back_from_any_format(suffix):
+    x = values((5, 6, 7))
+    run("run", "s = stack([u, 2 * u])", "--in", f"u={save(x)}", "--out", f"s=s.{suffix}")
+    run("run", "d = s[1] - 3 * s[0]", "--in", f"s=s.{suffix}", "--out", "d=out.h5")
+    assert_close(load(), -x)
+
+
+def test_the_first_input_gives_axes_spacing_and_metadata():
+    x = values((4, 9, 15))
+    places = {"time": np.arange(4), "y": 10 + 2.0 * np.arange(9), "x": 0.5 * np.arange(15)}
+    xr.Dataset({"u": (tuple(places), x), "v": (tuple(places), -x)}, places).to_netcdf("in.nc")
+    job = "w = ifft(1j * k[1] * fft(u - v)); s = stack([u, v])", "--in", "u=in.nc:/u", "--in", "v=in.nc:/v"
+    run(
+        "run",
+        *job,
+        "--out",
+        "w=out.nc",
+        "--out",
+        "s=out.nc",
+        "--spacing",
+        "auto",
+        "--select",
+        "1:",
+        "--preview",
+        "w.png",
+    )
+    with xr.open_dataset("out.nc") as out:
+        assert_close(out.w.values, np.fft.ifft(2j * wavenumbers(15, 0.5) * np.fft.fft(x[1:])).real)
+        assert out.s.dims[1:] == out.w.dims == ("time", "y", "x")
+        assert np.array_equal(out.y, places["y"]) and list(out.time) == [1, 2, 3]
+    assert Path("w.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("dtype", "kind"), [("f4", "dft"), ("c8", "dft"), ("f4", "dct2")])
+def test_spectra_invert_and_are_inputs(dtype, kind):
+    x = values((6, 7, 9), dtype)
+    text = "s = fft(u); pair = stack([s, 2 * s]); power = abs(s)**2"
+    outputs = "--out", "s=s.h5", "--out", "pair=pair.h5", "--out", "power=power.h5"
+    run("run", text, "--in", f"u={save(x)}", "--kind", kind, *outputs)
+    run("--inverse", "--in", "pair.h5", "--out", "out.h5")
+    assert_close(load(), np.stack([x, 2 * x]))
+    run("run", "u = ifft(s + pair[1])", "--in", "s=s.h5", "--in", "pair=pair.h5", "--out", "u=back.h5")
+    assert_close(load("back.h5"), 3 * x)
+    forward = scipy.fft.dctn if kind == "dct2" else np.fft.rfftn if dtype == "f4" else np.fft.fftn
+    run("run", "p = 1 * power", "--in", "power=power.h5", "--out", "p=p.h5")
+    assert_close(load("p.h5"), abs(forward(x)) ** 2)
+
+
+def test_a_spectrum_of_another_norm_is_refused():
+    run("--in", save(values((6, 8))), "--out", "s.h5", "--norm", "ortho")
+    assert "norm" in refusal("run", "u = ifft(s)", "--in", "s=s.h5", "--out", "u=u.h5")
+
+
+def test_modes_missing_cells_and_the_output_type():
+    x = values((8, 10))
+    x[2, 3] = np.nan
+    job = "a = ifft(fft(u)) + 200", "--in", f"u={save(x)}", "--out", "a=out.h5", "--modes", "1,1"
+    assert "--missing" in refusal("run", *job)
+    run("run", *job, "--missing", 0, "--out-type", "uint8")
+    assert load().dtype == "u1" and (load() == round(np.nan_to_num(x).mean() + 200)).all()
+
+
+def test_numbers_are_printed_and_reported():
+    text = "a = 2 * z; shape = 0 / zero; edges = linspace(0, 1, 3); yes = zero < 1; turned = edges * 1j"
+    job = text, "--set", "z=(1e-1-2j)", "--set", "zero=0"
+    printed = run("run", *job).stdout.splitlines()
+    assert printed[:4] == ["a = (0.2-4j)", "shape = nan", "edges = [0, 0.5, 1]", "yes = True"]
+    turned = [{"real": 0, "imag": part} for part in (0, 0.5, 1)]
+    assert results(*job) == dict(
+        a={"real": 0.2, "imag": -4}, shape=None, edges=[0, 0.5, 1], yes=True, turned=turned
+    )
+    assert results("s = sum(x[0] + x[1])", "--dims", "2x3") == {"s": 9}
+
+
+def test_a_killed_loop_is_continued_only_with_the_same_numbers():
+    x = values((60, 71, 83))
+    Path("steps.py").write_bytes(b"\xef\xbb\xbffor _ in range(3):\r\n    u = c * ifft(fft(u))\r\n")
+    job = (
+        "run",
+        "--file",
+        "steps.py",
+        "--in",
+        f"u={save(x)}",
+        "--out",
+        "u=out.h5",
+        *ON_DISK,
+        "--resume",
+        "--force",
+    )
+    run(*job, "--set", "c=1", **with_fault("none", 0))
+    run(*job, "--set", "c=2", status=-signal.SIGKILL, **with_fault("kill", os.path.getsize("calls") // 2))
+    assert "changed" in run(*job, "--set", "c=3", status=2).stderr
+    assert json.loads(run(*job, "--set", "c=2", "--report", "-").stdout)["resumed_tiles"] > 0
+    assert_close(load(), 8 * x)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["w = u + dims"], "line 1, column 9"),
+        (["w = u + dims"], "'dims'"),
+        (["w = `force`"], "w = ?force?\n"),
+        (["v = u"], "never assigned"),
+        (["w = max(u)"], "is a number"),
+        (["w = log(u)"], "'w' is not finite"),
+        (["w = u", "--in", "in.h5"], "NAME=FILE"),
+        (["w = u", "--in", "u=in.h5"], "twice"),
+        (["w = u", "--set", "a=b"], "finite number"),
+        (["w = u", "--set", "a=1", "--set", "a=2"], "already"),
+        (["w = u", "--file", "in.h5"], "not both"),
+        (["w = u", "--dims", "3x3"], "3x3"),
+        (["w = u", "--report", "w.nc"], "reads or writes"),
+        (["w", "=", "u"], "in quotes"),
+        (["--file", "absent.py"], "absent.py"),
+        (["--file", "."], "cannot read"),
+        ([], "no program"),
+    ],
+)
+def test_mistakes_are_named(words, said):
+    assert said in refusal("run", *words, "--in", f"u={save(values((6, 7)))}", "--out", "w=w.nc:/w")
