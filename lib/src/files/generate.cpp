@@ -7,6 +7,7 @@
 
 #include <bigfft/files.hpp>
 
+#include "files/open/chosen_array.hpp"
 #include "files/open/options.hpp"
 #include "files/open/output.hpp"
 #include "files/resume/run_files.hpp"
@@ -165,13 +166,14 @@ void write_values(const TestVolume& volume, const Buffers& buffers, Sink& sink, 
 void generate(const TestVolume& volume, const Options& options, const Monitor& monitor) {
   using namespace detail;
   check_shape(volume.shape);
-  check_dataset_name(volume.output_dataset);
+  const FileArray output = located({volume.output, volume.output_dataset});
+  check_dataset_name(output.dataset);
   if (volume.output.empty()) throw InvalidArgument("a test volume needs the name of its output file");
-  const std::filesystem::path path = without_last_slash(volume.output);
+  const std::filesystem::path path = without_last_slash(output.file);
   const formats::NumberFormat number = formats::number_of(volume.type);
   std::vector<std::string> no_warnings;
   const auto array =
-      describe_output({path, volume.output_dataset, volume.shape, number}, number.name(), no_warnings);
+      describe_output({path, output.dataset, volume.shape, number}, number.name(), no_warnings);
   const Buffers buffers = plan_buffers(volume, *array, options);
 
   const auto refuse_to_discard = [&](const std::string& message) {

@@ -112,10 +112,14 @@ FileArray located(FileArray array) {
   const std::string text = array.file;
   const std::size_t colon = text.rfind(":/");
   std::error_code ignored;
-  // A folder's name may end in a colon.
-  if (!array.dataset.empty() || colon == std::string::npos ||
+  // A folder's name may end in a colon, and a URL is reported whole.
+  if (colon == std::string::npos || text.substr(colon).starts_with("://") ||
       std::filesystem::is_directory(text.substr(0, colon + 1), ignored))
     return array;
+  if (!array.dataset.empty()) {
+    throw InvalidArgument(
+        fmt::format("{} names an array already; leave out the dataset {}", text, array.dataset));
+  }
   return {text.substr(0, colon), text.substr(colon + 1), array.parameter, array.store};
 }
 

@@ -113,7 +113,9 @@ Spacing spacing_in(const formats::Metadata& metadata, const std::vector<int>& ax
     const formats::Axis& axis = metadata.axes.at(i);
     if (!axis.step) {
       refuse(fmt::format("{} along axis {}",
-                         axis.coordinates.empty() ? "no voxel size or coordinates" : "uneven coordinates",
+                         axis.has_unusable_coordinates ? "uneven or unreadable coordinates"
+                         : axis.coordinates.empty()    ? "no voxel size or coordinates"
+                                                       : "uneven coordinates",
                          axes_text(metadata, {i})));
     }
     spacing.steps.push_back(std::abs(axis.in_unit(spacing.unit).value_or(axis).step.value_or(0)));
@@ -131,7 +133,8 @@ Spacing spacing_in(const formats::Metadata& metadata, const std::vector<int>& ax
 Spacing default_spacing(const formats::Metadata& metadata, const std::vector<int>& axes,
                         const std::string& label) {
   const auto is_placed = [&](int i) {
-    return metadata.axes.at(i).step || metadata.axes[i].coordinates.size() > 1;
+    return metadata.axes.at(i).step || metadata.axes[i].coordinates.size() > 1 ||
+           metadata.axes[i].has_unusable_coordinates;
   };
   return std::ranges::any_of(axes, is_placed) ? spacing_in(metadata, axes, label) : Spacing();
 }

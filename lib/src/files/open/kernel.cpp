@@ -80,7 +80,7 @@ std::vector<int> axes_of_kernel(const Shape& shape, const formats::Metadata& met
 KernelFile::KernelFile(const Setter& parameter, const FileArray& source, const MainInput& input,
                        std::vector<std::string>& warnings)
     : array_({source.file, source.dataset, parameter.name + "_dataset"}) {
-  formats::Metadata metadata = array_.metadata(warnings);
+  const formats::Metadata metadata{.axes = axes_beside(input, array_)};
   const AxisChoice& field = input.choice();
   axes_ = axes_of_kernel(array_.shape(), metadata, field);
   const Shape shape = operand(input.type()).shape;
@@ -90,6 +90,7 @@ KernelFile::KernelFile(const Setter& parameter, const FileArray& source, const M
 
   std::vector<formats::Axis> grid(axes_.size());
   std::ranges::transform(axes_, grid.begin(), [&](int axis) { return metadata.axes.at(axis); });
+  require_same_order(input.metadata(), field.axes, grid, array_.label());
   if (parameter.most_values == 0) {
     require_same_steps(input.metadata(), field.axes, grid, shape, array_.label());
     return;

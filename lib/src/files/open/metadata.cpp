@@ -1,10 +1,15 @@
 #include "files/open/metadata.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
+
+#include "support/text.hpp"
 
 namespace bigfft::detail {
 
@@ -21,6 +26,18 @@ std::vector<double> relative_steps(const formats::Metadata& field, const std::ve
   return steps;
 }
 
+void require_same_order(const formats::Metadata& field, const std::vector<int>& axes,
+                        const std::vector<formats::Axis>& other, const std::string& label) {
+  std::vector<std::string> own, given;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    own.push_back(lower_case(field.axes[axes[i]].name));
+    given.push_back(lower_case(other.at(other.size() == field.axes.size() ? axes[i] : i).name));
+  }
+  if (own == given || std::ranges::count(own, "") != 0 || !std::ranges::is_permutation(own, given)) return;
+  throw InvalidArgument(fmt::format("{} has the axes {}, and the input {}; transpose it to the input's order",
+                                    label, fmt::join(given, ","), fmt::join(own, ",")));
+}
+
 void require_same_steps(const formats::Metadata& field, const std::vector<int>& axes,
                         const std::vector<formats::Axis>& other, const Shape& other_shape,
                         const std::string& label) {
@@ -31,9 +48,46 @@ void require_same_steps(const formats::Metadata& field, const std::vector<int>& 
     const double step = std::abs(own.step.value_or(0));
     throw InvalidArgument(
         fmt::format("{} has a step of {:.4g}{}{:.40} along axis {}, and the input one of {:.4g}; resample it "
-                    "to the input's voxel size or, if its own is wrong, save it as .npy, which has none",
+                    "to the input's voxel size or, if its own is wrong, save its bare values with numpy.save",
                     label, step / steps[axes[i]], own.unit.empty() ? "" : " ", own.unit, axes[i], step));
   }
+}
+
+std::vector<formats::Axis> axes_beside(const MainInput& input, const ChosenArray& other) {
+  constexpr const char* way_out = "the bare values of the kernel or second array, from numpy.save";
+  formats::Metadata metadata{.axes = std::vector<formats::Axis>(other.shape().size())};
+  try {
+    metadata = other.metadata();
+  } catch (const InvalidArgument& error) {
+    if (input.metadata().has_steps()) {
+      throw InvalidArgument(fmt::format("cannot read the metadata of {}: {}; to do without it, give {}",
+                                        other.label(), error.what(), way_out));
+    }
+  }
+  if (metadata.has_steps()) input.metadata_or(way_out);
+  return metadata.axes;
+}
+
+void require_same_grid(const formats::Metadata& field, const std::vector<int>& axes,
+                       const std::vector<formats::Axis>& other, const Shape& other_shape,
+                       const std::string& label) {
+  std::vector<int> all(other.size());
+  std::iota(all.begin(), all.end(), 0);
+  require_same_order(field, all, other, label);
+  require_same_steps(field, axes, other, other_shape, label);
+  for (const int i : axes) {
+    const double step = field.axes[i].step.value_or(0);
+    // A bare voxel size has no direction.
+    const formats::Axis& rising = step > 0 ? field.axes[i] : other[i];
+    if (step * other[i].step.value_or(0) >= 0 || rising.coordinates.empty()) continue;
+    throw InvalidArgument(
+        fmt::format("{} runs the other way than the input along axis {}; flip one of them", label, i));
+  }
+}
+
+void require_same_grid(const MainInput& input, const ChosenArray& second) {
+  require_same_grid(input.metadata(), input.choice().axes, axes_beside(input, second), second.shape(),
+                    second.label());
 }
 
 void rescale_steps(formats::Metadata& metadata, const Shape& from, const Shape& to, bool keeps_extent) {

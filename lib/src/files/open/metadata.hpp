@@ -1,5 +1,6 @@
 #pragma once
 
+#include "files/open/main_input.hpp"
 #include "formats/metadata.hpp"
 #include "operations/description.hpp"
 
@@ -10,10 +11,23 @@ namespace bigfft::detail {
 /// It is 1 unless both files give a step.
 std::vector<double> relative_steps(const formats::Metadata& field, const std::vector<int>& axes,
                                    const std::vector<formats::Axis>& other);
-/// Throws InvalidArgument if those differ along an axis on which the other array is longer than 1.
+/// Throws InvalidArgument if the other array names those axes in another order.
+void require_same_order(const formats::Metadata& field, const std::vector<int>& axes,
+                        const std::vector<formats::Axis>& other, const std::string& label);
+/// Throws InvalidArgument if their steps differ along an axis on which the other array is longer than 1.
 void require_same_steps(const formats::Metadata& field, const std::vector<int>& axes,
                         const std::vector<formats::Axis>& other, const Shape& other_shape,
                         const std::string& label);
+
+/// The axes of a kernel or a second array. Throws InvalidArgument if only one of the two files gives a voxel
+/// size because the other's metadata cannot be read.
+std::vector<formats::Axis> axes_beside(const MainInput& input, const ChosenArray& other);
+/// Throws InvalidArgument unless the cells of a second array of the input's shape have the same size, order
+/// and direction.
+void require_same_grid(const formats::Metadata& field, const std::vector<int>& axes,
+                       const std::vector<formats::Axis>& other, const Shape& other_shape,
+                       const std::string& label);
+void require_same_grid(const MainInput& input, const ChosenArray& second);
 
 /// For an output of other lengths. The first cell's centre stays in place or, with `keeps_extent`, its outer
 /// edge.

@@ -118,9 +118,7 @@ class FieldOpening {
           shape_text(input_.stored_shape()), second.label(), shape_text(second.shape())));
     }
     require_field(second, description_.name);
-    if (second.shape() == field_.shape)
-      require_same_steps(input_.metadata(), field_.axes, second.metadata(opening_.warnings).axes,
-                         field_.shape, second.label());
+    if (second.shape() == field_.shape) require_same_grid(input_, second);
     field_.type = type_with(
         is_complex(field_.type) || second.number().complex,
         is_double(field_.type) || !(opening_.job.precision || second.number().suits_single_precision()));

@@ -26,6 +26,7 @@ Opening::Opening(const FileJob& given_job, const FileOperation& given_operation)
     check_dataset_name(output.dataset);
   }
   opened.writes_table = description.output == Description::Output::table;
+  if (opened.writes_table) check_table_name(outputs.at(0).file);
   opened.picture = opened.writes_table ? operation.plot : job.preview;
 }
 

@@ -21,12 +21,32 @@ constexpr std::string_view foreign_extensions =
     ".pgm .pickle .pkl .png .ppm .pt .pvti .r3d .raw .segy .sgy .spi .stk .svg .tar .tf2 .tf8 .tgz .tsv .txt "
     ".vrt .vti .vtk .vtr .vts .vtu .webp .xdmf .xlsx .xmf .xml .xz .zip .zst";
 
+bool names_format(const std::filesystem::path& path) {
+  return std::ranges::count(formats::format_for(path).extensions, lower_case(path.extension())) != 0;
+}
+
+bool is_foreign(const std::string& extension) {
+  return std::ranges::count(formats::split(foreign_extensions, ' '), extension) != 0;
+}
+
 void refuse_foreign_name(const std::filesystem::path& output) {
   const std::string extension = lower_case(output.extension());
-  if (std::ranges::count(formats::split(foreign_extensions, ' '), extension) == 0) return;
+  if (!is_foreign(extension)) return;
   throw InvalidArgument(fmt::format(
       "cannot write {}: bigfft writes no {} files; end the name in .h5, .nc, .npy, .mrc, .tif or .zarr",
       output.string(), extension));
+}
+
+/// FILE:NAME and STORE.zarr/NAME would make an HDF5 file of that odd name.
+void refuse_misspelt_array(const std::filesystem::path& output) {
+  if (names_format(output)) return;
+  const std::string text = output;
+  const std::size_t end = text.find_last_of(":/");
+  if (end == std::string::npos) return;
+  const std::filesystem::path file = text.substr(0, end);
+  if (text[end] == ':' ? !names_format(file) : lower_case(file.extension()) != ".zarr") return;
+  throw InvalidArgument(fmt::format("cannot write {}: an array in a file is named as {}:/{}", text,
+                                    file.string(), text.substr(end + 1)));
 }
 
 formats::NumberFormat stored_number(const formats::OutputDescription& output, const std::string& type) {
@@ -60,6 +80,12 @@ std::filesystem::path default_output_path(const std::filesystem::path& given, co
   return input.replace_extension(suffix + extension);
 }
 
+void check_table_name(const std::filesystem::path& output) {
+  const std::string extension = lower_case(output.extension());
+  if (extension == ".csv" || extension == ".txt" || !(names_format(output) || is_foreign(extension))) return;
+  throw InvalidArgument(fmt::format("{} would hold a table as CSV; end its name in .csv", output.string()));
+}
+
 std::filesystem::path without_last_slash(const std::filesystem::path& path) {
   return path.has_filename() || !path.has_relative_path() ? path : path.parent_path();
 }
@@ -68,6 +94,7 @@ std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription
                                                       const std::string& type,
                                                       std::vector<std::string>& warnings) {
   refuse_foreign_name(output.path);
+  refuse_misspelt_array(output.path);
   const std::string default_name = formats::OutputDescription().name;
   output.name_was_chosen = !output.name.empty();
   if (output.name.empty()) output.name = default_name;

@@ -19,4 +19,7 @@ std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription
                                                       const std::string& type,
                                                       std::vector<std::string>& warnings);
 
+/// Throws InvalidArgument if the extension promises another format than CSV.
+void check_table_name(const std::filesystem::path& output);
+
 }  // namespace bigfft::detail

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "files/open/metadata.hpp"
 #include "files/open/opening.hpp"
 #include "files/open/options.hpp"
@@ -44,10 +46,11 @@ OpenedJob open_own_arrays(Opening opening) {
   const std::optional<SpectrumAttributes> spectrum = attributes_of(recipe.spectra);
 
   MainInput first(job, opening.inputs[0], {}, opening.warnings);
+  std::deque<ChosenArray> arrays;
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
     ArrayQuery query = query_of(job, opening.inputs[i]);
     query.fits = [&](const Shape& shape) { return shape == call.inputs[i].shape; };
-    const ChosenArray array(query);
+    const ChosenArray& array = arrays.emplace_back(query);
     check_input(array, call.inputs[i], spectrum);
     opening.add_input(&array, opening.inputs[i], call.inputs[i].shape);
   }
@@ -56,6 +59,9 @@ OpenedJob open_own_arrays(Opening opening) {
     if (has(call.job.transformed_axes(), axis)) axes.push_back(axis);
   }
   first.choose({.axes = axes.empty() ? std::vector{-1} : axes});
+  for (std::size_t i = 1; i < arrays.size(); ++i) {
+    if (arrays[i].shape() == first.stored_shape()) require_same_grid(first, arrays[i]);
+  }
 
   // A spectrum has its field's metadata only if its attributes say what it is.
   const bool knows_grid = !call.inputs[0].is_spectrum || formats::is_spectrum(first.array()->stored());

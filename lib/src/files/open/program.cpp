@@ -158,7 +158,7 @@ class ProgramOpening {
     }
     const ChosenArray array = argument.layer ? input.array->layer(*argument.layer) : *input.array;
     if (input.spectrum) require_spectrum(array, attributes_of(spectra_), "the program");
-    require_same_steps(metadata_, program_.axes, input.metadata.axes, input.shape, array.label());
+    require_same_grid(metadata_, program_.axes, input.metadata.axes, input.shape, array.label());
     opening_.add_input(&array, input.source, argument.shape);
   }
 
