@@ -292,7 +292,7 @@ def main(folder: Path) -> None:
     write(
         folder / "_file_functions.py",
         "from . import _files\nfrom ._pipeline import Pipeline",
-        map(on_files, COMMANDS.values())
+        [on_files(command) for command in COMMANDS.values() if command.name != "run"]
         if COMMANDS
         else [{name: f"{name} = _files.unavailable" for name in absent}],
     )

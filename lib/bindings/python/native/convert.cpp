@@ -1,6 +1,7 @@
 #include "convert.hpp"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
 
 #include <algorithm>
 #include <array>

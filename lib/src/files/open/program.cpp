@@ -41,6 +41,12 @@ class StoreInput : public InputArray {
   std::vector<int> axes_;
 };
 
+void require_metadata(const NamedInput& input, const char* instead) {
+  if (input.metadata_fault.empty()) return;
+  throw InvalidArgument(fmt::format("cannot read the metadata of {}: {}; to do without it, give {}",
+                                    input.array.value().label(), input.metadata_fault, instead));
+}
+
 class ProgramOpening {
  public:
   explicit ProgramOpening(Opening& opening)
@@ -91,9 +97,8 @@ class ProgramOpening {
   }
 
   const formats::Metadata& metadata_or(const char* instead) const {
-    if (first_ == nullptr || first_->metadata_fault.empty()) return metadata_;
-    throw InvalidArgument(fmt::format("cannot read the metadata of {}: {}; to do without it, give {}", label_,
-                                      first_->metadata_fault, instead));
+    if (first_ != nullptr) require_metadata(*first_, instead);
+    return metadata_;
   }
 
   /// They keep the order in which they are listed, which k[i] and x[i] follow.
@@ -158,6 +163,9 @@ class ProgramOpening {
     }
     const ChosenArray array = argument.layer ? input.array->layer(*argument.layer) : *input.array;
     if (input.spectrum) require_spectrum(array, attributes_of(spectra_), "the program");
+    constexpr const char* bare_values = "its bare values, from numpy.save";
+    if (input.metadata.has_steps()) metadata_or(bare_values);
+    if (metadata_.has_steps()) require_metadata(input, bare_values);
     require_same_grid(metadata_, program_.axes, input.metadata.axes, input.shape, array.label());
     opening_.add_input(&array, input.source, argument.shape);
   }
