@@ -10,7 +10,8 @@ namespace bigfft {
 FileResult run(const FileJob& job, const FileOperation& operation, const Options& options,
                const Monitor& monitor) {
   detail::Team alone;
-  return detail::with_results_as_structs(detail::run_on_files(alone, job, operation, options, monitor), operation);
+  return detail::with_results_as_structs(detail::run_on_files(alone, job, operation, options, monitor),
+                                         operation);
 }
 
 Outline outline(const FileJob& job, const FileOperation& operation) {

@@ -9,7 +9,8 @@ namespace bigfft::mpi {
 FileResult run(MPI_Comm communicator, const FileJob& job, const FileOperation& operation,
                const Options& options, const Monitor& monitor) {
   detail::MpiTeam team(communicator);
-  return detail::with_results_as_structs(detail::run_on_files(team, job, operation, options, monitor), operation);
+  return detail::with_results_as_structs(detail::run_on_files(team, job, operation, options, monitor),
+                                         operation);
 }
 
 }  // namespace bigfft::mpi
