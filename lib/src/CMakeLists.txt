@@ -52,7 +52,8 @@ else()
   target_sources(bigfft_internal PRIVATE engines/no_cuda.cpp)
 endif()
 
-bigfft_public_library(bigfft bigfft api/context.cpp api/helpers.cpp api/operation.cpp api/pipeline.cpp api/problem.cpp)
+bigfft_public_library(bigfft bigfft api/context.cpp api/helpers.cpp api/operation.cpp api/pipeline.cpp
+  api/pipeline_formula.cpp api/problem.cpp)
 target_link_libraries(bigfft PRIVATE bigfft_internal)
 set_source_files_properties(api/helpers.cpp PROPERTIES COMPILE_DEFINITIONS BIGFFT_VERSION="${PROJECT_VERSION}")
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include <bigfft/field.hpp>
@@ -26,6 +27,7 @@ struct Grid {
   bool on_device = false;     ///< As in a `Problem`.
   std::vector<Kind> kinds{};  ///< As in a `Problem`, like `modes`.
   Shape modes{};
+  std::vector<double> spacing{};  ///< For `k` and `x` in formulas, as in a `Field`.
 };
 
 struct MapOptions {
@@ -34,13 +36,15 @@ struct MapOptions {
   std::string name{};             ///< For reports and errors.
 };
 
-/// Transforms and the caller's functions on several arrays of one grid, planned as a whole. Copies refer to
+/// Transforms, formulas and the caller's functions on several arrays of one grid, planned as a whole. Copies refer to
 /// the same pipeline; a plan keeps the steps that it had when the plan was made.
 class BIGFFT_API Pipeline {
  public:
   static constexpr const char* operation_name = "pipeline";
   static constexpr int max_steps = 256;   ///< Calls of `forward`, `inverse` and `map`.
-  static constexpr int max_arrays = 512;  ///< Those that any call returns, and one for each output.
+  /// Those that these calls and `input` return, one for each output, and each formula that one of them takes.
+  static constexpr int max_arrays = 512;
+  static constexpr int max_formulas = 65536;
 
   /// A field or a spectrum of one pipeline. It may be used any number of times.
   class Array {
@@ -66,17 +70,21 @@ class BIGFFT_API Pipeline {
   /// execution.
   std::vector<Array> map(TileFunction function, const std::vector<Array>& arrays,
                          const MapOptions& options = {});
+  /// One expression as in a program, element by element: `formula("1j * k[0] * a", {{"a", spectrum}})`. It
+  /// has `k`, `x`, `noise` and `pi`, but no transform and no sum. Formulas of formulas are computed as one.
+  /// A real value becomes complex where a transform or a function of this grid needs that.
+  Array formula(std::string_view text, const std::map<std::string, Array>& arrays = {});
   /// The next result of an execution.
   void output(const Array& array);
 
-  /// With `axes` spelt out.
+  /// With `axes` and `spacing` spelt out.
   const Grid& grid() const;
   Shape spectrum_shape() const;
   Type spectrum_type() const;
 
  private:
   friend struct detail::PipelineState;
-  Array handle(int number, bool is_spectrum) const;
+  Array handle(int value) const;
   int number_of(const Array& array, const std::string& step) const;
 
   std::shared_ptr<detail::PipelineState> state_;

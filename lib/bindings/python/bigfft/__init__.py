@@ -10,12 +10,12 @@ from ._arrays import pinned_zeros as pinned_zeros
 from ._context import Context as Context
 from ._context import Settings as Settings
 from ._context import estimate as estimate
+from ._formulas import PipelineArray as PipelineArray
 from ._functions import *  # noqa: F403
 from ._native import gpu_count as gpu_count
 from ._native import next_fast_size as next_fast_size
 from ._native import previous_fast_size as previous_fast_size
 from ._pipeline import Pipeline as Pipeline
-from ._pipeline import PipelineArray as PipelineArray
 from ._planners import *  # noqa: F403
 from ._plans import PipelinePlan as PipelinePlan
 from ._plans import Plan as Plan

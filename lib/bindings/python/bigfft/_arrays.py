@@ -161,10 +161,10 @@ def real_rows(spectrum: Any, axis: int, length: int) -> NDArray[Any] | None:
     return rows.view(rows.real.dtype)[..., :length].swapaxes(axis, -1)
 
 
-def output_for(like: Any, view: View, part: Part, out: Any, name: str = "out") -> tuple[Any, View]:
-    """The caller's `out`, adopted and checked, or a new array laid out like an input."""
+def output_for(like: Any, order: Shape, part: Part, out: Any, name: str = "out") -> tuple[Any, View]:
+    """The caller's `out`, adopted and checked, or a new array like that one, with its axes in `order`."""
     if out is None:
-        out = empty_like(like, part.shape, part.dtype, view.layout.order)
+        out = empty_like(like, part.shape, part.dtype, order)
         return out, view_of(out)
     out = adopt_out(out, name)
     target = view_of(out, writable=True)
@@ -185,13 +185,21 @@ def output_for(like: Any, view: View, part: Part, out: Any, name: str = "out") -
 
 
 def outputs_for(
-    like: Any, view: View, parts: Sequence[Part], outs: Sequence[Any]
+    inputs: list[Any],
+    views: list[View],
+    parts: Sequence[Part],
+    outs: Sequence[Any],
+    names: Sequence[str] = ("out",),
 ) -> tuple[list[Any], list[View]]:
-    if len(parts) == 1:
-        output, target = output_for(like, view, parts[0], outs[0])
-        return [output], [target]
-    pairs = [output_for(like, view, part, outs[n], f"output {n + 1}") for n, part in enumerate(parts)]
-    return [output for output, _ in pairs], [target for _, target in pairs]
+    """New ones are like the first input."""
+    like, order = (inputs[0], views[0].layout.order) if inputs else (None, ())
+    outputs, targets = [], []
+    for number, part in enumerate(parts):
+        own = order if len(order) == len(part.shape) else tuple(range(len(part.shape)))
+        output, target = output_for(like, own, part, outs[number], names[number])
+        outputs.append(output)
+        targets.append(target)
+    return outputs, targets
 
 
 def sources_for(

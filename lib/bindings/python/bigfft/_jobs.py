@@ -113,10 +113,11 @@ class Steps(NamedTuple):
     """A pipeline. Each step is the name of a method of `_native.Pipeline`, and then its arguments."""
 
     grid: Problem
+    spacing: tuple[float, ...]
     steps: tuple[tuple[Any, ...], ...]
 
     def operation(self) -> _native.Operation:
-        pipeline = _native.Pipeline(self.grid)
+        pipeline = _native.Pipeline(self.grid, self.spacing)
         for method, *arguments in self.steps:
             getattr(pipeline, method)(*arguments)
         return pipeline.operation()

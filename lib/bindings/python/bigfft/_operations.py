@@ -30,7 +30,7 @@ def run(request: Request, a: Any, out: Any, settings: Settings) -> Any:
     views, kernels = list(map(view_of, inputs)), request.kernels()
     job = request.job(views[0].shape, _type_for(views, out), kernels)
     outline = _outline(job)
-    outputs, targets = outputs_for(inputs[0], views[0], outline.outputs, [out])
+    outputs, targets = outputs_for(inputs, views, outline.outputs, [out])
     every = views + targets
     if "function" in given and settings.get("context") is None and all(view.gpu is None for view in every):
         settings["backend"] = "cpu" if settings.get("backend", "auto") == "auto" else settings["backend"]

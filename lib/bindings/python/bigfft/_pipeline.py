@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, SupportsIndex
 
 from . import _native
@@ -10,32 +10,27 @@ from ._arguments import (
     DType,
     Flag,
     Integers,
+    Spacing,
     Words,
     integers,
     modes_of,
     names_of,
     some_axes_of,
+    spacing_of,
     type_of,
     whole_axes_of,
 )
+from ._formulas import Coordinates, PipelineArray, literal
 from ._jobs import Problem, Shape, Steps
 from ._operator import Mapping, TilesFunction, package_for
 
 
-@dataclass(frozen=True, eq=False)
-class PipelineArray:
-    """A field or a spectrum of one pipeline. It holds no values, and may be used any number of times."""
-
-    is_spectrum: bool
-    _pipeline: object = field(repr=False)
-    _number: int = field(repr=False)
-
-
 class Pipeline:
-    """Transforms and functions on several arrays of one grid, which `Context.plan` plans as a whole.
+    """Transforms, formulas and functions on arrays of one grid, which `Context.plan` plans as a whole.
 
     The shape and type are a field's. A real field has a half spectrum, halved along the last of `axes`.
-    `kind` and `modes` are as in `Context.plan`.
+    `kind` and `modes` are as in `Context.plan`. `spacing` is the grid step for `k` and `x`, or one for each
+    of `axes`.
     """
 
     def __init__(
@@ -46,11 +41,13 @@ class Pipeline:
         *,
         kind: Words | None = None,
         modes: Integers | None = None,
+        spacing: Spacing = 1.0,
     ) -> None:
         lengths = integers(shape)
         listed = some_axes_of(axes, len(lengths))
         self._grid = Problem(lengths, type_of(dtype), listed, names_of(kind), modes_of(modes, listed))
-        self._checker = _native.Pipeline(self._grid)
+        self._spacing = spacing_of(spacing)
+        self._checker = _native.Pipeline(self._grid, self._spacing)
         self._steps: list[tuple[Any, ...]] = []
         self._arrays = 0
 
@@ -61,6 +58,20 @@ class Pipeline:
     @property
     def spectrum_shape(self) -> Shape:
         return self._checker.spectrum_shape()
+
+    @property
+    def k(self) -> Coordinates:
+        """`k[i]` is the angular wavenumber along the i-th of `axes`, and `abs(k)` its magnitude."""
+        return Coordinates(self, "k", len(self._grid.axes))
+
+    @property
+    def x(self) -> Coordinates:
+        """`x[i]` is the index times the spacing along the i-th of `axes`."""
+        return Coordinates(self, "x", len(self._grid.axes))
+
+    def noise(self, seed: SupportsIndex) -> PipelineArray:
+        """A real field of independent unit normal values, which depend on the seed and the index alone."""
+        return self._formula("noise({})", operator.index(seed))
 
     def input(self, spectrum: Flag = False) -> PipelineArray:
         """The plan's next argument: a field, or its spectrum."""
@@ -104,14 +115,24 @@ class Pipeline:
         name = f"output {sum(step[0] == 'output' for step in self._steps) + 1}"
         self._add(("output", self._number(a, name)), 0, False)
 
+    def _formula(self, form: str, *operands: object) -> PipelineArray:
+        """`form` is an expression of a program, with `{}` for each operand: an array or a number."""
+        texts, named = [], []
+        for name, operand in zip("abc", operands, strict=False):
+            texts.append(name if isinstance(operand, PipelineArray) else literal(operand))
+            if isinstance(operand, PipelineArray):
+                named.append((name, self._number(operand, "a formula")))
+        return self._add(("formula", form.format(*texts), tuple(named)), 1, False)[0]
+
     def _add(self, step: tuple[Any, ...], count: int, is_spectrum: bool) -> list[PipelineArray]:
-        getattr(self._checker, step[0])(*step[1:])
+        """Only the library knows whether a formula gives a spectrum, and it returns that."""
+        is_spectrum |= bool(getattr(self._checker, step[0])(*step[1:]))
         self._steps.append(step)
         first, self._arrays = self._arrays, self._arrays + count
         return [PipelineArray(is_spectrum, self, number) for number in range(first, self._arrays)]
 
     def _next_step(self, name: str) -> str:
-        taken = sum(step[0] not in ("input", "output") for step in self._steps)
+        taken = sum(step[0] in ("forward", "inverse", "map") for step in self._steps)
         return f"step {taken + 1} ({name})"
 
     def _number(self, array: PipelineArray, step: str) -> int:
@@ -130,7 +151,7 @@ def job_of(pipeline: Pipeline, backend: str = "cpu") -> Steps:
         ("map", replace(step[1], package=package_for(backend)), *step[2:]) if step[0] == "map" else step
         for step in pipeline._steps
     )
-    return Steps(pipeline._grid, tuple(steps))
+    return Steps(pipeline._grid, pipeline._spacing, tuple(steps))
 
 
 def _name_of(function: object) -> str:

@@ -46,6 +46,8 @@ class Reusable:
         self._plans = [(spelt_out, first)]
         alone = len(self._inputs) == 1 and not isinstance(self, PipelinePlan)
         self._names = ["the array" if alone else f"input {n + 1}" for n in range(len(self._inputs))]
+        count = len(self._outputs)
+        self._out_names = ["out" if count == 1 else f"output {n + 1}" for n in range(count)]
 
     @property
     def report(self) -> Report:
@@ -87,7 +89,7 @@ class Reusable:
                 raise TypeError(f"{name} is of {view.dtype}, but the plan takes {part.dtype}")
             if view.shape != part.shape:
                 raise ValueError(f"{name} has the shape {view.shape}, but the plan takes {part.shape}")
-        outputs, targets = outputs_for(arrays[0], views[0], self._outputs, outs)
+        outputs, targets = outputs_for(arrays, views, self._outputs, outs, self._out_names)
         self._runner.check_reach(*views, *targets)
         return outputs, sources_for(arrays, views, self._inputs, outputs, targets), targets
 

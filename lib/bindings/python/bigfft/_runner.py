@@ -107,11 +107,12 @@ class Runner:
 
 
 def placement_of(job: Job, sources: Sequence[View], targets: Sequence[View]) -> Placement:
+    gpus = [view.gpu for view in (*sources, *targets)]
     return Placement(
         tuple([view.layout.port for view in sources]),
         tuple([view.layout.port for view in targets]),
         isinstance(job, Problem) and is_in_padded_rows(sources[0], targets[0]),
-        None not in [view.gpu for view in (*sources, *targets)],
+        None not in gpus and bool(gpus),
     )
 
 
@@ -131,8 +132,12 @@ def execute(
     """Only queues the work if all arrays have one stream, and nothing is to come back to the host."""
     inputs = [view.store or view.address for view in sources]
     outputs = [view.store or view.address for view in targets]
-    streams = None if must_wait or progress is not None else shared_streams((*sources, *targets, *kernels))
-    if streams is None or (gpu := sources[0].gpu) is None:
+    streams = (
+        None
+        if must_wait or progress is not None or not targets
+        else shared_streams((*sources, *targets, *kernels))
+    )
+    if streams is None or (gpu := targets[0].gpu) is None:
         results, messages = plan.execute(inputs, outputs, progress)
         if messages:
             pass_on(messages)

@@ -195,7 +195,7 @@ class _Request:
 
 
 def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings) -> Any:
-    output, target = output_for(a, given, request.output, out)
+    output, target = output_for(a, given.layout.order, request.output, out)
     out = output if out is None else out
     runner = runner_for(settings, given, target)
     if 0 in given.shape:

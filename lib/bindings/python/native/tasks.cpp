@@ -74,17 +74,25 @@ struct NumberedPipeline {
   Pipeline steps;
   std::vector<Pipeline::Array> arrays;
 
-  explicit NumberedPipeline(nb::handle grid)
+  NumberedPipeline(nb::handle grid, const std::vector<double>& spacing)
       : steps({.shape = get<Shape>(grid, "shape"),
                .type = type_in(grid),
                .axes = get<std::vector<int>>(grid, "axes"),
                .kinds = kinds_in(grid),
-               .modes = get<Shape>(grid, "modes")}) {}
+               .modes = get<Shape>(grid, "modes"),
+.spacing = spacing}) {}
 
   void input(bool spectrum) { arrays.push_back(steps.input(spectrum)); }
   void forward(std::size_t array) { arrays.push_back(steps.forward(arrays.at(array))); }
   void inverse(std::size_t array) { arrays.push_back(steps.inverse(arrays.at(array))); }
   void output(std::size_t array) { steps.output(arrays.at(array)); }
+
+  /// Returns whether it is a spectrum.
+  bool formula(const std::string& text, const std::vector<std::pair<std::string, std::size_t>>& numbers) {
+    std::map<std::string, Pipeline::Array> named;
+    for (const auto& [name, number] : numbers) named[name] = arrays.at(number);
+    return arrays.emplace_back(steps.formula(text, named)).is_spectrum();
+  }
 
   void map(nb::handle on_tiles, const std::vector<std::size_t>& numbers, int outputs,
            const std::vector<int>& whole_axes, const std::string& name) {
@@ -114,10 +122,11 @@ void bind_tasks(nb::module_& module) {
       .def("give_field", [](Operation& self, const std::string& name) { self.give(name); })
       .def("give_kernel", give_kernel);
   nb::class_<NumberedPipeline>(module, "Pipeline")
-      .def(nb::init<nb::handle>())
+      .def(nb::init<nb::handle, const std::vector<double>&>())
       .def("input", &NumberedPipeline::input)
       .def("forward", &NumberedPipeline::forward)
       .def("inverse", &NumberedPipeline::inverse)
+      .def("formula", &NumberedPipeline::formula)
       .def("map", &NumberedPipeline::map)
       .def("output", &NumberedPipeline::output)
       .def("spectrum_shape",
