@@ -36,12 +36,12 @@ struct MapOptions {
   std::string name{};             ///< For reports and errors.
 };
 
-/// Transforms, formulas and the caller's functions on several arrays of one grid, planned as a whole. Copies refer to
-/// the same pipeline; a plan keeps the steps that it had when the plan was made.
+/// Transforms, formulas and the caller's functions on several arrays of one grid, planned as a whole. Copies
+/// refer to the same pipeline; a plan keeps the steps that it had when the plan was made.
 class BIGFFT_API Pipeline {
  public:
   static constexpr const char* operation_name = "pipeline";
-  static constexpr int max_steps = 256;   ///< Calls of `forward`, `inverse` and `map`.
+  static constexpr int max_steps = 256;  ///< Calls of `forward`, `inverse` and `map`.
   /// Those that these calls and `input` return, one for each output, and each formula that one of them takes.
   static constexpr int max_arrays = 512;
   static constexpr int max_formulas = 65536;

@@ -6,8 +6,8 @@
 
 #include <bigfft/errors.hpp>
 
-#include "operations/shared/basics.hpp"
 #include "api/pipeline_formula.hpp"
+#include "operations/shared/basics.hpp"
 
 namespace bigfft {
 namespace {
@@ -32,7 +32,8 @@ void count(PipelineState& state, int steps, int arrays, const std::string& step)
 /// Of the fields or the spectra that transforms and functions take.
 detail::Array usual_array(const PipelineState& state, bool is_spectrum) {
   const Grid& grid = state.grid;
-  return is_spectrum ? detail::spectrum_of(grid.shape, grid.type, state.forward) : detail::Array{grid.shape, grid.type};
+  return is_spectrum ? detail::spectrum_of(grid.shape, grid.type, state.forward)
+                     : detail::Array{grid.shape, grid.type};
 }
 
 int add_value(PipelineState& state, int array, bool is_spectrum) {
@@ -49,8 +50,9 @@ int arrays_for(const PipelineState& state, int number, Type type, const std::str
   const PipelineValue& value = state.values[number];
   if (is_held_as(state, value, type)) return 0;
   if (value.element.is_complex() && !is_complex(type)) {
-    throw InvalidArgument(step + " got complex values, but the pipeline's are real; take the real part, or give "
-                                 "the pipeline a complex type");
+    throw InvalidArgument(step +
+                          " got complex values, but the pipeline's are real; take the real part, or give "
+                          "the pipeline a complex type");
   }
   detail::check_formula_size(value, step);
   return 1;
@@ -60,18 +62,21 @@ int arrays_for(const PipelineState& state, int number, Type type, const std::str
 int array_of(PipelineState& state, int number, Type type) {
   PipelineValue& value = state.values[number];
   if (is_held_as(state, value, type)) return value.array;
-  value.array = state.job.pointwise("formula", {value.element}, {{usual_array(state, value.is_spectrum).shape, type}})[0];
+  value.array = state.job.pointwise("formula", {value.element},
+                                    {{usual_array(state, value.is_spectrum).shape, type}})[0];
   value.element = value.element.is_complex() ? state.job[value.array] : real(state.job[value.array]);
   return value.array;
 }
 
 int add_transform(PipelineState& state, int from, bool forward, const std::string& step) {
   if (state.values[from].is_spectrum == forward)
-    throw InvalidArgument(step + (forward ? " takes a field, but got a spectrum" : " takes a spectrum, but got a field"));
+    throw InvalidArgument(
+        step + (forward ? " takes a field, but got a spectrum" : " takes a spectrum, but got a field"));
   const Type type = usual_array(state, !forward).type;
   count(state, 1, 1 + arrays_for(state, from, type, step), step);
   const int array = array_of(state, from, type);
-  return add_value(state, state.job.transform(array, forward ? state.forward : detail::undoing(state.forward)), forward);
+  return add_value(
+      state, state.job.transform(array, forward ? state.forward : detail::undoing(state.forward)), forward);
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ void require_elementwise(const std::vector<expr::Statement>& statements) {
 
 }  // namespace
 
-PipelineValue formula_on(const Grid& grid, std::string_view text, const std::map<std::string, PipelineValue>& arrays) {
+PipelineValue formula_on(const Grid& grid, std::string_view text,
+                         const std::map<std::string, PipelineValue>& arrays) {
   const std::string program = fmt::format("formula = {}", text);
   const std::vector<expr::Statement> statements = expr::parse(program);
   require_elementwise(statements);
@@ -38,7 +39,8 @@ PipelineValue formula_on(const Grid& grid, std::string_view text, const std::map
                    .parts = {value.element},
                    .is_condition = value.is_condition};
   }
-  const ProgramRequest request{.axes = grid.axes, .spacing = grid.spacing, .kinds = grid.kinds, .modes = grid.modes};
+  const ProgramRequest request{
+      .axes = grid.axes, .spacing = grid.spacing, .kinds = grid.kinds, .modes = grid.modes};
   const ProgramGrid coordinates(request, grid.shape, grid.type);
   const std::vector<double> no_numbers;
   Draft draft(coordinates);
@@ -57,7 +59,9 @@ void check_formula_size(const PipelineValue& value, const std::string& step) {
   std::size_t terms = 0;
   expr::for_each_node({&value.element, 1}, [&](const expr::Node& /*node*/) { ++terms; });
   if (terms > Draft::max_terms) {
-    throw InvalidArgument(fmt::format("{} takes a formula that is past the limit of {} operations on real numbers", step, Draft::max_terms));
+    throw InvalidArgument(
+        fmt::format("{} takes a formula that is past the limit of {} operations on real numbers", step,
+                    Draft::max_terms));
   }
 }
 

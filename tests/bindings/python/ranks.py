@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from mpi4py import MPI
+from programs import RandomProgram
 from support import Lazy, assert_close, noise
 
 import bigfft
@@ -136,6 +137,37 @@ def test_estimates_match_their_plans(context):
         assert estimate(COMM, *arguments, **keywords, **resources).passes == made.report.passes
     wrong = on_rank(1, "fd3", "fd2")
     assert_all_raise(ValueError, "fd3", lambda: mpi.estimate_poisson(COMM, SHAPE, "f8", stencil=wrong))
+
+
+@pytest.mark.parametrize("seed", range(100, 112))
+def test_a_random_program(seed):
+    program = RandomProgram(seed)
+    context = mpi.context(COMM, backend="cpu", device_memory=f"{64 << seed % 4}K")
+    plan = mpi.ProgramPlan(
+        COMM,
+        program.text,
+        program.inputs,
+        program.outputs,
+        **program.grid,
+        transposed=seed % 2,
+        context=context,
+    )
+    mine = {name: program.inputs[name][part] for name, part in plan.input_slices.items()}
+    program.check(plan(mine), plan.output_slices)
+
+
+def test_a_program_takes_new_numbers_and_slices(context):
+    job = "w = c * (u[1] - u[0]); top = max(w)", {"u": ((2, *SHAPE), "f8"), "c": 1}, ["w", "top"]
+    plan = mpi.ProgramPlan(COMM, *job, context=context, field_slices=COLUMNS)
+    mine = np.stack([FIELD, 2 * FIELD])[plan.input_slices["u"]]
+    result = plan({"u": mine, "c": 3})
+    assert_close(result["w"], 3 * FIELD[COLUMNS])
+    assert result["top"] == pytest.approx(3 * FIELD.max())
+    estimate = mpi.estimate_program(COMM, *job, field_slices=COLUMNS, backend="cpu", device_memory="16K")
+    assert estimate.passes == plan.report.passes
+    assert_all_raise(TypeError, "array for u", lambda: plan(on_rank(1, {}, {"u": mine})))
+    assert_all_raise(ValueError, "no number", lambda: plan({"u": mine, on_rank(2, "d", "c"): 2}))
+    assert_all_raise(ValueError, "same|differ", lambda: plan({"u": mine, "c": COMM.rank}))
 
 
 def test_a_part_may_be_lazy_but_not_out(context):

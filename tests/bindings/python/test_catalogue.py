@@ -58,7 +58,7 @@ def test_a_plan_takes_the_second_array_that_it_was_made_for():
 
 def test_every_parameter_is_a_documented_keyword():
     for module, form, listed in (bigfft, "arrays", OPERATIONS), (bigfft.files, "files", COMMANDS):
-        for name in listed.keys() - {"operator", "pipeline"}:
+        for name in listed.keys() - {"operator", "pipeline", "run"}:
             function = getattr(module, name)
             for parameter in listed[name].parameters.keys() - {"keep_kernel"}:
                 keyword = listed[name].keyword(parameter, form)

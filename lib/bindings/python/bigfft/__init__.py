@@ -19,6 +19,9 @@ from ._pipeline import Pipeline as Pipeline
 from ._planners import *  # noqa: F403
 from ._plans import PipelinePlan as PipelinePlan
 from ._plans import Plan as Plan
+from ._program_plans import ProgramPlan as ProgramPlan
+from ._programs import estimate_program as estimate_program
+from ._programs import run as run
 from ._results import ArrayInfo as ArrayInfo
 from ._results import BudgetTooSmall as BudgetTooSmall
 from ._results import FileResult as FileResult

@@ -151,9 +151,13 @@ def spacing_of(spacing: Spacing) -> tuple[float, ...]:
     return tuple(map(float, _listed(spacing)))
 
 
-def type_of(dtype: DType) -> str:
+def type_name(dtype: DType) -> str:
     of_torch = type(dtype).__module__ == "torch"
-    name = str(dtype).removeprefix("torch.") if of_torch else np.dtype(cast(DTypeLike, dtype)).name
+    return str(dtype).removeprefix("torch.") if of_torch else np.dtype(cast(DTypeLike, dtype)).name
+
+
+def type_of(dtype: DType) -> str:
+    name = type_name(dtype)
     if name not in TYPES:
         raise TypeError(f"dtype is {name}, but must be one of {', '.join(TYPES)}")
     return name

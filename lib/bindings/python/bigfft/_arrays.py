@@ -62,32 +62,32 @@ def to_host(array: Any, dtype: str) -> NDArray[Any]:
     return np.require(array.get() if is_cupy(array) else array, dtype, ["C", "A"])
 
 
-def _native_name(view: View) -> str:
-    return np.dtype(view.dtype).name if view.dtype[0] in "<>" else view.dtype
+def _native_name(dtype: str) -> str:
+    return np.dtype(dtype).name if dtype[0] in "<>" else dtype
 
 
-def holds_integers(view: View) -> bool:
-    return _native_name(view).startswith(("int", "uint", "bool"))
+def holds_integers(dtype: str) -> bool:
+    return _native_name(dtype).startswith(("int", "uint", "bool"))
 
 
-def working_type(view: View) -> str:
-    """The type in which NumPy would transform the array."""
-    name = _native_name(view)
+def working_type(dtype: str) -> str:
+    """The type in which NumPy would transform an array of this one."""
+    name = _native_name(dtype)
     if name in ("float16", "bfloat16", "float32"):
         return "float32"
     if name in ("complex32", "complex64"):
         return "complex64"
-    if name == "float64" or holds_integers(view):
+    if name == "float64" or holds_integers(name):
         return "float64"
     if name == "complex128":
         return name
     raise TypeError(f"cannot transform an array of {name}: convert it to single or double precision")
 
 
-def field_type(view: View) -> str:
-    """The type in which the command would take the array."""
-    short = _native_name(view) in ("bool", "bool8", "int8", "uint8", "int16", "uint16")
-    return "float32" if short else working_type(view)
+def field_type(dtype: str) -> str:
+    """The type in which the command would take an array of this one."""
+    short = _native_name(dtype) in ("bool", "bool8", "int8", "uint8", "int16", "uint16")
+    return "float32" if short else working_type(dtype)
 
 
 def empty_like(array: Any, shape: Shape, dtype: str, order: Shape) -> Any:
@@ -191,11 +191,11 @@ def outputs_for(
     outs: Sequence[Any],
     names: Sequence[str] = ("out",),
 ) -> tuple[list[Any], list[View]]:
-    """New ones are like the first input."""
-    like, order = (inputs[0], views[0].layout.order) if inputs else (None, ())
+    """New ones are of the first input's kind, and in the order of the first view or else in C order."""
+    like, order = inputs[0] if inputs else None, views[0].layout.order if views else ()
     outputs, targets = [], []
     for number, part in enumerate(parts):
-        own = order if len(order) == len(part.shape) else tuple(range(len(part.shape)))
+        own = order or tuple(range(len(part.shape)))
         output, target = output_for(like, own, part, outs[number], names[number])
         outputs.append(output)
         targets.append(target)

@@ -1,5 +1,6 @@
 """Plans across MPI ranks, which fail on all of them or on none."""
 
+import functools
 import pickle
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeVar
@@ -12,7 +13,7 @@ from ._arguments import DType, Integers, Resources, options_of
 from ._arrays import loaded
 from ._context import Context
 from ._fields import Request
-from ._jobs import Job, OnField, Options, Placement, Progress, RankBoxes, Shape, Steps
+from ._jobs import Job, OnField, Options, Placement, Problem, Program, Progress, RankBoxes, Shape
 from ._results import Part, Report
 from ._runner import KEPT_PLANS, Runner, placement_of
 from ._spellings import Results
@@ -99,13 +100,11 @@ def boxes_of(
     transposed: bool = False,
 ) -> RankBoxes:
     """The output of an operation on a field follows its input, unless the shape changes."""
-    if isinstance(job, Steps):
+    if not isinstance(job, Problem | OnField):
         if input_slices is not None or output_slices is not None:
             raise TypeError("the estimate of a pipeline takes no slices")
         return RankBoxes(transposed=transposed)
-    inputs, outputs, _ = (
-        (job.without_values() if isinstance(job, OnField) else job).task(Placement()).outline()
-    )
+    inputs, outputs, _ = job.outline()
     first = bounds_of("input_slices", input_slices, inputs[0].shape)
     second = bounds_of("output_slices", output_slices, outputs[0].shape) if outputs else None
     follows = isinstance(job, OnField) and outputs and outputs[0].shape == inputs[0].shape
@@ -190,6 +189,8 @@ class Collective(_plans.Reusable):
             _raise_first(self._comm, None)
         number = (common - _ALL_IS_WELL).bit_length() - 1
         plan = self._plans[number][1] if number >= 0 else self._keep(placement)
+        if isinstance(self._job, Program):
+            plan = together(self._comm, functools.partial(self._with_numbers, plan, inputs))
         addresses = [view.address for view in sources], [view.address for view in targets]
         with self._runner.turn():
             try:

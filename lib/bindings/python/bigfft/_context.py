@@ -1,5 +1,6 @@
 """Contexts and estimates."""
 
+from collections.abc import Mapping
 from typing import Any, Unpack, overload
 
 from ._arguments import (
@@ -9,6 +10,7 @@ from ._arguments import (
     Norm,
     Resources,
     Words,
+    check_keywords,
     integers,
     is_complex,
     modes_of,
@@ -22,6 +24,7 @@ from ._jobs import Job, Placement, Problem, Progress
 from ._pipeline import Pipeline, job_of
 from ._planners import Planners
 from ._plans import PipelinePlan, Plan
+from ._program_plans import Grid, Outputs, ProgramPlan, program_to_keep
 from ._results import Memory, Report
 from ._runner import Runner, shared_runner
 from ._views import View
@@ -84,6 +87,21 @@ class Context(Planners):
         job = job_for(shape, dtype, axes, norm, inverse, kind, modes, self.backend)
         planned = _planned(job, in_place, on_device)
         return (Plan if isinstance(job, Problem) else PipelinePlan)(self._runner, job, planned)
+
+    def plan_program(
+        self,
+        text: str,
+        inputs: Mapping[str, Any] | None = None,
+        outputs: Outputs = None,
+        *,
+        on_device: Flag = False,
+        **grid: Unpack[Grid],
+    ) -> ProgramPlan:
+        """Plans `bigfft.run`. Each input is a number, `(shape, dtype)`, or an array that has those."""
+        check_keywords(grid, Grid.__optional_keys__)
+        return ProgramPlan(
+            self._runner, program_to_keep(text, inputs, outputs, grid), Placement(on_device=bool(on_device))
+        )
 
 
 class Settings(Resources, total=False):

@@ -119,7 +119,7 @@ def with_copy(kernel: Kernel, array: Any) -> Kernel:
 
 def _kernel_of(parameter: str, view: View, field_type: str) -> Kernel:
     """The kernel's own precision does not matter."""
-    dtype = complex_of(field_type) if is_complex(working_type(view)) else real_of(field_type)
+    dtype = complex_of(field_type) if is_complex(working_type(view.dtype)) else real_of(field_type)
     return Kernel(parameter, view.shape, dtype)
 
 

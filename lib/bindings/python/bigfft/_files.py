@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from . import _native
 from ._arguments import integers, whole_axes_of
 from ._catalogue import COMMANDS
-from ._jobs import Path, Progress
+from ._jobs import Path, Program, Progress
 from ._operator import TileFunction, operator_of
 from ._pipeline import Pipeline, job_of
 from ._results import ArrayInfo, FileResult
@@ -22,11 +22,11 @@ Given = dict[str, Any]
 
 
 def run(name: str, given: Given, progress: Progress | None) -> FileResult:
-    return _command(name, given).run(_log, progress)
+    return _command(name, given).run(log, progress)
 
 
 def info(given: Given) -> list[ArrayInfo]:
-    return _command("info", given).list_arrays(_log)
+    return _command("info", given).list_arrays(log)
 
 
 def generate(given: Given, progress: Progress | None) -> None:
@@ -42,9 +42,9 @@ def apply(function: TileFunction, given: Given, progress: Progress | None) -> Fi
         )
 
     if given["whole_axes"] is not None:
-        return command(whole_axes=integers(given["whole_axes"])).run(_log, progress)
+        return command(whole_axes=integers(given["whole_axes"])).run(log, progress)
     planned = command(dry_run=True).run(lambda _: None, None)  # For the shape and axes that the file has.
-    return command(whole_axes=whole_axes_of(None, planned.input_shape, planned.axes)).run(_log, progress)
+    return command(whole_axes=whole_axes_of(None, planned.input_shape, planned.axes)).run(log, progress)
 
 
 def pipeline(
@@ -57,10 +57,30 @@ def pipeline(
     # Without functions, no tile reaches Python.
     has_functions = any(step[0] == "map" for step in job_of(steps).steps)
     job = job_of(steps, _backend_for_functions(given) if has_functions else "cpu")
-    reads, writes = _paths("inputs", inputs), _paths("outputs", outputs)
-    for path in reads:
+    reads, writes = (
+        [("", path) for path in _paths(*named)] for named in (("inputs", inputs), ("outputs", outputs))
+    )
+    return _on_files(job.operation(), reads, writes, _values("pipeline", given)).run(log, progress)
+
+
+def program(
+    job: Program, inputs: Mapping[str, Path], outputs: Mapping[str, Path], given: Given
+) -> "_native.Command":
+    reads, writes = (
+        [(name, os.fsencode(path)) for name, path in paths.items()] for paths in (inputs, outputs)
+    )
+    return _on_files(_native.Operation.program(job), reads, writes, _values("run", given))
+
+
+def _on_files(
+    operation: _native.Operation,
+    reads: list[tuple[str, bytes]],
+    writes: list[tuple[str, bytes]],
+    values: dict[str, bytes],
+) -> "_native.Command":
+    for _, path in reads:
         _check_exists(path)
-    return _native.Command.of(job.operation(), reads, writes, _values("pipeline", given)).run(_log, progress)
+    return _native.Command.of(operation, reads, writes, values)
 
 
 def unavailable(*_: Any, **__: Any) -> NoReturn:
@@ -109,7 +129,7 @@ def _check_exists(path: bytes) -> None:
         os.stat(os.fsdecode(path.rpartition(b":/")[0] or path))
 
 
-def _log(message: str) -> None:
+def log(message: str) -> None:
     level = logging.WARNING if message.startswith("warning: ") else logging.INFO
     logging.getLogger("bigfft").log(level, message.removeprefix("warning: "))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._catalogue import OPERATIONS
-from ._results import Tile
+from ._results import Outline, Tile
 
 Shape = tuple[int, ...]
 Names = tuple[str, ...]
@@ -50,6 +50,9 @@ class Problem(NamedTuple):
 
     def task(self, placement: Placement) -> _native.Task:
         return _native.Task.of(_native.Operation.problem(self, placement.in_place), placement, None)
+
+    def outline(self) -> Outline:
+        return self.task(Placement()).outline()
 
 
 class Sequence(NamedTuple):
@@ -104,9 +107,10 @@ class OnField(NamedTuple):
             operation.give_kernel(kernel)
         return _native.Task.of(operation, placement, self)
 
-    def without_values(self) -> "OnField":
-        """Enough for an outline, and quicker: a kernel's values may be prepared as the task is read."""
-        return self._replace(kernels=tuple(kernel._replace(values=0) for kernel in self.kernels))
+    def outline(self) -> Outline:
+        """Without the kernels' values, which it does not need and would take time to prepare."""
+        bare = self._replace(kernels=tuple(kernel._replace(values=0) for kernel in self.kernels))
+        return bare.task(Placement()).outline()
 
 
 class Steps(NamedTuple):
@@ -126,7 +130,33 @@ class Steps(NamedTuple):
         return _native.Task.of(self.operation(), placement, None)
 
 
-Job = Problem | Sequence | OnField | Steps
+class ProgramArray(NamedTuple):
+    name: str
+    shape: Shape
+    dtype: str
+    is_spectrum: bool
+
+
+class Program(NamedTuple):
+    text: str
+    inputs: tuple[ProgramArray, ...]
+    outputs: Names
+    numbers: tuple[tuple[str, complex], ...]
+    axes: Shape
+    spacing: tuple[float, ...]
+    kinds: Names
+    modes: Shape
+    shape: Shape
+    is_double: bool | None
+
+    def task(self, placement: Placement) -> _native.Task:
+        return _native.Task.of(_native.Operation.program(self), placement, None)
+
+    def outline(self) -> Outline:
+        return self.task(Placement()).outline()
+
+
+Job = Problem | Sequence | OnField | Steps | Program
 
 
 class RankBoxes(NamedTuple):

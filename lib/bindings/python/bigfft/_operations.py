@@ -9,16 +9,12 @@ from ._arguments import TYPES, complex_of, is_complex, real_of
 from ._arrays import adopt, adopt_out, dense, field_type, outputs_for, sources_for, to_host
 from ._context import Settings, runner_for
 from ._fields import Request, with_copy
-from ._jobs import Kernel, OnField, Placement
+from ._jobs import Kernel, OnField
 from ._operator import operator_of
 from ._plans import returned
-from ._results import Outline
 from ._views import View, shared_streams, view_of
 
-
-@functools.lru_cache(256)
-def _outline(job: OnField) -> Outline:
-    return job.task(Placement()).outline()
+_outline = functools.lru_cache(256)(OnField.outline)
 
 
 def run(request: Request, a: Any, out: Any, settings: Settings) -> Any:
@@ -47,11 +43,11 @@ def run(request: Request, a: Any, out: Any, settings: Settings) -> Any:
 
 def _type_for(views: list[View], out: Any) -> str:
     """One that holds all the fields, in the precision of `out`."""
-    dtype = field_type(views[0])
+    dtype = field_type(views[0].dtype)
     for view in views[1:]:
         if view.shape != views[0].shape:
             raise ValueError(f"the arrays need one shape, but have {views[0].shape} and {view.shape}")
-        dtype = np.promote_types(dtype, field_type(view)).name
+        dtype = np.promote_types(dtype, field_type(view.dtype)).name
     if out is not None and (wanted := view_of(adopt_out(out), writable=True).dtype) in TYPES:
         return complex_of(wanted) if is_complex(dtype) else real_of(wanted)
     return dtype

@@ -31,23 +31,33 @@ class Reusable:
     """A job whose memory is reserved. Arrays that lie otherwise than planned are planned at first use."""
 
     _adopt = staticmethod(adopt)
+    _keeps_order = True
+    """Whether a new output has its axes in the order of the first input's."""
 
     def __init__(self, runner: Runner, job: Job, planned: Placement) -> None:
         self._runner, self._job, self._planned = runner, job, planned
         first = self._new_plan(planned)
         self._report, self._inputs, self._outputs = first.report(), first.inputs(), first.outputs()
-        self._must_wait = (
-            isinstance(job, OnField) and job.without_values().task(Placement()).outline().must_wait
-        )
         spelt_out = planned._replace(
             inputs=tuple((part.strides, None) for part in self._inputs),
             outputs=tuple((part.strides, None) for part in self._outputs),
         )
         self._plans = [(spelt_out, first)]
-        alone = len(self._inputs) == 1 and not isinstance(self, PipelinePlan)
+        self._describe_arrays()
+
+    def _describe_arrays(self) -> None:
+        """Sets the names that errors give them, and whether work on the GPU must be waited for."""
+        alone, count = len(self._inputs) == 1 and not isinstance(self, PipelinePlan), len(self._outputs)
         self._names = ["the array" if alone else f"input {n + 1}" for n in range(len(self._inputs))]
-        count = len(self._outputs)
         self._out_names = ["out" if count == 1 else f"output {n + 1}" for n in range(count)]
+        self._must_wait = isinstance(self._job, OnField) and self._job.outline().must_wait
+
+    def _converts(self, view: View, dtype: str) -> bool:
+        return holds_integers(view.dtype) or working_type(view.dtype) == dtype
+
+    def _with_numbers(self, plan: _native.Plan, inputs: Sequence[Any]) -> _native.Plan:
+        """Only a program has any."""
+        return plan
 
     @property
     def report(self) -> Report:
@@ -70,7 +80,7 @@ class Reusable:
         placement = placement_of(self._job, sources, targets)
         with self._runner.turn():
             known = [plan for planned, plan in self._plans if planned == placement]
-            plan = known[0] if known else self._keep(placement)
+            plan = self._with_numbers(known[0] if known else self._keep(placement), inputs)
             return outputs, execute(plan, sources, targets, progress, self._must_wait)
 
     def _arguments(
@@ -85,11 +95,12 @@ class Reusable:
             name = self._names[number]
             arrays.append(array := self._adopt(inputs[number], name))
             views.append(view := view_of(array))
-            if view.dtype != part.dtype and not holds_integers(view) and working_type(view) != part.dtype:
+            if view.dtype != part.dtype and not self._converts(view, part.dtype):
                 raise TypeError(f"{name} is of {view.dtype}, but the plan takes {part.dtype}")
             if view.shape != part.shape:
                 raise ValueError(f"{name} has the shape {view.shape}, but the plan takes {part.shape}")
-        outputs, targets = outputs_for(arrays, views, self._outputs, outs, self._out_names)
+        guides = views if self._keeps_order else []
+        outputs, targets = outputs_for(arrays, guides, self._outputs, outs, self._out_names)
         self._runner.check_reach(*views, *targets)
         return outputs, sources_for(arrays, views, self._inputs, outputs, targets), targets
 

@@ -113,6 +113,8 @@ class Part(NamedTuple):
     begin: tuple[int, ...]
     shape: tuple[int, ...]
     strides: tuple[int, ...]
+    name: str = ""
+    is_spectrum: bool = False
 
 
 class Outline(NamedTuple):

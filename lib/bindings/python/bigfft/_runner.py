@@ -46,6 +46,7 @@ class Runner:
         self.native = _native.Context(options)
         self.backend, self.gpu = self.native.device()
         self._served = options, options._replace(backend=self.backend, gpu=self.gpu)
+        self.options = options
         self._process = os.getpid()
         self._lock = threading.RLock()
         self._recent = functools.lru_cache(KEPT_PLANS)(functools.partial(_plan_in, self.native))

@@ -166,7 +166,7 @@ def transform(
 ) -> Any:
     a = adopt(a)
     given = view_of(a)
-    dtype = working_type(given)
+    dtype = working_type(given.dtype)
     if real and not inverse and is_complex(dtype):
         raise TypeError(f"rfftn takes a real array, not one of {given.dtype}: use fftn")
     request = _request(

@@ -34,7 +34,8 @@ def pass_on(messages: Iterable[str]) -> None:
             logging.getLogger("bigfft").info("%s", message)
 
 
-def warn_unless_finite(job: OnField, outputs: Iterable[Any], results: Results) -> None:
+def warn_unless_finite(job: OnField | None, outputs: Iterable[Any], results: Results) -> None:
+    """Without a job, every value is read."""
     finite = True
     for output in outputs:
         finite &= _looks_finite(job, output)
@@ -47,7 +48,7 @@ def warn_unless_finite(job: OnField, outputs: Iterable[Any], results: Results) -
         )
 
 
-def _looks_finite(job: OnField, output: Any) -> bool:
+def _looks_finite(job: OnField | None, output: Any) -> bool:
     """Reads few of the values, since an FFT spreads a NaN or infinity. A GPU is not waited for."""
     if isinstance(output, Store):
         return output.is_finite
@@ -58,7 +59,9 @@ def _looks_finite(job: OnField, output: Any) -> bool:
     return all(_is_finite(output[index]) for index in _samples(job))
 
 
-def _samples(job: OnField) -> list[Any]:
+def _samples(job: OnField | None) -> list[Any]:
+    if job is None:
+        return [...]
     axes, rank = job.axes, len(job.shape)
     if not job.kernels:
         # Two values of each transform: the first alone would miss one in the imaginary part of a mode.

@@ -4,7 +4,7 @@ A shape is that of the global field, and each rank passes and gets its own parts
 it are collective, and a mistake on one rank raises the same error on all.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex, Unpack
 
@@ -17,10 +17,11 @@ except ModuleNotFoundError:
 
 from mpi4py import MPI
 
-from . import _native, _plans, _rank_plans
-from ._arguments import DType, Flag, Integers, Norm, Resources, Words, integers
+from . import _native, _plans, _program_plans, _rank_plans
+from ._arguments import DType, Flag, Integers, Norm, Resources, Words, check_keywords, integers
 from ._collective import (
     Collective,
+    Describe,
     Sliced,
     Slices,
     bounds_of,
@@ -33,11 +34,22 @@ from ._collective import (
 from ._context import NOT_GIVEN, Context, job_for
 from ._jobs import Job, RankBoxes
 from ._pipeline import Pipeline, job_of
+from ._program_plans import Grid, Outputs, program_to_keep
+from ._programs import Estimating, without_grid
 from ._rank_plans import *  # noqa: F403
 from ._results import Report
 
 if not TYPE_CHECKING:
-    __all__ = ["PipelinePlan", "Plan", "context", "estimate", "pencil", "slab"]
+    __all__ = [
+        "PipelinePlan",
+        "Plan",
+        "ProgramPlan",
+        "context",
+        "estimate",
+        "estimate_program",
+        "pencil",
+        "slab",
+    ]
     __all__ += _rank_plans.__all__
 
 
@@ -161,3 +173,74 @@ class PipelinePlan(Collective, _plans.PipelinePlan):
     def output_slices(self) -> tuple[Slices, ...]:
         """This rank's part of each output."""
         return tuple(map(slices_of, self._outputs))
+
+
+def _program(
+    text: str,
+    inputs: Mapping[str, Any] | None,
+    outputs: Outputs,
+    transposed: Flag,
+    slices: Sequence[slice] | None,
+    grid: Grid,
+) -> Describe:
+    def describe(_: str) -> tuple[Job, RankBoxes]:
+        check_keywords(grid, Grid.__optional_keys__)
+        job = program_to_keep(text, inputs, outputs, grid)
+        if slices is None:
+            return job, RankBoxes(transposed=bool(transposed))
+        reads, writes, _waits = job.outline()
+        if any(part.is_spectrum for part in reads + writes):
+            raise ValueError("field_slices is for a program whose inputs and outputs are all fields")
+        # A stack has one more axis, and an input that repeats has shorter ones.
+        shapes = [part.shape[-len(slices) :] for part in reads + writes] or [job.shape]
+        bounds = bounds_of("field_slices", slices, tuple(map(max, zip(*shapes, strict=True))))
+        return job, RankBoxes(bounds, bounds)
+
+    return describe
+
+
+class ProgramPlan(_program_plans.ProgramPlan, Collective):
+    """As `Context.plan_program`, with the global shapes. Every rank passes the same numbers, and gets all.
+
+    A rank holds the same part of each layer of a stack, and all of an input that repeats along an axis.
+    `field_slices` has a slice for each axis of a field.
+    """
+
+    def __init__(
+        self,
+        comm: MPI.Intracomm,
+        text: str,
+        inputs: Mapping[str, Any] | None = None,
+        outputs: Outputs = None,
+        *,
+        transposed: Flag = False,
+        context: Context | None = None,
+        field_slices: Sequence[slice] | None = None,
+        **grid: Unpack[Grid],
+    ) -> None:
+        super().__init__(comm, context, _program(text, inputs, outputs, transposed, field_slices, grid))
+
+    @property
+    def input_slices(self) -> dict[str, Slices]:
+        """This rank's part of each input array."""
+        return {part.name: slices_of(part) for part in self._inputs}
+
+    @property
+    def output_slices(self) -> dict[str, Slices]:
+        """This rank's part of each output array."""
+        return {part.name: slices_of(part) for part in self._outputs}
+
+
+def estimate_program(
+    comm: MPI.Intracomm,
+    text: str,
+    inputs: Mapping[str, Any] | None = None,
+    outputs: Outputs = None,
+    *,
+    transposed: Flag = False,
+    field_slices: Sequence[slice] | None = None,
+    **keywords: Unpack[Estimating],
+) -> Report:
+    """What a `ProgramPlan` would need on the rank that needs the most. Collective."""
+    grid, resources = without_grid(keywords)
+    return estimate_across(comm, _program(text, inputs, outputs, transposed, field_slices, grid), resources)

@@ -1,7 +1,6 @@
 #include "convert.hpp"
 
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/complex.h>
 
 #include <algorithm>
 #include <array>
@@ -59,6 +58,7 @@ nb::object value_of(const std::vector<Number>& column) {
 
 nb::object result_class(const char* name) { return nb::module_::import_("bigfft._results").attr(name); }
 
+Type type_named(const std::string& name) { return named<Type>(name, "dtype", type_names); }
 Type type_in(nb::handle from) { return choose<Type>(from, "dtype", type_names); }
 Norm norm_in(nb::handle from) { return choose<Norm>(from, "norm", norm_names); }
 
@@ -127,7 +127,12 @@ nb::object to_python(const Report& report) {
 
 nb::object to_python(const ArrayLayout& array) {
   return result_class("Part")(type_name(array.type), to_tuple(array.box.begin), to_tuple(array.box.shape()),
-                              to_tuple(array.strides));
+                              to_tuple(array.strides), array.name, array.is_spectrum);
+}
+
+nb::object to_python(const Outline& outline) {
+  return result_class("Outline")(to_tuple(outline.arrays.inputs), to_tuple(outline.arrays.outputs),
+                                 outline.must_wait);
 }
 
 nb::object to_python(const OperationInfo& operation) {

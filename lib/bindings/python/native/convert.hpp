@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -27,6 +28,9 @@ T get(nb::handle from, const char* name) {
 /// The class with this name in `_results.py`.
 nb::object result_class(const char* name);
 
+using NamedNumbers = std::vector<std::pair<std::string, std::complex<double>>>;
+
+Type type_named(const std::string& name);
 Type type_in(nb::handle from);
 Norm norm_in(nb::handle from);
 std::vector<Kind> kinds_in(nb::handle from);
@@ -47,6 +51,7 @@ nb::object to_python(const Memory& memory);
 nb::object to_python(const Results& results);
 nb::object to_python(const Report& report);
 nb::object to_python(const ArrayLayout& array);
+nb::object to_python(const Outline& outline);
 nb::object to_python(const OperationInfo& operation);
 
 template <class T>

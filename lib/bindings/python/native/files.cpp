@@ -4,7 +4,7 @@
 
 #include <bigfft/command.hpp>
 
-#include "convert.hpp"
+#include "stores.hpp"
 
 namespace bigfft::python {
 namespace {
@@ -16,10 +16,30 @@ Command::Values to_values(const nb::dict& given) {
   return values;
 }
 
+/// Each is a name, which may be empty, and a path.
 std::vector<FileArray> to_arrays(const nb::list& paths) {
   std::vector<FileArray> arrays;
-  for (const nb::handle path : paths) arrays.push_back({to_string(nb::cast<nb::bytes>(path))});
+  for (const nb::handle path : paths)
+    arrays.push_back(
+        {.file = to_string(nb::cast<nb::bytes>(path[1])), .parameter = nb::cast<std::string>(path[0])});
   return arrays;
+}
+
+/// Each is a name, a store and the type of its values.
+void add_stores(std::vector<FileArray>& arrays, nb::handle given, BorrowedStores& stores) {
+  for (const nb::handle entry : given) {
+    const nb::object store = entry[1];
+    const auto found =
+        stores.try_emplace(store.ptr(), store, type_named(nb::cast<std::string>(entry[2]))).first;
+    arrays.push_back({.parameter = nb::cast<std::string>(entry[0]), .store = &found->second});
+  }
+}
+
+nb::object outline_of(const Command& command, nb::handle reads) {
+  BorrowedStores stores;
+  FileOperation operation = command.operation;
+  add_stores(operation.inputs, reads, stores);
+  return to_python(without_gil([&] { return outline(command.job, operation); }));
 }
 
 /// It borrows the function.
@@ -32,10 +52,15 @@ FileJob job_of(const Command& command, nb::handle on_message) {
   return job;
 }
 
-nb::object run_job(const Command& command, nb::handle on_message, nb::handle progress) {
+nb::object run_job(const Command& command, nb::handle on_message, nb::handle progress, nb::handle reads,
+                   nb::handle writes) {
+  BorrowedStores stores;
+  FileOperation operation = command.operation;
+  add_stores(operation.inputs, reads, stores);
+  add_stores(operation.outputs, writes, stores);
   const FileJob job = job_of(command, on_message);
   const FileResult result =
-      without_gil([&] { return run(job, command.operation, command.options, to_monitor(progress)); });
+      without_gil([&] { return run(job, operation, command.options, to_monitor(progress)); });
   return result_class("FileResult")(result.output, to_tuple(result.input_shape), to_tuple(result.axes),
                                     to_python(result.report), result.clipped);
 }
@@ -85,7 +110,9 @@ void bind_files(nb::module_& module) {
                     return Command(FileOperation(operation, to_arrays(inputs), to_arrays(outputs)),
                                    to_values(values));
                   })
-      .def("run", run_job, nb::arg(), nb::arg().none(), Guard())
+      .def("outline", outline_of, Guard())
+      .def("run", run_job, nb::arg(), nb::arg().none(), nb::arg("reads") = nb::tuple(),
+           nb::arg("writes") = nb::tuple(), Guard())
       .def("list_arrays", list_file, Guard())
       .def("generate", generate_volume, nb::arg().none(), Guard());
 }

@@ -1,10 +1,8 @@
 // Contexts and plans, on bare addresses. The Python layer vouches for the arrays behind them.
 #include <unistd.h>
 
-#include <map>
-
-#include "convert.hpp"
 #include "mpi_calls.hpp"
+#include "stores.hpp"
 
 namespace bigfft::python {
 namespace {
@@ -32,30 +30,6 @@ class Held {
   std::unique_ptr<T> object_;
   pid_t process_ = getpid();
 };
-
-/// Borrows a `Store` of `_stores.py`.
-class BorrowedStore : public ArrayStore {
- public:
-  BorrowedStore(nb::handle store, Type type)
-      : store_(store), type_(type), chunks_(get<Shape>(store, "chunks")) {}
-
-  Shape chunks() const override { return chunks_; }
-  void read(const Box& box, void* values) override { call("read", box, values); }
-  void write(const Box& box, const void* values) override { call("write", box, const_cast<void*>(values)); }
-
- private:
-  void call(const char* method, const Box& box, void* values) const {
-    const Callback callback;
-    store_.attr(method)(to_python(SpectralTile{values, type_, box}));
-  }
-
-  nb::handle store_;
-  Type type_;
-  Shape chunks_;
-};
-
-/// One for each object, so that the library sees which arrays are the same.
-using BorrowedStores = std::map<PyObject*, BorrowedStore>;
 
 /// Each array is an address or a store.
 template <class Pointer>
@@ -190,6 +164,12 @@ void bind_plans(nb::module_& module) {
           "inputs", [](const Held<Plan>& self) { return to_tuple(self->arrays().inputs); }, Guard())
       .def(
           "outputs", [](const Held<Plan>& self) { return to_tuple(self->arrays().outputs); }, Guard())
+      .def(
+          "with_numbers",
+          [](const Held<Plan>& self, const NamedNumbers& numbers) {
+            return Held(self->with({numbers.begin(), numbers.end()}));
+          },
+          Guard())
       .def("execute", execute, nb::arg(), nb::arg(), nb::arg().none(), Guard())
       .def("enqueue", enqueue, Guard());
   bind_ranks(module);

@@ -31,6 +31,25 @@ Operation sequence_of(nb::handle job, bool in_place) {
                   .orthogonalize = get<std::optional<bool>>(job, "orthogonalize")};
 }
 
+Operation program_of(nb::handle job) {
+  const auto numbers = get<NamedNumbers>(job, "numbers");
+  Program program{.text = get<std::string>(job, "text"),
+                  .outputs = get<std::vector<std::string>>(job, "outputs"),
+                  .numbers = {numbers.begin(), numbers.end()},
+                  .axes = get<std::vector<int>>(job, "axes"),
+                  .spacing = get<std::vector<double>>(job, "spacing"),
+                  .kinds = kinds_in(job),
+                  .modes = get<Shape>(job, "modes"),
+                  .shape = get<Shape>(job, "shape")};
+  for (const nb::handle array : job.attr("inputs")) {
+    program.inputs.push_back({get<std::string>(array, "name"), get<Shape>(array, "shape"), type_in(array),
+                              get<bool>(array, "is_spectrum")});
+  }
+  if (const auto is_wide = get<std::optional<bool>>(job, "is_double"))
+    program.precision = *is_wide ? Precision::float64 : Precision::float32;
+  return program;
+}
+
 Operation operator_of(nb::handle on_tile) {
   return Operator([on_tile](const SpectralTile& tile) {
     const Callback callback;
@@ -80,7 +99,7 @@ struct NumberedPipeline {
                .axes = get<std::vector<int>>(grid, "axes"),
                .kinds = kinds_in(grid),
                .modes = get<Shape>(grid, "modes"),
-.spacing = spacing}) {}
+               .spacing = spacing}) {}
 
   void input(bool spectrum) { arrays.push_back(steps.input(spectrum)); }
   void forward(std::size_t array) { arrays.push_back(steps.forward(arrays.at(array))); }
@@ -116,6 +135,7 @@ void bind_tasks(nb::module_& module) {
       .def_static("named", [](const std::string& name) { return Operation::named(name); })
       .def_static("problem", problem_of)
       .def_static("sequence", sequence_of)
+      .def_static("program", program_of)
       .def_static("operator", operator_of, nb::arg().none())
       .def("set",
            [](Operation& self, const std::string& name, const std::string& text) { self.set(name, text); })
@@ -135,13 +155,7 @@ void bind_tasks(nb::module_& module) {
   nb::class_<Task>(module, "Task")
       .def_static("of", task_of, nb::arg(), nb::arg(), nb::arg().none())
       .def(
-          "outline",
-          [](const Task& self) {
-            const Outline found = outline(self);
-            return result_class("Outline")(to_tuple(found.arrays.inputs), to_tuple(found.arrays.outputs),
-                                           found.must_wait);
-          },
-          Guard())
+          "outline", [](const Task& self) { return to_python(outline(self)); }, Guard())
       .def(
           "estimate",
           [](const Task& self, nb::handle given) {

@@ -1,0 +1,150 @@
+"""`bigfft.run` and plans of programs. The language has its tests in C++."""
+
+import h5py
+import numpy as np
+import pytest
+import scipy.fft
+from programs import in_numpy
+from support import Lazy, assert_close, noise
+
+import bigfft
+
+pytestmark = pytest.mark.filterwarnings("error")
+needs_files = pytest.mark.skipif(not bigfft.files.available, reason="built without file support")
+
+SHAPE, SMALL = (21, 16, 18), {"backend": "cpu", "device_memory": "96K"}
+CURL = """
+w = ifft(1j * (k[1] * fft(v[0]) - k[2] * fft(u)))
+pair = stack([w, c * v[1]]); enstrophy = mean(w**2) / 2
+energy = shells(abs(fft(u))**2, linspace(0.013, 3.1, 5)); turned = 1j * c; large = c > 1
+"""
+INPUTS = {"u": noise(SHAPE), "v": noise((2, *SHAPE), seed=1), "c": 1.5}
+WANTED = in_numpy(CURL, INPUTS, SHAPE, spacing=0.5)
+
+
+def test_the_result_has_what_was_asked_for():
+    result = bigfft.run(CURL, INPUTS, ["energy", "pair", "enstrophy"], spacing=0.5, **SMALL)
+    assert list(result) == ["energy", "pair", "enstrophy"]
+    assert_close(result["pair"], WANTED["pair"])
+    assert_close(result["energy"], WANTED["energy"])
+    numbers = bigfft.run(CURL, INPUTS, spacing=0.5)
+    assert list(numbers) == ["enstrophy", "energy", "turned", "large"]
+    assert (numbers["enstrophy"], numbers["turned"]) == (pytest.approx(WANTED["enstrophy"]), 1.5j)
+    assert numbers["large"] is True
+    assert bigfft.run("b = 2 * a", {"a": np.float32(2)}) == {"b": 4}
+
+
+@pytest.mark.parametrize("wrap", [np.array, Lazy])
+def test_outputs_may_be_inputs(wrap, tmp_path):
+    u, v = wrap(INPUTS["u"].copy()), wrap(INPUTS["v"].copy())
+    result = bigfft.run(
+        CURL, {"u": u, "v": v, "c": 1.5}, {"w": u, "pair": v}, spacing=0.5, scratch=tmp_path, **SMALL
+    )
+    assert result["w"] is u and result["pair"] is v
+    assert_close(u[:, :, :], WANTED["w"])
+    assert_close(v[:, :, :, :], WANTED["pair"])
+
+
+@pytest.mark.parametrize(
+    ("types", "dtype", "expected"),
+    [("u2 f4", None, "f4"), ("f4 f8", None, "f8"), ("i4 c8", None, "c16"), ("f8 ?", "f4", "f4")],
+)
+def test_the_precision_is_the_widest(types, dtype, expected):
+    a, b = (
+        abs(9 * noise(shape)).astype(name)
+        for shape, name in zip([SHAPE, (1, 16, 1)], types.split(), strict=True)
+    )
+    result = bigfft.run("s = a + b", {"a": a, "b": b}, "s", dtype=dtype)["s"]
+    assert result.dtype == expected
+    assert_close(result, a.astype(expected) + b)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i4"])
+def test_a_stack_may_have_its_components_last_in_memory(dtype):
+    v = np.moveaxis((9 * noise((*SHAPE, 2))).astype(dtype), -1, 0)
+    job = "s = stack([ifft(fft(v[1])), v[0]])", {"v": v}, "s"
+    assert_close(bigfft.run(*job)["s"], v[::-1])
+    assert_close(bigfft.Context().plan_program(*job)({"v": v})["s"], v[::-1])
+
+
+def test_spectra_kinds_and_programs_without_inputs():
+    u = INPUTS["u"]
+    assert_close(bigfft.run("u = ifft(U)", {"U": np.fft.rfftn(u)}, "u", spectra="U", shape=SHAPE)["u"], u)
+    cosines = bigfft.run("U = fft(u)", {"u": u}, "U", kind="dct2", axes=(0, 2), modes=(5, 6))["U"]
+    assert_close(cosines, scipy.fft.dctn(u, axes=(0, 2))[:5, :, :6])
+    made = bigfft.run("a = noise(3); top = max(a)", {}, ["a", "top"], shape=SHAPE, dtype="f8", **SMALL)
+    assert made["top"] == made["a"].max() == bigfft.run("top = max(noise(3))", shape=SHAPE, dtype="f8")["top"]
+
+
+def test_a_plan_takes_new_numbers(monkeypatch):
+    text = "for _ in range(n):\n    u = ifft(exp(-dt * abs(k)**2) * fft(u + sin(u)))\ntotal = sum(u**2)"
+    job = text, {"u": (SHAPE, "f8"), "dt": 0.1, "n": 2}, ["u", "total"]
+    plan = bigfft.Context(**SMALL).plan_program(*job)
+    assert bigfft.estimate_program(*job, **SMALL).passes == plan.report.passes
+    monkeypatch.delattr(bigfft._native, "Task")
+    for numbers in {"dt": 0.3, "n": 3}, {}:
+        u = INPUTS["u"].copy()
+        expected = in_numpy(text, job[1] | {"u": u} | numbers, SHAPE)
+        result = plan({"u": u, **numbers}, out={"u": u})
+        np.testing.assert_allclose(u, expected["u"], atol=1e-12)
+        assert result["total"] == pytest.approx(expected["total"])
+
+
+@needs_files
+def test_paths_mix_with_arrays(tmp_path):
+    np.save(tmp_path / "u.npy", INPUTS["u"])
+    with h5py.File(tmp_path / "flow.h5", "w") as file:
+        file["v"] = INPUTS["v"]
+    inputs, pair = INPUTS | {"u": tmp_path / "u.npy", "v": f"{tmp_path}/flow.h5:/v"}, Lazy(0 * INPUTS["v"])
+    result = bigfft.run(CURL, inputs, {"w": None, "pair": pair, "energy": None}, spacing=0.5, **SMALL)
+    assert_close(result["w"], WANTED["w"])
+    assert_close(pair.values, WANTED["pair"])
+    assert_close(result["energy"], WANTED["energy"])
+
+    v = INPUTS["v"].copy()
+    outputs = {"w": tmp_path / "w.npy", "pair": v}
+    result = bigfft.run(CURL, INPUTS | {"v": v}, outputs, spacing=0.5, context=bigfft.Context(**SMALL))
+    assert_close(np.load(result["w"]), WANTED["w"])
+    assert_close(v, WANTED["pair"])
+    with pytest.raises(ValueError, match="give each its own"):
+        bigfft.run(CURL, inputs | {"v": pair}, {"pair": pair})
+    with pytest.raises(FileExistsError):
+        bigfft.run(CURL, inputs, {"w": tmp_path / "w.npy"})
+    with pytest.raises(TypeError, match="froce"):
+        bigfft.run(CURL, inputs, froce=True)
+    with pytest.raises(ValueError, match="overlap"):
+        bigfft.run(CURL, inputs, {"w": pair.values[0], "pair": pair.values})
+
+
+def test_a_result_that_is_not_finite_warns():
+    with pytest.warns(RuntimeWarning, match="not finite"):
+        bigfft.run("w = log(u + 3.5)", INPUTS | {"u": np.float64([[1, 2, 3], [4, -5, 6], [7, 8, 9]])}, "w")
+
+
+def planned():
+    return bigfft.Context().plan_program(CURL + "a = v[i]", INPUTS | {"i": 0}, ["w", "a"])
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "text"),
+    [
+        (lambda: bigfft.run("w = fft(u) + u", INPUTS, "w"), ValueError, "line 1"),
+        (lambda: bigfft.run(CURL, INPUTS, "absent"), ValueError, "never assigned"),
+        (lambda: bigfft.run(CURL, INPUTS, {"enstrophy": np.zeros(1)}), ValueError, "give None"),
+        (lambda: bigfft.run(CURL, INPUTS, {"w": np.zeros(3)}), ValueError, "w has the shape"),
+        (lambda: bigfft.run(CURL, INPUTS, spectra="U"), ValueError, "spectra"),
+        (lambda: bigfft.run(CURL, INPUTS, spacing="auto"), ValueError, "as numbers"),
+        (lambda: bigfft.run(CURL, INPUTS, force=True), TypeError, "force"),
+        (lambda: bigfft.run(CURL, [INPUTS["u"]]), TypeError, "dict"),
+        (lambda: bigfft.run(print), TypeError, "text"),
+        (lambda: bigfft.estimate_program(CURL, {"u": "u.npy"}), TypeError, "shape, dtype"),
+        (lambda: planned()({"u": INPUTS["u"]}), TypeError, "array for v"),
+        (lambda: planned()(INPUTS | {"u": INPUTS["u"] * 1j}), TypeError, "u is of complex128"),
+        (lambda: planned()(INPUTS | {"d": 1}), ValueError, "no number"),
+        (lambda: planned()(INPUTS | {"c": INPUTS["u"]}), TypeError, "no input array c"),
+        (lambda: planned()(INPUTS | {"i": 1}), ValueError, "plan it again"),
+    ],
+)
+def test_mistakes_raise(call, error, text):
+    with pytest.raises(error, match=text):
+        call()
