@@ -148,3 +148,15 @@ def test_a_psf_file_is_resampled_for_each_time_and_channel_of_a_hyperstack(
         bigfft.files.deconvolve(
             stack, save("tiny.tif", np.ones((3, 3, 3)), "ZYX", (1e-3,) * 3), 1, axes=(1, 3, 4)
         )
+
+
+def test_hot_pixels_are_not_taken_for_the_peak() -> None:
+    truth = gaussian((21,) * 3, 1.6)
+    measured = np.random.default_rng(0).normal(100 + 3000 * gaussian((21,) * 3, 1.6, (11, 9, 10)), 5)
+    measured[3, 17, 5], measured[20, 0, 8] = 65535, 9000
+    assert transfer_error(measured, truth) < 0.05
+
+
+@pytest.mark.parametrize("sigma", [0.01, 0.45, 0.6])
+def test_a_sharp_peak_is_no_hot_pixel(sigma: float) -> None:
+    assert transfer_error(gaussian((15, 15), sigma, (4, 9)), gaussian((15, 15), sigma)) < 1e-6

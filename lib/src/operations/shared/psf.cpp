@@ -11,6 +11,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "operations/shared/hot_pixels.hpp"
 #include "operations/shared/pedestal.hpp"
 #include "support/text.hpp"
 
@@ -211,6 +212,8 @@ std::vector<std::string> prepare_psf(Psf& psf, const std::vector<double>& steps)
     }
     return own;
   };
+  if (const int count = remove_hot_pixels(psf); count > 0)
+    changes.push_back(fmt::format("less {} hot pixel{}", count, count == 1 ? "" : "s"));
   if (undo_fft_order(psf)) changes.emplace_back("rolled out of FFT order");
   // Removing noise evens out neighbours, so the peak is found first.
   const Shape peak = is_balanced(psf) ? psf.centre() : psf.peak();
