@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <bigfft/operations.hpp>
+
 #include "files/table.hpp"
 #include "operations/shared/transform_job.hpp"
 #include "pictures/plot.hpp"

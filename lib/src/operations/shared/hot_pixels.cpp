@@ -44,7 +44,8 @@ int remove_hot_pixels(Psf& psf) {
     const std::vector<double> neighbours = neighbours_of(psf, top);
     double& value = psf.values[psf.offset_of(top)];
     removed.emplace_back(top, value);
-    value = std::accumulate(neighbours.begin(), neighbours.end(), 0.0) / static_cast<double>(neighbours.size());
+    value =
+        std::accumulate(neighbours.begin(), neighbours.end(), 0.0) / static_cast<double>(neighbours.size());
   }
   if (removed.empty()) return 0;
 
@@ -56,7 +57,8 @@ int remove_hot_pixels(Psf& psf) {
     return intersect(cells_around(psf, cell.first, 1), cells_around(psf, top, 0)).size() > 0;
   });
   if (is_bright && !is_skirt && !is_lone(top)) return static_cast<int>(removed.size());
-  for (; !removed.empty(); removed.pop_back()) psf.values[psf.offset_of(removed.back().first)] = removed.back().second;
+  for (; !removed.empty(); removed.pop_back())
+    psf.values[psf.offset_of(removed.back().first)] = removed.back().second;
   return 0;
 }
 
