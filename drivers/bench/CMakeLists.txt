@@ -3,7 +3,7 @@ target_link_libraries(bigfft_bench_common PUBLIC bigfft_reference PRIVATE nlohma
 
 add_executable(bigfft-bench
   array_bench.cpp array_cases.cpp child.cpp file_cases.cpp forces.cpp imaging_cases.cpp in_core.cpp main.cpp
-  pipeline_cases.cpp shape_cases.cpp solver_cases.cpp volume_file.cpp)
+  pipeline_cases.cpp program_cases.cpp shape_cases.cpp solver_cases.cpp volume_file.cpp)
 target_link_libraries(bigfft-bench PRIVATE
   bigfft_bench_common bigfft::files flow_terms HDF5::HDF5
   ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)

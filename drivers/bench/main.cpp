@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
     std::vector<Case> cases = array_cases(settings, arrays);
     std::ranges::copy(shape_cases(settings, arrays), std::back_inserter(cases));
     std::ranges::copy(pipeline_cases(settings, arrays), std::back_inserter(cases));
+    std::ranges::copy(program_cases(settings, arrays), std::back_inserter(cases));
     std::ranges::copy(solver_cases(settings, arrays), std::back_inserter(cases));
     std::ranges::copy(imaging_cases(settings, arrays), std::back_inserter(cases));
     for (Case& each : file_cases(settings)) {

@@ -4,6 +4,7 @@
 
 #include "cases.hpp"
 #include "forces.hpp"
+#include "program.hpp"
 #include "support/reference.hpp"
 #include "terms.hpp"
 
@@ -87,10 +88,10 @@ Measurement time_known(const Settings& settings, const KnownResult& known, Place
   return result;
 }
 
-Measurement time_pipeline(const Settings& settings, const Pipeline& pipeline, const KnownResult& known,
+Measurement time_task(const Settings& settings, const Task& task, const KnownResult& known,
                           const Options& options, Place place) {
   return time_known(settings, known, place, [&]() -> ManyToMany {
-    return [plan = Context(options).plan(pipeline)](const auto& in, const auto& out) {
+    return [plan = Context(options).plan(task)](const auto& in, const auto& out) {
       return plan.execute(in, out);
     };
   });
@@ -192,7 +193,7 @@ Row beside_its_transforms(const Settings& settings, ArrayBench& arrays, const Pi
   alone.error += inverse.error;
   alone.report = {};
 
-  Row row{time_pipeline(settings, pipeline, known, options, Place::pinned), alone,
+  Row row{time_task(settings, pipeline, known, options, Place::pinned), alone,
           settings.backend == Backend::cuda ? counts.target : 0};
   Index moved = 0;
   for (const PassReport& pass : row.ours.report.passes) moved += pass.bytes;
@@ -208,8 +209,8 @@ Row truncated_beside_whole(const Settings& settings) {
   // The spectra are those of the coarser grid, so they stand for a weaker vortex on the finer one.
   const KnownResult truncated =
       vortex(modes, std::pow(static_cast<double>(modes) / static_cast<double>(n), 3));
-  Row row{time_pipeline(settings, flow::advection(n, modes), truncated, options, Place::pinned),
-          time_pipeline(settings, flow::advection(n, n), vortex(n), options, Place::pinned),
+  Row row{time_task(settings, flow::advection(n, modes), truncated, options, Place::pinned),
+          time_task(settings, flow::advection(n, n), vortex(n), options, Place::pinned),
           settings.backend == Backend::cuda ? 0.6 : 0};
   row.baseline->name = "whole spectra";
   return row;
@@ -218,13 +219,21 @@ Row truncated_beside_whole(const Settings& settings) {
 Row advection_beside_fftw(const Settings& settings) {
   constexpr int threads = 2;
   const Index n = settings.length(256);
-  Row row{time_pipeline(settings, flow::advection(n, n), vortex(n),
+  Row row{time_task(settings, flow::advection(n, n), vortex(n),
                         {.backend = Backend::cpu, .threads = threads}, Place::pageable),
           time_known(settings, vortex(n, std::pow(n, 6)), Place::pageable,
                      [&]() -> ManyToMany { return FftwAdvection(n, threads, settings.plan_seconds); }),
           0.8};
   row.baseline->name = "FFTW and loops";
   row.note = fftw_planning_note(*row.baseline, settings);
+  return row;
+}
+
+Row program_beside_callbacks(const Settings& settings, Index n, const Options& options, Place place,
+                             double target) {
+  Row row{time_task(settings, flow::advection_program(n, n), vortex(n), options, place),
+          time_task(settings, flow::advection(n, n), vortex(n), options, place), target};
+  row.baseline->name = "callbacks";
   return row;
 }
 
@@ -247,6 +256,16 @@ std::vector<Case> pipeline_cases(const Settings& settings, ArrayBench& arrays) {
        [&] { return truncated_beside_whole(settings); }},
       {"cpu-advection", "cpu", "The advection term of 256^3 float64 on two CPU cores",
        [&] { return advection_beside_fftw(settings); }},
+      {"program", "programs", "The advection term of 512^3 float64 as a program, pinned, 256 MiB budget",
+       [&, n] {
+         const Options options{.backend = settings.backend, .device_memory = settings.budget(256 * MiB)};
+         return program_beside_callbacks(settings, n, options, Place::pinned, settings.backend == Backend::cuda ? 1 : 0);
+       }},
+      {"cpu-program", "cpu", "The advection term of 256^3 float64 as a program, on two CPU cores",
+       [&] {
+         return program_beside_callbacks(settings, settings.length(256), {.backend = Backend::cpu, .threads = 2},
+                                         Place::pageable, 1.15);
+       }},
   };
 }
 

@@ -1,4 +1,4 @@
-add_library(flow_terms STATIC terms.cpp)
+add_library(flow_terms STATIC program.cpp terms.cpp)
 target_include_directories(flow_terms PUBLIC .)
 target_link_libraries(flow_terms PUBLIC bigfft::bigfft)
 if(BIGFFT_CUDA)

@@ -1,5 +1,5 @@
 add_executable(bigfft-test-library
-  contexts.cpp device_arrays.cpp imaging.cpp kinds.cpp large_arrays.cpp operations.cpp pipelines.cpp poisson.cpp programs.cpp
+  contexts.cpp device_arrays.cpp imaging.cpp kinds.cpp large_arrays.cpp navier_stokes.cpp operations.cpp pipelines.cpp poisson.cpp programs.cpp
   refusals.cpp rewrites.cpp stores.cpp transforms.cpp)
 target_link_libraries(bigfft-test-library PRIVATE bigfft_catch bigfft_reference flow_terms)
 if(BIGFFT_CUDA)
@@ -36,6 +36,6 @@ endif()
 
 if(TARGET bigfft-bench)
   # Every row checks its result, so a tiny run tests the benchmarks themselves.
-  add_test(NAME bench.arrays COMMAND bigfft-bench gpu cpu beyond-card --size 64 --repeats 1 --plan-seconds 1)
+  add_test(NAME bench.arrays COMMAND bigfft-bench gpu cpu programs beyond-card --size 64 --repeats 1 --plan-seconds 1)
   add_test(NAME bench.files COMMAND bigfft-bench file disk disk-verify gzip --size 128 --repeats 1)
 endif()
