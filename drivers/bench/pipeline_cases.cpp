@@ -89,7 +89,7 @@ Measurement time_known(const Settings& settings, const KnownResult& known, Place
 }
 
 Measurement time_task(const Settings& settings, const Task& task, const KnownResult& known,
-                          const Options& options, Place place) {
+                      const Options& options, Place place) {
   return time_known(settings, known, place, [&]() -> ManyToMany {
     return [plan = Context(options).plan(task)](const auto& in, const auto& out) {
       return plan.execute(in, out);
@@ -219,8 +219,8 @@ Row truncated_beside_whole(const Settings& settings) {
 Row advection_beside_fftw(const Settings& settings) {
   constexpr int threads = 2;
   const Index n = settings.length(256);
-  Row row{time_task(settings, flow::advection(n, n), vortex(n),
-                        {.backend = Backend::cpu, .threads = threads}, Place::pageable),
+  Row row{time_task(settings, flow::advection(n, n), vortex(n), {.backend = Backend::cpu, .threads = threads},
+                    Place::pageable),
           time_known(settings, vortex(n, std::pow(n, 6)), Place::pageable,
                      [&]() -> ManyToMany { return FftwAdvection(n, threads, settings.plan_seconds); }),
           0.8};
@@ -259,12 +259,13 @@ std::vector<Case> pipeline_cases(const Settings& settings, ArrayBench& arrays) {
       {"program", "programs", "The advection term of 512^3 float64 as a program, pinned, 256 MiB budget",
        [&, n] {
          const Options options{.backend = settings.backend, .device_memory = settings.budget(256 * MiB)};
-         return program_beside_callbacks(settings, n, options, Place::pinned, settings.backend == Backend::cuda ? 1 : 0);
+         return program_beside_callbacks(settings, n, options, Place::pinned,
+                                         settings.backend == Backend::cuda ? 1 : 0);
        }},
       {"cpu-program", "cpu", "The advection term of 256^3 float64 as a program, on two CPU cores",
        [&] {
-         return program_beside_callbacks(settings, settings.length(256), {.backend = Backend::cpu, .threads = 2},
-                                         Place::pageable, 1.15);
+         return program_beside_callbacks(settings, settings.length(256),
+                                         {.backend = Backend::cpu, .threads = 2}, Place::pageable, 1.15);
        }},
   };
 }

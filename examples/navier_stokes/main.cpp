@@ -20,7 +20,8 @@ int main(int argc, char** argv) try {
         {plan.input_box(), [&](const auto& in, const auto& out) { plan.execute(in, out); }});
   };
   const bool right =
-      solve("As a program:", flow::right_hand_side_program(flow::points, flow::kept_modes, flow::viscosity)) &&
+      solve("As a program:",
+            flow::right_hand_side_program(flow::points, flow::kept_modes, flow::viscosity)) &&
       solve("With callbacks:", flow::right_hand_side(flow::points, flow::kept_modes, flow::viscosity));
   return right ? 0 : 1;
 } catch (const bigfft::Error& error) {
