@@ -51,7 +51,7 @@ def by_numpy(u: Array, threads: int) -> Result:
     for axis, i, j in (0, 1, 2), (1, 2, 0), (2, 0, 1):
         curl = 1j * (k[i] * spectra[j] - k[j] * spectra[i])
         vorticity[axis] = scipy.fft.irfftn(curl, u.shape[1:], workers=threads)
-    power = sum(abs(spectrum) ** 2 for spectrum in spectra)
+    power: Any = sum(abs(spectrum) ** 2 for spectrum in spectra)
     power[..., 1 : (n + 1) // 2] *= 2
     magnitude = np.sqrt(k[0] ** 2 + k[1] ** 2 + k[2] ** 2)
     return {
@@ -90,7 +90,8 @@ def digest(results: Result) -> list[Array]:
 
 
 def measure(run: Callable[[], Result], calls: int) -> Result:
-    seconds, results = [], {}
+    seconds = []
+    results: Result = {}
     with resident_watch() as readings:
         for _ in range(calls):
             results.clear()
