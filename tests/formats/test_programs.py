@@ -115,6 +115,11 @@ def test_numbers_are_printed_and_reported():
     assert results("s = sum(x[0] + x[1])", "--dims", "2x3") == {"s": 9}
 
 
+def test_what_would_have_no_effect_is_named():
+    assert "--out NAME=FILE" in refusal("run", "a = noise(1)", "--dims", "4x4")
+    assert "warning: the program never reads 'dtt'" in run("run", "dt = 1", "--set", "dtt=2").stderr
+
+
 def test_a_killed_loop_is_continued_only_with_the_same_numbers():
     x = values((60, 71, 83))
     Path("steps.py").write_bytes(b"\xef\xbb\xbffor _ in range(3):\r\n    u = c * ifft(fft(u))\r\n")
@@ -143,6 +148,8 @@ def test_a_killed_loop_is_continued_only_with_the_same_numbers():
         (["w = u + dims"], "line 1, column 9"),
         (["w = u + dims"], "'dims'"),
         (["w = `force`"], "w = ?force?\n"),
+        (["dt = 1; w = dt * u", "--set", "dt=2"], "replaces the value"),
+        (["in.h5"], "use --file"),
         (["v = u"], "never assigned"),
         (["w = max(u)"], "is a number"),
         (["w = log(u)"], "'w' is not finite"),

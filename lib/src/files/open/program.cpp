@@ -267,8 +267,15 @@ OpenedJob open_program(Opening opening) {
       !job.input.empty() || !job.output.empty() || !job.dataset.empty() || !job.output_dataset.empty() ||
           job.assumed_type,
       "a program's arrays have names; give them as its operation's inputs and outputs, not as the job's");
-  refuse_if(opening.operation.operation.as<bigfft::Program>()->text.empty(),
-            "there is no program; give its text, or name its file with `file`");
+  const auto& program = std::any_cast<const bigfft::Program&>(opening.settings);
+  refuse_if(program.text.empty(), "there is no program; give its text, or name its file with `file`");
+  std::error_code ignored;
+  refuse_if(program.text.find('=') == std::string::npos && std::filesystem::is_regular_file(program.text, ignored),
+            "the program's text is the name of a file; to run what is in it, use `file`");
+  for (const auto& [name, value] : program.numbers) {
+    if (program.text.find(name) == std::string::npos)
+      opening.warnings.push_back(fmt::format("the program never reads '{:.40}'", name));
+  }
   return ProgramOpening(opening).open();
 }
 
