@@ -94,6 +94,16 @@ def test_a_spectrum_of_another_norm_is_refused():
     assert "norm" in refusal("run", "u = ifft(s)", "--in", "s=s.h5", "--out", "u=u.h5")
 
 
+def test_a_spectrum_that_no_attributes_describe_is_a_plain_array():
+    x = values((6, 8))
+    assert (
+        "plain array"
+        in run("run", "s = fft(u)", "--in", f"u={save(x)}", "--out", "s=out.h5", "--axes", "1,0").stderr
+    )
+    assert_close(load(), np.fft.rfftn(x, axes=(1, 0)))
+    assert "spectrum" in refusal("run", "u = ifft(s)", "--in", "s=out.h5", "--out", "u=u.h5")
+
+
 def test_modes_missing_cells_and_the_output_type():
     x = values((8, 10))
     x[2, 3] = np.nan

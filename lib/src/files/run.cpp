@@ -92,9 +92,11 @@ class FileRun {
 
   FileResult run_without_files(const Options& options, const Monitor& monitor) {
     if (opened_.call.is_idle()) {
+      for (const std::string& warning : std::span(opened_.opening_lines).subspan(1)) say(warning);
       conclude(opened_.call.numbers());
       if (opened_.result.report.results.empty())
-        throw InvalidArgument("the program leaves no number, and has no output; write an array with `out` NAME=FILE");
+        throw InvalidArgument(
+            "the program leaves no number, and has no output; write an array with `out` NAME=FILE");
     } else {
       FilePlan plan(team_, job_, opened_, options);
       compute(plan, nullptr, monitor);

@@ -184,6 +184,12 @@ class ProgramOpening {
 
   void add_file(const Argument& array, bool is_stack, const FileArray& target) {
     std::optional<SpectrumAttributes> spectrum = array.is_spectrum ? attributes_of(spectra_) : std::nullopt;
+    if (array.is_spectrum && !spectrum && is_complex(array.type)) {
+      opening_.warnings.push_back(
+          fmt::format("'{}' is written as a plain array, which `inverse` cannot undo: it is cut by `modes`, "
+                      "or `axes` do not ascend",
+                      array.name));
+    }
     // Real values, such as a power, are no spectrum that an inverse could take.
     if (spectrum && spectrum->last_dft() >= 0 && !is_complex(array.type)) spectrum.reset();
     formats::Metadata metadata = array.is_spectrum && !spectrum
@@ -270,8 +276,9 @@ OpenedJob open_program(Opening opening) {
   const auto& program = std::any_cast<const bigfft::Program&>(opening.settings);
   refuse_if(program.text.empty(), "there is no program; give its text, or name its file with `file`");
   std::error_code ignored;
-  refuse_if(program.text.find('=') == std::string::npos && std::filesystem::is_regular_file(program.text, ignored),
-            "the program's text is the name of a file; to run what is in it, use `file`");
+  refuse_if(
+      program.text.find('=') == std::string::npos && std::filesystem::is_regular_file(program.text, ignored),
+      "the program's text is the name of a file; to run what is in it, use `file`");
   for (const auto& [name, value] : program.numbers) {
     if (program.text.find(name) == std::string::npos)
       opening.warnings.push_back(fmt::format("the program never reads '{:.40}'", name));

@@ -94,11 +94,14 @@ class ProgramCompiler {
     std::set<std::string> names;
     for (const auto& [name, value] : request_.numbers) names.insert(name);
     for (const Statement& statement : statements_) {
-      if (statement.kind != Statement::assignment || !names.contains(statement.target) || uses_.contains(statement.target))
+      if (statement.kind != Statement::assignment || !names.contains(statement.target) ||
+          uses_.contains(statement.target))
         continue;
-      expr::refuse_at(request_.text, statement.offset,
-                      fmt::format("this replaces the value that is given for '{:.40}' before anything reads it; "
-                                  "leave one of them out", statement.target));
+      expr::refuse_at(
+          request_.text, statement.offset,
+          fmt::format("this replaces the value that is given for '{:.40}' before anything reads it; "
+                      "leave one of them out",
+                      statement.target));
     }
     for (const ProgramInput& input : request_.inputs) {
       if (!names.insert(input.name).second)
