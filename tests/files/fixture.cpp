@@ -176,8 +176,9 @@ Folder::~Folder() {
 
 FileResult Folder::attempt(FileJob job, const FileOperation& operation, const Options& options) {
   if (job.input.empty() && !job.assumed_type) job.input = "in.h5";
-  if (job.output.empty()) job.output = "out.h5";
+  if (job.output.empty()) job.output = operation.operation.as<Shells>() != nullptr ? "out.csv" : "out.h5";
   fs::remove("out.h5");
+  fs::remove("out.csv");
   messages.clear();
   job.on_message = [this](const std::string& line) { messages += line + '\n'; };
   return run(job, operation, options);
@@ -192,7 +193,7 @@ std::string Folder::refusal(const FileJob& job, const FileOperation& operation) 
   try {
     attempt(job, operation);
   } catch (const InvalidArgument& error) {
-    return fs::exists("out.h5") ? "" : error.what();
+    return fs::exists("out.h5") || fs::exists("out.csv") ? "" : error.what();
   }
   return "";
 }

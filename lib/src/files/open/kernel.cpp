@@ -79,7 +79,7 @@ std::vector<int> axes_of_kernel(const Shape& shape, const formats::Metadata& met
 
 KernelFile::KernelFile(const Setter& parameter, const FileArray& source, const MainInput& input,
                        std::vector<std::string>& warnings)
-    : array_({source.file, source.dataset, parameter.name + "_dataset"}) {
+    : array_({source.file, source.dataset, '`' + parameter.name + "_dataset`"}) {
   const formats::Metadata metadata{.axes = axes_beside(input, array_)};
   const AxisChoice& field = input.choice();
   axes_ = axes_of_kernel(array_.shape(), metadata, field);
