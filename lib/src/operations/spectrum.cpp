@@ -63,10 +63,11 @@ Job spectrum_job(const Field& field, const Shells& shells) {
     spectra.push_back(widened(job[job.transform(array, forward)]));
     if (!shells.paired) break;
   }
-  job.reduce({.name = "sum in shells",
-              .reduction = {.kind = expr::Reduction::Kind::bins, .bins = bins + 1},
-              .unit = 1 / (shells_per_cycle * grid.unit())},
-             shell_terms(spectra, grid.frequencies(shells_per_cycle)), Array(job.arrays.back()));
+  Reduce in_shells{.name = "sum in shells", .unit = 1 / (shells_per_cycle * grid.unit())};
+  in_shells.reduction.kind = expr::Reduction::Kind::bins;
+  in_shells.reduction.bins = bins + 1;
+  job.reduce(std::move(in_shells), shell_terms(spectra, grid.frequencies(shells_per_cycle)),
+             Array(job.arrays.back()));
   return job;
 }
 

@@ -68,7 +68,8 @@ void BlockCache::load(const Page& page, Index plane, Index y, Index x) {
     const Index row_samples = page.block_width * page.image.pixel_bytes() / number.size;
     const Index bytes = std::min(page.block_bytes(), rows * ceil_div(row_samples * bits_, 8));
     if (TIFFGetStrileOffset(tiff, block) == 0) {
-      const Band band = page.calibration ? page.calibration->band(plane) : Band();
+      static const Band plain;
+      const Band& band = page.calibration ? page.calibration->band(plane) : plain;
       const bool is_nan = band.blank_is_nan && !is_integer(number.scalar);
       repeat(stored_bytes(number, is_nan ? NAN : band.no_data.value_or(0)), block_.get(), page.block_bytes());
     } else if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, block, block_.get(), bytes) !=
