@@ -42,7 +42,7 @@ TEST_CASE("one value that is not finite is found in any place, and the largest n
     MemoryStore store(Pieces{array});
     Job job;
     job.input({{1}, type});
-    FiniteSink sink(store, job);
+    FiniteSink sink(store, overflow_text(job));
     const Pieces all_but_last_column{array.part(box_of({2, 75}))};
     for (Index i = 0; i < std::ssize(values); ++i) {
       values[i] = i % 3 == 0 ? Limits::quiet_NaN() : i % 3 == 1 ? Limits::infinity() : -Limits::infinity();
