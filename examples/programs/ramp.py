@@ -8,8 +8,11 @@ n = max(m) + 1
 ahead = where(m > 0, -((sin(pi * m / 2) / (pi * m)) ** 2), 1 / 4)
 behind = -((sin(pi * (n - m) / 2) / (pi * (n - m))) ** 2)
 
+# Dividing by n makes the transforms wait for it, so that they all share one pass.
+rows = projections / n
+
 # What wraps around the row's ends has opposite signs in these two convolutions, so it cancels.
 twist = exp(1j * pi * m / n)
-periodic = ifft(fft(ahead + behind) * fft(projections))
-antiperiodic = ifft(fft(twist * (ahead - behind)) * fft(twist * projections)) * conj(twist)
-filtered = real(periodic + antiperiodic) / (2 * pixel)
+periodic = ifft(fft(ahead + behind) * fft(rows))
+antiperiodic = ifft(fft(twist * (ahead - behind)) * fft(twist * rows)) * conj(twist)
+filtered = real(periodic + antiperiodic) * n / (2 * pixel)
