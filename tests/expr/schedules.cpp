@@ -40,3 +40,13 @@ TEST_CASE("a gradient and a maximum take three passes") {
       .outputs = {"f"}};
   CHECK(plan_for_gpu(request, 4 * MiB).passes.size() == 3);
 }
+
+TEST_CASE("a transform whose reader waits for a sum comes after that sum") {
+  const ProgramRequest request{.text = "a = ifft(fft(p) * fft(exp(-x[0] / max(x[0]))))",
+                               .inputs = {{"p", {1000, 1000, 2048}, Type::float32}},
+                               .outputs = {"a"},
+                               .axes = {2}};
+  const Schedule schedule = plan_for_gpu(request, GiB);
+  CHECK(schedule.homes.empty());
+  CHECK(product(schedule.passes[0].domain) == 2048);
+}

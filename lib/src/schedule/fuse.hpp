@@ -8,10 +8,11 @@ namespace bigfft::detail {
 /// runs every step that it can. The last forward axes are then the first inverse ones.
 struct Fusing {
   std::vector<AxisSet> groups{};
-  bool widens = false;   ///< A function that needs more axes whole adds them to its pass, and does not wait.
-  bool hoists = false;   ///< All steps on constant arrays come first.
-  bool apart = false;    ///< Arrays that do not meet in a pass get a pass each.
-  bool rotates = false;  ///< The end of a loop's round shares a pass with the start of the next.
+  bool widens = false;  ///< A function that needs more axes whole adds them to its pass, and does not wait.
+  bool hoists = false;  ///< All steps on constant arrays come first.
+  bool apart = false;   ///< Arrays that do not meet in a pass get a pass each.
+  bool sums_first = false;  ///< The sums that steps wait for come before all that they do not need.
+  bool rotates = false;     ///< The end of a loop's round shares a pass with the start of the next.
 };
 
 /// Those worth trying. Where costs are equal, the earlier is the better.

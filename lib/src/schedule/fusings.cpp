@@ -54,6 +54,7 @@ std::vector<Fusing> fusings(const Job& job) {
   vary(&Fusing::hoists, std::ranges::any_of(job.arrays, &Array::constant));
   vary(&Fusing::apart, job.inputs.size() + job.outputs.size() > 2 ||
                            any_map([](const Step& step) { return step.outputs.size() > 1; }));
+  vary(&Fusing::sums_first, job.feeds_sums_back());
   vary(&Fusing::rotates, !job.carries.empty());
   return list;
 }

@@ -14,6 +14,7 @@ struct Node {
   int current = -1;  ///< The new array that the transforms so far have made.
   bool done = false;
   std::vector<std::size_t> awaited_sums{};  ///< The nodes whose numbers it reads.
+  bool leads_to_awaited_sum = false;
 };
 
 /// What a stage does of a node.
@@ -60,11 +61,17 @@ class Sequencer {
     for (const int input : job.inputs) renamed_[input] = stages_.job.input(job.arrays[input]);
     stages_.job.caller_axes = job.caller_axes;
     make_nodes();
+    mark_ways_to_sums();
   }
 
   Stages run() && {
-    for (section_ = fusing_.hoists ? constant_section : 0; section_ <= 2 * std::ssize(job_.loops); ++section_)
-      visit_groups();
+    for (section_ = fusing_.hoists ? constant_section : 0; section_ <= 2 * std::ssize(job_.loops);
+         ++section_) {
+      for (const bool only_for_sums : {fusing_.sums_first, false}) {
+        only_for_sums_ = only_for_sums;
+        visit_groups();
+      }
+    }
     stages_.job.loops = job_.loops;
     for (const Carry& carry : job_.carries)
       stages_.job.carries.push_back({renamed_[carry.current], renamed_[carry.next], carry.loop});
@@ -115,9 +122,20 @@ class Sequencer {
     }
   }
 
+  void mark_ways_to_sums() {
+    std::vector<bool> is_wanted(job_.arrays.size());
+    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+      for (const std::size_t maker : node->awaited_sums) nodes_[maker].leads_to_awaited_sum = true;
+      node->leads_to_awaited_sum |=
+          std::ranges::any_of(node->step.outputs, [&](int array) { return is_wanted[array]; });
+      for (const int input : node->step.inputs)
+        is_wanted[input] = is_wanted[input] || node->leads_to_awaited_sum;
+    }
+  }
+
   bool is_due(const Node& node) const {
     const std::vector<int>& outputs = node.step.outputs;
-    if (node.done) return false;
+    if (node.done || (only_for_sums_ && !node.leads_to_awaited_sum)) return false;
     return section_ == constant_section ? !outputs.empty() && job_.arrays[outputs[0]].constant
                                         : node.step.section <= section_;
   }
@@ -233,6 +251,7 @@ class Sequencer {
   std::vector<int> last_section_;  ///< Of each array's users.
   std::vector<Node> nodes_;
   int section_ = 0;
+  bool only_for_sums_ = false;
   Stages stages_;
 };
 

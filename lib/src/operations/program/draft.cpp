@@ -93,8 +93,15 @@ Index Draft::reduce(const char* name, expr::Reduction::Kind kind, const std::vec
                     Domain domain, const std::vector<Expr>& edges) {
   const expr::Reduction reduction{kind, expr::Formula(std::vector<Expr>(values.size())),
                                   std::max<Index>(1, std::ssize(edges) - 1), expr::Formula(edges)};
+  Shape shape = grid_.shape_of(domain);
+  // An extreme of coordinates alone need not be sought along the axes where they repeat.
+  if (kind == expr::Reduction::Kind::highest && expr::arrays_in(values).empty()) {
+    const expr::Formula formula(values);
+    const AxisSet varies = formula.terms()[formula.results()[0].real].axes;
+    for (int axis = 0; axis < std::ssize(shape); ++axis) shape[axis] = has(varies, axis) ? shape[axis] : 1;
+  }
   const int entry = add_once({.kind = Entry::reduce,
-                              .array = {grid_.shape_of(domain), real_of(grid_.type())},
+                              .array = {shape, real_of(grid_.type())},
                               .values = using_stored(values),
                               .reduction = {name, reduction, numbers_}});
   const Index first = entries_[entry].reduction.first;
