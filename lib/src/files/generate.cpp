@@ -184,7 +184,9 @@ void generate(const TestVolume& volume, const Options& options, const Monitor& m
   };
   Team alone;
   RunFiles files(alone, {.arrays = {array.get()}, .force = volume.force, .on_message = refuse_to_discard});
-  files.start({.writers = {buffers.count}});
+  RunPlan plan;
+  plan.writers = {buffers.count};
+  files.start(plan);
   with_precision(volume.type,
                  [&]<class Real>(Real) { write_values<Real>(volume, buffers, files.output(0), monitor); });
   const auto tick = [&] {
