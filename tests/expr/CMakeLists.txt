@@ -3,6 +3,7 @@ add_executable(bigfft-test-expr ${sources})
 target_link_libraries(bigfft-test-expr PRIVATE bigfft_catch bigfft_internal)
 target_compile_definitions(bigfft-test-expr PRIVATE
   BIGFFT_HAS_CPU_ENGINE=$<BOOL:${BIGFFT_FFTW}> BIGFFT_HAS_CUDA=$<BOOL:${BIGFFT_CUDA}>)
-add_test(NAME expr COMMAND bigfft-test-expr "~[gpu]")
+add_test(NAME expr COMMAND bigfft-test-expr "~[gpu]~[mistakes]")
+add_test(NAME expr.mistakes COMMAND bigfft-test-expr "[mistakes]")
 add_test(NAME expr.gpu COMMAND bigfft-test-expr "[gpu]")
 set_tests_properties(expr.gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "SKIPPED: ")

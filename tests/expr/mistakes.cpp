@@ -28,7 +28,7 @@ std::string repeated(const std::string& text, int times) {
 
 }  // namespace
 
-TEST_CASE("a mistake in a program is refused with its place") {
+TEST_CASE("a mistake in a program is refused with its place", "[mistakes]") {
   for (const auto& [text, said] : std::initializer_list<std::pair<std::string, const char*>>{
            {"w = fft(u) + u", "line 1, column 12: a field and a spectrum do not mix"},
            {"a = u\nw = cosine(a)", "line 2, column 5: there is no function 'cosine'"},
@@ -66,7 +66,7 @@ TEST_CASE("a mistake in a program is refused with its place") {
                     Says("column 5: the program has no input array"));
 }
 
-TEST_CASE("new numbers are refused where they would need another plan") {
+TEST_CASE("new numbers are refused where they would need another plan", "[mistakes]") {
   const CompiledProgram program(
       {.text = "for _ in range(steps): u = u * dt\np = shells(fft(u), linspace(0, top, n))",
        .inputs = {{"u", {8, 8}}},
@@ -79,7 +79,8 @@ TEST_CASE("new numbers are refused where they would need another plan") {
   CHECK_THROWS_WITH(program.numbers({{"u", 1}}), Says("no number 'u'"));
 }
 
-TEST_CASE("a job has only the steps that its results need, once each, however many its rounds") {
+TEST_CASE("a job has only the steps that its results need, once each, however many its rounds",
+          "[mistakes]") {
   const auto job_of = [](const std::string& text) { return CompiledProgram(request_for(text)).job(); };
   const detail::Job job = job_of("unused = fft(s[0]); t = sum(u); t = 1; w = ifft(fft(u) * fft(u))");
   CHECK(job.transforms().size() == 6);
@@ -90,14 +91,14 @@ TEST_CASE("a job has only the steps that its results need, once each, however ma
   CHECK(detail::stacks_in("u = u[0] + s; w = u", {"u", "s", "v"}) == std::vector<std::string>{"u"});
 }
 
-TEST_CASE("a program of numbers alone needs no plan") {
+TEST_CASE("a program of numbers alone needs no plan", "[mistakes]") {
   const CompiledProgram program(
       {.text = "a = 1\nfor i in range(50):\n a = a * 2\n if a > 1000: break\nb = [a, i]"});
   REQUIRE(program.job().steps.empty());
   CHECK(program.results(program.numbers()).at(1).values == std::vector<Complex>{1024, 9});
 }
 
-TEST_CASE("a mangled program is refused with a caret, or runs the same in any room") {
+TEST_CASE("a mangled program is refused with a caret, or runs the same in any room", "[mistakes]") {
   const std::vector<std::string> seeds{
       "U = fft ( u ) ; w = ifft ( 1j * k [ 0 ] * U / ( 1 + abs ( k ) ** 2 ) ) + s [ 1 ] \n p = shells ( abs "
       "( U ) , linspace ( 0 , 3 , 4 ) )",

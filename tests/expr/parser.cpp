@@ -25,14 +25,14 @@ std::string postfix(const std::vector<expr::Statement>& statements) {
 
 }  // namespace
 
-TEST_CASE("signs bind as in Python") {
+TEST_CASE("signs bind as in Python", "[mistakes]") {
   CHECK(postfix(expr::parse("a = -b ** -2 * c - d - e")) == "a: b 2 -@1 **@2 -@1 c *@2 d -@2 e -@2;");
   CHECK(postfix(expr::parse("a = b ** c ** d < ~e | f & g + 1")) ==
         "a: b c d **@2 **@2 e ~@1 f g 1 +@2 &@2 |@2 <@2;");
   CHECK(postfix(expr::parse("a /= f(.5e1j, [1_0, 2.,],)[0]")) == "a: a 5j 10 2 @2 f@2 0 @2 /@2;");
 }
 
-TEST_CASE("a program reads the same however it was saved or laid out") {
+TEST_CASE("a program reads the same however it was saved or laid out", "[mistakes]") {
   const std::string want = "a: 1 2 +@2;i: n {b: a;: b;}c: b;";
   for (const char* text :
        {"a = 1 + 2\nfor i in range(n):\n    b = a\n    if b: break\nc = b",
@@ -44,7 +44,7 @@ TEST_CASE("a program reads the same however it was saved or laid out") {
   }
 }
 
-TEST_CASE("a mistake in the syntax has its line, its column and a caret") {
+TEST_CASE("a mistake in the syntax has its line, its column and a caret", "[mistakes]") {
   CHECK_THROWS_WITH(expr::parse("a = 1\r\nw = (u + 1\n"),
                     "line 2, column 5: this '(' is never closed\n  w = (u + 1\n      ^");
   for (const auto& [text, said] : std::initializer_list<std::pair<std::string, const char*>>{
