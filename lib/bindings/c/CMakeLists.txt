@@ -7,6 +7,8 @@ target_link_libraries(bigfft PRIVATE bigfft_c_support)
 
 if(BIGFFT_FILES)
   target_sources(bigfft_c_support PRIVATE command.cpp)
+  # An object of its own, which the core library does not take.
+  set_source_files_properties(command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(bigfft_files PRIVATE files.cpp shorthands.cpp)
   target_link_libraries(bigfft_files PRIVATE bigfft_c_support)
 endif()
