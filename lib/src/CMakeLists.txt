@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp geometry/*.cpp expr/*.cpp expr/cuda/kernel*.cpp job/*.cpp operations/*.cpp
-  operations/*/*.cpp schedule/*.cpp stores/*.cpp execution/*.cpp)
+  operations/*/*.cpp schedule/*.cpp stores/*.cpp execution/*.cpp engines/cuda/lines/*.cpp)
 add_library(bigfft_internal STATIC ${sources}
   engines/engine.cpp engines/cuda/fft_shape.cpp engines/cuda/layout.cpp engines/cuda/script.cpp)
 target_include_directories(bigfft_internal PUBLIC . ../include)

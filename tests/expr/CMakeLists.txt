@@ -1,8 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bigfft-test-expr ${sources})
-target_link_libraries(bigfft-test-expr PRIVATE bigfft_catch bigfft_internal)
+target_link_libraries(bigfft-test-expr PRIVATE bigfft_catch bigfft_internal ${CMAKE_DL_LIBS})
 target_compile_definitions(bigfft-test-expr PRIVATE
   BIGFFT_HAS_CPU_ENGINE=$<BOOL:${BIGFFT_FFTW}> BIGFFT_HAS_CUDA=$<BOOL:${BIGFFT_CUDA}>)
+set_source_files_properties(line_emulation.cpp PROPERTIES
+  COMPILE_DEFINITIONS BIGFFT_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 add_test(NAME expr COMMAND bigfft-test-expr "~[gpu]~[mistakes]")
 add_test(NAME expr.mistakes COMMAND bigfft-test-expr "[mistakes]")
 add_test(NAME expr.gpu COMMAND bigfft-test-expr "[gpu]")

@@ -8,30 +8,14 @@
 #include <numeric>
 
 #include "expr/cuda/kernel_parts.hpp"
+#include "expr/cuda/kernel_terms.hpp"
 
 namespace bigfft::detail::expr {
 namespace {
 
-/// Enough to fill a GPU, and few enough that their sums are soon merged.
-constexpr Index reducing_blocks = 1024;
-
-const char* cuda_type(const Formula::Term& term) { return term.is_double ? "double" : "float"; }
-
 template <class T>
 Index place_in(const std::vector<T>& list, T value) {
   return std::ranges::find(list, value) - list.begin();
-}
-
-std::string gatherer_source(const std::optional<Reduction>& reduction) {
-  if (!reduction) return parts::no_gatherer;
-  std::string text =
-      fmt::format("constexpr int COLUMNS = {};{}", reduction->columns(), parts::rounding_error);
-  const Reduction::Kind kind = reduction->kind;
-  if (kind == Reduction::Kind::bins) return text + parts::bin_gatherer;
-  text += kind == Reduction::Kind::sum    ? parts::sum
-          : kind == Reduction::Kind::peak ? parts::peak
-                                          : parts::highest;
-  return fmt::format("{}constexpr int STATE = {};{}", text, reduction->sums(), parts::state_gatherer);
 }
 
 }  // namespace
@@ -93,48 +77,6 @@ int Kernel::side() const {
   return static_cast<int>(std::clamp<std::size_t>(words / lists, 1, 512));
 }
 
-std::string Kernel::term_source(int at) const {
-  const Formula::Term& term = formula_.terms()[at];
-  const auto [a, b, c] = term.operands;
-  const auto infix = [&, a = a, b = b](const char* sign) { return fmt::format("t{} {} t{}", a, sign, b); };
-  const auto value = [&, a = a, b = b, c = c]() -> std::string {
-    switch (term.op) {
-      case Op::index:
-        return "index";
-      case Op::input_real:
-        return fmt::format("loaded.real{}", term.which);
-      case Op::input_imaginary:
-        return fmt::format("loaded.imaginary{}", term.which);
-      case Op::convert:
-        return fmt::format("t{}", a);
-      case Op::negate:
-        return fmt::format("-t{}", a);
-      case Op::abs:
-        return fmt::format("fabs(t{})", a);
-      case Op::add:
-        return infix("+");
-      case Op::subtract:
-        return infix("-");
-      case Op::multiply:
-        return infix("*");
-      case Op::divide:
-        return infix("/");
-      case Op::less:
-        return infix("<");
-      case Op::less_equal:
-        return infix("<=");
-      case Op::equal:
-        return infix("==");
-      case Op::select:
-        return fmt::format("t{} != 0 ? t{} : t{}", a, b, c);
-      default:
-        return fmt::format("{}(t{})", name_of(term.op),
-                           fmt::join(std::span(term.operands).first(operand_count(term.op)), ", t"));
-    }
-  };
-  return fmt::format("  const {} t{} = {};\n", cuda_type(term), at, value());
-}
-
 std::string Kernel::functions_source() const {
   const std::vector<Formula::Term>& terms = formula_.terms();
   std::string numbers;
@@ -155,7 +97,7 @@ std::string Kernel::functions_source() const {
     fill += fmt::format("  if (loop == p.loop_of[{}]) {{\n", list);
     for (int at = 0; at < std::ssize(terms); ++at) {
       if (!for_tables_[at] || terms[at].axes != only(axis)) continue;
-      fill += term_source(at);
+      fill += term_source(formula_, at);
       if (std::ranges::count(tables_, at) == 0) continue;
       fill += fmt::format("  {}[entry] = t{};\n", table(at), at);
       compute += fmt::format("  const {} t{} = {}[p.loop_of[{}] == 0 ? column : row];\n",
@@ -183,7 +125,7 @@ std::string Kernel::functions_source() const {
   }
 
   for (int at = 0; at < std::ssize(terms); ++at) {
-    if (!terms[at].is_uniform() && !for_tables_[at]) compute += term_source(at);
+    if (!terms[at].is_uniform() && !for_tables_[at]) compute += term_source(formula_, at);
   }
   std::vector<int> gathered;
   Index array = inputs_;
@@ -219,13 +161,13 @@ std::string Kernel::source() const {
   const auto at_least_one = [](std::size_t count) { return std::max<std::size_t>(1, count); };
   // Copies of a long formula would only take long to compile.
   const int batch = inputs_ == 0 || terms.size() > 200 ? 1 : inputs_ <= 2 && terms.size() <= 60 ? 4 : 2;
-  const bool has_noise = std::ranges::count(terms, Op::noise, &Formula::Term::op) != 0;
   return fmt::format(
       "constexpr int THREADS = {}, ARRAYS = {}, LOOPS = {}, NUMBERS = {}, TABLES = {}, TABLE_AXES = {};\n"
-      "constexpr int HAS_TABLES = {:d}, SIDE = {}, BATCH = {};\n{}{}{}{}{}",
+      "constexpr int HAS_TABLES = {:d}, SIDE = {}, BATCH = {};\n{}{}{}{}{}{}",
       block_threads, at_least_one(arrays()), loops_, at_least_one(arguments_.size()),
       at_least_one(tables_.size()), at_least_one(table_axes_.size()), !tables_.empty(), side(), batch,
-      parts::basics, has_noise ? parts::noise : "", gatherer_source(reduction_), functions_source(),
+      parts::basics, parts::panels, has_noise(formula_) ? parts::noise : "",
+      reduction_ ? gatherer_source(*reduction_, 2048) : parts::no_gatherer, functions_source(),
       parts::kernel);
 }
 

@@ -33,7 +33,6 @@ class Kernel {
 
  private:
   void choose_tables();
-  std::string term_source(int at) const;
   std::string functions_source() const;
   int arrays() const { return inputs_ + (reduction_ ? 0 : static_cast<int>(formula_.results().size())); }
   /// The most rows or columns in the panel that a block works on at a time.

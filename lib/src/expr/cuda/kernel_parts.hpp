@@ -12,22 +12,6 @@ typedef unsigned long long Bits;
 #define __grid_constant__
 #endif
 
-// Loop 0 runs along a row. A panel has `width` columns of `height` rows.
-struct Arguments {
-  char* data[ARRAYS];
-  Index strides[ARRAYS][LOOPS];
-  Index count[LOOPS], first[LOOPS];
-  Index loop_of[TABLE_AXES];
-  Index depth, rows, width, height, panels_across, panels, inverse_width, aligned, bins, has_edges;
-  double* sums;
-  double numbers[NUMBERS];
-};
-
-struct Panel {
-  char* starts[ARRAYS][SIDE];
-  double tables[TABLES][SIDE];
-};
-
 template <class Real> struct __align__(2 * sizeof(Real)) Pair { Real real, imaginary; };
 
 template <class Real>
@@ -48,6 +32,35 @@ __device__ void store_pair(char* at, bool aligned, Real real, Real imaginary) {
 
 template <class Real> __device__ Real minimum(Real a, Real b) { return a != a || a < b ? a : b; }
 template <class Real> __device__ Real maximum(Real a, Real b) { return a != a || a > b ? a : b; }
+
+#if __CUDA_ARCH__ < 600
+__device__ double atomicAdd(double* total, double value) {
+  for (Bits seen = *(Bits*)total;;) {
+    const double before = __longlong_as_double(seen);
+    const Bits found = atomicCAS((Bits*)total, seen, __double_as_longlong(before + value));
+    if (found == seen) return before;
+    seen = found;
+  }
+}
+#endif
+)";
+
+constexpr const char* panels = R"(
+// Loop 0 runs along a row. A panel has `width` columns of `height` rows.
+struct Arguments {
+  char* data[ARRAYS];
+  Index strides[ARRAYS][LOOPS];
+  Index count[LOOPS], first[LOOPS];
+  Index loop_of[TABLE_AXES];
+  Index depth, rows, width, height, panels_across, panels, inverse_width, aligned, bins, has_edges;
+  double* sums;
+  double numbers[NUMBERS];
+};
+
+struct Panel {
+  char* starts[ARRAYS][SIDE];
+  double tables[TABLES][SIDE];
+};
 )";
 
 /// The same as the interpreter's.
@@ -135,9 +148,9 @@ struct Gatherer {
   }
   __device__ void finish(const Arguments& p) {
     for (int i = 0; i < STATE; ++i) states[threadIdx.x][i] = own[i];
-    for (unsigned half = THREADS / 2; half > 0; half /= 2) {
+    for (unsigned left = THREADS; left > 1; left -= left / 2) {
       __syncthreads();
-      if (threadIdx.x < half) merge(states[threadIdx.x], states[threadIdx.x + half]);
+      if (threadIdx.x < left / 2) merge(states[threadIdx.x], states[threadIdx.x + left - left / 2]);
     }
     if (threadIdx.x == 0) merge(p.sums + STATE * blockIdx.x, states[0]);
   }
@@ -146,23 +159,11 @@ struct Gatherer {
 
 /// A block sums the first bins in shared memory.
 constexpr const char* bin_gatherer = R"(
-#if __CUDA_ARCH__ < 600
-__device__ double atomicAdd(double* total, double value) {
-  for (Bits seen = *(Bits*)total;;) {
-    const double before = __longlong_as_double(seen);
-    const Bits found = atomicCAS((Bits*)total, seen, __double_as_longlong(before + value));
-    if (found == seen) return before;
-    seen = found;
-  }
-}
-#endif
-
 __device__ void add_exactly(double* total, double* error, double value) {
   const double lost = rounding_error(atomicAdd(total, value), value);
   if (lost != 0) atomicAdd(error, lost);
 }
 
-constexpr int NEAR_BINS = 2048 / COLUMNS;
 __shared__ double totals[NEAR_BINS * COLUMNS], errors[NEAR_BINS * COLUMNS];
 __shared__ unsigned counts[NEAR_BINS];
 
