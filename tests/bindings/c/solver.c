@@ -20,7 +20,8 @@ static void test_kinds_and_modes(bigfft_context* context) {
   CHECK_OK(bigfft_execute(plan, wave, modes, NULL, NULL));
   for (int i = 0; i < 8; ++i) CHECK(fabs(modes[i / 4][i % 4] - (i == 3 ? ROWS * COLUMNS : 0)) < 1e-12);
   bigfft_plan_destroy(plan);
-  CHECK_REFUSED(bigfft_plan_spectrum(context, &field, 0, &plan), "only for a transform or a pipeline");
+  CHECK_REFUSED(bigfft_plan_spectrum(context, &field, 0, &plan),
+                "only for a transform, a pipeline or a program");
 }
 
 static void test_walls(bigfft_context* context) {
