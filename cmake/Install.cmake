@@ -38,6 +38,7 @@ endfunction()
 
 bigfft_install(bigfft HEADERS bigfft.h bigfft.hpp errors.hpp export.h field.hpp operations.hpp pipeline.h
   pipeline.hpp problem.hpp program.hpp task.hpp types.hpp)
+bigfft_install(bigfft_fftw)
 bigfft_install(bigfft_files HEADERS command.hpp files.h files.hpp REQUIRES bigfft)
 if(BIGFFT_FILES)
   bigfft_install(bigfft_mpi HEADERS mpi.h mpi.hpp mpi_files.h mpi_files.hpp REQUIRES bigfft-files)

@@ -1,4 +1,4 @@
-# find_package(bigfft [COMPONENTS files mpi fortran files_fortran mpi_fortran]) gives bigfft::bigfft and bigfft::<component>.
+# find_package(bigfft [COMPONENTS fftw files mpi fortran files_fortran mpi_fortran]) gives bigfft::bigfft and bigfft::<component>.
 include("${CMAKE_CURRENT_LIST_DIR}/bigfftTargets.cmake")
 if(CMAKE_CXX_COMPILER_LOADED)
   set_property(TARGET bigfft::bigfft PROPERTY INTERFACE_COMPILE_FEATURES cxx_std_20)

@@ -14,6 +14,11 @@ if(BIGFFT_CUDA)
   target_link_libraries(bigfft-bench PRIVATE CUDA::cufft)
 endif()
 
+# It knows only FFTW. preload.py runs it with and without libbigfft_fftw.
+add_executable(bigfft-bench-fftw preloaded.c)
+target_link_libraries(bigfft-bench-fftw PRIVATE ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3 m)
+add_dependencies(bigfft-bench-fftw bigfft_fftw)
+
 find_library(BIGFFT_FFTW3_MPI fftw3_mpi HINTS ${BIGFFT_FFTW3_LIBRARY_DIRS})
 find_library(BIGFFT_FFTW3F_MPI fftw3f_mpi HINTS ${BIGFFT_FFTW3_LIBRARY_DIRS})
 if(BIGFFT_MPI AND BIGFFT_FFTW3_MPI AND BIGFFT_FFTW3F_MPI)

@@ -1,4 +1,7 @@
 add_subdirectory(c)
+if(BIGFFT_FFTW)
+  add_subdirectory(fftw)
+endif()
 if(BIGFFT_FORTRAN)
   add_subdirectory(fortran)
 endif()

@@ -35,6 +35,7 @@ if(BIGFFT_CUDA)
     engines/cuda/card_formulas.cpp
     engines/cuda/cuda_engine.cpp
     engines/cuda/cuda_program.cpp
+    engines/cuda/cufft_library.cpp
     engines/cuda/fft_plans.cpp
     engines/cuda/gpu.cpp
     engines/cuda/kernels.cu
@@ -47,7 +48,13 @@ if(BIGFFT_CUDA)
     expr/cuda/nvrtc.cpp)
   target_compile_options(bigfft_internal PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--pre-include=${CMAKE_CURRENT_SOURCE_DIR}/engines/cuda/old_cards.cuh>")
-  target_link_libraries(bigfft_internal PRIVATE CUDA::cufft CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_libraries(bigfft_internal PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  # cuFFT and NVRTC are loaded at their first use. Those of a wheel may come from NVIDIA's wheels.
+  if(SKBUILD)
+    target_link_options(bigfft_internal INTERFACE "LINKER:-rpath,$ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib")
+  endif()
+  get_filename_component(cuda_libraries "${CUDA_cufft_LIBRARY}" DIRECTORY)
+  target_link_options(bigfft_internal INTERFACE "LINKER:-rpath,${cuda_libraries}")
 else()
   target_sources(bigfft_internal PRIVATE engines/no_cuda.cpp)
 endif()

@@ -14,6 +14,10 @@ if(NOT BIGFFT_FFTW)
   return()  # These tests split small arrays on the CPU.
 endif()
 
+if(NOT BIGFFT_SANITIZE)
+  add_subdirectory(fftw)
+endif()
+
 bigfft_binding_test(c c/core.c bigfft::bigfft)
 bigfft_binding_test(c-by-name c/by_name.c bigfft::bigfft)
 bigfft_binding_test(c-program c/program.c bigfft::bigfft)

@@ -44,12 +44,16 @@ check_tree() {
   done
   for file in "$libdir"/libbigfft*.so; do
     [[ $(readelf -d "$file") == *"soname: [${file##*/}."[0-9]* ]] || fail "$file has no version"
+    [[ $file != *_fftw.so ]] || continue
     leaked=$(nm -DC --defined-only "$file" | cut -d' ' -f3- |
       grep -E -v '^(bigfft_|__bigfft[a-z_]*_MOD_(bigfft_|__)|((typeinfo|typeinfo name|vtable) for )?bigfft::)' || true)
     leaked+=$(nm -DC --defined-only "$file" | grep -E ' bigfft::(detail|c)::' || true)
     [[ -z $leaked ]] || fail "$file exports $leaked"
   done
-  if readelf -d "$libdir/libbigfft.so" | grep -E 'NEEDED.*(hdf5|mpi|boost|libcuda\.)'; then
+  if built FFTW && nm -D --defined-only "$libdir/libbigfft_fftw.so" | grep -vE ' (fftwf?|[ds]fftw)_'; then
+    fail "libbigfft_fftw exports names that are not FFTW's"
+  fi
+  if readelf -d "$libdir/libbigfft.so" | grep -E 'NEEDED.*(hdf5|mpi|boost|libcuda\.|cufft|nvrtc)'; then
     fail "the core needs more than its engines"
   fi
   if grep -rE '#include.*(cuda|cufft|fftw|hdf5|boost|fmt)' "$prefix/include"; then
@@ -91,6 +95,14 @@ check_c() {
   on_two_ranks ./a.out
 }
 
+check_fftw() {
+  local flags
+  read -ra flags <<<"$(pkg-config --cflags --libs bigfft-fftw fftw3 fftw3f)"
+  cc "$source/tests/bindings/fftw/promises.c" "${flags[@]}" -lfftw3_threads -lm -Wl,-rpath,"$libdir"
+  [[ $(BIGFFT_FFTW_MIN_SIZE=1 BIGFFT_FFTW_VERBOSE=1 ./a.out queries 2>&1) == "bigfft: served 1, declined 0" ]] ||
+    fail "a program that is linked with libbigfft_fftw is not served"
+}
+
 check_fortran() {
   build_project fortran
   fortran/build/fortran-transform
@@ -114,5 +126,6 @@ check_tree
 if built FILES && built PROGRAMS; then check_command; fi
 check_cpp
 check_c
+if built FFTW; then check_fftw; fi
 if built FORTRAN; then check_fortran; fi
 echo "The moved tree works."
