@@ -49,7 +49,7 @@ def test_colour_samples_are_channels():
 def test_a_spectrum_keeps_its_order_and_inverts_to_an_image():
     x = values((6, 3, 10, 11))
     run("--in", hyperstack(x, "ZCYX"), "--axes", "0,2,3", "--out", "k.zarr")
-    assert_close(zarr.open("k.zarr", mode="r")[...], np.fft.rfftn(x, axes=(0, 2, 3)))
+    assert_close(zarr.open("k.zarr/0", mode="r")[...], np.fft.rfftn(x, axes=(0, 2, 3)))
     run("--in", "k.zarr", "--inverse", "--verify", "--out", "out.zarr")
     assert_close(image()[1][...], x.swapaxes(0, 1))
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/frequencies.hpp"
 #include "formats/grid_mapping.hpp"
 #include "formats/hdf5/attributes.hpp"
 #include "formats/hdf5/dialects.hpp"
@@ -72,7 +73,9 @@ Metadata DatasetArray::metadata() const {
     if (dimensions_[i] != nullptr) {
       const auto scale =
           std::make_shared<DatasetArray>(open_dataset(dataset_.id, file, dimensions_[i]->name), scales_);
-      axis.take_name(scale->name.substr(scale->name.rfind('/') + 1));
+      const std::string dimension = scale->name.substr(scale->name.rfind('/') + 1);
+      if (passes_over_frequencies(*this, i, dimension, axis)) continue;
+      axis.take_name(dimension);
       if (scale->other_kind().empty()) read_coordinates(scale, shape[i], axis);
     }
     if (labels.size() == shape.size() && !labels[i].empty()) axis.name = labels[i];

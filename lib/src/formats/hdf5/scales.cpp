@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "formats/frequencies.hpp"
 #include "formats/grid_mapping.hpp"
 #include "formats/group_dimensions.hpp"
 #include "formats/hdf5/attributes.hpp"
@@ -44,6 +45,7 @@ class ScaleWriter {
     // A spectrum's attributes keep a projection only as text, and its inverse needs CF's parameters too.
     if (output.metadata.projection().empty()) metadata.grid_mapping = output.metadata.grid_mapping;
     if (netcdf_) metadata = labelled_for_gdal(std::move(metadata));
+    if (netcdf_ && output.spectrum) metadata.axes = frequency_axes(output.metadata.axes, *output.spectrum);
     if (netcdf_ || metadata.has_coordinates()) attach_scales(dataset, metadata);
     if (!metadata.grid_mapping.empty()) attach_projection(dataset, metadata.grid_mapping);
     // Where rioxarray looks for a code.

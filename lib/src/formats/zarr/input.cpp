@@ -5,6 +5,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "formats/frequencies.hpp"
 #include "formats/grid_mapping.hpp"
 #include "formats/zarr/node.hpp"
 #include "formats/zarr/zarr.hpp"
@@ -105,7 +106,7 @@ class ZarrArray : public StoredArray {
     Metadata metadata = StoredArray::metadata();
     if (const auto described = ome_axes()) apply_ome_axes(*described, metadata);
     for (std::size_t i = 0; i < names_.size(); ++i) {
-      if (names_[i].empty()) continue;
+      if (names_[i].empty() || passes_over_frequencies(*this, i, names_[i], metadata.axes[i])) continue;
       metadata.axes[i].take_name(names_[i]);
       const std::optional<Node> node = sibling(names_[i]);
       if (!node || node->dimension_names() != std::vector{names_[i]} || !node->number()) continue;

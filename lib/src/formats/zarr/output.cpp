@@ -4,6 +4,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "formats/frequencies.hpp"
 #include "formats/json_attributes.hpp"
 #include "formats/units.hpp"
 #include "formats/zarr/chunk_store.hpp"
@@ -59,8 +60,9 @@ class ZarrOutput : public ChunkedArray {
         stored_(image_order ? as_image(description(), *image_order) : description()) {
     const OutputDescription& output = description();
     if (!is_image_) std::iota(order_.begin(), order_.end(), 0);
-    const bool has_more = is_image_ || metadata_.has_coordinates() ||
-                          (!output.spectrum && (metadata_.has_steps() || !metadata_.grid_mapping.empty()));
+    if (output.spectrum) metadata_.axes = frequency_axes(output.metadata.axes, *output.spectrum);
+    const bool has_more = is_image_ || output.metadata.has_coordinates() || output.metadata.has_steps() ||
+                          !metadata_.grid_mapping.empty() || (output.spectrum && has_names());
     place_ = output.is_named() ? fs::path(output.name).relative_path().lexically_normal()
              : has_more        ? "0"
                                : "";
@@ -105,13 +107,16 @@ class ZarrOutput : public ChunkedArray {
     attributes.merge(axis_attributes(output.metadata, output.shape));
     attributes.merge(Attributes(output.metadata.notes));
     ArrayDocument array{output.shape, stored_.grain(), output.number, true, attributes_as_json(attributes)};
-    const bool has_names = !std::ranges::all_of(output.metadata.axes, &std::string::empty, &Axis::name);
-    if ((has_names && !output.spectrum) || !place_.empty()) array.dimensions = wanted_dimensions();
+    if (has_names() || !place_.empty()) array.dimensions = wanted_dimensions();
     if (!place_.empty()) describe_in_group(array, documents, names);
     documents.add_array(place_, array);
   }
 
  private:
+  bool has_names() const {
+    return !std::ranges::all_of(description().metadata.axes, &std::string::empty, &Axis::name);
+  }
+
   /// The last three axes are z, y and x if they have steps and no names.
   std::vector<std::string> wanted_dimensions() const {
     Metadata named = metadata_;
