@@ -25,7 +25,7 @@ HEAD = '''"""Written by the build, from the library's descriptions of its operat
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack
 
-from ._arguments import DType, Flag, Integers, Resources, Spacing, Words, options_of
+from ._arguments import Axes, DType, Flag, Integers, Resources, Spacing, Words, options_of
 from ._catalogue import OPERATIONS
 from ._fields import Request
 from ._jobs import Path, Placement, Progress
@@ -60,6 +60,18 @@ A, SELF, COMM = Argument("a", "Any"), "self", Argument("comm", "MPI.Intracomm")
 GRID = [Argument("shape", "Integers", help="of the input"), Argument("dtype", "DType", help="of the input")]
 AXES = Argument("axes", "Integers | None", "None", "up to three (default: all that are longer than 1)")
 SPACING = Argument("spacing", "Spacing", "1.0", "the grid step, or one for each of `axes`")
+LABELLED = {
+    AXES: Argument(
+        "axes", "Axes | None", "None", f"{AXES.help}; a DataArray's go by name, and default as a file's"
+    ),
+    SPACING: Argument(
+        "spacing",
+        'Spacing | Literal["auto"] | None',
+        "None",
+        f'{SPACING.help} (default: 1, or for a DataArray as for a file); "auto" takes its coordinates',
+    ),
+}
+"""The same for a function, which may get a DataArray."""
 OUT = Argument("out", "Any", "None", "the array to fill, which may be lazy or the input")
 ON_DEVICE = Argument("on_device", "Flag", "False", "the arrays will be on the GPU")
 PROGRESS = Argument("progress", "Progress | None", "None", "gets the bytes done and the total")
@@ -163,7 +175,8 @@ class OnArrays:
     def functions(self) -> dict[str, str]:
         first, rest = split(self.operation, self.parameters, "arrays", self.operation.spelling.positional)
         call = f"return run({self.request('arrays')}, a, {'out' if self.out else None}, settings)"
-        named, estimate = [*rest, *self.grid, *self.out, SETTINGS], f"estimate_{self.noun}"
+        named = [*rest, *(LABELLED[one] for one in self.grid), *self.out, SETTINGS]
+        estimate = f"estimate_{self.noun}"
         return {
             self.name: function(self.name, [A, *first], named, self.returns, self.operation.summary, call),
             estimate: self.planner(

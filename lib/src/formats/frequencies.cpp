@@ -65,7 +65,8 @@ std::vector<Axis> frequency_axes(std::vector<Axis> axes, const SpectrumAttribute
   return axes;
 }
 
-bool passes_over_frequencies(const StoredArray& array, std::size_t index, const std::string& name, Axis& axis) {
+bool passes_over_frequencies(const StoredArray& array, std::size_t index, const std::string& name,
+                             Axis& axis) {
   if (!is_spectrum(array)) return false;
   const bool is_named_so = name.starts_with(frequency_prefix);
   if (std::ranges::count(numbers_in(array.attributes, "bigfft_axes"), index) == 0) return false;

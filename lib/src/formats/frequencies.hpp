@@ -2,14 +2,17 @@
 
 #include "formats/spectrum_attributes.hpp"
 
-// The coordinates of a spectrum. Its attributes describe the axes of its field, and these are for other readers.
+// The coordinates of a spectrum. Its attributes describe the axes of its field, and these are for other
+// readers.
 namespace bigfft::detail::formats {
 
-/// The axes of a field's spectrum: `x` becomes `freq_x`, in cycles per unit of `x`, or per cell if it has no step.
+/// The axes of a field's spectrum: `x` becomes `freq_x`, in cycles per unit of `x`, or per cell if it has no
+/// step.
 std::vector<Axis> frequency_axes(std::vector<Axis> axes, const SpectrumAttributes& spectrum);
 
-/// Whether the file's dimension `name` along `index` holds a spectrum's frequencies, which a reader passes over.
-/// Clears the field's `axis` if the name shows that another program has moved the axes since.
-bool passes_over_frequencies(const StoredArray& array, std::size_t index, const std::string& name, Axis& axis);
+/// Whether the file's dimension `name` along `index` holds a spectrum's frequencies, which a reader passes
+/// over. Clears the field's `axis` if the name shows that another program has moved the axes since.
+bool passes_over_frequencies(const StoredArray& array, std::size_t index, const std::string& name,
+                             Axis& axis);
 
 }  // namespace bigfft::detail::formats

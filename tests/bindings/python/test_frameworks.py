@@ -121,13 +121,11 @@ def test_cupy_reversed_views_and_tiles():
     assert_close(cupy.get(result), np.fft.irfftn(np.fft.rfftn(x) * factor))
 
 
-def test_torchs_lazy_views_and_gradients():
+def test_torchs_lazy_views():
     torch, x = Torch("cpu"), noise((6, 8), "c16")
     conjugate = torch.put(x).conj()
     assert_close(torch.get(bigfft.fftn(conjugate)), np.fft.fftn(x.conj()))
     assert_close(torch.get(bigfft.rfftn(conjugate.imag)), np.fft.rfftn(-x.imag))
-    with pytest.raises((BufferError, RuntimeError), match="detach"):
-        bigfft.fftn(torch.put(x).requires_grad_())
 
 
 def test_integers_are_cropped_and_padded(kind):

@@ -84,7 +84,7 @@ def test_every_function_streams(name, tight):
 def test_each_package_is_read_by_its_chunks(package, stored, tight):
     x = (100 * noise(SHAPE)).astype("i2")
     lazy = stored(package, x)()
-    assert_close(bigfft.rfftn(lazy, **tight), np.fft.rfftn(x))
+    assert_close(np.asarray(bigfft.rfftn(lazy, **tight)), np.fft.rfftn(x))
     assert_close(bigfft.spectrum(x, other=lazy, **tight).cross.astype("f4"), bigfft.spectrum(x).total)
     assert bigfft._stores.Store(lazy, "").chunks == ((3, 8, 19) if package == "zarr" else CHUNKS)
     assert not getattr(lazy, "_in_memory", False)

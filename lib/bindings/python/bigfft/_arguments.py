@@ -13,9 +13,12 @@ from numpy.exceptions import AxisError
 from numpy.typing import DTypeLike
 
 from ._jobs import Names, Options, Path, Shape
+from ._packages import check_untracked
 
 Flag = bool | np.bool_
 Integers = SupportsIndex | Iterable[SupportsIndex]
+Axes = Integers | str | Iterable[SupportsIndex | str]
+"""Numbers or, for a DataArray, names."""
 Norm = Literal["backward", "ortho", "forward"] | None
 Words = str | Iterable[str]
 """One for all axes, or one for each: a list, or one text with commas as in the command."""
@@ -147,7 +150,10 @@ def threads_of(workers: int) -> int:
     return count
 
 
-def spacing_of(spacing: Spacing) -> tuple[float, ...]:
+def spacing_of(spacing: Spacing | str) -> tuple[float, ...]:
+    check_untracked(spacing, "spacing")
+    if isinstance(spacing, str) and spacing.lower() == "auto":
+        raise ValueError("only files and DataArrays have a spacing of their own: give it as numbers")
     return tuple(map(float, _listed(spacing)))
 
 

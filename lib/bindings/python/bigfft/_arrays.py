@@ -11,11 +11,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._arguments import Integers, integers
-from ._jobs import Shape
-from ._packages import check_unmasked, in_memory, is_cupy, is_torch, is_xarray
+from ._catalogue import OPERATIONS
+from ._jobs import Kernel, OnField, Shape
+from ._packages import check_unmasked, check_untracked, in_memory, is_cupy, is_torch, is_xarray
 from ._results import Part
 from ._stores import Store, is_lazy, joined
-from ._views import View, dense_strides, gpu_of, host_array, view_of
+from ._views import View, dense_strides, gpu_of, host_array, shared_streams, view_of
 
 MAX_RANK = 32
 
@@ -33,8 +34,9 @@ def loaded(value: Any, name: str = "an array") -> Any:
     """The same, but a lazy array is read whole."""
     if type(value) is np.ndarray or is_cupy(value):
         return value
+    check_untracked(value, name)
     if is_torch(value):
-        return value.resolve_conj().resolve_neg()
+        return value.detach().resolve_conj().resolve_neg()
     if gpu_of(value) is not None:
         return value
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
@@ -47,6 +49,7 @@ def adopt_out(out: Any, name: str = "out") -> Any:
         return out
     out = _unlabelled(out)
     check_unmasked(out, name)
+    check_untracked(out, name)
     return Store(out, name, written=True) if is_lazy(out) else out
 
 
@@ -118,6 +121,29 @@ def dense(array: Any, dtype: str, apart_from: View) -> View:
     copy = empty_like(array, view.shape, dtype, tuple(range(len(view.shape))))
     copy[...] = array
     return view_of(copy)
+
+
+def with_weights(job: OnField, arrays: Sequence[Any], views: list[View]) -> tuple[OnField, list[View]]:
+    """The job with its kernels' values, and the views that it reads while it runs.
+
+    The last of `views` is the output's.
+    """
+    kernels, weights = [], []
+    for kernel, array in zip(job.kernels, arrays, strict=True):
+        if OPERATIONS[job.operation].parameters[kernel.parameter].read_once:
+            kernels.append(with_copy(kernel, array))
+            continue
+        taps = view_of(array)
+        stays_on_gpu = taps.gpu == views[-1].gpu and shared_streams((*views, taps)) is not None
+        weights.append(
+            dense(array if stays_on_gpu else to_host(array, kernel.dtype), kernel.dtype, views[-1])
+        )
+        kernels.append(Kernel(kernel.parameter, kernel.shape, kernel.dtype, weights[-1].address))
+    return job._replace(kernels=tuple(kernels)), weights
+
+
+def with_copy(kernel: Kernel, array: Any) -> Kernel:
+    return kernel._replace(values=to_host(array, kernel.dtype).tobytes())
 
 
 def can_assign(array: Any, into: Any) -> bool:

@@ -149,6 +149,7 @@ class Collective(_plans.Reusable):
     """Making one and calling it are collective. A rank's parts are in memory."""
 
     _adopt = staticmethod(loaded)
+    _takes_whole_arrays = False
 
     def __init__(self, comm: MPI.Intracomm, context: Context | None, describe: Describe) -> None:
         check_communicator(comm)

@@ -1,5 +1,6 @@
 """Contexts and estimates."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, Unpack, overload
 
@@ -20,7 +21,8 @@ from ._arguments import (
     some_axes_of,
     type_of,
 )
-from ._jobs import Job, Placement, Problem, Progress
+from ._jobs import Job, LinearJob, Placement, Problem, Progress
+from ._linear import Linear
 from ._pipeline import Pipeline, job_of
 from ._planners import Planners
 from ._plans import PipelinePlan, Plan
@@ -126,6 +128,11 @@ def runner_for(settings: Settings, *views: View) -> Runner:
         runner = context._runner
     runner.check_reach(*views)
     return runner
+
+
+def linear_job(job: LinearJob, settings: Settings) -> Linear:
+    check_keywords(settings, Settings.__optional_keys__)
+    return Linear(job, functools.partial(runner_for, settings), settings.get("progress"))
 
 
 def estimate(

@@ -17,7 +17,7 @@ from ._arguments import (
     type_of,
     whole_axes_of,
 )
-from ._arrays import loaded, to_host, working_type
+from ._arrays import loaded, with_copy, working_type
 from ._catalogue import Operation
 from ._jobs import Kernel, OnField, Shape
 from ._operator import operator_of
@@ -31,8 +31,8 @@ class Request(NamedTuple):
 
     operation: Operation
     given: dict[str, Any]
-    axes: Integers | None
-    spacing: Spacing = 1.0
+    axes: Any
+    spacing: Spacing | str | None = None
 
     def kernels(self) -> dict[str, Any]:
         names = [kernel.name for kernel in self.operation.kernels if self.given[kernel.name] is not None]
@@ -73,7 +73,7 @@ def _job(
     shape: Shape,
     dtype: str,
     axes: Integers | None,
-    spacing: Spacing,
+    spacing: Spacing | str | None,
 ) -> OnField:
     given, parameters = dict(values), operation.parameters
 
@@ -82,7 +82,8 @@ def _job(
 
     arrays = of_kind("field", "kernel", "function", "axes")
     texts = {name: text_of(operation, name, given[name]) for name in given if name not in arrays}
-    kernels, steps = tuple(given[name] for name in of_kind("kernel")), spacing_of(spacing)
+    kernels = tuple(given[name] for name in of_kind("kernel"))
+    steps = spacing_of(1.0 if spacing is None else spacing)
     if axes is None:
         shapes = [*(integers(given[name]) for name in of_kind("integers")), *(one.shape for one in kernels)]
         listed = _default_axes(shape, shapes)
@@ -111,10 +112,6 @@ _PLAIN_TYPES = {type(None), bool, int, float, str}
 def _is_plain(value: object) -> bool:
     """Whether it cannot change, and so may key a cache."""
     return type(value) in _PLAIN_TYPES or (type(value) is tuple and _PLAIN_TYPES.issuperset(map(type, value)))
-
-
-def with_copy(kernel: Kernel, array: Any) -> Kernel:
-    return kernel._replace(values=to_host(array, kernel.dtype).tobytes())
 
 
 def _kernel_of(parameter: str, view: View, field_type: str) -> Kernel:

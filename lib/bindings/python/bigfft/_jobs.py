@@ -70,6 +70,9 @@ class Sequence(NamedTuple):
     def task(self, placement: Placement) -> _native.Task:
         return _native.Task.of(_native.Operation.sequence(self, placement.in_place), placement, None)
 
+    def outline(self) -> Outline:
+        return self.task(Placement()).outline()
+
 
 class Kernel(NamedTuple):
     parameter: str
@@ -156,6 +159,7 @@ class Program(NamedTuple):
         return self.task(Placement()).outline()
 
 
+LinearJob = Problem | Sequence | OnField
 Job = Problem | Sequence | OnField | Steps | Program
 
 

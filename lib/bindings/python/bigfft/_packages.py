@@ -1,6 +1,7 @@
 """Which package an array is from. None is imported for this: one that never was has made no arrays."""
 
 import sys
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,50 @@ def is_cupy(array: object) -> bool:
 
 def is_xarray(array: object) -> bool:
     return is_from("xarray", "DataArray", array) or is_from("xarray", "Variable", array)
+
+
+def labels_of(array: object) -> Any:
+    """The `Labels` of a DataArray, or else None."""
+    if not is_from("xarray", "DataArray", array):
+        return None
+    from ._xarray import Labels
+
+    return Labels(array)
+
+
+@dataclass(frozen=True)
+class ForJax:
+    """An array whose result is to be JAX's, even if nothing traces it."""
+
+    array: Any
+
+
+def tracker_of(array: Any) -> str | None:
+    """The framework that differentiates, batches or compiles what is computed from the array."""
+    if type(array) is np.ndarray:
+        return None
+    if not is_torch(array):
+        return "jax" if isinstance(array, ForJax) or is_from("jax.core", "Tracer", array) else None
+    torch = sys.modules["torch"]
+    is_tracked = (
+        (array.requires_grad and torch.is_grad_enabled())
+        or torch._C._functorch.is_functorch_wrapped_tensor(array)
+        or torch.autograd.forward_ad.unpack_dual(array).tangent is not None
+    )
+    return "torch" if is_tracked else None
+
+
+def check_untracked(value: Any, name: str) -> None:
+    """A conversion would drop its gradient without a word."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            check_untracked(item, name)
+    elif framework := tracker_of(value):
+        way_out = "tensor.detach()" if framework == "torch" else "a value that is not traced"
+        raise TypeError(
+            f"no gradient can flow to {name} here: pass {way_out}. Gradients flow to the arrays of the "
+            "transforms, filter, poisson, convolve and resample, in one process"
+        )
 
 
 def check_unmasked(value: Any, name: str) -> None:

@@ -1,25 +1,32 @@
 """Plans that the caller keeps, and executes on arrays of any layout."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self, cast
 
 import numpy as np
 
 from . import _native
 from ._arrays import adopt, holds_integers, outputs_for, sources_for, working_type
 from ._catalogue import OPERATIONS
-from ._jobs import Job, OnField, Placement, Problem, Progress, Shape
+from ._jobs import Job, Kernel, LinearJob, OnField, Placement, Problem, Progress, Shape
+from ._linear import Linear, Tracked, tracked
+from ._packages import labels_of, tracker_of
 from ._results import Report
 from ._runner import KEPT_PLANS, Runner, execute, placement_of, with_room
-from ._spellings import Results
+from ._spellings import SET_BY_PLANS, Results
 from ._views import View, view_of
 from ._warnings import warn_unless_finite
 
+Label = Callable[[Any], Any]
+"""Makes a DataArray of a result."""
 
-def returned(job: OnField, out: Any, outputs: list[Any], results: Results) -> Any:
+
+def returned(job: OnField, out: Any, outputs: list[Any], results: Results, label: Label | None) -> Any:
     """What a call of an operation gives: its array, its results, or both."""
     warn_unless_finite(job, outputs, results)
-    array = outputs[0] if out is None and outputs else out
+    array = out
+    if out is None and outputs:
+        array = label(outputs[0]) if label else outputs[0]
     if not results:
         return array
     kind = OPERATIONS[job.operation].spelling.results
@@ -31,6 +38,8 @@ class Reusable:
     """A job whose memory is reserved. Arrays that lie otherwise than planned are planned at first use."""
 
     _adopt = staticmethod(adopt)
+    _takes_whole_arrays = True
+    """A rank's part has no labels or gradient of its own."""
     _keeps_order = True
     """Whether a new output has its axes in the order of the first input's."""
 
@@ -122,6 +131,22 @@ class OneToOne(Reusable):
     def output_dtype(self) -> np.dtype[Any]:
         return np.dtype(self._outputs[0].dtype)
 
+    def _run_tracked(self, arrays: Tracked, job: LinearJob, out: Any, progress: Progress | None) -> Any:
+        def own_runner(*views: View) -> Runner:
+            self._runner.check_reach(*views)
+            return self._runner
+
+        view = view_of(arrays.stand_ins()[0])
+        if not self._converts(view, self._inputs[0].dtype):
+            raise TypeError(f"the array is of {view.dtype}, but the plan takes {self._inputs[0].dtype}")
+        return arrays.run(Linear(job, own_runner, progress), out)
+
+    def _labels(self, a: Any) -> Any:
+        """None for an array of another shape too, which the run refuses."""
+        return (
+            labels_of(a) if self._takes_whole_arrays and getattr(a, "shape", ()) == self.input_shape else None
+        )
+
 
 class Plan(OneToOne):
     """A transform whose memory is reserved. `Context.plan` makes one."""
@@ -130,6 +155,11 @@ class Plan(OneToOne):
 
     def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
         """Returns `out`. Arrays that are not dense in C order are planned at first use."""
+        if self._takes_whole_arrays and (arrays := tracked(a, {})):
+            return self._run_tracked(arrays, self._job, out, progress)
+        if out is None and (labels := self._labels(a)):
+            label = labels.after(self._job, self.output_shape)
+            return label(self._run([a], [None], progress)[0][0])
         (output,), _ = self._run([a], [out], progress)
         return output if out is None else out
 
@@ -144,7 +174,17 @@ class FieldPlan(OneToOne):
     _job: OnField
 
     def _call(self, a: Any, fields: dict[str, Any], out: Any, progress: Progress | None) -> Any:
-        job, inputs = self._job, [a]
+        job, inputs, label = self._job, [a], None
+        if self._takes_whole_arrays and tracker_of(a):
+            kernels = {one.parameter: _copied_values(one) for one in job.kernels}
+            bare = job._replace(
+                texts=tuple(pair for pair in job.texts if pair[0] not in SET_BY_PLANS),
+                kernels=tuple(one._replace(values=0) for one in job.kernels),
+            )
+            return self._run_tracked(cast(Tracked, tracked(a, kernels)), bare, out, progress)
+        if labels := self._labels(a):
+            fields = {name: labels.beside(field, name, job.axes) for name, field in fields.items()}
+            label = labels.after(job, self.output_shape) if self._outputs else None
         if fields and OPERATIONS[job.operation].spelling.pairs_with_itself:
             inputs += [a if field is None else field for field in fields.values()]
         elif fields:
@@ -152,7 +192,11 @@ class FieldPlan(OneToOne):
             if len(inputs) == len(self._inputs) and any(fields[name] is None for name in job.fields):
                 raise TypeError("the plan was made for other arrays than these")
         outputs, results = self._run(inputs, [out] * len(self._outputs), progress)
-        return returned(job, out, outputs, results)
+        return returned(job, out, outputs, results, label)
+
+
+def _copied_values(kernel: Kernel) -> Any:
+    return np.frombuffer(cast(bytes, kernel.values), kernel.dtype).reshape(kernel.shape)
 
 
 class PipelinePlan(Reusable):

@@ -21,6 +21,7 @@ from ._arguments import (
 )
 from ._arrays import field_type
 from ._jobs import Program, ProgramArray, Progress, Shape
+from ._packages import check_untracked
 from ._plans import Reusable
 from ._results import Part
 from ._spellings import Results
@@ -49,7 +50,10 @@ class Grid(TypedDict, total=False):
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Complex) or getattr(value, "shape", None) == ()
+    if getattr(value, "shape", None) != ():
+        return isinstance(value, Complex)
+    check_untracked(value, "a program's number")
+    return True
 
 
 def targets_of(outputs: Outputs) -> dict[str, Any]:

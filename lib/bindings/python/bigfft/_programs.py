@@ -8,11 +8,12 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from . import _files
-from ._arguments import Flag, Resources, check_keywords, options_of
+from ._arguments import Flag, Resources, check_keywords, names_of, options_of
 from ._arrays import adopt, adopt_out, output_for, outputs_for, sources_for
 from ._catalogue import COMMANDS
 from ._context import Settings, runner_for
 from ._jobs import Placement, Program
+from ._packages import is_from
 from ._program_plans import (
     Grid,
     Outputs,
@@ -65,6 +66,7 @@ def run(
     if any(map(_is_path, (*sources.values(), *targets.values()))):
         return _run_with_files(text, sources, numbers, targets, grid, keywords)
 
+    labels = _take_labels(text, sources, grid)
     arrays = [adopt(array, name) for name, array in sources.items()]
     views = list(map(view_of, arrays))
     described = {name: (view.shape, view.dtype) for name, view in zip(sources, views, strict=True)}
@@ -78,7 +80,24 @@ def run(
         results = execute(
             plan, read, written, keywords.get("progress"), must_wait or gives_numbers(program, writes)
         )
-    return answer(program, writes, made, targets, results)
+    found = answer(program, writes, made, targets, results)
+    for part in writes if labels else ():
+        if targets[part.name] is None:
+            found[part.name] = labels.program_output(found[part.name], program, part)
+    return found
+
+
+def _take_labels(text: str, sources: dict[str, Any], grid: Grid) -> Any:
+    """If a field is a DataArray, its `Labels`, after they have settled the grid and the others' axes."""
+    fields = {name: array for name, array in sources.items() if name not in names_of(grid.get("spectra"))}
+    if not any(is_from("xarray", "DataArray", array) for array in fields.values()):
+        return None
+    from ._xarray import of_program
+
+    labels = of_program(text, fields)
+    fields, grid["axes"], grid["spacing"] = labels.for_program(fields, grid.get("axes"), grid.get("spacing"))
+    sources |= fields
+    return labels
 
 
 def estimate_program(

@@ -10,12 +10,15 @@ import numpy as np
 
 from ._arguments import integers, is_single, names_of, spacing_of, type_of
 from ._catalogue import Operation
+from ._jobs import OnField
+from ._packages import check_untracked
 from ._spellings import NUMPY_TYPES
 
 
 def text_of(operation: Operation, name: str, value: Any) -> str:
     """Empty for an empty list, which leaves the default."""
     kind = operation.parameters[name].kind
+    check_untracked(value, operation.keyword(name))
     try:
         if name in NUMPY_TYPES:
             return type_of(value) if kind == "word" else _type_text(value)
@@ -26,6 +29,19 @@ def text_of(operation: Operation, name: str, value: Any) -> str:
     except TypeError as mistake:
         joint = " " if str(mistake).startswith("must") else ": "
         raise TypeError(f"{operation.keyword(name)}{joint}{mistake}") from None
+
+
+def boundary_of(job: OnField, default: str) -> str:
+    """One of zero, wrap and reflect, by whichever of the library's names it was given."""
+    given = dict(job.texts).get("boundary", default).strip().lower()
+    for names in (
+        ("zero", "zeros", "constant"),
+        ("wrap", "periodic", "circular"),
+        ("reflect", "symmetric", "symm"),
+    ):
+        if given in names:
+            return names[0]
+    raise ValueError(f'boundary is {given!r}, but must be "zero", "wrap" or "reflect"')
 
 
 def _type_text(value: Any) -> str:

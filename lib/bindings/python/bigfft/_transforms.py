@@ -5,7 +5,18 @@ import operator
 from dataclasses import dataclass
 from typing import Any, SupportsIndex, Unpack
 
-from ._arguments import Flag, Integers, Norm, axes_of, complex_of, integers, is_complex, norm_of, real_of
+from ._arguments import (
+    Axes,
+    Flag,
+    Integers,
+    Norm,
+    axes_of,
+    complex_of,
+    integers,
+    is_complex,
+    norm_of,
+    real_of,
+)
 from ._arrays import (
     MAX_RANK,
     adopt,
@@ -18,8 +29,10 @@ from ._arrays import (
     working_type,
     zero_padded,
 )
-from ._context import Settings, runner_for
+from ._context import Settings, linear_job, runner_for
 from ._jobs import Placement, Sequence, Shape
+from ._linear import tracked
+from ._packages import labels_of
 from ._results import Part
 from ._runner import execute, is_in_padded_rows
 from ._views import Layout, View, view_of
@@ -30,7 +43,7 @@ __all__ = ["dctn", "dstn", "fftn", "idctn", "idstn", "ifftn", "irfftn", "rfftn"]
 def fftn(
     a: Any,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     out: Any = None,
     **settings: Unpack[Settings],
@@ -42,7 +55,7 @@ def fftn(
 def ifftn(
     a: Any,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     out: Any = None,
     **settings: Unpack[Settings],
@@ -54,7 +67,7 @@ def ifftn(
 def rfftn(
     a: Any,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     out: Any = None,
     **settings: Unpack[Settings],
@@ -66,7 +79,7 @@ def rfftn(
 def irfftn(
     a: Any,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     out: Any = None,
     **settings: Unpack[Settings],
@@ -87,7 +100,7 @@ def dctn(
     x: Any,
     type: SupportsIndex = 2,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     *,
     orthogonalize: Flag | None = None,
@@ -104,7 +117,7 @@ def idctn(
     x: Any,
     type: SupportsIndex = 2,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     *,
     orthogonalize: Flag | None = None,
@@ -121,7 +134,7 @@ def dstn(
     x: Any,
     type: SupportsIndex = 2,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     *,
     orthogonalize: Flag | None = None,
@@ -138,7 +151,7 @@ def idstn(
     x: Any,
     type: SupportsIndex = 2,
     s: Integers | None = None,
-    axes: Integers | None = None,
+    axes: Axes | None = None,
     norm: Norm = None,
     *,
     orthogonalize: Flag | None = None,
@@ -154,7 +167,7 @@ def idstn(
 def transform(
     a: Any,
     s: Integers | None,
-    axes: Integers | None,
+    axes: Any,
     norm: Norm,
     out: Any,
     settings: Settings,
@@ -164,7 +177,10 @@ def transform(
     kind: str = "dft",
     orthogonalize: bool | None = None,
 ) -> Any:
-    a = adopt(a)
+    if labels := labels_of(a):
+        a, (s, axes, norm) = a.variable, labels.for_transform(s, axes, norm, real, inverse)
+    arrays = tracked(a, {})
+    a = arrays.stand_ins()[0] if arrays else adopt(a)
     given = view_of(a)
     dtype = working_type(given.dtype)
     if real and not inverse and is_complex(dtype):
@@ -179,6 +195,11 @@ def transform(
         kind,
         orthogonalize,
     )
+    if arrays:
+        return arrays.run(linear_job(request.whole, settings), out)
+    if labels and out is None:
+        label = labels.after(request.whole, request.output.shape)
+        return label(_serve(request, a, given, out, settings))
     return _serve(request, a, given, out, settings)
 
 

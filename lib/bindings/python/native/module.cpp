@@ -86,5 +86,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_functions(module);
 #ifdef BIGFFT_FILES
   bind_files(module);
+  bind_labels(module);
 #endif
 }

@@ -1,0 +1,26 @@
+#include "api/labels.hpp"
+
+#include <nanobind/stl/map.h>
+
+#include "convert.hpp"
+
+namespace bigfft::python {
+
+void bind_labels(nb::module_& module) {
+  using detail::LabelledAxis;
+  using detail::Labels;
+  nb::class_<LabelledAxis>(module, "LabelledAxis")
+      .def(nb::init<std::string, Index, std::vector<double>, int, std::map<std::string, std::string>>());
+  nb::class_<Labels>(module, "Labels")
+      .def(nb::init<const std::vector<LabelledAxis>&>())
+      .def("default_axes", &Labels::default_axes)
+      .def("refuse_doubtful_axis", &Labels::refuse_doubtful_axis)
+      .def("axis_named", &Labels::axis_named)
+      .def("step", &Labels::step)
+      .def("spacing", &Labels::spacing)
+      .def("steps_in_cells_of", &Labels::steps_in_cells_of)
+      .def_static("keeps_quantity", &Labels::keeps_quantity)
+      .def_static("gives_shifts", &Labels::gives_shifts);
+}
+
+}  // namespace bigfft::python

@@ -1,0 +1,64 @@
+#include "api/labels.hpp"
+
+#include "files/open/defaults.hpp"
+#include "files/open/metadata.hpp"
+
+namespace bigfft::detail {
+namespace {
+
+constexpr const char* labelled_array = "the array";
+
+}  // namespace
+
+struct Labels::State {
+  formats::Metadata metadata;
+  Shape shape;
+};
+
+Labels::Labels(const std::vector<LabelledAxis>& axes) {
+  State state;
+  for (const LabelledAxis& given : axes) {
+    formats::Axis axis{
+        .name = given.name, .coordinates = given.coordinates, .coordinate_digits = given.coordinate_digits};
+    for (const auto& [name, text] : given.attributes) axis.notes[name] = {.texts = {text}};
+    axis.unit = text_in(axis.notes, "units");
+    axis.fit_step();
+    state.metadata.axes.push_back(std::move(axis));
+    state.shape.push_back(given.length);
+  }
+  state_ = std::make_shared<State>(std::move(state));
+}
+
+std::vector<int> Labels::default_axes() const {
+  return detail::default_axes(state_->metadata, state_->shape);
+}
+
+void Labels::refuse_doubtful_axis() const {
+  detail::refuse_doubtful_axis(state_->metadata, state_->shape, labelled_array);
+}
+
+int Labels::axis_named(const std::string& name) const {
+  return axes_named(state_->metadata, {name}, labelled_array)[0];
+}
+
+std::optional<double> Labels::step(int axis) const { return state_->metadata.axes.at(axis).step; }
+
+std::vector<double> Labels::spacing(const std::string& operation, const std::vector<int>& axes,
+                                    bool is_asked_for) const {
+  if (!is_asked_for && description_of(operation).spacing != Description::Spacing::file) return {};
+  return (is_asked_for ? spacing_in : default_spacing)(state_->metadata, axes, labelled_array).steps;
+}
+
+std::vector<double> Labels::steps_in_cells_of(const Labels& other, const std::vector<int>& axes) const {
+  return relative_steps(state_->metadata, axes, other.state_->metadata.axes);
+}
+
+bool Labels::keeps_quantity(const std::string& operation) {
+  return description_of(operation).output == Description::Output::same_quantity;
+}
+
+bool Labels::gives_shifts(const std::string& operation) {
+  return description_of(operation).output == Description::Output::shifts;
+}
+
+}  // namespace bigfft::detail

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+import scipy.fft
+from support import assert_close, noise
+
+import bigfft
+
+xarray = pytest.importorskip("xarray")
+pytestmark = pytest.mark.skipif(not bigfft.files.available, reason="built without file support")
+
+
+@pytest.fixture
+def field():
+    coordinates = {
+        "time": np.datetime64("2020-01-01", "ns") + np.timedelta64(6, "h") * np.arange(4),
+        "y": ("y", 5 - 0.25 * np.arange(6), {"units": "km", "long_name": "northing"}),
+        "x": ("x", 1000 + 100.0 * np.arange(7), {"units": "m"}),
+        "area": (("y", "x"), np.ones((6, 7))),
+        "level": 3,
+    }
+    attributes = {"units": "K", "source": "model", "actual_range": (-3, 3)}
+    return xarray.DataArray(noise((4, 6, 7)), coordinates, ("time", "y", "x"), "t", attributes)
+
+
+def test_a_spectrum_has_frequencies_and_goes_back(field):
+    spectrum = bigfft.rfftn(field.chunk(y=2))
+    assert spectrum.dims == ("time", "freq_y", "freq_x") and spectrum.name == "t" and spectrum.level == 3
+    assert_close(spectrum.values, np.fft.rfftn(field.values, axes=(1, 2)))
+    assert_close(spectrum.freq_y.values, np.fft.fftfreq(6, -0.25))
+    assert_close(spectrum.freq_x.values, np.fft.rfftfreq(7, 100))
+    assert spectrum.freq_y.units == "1/km" and spectrum.attrs == {"units": "K", "source": "model"}
+    back = bigfft.irfftn(spectrum * 1)
+    xarray.testing.assert_allclose(back, field.drop_vars("area"))
+    assert back.y.attrs == field.y.attrs
+
+
+@pytest.mark.parametrize("axes", [("x", "time"), "t,y", ["y"], (-1, "y")])
+def test_any_axes_go_there_and_back(field, axes):
+    field = field.drop_vars("area")
+    for there, back in ("rfftn", "irfftn"), ("fftn", "ifftn"), ("dctn", "idctn"), ("dstn", "idstn"):
+        spectrum = getattr(bigfft, there)(field, axes=axes)
+        xarray.testing.assert_allclose(getattr(bigfft, back)(spectrum).real, field)
+
+
+def test_a_wave_is_found_at_its_frequency(field):
+    wave = np.exp(2j * np.pi * field.y / 1.5)
+    assert abs(bigfft.fftn(wave)).idxmax() == pytest.approx(1 / 1.5)
+    for family, type in (family for name in ("dct", "dst") for family in [(name, n) for n in range(1, 5)]):
+        line = getattr(scipy.fft, f"i{family}")(np.arange(7) == 2, type)
+        frequency = getattr(bigfft, f"{family}n")(field.x.copy(data=line), type).idxmax().item()
+        assert line[1] + line[3] == pytest.approx(2 * np.cos(2 * np.pi * frequency * 100) * line[2])
+
+
+def test_an_inverse_refuses_other_frequencies(field):
+    spectrum = bigfft.rfftn(field)
+    for call in lambda: bigfft.irfftn(spectrum.sortby("freq_y")), lambda: bigfft.ifftn(spectrum):
+        with pytest.raises(ValueError, match="not the frequencies"):
+            call()
+    turned = bigfft.irfftn(spectrum.transpose("freq_x", ...))
+    assert_close(turned.values, field.transpose("x", ...).values)
+
+
+def test_spacing_and_axes_are_as_a_files(field):
+    x = field.values
+    potential = bigfft.poisson(field, axes=("x", "y"))
+    assert_close(potential.values, bigfft.poisson(x, axes=(1, 2), spacing=(250, 100)))
+    assert potential.attrs == {"source": "model"} and potential.coords.equals(field.coords)
+    assert_close(bigfft.poisson(field, spacing=1).values, bigfft.poisson(x, axes=(1, 2)))
+    smooth = bigfft.filter(field, gaussian=1)
+    assert_close(smooth.values, bigfft.filter(x, gaussian=1, axes=(1, 2)))
+    assert smooth.units == "K"
+    assert_close(
+        bigfft.filter(field, gaussian=250, spacing="auto").values, bigfft.filter(x, gaussian=(0, 1, 2.5))
+    )
+    assert_close(bigfft.filter(field, gaussian=(1, 0, 2)).values, bigfft.filter(x, gaussian=(1, 0, 2)))
+    assert bigfft.spectrum(field).frequency[-1] == pytest.approx(0.5 / 250)
+
+
+def test_doubts_are_refused(field):
+    for words, call in {
+        "uneven": lambda: bigfft.poisson(field.isel(x=[0, 1, 3])),
+        "do not convert": lambda: bigfft.poisson(field, axes=("time", "x")),
+        "no axis": lambda: bigfft.fftn(field, axes="z"),
+        "channels": lambda: bigfft.filter(xarray.DataArray(np.ones((32, 32, 3))), gaussian=1),
+        "times as wide": lambda: bigfft.convolve(field, field[0, :3, ::2]),
+        "other way": lambda: bigfft.correlate(field, field[:, ::-1]),
+    }.items():
+        with pytest.raises(ValueError, match=words):
+            call()
+
+
+def test_other_arrays_go_by_their_names(field):
+    kernel = field[0, :3, :2]
+    wanted = bigfft.convolve(field.values, kernel.values, axes=(1, 2))
+    assert_close(bigfft.convolve(field, kernel.T).values, wanted)
+    correlation, peak = bigfft.correlate(field, field.roll(x=2).T)
+    assert peak.shift == (0, -2) and correlation.x.values[1] == 100
+
+
+def test_plans_and_programs_label_their_results(field):
+    context = bigfft.Context()
+    forward = context.plan(field.shape, "f8", (1, 2), modes=(3, 4))
+    assert_close(forward(field).freq_y.values, np.array([0, 1, -1]) / (6 * -0.25))
+    assert forward.inverted()(forward(field)).x.equals(field.x)
+    assert context.plan_filter(field.shape, "f8", gaussian=1)(field).coords.equals(field.coords)
+    text = "slope = ifft(1j * k[1] * fft(u[0] + v)); s = fft(v); both = stack([v, v])"
+    inputs = {"u": xarray.concat([field, field], "part"), "v": field.T}
+    found = bigfft.run(text, inputs, ["slope", "s", "both"], spacing="auto")
+    wanted = np.fft.irfft(4j * np.pi * np.fft.rfftfreq(7, 100) * np.fft.rfft(field.values), 7)
+    assert_close(found["slope"].values, wanted)
+    assert found["slope"].coords.equals(field.coords) and found["both"].dims == ("component", *field.dims)
+    xarray.testing.assert_allclose(found["s"], bigfft.rfftn(field))
+
+
+@pytest.mark.parametrize("suffix", ["nc", "zarr"])
+def test_files_give_the_same(field, tmp_path, suffix):
+    field = field.drop_vars(["area", "level"])
+    field.to_netcdf(source := tmp_path / "in.nc")
+
+    def opened(result):
+        options = (
+            {"auto_complex": True}
+            if result.output.suffix == ".nc"
+            else {"engine": "zarr", "consolidated": False}
+        )
+        return xarray.load_dataarray(result.output, **options)
+
+    for name, options, wanted in [
+        ("half", {"norm": "ortho"}, bigfft.rfftn(field, norm="ortho")),
+        ("dates", {"axes": "t"}, bigfft.rfftn(field, axes="t")),
+        ("sines", {"kind": "dst1"}, bigfft.dstn(field, 1)),
+        (
+            "moved",
+            {"full": True, "shift": True},
+            bigfft.fftn(field).sortby("freq_x").roll(freq_y=3, roll_coords=True),
+        ),
+    ]:
+        result = bigfft.files.transform(source, tmp_path / f"{name}.{suffix}", **options)
+        xarray.testing.assert_allclose(opened(result), wanted)
+        back = bigfft.files.transform(result.output, tmp_path / f"{name}-back.nc", inverse=True)
+        xarray.testing.assert_allclose(opened(back).real, field)
+        if name in ("half", "dates"):
+            xarray.testing.assert_allclose(bigfft.irfftn(opened(result)), field)
+    for boundary in "wrap", "reflect":
+        result = bigfft.files.resample(
+            source, (9, 4), out=tmp_path / f"{boundary}.{suffix}", boundary=boundary
+        )
+        xarray.testing.assert_allclose(opened(result), bigfft.resample(field, (9, 4), boundary=boundary))
