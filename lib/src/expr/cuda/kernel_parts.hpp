@@ -87,6 +87,7 @@ __device__ double noise(double place, double seed) {
 /// For a formula that stores its results.
 constexpr const char* no_gatherer = R"(
 struct Gatherer {
+  __device__ Gatherer(const Arguments&) {}
   __device__ void finish(const Arguments&) {}
 };
 )";
@@ -141,6 +142,7 @@ __shared__ double states[THREADS][STATE];
 struct Gatherer {
   double own[STATE] = {};
 
+  __device__ Gatherer(const Arguments&) {}
   __device__ void add(const Arguments&, const double* results) {
     double state[STATE];
     state_of(results, state);
@@ -157,7 +159,8 @@ struct Gatherer {
 };
 )";
 
-/// A block sums the first bins in shared memory.
+/// A block sums the first bins in shared memory. Neighbouring threads often want the same bin, so each bin
+/// has as many copies there as fit.
 constexpr const char* bin_gatherer = R"(
 __device__ void add_exactly(double* total, double* error, double value) {
   const double lost = rounding_error(atomicAdd(total, value), value);
@@ -168,7 +171,12 @@ __shared__ double totals[NEAR_BINS * COLUMNS], errors[NEAR_BINS * COLUMNS];
 __shared__ unsigned counts[NEAR_BINS];
 
 struct Gatherer {
-  __device__ Gatherer() {
+  int copies, copy;
+
+  __device__ Gatherer(const Arguments& p) {
+    copies = p.bins < NEAR_BINS ? NEAR_BINS / (int)p.bins : 1;
+    copies = copies < 32 ? copies : 32;
+    copy = threadIdx.x % copies;
     for (int at = threadIdx.x; at < NEAR_BINS * COLUMNS; at += THREADS) totals[at] = errors[at] = 0;
     for (int bin = threadIdx.x; bin < NEAR_BINS; bin += THREADS) counts[bin] = 0;
   }
@@ -182,6 +190,7 @@ struct Gatherer {
     for (int left = p.has_edges ? p.bins : 0; left > 1; left -= left / 2)
       bin += edges[bin + left / 2] <= position ? left / 2 : 0;
     if (bin < NEAR_BINS) {
+      bin = bin * copies + copy;
       atomicAdd(counts + bin, (unsigned)results[1]);
       for (int i = 0; i < COLUMNS; ++i)
         add_exactly(totals + bin * COLUMNS + i, errors + bin * COLUMNS + i, results[2 + i]);
@@ -195,9 +204,11 @@ struct Gatherer {
     __syncthreads();
     double* all_errors = p.sums + p.bins * COLUMNS;
     for (int at = threadIdx.x; at < NEAR_BINS * COLUMNS; at += THREADS) {
-      if (at < NEAR_BINS && counts[at] != 0) atomicAdd(all_errors + p.bins * COLUMNS + at, (double)counts[at]);
-      if (totals[at] != 0) add_exactly(p.sums + at, all_errors + at, totals[at]);
-      if (errors[at] != 0) atomicAdd(all_errors + at, errors[at]);
+      if (at < NEAR_BINS && counts[at] != 0)
+        atomicAdd(all_errors + p.bins * COLUMNS + at / copies, (double)counts[at]);
+      const int to = at / COLUMNS / copies * COLUMNS + at % COLUMNS;
+      if (totals[at] != 0) add_exactly(p.sums + to, all_errors + to, totals[at]);
+      if (errors[at] != 0) atomicAdd(all_errors + to, errors[at]);
     }
   }
 };
@@ -208,7 +219,7 @@ struct Gatherer {
 constexpr const char* kernel = R"(
 extern "C" __global__ void __launch_bounds__(THREADS) formula(const __grid_constant__ Arguments p) {
   __shared__ Panel panel;
-  Gatherer gatherer;
+  Gatherer gatherer(p);
   for (Index number = blockIdx.x; number < p.panels; number += gridDim.x) {
     const Index row = number / p.panels_across * p.height, column = number % p.panels_across * p.width;
     const int width = min(p.width, p.count[0] - column), height = min(p.height, p.rows - row);

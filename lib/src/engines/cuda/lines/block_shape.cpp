@@ -227,13 +227,19 @@ class ShapeSearch {
 
     const Index threads = round_up(shape.threads(), 32);
     const Index data_registers = effort.values * demands_.live_lines * value_bytes() / 4;
-    const Index registers = round_up(data_registers * 3 / 2 + 32, 8);
+    const Index registers =
+        round_up(data_registers * 3 / 2 + (demands_.formula_instructions > 0 ? 24 : 16), 8);
+    // Each quarter of a multiprocessor has its own registers.
+    const Index resident_threads =
+        std::min<Index>(processor_registers / (128 * registers) * 128, limits_.processor_threads);
     const Index blocks =
-        std::min<Index>({processor_registers / (round_up(threads, 128) * registers) * ceil_div(128, threads),
-                         std::max<Index>(1, limits_.processor_shared_bytes / (shared * 9 / 8 + KiB)),
-                         limits_.processor_threads / threads, 16});
+        tuning_.resident_blocks > 0
+            ? tuning_.resident_blocks
+            : std::min<Index>({resident_threads / threads,
+                               std::max<Index>(1, limits_.processor_shared_bytes / (shared * 9 / 8 + KiB)),
+                               16});
     if (registers > 256 || blocks == 0) return;
-    shape.resident_blocks = tuning_.resident_blocks > 0 ? tuning_.resident_blocks : static_cast<int>(blocks);
+    shape.resident_blocks = static_cast<int>(blocks);
 
     // While one block computes, others must keep the memory busy.
     const Index resident_bytes = blocks * shape.lines * demands_.line_bytes;

@@ -25,6 +25,18 @@ struct Arguments {
 };
 extern __shared__ Pair<double> shared[];
 
+// One instruction, where the compiler's own rearrangements take five.
+__device__ __forceinline__ char* stepped(char* at, int index, int stride) {
+#ifdef __CUDACC__
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(at) : "r"(index), "r"(stride));
+  __builtin_assume(__isGlobal(at));
+  return at;
+#else
+  return at + (Index)index * stride;
+#endif
+}
+__device__ __forceinline__ char* stepped(char* at, int index, Index stride) { return at + index * stride; }
+
 template <class T> __device__ __forceinline__ T load(const char* at) { return *(const T*)at; }
 template <class T> __device__ __forceinline__ void store(char* at, T value) { *(T*)at = value; }
 __device__ __forceinline__ Complex load_parts(const char* at) {
@@ -113,12 +125,12 @@ class SourceWriter {
   std::string address(std::size_t access, const Places& places) {
     const Access& how = result_.accesses[access];
     const std::string stride =
-        how.contiguous ? std::to_string(size_of(view_of(access).type))
+        how.contiguous ? fmt::format("(Index){}", size_of(view_of(access).type))
                        : fmt::format("({})p.arrays[{}].along", how.wide ? "Index" : "int", access);
     const std::vector<ThreadCode::Run> runs = ThreadCode::runs_of(places);
     if (runs.size() > 1)
-      return fmt::format("start[{}] + (Index){} * {}", access, code_.index_text(places), stride);
-    return fmt::format("start[{0}] + (Index)({1} * t) * {3} + (Index){2} * {3}", access, runs[0].step,
+      return fmt::format("stepped(start[{}], {}, {})", access, code_.index_text(places), stride);
+    return fmt::format("stepped(stepped(start[{0}], {1} * t, {3}), {2}, {3})", access, runs[0].step,
                        runs[0].first, stride);
   }
 
@@ -242,7 +254,7 @@ class SourceWriter {
       if (reduce == nullptr) continue;
       gatherers += fmt::format("namespace sums{} {{\ntypedef Sums Arguments;\n{}}}\n", reductions,
                                expr::gatherer_source(reduce->reduction, near_totals));
-      begin += fmt::format("sums{0}::Gatherer gatherer{0};\n", reductions);
+      begin += fmt::format("sums{0}::Gatherer gatherer{0}(p.sums[{0}]);\n", reductions);
       end += fmt::format("gatherer{0}.finish(p.sums[{0}]);\n", reductions++);
     }
     begin += shared_.fill_tables;

@@ -151,14 +151,25 @@ Number ThreadCode::weight(const Places& places, const std::function<double(int)>
     if (matches(others, 1)) return number;
     if (matches(others, -1)) return -number;
   }
-  known_weights_.emplace_back(values, define(fmt::format("weights[{} + t]", weights_.size())));
-  weights_.insert(weights_.end(), values.begin(), values.end());
+  const bool is_second = spare_weight_.has_value();
+  if (spare_weight_) {
+    known_weights_.emplace_back(values, *spare_weight_);
+    spare_weight_.reset();
+  } else {
+    const Value pair = define_value(fmt::format("weights[{} + t]", weights_.size()));
+    known_weights_.emplace_back(values, pair.real);
+    spare_weight_ = pair.imaginary;
+    weights_.resize(weights_.size() + values.size());
+  }
+  for (std::size_t t = 0; t < values.size(); ++t)
+    weights_[weights_.size() - values.size() + t][is_second] = values[t];
   return known_weights_.back().second;
 }
 
 void ThreadCode::forget_constants() {
   known_turns_.clear();
   known_weights_.clear();
+  spare_weight_.reset();
 }
 
 std::string ThreadCode::tables_text() const {
@@ -167,7 +178,10 @@ std::string ThreadCode::tables_text() const {
                ? ""
                : fmt::format("__device__ const {}[] = {{{}}};\n", declaration, fmt::join(entries, ", "));
   };
-  return table("Complex turns", turns_) + table("Real weights", weights_) + table("int indices", indices_);
+  std::vector<std::string> weights(weights_.size());
+  std::ranges::transform(weights_, weights.begin(),
+                         [](const auto& pair) { return fmt::format("{{{}, {}}}", pair[0], pair[1]); });
+  return table("Complex turns", turns_) + table("Complex weights", weights) + table("int indices", indices_);
 }
 
 std::vector<ThreadCode::Run> ThreadCode::runs_of(const Places& places) {

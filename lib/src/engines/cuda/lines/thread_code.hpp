@@ -146,7 +146,9 @@ class ThreadCode {
   bool has_loaded_ = false;
   bool has_read_exchange_ = false;
   std::vector<std::string> turns_;
-  std::vector<double> weights_;
+  std::vector<std::array<double, 2>> weights_;
+  /// Weights are loaded in pairs. This is the second of the last pair, while it is unused.
+  std::optional<Number> spare_weight_;
   std::vector<int> indices_;
   std::map<std::vector<std::string>, Value> known_turns_;
   std::vector<std::pair<std::vector<double>, Number>> known_weights_;
