@@ -161,6 +161,18 @@ TEST_CASE("A sweep counts as finished only the tiles before the first that faile
   CHECK_THROWS_AS(sweep.rethrow(), IoError);
 }
 
+TEST_CASE("A pool runs each index once, whether its threads are awake or asleep, and for several callers") {
+  ThreadPool threads(2);
+  std::vector<int> runs(14);
+  ThreadPool(2).for_each(2, [&](Index caller) {
+    for (int round = 0; round < 1000; ++round) {
+      threads.for_each(7, [&](Index index) { ++runs[7 * caller + index]; });
+      if (round % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  });
+  CHECK(runs == std::vector<int>(14, 1000));
+}
+
 TEST_CASE("An arena frees before it grows, and keeps its size if it cannot") {
   ThreadPool threads(1);
   std::weak_ptr<std::byte> last;

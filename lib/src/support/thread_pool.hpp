@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <functional>
@@ -33,12 +34,15 @@ class ThreadPool {
   struct Loop;
   void serve();
   void run_next(Loop& loop, std::unique_lock<std::mutex>& lock);
+  void close(Loop& loop);
   void stop();
 
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::list<Loop*> open_loops_;
   bool stopping_ = false;
+  std::atomic<bool> has_news_ = false;  ///< A loop is open, or the pool is stopping. Read without the mutex.
+  const bool lingers_;                  ///< Whether a thread that waits stays awake at first.
   std::vector<std::thread> workers_;
 };
 
