@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 get_directory_property(project_options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(bigfft_python NB_SUPPRESS_WARNINGS NB_DOMAIN bigfft
-  native/calls.cpp native/convert.cpp native/module.cpp native/plans.cpp native/tasks.cpp)
+  native/calls.cpp native/convert.cpp native/module.cpp native/plans.cpp native/recycling.cpp native/tasks.cpp)
 target_compile_options(bigfft_python PRIVATE ${project_options})
 target_link_libraries(bigfft_python PRIVATE bigfft)
 set(modules bigfft_python)

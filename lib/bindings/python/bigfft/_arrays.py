@@ -101,7 +101,15 @@ def empty_like(array: Any, shape: Shape, dtype: str, order: Shape) -> Any:
     if is_cupy(array):
         with array.device:
             return sys.modules["cupy"].empty(stored, dtype).transpose(back)
-    return np.empty(stored, dtype).transpose(back)
+    return _host_empty(stored, dtype).transpose(back)
+
+
+def _host_empty(shape: Shape, dtype: str) -> NDArray[Any]:
+    """A large one takes the memory of one that was just freed, whose pages need not be faulted in again."""
+    count = math.prod(shape) * np.dtype(dtype).itemsize
+    if not 1 << 20 <= count < 1 << 62:
+        return np.empty(shape, dtype)
+    return _native.recycled_bytes(count).view(dtype).reshape(shape)
 
 
 @functools.lru_cache(256)

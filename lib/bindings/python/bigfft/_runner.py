@@ -190,6 +190,7 @@ def _has_gpu() -> bool:
 def clear_cache() -> None:
     """Frees the buffers and plans that calls without a `context` keep for the next call."""
     _shared.clear()
+    _native.free_recycled()
     _has_gpu.cache_clear()
     _settled.cache_clear()
 

@@ -77,6 +77,7 @@ auto without_gil(const Work& work) {
 
 void bind_tasks(nb::module_& module);
 void bind_plans(nb::module_& module);
+void bind_recycling(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_labels(nb::module_& module);
 

@@ -83,6 +83,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_calls(module);
   bind_tasks(module);
   bind_plans(module);
+  bind_recycling(module);
   bind_functions(module);
 #ifdef BIGFFT_FILES
   bind_files(module);
