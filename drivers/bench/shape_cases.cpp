@@ -165,6 +165,17 @@ std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays) {
                       arrays.fftw(problem, 1), 1.2};
          }});
   }
+  for (const auto& [odd, even] : {std::pair{125, 126}, std::pair{243, 256}}) {
+    cases.push_back({fmt::format("cpu-{}", odd), "cpu-small",
+                     fmt::format("{}^3 float32 on one CPU core, beside {}^3", odd, even),
+                     [&arrays, first = real_cube(odd), second = real_cube(even)] {
+                       const Options one_core{.backend = Backend::cpu, .threads = 1};
+                       Row row{arrays.transform(first, one_core, Place::pageable),
+                               arrays.transform(second, one_core, Place::pageable), 1.3, true};
+                       row.baseline->name = "the even size";
+                       return row;
+                     }});
+  }
   return cases;
 }
 

@@ -11,6 +11,7 @@ set_source_files_properties(expr/block_loops.cpp PROPERTIES
 
 if(BIGFFT_FFTW)
   target_sources(bigfft_internal PRIVATE
+    engines/cpu/batched_lines.cpp
     engines/cpu/cpu_engine.cpp
     engines/cpu/cpu_program.cpp
     engines/cpu/gathered_lines.cpp
@@ -18,14 +19,7 @@ if(BIGFFT_FFTW)
     engines/cpu/line_transform.cpp
     engines/cpu/trig_transform.cpp)
   target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
-  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    target_sources(bigfft_internal PRIVATE engines/cpu/batch_kernel.cpp engines/cpu/batched_lines.cpp)
-    # Without contraction a line gets the same bits whichever way its batch is loaded.
-    set_source_files_properties(engines/cpu/batch_kernel.cpp PROPERTIES
-      COMPILE_OPTIONS "-O2;-mavx2;-mfma;-ffp-contract=off" SKIP_UNITY_BUILD_INCLUSION ON)
-  else()
-    target_sources(bigfft_internal PRIVATE engines/cpu/no_batched_lines.cpp)
-  endif()
+  include(engines/cpu/BatchKernels.cmake)
 else()
   target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
 endif()

@@ -141,7 +141,8 @@ TEST_CASE("Short lines are right for each mix of factors, and for any number of 
   if (!is_present(Backend::cpu, "short lines")) return;
   Context context({.backend = Backend::cpu, .threads = 1});
   Random random(0);
-  std::vector<Index> lengths{64, 90, 98, 125, 128, 210, 243, 256, 512, 1024, 2048};
+  std::vector<Index> lengths{63,  64,  75,  90,   98,   125,  128,  147, 210,
+                             243, 256, 512, 1024, 1125, 1215, 2048, 2187};
   for (Index length = 1; length <= 50; ++length) lengths.push_back(length);
   for (const Index length : lengths) {
     for (const Type type : all_types) {
@@ -158,10 +159,35 @@ TEST_CASE("Short lines are right for each mix of factors, and for any number of 
   }
 }
 
+TEST_CASE("On the CPU a line has the same bits whichever lines share its batch", "[cpu][transforms]") {
+  if (!is_present(Backend::cpu, "same bits")) return;
+  Context context({.backend = Backend::cpu, .threads = 1});
+  // So many that some go to each width of vector, and some are left over.
+  constexpr Index lines = 31;
+  for (const Index length : {35, 45, 48, 2205}) {
+    const std::vector<float> input = [&] {
+      std::vector<float> values(lines * length);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<float>(i * i % 1009));
+      values[length + 1] = std::numeric_limits<float>::quiet_NaN();
+      return values;
+    }();
+    const Index modes = length / 2 + 1;
+    std::vector<std::complex<float>> together(lines * modes);
+    std::vector<std::complex<float>> alone(modes);
+    context.plan(Problem{.shape = {lines, length}, .type = Type::float32, .axes = {1}})
+        .execute(input.data(), together.data());
+    Plan single = context.plan(Problem{.shape = {1, length}, .type = Type::float32, .axes = {1}});
+    for (Index line = 0; line < lines; ++line) {
+      single.execute(&input[line * length], alone.data());
+      CHECK(std::equal(alone.begin(), alone.end(), &together[line * modes]) == (line != 1));
+    }
+  }
+}
+
 TEST_CASE("On the CPU the budget and the threads change no bit of a transform", "[cpu][transforms]") {
   if (!is_present(Backend::cpu, "same bits")) return;
   for (const Type type : all_types) {
-    const Problem problem{.shape = {20, 64, 36}, .type = type, .norm = Norm::ortho};
+    const Problem problem{.shape = {20, 64, is_double(type) ? 35 : 36}, .type = type, .norm = Norm::ortho};
     const Tensor values = Random(0).tensor(problem.shape, type);
     const auto under = [&](Index budget, int threads) {
       Context context({.backend = Backend::cpu, .threads = threads, .device_memory = budget});

@@ -1,36 +1,33 @@
 #pragma once
 
-#include <cstring>
+#include <array>
 
 #include "engines/cpu/batch_kernel.hpp"
 #include "engines/cpu/butterflies.hpp"
 
-// The ways to load and store point i of a batch. Only for code that is compiled for AVX2 and FMA.
-namespace bigfft::detail::avx2 {
+// The ways to load and store point i of a batch. Each 16 bytes of a vector begin with lines from the first
+// half of the batch and end with lines from the second, since that takes the fewest shuffles.
+namespace bigfft::detail {
+namespace {
 
-/// A complex value of each line as memory has them: in the order of the lines, with their parts together.
-struct Interleaved {
-  __m256d low;
-  __m256d high;
-};
-
-// These shuffle the lines among the lanes, and back.
+constexpr int vector_bytes = BIGFFT_VECTOR_BYTES;
 template <class Real>
-Point<Real> separated(const Interleaved& values) {
-  if constexpr (sizeof(Real) == 8) {
-    return {_mm256_unpacklo_pd(values.low, values.high), _mm256_unpackhi_pd(values.low, values.high)};
-  } else {
-    const __m256 low = _mm256_castpd_ps(values.low);
-    const __m256 high = _mm256_castpd_ps(values.high);
-    return {_mm256_shuffle_ps(low, high, 0x88), _mm256_shuffle_ps(low, high, 0xdd)};
-  }
+constexpr int batch_lines = vector_bytes / sizeof(Real);
+
+/// Piece number k of the lines' complex values, in the order of the lines, is at place(k).
+template <class Real, int Piece>
+Point<Real> load_point(const auto& place) {
+  Point<Real> point{load_pieces<Real, Piece>(place),
+                    load_pieces<Real, Piece>([&](int k) { return place(vector_bytes / Piece + k); })};
+  deinterleave_lanes(point.re, point.im);
+  return point;
 }
-inline Interleaved interleaved(const Point<double>& point) {
-  return {_mm256_unpacklo_pd(point.re, point.im), _mm256_unpackhi_pd(point.re, point.im)};
-}
-inline Interleaved interleaved(const Point<float>& point) {
-  return {_mm256_castps_pd(_mm256_unpacklo_ps(point.re, point.im)),
-          _mm256_castps_pd(_mm256_unpackhi_ps(point.re, point.im))};
+
+template <class Real, int Piece>
+void store_point(Point<Real> point, const auto& place) {
+  interleave_lanes(point.re, point.im);
+  store_pieces<Real, Piece>(point.re, place);
+  store_pieces<Real, Piece>(point.im, [&](int k) { return place(vector_bytes / Piece + k); });
 }
 
 template <class Real>
@@ -39,6 +36,37 @@ struct InBuffer {
 
   Point<Real> load(Index i) const { return points[i]; }
   void store(Index i, const Point<Real>& point) const { points[i] = point; }
+};
+
+/// Real values that each have their own slot in the buffer. Point i stands for values 2 i and 2 i + 1.
+template <class Real>
+struct InSlots {
+  Point<Real>* points;
+  const std::uint16_t* slot_of;
+
+  Vector<Real>& operator[](Index i) const { return reinterpret_cast<Vector<Real>*>(points)[slot_of[i]]; }
+  Point<Real> load(Index i) const { return {(*this)[2 * i], (*this)[2 * i + 1]}; }
+  void store(Index i, const Point<Real>& point) const {
+    (*this)[2 * i] = point.re;
+    (*this)[2 * i + 1] = point.im;
+  }
+};
+
+template <class Real, class Lines>
+struct Scaled {
+  Lines lines;
+  Vector<Real> factor;
+
+  Point<Real> load(Index i) const { return lines.load(i) * factor; }
+};
+
+template <class Real, class Lines>
+struct Reordered {
+  Lines lines;
+  const std::uint16_t* order;
+
+  Point<Real> load(Index i) const { return lines.load(order[i]); }
+  void store(Index i, const Point<Real>& point) const { lines.store(order[i], point); }
 };
 
 struct EvenOffsets {
@@ -52,102 +80,83 @@ struct AdjacentLines {
   std::byte* start;
   Offsets offsets;
 
-  Point<Real> load(Index i) const {
-    const auto* at = reinterpret_cast<const double*>(start + offsets[i]);
-    return separated<Real>({_mm256_loadu_pd(at), _mm256_loadu_pd(at + 4)});
-  }
-  void store(Index i, const Point<Real>& point) const {
-    auto* at = reinterpret_cast<double*>(start + offsets[i]);
-    const Interleaved values = interleaved(point);
-    _mm256_storeu_pd(at, values.low);
-    _mm256_storeu_pd(at + 4, values.high);
+  Point<Real> load(Index i) const { return load_point<Real, vector_bytes>(places(i)); }
+  void store(Index i, const Point<Real>& point) const { store_point<Real, vector_bytes>(point, places(i)); }
+
+ private:
+  auto places(Index i) const {
+    return [first = start + offsets[i]](int k) { return first + k * vector_bytes; };
   }
 };
 
 template <class Real>
-struct ScatteredLines {
-  using Vector = typename Point<Real>::Vector;
-  static constexpr int half = BatchLines<Real>::count / 2;
-  std::array<std::byte*, 2 * half> starts;
-  Index stride;
-  const Index* offsets = nullptr;
-
-  Point<Real> load(Index i) const { return separated<Real>({gather(0, i), gather(half, i)}); }
-  void store(Index i, const Point<Real>& point) const {
-    const Interleaved values = interleaved(point);
-    scatter(0, i, values.low);
-    scatter(half, i, values.high);
+class ScatteredLines {
+ public:
+  ScatteredLines(const BatchLines& lines, Index stride, const Index* offsets = nullptr)
+      : stride_(stride), offsets_(offsets) {
+    unrolled<batch_lines<Real>>([&](auto line) { starts_[line] = lines.starts[line]; });
   }
+
+  Point<Real> load(Index i) const { return load_point<Real, value_bytes>(places(i)); }
+  void store(Index i, const Point<Real>& point) const { store_point<Real, value_bytes>(point, places(i)); }
 
   /// In order, which spares the cache where lines lie a power of two apart.
-  void load_all(Index count, Point<Real>* buffer, Vector factor) const {
+  void load_all(Index count, const auto to, Vector<Real> factor) const {
     Index i = 0;
-    if constexpr (half == 4) {
-      for (; stride == 8 && i + 2 <= count; i += 2) {
-        const Interleaved even{load_pairs(0, i), load_pairs(4, i)};
-        const Interleaved odd{load_pairs(1, i), load_pairs(5, i)};
-        buffer[i] = separated<Real>(firsts(even, odd)) * factor;
-        buffer[i + 1] = separated<Real>(seconds(even, odd)) * factor;
+    if constexpr (value_bytes == 8) {
+      for (; stride_ == 8 && i + 2 <= count; i += 2) {
+        const auto pairs = [&](int lane) { return load_pieces<Real, 16>(pair_places(lane, i)); };
+        Point<Real> first{pairs(0), pairs(1)};
+        Point<Real> second{pairs(2), pairs(3)};
+        transpose(first, second);
+        to.store(i, first * factor);
+        to.store(i + 1, second * factor);
       }
     }
-    for (; i < count; ++i) buffer[i] = load(i) * factor;
+    for (; i < count; ++i) to.store(i, load(i) * factor);
   }
-  void store_all(Index count, const Point<Real>* buffer, const std::uint16_t* place_of) const {
+  void store_all(Index count, const auto from) const {
     Index i = 0;
-    if constexpr (half == 4) {
-      for (; stride == 8 && i + 2 <= count; i += 2) {
-        const Interleaved first = interleaved(buffer[place_of[i]]);
-        const Interleaved second = interleaved(buffer[place_of[i + 1]]);
-        store_pairs(0, i, firsts(first, second));
-        store_pairs(1, i, seconds(first, second));
+    if constexpr (value_bytes == 8) {
+      for (; stride_ == 8 && i + 2 <= count; i += 2) {
+        Point<Real> first = from.load(i);
+        Point<Real> second = from.load(i + 1);
+        transpose(first, second);
+        store_pieces<Real, 16>(first.re, pair_places(0, i));
+        store_pieces<Real, 16>(first.im, pair_places(1, i));
+        store_pieces<Real, 16>(second.re, pair_places(2, i));
+        store_pieces<Real, 16>(second.im, pair_places(3, i));
       }
     }
-    for (; i < count; ++i) store(i, buffer[place_of[i]]);
+    for (; i < count; ++i) store(i, from.load(i));
   }
 
  private:
-  std::byte* place(int line, Index i) const {
-    return starts[line] + (offsets != nullptr ? offsets[i] : i * stride);
-  }
-  double* at(int line, Index i) const { return reinterpret_cast<double*>(place(line, i)); }
+  static constexpr int value_bytes = 2 * sizeof(Real);
 
-  /// Half a vector holds two neighbouring values of a contiguous complex64 line. These take `line` and the
-  /// next but one.
-  __m256d load_pairs(int line, Index i) const { return _mm256_loadu2_m128d(at(line + 2, i), at(line, i)); }
-  void store_pairs(int line, Index i, const Interleaved& values) const {
-    _mm256_storeu2_m128d(at(line + 2, i), at(line, i), values.low);
-    _mm256_storeu2_m128d(at(line + 6, i), at(line + 4, i), values.high);
+  auto places(Index i) const {
+    return [this, offset = offsets_ != nullptr ? offsets_[i] : i * stride_](int line) {
+      return starts_[line] + offset;
+    };
   }
-  static Interleaved firsts(const Interleaved& a, const Interleaved& b) {
-    return {_mm256_unpacklo_pd(a.low, b.low), _mm256_unpacklo_pd(a.high, b.high)};
+  /// Sixteen bytes hold two values of a contiguous complex64 line. These are of every fourth lane's line.
+  auto pair_places(int lane, Index i) const {
+    return [this, line = lane % 2 + lane / 2 * batch_lines<Real> / 2, i](int k) {
+      return starts_[line + 2 * k] + i * value_bytes;
+    };
   }
-  static Interleaved seconds(const Interleaved& a, const Interleaved& b) {
-    return {_mm256_unpackhi_pd(a.low, b.low), _mm256_unpackhi_pd(a.high, b.high)};
+  /// Each 16 bytes of the four vectors are the rows of a 4x4 matrix.
+  static void transpose(Point<float>& first, Point<float>& second) {
+    interleave_lanes(first.re, second.re);
+    interleave_lanes(first.im, second.im);
+    interleave_lanes(first.re, first.im);
+    interleave_lanes(second.re, second.im);
   }
 
-  __m256d gather(int first, Index i) const {
-    if constexpr (half == 2) {
-      return _mm256_loadu2_m128d(at(first + 1, i), at(first, i));
-    } else {
-      const auto value = [&](int line) {
-        double bits = 0;
-        std::memcpy(&bits, place(first + line, i), sizeof bits);
-        return splat(bits);
-      };
-      return _mm256_blend_pd(_mm256_blend_pd(value(0), value(1), 2), _mm256_blend_pd(value(2), value(3), 8),
-                             12);
-    }
-  }
-  void scatter(int first, Index i, __m256d values) const {
-    if constexpr (half == 2) {
-      _mm256_storeu2_m128d(at(first + 1, i), at(first, i), values);
-    } else {
-      unrolled<4>([&](auto line) {
-        const double bits = values[int{line}];
-        std::memcpy(place(first + line, i), &bits, sizeof bits);
-      });
-    }
-  }
+  std::array<std::byte*, batch_lines<Real>> starts_;
+  Index stride_;
+  const Index* offsets_;
 };
 
-}  // namespace bigfft::detail::avx2
+}  // namespace
+}  // namespace bigfft::detail

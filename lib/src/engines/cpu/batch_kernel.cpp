@@ -1,33 +1,35 @@
 #include "engines/cpu/batch_kernel.hpp"
 
-#include "engines/cpu/batch_access.hpp"
+#include <cstring>
 
-namespace bigfft::detail::avx2 {
+#include "engines/cpu/batch_access.hpp"
+#include "engines/cpu/batch_spectra.hpp"
+
+namespace bigfft::detail {
 namespace {
 
-template <class Body>
-void with_radix(int radix, const Body& body) {
-  [&]<int... Radix>(std::integer_sequence<int, Radix...>) {
-    ((radix == Radix ? body(std::integral_constant<int, Radix>()) : void()), ...);
-  }
-  (std::integer_sequence<int, 1, 2, 3, 4, 5, 7, 8>());
+template <int... Choices>
+void with_constant(int value, const auto& body) {
+  ((value == Choices ? body(std::integral_constant<int, Choices>()) : void()), ...);
 }
+void with_radix(int radix, const auto& body) { with_constant<1, 2, 3, 4, 5, 7, 8>(radix, body); }
+void with_odd_parts(int parts, const auto& body) { with_constant<3, 5, 7, 9>(parts, body); }
 
-/// Cuts each run of `span` points into Radix runs, whose transforms together make its own.
+/// Cuts each stretch of `span` points into Radix shorter ones, whose transforms together make its own.
 template <int Radix, class Real, class From>
 [[gnu::flatten, gnu::noinline]] void inner_stage(const BatchPlan<Real>& plan, Index span, const From from,
                                                  Point<Real>* to) {
   const std::complex<Real>* roots = plan.roots.data();
-  const Index length = std::ssize(plan.roots);
+  const Roots<Radix, Real> own_roots(plan.roots);
   const Index points = plan.points;
   const Index gap = span / Radix;
-  const Index root_step = length / span;
+  const Index root_step = std::ssize(plan.roots) / span;
   for (Index start = 0; start < points; start += span) {
     for (Index j = 0; j < gap; ++j) {
       const Index first = start + j;
       std::array<Point<Real>, Radix> x;
       unrolled<Radix>([&](auto q) { x[q] = from.load(first + q * gap); });
-      butterfly<Radix>(x, roots, length / Radix);
+      butterfly<Radix>(x, own_roots);
       unrolled<Radix>([&](auto q) { to[first + q * gap] = q == 0 ? x[q] : x[q] * roots[q * j * root_step]; });
     }
   }
@@ -36,32 +38,15 @@ template <int Radix, class Real, class From>
 template <int Radix, class Real, class To>
 [[gnu::flatten, gnu::noinline]] void last_stage(const BatchPlan<Real>& plan, const Point<Real>* from,
                                                 const To to) {
-  const std::complex<Real>* roots = plan.roots.data();
-  const Index root_step = std::ssize(plan.roots) / Radix;
+  const Roots<Radix, Real> own_roots(plan.roots);
   const Index points = plan.points;
   for (Index first = 0; first < points; first += Radix) {
     std::array<Point<Real>, Radix> x;
     unrolled<Radix>([&](auto q) { x[q] = from[first + q]; });
-    butterfly<Radix>(x, roots, root_step);
+    butterfly<Radix>(x, own_roots);
     unrolled<Radix>([&](auto q) { to.store(first + q, x[q]); });
   }
 }
-
-template <class Real, class Lines>
-struct Scaled {
-  Lines lines;
-  typename Point<Real>::Vector factor;
-
-  Point<Real> load(Index i) const { return lines.load(i) * factor; }
-};
-
-template <class Real, class Lines>
-struct Reordered {
-  Lines lines;
-  const std::uint16_t* order;
-
-  void store(Index i, const Point<Real>& point) const { lines.store(order[i], point); }
-};
 
 /// One batch on its way through the buffer. The first stage reads adjacent lines and the last writes them,
 /// unless a map or a real line's half spectrum comes between.
@@ -73,14 +58,15 @@ class BatchTransform {
         step_(step),
         from_real_(step.real && step.direction == Direction::forward),
         to_real_(step.real && !from_real_),
+        odd_real_(plan.parts > 2),
         // A real line's spectrum comes out twice over. Halving first costs a denormal its last bit, where
         // halving last could overflow.
         factor_(splat(static_cast<Real>(from_real_ ? step.scale / 2 : step.scale))),
         buffer_(buffer) {}
 
-  void run(const BatchLines<Real>& from, const BatchLines<Real>& to) const {
+  void run(const BatchLines& from, const BatchLines& to) const {
     begin(from);
-    Index span = plan_.points / plan_.radices[0];
+    Index span = plan_.run / plan_.radices[0];
     for (std::size_t stage = 1; stage + 1 < plan_.radices.size(); span /= plan_.radices[stage++])
       run_inner(stage, span, InBuffer<Real>{buffer_});
     finish(to);
@@ -90,19 +76,19 @@ class BatchTransform {
   static constexpr Index real_bytes = sizeof(Real);
 
   template <class Body>
-  static void with_access(const BatchLines<Real>& lines, const Body& body) {
+  static void with_access(const BatchLines& lines, const Body& body) {
     if (lines.adjacent) return body(AdjacentLines<Real>{lines.starts[0], {lines.stride}});
-    body(ScatteredLines<Real>{lines.starts, lines.stride});
+    body(ScatteredLines<Real>{lines, lines.stride});
   }
   template <class Body>
-  static void with_adjacent(const BatchLines<Real>& lines, const Body& body) {
+  static void with_adjacent(const BatchLines& lines, const Body& body) {
     if (lines.offsets != nullptr)
       return body(AdjacentLines<Real, const Index*>{lines.starts[0], lines.offsets});
     body(AdjacentLines<Real>{lines.starts[0], {lines.stride}});
   }
   /// A contiguous real line is a complex one of half its length.
-  static ScatteredLines<Real> as_complex(const BatchLines<Real>& lines, bool real) {
-    return {lines.starts, real ? 2 * lines.stride : lines.stride, lines.offsets};
+  static ScatteredLines<Real> as_complex(const BatchLines& lines, bool real) {
+    return {lines, real ? 2 * lines.stride : lines.stride, real ? nullptr : lines.offsets};
   }
 
   template <class From>
@@ -114,128 +100,135 @@ class BatchTransform {
     with_radix(plan_.radices.back(), [&](auto radix) { last_stage<radix>(plan_, buffer_, to); });
   }
 
-  void begin(const BatchLines<Real>& from) const {
-    if (!step_.before.is_identity() || (from_real_ && from.stride != real_bytes)) {
-      from_real_ ? load_real(from) : load_mapped(from);
-      if (to_real_) merge_halves(InBuffer<Real>{buffer_});
+  void begin(const BatchLines& from) const {
+    const bool mapped = !step_.before.is_identity();
+    if (from_real_ && (mapped || odd_real_ || from.stride != real_bytes)) {
+      load_real(from);
+    } else if (odd_real_) {
+      load_complex(from);
+      with_odd_parts(plan_.parts, [&](auto parts) { merge_parts<parts>(plan_, buffer_); });
+    } else if (to_real_ && mapped) {
+      load_complex(from);
+      merge_halves(plan_, InBuffer<Real>{buffer_}, buffer_);
     } else if (to_real_) {
       with_access(from, [&]<class Lines>(const Lines& lines) {
-        merge_halves(Scaled<Real, Lines>{lines, factor_});
+        merge_halves(plan_, Scaled<Real, Lines>{lines, factor_}, buffer_);
       });
+    } else if (mapped) {
+      load_complex(from);
     } else if (from.adjacent) {
       return with_adjacent(from, [&]<class Lines>(const Lines& lines) {
-        run_inner(0, plan_.points, Scaled<Real, Lines>{lines, factor_});
+        run_inner(0, plan_.run, Scaled<Real, Lines>{lines, factor_});
       });
     } else {
-      as_complex(from, from_real_).load_all(plan_.points, buffer_, factor_);
+      as_complex(from, from_real_).load_all(plan_.points, InBuffer<Real>{buffer_}, factor_);
     }
-    run_inner(0, plan_.points, InBuffer<Real>{buffer_});
+    run_inner(0, plan_.run, InBuffer<Real>{buffer_});
   }
 
-  void finish(const BatchLines<Real>& to) const {
-    const bool mapped = !step_.after.is_identity() || (to_real_ && to.stride != real_bytes);
-    if (!mapped && !from_real_ && to.adjacent) {
+  void finish(const BatchLines& to) const {
+    const bool mapped = !step_.after.is_identity();
+    if (!mapped && !step_.real && to.adjacent) {
       return with_adjacent(to, [&]<class Lines>(const Lines& lines) {
         run_last(Reordered<Real, Lines>{lines, plan_.result_at.data()});
       });
     }
     run_last(InBuffer<Real>{buffer_});
-    if (mapped) {
-      if (from_real_) split_halves(Reordered<Real, InBuffer<Real>>{{buffer_}, plan_.place_of.data()});
-      to_real_ ? store_real(to) : store_mapped(to);
+    if (to_real_ && (mapped || odd_real_ || to.stride != real_bytes)) {
+      store_real(to);
+    } else if (odd_real_) {
+      with_odd_parts(plan_.parts, [&](auto parts) { split_parts<parts>(plan_, buffer_); });
+      store_complex(to);
+    } else if (from_real_ && mapped) {
+      split_halves(plan_, buffer_, results());
+      store_complex(to);
     } else if (from_real_) {
-      with_access(to, [&](const auto& lines) { split_halves(lines); });
+      with_access(to, [&](const auto& lines) { split_halves(plan_, buffer_, lines); });
+    } else if (mapped) {
+      store_complex(to);
     } else {
-      as_complex(to, to_real_).store_all(plan_.points, buffer_, plan_.place_of.data());
+      as_complex(to, to_real_).store_all(plan_.points, results());
     }
   }
 
-  /// From the transform of (even + i odd) values to the half spectrum of the real line.
-  template <class To>
-  [[gnu::flatten]] void split_halves(const To to) const {
-    const Index points = plan_.points;
-    const std::uint16_t* place_of = plan_.place_of.data();
-    const std::complex<Real>* roots = plan_.roots.data();
-    const Point<Real>* buffer = buffer_;
-    for (Index k = 0; k <= points / 2; ++k) {
-      const Point<Real> a = buffer[place_of[k]];
-      const Point<Real> b = buffer[place_of[k == 0 ? 0 : points - k]];
-      const Point<Real> even{a.re + b.re, a.im - b.im};
-      const Point<Real> odd = Point<Real>{a.im + b.im, b.re - a.re} * roots[k];
-      to.store(points - k, {even.re - odd.re, odd.im - even.im});
-      to.store(k, even + odd);
-    }
-  }
+  Reordered<Real, InBuffer<Real>> results() const { return {{buffer_}, plan_.place_of.data()}; }
 
-  /// The reverse of that.
-  template <class From>
-  [[gnu::flatten]] void merge_halves(const From from) const {
-    const Index points = plan_.points;
-    const std::complex<Real>* roots = plan_.roots.data();
-    Point<Real>* buffer = buffer_;
-    for (Index k = 0; k <= points / 2; ++k) {
-      Point<Real> a = from.load(k);
-      Point<Real> b = from.load(points - k);
-      // As NumPy does, whatever they hold.
-      if (k == 0) a.im = b.im = splat(Real());
-      const Point<Real> even{a.re + b.re, a.im - b.im};
-      const Point<Real> odd = Point<Real>{a.re - b.re, a.im + b.im} * std::conj(roots[k]);
-      buffer[points - k] = {even.re + odd.im, odd.re - even.im};
-      buffer[k] = even.plus_i(odd);
-    }
-  }
-
-  void load_mapped(const BatchLines<Real>& from) const {
-    with_access(from, [&, map = step_.before](const auto lines) {
-      for (Index i = 0; i < map.to; ++i) {
-        const Index source = map.source(i);
-        buffer_[i] = source < 0 ? Point<Real>{} : lines.load(source) * factor_;
-      }
-    });
-  }
-
-  void store_mapped(const BatchLines<Real>& to) const {
-    with_access(to, [&, map = step_.after](const auto lines) {
-      for (Index i = 0; i < map.to; ++i) {
-        const Index source = map.source(i);
-        lines.store(i, source < 0 ? Point<Real>{} : buffer_[plan_.place_of[source]]);
-      }
-    });
-  }
-
-  void load_real(const BatchLines<Real>& from) const {
+  void load_complex(const BatchLines& from) const {
     const AxisMap map = step_.before;
-    const ScatteredLines<Real> pairs{from.starts, from.stride};
-    for (Index i = 0; i < plan_.points; ++i) {
-      const std::array<Index, 2> sources{map.source(2 * i), map.source(2 * i + 1)};
-      if (from.stride == real_bytes && sources[0] >= 0 && sources[1] == sources[0] + 1) {
-        buffer_[i] = pairs.load(sources[0]) * factor_;
-        continue;
+    if (map.is_identity() && !from.adjacent)
+      return as_complex(from, false).load_all(map.to, InBuffer<Real>{buffer_}, factor_);
+    with_access(from, [&, map](const auto lines) {
+      for (Index i = 0; i < map.to; ++i) {
+        const Index source = map.source(i);
+        buffer_[i] = source < 0 ? Point<Real>::zero() : lines.load(source) * factor_;
       }
-      std::array<std::array<Real, 2>, BatchLines<Real>::count> values{};
-      for (int part = 0; part < 2; ++part) {
-        for (std::size_t line = 0; sources[part] >= 0 && line < values.size(); ++line)
-          std::memcpy(&values[line][part], from.starts[line] + sources[part] * from.stride, real_bytes);
+    });
+  }
+
+  void store_complex(const BatchLines& to) const {
+    const AxisMap map = step_.after;
+    if (map.is_identity() && !to.adjacent) return as_complex(to, false).store_all(map.to, results());
+    with_access(to, [&, map, from = results()](const auto lines) {
+      for (Index i = 0; i < map.to; ++i) {
+        const Index source = map.source(i);
+        lines.store(i, source < 0 ? Point<Real>::zero() : from.load(source));
       }
-      buffer_[i] = AdjacentLines<Real>{reinterpret_cast<std::byte*>(values.data()), {0}}.load(0) * factor_;
+    });
+  }
+
+  /// For real values that are not taken in pairs. They are the real parts of these.
+  using Singles = std::array<std::array<Real, 2>, batch_lines<Real>>;
+  static AdjacentLines<Real> as_lines(Singles& values) {
+    return {reinterpret_cast<std::byte*>(values.data()), {0}};
+  }
+
+  void load_real(const BatchLines& from) const {
+    const AxisMap map = step_.before;
+    const InSlots<Real> slots{buffer_, plan_.slot_of.data()};
+    const ScatteredLines<Real> pairs{from, from.stride};
+    const bool contiguous = from.stride == real_bytes;
+    for (Index i = plan_.points - plan_.run; odd_real_ && i < plan_.points; ++i)
+      buffer_[i].im = splat(Real());
+    Index i = 0;
+    if (contiguous && map.is_identity()) {
+      as_complex(from, true).load_all(map.to / 2, slots, factor_);
+      i = map.to / 2 * 2;
+    }
+    for (; i < map.to; ++i) {
+      const Index source = map.source(i);
+      if (source < 0) {
+        slots[i] = splat(Real());
+      } else if (contiguous && i + 1 < map.to && map.source(i + 1) == source + 1) {
+        const Point<Real> pair = pairs.load(source) * factor_;
+        slots[i] = pair.re;
+        slots[++i] = pair.im;
+      } else {
+        Singles values{};
+        for (std::size_t line = 0; line < values.size(); ++line)
+          std::memcpy(values[line].data(), from.starts[line] + source * from.stride, real_bytes);
+        slots[i] = as_lines(values).load(0).re * factor_;
+      }
     }
   }
 
-  void store_real(const BatchLines<Real>& to) const {
+  void store_real(const BatchLines& to) const {
     const AxisMap map = step_.after;
-    const ScatteredLines<Real> pairs{to.starts, to.stride};
-    const auto part_at = [&](Index source) {
-      if (source < 0) return splat(Real());
-      const Point<Real>& point = buffer_[plan_.place_of[source / 2]];
-      return source % 2 == 0 ? point.re : point.im;
+    const InSlots<Real> slots{buffer_, plan_.slot_of.data()};
+    const ScatteredLines<Real> pairs{to, to.stride};
+    const bool contiguous = to.stride == real_bytes;
+    const auto value = [&](Index i) {
+      const Index source = map.source(i);
+      return source < 0 ? splat(Real()) : slots[source];
     };
     Index i = 0;
-    for (; to.stride == real_bytes && i + 1 < map.to; i += 2)
-      pairs.store(i, {part_at(map.source(i)), part_at(map.source(i + 1))});
+    if (contiguous && map.is_identity()) {
+      as_complex(to, true).store_all(map.to / 2, slots);
+      i = map.to / 2 * 2;
+    }
+    for (; contiguous && i + 1 < map.to; i += 2) pairs.store(i, {value(i), value(i + 1)});
     for (; i < map.to; ++i) {
-      std::array<std::array<Real, 2>, BatchLines<Real>::count> values;
-      AdjacentLines<Real>{reinterpret_cast<std::byte*>(values.data()), {0}}.store(
-          0, {part_at(map.source(i)), splat(Real())});
+      Singles values;
+      as_lines(values).store(0, {value(i), splat(Real())});
       for (std::size_t line = 0; line < values.size(); ++line)
         std::memcpy(to.starts[line] + i * to.stride, values[line].data(), real_bytes);
     }
@@ -245,25 +238,24 @@ class BatchTransform {
   const Transform& step_;
   bool from_real_;
   bool to_real_;
-  typename Point<Real>::Vector factor_;
+  bool odd_real_;
+  Vector<Real> factor_;
   Point<Real>* buffer_;
 };
 
 }  // namespace
-}  // namespace bigfft::detail::avx2
 
-namespace bigfft::detail {
-
-template <class Real>
-void transform_batch(const BatchPlan<Real>& plan, const Transform& step, const BatchLines<Real>& from,
-                     const BatchLines<Real>& to) {
-  alignas(cache_line) std::array<avx2::Point<Real>, most_batch_points + 1> buffer;
-  avx2::BatchTransform<Real>(plan, step, buffer.data()).run(from, to);
+template <int VectorBytes, class Real>
+[[gnu::flatten]] void transform_batch(const BatchPlan<Real>& plan, const Transform& step,
+                                      const BatchLines& from, const BatchLines& to, std::byte* buffer) {
+  alignas(cache_line) std::array<Point<Real>, most_stack_points + 1> on_stack;
+  auto* points = plan.points <= most_stack_points ? on_stack.data() : reinterpret_cast<Point<Real>*>(buffer);
+  BatchTransform<Real>(plan, step, points).run(from, to);
 }
 
-template void transform_batch(const BatchPlan<float>&, const Transform&, const BatchLines<float>&,
-                              const BatchLines<float>&);
-template void transform_batch(const BatchPlan<double>&, const Transform&, const BatchLines<double>&,
-                              const BatchLines<double>&);
+template void transform_batch<vector_bytes>(const BatchPlan<float>&, const Transform&, const BatchLines&,
+                                            const BatchLines&, std::byte*);
+template void transform_batch<vector_bytes>(const BatchPlan<double>&, const Transform&, const BatchLines&,
+                                            const BatchLines&, std::byte*);
 
 }  // namespace bigfft::detail

@@ -1,44 +1,44 @@
 #pragma once
 
-#include <immintrin.h>
-
+#include <array>
 #include <complex>
 #include <numbers>
+#include <vector>
 
 #include "support/numbers.hpp"
 
-// Only for code that is compiled for AVX2 and FMA.
-namespace bigfft::detail::avx2 {
+#ifdef BIGFFT_HIGHWAY
+#include "engines/cpu/vectors_highway.hpp"
+#else
+#include "engines/cpu/vectors_avx2.hpp"
+#endif
 
-inline __m256 splat(float value) { return _mm256_set1_ps(value); }
-inline __m256d splat(double value) { return _mm256_set1_pd(value); }
-/// c + a b and c - a b, rounded once.
-inline __m256 add_product(__m256 c, __m256 a, __m256 b) { return _mm256_fmadd_ps(a, b, c); }
-inline __m256d add_product(__m256d c, __m256d a, __m256d b) { return _mm256_fmadd_pd(a, b, c); }
-inline __m256 subtract_product(__m256 c, __m256 a, __m256 b) { return _mm256_fnmadd_ps(a, b, c); }
-inline __m256d subtract_product(__m256d c, __m256d a, __m256d b) { return _mm256_fnmadd_pd(a, b, c); }
+namespace bigfft::detail {
+namespace {
 
 /// One complex value of each line of a batch.
 template <class Real>
 struct Point {
-  using Vector = decltype(splat(Real()));
-  Vector re;
-  Vector im;
+  Vector<Real> re;
+  Vector<Real> im;
+
+  static Point zero() { return {splat(Real()), splat(Real())}; }
 
   Point operator+(const Point& b) const { return {re + b.re, im + b.im}; }
   Point operator-(const Point& b) const { return {re - b.re, im - b.im}; }
-  Point operator*(Vector factor) const { return {re * factor, im * factor}; }
+  Point operator*(Vector<Real> factor) const { return {re * factor, im * factor}; }
   Point operator*(const std::complex<Real>& root) const {
-    const Vector c = splat(root.real());
-    const Vector s = splat(root.imag());
+    const Vector<Real> c = splat(root.real());
+    const Vector<Real> s = splat(root.imag());
     return {subtract_product(re * c, im, s), add_product(im * c, re, s)};
   }
-  Point plus(const Point& b, Vector factor) const {
+  Point plus(const Point& b, Vector<Real> factor) const {
     return {add_product(re, b.re, factor), add_product(im, b.im, factor)};
   }
-  Point minus(const Point& b, Vector factor) const {
+  Point minus(const Point& b, Vector<Real> factor) const {
     return {subtract_product(re, b.re, factor), subtract_product(im, b.im, factor)};
   }
+  Point conjugate() const { return {re, splat(Real()) - im}; }
   Point plus_i(const Point& b) const { return {re - b.im, im + b.re}; }
   Point minus_i(const Point& b) const { return {re + b.im, im - b.re}; }
 };
@@ -73,9 +73,23 @@ void butterfly8(std::array<Point<Real>, 8>& x) {
        x[0] - x[1], x[2].minus(first, diagonal), x[4].plus_i(x[5]),  x[6].plus(third, diagonal)};
 }
 
+/// The roots of unity of a butterfly's order, from those of a multiple of it.
+template <int Radix, class Real>
+struct Roots {
+  explicit Roots(const std::vector<std::complex<Real>>& all) {
+    unrolled<Radix / 2 + 1>([&](auto k) {
+      cosines[k] = all[k * all.size() / Radix].real();
+      sines[k] = all[k * all.size() / Radix].imag();
+    });
+  }
+
+  std::array<Real, Radix / 2 + 1> cosines;
+  std::array<Real, Radix / 2 + 1> sines;
+};
+
 /// Results k and Radix - k share their sums of cosines and of sines.
 template <int Radix, class Real>
-void odd_butterfly(std::array<Point<Real>, Radix>& x, const std::complex<Real>* roots, Index root_step) {
+void odd_butterfly(std::array<Point<Real>, Radix>& x, const Roots<Radix, Real>& roots) {
   constexpr int pairs = Radix / 2;
   std::array<Point<Real>, pairs> sums;
   std::array<Point<Real>, pairs> differences;
@@ -86,25 +100,30 @@ void odd_butterfly(std::array<Point<Real>, Radix>& x, const std::complex<Real>* 
     x[0] = x[0] + sums[j];
   });
   unrolled<pairs>([&](auto k) {
-    Point<Real> cosines = first;
-    Point<Real> sines{};
-    unrolled<pairs>([&](auto j) {
-      const std::complex<Real>& root = roots[(j + 1) * (k + 1) % Radix * root_step];
-      cosines = cosines.plus(sums[j], splat(root.real()));
-      sines = sines.plus(differences[j], splat(root.imag()));
+    Point<Real> cosines = first.plus(sums[0], splat(roots.cosines[k + 1]));
+    Point<Real> sines = differences[0] * splat(roots.sines[k + 1]);
+    unrolled<pairs - 1>([&](auto before) {
+      const int j = before + 1;
+      const int turn = (j + 1) * (k + 1) % Radix;
+      const int root = turn <= pairs ? turn : Radix - turn;
+      const Vector<Real> sine = splat(roots.sines[root]);
+      cosines = cosines.plus(sums[j], splat(roots.cosines[root]));
+      if (turn != 0)
+        sines = turn == root ? sines.plus(differences[j], sine) : sines.minus(differences[j], sine);
     });
     x[k + 1] = cosines.plus_i(sines);
     x[Radix - 1 - k] = cosines.minus_i(sines);
   });
 }
 
-/// The forward DFT of `x`. Every `root_step`-th of `roots` is a root of unity of that order.
+/// The forward DFT of `x`.
 template <int Radix, class Real>
-void butterfly(std::array<Point<Real>, Radix>& x, const std::complex<Real>* roots, Index root_step) {
+void butterfly(std::array<Point<Real>, Radix>& x, const Roots<Radix, Real>& roots) {
   if constexpr (Radix == 2) x = {x[0] + x[1], x[0] - x[1]};
   if constexpr (Radix == 4) butterfly4(x[0], x[1], x[2], x[3]);
   if constexpr (Radix == 8) butterfly8(x);
-  if constexpr (Radix % 2 == 1 && Radix > 1) odd_butterfly<Radix>(x, roots, root_step);
+  if constexpr (Radix % 2 == 1 && Radix > 1) odd_butterfly<Radix>(x, roots);
 }
 
-}  // namespace bigfft::detail::avx2
+}  // namespace
+}  // namespace bigfft::detail

@@ -13,6 +13,10 @@ namespace {
 
 /// Such an array is still in the cache when the next pass, or the caller, comes for it.
 bool stays_in_cache(const Array& array) { return array.bytes() <= 3 * MiB; }
+/// The same for the caches of all lanes' cores together.
+bool stays_in_caches(const Array& array, Index lanes) {
+  return stays_in_cache(array) || array.bytes() <= lanes * 3 * MiB / 2;
+}
 
 /// Whether writing a line of `to` can harm no other line of `from`.
 bool spares_other_lines(const View& from, const View& to, int axis) {
@@ -85,10 +89,9 @@ class CpuProgram : public Program {
       spent.compute += clock.lap() / pass_.lanes;
       if (index < layout_.last_read()) continue;
       for (const int array : flight.unwritten) {
+        const bool keeps = stays_in_caches(job_.arrays[array], pass_.lanes) || pass_.tile == pass_.domain;
         for (const View& piece : tile.ports[port_of_[array]])
-          copy(
-              flight.views[array].part(piece.box), piece,
-              stays_in_cache(job_.arrays[array]) || pass_.tile == pass_.domain ? Cache::keep : Cache::bypass);
+          copy(flight.views[array].part(piece.box), piece, keeps ? Cache::keep : Cache::bypass);
       }
       flight.unwritten.clear();
       spent.write += clock.lap() / pass_.lanes;

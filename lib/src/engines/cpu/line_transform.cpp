@@ -1,5 +1,7 @@
 #include "engines/cpu/line_transform.hpp"
 
+#include <algorithm>
+
 #include "engines/cpu/batched_lines.hpp"
 #include "engines/cpu/gathered_lines.hpp"
 #include "engines/cpu/trig_transform.hpp"
@@ -13,7 +15,8 @@ LineTransform::LineTransform(const Transform& step, Type type, const Shape& tile
 }
 
 Index LineTransform::buffer_bytes(const Transform& step, Type type, const Shape& tile) {
-  return step.is_dft() ? gather_buffer_bytes(step, type, tile) : trig_buffer_bytes(step, type, tile);
+  if (!step.is_dft()) return trig_buffer_bytes(step, type, tile);
+  return std::max(gather_buffer_bytes(step, type, tile), batch_buffer_bytes(step));
 }
 
 bool LineTransform::takes_pieces(const Pieces& pieces, const View& tile) const {
