@@ -113,10 +113,14 @@ Json pass_json(const PassReport& pass) {
   const auto stage = [&](double busy) {
     return Json{{"busy_seconds", busy}, {"waiting_seconds", std::max(0.0, pass.seconds - busy)}};
   };
+  Json engines = Json::array();
+  for (const EngineReport& engine : pass.engines)
+    engines.push_back({{"name", engine.name}, {"tiles", engine.tiles}, {"seconds", engine.seconds}});
   return {{"axes", pass.axes},
           {"description", pass.description},
           {"tiles", pass.tiles},
           {"tile", pass.tile},
+          {"engines", engines},
           {"bytes", pass.bytes},
           {"busy_ranks", pass.busy_ranks},
           {"grid", pass.grid},

@@ -24,6 +24,11 @@ else()
   target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
 endif()
 
+# Elsewhere a GPU may reach host memory as fast as the cores do, and would only wait for them.
+if(BIGFFT_FFTW AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(execution/resources.cpp PROPERTIES COMPILE_DEFINITIONS BIGFFT_CORES_HELP_GPUS)
+endif()
+
 if(BIGFFT_CUDA)
   target_sources(bigfft_internal PRIVATE
     engines/cuda/card_formulas.cpp

@@ -96,6 +96,7 @@ class Spelling {
 
     choice("backend", options.backend, {"cuda", "cpu"});
     value("gpu", options.gpu);
+    text("gpu", options.gpus);
     value("threads", options.threads);
     value("device_memory", options.device_memory);
     value("host_memory", options.host_memory);

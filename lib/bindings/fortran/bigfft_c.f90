@@ -10,7 +10,7 @@ module bigfft_c
     type(c_ptr) :: gpu = c_null_ptr
     integer(c_int) :: threads = 0
     integer(c_int64_t) :: device_memory = 0, host_memory = 0
-    type(c_ptr) :: scratch = c_null_ptr
+    type(c_ptr) :: scratch = c_null_ptr, gpus = c_null_ptr
   end type
 
   type, bind(c) :: c_field

@@ -98,8 +98,8 @@ contains
     type(bigfft_options), intent(in), optional, target :: options
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    character(longest_path + 1), target :: folder
-    call finish(c_mpi_context(comm, options_to_c(options, folder), context%handle), stat, errmsg)
+    character(options_text_length), target :: texts
+    call finish(c_mpi_context(comm, options_to_c(options, texts), context%handle), stat, errmsg)
   end subroutine
 
   ! Strides and padded rows are those of this rank's own parts. Every rank gives a whole kernel, and gets all results.
@@ -133,9 +133,9 @@ contains
     type(*), intent(in), optional :: output_strides(..)
     type(held_task), target :: task
     type(c_box), target :: boxes(2)
-    character(longest_path + 1), target :: folder
+    character(options_text_length), target :: texts
     call hold(task, operation, field, output_strides)
-    call finish(c_mpi_estimate(options_to_c(options, folder), comm, task%plain, layout_to_c(layout, task%rank, boxes), &
+    call finish(c_mpi_estimate(options_to_c(options, texts), comm, task%plain, layout_to_c(layout, task%rank, boxes), &
                                report), stat, errmsg, task%mistake)
   end subroutine
 

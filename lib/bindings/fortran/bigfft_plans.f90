@@ -21,8 +21,8 @@ contains
     type(bigfft_options), intent(in), optional, target :: options
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    character(longest_path + 1), target :: folder
-    call finish(c_context_create(options_to_c(options, folder), context%handle), stat, errmsg)
+    character(options_text_length), target :: texts
+    call finish(c_context_create(options_to_c(options, texts), context%handle), stat, errmsg)
   end subroutine
 
   ! The largest need of the plans made so far, not the sum.
@@ -64,9 +64,9 @@ contains
     character(*), intent(inout), optional :: errmsg
     type(*), intent(in), optional :: output_strides(..)
     type(held_task), target :: task
-    character(longest_path + 1), target :: folder
+    character(options_text_length), target :: texts
     call hold(task, operation, field, output_strides)
-    call finish(c_estimate_task(options_to_c(options, folder), task%plain, report), stat, errmsg, task%mistake)
+    call finish(c_estimate_task(options_to_c(options, texts), task%plain, report), stat, errmsg, task%mistake)
   end subroutine
 
   subroutine bigfft_plan_report(plan, report, stat, errmsg)

@@ -17,7 +17,8 @@ module bigfft_types
 
   integer(c_int64_t), parameter :: bigfft_kib = 1024, bigfft_mib = bigfft_kib**2, bigfft_gib = bigfft_kib**3
   real(c_double), parameter :: largest_exact = 2.0_c_double**53, longest_axis = huge(1)
-  integer, parameter :: longest_path = 4096
+  integer, parameter :: longest_path = 4096, longest_list = 256
+  integer, parameter :: options_text_length = longest_list + longest_path + 2
   character(*), parameter :: stride_mistake = "strides need one whole number for each axis"
   character(*), parameter :: whole_axes_mistake = "whole_axes must be from 1 to the array's rank"
 
@@ -40,6 +41,7 @@ module bigfft_types
     integer(c_int) :: threads = 0
     integer(c_int64_t) :: device_memory = 0, host_memory = 0
     character(longest_path) :: scratch = ""  ! A folder. With it, a job that does not fit goes through disk.
+    character(longest_list) :: gpus = ""  ! In place of gpu: several that share each job, as "0,1" or "all".
   end type
 
   ! The indices first(a) to last(a) along each axis a, counted from 1.
@@ -188,15 +190,17 @@ contains
   end subroutine
 
   ! The results of these point into their arguments.
-  type(c_options) function options_to_c(options, folder) result(plain)
+  type(c_options) function options_to_c(options, texts) result(plain)
     type(bigfft_options), intent(in), optional, target :: options
-    character(longest_path + 1), intent(out), target :: folder
+    character(options_text_length), intent(out), target :: texts
     plain = c_options()
     if (.not. present(options)) return
     plain = c_options(options%backend, c_null_ptr, options%threads, options%device_memory, options%host_memory)
     if (options%gpu /= -1) plain%gpu = c_loc(options%gpu)
-    folder = trim(options%scratch)//c_null_char
-    plain%scratch = c_loc(folder)
+    texts = trim(options%gpus)//c_null_char
+    texts(longest_list + 2:) = trim(options%scratch)//c_null_char
+    plain%gpus = c_loc(texts)
+    plain%scratch = c_loc(texts(longest_list + 2:longest_list + 2))
   end function
 
   type(c_field) function field_to_c(field) result(plain)

@@ -58,6 +58,7 @@ typedef struct bigfft_options {
   int64_t device_memory;
   int64_t host_memory;
   const char* scratch; /* A folder. With it, a job that does not fit `host_memory` goes through disk. */
+  const char* gpus;    /* In place of `gpu`: several that share each job, as "0,1" or "all". */
 } bigfft_options;
 
 /* An array on a regular grid. Lists have `rank` values, slowest axis first, unless they say otherwise. */

@@ -95,18 +95,22 @@ struct Box {
   bool operator==(const Box&) const = default;
 };
 
+constexpr int all_gpus = -1;
+
 struct Options {
   Backend backend = Backend::automatic;
   /// CUDA device number. Default: the current device; the MPI calls take the node's GPUs in turn.
   std::optional<int> gpu{};
   /// CPU threads. 0: as many as this process may run on.
   int threads = 0;
-  /// Cap in bytes on tile buffers plus the workspace, on either back end. 0: from free memory.
+  /// Cap in bytes on tile buffers plus the workspace, on the CPU or on each GPU. 0: from free memory.
   Index device_memory = 0;
   /// Cap in bytes on the library's host buffers. 0: from available memory and the cgroup's limit.
   Index host_memory = 0;
   /// A folder. With it, a job on arrays that does not fit `host_memory` goes through an unnamed file there.
   std::string scratch{};
+  /// In place of `gpu`: several that share each job, or `{all_gpus}`. Device arrays must be on the first.
+  std::vector<int> gpus{};
 };
 
 /// Bytes that the library holds. The caller's arrays are not counted.
@@ -117,6 +121,13 @@ struct Memory {
   Index scratch_bytes = 0;    ///< Disk space besides the output.
   Index overhead_bytes = 0;   ///< What cuFFT holds outside the budget; known once its plans are made.
   bool operator==(const Memory&) const = default;
+};
+
+/// One engine's part of a pass.
+struct EngineReport {
+  std::string name{};  ///< Such as "cuda:0" or "cpu".
+  Index tiles = 0;
+  double seconds = 0;  ///< For which it was busy with them.
 };
 
 /// One sweep over the data, or all those of a pass that is repeated. Times are 0 until it has run.
@@ -140,6 +151,8 @@ struct PassReport {
   Index message_bytes = 0;
   Index link_bytes = 0;  ///< Between the host and the GPU, both ways.
   Index disk_bytes = 0;  ///< Read from and written to files, stores and scratch, before any compression.
+  /// Each GPU, and the CPU if it takes a part. Their tiles add up to `tiles`.
+  std::vector<EngineReport> engines{};
 };
 
 /// A number or a list that a job finds, such as a peak's shift.

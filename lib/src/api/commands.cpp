@@ -4,6 +4,7 @@
 
 #include <bigfft/command.hpp>
 
+#include "execution/gpu_choice.hpp"
 #include "files/open/chosen_array.hpp"
 #include "operations/description.hpp"
 
@@ -120,13 +121,12 @@ Setters resource_setters() {
         [member](Options& options, std::string_view text) { options.*member = detail::parse_size(text); });
   };
   return {size("device_memory", &Options::device_memory,
-               "cap on tile buffers plus workspace, such as 512M or 1.5G"),
+               "cap on each GPU's tile buffers plus workspace, such as 512M or 1.5G"),
           size("host_memory", &Options::host_memory, "cap on host buffers; larger data goes through disk"),
           parameter("backend", &Options::backend, "NAME",
                     "auto (default: a GPU, unless the job is small), cuda or cpu")
               .among({"auto", "cuda", "cpu"}),
-          parameter("gpu", &Options::gpu, "N", "which GPU, from 0 (default: MPI ranks take them in turn)")
-              .within(0, 1023),
+          parameter<Options>("gpu", ValueKind::text, "LIST", "GPUs that share the job, such as 0,1 or all (default: one for each rank)", detail::name_gpus),
           parameter("threads", &Options::threads, "N", "CPU threads (default: one for each usable core)")
               .within(1, 4096)};
 }

@@ -20,6 +20,13 @@ std::string ranks_text(const PassReport& pass) {
                             pass.messages, pass.messages == 1 ? "" : "s");
 }
 
+std::string engines_text(const PassReport& pass) {
+  std::string text;
+  for (const EngineReport& engine : pass.engines)
+    text += fmt::format("{}{} on {}", text.empty() ? "  tiles: " : ", ", engine.tiles, engine.name);
+  return text + '\n';
+}
+
 }  // namespace
 
 ArrayStore::~ArrayStore() = default;
@@ -45,6 +52,7 @@ std::string describe(const Report& report) {
                           pass.read_seconds, pass.compute_seconds, pass.write_seconds);
     }
     text += '\n';
+    if (pass.engines.size() > 1) text += engines_text(pass);
     if (report.ranks > 1) text += ranks_text(pass);
   }
   const Memory& memory = report.memory;

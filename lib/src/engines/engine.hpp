@@ -88,6 +88,6 @@ std::vector<View> views_of(const std::vector<int>& arrays, const std::vector<Vie
 
 /// Each throws InvalidArgument in a build without that engine.
 std::unique_ptr<Engine> make_cpu_engine(int threads);
-std::unique_ptr<Engine> make_cuda_engine(int gpu, int threads, Index staging_bytes);
+std::unique_ptr<Engine> make_cuda_engine(int gpu, ThreadPool& host_threads, Index staging_bytes);
 
 }  // namespace bigfft::detail

@@ -149,7 +149,7 @@ void ArrayPlan::plan() {
     agreed = add_executors(planned_, std::move(schedules));
   });
   team_->require_same(agreed, same_contexts);
-  report_.memory.overhead_bytes = resources_->engine().overhead_bytes();
+  report_.memory.overhead_bytes = resources_->overhead_bytes();
   for (const auto& executor : planned_.executors) executor->run_constants(constants);
   take_largest(report_.memory, *team_);
 }
@@ -278,6 +278,8 @@ Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, std::span<const Inp
     execution.outputs.push_back(store != nullptr ? open_callers(*store, call_.outputs[i])
                                                  : open(arrays.outputs[i], setting.outputs[i], stores));
   }
+  for (const auto* views : {&arrays.inputs, &arrays.outputs})
+    execution.first_engine_only |= std::ranges::count(*views, Place::device, &View::place) > 0;
   return execution;
 }
 
@@ -301,7 +303,7 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
     const StoreUse use(call_, inputs, outputs);
     arrays.aliased |= use.aliased();
     lock.emplace(*resources_);
-    resources_->engine().wait_for_device();
+    for (const auto& engine : resources_->engines()) engine->wait_for_device();
     for (std::size_t i = 0; i < arrays.inputs.size(); ++i) locate(arrays.inputs[i], call_.inputs[i]);
     for (std::size_t i = 0; i < arrays.outputs.size(); ++i) locate(arrays.outputs[i], call_.outputs[i]);
     variant = &variant_for(arrays, use);

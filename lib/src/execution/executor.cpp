@@ -12,10 +12,10 @@ namespace bigfft::detail {
 /// An executor behind the engine's interface, for which each tile of an outer pass is a job of its own.
 class Executor::Nested : public Program {
  public:
-  Nested(const Executor& outer, const Pass& pass)
+  Nested(Executor& outer, const Pass& pass, int engine)
       : pass_(pass),
         inner_(outer.resources_, alone_, pass.inner,
-               Offsets{outer.schedule_->card_bytes, outer.schedule_->home_bytes}) {}
+               Offsets{outer.schedule_->card_bytes, outer.schedule_->home_bytes, engine}), mutex_(outer.inner_homes_mutex_) {}
 
   void begin(std::byte* memory, std::span<double> numbers) override {
     numbers_ = numbers;
@@ -55,19 +55,23 @@ class Executor::Nested : public Program {
   const Pass& pass_;
   Team alone_;
   Executor inner_;
-  std::mutex mutex_;
+  std::mutex& mutex_;
   std::span<double> numbers_;
 };
 
 Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
+  Index dealt_bytes = 0;
+  for (const Pass& pass : schedule.passes) {
+    if (pass.deal.engines > 1) dealt_bytes = std::max(dealt_bytes, pass.inner ? pass.inner->device_bytes : pass.bytes());
+  }
   return {schedule.device_bytes, schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
-          schedule.kept_bytes, !schedule.device_arrays};
+          schedule.kept_bytes, !schedule.device_arrays, dealt_bytes};
 }
 
 Report planned_report(const Schedule& schedule, const Resources& resources) {
   Report report{.backend = resources.options().backend,
                 .ranks = schedule.ranks,
-                .passes = pass_reports(schedule),
+                .passes = pass_reports(schedule, resources.model()),
                 .memory = resources.memory_for(need_of(schedule, schedule.reserved_bytes)),
                 .workspace_is_bound = resources.model().workspace_is_bound};
   report.memory.scratch_bytes = schedule.scratch_bytes;
@@ -92,7 +96,7 @@ Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index ex
   if (schedule_->scratch_bytes > 0 && !schedule_->resumable)
     scratch_.emplace(resources.options().scratch, schedule_->scratch_bytes);
   compile();
-  resources.engine().drop_trial_plans();
+  for (const auto& engine : resources.engines()) engine->drop_trial_plans();
   report_ = planned_report(*schedule_, resources);
 }
 
@@ -114,14 +118,26 @@ void Executor::compile() {
   if (buffer_lanes > 0)
     buffer_threads_ = std::make_unique<ThreadPool>(buffer_lanes + 1, ThreadPool::Size::fixed);
   for (const Pass& pass : schedule_->passes) {
-    std::unique_ptr<Program> program =
-        pass.inner ? std::make_unique<Nested>(*this, pass) : resources_.engine().compile(pass);
-    program->begin(tile_memory(), {});
-    program->warm_up();
-    runners_.push_back(std::make_unique<PassRunner>(
-        resources_, team_, pass, std::move(program),
-        pass.inner && !pass.on_calling_thread ? *buffer_threads_ : resources_.engine().lane_threads()));
+    std::vector<PassRunner::Worker> workers;
+    for (int index = 0; index < pass.deal.engines; ++index) {
+      Engine& engine = resources_.engine(offsets_.engine + index);
+      workers.push_back({pass, pass.inner ? std::make_unique<Nested>(*this, pass, index) : engine.compile(pass),
+                         pass.inner && !pass.on_calling_thread ? *buffer_threads_ : engine.lane_threads()});
+    }
+    if (const Pass* on_host = pass.deal.on_host.get())
+      workers.push_back({*on_host, resources_.host_engine().compile(*on_host), resources_.engine().host_threads()});
+    for (int index = 0; index < std::ssize(workers); ++index) {
+      workers[index].program->begin(tile_memory(pass, index), {});
+      workers[index].program->warm_up();
+    }
+    runners_.push_back(std::make_unique<PassRunner>(resources_, team_, std::move(workers)));
   }
+}
+
+std::byte* Executor::tile_memory(const Pass& pass, int worker) const {
+  if (worker == pass.deal.engines) return resources_.host_arena() + schedule_->home_bytes;
+  const int engine = offsets_.engine + worker;
+  return resources_.device_arena(engine) + (engine == 0 ? offsets_.device + schedule_->card_bytes : 0);
 }
 
 void Executor::reserve() {
@@ -155,7 +171,7 @@ void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs, std
   }
   Program& program = runners_[0]->program();
   std::vector<double> own = numbers.empty() ? schedule_->arguments : std::vector<double>();
-  program.begin(tile_memory(), numbers.empty() ? own : numbers);
+  program.begin(tile_memory(pass), numbers.empty() ? own : numbers);
   program.process(0, only_tile_);
 }
 
@@ -163,6 +179,12 @@ Report Executor::run(const Execution& execution) {
   const Stopwatch clock;
   lend_to_exchange();
   Report report = report_;
+  for (PassReport& pass : report.passes) {
+    if (!execution.first_engine_only) break;
+    pass.engines.resize(resources_.model().count());
+    for (EngineReport& engine : pass.engines) engine.tiles = 0;
+    pass.engines[0].tiles = pass.tiles;
+  }
   auto resumed_tiles = static_cast<double>(Run(*this, execution, false, report.passes).all());
   if (execution.checkpointer != nullptr) team_.sum({&resumed_tiles, 1});
   report.resumed_tiles = static_cast<Index>(resumed_tiles);

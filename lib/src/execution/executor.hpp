@@ -15,6 +15,7 @@ struct Execution {
   std::span<double> sums{};
   Monitor monitor{};
   Checkpointer* checkpointer = nullptr;  ///< For a schedule that is resumable.
+  bool first_engine_only = false;  ///< Some of the arrays are in its memory, which no other can reach.
 };
 
 Resources::Need need_of(const Schedule& schedule, Index exchange_bytes);
@@ -58,14 +59,14 @@ class Executor {
   struct Offsets {
     Index device = 0;
     Index host = 0;
+    int engine = 0;
   };
   /// For the work on one tile of an outer pass, in memory that the outer executor has reserved.
   Executor(Resources& resources, Team& team, std::shared_ptr<const Schedule> schedule, Offsets offsets);
   void compile();
 
-  std::byte* tile_memory() const {
-    return resources_.device_arena() + offsets_.device + schedule_->card_bytes;
-  }
+  /// Where one of the pass's workers has its tiles.
+  std::byte* tile_memory(const Pass& pass, int worker = 0) const;
   void lend_to_exchange();
 
   Resources& resources_;
@@ -77,6 +78,7 @@ class Executor {
   Buffer kept_;
   std::optional<UnnamedFile> scratch_;
   std::unique_ptr<ThreadPool> buffer_threads_;
+  std::mutex inner_homes_mutex_;  ///< The tiles of a pass, on all engines, share one place for those.
   std::vector<std::unique_ptr<PassRunner>> runners_;
   Report report_;
   Tile only_tile_{};

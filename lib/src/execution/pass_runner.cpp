@@ -34,13 +34,38 @@ Pieces read_wrapped(Source& source, const View& buffer, const Shape& shape) {
   return pieces;
 }
 
+/// The tiles of a share, numbered: those that the engines take in turn, and then the host's.
+class DealtTiles {
+ public:
+  DealtTiles(const Pass& pass, const Deal& deal, const Box& share)
+      : engines_(deal.engines), in_turn_(deal.for_engines(share), pass.tile) {
+    if (deal.on_host) on_host_.emplace(deal.for_host(share), deal.on_host->tile);
+  }
+
+  Index in_turn() const { return in_turn_.count(); }
+  int worker_of(Index tile) const { return tile < in_turn() ? static_cast<int>(tile % engines_) : engines_; }
+  Box operator[](Index tile) const { return on_host_ && tile >= in_turn() ? (*on_host_)[tile - in_turn()] : in_turn_[tile]; }
+
+  /// One for each worker.
+  std::vector<Sweep::Queue> queues() const {
+    std::vector<Sweep::Queue> list(engines_);
+    for (int engine = 0; engine < engines_; ++engine) list[engine] = {engine, in_turn(), engines_};
+    if (on_host_) list.push_back({in_turn(), in_turn() + on_host_->count()});
+    return list;
+  }
+
+ private:
+  int engines_;
+  Tiling in_turn_;
+  std::optional<Tiling> on_host_;
+};
+
 }  // namespace
 
 /// Holds a lane's memory: that of the last tile if it can, which is still in this core's cache.
 class PassRunner::LaneLock {
  public:
-  LaneLock(PassRunner& runner, int wanted) : runner_(runner) {
-    std::vector<int>& free = runner.free_lanes_;
+  LaneLock(PassRunner& runner, std::vector<int>& free, int wanted) : runner_(runner), free_(free) {
     std::unique_lock lock(runner.mutex_);
     runner.lane_freed_.wait(lock, [&] { return !free.empty(); });
     std::iter_swap(std::min(std::ranges::find(free, wanted), free.end() - 1), free.end() - 1);
@@ -49,7 +74,7 @@ class PassRunner::LaneLock {
   }
   ~LaneLock() {
     const std::scoped_lock lock(runner_.mutex_);
-    runner_.free_lanes_.push_back(lane_);
+    free_.push_back(lane_);
     runner_.lane_freed_.notify_one();
   }
   LaneLock(const LaneLock&) = delete;
@@ -59,22 +84,20 @@ class PassRunner::LaneLock {
 
  private:
   PassRunner& runner_;
+  std::vector<int>& free_;
   int lane_;
 };
 
-PassRunner::PassRunner(Resources& resources, Team& team, const Pass& pass, std::unique_ptr<Program> program,
-                       ThreadPool& threads)
-    : resources_(resources),
-      team_(team),
-      pass_(pass),
-      program_(std::move(program)),
-      threads_(threads),
-      free_lanes_(pass.lanes) {
-  std::iota(free_lanes_.begin(), free_lanes_.end(), 0);
+PassRunner::PassRunner(Resources& resources, Team& team, std::vector<Worker> workers)
+    : resources_(resources), team_(team), workers_(std::move(workers)), pass_(workers_[0].pass) {
+  for (Worker& worker : workers_) {
+    worker.free_lanes.resize(worker.pass.lanes);
+    std::iota(worker.free_lanes.begin(), worker.free_lanes.end(), 0);
+  }
 }
 
-void PassRunner::run_tile(const Task& task, int wanted_lane, const Box& box) {
-  const LaneLock held(*this, wanted_lane);
+void PassRunner::run_tile(const Task& task, int worker, int wanted_lane, const Box& box) {
+  const LaneLock held(*this, workers_[pass_.inner ? 0 : worker].free_lanes, wanted_lane);
   const Footprint& footprint = pass_.footprint;
   Stopwatch clock;
   Tile tile{box, {}};
@@ -94,30 +117,36 @@ void PassRunner::run_tile(const Task& task, int wanted_lane, const Box& box) {
                                       : ends.source->read(buffer));
   }
   const double read = clock.lap();
-  StageTimes spent = program_->process(held.lane(), tile);
-  clock.lap();
+  StageTimes spent = program(worker).process(held.lane(), tile);
+  const double busy = clock.lap() / workers_[worker].pass.lanes;
   for (std::size_t index = 0; index < pass_.ports.size(); ++index) {
     if (pass_.ports[index].written && pass_.ports[index].buffer)
       task.ports[index].sink->write(tile.ports[index]);
   }
   if (pass_.inner) spent = {read, spent.compute, clock.lap()};
   const std::scoped_lock lock(mutex_);
-  spent.add_to(task.report);
+  // Engines work side by side, so the stages of one tell of the pass.
+  if (worker == 0 || pass_.inner) spent.add_to(task.report);
+  if (std::vector<EngineReport>& engines = task.report.engines; !engines.empty())
+    (worker < pass_.deal.engines ? engines[worker] : engines.back()).seconds += busy;
 }
 
 Index PassRunner::run(const Task& task, const std::function<void()>& start,
                       const std::function<void()>& finish) {
-  const Tiling tiles(task.share, pass_.tile);
+  const DealtTiles tiles(pass_, task.first_engine_only ? Deal() : pass_.deal, task.share);
+  const Index count = tiles.in_turn();
   // Sums are held in memory, so the tiles that make them are never finished for good.
-  Checkpointer* checkpointer = pass_.job.sums() == 0 ? task.checkpointer : nullptr;
+  Checkpointer* checkpointer = pass_.job.sums() == 0 && pass_.inner ? task.checkpointer : nullptr;
   const Index skipped =
       checkpointer != nullptr
-          ? std::clamp<Index>(checkpointer->finished_tiles() - task.earlier_tiles, 0, tiles.count())
-          : 0;
+          ? std::clamp<Index>(checkpointer->finished_tiles() - task.earlier_tiles, 0, count) : 0;
   Progress& progress = task.progress;
   const Index bytes_before = progress.bytes_done;
-  const Index bytes = task.monitor && tiles.count() > 0 ? pass_.bytes_read(task.share.shape()) : 0;
-  Sweep sweep(skipped, tiles.count());
+  const Index bytes = task.monitor && count > 0 ? pass_.bytes_read(task.share.shape()) : 0;
+  // A checkpoint counts only tiles in buffers, and in their order, whichever engine takes them.
+  const std::vector<Sweep::Queue> queues =
+      pass_.inner ? std::vector{Sweep::Queue{skipped, count}} : tiles.queues();
+  Sweep sweep(queues);
   const Stopwatch clock;
   Stopwatch since_save;
   const auto tick = [&](bool last) {
@@ -126,24 +155,24 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
       since_save.lap();
     }
     if (!task.monitor || sweep.failed()) return;
-    const auto done = static_cast<long double>(sweep.finished());
-    progress.bytes_done = bytes_before + (bytes > 0 ? static_cast<Index>(done / tiles.count() * bytes) : 0);
+    const auto done = static_cast<long double>(std::min(sweep.finished(), count));
+    progress.bytes_done = bytes_before + (bytes > 0 ? static_cast<Index>(done / count * bytes) : 0);
     sweep.attempt([&] { task.monitor(progress); });
   };
 
-  const auto run_lane = [&](Index lane, bool ticks) {
+  const auto run_lane = [&](Index queue, Index lane, bool ticks) {
     const Resources::CallbackScope scope(resources_);
     sweep.run_lane([&](Index tile) {
-      run_tile(task, static_cast<int>(lane), tiles[tile]);
+      run_tile(task, tiles.worker_of(tile), static_cast<int>(lane), tiles[tile]);
       if (ticks) tick(false);
-    });
+    }, queue);
   };
 
   sweep.attempt(start);
   tick(false);
   if (pass_.on_calling_thread) {
     const bool may_fail = team_.run_on_calling_thread(sweep, [&] {
-      run_lane(0, true);
+      run_lane(0, 0, true);
       tick(true);
       if (!sweep.failed()) sweep.attempt(finish);
     });
@@ -154,10 +183,13 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
   // Tiles in buffers may come from other ranks or take long, so the calling thread only supervises those.
   const int supervisors = pass_.inner ? 1 : 0;
   if (supervisors > 0) team_.open_arrays();
-  threads_.for_each(std::min<Index>(pass_.lanes, tiles.count()) + supervisors, [&](Index thread) {
+  resources_.engine_threads().for_each(std::ssize(queues), [&](Index queue) {
+  const Worker& worker = workers_[queue];
+  worker.threads.for_each(std::min<Index>(worker.pass.lanes, queues[queue].end) + supervisors, [&](Index thread) {
     if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
-    run_lane(thread - supervisors, thread == 0);
+    run_lane(queue, thread - supervisors, queue == 0 && thread == 0);
     if (supervisors > 0) team_.end_lane();
+  });
   });
   const Stopwatch last_save;
   tick(true);

@@ -6,6 +6,8 @@
 
 #include "engines/cuda/layout.hpp"
 #include "engines/gpus.hpp"
+#include "execution/gpu_choice.hpp"
+#include "schedule/deal.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
 
@@ -25,28 +27,11 @@ Options settle_backend(Options options, bool planning_only) {
   options.device_memory = std::min(options.device_memory, unlimited);
   options.host_memory = std::min(options.host_memory, unlimited);
   if (options.threads == 0) options.threads = usable_cores();
-  if (options.backend == Backend::cpu) {
-    if (options.gpu) throw InvalidArgument("a GPU is named, but the back end is cpu; drop one of the two");
-    return options;
-  }
-  const int gpus = count_gpus();
-  if (gpus == 0 && options.backend == Backend::automatic && !options.gpu) {
-    options.backend = Backend::cpu;
-    return options;
-  }
-  options.backend = Backend::cuda;
-  if (gpus == 0) {
-    if (!planning_only) {
-      throw InvalidArgument(
-          fmt::format("the cuda back end has no GPU ({}); use the cpu back end", why_no_gpu()));
-    }
-    options.gpu.reset();
-    return options;
-  }
-  options.gpu = options.gpu ? *options.gpu : current_gpu();
-  if (*options.gpu < 0 || *options.gpu >= gpus) {
-    throw InvalidArgument(fmt::format("there is no GPU {}; use 0 to {}", *options.gpu, gpus - 1));
-  }
+  const bool names_gpus = !gpus_of(options).empty();
+  if (options.backend == Backend::automatic)
+    options.backend = names_gpus || count_gpus() > 0 ? Backend::cuda : Backend::cpu;
+  if (options.backend == Backend::cuda) return settle_gpus(options, planning_only);
+  if (names_gpus) throw InvalidArgument("`gpu` names a GPU, but the back end is cpu; drop one of the two");
   return options;
 }
 
@@ -62,34 +47,69 @@ Options share_one_memory(Options options, Index host_default, Index device_defau
 
 Options settle_budgets(Options options, int processes, Index gpu_processes) {
   if (options.gpu && is_integrated(*options.gpu)) {
-    return share_one_memory(options, default_host_budget(processes),
-                            default_gpu_budget(*options.gpu, gpu_processes));
+    return share_one_memory(options, default_host_budget(processes), default_budget_of_gpus(options, gpu_processes));
   }
   if (options.host_memory == 0) options.host_memory = default_host_budget(processes);
   if (options.device_memory == 0) {
     constexpr Index modest_gpu = 4 * GiB;
     // On the CPU the host budget is the limit, and the one to name when a job does not fit.
     const Index otherwise = options.backend == Backend::cpu ? unlimited : modest_gpu;
-    options.device_memory = options.gpu ? default_gpu_budget(*options.gpu, gpu_processes) : otherwise;
+    options.device_memory = options.gpu ? default_budget_of_gpus(options, gpu_processes) : otherwise;
   }
   return options;
 }
 
 Resources::Resources(const Options& options, bool planning_only)
-    : options_(settle_budgets(settle_backend(options, planning_only))),
-      device_arena_([this](Index bytes) { return engine_->allocate_tiles(bytes); }),
-      host_arena_([this](Index bytes) { return engine_->allocate_near(bytes); }) {
+    : options_(settle_budgets(settle_backend(options, planning_only))) {
   if (options_.backend == Backend::cpu) {
-    engine_ = make_cpu_engine(options_.threads);
+    engines_.push_back(make_cpu_engine(options_.threads));
   } else if (options_.gpu) {
-    engine_ = make_cuda_engine(*options_.gpu, options_.threads, engine_host_bytes(options_, 0));
+    constexpr Index page = 4 * KiB;
+    const std::vector<int> gpus = gpus_of(options_);
+    const Index staging_bytes = engine_host_bytes(options_, 0) / std::ssize(gpus) / page * page;
+    host_threads_ = std::make_unique<ThreadPool>(options_.threads);
+    for (const int gpu : gpus)
+      start_gpu(gpu, [&] { engines_.push_back(make_cuda_engine(gpu, *host_threads_, staging_bytes)); });
   }
-  model_ = engine_ ? engine_->model() : cuda_model_without_gpu();
+  join_engines();
+}
+
+Resources::Resources(const Options& options, std::vector<std::unique_ptr<Engine>> engines)
+    : options_(options), engines_(std::move(engines)) {
+  join_engines();
+}
+
+void Resources::join_engines() {
+  model_ = engines_.empty() ? cuda_model_without_gpu() : engine().model();
+  // GPUs of different kinds may need different workspaces.
+  for (int index = 1; index < std::ssize(engines_); ++index) {
+    model_.footprint = [earlier = model_.footprint, own = engine(index).model().footprint](const Pass& pass, bool exact) {
+      return std::ranges::max(earlier(pass, exact), own(pass, exact), {}, &Footprint::shared_bytes);
+    };
+  }
+  model_.names.assign(options_.backend == Backend::cpu ? engines_.size() : 0, "cpu");
+  for (const int gpu : gpus_of(options_)) model_.names.push_back(fmt::format("cuda:{}", gpu));
+  for (int index = 0; index < model_.count(); ++index)
+    device_arenas_.emplace_back([this, index](Index bytes) { return engine(index).allocate_tiles(bytes); });
+#ifdef BIGFFT_CORES_HELP_GPUS
+  if (model_.has_card) {
+    host_engine_ = make_cpu_engine(1);
+    model_.host = helping_cores(host_engine_->model(), options_.threads);
+  }
+#endif
+  if (!engines_.empty())
+    engine_threads_ = std::make_unique<ThreadPool>(model_.count() + (model_.host ? 1 : 0), ThreadPool::Size::fixed);
+}
+
+Index Resources::overhead_bytes() const {
+  Index most = 0;
+  for (const auto& each : engines_) most = std::max(most, each->overhead_bytes());
+  return most;
 }
 
 Resources::Need Resources::Need::beside(const Need& other) const {
   return {std::max(device_bytes, other.device_bytes), std::max(workspace_bytes, other.workspace_bytes),
-          std::max(arena_bytes, other.arena_bytes), other_bytes + other.other_bytes, stages || other.stages};
+          std::max(arena_bytes, other.arena_bytes), other_bytes + other.other_bytes, stages || other.stages, std::max(dealt_bytes, other.dealt_bytes)};
 }
 
 Memory Resources::memory_for(const Need& need) const {
@@ -97,18 +117,18 @@ Memory Resources::memory_for(const Need& need) const {
           .workspace_bytes = need.workspace_bytes,
           .host_bytes = need.arena_bytes + need.other_bytes +
                         (need.stages ? engine_host_bytes(options_, need.device_bytes) : 0),
-          .overhead_bytes = engine_ ? engine_->overhead_bytes() : 0};
+          .overhead_bytes = overhead_bytes()};
 }
 
 Memory Resources::memory() const {
   Memory memory = memory_for(held());
-  memory.device_bytes += device_arena_.outgrown_bytes();
+  memory.device_bytes += device_arenas_[0].outgrown_bytes();
   memory.host_bytes += host_arena_.outgrown_bytes();
   return memory;
 }
 
 void Resources::reserve(const Need& need) {
-  if (const Index captured = device_arena_.outgrown_bytes(need.device_bytes);
+  if (const Index captured = device_arenas_[0].outgrown_bytes(need.device_bytes);
       captured > 0 && captured + need.device_bytes > options_.device_memory) {
     const Index smallest = round_up(captured + need.device_bytes, KiB);
     throw BudgetTooSmall(
@@ -129,18 +149,19 @@ void Resources::reserve(const Need& need) {
         Budget::host, smallest);
   }
   if (together > options_.host_memory) {
-    device_arena_.limit(need.device_bytes);
+    device_arenas_[0].limit(need.device_bytes);
     host_arena_.limit(need.arena_bytes);
   }
   largest_job_bytes_ = largest_job;
-  device_arena_.reserve(need.device_bytes);
+  device_arenas_[0].reserve(need.device_bytes);
+  for (Arena& arena : std::span(device_arenas_).subspan(1)) arena.reserve(need.dealt_bytes);
   host_arena_.reserve(need.arena_bytes);
   workspace_bytes_ = std::max(workspace_bytes_, need.workspace_bytes);
   stages_ |= need.stages;
 }
 
 Buffer Resources::keep(Index bytes) {
-  const Buffer memory = engine_->allocate_near(bytes);
+  const Buffer memory = engine().allocate_near(bytes);
   *kept_bytes_ += bytes;
   return {memory.get(), [memory, bytes, total = kept_bytes_](std::byte* /*data*/) { *total -= bytes; }};
 }

@@ -11,8 +11,8 @@
 
 namespace bigfft::detail {
 
-/// Checks the options and settles the back end, the GPU and the threads. With `planning_only`, CUDA is
-/// accepted where there is no GPU, and `gpu` is then unset.
+/// Checks the options and settles the back end, the GPUs and the threads. With `planning_only`, CUDA is
+/// accepted where the GPUs are not there, and `gpu` is then unset.
 Options settle_backend(Options options, bool planning_only);
 
 /// Fills in the budgets that are 0. `processes` share the node's memory, and `gpu_processes` the GPU.
@@ -20,14 +20,24 @@ Options settle_budgets(Options options, int processes = 1, Index gpu_processes =
 /// The same for an integrated GPU, whose memory is the host's. Each budget alone could take its default.
 Options share_one_memory(Options options, Index host_default, Index device_default);
 
-/// What a Context is: an engine, and the two arenas that all its jobs share.
+/// What a Context is: its engines, and the arenas that all its jobs share: one for each, and the host's.
 class Resources {
  public:
   explicit Resources(const Options& options, bool planning_only = false);
+  /// With these engines, which are all of one kind.
+  Resources(const Options& options, std::vector<std::unique_ptr<Engine>> engines);
 
   const Options& options() const { return options_; }
   const EngineModel& model() const { return model_; }
-  Engine& engine() const { return *engine_; }
+  /// The first holds the homes and the caller's device arrays, and runs all that is not dealt out.
+  Engine& engine(int index = 0) const { return *engines_[index]; }
+  std::span<const std::unique_ptr<Engine>> engines() const { return engines_; }
+  /// For the host's share of a pass, if the model has one. Its lanes run on the first engine's host threads.
+  Engine& host_engine() const { return *host_engine_; }
+  /// One for each of those, to start its lanes.
+  ThreadPool& engine_threads() const { return *engine_threads_; }
+  /// The most of any engine.
+  Index overhead_bytes() const;
 
   /// What a job takes. On the CPU its tiles are host memory too, and a GPU's staging ring is.
   struct Need {
@@ -36,6 +46,7 @@ class Resources {
     Index arena_bytes = 0;  ///< Of the host arena.
     Index other_bytes = 0;  ///< Of host memory besides that and the engine's.
     bool stages = false;
+    Index dealt_bytes = 0;  ///< Of each engine but the first.
 
     /// What this job and another take in one context.
     Need beside(const Need& other) const;
@@ -49,8 +60,8 @@ class Resources {
   Index kept_bytes() const { return *kept_bytes_; }
   Memory memory() const;
   /// For a CUDA graph, which has their addresses: the two arenas as they are, however they grow later.
-  std::array<Buffer, 2> hold_arenas() const { return {device_arena_.hold(), host_arena_.hold()}; }
-  std::byte* device_arena() const { return device_arena_.data(); }
+  std::array<Buffer, 2> hold_arenas() const { return {device_arenas_[0].hold(), host_arena_.hold()}; }
+  std::byte* device_arena(int engine = 0) const { return device_arenas_[engine].data(); }
   std::byte* host_arena() const { return host_arena_.data(); }
 
   /// Marks a thread that runs the caller's code for a job, and so must not wait for the lock.
@@ -77,16 +88,20 @@ class Resources {
   };
 
  private:
+  void join_engines();
   std::mutex& checked_mutex();
   Need held() const {
-    return {device_arena_.size(), workspace_bytes_, host_arena_.size(), *kept_bytes_, stages_};
+    return {device_arenas_[0].size(), workspace_bytes_, host_arena_.size(), *kept_bytes_, stages_};
   }
 
   Options options_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<ThreadPool> host_threads_;  ///< Those that GPUs share.
+  std::vector<std::unique_ptr<Engine>> engines_;
+  std::unique_ptr<Engine> host_engine_;
+  std::unique_ptr<ThreadPool> engine_threads_;
   EngineModel model_;
-  Arena device_arena_;
-  Arena host_arena_;
+  std::vector<Arena> device_arenas_;
+  Arena host_arena_{[this](Index bytes) { return engine().allocate_near(bytes); }};
   Index workspace_bytes_ = 0;
   Index largest_job_bytes_ = 0;  ///< In the two arenas.
   bool stages_ = false;

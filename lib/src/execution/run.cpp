@@ -215,7 +215,8 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
       .earlier_tiles = earlier_tiles_,
       .progress = progress_,
       .monitor = execution_.monitor,
-      .report = reports_[progress_.pass]};
+      .report = reports_[progress_.pass],
+      .first_engine_only = execution_.first_engine_only};
   std::vector<std::unique_ptr<Store>> stores(schedule_.homes.size());
   for (const Port& port : pass.ports) {
     const int index = home_of_[port.outer];
@@ -228,12 +229,12 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
     task.ports.push_back({stores[index].get(), stores[index].get()});
   }
   // A lone nested pass is begun and ended once for all of the outer tiles.
-  const bool own_sweep = !executor_.nested_ || executor_.runners_.size() > 1;
+  const int programs = !executor_.nested_ || executor_.runners_.size() > 1 ? runner.workers() : 0;
   const auto start = [&] {
-    if (own_sweep) runner.program().begin(executor_.tile_memory(), numbers_);
+    for (int worker = 0; worker < programs; ++worker) runner.program(worker).begin(executor_.tile_memory(pass, worker), numbers_);
   };
   resumed_tiles_ += runner.run(task, start, [&] {
-    if (own_sweep) runner.program().end();
+    for (int worker = 0; worker < programs; ++worker) runner.program(worker).end();
   });
   earlier_tiles_ += Tiling(share, pass.tile).count();
 }

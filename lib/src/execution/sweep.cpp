@@ -1,12 +1,16 @@
 #include "execution/sweep.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace bigfft::detail {
 
-void Sweep::run_lane(const std::function<void(Index)>& run_tile) {
+void Sweep::run_lane(const std::function<void(Index)>& run_tile, std::size_t queue) {
   std::unique_lock lock(mutex_);
   ++running_;
-  while (next_ < count_) {
-    const Index tile = next_++;
+  Queue& own = queues_[queue];
+  while (!stopped_ && own.next < own.end) {
+    const Index tile = std::exchange(own.next, own.next + own.step);
     bool done = false;
     lock.unlock();
     attempt([&] {
@@ -26,18 +30,19 @@ void Sweep::attempt(const std::function<void()>& work) {
   } catch (...) {
     const std::scoped_lock lock(mutex_);
     if (!error_) error_ = std::current_exception();
-    next_ = count_;
+    stopped_ = true;
   }
 }
 
 void Sweep::stop() {
   const std::scoped_lock lock(mutex_);
-  next_ = count_;
+  stopped_ = true;
 }
 
 bool Sweep::wait(std::chrono::microseconds timeout) {
   std::unique_lock lock(mutex_);
-  const auto is_idle = [&] { return running_ == 0 && next_ >= count_; };
+  const auto is_empty = [](const Queue& queue) { return queue.next >= queue.end; };
+  const auto is_idle = [&] { return running_ == 0 && (stopped_ || std::ranges::all_of(queues_, is_empty)); };
   return timeout.count() == 0 ? is_idle() : idle_.wait_for(lock, timeout, is_idle);
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 #include <set>
+#include <vector>
 
 #include <bigfft/types.hpp>
 
@@ -15,10 +16,18 @@ namespace bigfft::detail {
 class Sweep {
  public:
   /// Tiles before `first` are finished already.
-  Sweep(Index first, Index count) : next_(first), finished_(first), count_(count) {}
+  Sweep(Index first, Index count) : Sweep(std::vector{Queue{first, count}}) {}
+  /// The tiles that one engine's lanes take.
+  struct Queue {
+    Index next = 0;
+    Index end = 0;
+    Index step = 1;
+  };
+  /// Together they have each tile once, from the first one's `next` on.
+  explicit Sweep(std::vector<Queue> queues) : queues_(std::move(queues)), finished_(queues_[0].next) {}
 
-  /// Runs tiles until there are no more or the sweep stops. An exception stops it.
-  void run_lane(const std::function<void(Index)>& run_tile);
+  /// Runs a queue's tiles until there are no more or the sweep stops. An exception stops it.
+  void run_lane(const std::function<void(Index)>& run_tile, std::size_t queue = 0);
   /// Runs `work` on a thread that is not a lane; an exception stops the sweep.
   void attempt(const std::function<void()>& work);
   /// No more tiles start.
@@ -35,9 +44,9 @@ class Sweep {
  private:
   std::mutex mutex_;
   std::condition_variable idle_;
-  Index next_;
+  std::vector<Queue> queues_;
+  bool stopped_ = false;
   Index finished_;
-  Index count_;
   std::set<Index> finished_early_;
   int running_ = 0;
   std::exception_ptr error_;

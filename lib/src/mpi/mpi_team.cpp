@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <numeric>
 #include <thread>
 
 #include "engines/gpus.hpp"
+#include "execution/gpu_choice.hpp"
 #include "execution/resources.hpp"
 #include "support/machine.hpp"
 #include "support/stopwatch.hpp"
@@ -179,17 +181,20 @@ Options MpiTeam::share_node(const Options& options, bool planning_only) {
 
   Options shared = options;
   if (const int cores = share_of_cores(node); shared.threads == 0) shared.threads = cores;
-  std::string gpu;
+  std::vector<std::string> identities;
   together([&] {
-    if (!shared.gpu && shared.backend != Backend::cpu && count_gpus() > 0)
+    if (gpus_of(shared).empty() && shared.backend != Backend::cpu && count_gpus() > 0)
       shared.gpu = node.rank() % count_gpus();
     shared = settle_backend(shared, planning_only);
     if (!shared.gpu) return;
-    gpu = gpu_identity(*shared.gpu);
-    // Starts CUDA, so that every rank's own use of the GPU is counted before any reads what is free.
-    default_gpu_budget(*shared.gpu);
+    for (const int gpu : gpus_of(shared)) identities.push_back(gpu_identity(gpu));
+    // Starts CUDA, so that every rank's own use of a GPU is counted before any reads what is free.
+    default_budget_of_gpus(shared, 1);
   });
-  const auto sharing = std::ranges::count(node.gather(gpu), gpu);
+  const auto shares_a_gpu = [&](const std::string& others) {
+    return std::ranges::any_of(identities, [&](const std::string& own) { return others.find(own) != std::string::npos; });
+  };
+  const auto sharing = std::ranges::count_if(node.gather(std::accumulate(identities.begin(), identities.end(), std::string())), shares_a_gpu);
   together([&] { shared = settle_budgets(shared, node.size(), sharing); });
   return shared;
 }

@@ -125,6 +125,9 @@ std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, co
   for (auto* endpoints : {&of_part.inputs, &of_part.outputs}) {
     for (Endpoint& endpoint : *endpoints) endpoint.boxes = {};
   }
+  // Ranks must plan alike, whatever cores each has.
+  EngineModel of_rank = engine;
+  if (setting.ranks > 1) of_rank.host = nullptr;
   // Larger parts only spread the cost of starting each pass, so they grow while that pays.
   std::optional<Schedule> best;
   for (Index count = 1; count < 4 * product(units); count *= 4) {
@@ -134,7 +137,7 @@ std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, co
       length =
           shape[axis] > 1 ? ceil_div(units[axis], ceil_div(units[axis], length)) * grain[axis] : unlimited;
     }
-    const Chooser chooser(candidates_for(job, of_part, engine), of_part, engine);
+    const Chooser chooser(candidates_for(job, of_part, of_rank), of_part, of_rank);
     std::optional<Schedule> schedule = chooser.cheapest(chooser.allowance_for(options), any);
     if (!schedule) break;
     repeat_for_parts(*schedule, of_part, batches);

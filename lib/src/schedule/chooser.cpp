@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "schedule/cost.hpp"
+#include "schedule/deal.hpp"
 #include "schedule/fuse.hpp"
 #include "schedule/homes.hpp"
 #include "schedule/shares.hpp"
@@ -21,13 +22,13 @@ Tuning buffer_tuning(const Setting& setting, const EngineModel& engine, bool on_
   // Between arrays, a tile that stays in the CPU's cache until it is sent is the fastest.
   const Index between_arrays = engine.has_card ? 16 * MiB : 2 * MiB;
   const int threads = engine.has_card ? 1 : engine.tuning.lanes;
-  return {.lanes = buffer_lanes,
-          .small_tile = setting.ranks > 1 ? MiB : 32 * MiB,
+  return {.lanes = buffer_lanes + engine.count() - 1,
+          .small_tile = (setting.ranks > 1 ? MiB : 32 * MiB) / engine.count(),
           // A run in the scratch file is where two passes' tiles meet, so both need to be large.
           .good_tile = files ? (on_disk ? 128 : 32) * MiB : between_arrays,
           .good_run = files ? (on_disk ? MiB : 256 * KiB) : 8 * KiB,
           .poor_run = files ? 4 * KiB : 0,
-          .good_tiles = 8,
+          .good_tiles = 8 * engine.count(),
           .units_per_tile = threads > 1 ? 2 * threads : 1};
 }
 
@@ -132,6 +133,7 @@ bool Chooser::fit_to_engine(Pass& pass, const Allowance& allowed) const {
     tuning.good_tiles /= sweeps;
     tuning.small_tile = 16 * MiB;
   }
+  if (!setting_.nested) tuning.good_tiles *= engine_.count();
   if (setting_.device_arrays) tuning = {.small_tile = 16 * GiB};
   pass.nested = setting_.nested;
   pass.device_arrays = setting_.device_arrays;
@@ -231,9 +233,17 @@ std::optional<Index> Chooser::fit_engine_tiles(Schedule& schedule, const Allowan
 
 std::optional<Schedule> Chooser::complete(const Candidate& candidate, const Allowance& allowed) const {
   if (candidate.only_on_disk && !allowed.on_disk) return std::nullopt;
-  if (candidate.setting)
-    return Chooser({}, *candidate.setting, engine_).complete(candidate.schedule, allowed);
-  return complete(candidate.schedule, allowed);
+  const auto under = [&](const Allowance& allowance) {
+    if (!candidate.setting) return complete(candidate.schedule, allowance);
+    return Chooser({}, *candidate.setting, engine_).complete(candidate.schedule, allowance);
+  };
+  std::optional<Schedule> schedule = under(allowed);
+  const bool has_others = engine_.count() > 1 || engine_.host;
+  if (!has_others || !schedule || schedule->card_bytes == 0 || schedule->device_arrays) return schedule;
+  Allowance without_card = allowed;
+  without_card.uses_card = false;
+  std::optional<Schedule> dealt = under(without_card);
+  return dealt && gains_by_dealing(*dealt, *schedule) ? std::move(dealt) : std::move(schedule);
 }
 
 /// In memory the engine's tiles come first, then the homes in what they leave, then the buffers.
@@ -277,6 +287,8 @@ std::optional<Schedule> Chooser::complete(Schedule schedule, Allowance allowed) 
                  buffered ? pass.inner->workspace_bytes : pass.footprint.workspace(pass.lanes));
   }
   if (allowed.on_disk) cut_scratch(schedule);
+  // Most is left for what other plans of the context keep.
+  deal_tiles(schedule, setting_, engine_, left / 4);
   predict_cost(schedule, setting_, engine_);
   return schedule;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geometry/fast_size.hpp"
 #include "geometry/view.hpp"
 #include "schedule/shares.hpp"
 
@@ -32,11 +33,11 @@ struct StageLoad {
 
 class PassCost {
  public:
-  PassCost(const Schedule& schedule, const Pass& pass, const Setting& setting)
+  PassCost(const Schedule& schedule, const Pass& pass, const Setting& setting, Shape share)
       : schedule_(schedule),
         pass_(pass),
         setting_(setting),
-        share_(setting.windowed(largest_share(pass.shares))),
+        share_(std::move(share)),
         tiles_(static_cast<double>(Tiling(box_of(share_), pass.tile).count())) {}
 
   double on_engine(const EngineModel& engine) const {
@@ -59,12 +60,13 @@ class PassCost {
         load.compute += 0.8 * moved * (1 / rates.read.bytes_per_second + 1 / rates.write.bytes_per_second);
     }
     if (pass_.footprint.compute_seconds > 0) load.compute = tiles_ * pass_.footprint.compute_seconds;
-    if (engine.has_card) return rates.seconds_per_pass + load.overlapped(tiles_, pass_.lanes);
-    return rates.seconds_per_pass + load.sum() / tiles_ * std::ceil(tiles_ / pass_.lanes);
+    const double own_tiles = std::ceil(tiles_ / pass_.deal.engines);
+    if (engine.has_card) return rates.seconds_per_pass + load.overlapped(own_tiles, pass_.lanes) * (own_tiles / tiles_);
+    return rates.seconds_per_pass + load.sum() / tiles_ * std::ceil(own_tiles / pass_.lanes);
   }
 
   double through_buffers() const {
-    StageLoad load{.compute = tiles_ * (pass_.inner->seconds + seconds_per_buffered_tile)};
+    StageLoad load{.compute = std::ceil(tiles_ / pass_.deal.engines) * (pass_.inner->seconds + seconds_per_buffered_tile)};
     for (const Port& port : pass_.ports) {
       if (!port.buffer) continue;
       const LinkRate& link = !port.on_disk ? network : port.written ? disk_write : disk_read;
@@ -134,7 +136,36 @@ class PassCost {
   double tiles_;
 };
 
+/// How many times longer the host's cores take than for short transforms of fast lengths.
+double slowdown_on_host(const Job& job) {
+  double slowdown = 1;
+  for (const Step& step : job.steps) {
+    double factor = 4;
+    if (const auto* fft = step.as<Transform>()) {
+      const bool is_fast = fft->is_dft() && fast_size_above(fft->length) == fft->length;
+      factor = !is_fast ? 20 : fft->length > (fft->real ? 2048 : 1024) ? 2.5 : 1;
+    } else if (const auto* pointwise = step.as<Pointwise>()) {
+      factor = static_cast<double>(pointwise->formula.terms().size()) / 12;
+    } else if (const auto* reduce = step.as<Reduce>()) {
+      factor += static_cast<double>(reduce->reduction.formula.terms().size()) / 6;
+    }
+    slowdown = std::max(slowdown, factor);
+  }
+  return slowdown;
+}
+
 }  // namespace
+
+double seconds_on_engines(const Schedule& schedule, const Pass& pass, const Setting& setting,
+                          const EngineModel& engine) {
+  const Box share = box_of(setting.windowed(largest_share(pass.shares)));
+  const Deal& deal = pass.deal;
+  const double seconds =
+      deal.cut > 0 ? PassCost(schedule, pass, setting, deal.for_engines(share).shape()).on_engine(engine) : 0;
+  if (!deal.on_host) return seconds;
+  const PassCost on_host(schedule, *deal.on_host, setting, deal.for_host(share).shape());
+  return std::max(seconds, slowdown_on_host(pass.job) * on_host.on_engine(*engine.host));
+}
 
 void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel& engine) {
   // Host memory is not free either: the caller could have used it.
@@ -143,9 +174,9 @@ void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel&
   schedule.disk_calls = schedule.surplus_calls = 0;
   for (const Pass& pass : schedule.passes) {
     if (pass.is_constant()) continue;
-    const PassCost cost(schedule, pass, setting);
+    const PassCost cost(schedule, pass, setting, setting.windowed(largest_share(pass.shares)));
     const double runs = static_cast<double>(schedule.runs_of(pass)) * static_cast<double>(schedule.parts());
-    schedule.seconds += runs * (pass.inner ? cost.through_buffers() : cost.on_engine(engine));
+    schedule.seconds += runs * (pass.inner ? cost.through_buffers() : seconds_on_engines(schedule, pass, setting, engine));
     cost.add_disk_calls(schedule, runs);
   }
 }

@@ -8,6 +8,10 @@ namespace bigfft::detail {
 /// bytes over each link, at the rate that their runs allow. It serves to compare schedules.
 void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel& engine);
 
+/// For one sweep of a pass that has no buffers: the time of the slowest engine that it is dealt to.
+double seconds_on_engines(const Schedule& schedule, const Pass& pass, const Setting& setting,
+                          const EngineModel& engine);
+
 /// Its seconds, with more for short reads and writes, which cost far more than the rates say on some disks.
 double weighted_seconds(const Schedule& schedule);
 /// The part of those that goes on starting reads and writes, and not on their bytes.

@@ -22,6 +22,16 @@ std::vector<Reach> needed(const Job& job, const Step& step, int input, std::vect
 
 }  // namespace
 
+Box Deal::for_engines(Box share) const {
+  share.end[axis] = std::min(share.end[axis], share.begin[axis] + cut);
+  return share;
+}
+
+Box Deal::for_host(Box share) const {
+  share.begin[axis] = std::min(share.end[axis], share.begin[axis] + cut);
+  return share;
+}
+
 Pass::Pass(Job steps, const std::vector<int>& outer) : job(std::move(steps)), domain(job.rank(), 1) {
   for (const int array : job.inputs) ports.push_back({array, outer[array], false});
   for (const int array : job.outputs) ports.push_back({array, outer[array], true});

@@ -54,7 +54,21 @@ struct Port {
   bool on_disk = false;  ///< In a file, a caller's store or the scratch file.
 };
 
+struct Pass;
 struct Schedule;
+
+/// Which engine takes which tiles of a share. It is fixed beforehand, so that results repeat.
+struct Deal {
+  int engines = 1;  ///< The first so many take the tiles in turn.
+  /// If the host's cores help the GPUs: the same pass in tiles that suit them. They take what lies beyond
+  /// the first `cut` indices of `axis`, which are whole tiles.
+  std::shared_ptr<const Pass> on_host{};
+  int axis = 0;
+  Index cut = unlimited;
+
+  Box for_engines(Box share) const;
+  Box for_host(Box share) const;
+};
 
 /// One sweep of tiles: reads some arrays, runs a run of steps, writes some arrays.
 struct Pass {
@@ -76,8 +90,9 @@ struct Pass {
   /// For a pass too short to be worth other threads. The caller serves the other ranks between its tiles.
   bool on_calling_thread = false;
   Shape tile;
-  int lanes = 1;  ///< Tiles in flight.
+  int lanes = 1;  ///< Tiles in flight, in its buffers or on each engine.
   Footprint footprint;
+  Deal deal;
   /// If the tiles go through buffers: what the engine does with one of them.
   std::shared_ptr<const Schedule> inner;
   int section = 0;      ///< Of the whole job, as a Step has it. The passes of a loop follow each other.

@@ -63,11 +63,15 @@ Index inner_link_bytes(const Pass& outer, const Shape& share) {
 
 Movement sweep_of(const Schedule& schedule, const Pass& pass, const Shape& share) {
   Movement movement{.tiles = Tiling(box_of(share), pass.tile).count()};
+  const Box on_engines = pass.deal.for_engines(box_of(share));
+  const Index dealt = Tiling(on_engines, pass.tile).count();
+  for (int engine = 0; engine < pass.deal.engines; ++engine)
+    movement.engine_tiles.push_back((dealt + pass.deal.engines - 1 - engine) / pass.deal.engines);
   for (const Port& port : pass.ports) {
     const Index bytes = pass.bytes_through(port, share);
     movement.bytes_read += port.written ? 0 : bytes;
     movement.bytes += stays_in_engine(schedule, pass, port) ? schedule.arrays[port.outer].bytes() : bytes;
-    movement.link_bytes += part_of(bytes, linked_fraction(schedule, port));
+    movement.link_bytes += part_of(pass.bytes_through(port, on_engines.shape()), linked_fraction(schedule, port));
     movement.disk_bytes += port.on_disk ? bytes : 0;
   }
   if (schedule.has_card && pass.inner && pass.inner->passes.size() > 1)
@@ -103,7 +107,7 @@ std::string description_of(const Schedule& schedule, const Pass& pass) {
                      pass.job.describe(), places(schedule, pass, true));
 }
 
-PassReport report_of(const Schedule& schedule, const Pass& pass) {
+PassReport report_of(const Schedule& schedule, const Pass& pass, const EngineModel& engine) {
   const std::vector<int>& caller_axes = pass.job.caller_axes;
   PassReport report{.description = description_of(schedule, pass),
                     .tile = Shape(std::ranges::max(caller_axes) + 1, 1)};
@@ -131,6 +135,12 @@ PassReport report_of(const Schedule& schedule, const Pass& pass) {
   report.bytes = all.bytes;
   report.link_bytes = all.link_bytes;
   report.disk_bytes = all.disk_bytes;
+  all.engine_tiles.resize(engine.count());
+  for (int index = 0; index < engine.count(); ++index) {
+    report.engines.push_back({engine.names[index], all.engine_tiles[index]});
+    all.tiles -= all.engine_tiles[index];
+  }
+  if (pass.deal.on_host) report.engines.push_back({engine.host->names[0], all.tiles});
   return report;
 }
 
@@ -142,6 +152,8 @@ void Movement::add(const Movement& more, Index times) {
   bytes += times * more.bytes;
   link_bytes += times * more.link_bytes;
   disk_bytes += times * more.disk_bytes;
+  engine_tiles.resize(std::max(engine_tiles.size(), more.engine_tiles.size()));
+  for (std::size_t i = 0; i < more.engine_tiles.size(); ++i) engine_tiles[i] += times * more.engine_tiles[i];
 }
 
 Movement movement_of(const Schedule& schedule, const Pass& pass, int rank) {
@@ -170,17 +182,18 @@ Movement movement_of(const Schedule& schedule) {
   return movement;
 }
 
-std::vector<PassReport> pass_reports(const Schedule& schedule) {
+std::vector<PassReport> pass_reports(const Schedule& schedule, const EngineModel& engine) {
   std::vector<PassReport> reports;
   for (const Pass& pass : schedule.passes) {
     if (pass.is_constant()) continue;
-    PassReport& report = reports.emplace_back(report_of(schedule, pass));
+    PassReport& report = reports.emplace_back(report_of(schedule, pass, engine));
     // If one buffer takes it all, the tiles that tell of the device budget are the engine's.
     if (report.tiles == 1 && pass.inner && pass.inner->passes.size() == 1 && !schedule.resumable &&
         !schedule.split) {
-      const PassReport inner = report_of(*pass.inner, pass.inner->passes[0]);
+      const PassReport inner = report_of(*pass.inner, pass.inner->passes[0], engine);
       report.tiles = inner.tiles;
       report.tile = inner.tile;
+      report.engines = inner.engines;
     }
   }
   return reports;

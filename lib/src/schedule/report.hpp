@@ -11,6 +11,7 @@ struct Movement {
   Index bytes = 0;  ///< Read plus written.
   Index link_bytes = 0;
   Index disk_bytes = 0;
+  Shape engine_tiles{};  ///< For each engine that takes them in turn. The host's cores have the rest.
 
   void add(const Movement& more, Index times = 1);
 };
@@ -21,6 +22,6 @@ Movement movement_of(const Schedule& schedule, const Pass& pass, int rank);
 Movement movement_of(const Schedule& schedule);
 
 /// Of the passes that an execution runs.
-std::vector<PassReport> pass_reports(const Schedule& schedule);
+std::vector<PassReport> pass_reports(const Schedule& schedule, const EngineModel& engine = {});
 
 }  // namespace bigfft::detail

@@ -106,13 +106,18 @@ struct EngineModel {
   /// It has memory of its own, and its lanes overlap copies with work. Otherwise they work side by side.
   bool has_card = false;
   bool workspace_is_bound = false;
+  /// Of the engines that this describes, which each have the device budget.
+  std::vector<std::string> names{"cpu"};
+  std::shared_ptr<const EngineModel> host{};  ///< The cores that may help GPUs, if any.
+
+  int count() const { return static_cast<int>(names.size()); }
 };
 
-/// The host memory that the engine itself holds: its tiles on the CPU, its staging ring for a GPU.
+/// The host memory that the engines themselves hold: tiles on the CPU, staging rings for GPUs.
 inline Index engine_host_bytes(const Options& options, Index device_bytes) {
   if (options.backend == Backend::cpu) return device_bytes;
   constexpr Index page = 4 * KiB;
-  return std::max(page,
+  return std::max(page * std::max<Index>(1, std::ssize(options.gpus)),
                   std::min(std::min(options.threads, 16) * 8 * MiB, options.host_memory / 8) / page * page);
 }
 

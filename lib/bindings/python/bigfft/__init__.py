@@ -24,6 +24,7 @@ from ._programs import estimate_program as estimate_program
 from ._programs import run as run
 from ._results import ArrayInfo as ArrayInfo
 from ._results import BudgetTooSmall as BudgetTooSmall
+from ._results import Engine as Engine
 from ._results import FileResult as FileResult
 from ._results import Memory as Memory
 from ._results import Pass as Pass

@@ -40,7 +40,8 @@ class Resources(TypedDict, total=False):
     """Where work runs and what it may take. Sizes are bytes, or binary sizes such as "512M" and "1.5GiB"."""
 
     backend: Literal["auto", "cuda", "cpu"]
-    gpu: SupportsIndex | None
+    gpu: SupportsIndex | Iterable[SupportsIndex] | Literal["all"] | None
+    """Several share each job, and each has the whole `device_memory`. Device arrays must be on the first."""
     threads: SupportsIndex | None
     device_memory: Size
     host_memory: Size
@@ -61,15 +62,23 @@ def options_of(resources: Resources) -> Options:
     if not resources:
         return _DEFAULT_OPTIONS
     check_keywords(resources, Resources.__optional_keys__)
-    gpu, scratch = resources.get("gpu"), resources.get("scratch")
+    scratch = resources.get("scratch")
     return Options(
         backend=resources.get("backend", "auto"),
-        gpu=None if gpu is None else operator.index(gpu),
+        gpu=_gpus_of(resources.get("gpu")),
         threads=operator.index(resources.get("threads") or 0),
         device_memory=_bytes_of("device_memory", resources.get("device_memory")),
         host_memory=_bytes_of("host_memory", resources.get("host_memory")),
         scratch=b"" if scratch is None else os.path.abspath(os.fsencode(scratch)),
     )
+
+
+def _gpus_of(gpu: Any) -> int | tuple[int, ...] | str | None:
+    if gpu is None or (isinstance(gpu, str) and gpu == "all"):
+        return cast(str | None, gpu)
+    if isinstance(gpu, str) or not (numbers := integers(gpu)):
+        raise ValueError(f'gpu must be a number, some numbers such as (0, 1), or "all", not {gpu!r}')
+    return numbers if len(numbers) > 1 else numbers[0]
 
 
 def _bytes_of(name: str, size: Size) -> int:

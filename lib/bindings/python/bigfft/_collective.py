@@ -81,7 +81,9 @@ def _agreed_options(comm: MPI.Intracomm, resources: Resources) -> Options:
 
 def shared_context(comm: MPI.Intracomm, resources: Resources) -> Context:
     backend, gpu, threads, device, host = _native.share_node(comm.py2f(), _agreed_options(comm, resources))
-    shared: Resources = {"backend": backend, "gpu": gpu, "threads": threads}
+    shared: Resources = {"backend": backend, "threads": threads}
+    if resources.get("gpu") is None:
+        shared["gpu"] = gpu
     budgets: Resources = {"device_memory": device or None, "host_memory": host or None}
     return together(comm, lambda: Context(**resources | shared | budgets))
 

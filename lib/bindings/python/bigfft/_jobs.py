@@ -21,7 +21,8 @@ Port = tuple[Shape, Shape | None]
 
 class Options(NamedTuple):
     backend: str
-    gpu: int | None = None
+    gpu: int | tuple[int, ...] | str | None = None
+    """A list has at least two, and the only word is "all"."""
     threads: int = 0
     device_memory: int = 0
     host_memory: int = 0

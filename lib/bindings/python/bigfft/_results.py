@@ -31,6 +31,15 @@ class Memory:
 
 
 @dataclass(frozen=True)
+class Engine:
+    """The part of a pass that a GPU ("cuda:0") or the host's cores ("cpu") take."""
+
+    name: str
+    tiles: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Pass:
     """One sweep over the data. Times are 0 until it has run.
 
@@ -56,6 +65,7 @@ class Pass:
     """Between the host and the GPU, both ways."""
     disk_bytes: int = 0
     """Read from and written to files, lazy arrays and scratch, before any compression."""
+    engines: tuple[Engine, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,8 @@ class Runner:
     def __init__(self, options: Options) -> None:
         self.native = _native.Context(options)
         self.backend, self.gpu = self.native.device()
-        self._served = options, options._replace(backend=self.backend, gpu=self.gpu)
+        named = self.gpu if options.gpu is None else options.gpu
+        self._served = options, options._replace(backend=self.backend, gpu=named)
         self.options = options
         self._process = os.getpid()
         self._lock = threading.RLock()

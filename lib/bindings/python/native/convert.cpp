@@ -37,10 +37,13 @@ const char* type_name(Type type) { return type_names.at(static_cast<std::size_t>
 std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
 nb::object pass_of(const PassReport& pass) {
+  nb::list engines;
+  for (const EngineReport& engine : pass.engines)
+    engines.append(result_class("Engine")(engine.name, engine.tiles, engine.seconds));
   return result_class("Pass")(to_tuple(pass.axes), pass.description, pass.tiles, to_tuple(pass.tile),
                               pass.bytes, pass.seconds, pass.read_seconds, pass.compute_seconds,
                               pass.write_seconds, pass.busy_ranks, to_tuple(pass.grid), pass.peers,
-                              pass.messages, pass.message_bytes, pass.link_bytes, pass.disk_bytes);
+                              pass.messages, pass.message_bytes, pass.link_bytes, pass.disk_bytes, nb::tuple(engines));
 }
 
 template <class Number>
@@ -70,12 +73,17 @@ std::vector<Kind> kinds_in(nb::handle from) {
 }
 
 Options to_options(nb::handle options) {
+  const nb::object gpu = options.attr("gpu");
+  std::vector<int> gpus;
+  if (nb::isinstance<nb::str>(gpu)) gpus = {all_gpus};
+  if (nb::isinstance<nb::tuple>(gpu)) gpus = get<std::vector<int>>(options, "gpu");
   return {.backend = choose<Backend>(options, "backend", backend_names),
-          .gpu = get<std::optional<int>>(options, "gpu"),
+          .gpu = gpus.empty() ? get<std::optional<int>>(options, "gpu") : std::nullopt,
           .threads = get<int>(options, "threads"),
           .device_memory = get<Index>(options, "device_memory"),
           .host_memory = get<Index>(options, "host_memory"),
-          .scratch = to_string(get<nb::bytes>(options, "scratch"))};
+          .scratch = to_string(get<nb::bytes>(options, "scratch")),
+          .gpus = gpus};
 }
 
 Monitor to_monitor(nb::handle progress) {

@@ -14,7 +14,7 @@ namespace {
 /// Lanes take turns on three streams, so one tile's upload, another's FFT and a third's download overlap.
 class CudaEngine final : public Engine {
  public:
-  CudaEngine(int gpu, int threads, Index staging_bytes)
+  CudaEngine(int gpu, ThreadPool& threads, Index staging_bytes)
       : host_threads_(threads),
         lane_threads_(cuda_model({}).tuning.lanes, ThreadPool::Size::fixed),
         staging_bytes_(staging_bytes),
@@ -133,7 +133,7 @@ class CudaEngine final : public Engine {
     return Place::device;
   }
 
-  ThreadPool host_threads_;
+  ThreadPool& host_threads_;
   ThreadPool lane_threads_;
   Index staging_bytes_;
   Gpu gpu_;
@@ -150,9 +150,9 @@ class CudaEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cuda_engine(int gpu, int threads, Index staging_bytes) {
+std::unique_ptr<Engine> make_cuda_engine(int gpu, ThreadPool& host_threads, Index staging_bytes) {
   const OnDevice on(gpu);
-  return std::make_unique<CudaEngine>(gpu, threads, staging_bytes);
+  return std::make_unique<CudaEngine>(gpu, host_threads, staging_bytes);
 }
 
 }  // namespace bigfft::detail

@@ -159,7 +159,7 @@ void RunFiles::start(const RunPlan& plan) {
   const Options& options = plan.options;
   const std::uint64_t planned = stable_hash(fmt::format("{}; {}", name_of(options.backend), plan.tiles));
   if (continues_ && checkpoint_.schedule != planned)
-    give_up_earlier_run("the budgets, the threads or the back end have changed");
+    give_up_earlier_run("the budgets, the threads, the GPUs or the back end have changed");
   team_.together([&] {
     if (continues_)
       return say(fmt::format("continuing from the saved progress of {}", targets_[0].given.string()));
