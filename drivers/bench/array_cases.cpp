@@ -25,6 +25,15 @@ class ArrayRows {
 
   Row small_budget() { return {ours(cube_, Place::pinned, 128 * MiB), first_row(), on_gpu(1.15)}; }
 
+  Row host_share() { return {ours(cube_), gpu_alone(), on_gpu(0.88)}; }
+
+  Row named_twice() {
+    Options twice = options(GiB / 2);
+    twice.threads = 1;
+    if (twice.backend == Backend::cuda) twice.gpus = {0, 0};
+    return {arrays_.transform(cube_, twice, Place::pinned), gpu_alone(), on_gpu(1.05)};
+  }
+
   Row beyond_card() {
     const Measurement baseline = first_row();
     return {arrays_.transform_in_place({.shape = settings_.cube(2304)}, options(0)), baseline, on_gpu(1.3),
@@ -77,6 +86,13 @@ class ArrayRows {
                 [&] { return arrays_.transform(problem, options(budget), place); });
   }
 
+  /// One thread leaves no core to help it.
+  Measurement gpu_alone() {
+    Options alone = options(GiB);
+    alone.threads = 1;
+    return named("one GPU alone, 1 GiB budget", once("alone", [&] { return arrays_.transform(cube_, alone, Place::pinned); }));
+  }
+
   Measurement first_row() { return named("the pinned case", ours(cube_)); }
 
   Measurement in_core(const Shape& shape, Place place) {
@@ -108,9 +124,11 @@ std::vector<Case> array_cases(const Settings& settings, ArrayBench& arrays) {
   };
   return {
       {"pinned", "gpu", "1024^3 complex64, pinned, 1 GiB budget",
-       [=] { return rows->beside_in_core(Place::pinned, GiB, 1.15); }},
+       [=] { return rows->beside_in_core(Place::pinned, GiB, 0.98); }},
       {"pageable", "gpu", "1024^3 complex64, pageable, 1 GiB budget",
        [=] { return rows->beside_in_core(Place::pageable, GiB, 1.15); }},
+      {"host-share", "gpu", "1024^3 complex64, pinned, 1 GiB budget, with the host's cores", [=] { return rows->host_share(); }},
+      {"named-twice", "gpu", "1024^3 complex64, pinned, on the card named twice with 512 MiB each", [=] { return rows->named_twice(); }},
       {"budget-128m", "gpu", "1024^3 complex64, pinned, 128 MiB budget",
        [=] { return rows->small_budget(); }},
       {"budget-6g", "gpu", "1024^3 complex64, pinned, 6 GiB budget",

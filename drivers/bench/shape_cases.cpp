@@ -12,8 +12,7 @@ namespace bigfft::bench {
 namespace {
 
 /// A line of one tone, whose spectrum is one spike.
-Measurement long_line(const Settings& settings, ArrayBench& arrays, const Options& options) {
-  const Index length = count(settings.cube(1024));
+Measurement long_line(const Settings& settings, ArrayBench& arrays, Index length, const ArrayBench::Planner& planner) {
   const Index tone = length / 3 + 1;
   const Index bytes = length * size_of(Type::complex64);
   auto* input =
@@ -30,9 +29,9 @@ Measurement long_line(const Settings& settings, ArrayBench& arrays, const Option
   });
   Measurement result{
       .name = "bigfft", .bytes = 2 * bytes, .allowed_error = 2 * tolerance(Type::complex64, length)};
-  std::optional<Plan> plan;
-  result.planning_seconds = seconds_of([&] { plan = Context(options).plan({.shape = {length}}); });
-  result.samples = warm_samples(settings.repeats, [&] { result.report = plan->execute(input, output); });
+  std::function<Report()> run;
+  result.planning_seconds = seconds_of([&] { run = planner(input, output); });
+  result.samples = warm_samples(settings.repeats, [&] { result.report = run(); });
   output[tone] -= static_cast<float>(length);
   std::atomic<double> squares = 0;
   on_all_cores(length, [&](Index begin, Index end) {
@@ -129,12 +128,9 @@ std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays) {
   };
   cases.push_back({"link", "shapes", "1024^3 complex64, pinned, 1 GiB budget", [=, &settings, &arrays] {
                      Row row{ours(cube), {}, 1.05};
-                     const Index bytes = count(cube.shape) * size_of(cube.type);
-                     // All but the tiles of the budget holds part of the intermediate, which skips the link.
-                     const Index skipped =
-                         row.ours.report.memory.device_bytes - 4 * count(row.ours.report.passes[0].tile) * 8;
-                     row.baseline =
-                         bare_copies(settings, arrays, bytes, 2 * bytes - std::max<Index>(0, skipped));
+                     Index moved = 0;
+                     for (const PassReport& pass : row.ours.report.passes) moved += pass.link_bytes;
+                     row.baseline = bare_copies(settings, arrays, count(cube.shape) * size_of(cube.type), moved / 2);
                      return row;
                    }});
   const Problem flat{.shape = {settings.length(16384), settings.length(256), settings.length(256)},
@@ -146,10 +142,28 @@ std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays) {
   cases.push_back({"tall", "shapes", "16384x256^2 float32, pinned, 1 GiB budget", [=] {
                      return Row{ours(flat), the_cube(), 1.07, true};
                    }});
-  cases.push_back(
-      {"line", "shapes", "One line of 2^30 complex64, pinned, 1 GiB budget", [=, &settings, &arrays] {
-         return Row{long_line(settings, arrays, options(GiB)), the_cube(), 1.6};
-       }});
+  const auto our_line = [=, &settings, &arrays](Index length) {
+    return long_line(settings, arrays, length, [&](void* input, void* output) {
+      return [=, plan = Context(options(GiB)).plan({.shape = {length}})] { return plan.execute(input, output); };
+    });
+  };
+  cases.push_back({"line", "shapes", "One line of 2^30 complex64, pinned, 1 GiB budget", [=] {
+                     return Row{our_line(count(cube.shape)), the_cube(), 1.6};
+                   }});
+  cases.push_back({"short-line", "shapes", "One line of 2^28 complex64, pinned, 1 GiB budget", [=, &settings, &arrays] {
+    const Index length = count(cube.shape) / 4;
+    Row row{our_line(length), long_line(settings, arrays, length, [&](void* input, void* output) {
+              return [run = plan_cufft({.shape = {length}}, input, output, false)] {
+                run();
+                return Report{};
+              };
+            }), 1.25};
+    row.baseline->name = "cuFFT with the whole card";
+    return row;
+  }});
+  const Index side = settings.length(256);
+  beside_cufft("three-fields", "Three fields of 256^3 float32", {{3, side, side, side}, Type::float32, {1, 2, 3}},
+               Place::pinned, 128 * MiB, 1.05);
   cases.push_back(
       {"small-kernel", "shapes", "1024^3 float32 with a 33^3 kernel, pinned, 1 GiB budget", [=, &arrays] {
          Row row{arrays.convolution(cube.shape, options(GiB), Place::pinned),

@@ -95,6 +95,8 @@ TEST_CASE("a bad command line is refused with its cause, and writes nothing") {
       {"--in in.h5 --norm unitary", "backward, ortho, forward"},
       {"--in in.h5 --threads 0", "--threads 0"},
       {"--in in.h5 --gpu -1", "--gpu -1"},
+      {"--in in.h5 --gpu 0,,1", "a list such as 0,1"},
+      {"--in in.h5 --gpu 0,0 --backend cpu", "--gpu names a GPU"},
       {"--in in.h5 --host-memory 0", "--host-memory 0"},
       {"--in in.h5 --dims 99999999999^3 --resize", "limit"},
       {"--in in.h5 --real", "--inverse"},

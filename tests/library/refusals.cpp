@@ -140,6 +140,8 @@ ENGINE_TEST("Bad options are refused", "[refusals]") {
   check_refused("memory", [&] { Context({.backend = backend, .device_memory = -1}).memory(); });
   check_refused("memory", [&] { Context({.backend = backend, .host_memory = -1}).memory(); });
   check_refused("GPU", [&] { Context({.backend = Backend::cuda, .gpu = gpu_count()}).memory(); });
+  check_refused("GPU 999", [&] { Context({.gpus = {999, 0}}).memory(); });
+  check_refused("different GPUs", [&] { Context({.gpu = 1, .gpus = {0, 1}}).memory(); });
   if (gpu_count() == 0) {
     CHECK_THROWS_WITH(Context({.backend = Backend::cuda}),
                       Says("has no CUDA") || Says("found no driver") || Says("(cudaError"));
