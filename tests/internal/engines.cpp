@@ -114,6 +114,23 @@ Doubles plain_result(const Task& task) {
   return result_of(plan);
 }
 
+/// The input and the output of a complex transform, for an executor.
+struct DenseEnds {
+  explicit DenseEnds(const Job& job)
+      : values(random_doubles(job.input_array().bytes())), result(values.size()), input(pieces_of(values, job)), output(pieces_of(result, job)) {}
+  static Pieces pieces_of(Doubles& array, const Job& job) {
+    return {dense_view(reinterpret_cast<std::byte*>(array.data()), Type::complex128, box_of(job.input_array().shape))};
+  }
+  Execution execution(Checkpointer* checkpointer = nullptr) {
+    return {.inputs = {{&input}}, .outputs = {{&output, &output}}, .checkpointer = checkpointer};
+  }
+
+  Doubles values;
+  Doubles result;
+  MemoryStore input;
+  MemoryStore output;
+};
+
 std::vector<Task> dealt_tasks() {
   static const Doubles kernel = random_doubles(27 * sizeof(double));
   const Field field{{36, 30, 28}, Type::float64};
@@ -153,7 +170,7 @@ TEST_CASE("Several engines give the answer of one, and the same bits in every ru
     for (const PassReport& pass : report.passes) {
       Index tiles = 0;
       for (const EngineReport& engine : pass.engines) tiles += engine.tiles;
-      CHECK(tiles == pass.tiles);
+      CHECK((host_memory > MiB ? tiles == pass.tiles : tiles >= pass.tiles));
     }
     CHECK(host.resources->memory().host_bytes == report.memory.host_bytes);
     CHECK(report.memory.host_bytes <= host_memory);
@@ -163,6 +180,22 @@ TEST_CASE("Several engines give the answer of one, and the same bits in every ru
   }
   if (host_memory > MiB) CHECK((on_host > 0) == (threads > 1 && PretendHost(1, 4).resources->model().host));
   CHECK((scratch_bytes > 0) == (host_memory < MiB));
+}
+
+TEST_CASE("GPUs share the passes on a buffer that none of them can hold") {
+  const PretendHost host(2, 1, 24 * KiB, MiB);
+  const Task task = Problem{{9, 80, 70}, Type::complex128, {1, 2}};
+  const Job job = call_of(task).job;
+  Options options = host.resources->options();
+  options.host_memory = 300 * KiB;
+  Team alone;
+  Executor executor(*host.resources, alone, plan_job(job, {.inputs = {{true}}, .outputs = {{true}}, .scratch = Scratch::per_rank}, host.resources->model(), options));
+  REQUIRE(executor.schedule().passes.at(0).inner->passes.size() == 2);
+  DenseEnds ends(job);
+  const Report report = executor.run(ends.execution());
+  CHECK(are_close(ends.result, plain_result(task)));
+  CHECK(host.gpus[1]->tiles > 0);
+  CHECK(host.gpus[1]->tiles == tiles_on(report, "cuda:1"));
 }
 
 TEST_CASE("A caller's function stays on the first GPU") {
@@ -213,7 +246,7 @@ TEST_CASE("A stopped run goes on with each tile on the same engine") {
     Index finished = 0;
   };
   const PretendHost host(3, 1, 96 * KiB, 96 * KiB);
-  const Task task = Problem{{400, 60}, Type::complex128, {1}};
+  const Task task = Problem{{400, 16}, Type::complex128, {1}};
   const Job job = call_of(task).job;
   const Setting setting{.inputs = {{true}}, .outputs = {{true}}, .scratch = Scratch::shared};
   Team alone;
@@ -221,25 +254,17 @@ TEST_CASE("A stopped run goes on with each tile on the same engine") {
                     plan_job(job, setting, host.resources->model(), host.resources->options()));
   REQUIRE(executor.schedule().resumable);
 
-  Doubles values = random_doubles(job.input_array().bytes());
-  Doubles result(values.size());
-  const auto store_of = [&](Doubles& array) {
-    return MemoryStore(Pieces{dense_view(reinterpret_cast<std::byte*>(array.data()), Type::complex128,
-                                         box_of(job.input_array().shape))});
-  };
-  MemoryStore input = store_of(values);
-  MemoryStore output = store_of(result);
+  DenseEnds ends(job);
   Count count;
-  const Execution execution{.inputs = {{&input}}, .outputs = {{&output, &output}}, .checkpointer = &count};
+  const Execution execution = ends.execution(&count);
   host.gpus[2]->fails = true;
   CHECK_THROWS_AS(executor.run(execution), Error);
   REQUIRE(count.finished == 2);
   host.gpus[2]->fails = false;
   const Report report = executor.run(execution);
   CHECK(report.resumed_tiles == 2);
-  CHECK(report.passes[0].engines[2].tiles == report.passes[0].tiles / 3);
-  CHECK(host.gpus[2]->tiles > 0);
-  CHECK(are_close(result, plain_result(task)));
+  CHECK(host.gpus[2]->tiles == report.passes[0].tiles / 3);
+  CHECK(are_close(ends.result, plain_result(task)));
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ struct PassReport {
   Index message_bytes = 0;
   Index link_bytes = 0;  ///< Between the host and the GPU, both ways.
   Index disk_bytes = 0;  ///< Read from and written to files, stores and scratch, before any compression.
-  /// Each GPU, and the CPU if it takes a part. Their tiles add up to `tiles`.
+  /// Each GPU, and the CPU if it takes a part. GPUs that share the work on one tile count its pieces.
   std::vector<EngineReport> engines{};
 };
 

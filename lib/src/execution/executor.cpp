@@ -12,10 +12,10 @@ namespace bigfft::detail {
 /// An executor behind the engine's interface, for which each tile of an outer pass is a job of its own.
 class Executor::Nested : public Program {
  public:
-  Nested(Executor& outer, const Pass& pass, int engine)
+  Nested(const Executor& outer, const Pass& pass, int engine)
       : pass_(pass),
         inner_(outer.resources_, alone_, pass.inner,
-               Offsets{outer.schedule_->card_bytes, outer.schedule_->home_bytes, engine}), mutex_(outer.inner_homes_mutex_) {}
+               Offsets{outer.schedule_->card_bytes, outer.schedule_->home_bytes, engine}) {}
 
   void begin(std::byte* memory, std::span<double> numbers) override {
     numbers_ = numbers;
@@ -35,6 +35,8 @@ class Executor::Nested : public Program {
     for (std::size_t port = 0; port < stores.size(); ++port)
       (pass_.ports[port].written ? execution.outputs : execution.inputs)
           .push_back({&stores[port], &stores[port]});
+    for (const Pieces& pieces : tile.ports)
+      execution.first_engine_only |= std::ranges::count(pieces, Place::device, &View::place) > 0;
     Box window = tile.box;
     for (const int axis : listed(pass_.whole)) window.end[axis] = unlimited;
     std::vector<PassReport> reports(inner_.runners_.size());
@@ -55,7 +57,7 @@ class Executor::Nested : public Program {
   const Pass& pass_;
   Team alone_;
   Executor inner_;
-  std::mutex& mutex_;
+  std::mutex mutex_;
   std::span<double> numbers_;
 };
 
@@ -63,6 +65,7 @@ Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
   Index dealt_bytes = 0;
   for (const Pass& pass : schedule.passes) {
     if (pass.deal.engines > 1) dealt_bytes = std::max(dealt_bytes, pass.inner ? pass.inner->device_bytes : pass.bytes());
+    if (pass.inner) dealt_bytes = std::max(dealt_bytes, need_of(*pass.inner, 0).dealt_bytes);
   }
   return {schedule.device_bytes, schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
           schedule.kept_bytes, !schedule.device_arrays, dealt_bytes};

@@ -78,7 +78,6 @@ class Executor {
   Buffer kept_;
   std::optional<UnnamedFile> scratch_;
   std::unique_ptr<ThreadPool> buffer_threads_;
-  std::mutex inner_homes_mutex_;  ///< The tiles of a pass, on all engines, share one place for those.
   std::vector<std::unique_ptr<PassRunner>> runners_;
   Report report_;
   Tile only_tile_{};

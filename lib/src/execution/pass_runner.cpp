@@ -127,8 +127,12 @@ void PassRunner::run_tile(const Task& task, int worker, int wanted_lane, const B
   const std::scoped_lock lock(mutex_);
   // Engines work side by side, so the stages of one tell of the pass.
   if (worker == 0 || pass_.inner) spent.add_to(task.report);
-  if (std::vector<EngineReport>& engines = task.report.engines; !engines.empty())
+  std::vector<EngineReport>& engines = task.report.engines;
+  if (pass_.inner && pass_.inner->passes.size() > 1) {
+    for (EngineReport& engine : engines) engine.seconds += engine.tiles > 0 ? spent.compute : 0;
+  } else if (!engines.empty()) {
     (worker < pass_.deal.engines ? engines[worker] : engines.back()).seconds += busy;
+  }
 }
 
 Index PassRunner::run(const Task& task, const std::function<void()>& start,

@@ -133,7 +133,7 @@ bool Chooser::fit_to_engine(Pass& pass, const Allowance& allowed) const {
     tuning.good_tiles /= sweeps;
     tuning.small_tile = 16 * MiB;
   }
-  if (!setting_.nested) tuning.good_tiles *= engine_.count();
+  tuning.good_tiles *= engine_.count();
   if (setting_.device_arrays) tuning = {.small_tile = 16 * GiB};
   pass.nested = setting_.nested;
   pass.device_arrays = setting_.device_arrays;

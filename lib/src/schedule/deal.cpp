@@ -78,13 +78,14 @@ std::shared_ptr<const EngineModel> helping_cores(EngineModel cpu, int threads) {
 }
 
 void deal_tiles(Schedule& schedule, const Setting& setting, const EngineModel& engine, Index host_budget) {
-  if (setting.nested || setting.device_arrays) return;
+  // Tiles in buffers go to the engines whole. If one takes several passes, those are dealt out instead.
+  if (setting.device_arrays || (setting.nested && schedule.passes.size() == 1)) return;
   for (Pass& pass : schedule.passes) {
-    if (pass.is_constant() || needs_first_engine(schedule, pass)) continue;
+    if (pass.is_constant() || (pass.inner && pass.inner->passes.size() > 1) || needs_first_engine(schedule, pass)) continue;
     const Tiling tiles(box_of(setting.windowed(largest_share(pass.shares))), pass.tile);
     pass.deal.engines = static_cast<int>(std::clamp<Index>(tiles.count(), 1, engine.count()));
     // The cores are busy enough where tiles come from files or from other ranks.
-    if (engine.host && !pass.inner && setting.ranks == 1)
+    if (engine.host && !pass.inner && !setting.nested && setting.ranks == 1)
       offer_to_host(schedule, pass, setting, engine, host_budget);
     if (pass.deal.on_host)
       schedule.arena_bytes = std::max(schedule.arena_bytes, schedule.home_bytes + pass.deal.on_host->bytes());

@@ -46,19 +46,21 @@ Index part_of(Index bytes, double fraction) {
   return fraction == 1 ? bytes : static_cast<Index>(static_cast<double>(bytes) * fraction);
 }
 
-/// If the work on a tile takes several passes, each of them crosses the link.
-Index inner_link_bytes(const Pass& outer, const Shape& share) {
-  Index bytes = 0;
+Movement sweep_of(const Schedule& schedule, const Pass& pass, const Shape& share);
+
+/// Of the passes that the work on each of a share's tiles takes.
+Movement inner_movement(const Pass& outer, const Shape& share) {
+  Movement movement;
   for (const auto& [tile, count] : tile_shapes(share, outer.tile)) {
     for (const Pass& pass : outer.inner->passes) {
       Shape part = pass.domain;
       for (int axis = 0; axis < pass.job.rank(); ++axis) {
         if (!has(outer.whole, axis)) part[axis] = std::min(part[axis], tile[axis]);
       }
-      for (const Port& port : pass.ports) bytes += count * pass.bytes_through(port, part);
+      movement.add(sweep_of(*outer.inner, pass, part), count);
     }
   }
-  return bytes;
+  return movement;
 }
 
 Movement sweep_of(const Schedule& schedule, const Pass& pass, const Shape& share) {
@@ -74,8 +76,11 @@ Movement sweep_of(const Schedule& schedule, const Pass& pass, const Shape& share
     movement.link_bytes += part_of(pass.bytes_through(port, on_engines.shape()), linked_fraction(schedule, port));
     movement.disk_bytes += port.on_disk ? bytes : 0;
   }
-  if (schedule.has_card && pass.inner && pass.inner->passes.size() > 1)
-    movement.link_bytes = inner_link_bytes(pass, share);
+  if (schedule.has_card && pass.inner && pass.inner->passes.size() > 1) {
+    const Movement inner = inner_movement(pass, share);
+    movement.link_bytes = inner.link_bytes;
+    if (inner.engine_tiles.size() > 1) movement.engine_tiles = inner.engine_tiles;
+  }
   return movement;
 }
 
