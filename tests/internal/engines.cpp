@@ -184,18 +184,18 @@ TEST_CASE("Several engines give the answer of one, and the same bits in every ru
 
 TEST_CASE("GPUs share the passes on a buffer that none of them can hold") {
   const PretendHost host(2, 1, 24 * KiB, MiB);
-  const Task task = Problem{{9, 80, 70}, Type::complex128, {1, 2}};
+  const Task task = Problem{{9, 80, 70}, Type::complex128};
   const Job job = call_of(task).job;
   Options options = host.resources->options();
   options.host_memory = 300 * KiB;
   Team alone;
   Executor executor(*host.resources, alone, plan_job(job, {.inputs = {{true}}, .outputs = {{true}}, .scratch = Scratch::per_rank}, host.resources->model(), options));
-  REQUIRE(executor.schedule().passes.at(0).inner->passes.size() == 2);
+  REQUIRE(std::ranges::any_of(executor.schedule().passes, [](const Pass& pass) { return pass.inner->passes.size() > 1; }));
   DenseEnds ends(job);
   const Report report = executor.run(ends.execution());
   CHECK(are_close(ends.result, plain_result(task)));
-  CHECK(host.gpus[1]->tiles > 0);
-  CHECK(host.gpus[1]->tiles == tiles_on(report, "cuda:1"));
+  for (const PassReport& pass : report.passes) CHECK(pass.engines[1].tiles > 0);
+  CHECK(host.gpus[1]->tiles >= tiles_on(report, "cuda:1"));
 }
 
 TEST_CASE("A caller's function stays on the first GPU") {

@@ -157,6 +157,9 @@ static void test_what_a_plan_takes(void) {
   CHECK_OK(bigfft_estimate_transform(&gpu, &on_device, NULL, &report));
   CHECK(report.memory.host_bytes == 0);
   CHECK_REFUSED(bigfft_plan_transform(context, &on_device, NULL, &plan), "cuda");
+
+  CHECK_OK(bigfft_estimate_transform(&(bigfft_options){.gpus = "0,5"}, &field, NULL, &report));
+  CHECK(strstr(report.description, "on cuda:5") != NULL);
 }
 
 int main(void) {

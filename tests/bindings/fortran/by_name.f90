@@ -103,6 +103,9 @@ contains
     options%scratch = "."
     call bigfft_estimate_operation(report, volume, bigfft_operation("spectrum"), options)
     call check(report%memory%scratch_bytes > 0, "it goes through disk")
+    options = bigfft_options(host_memory=64*bigfft_mib, device_memory=64*bigfft_mib, scratch=".", gpus="0,5")
+    call bigfft_estimate_operation(report, volume, bigfft_operation("spectrum"), options)
+    call check(report%memory%scratch_bytes > 0 .and. index(bigfft_describe(report), "cuda:5") > 0, "on two GPUs too")
   end subroutine
 
   subroutine test_refusals()

@@ -14,6 +14,17 @@ from support import assert_close, noise
 import bigfft
 
 
+def test_several_gpus_share_each_pass():
+    report = bigfft.estimate((1024,) * 3, np.complex64, gpu=[0, np.int64(5)], threads=1, device_memory="1G")
+    for each in report.passes:
+        assert [engine.name for engine in each.engines] == ["cuda:0", "cuda:5"]
+        assert sum(engine.tiles for engine in each.engines) == each.tiles > 1.9 * each.engines[0].tiles
+    assert bigfft.estimate((8, 8), np.float32, gpu="all").backend == "cuda"
+    for gpu, saying in ((), "gpu must be"), ("both", "gpu must be"), ((999, 0), "GPU 999"):
+        with pytest.raises(ValueError, match=saying):
+            bigfft.Context(gpu=gpu)
+
+
 def test_plans_share_one_budget_and_match_their_estimate():
     context = bigfft.Context(device_memory="64K")
     forward = context.plan((40, 30, 25), np.float32, norm="ortho")
