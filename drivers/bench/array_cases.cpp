@@ -90,7 +90,8 @@ class ArrayRows {
   Measurement gpu_alone() {
     Options alone = options(GiB);
     alone.threads = 1;
-    return named("one GPU alone, 1 GiB budget", once("alone", [&] { return arrays_.transform(cube_, alone, Place::pinned); }));
+    return named("one GPU alone, 1 GiB budget",
+                 once("alone", [&] { return arrays_.transform(cube_, alone, Place::pinned); }));
   }
 
   Measurement first_row() { return named("the pinned case", ours(cube_)); }
@@ -127,8 +128,10 @@ std::vector<Case> array_cases(const Settings& settings, ArrayBench& arrays) {
        [=] { return rows->beside_in_core(Place::pinned, GiB, 0.98); }},
       {"pageable", "gpu", "1024^3 complex64, pageable, 1 GiB budget",
        [=] { return rows->beside_in_core(Place::pageable, GiB, 1.15); }},
-      {"host-share", "gpu", "1024^3 complex64, pinned, 1 GiB budget, with the host's cores", [=] { return rows->host_share(); }},
-      {"named-twice", "gpu", "1024^3 complex64, pinned, on the card named twice with 512 MiB each", [=] { return rows->named_twice(); }},
+      {"host-share", "gpu", "1024^3 complex64, pinned, 1 GiB budget, with the host's cores",
+       [=] { return rows->host_share(); }},
+      {"named-twice", "gpu", "1024^3 complex64, pinned, on the card named twice with 512 MiB each",
+       [=] { return rows->named_twice(); }},
       {"budget-128m", "gpu", "1024^3 complex64, pinned, 128 MiB budget",
        [=] { return rows->small_budget(); }},
       {"budget-6g", "gpu", "1024^3 complex64, pinned, 6 GiB budget",

@@ -12,7 +12,8 @@ namespace bigfft::bench {
 namespace {
 
 /// A line of one tone, whose spectrum is one spike.
-Measurement long_line(const Settings& settings, ArrayBench& arrays, Index length, const ArrayBench::Planner& planner) {
+Measurement long_line(const Settings& settings, ArrayBench& arrays, Index length,
+                      const ArrayBench::Planner& planner) {
   const Index tone = length / 3 + 1;
   const Index bytes = length * size_of(Type::complex64);
   auto* input =
@@ -130,7 +131,8 @@ std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays) {
                      Row row{ours(cube), {}, 1.05};
                      Index moved = 0;
                      for (const PassReport& pass : row.ours.report.passes) moved += pass.link_bytes;
-                     row.baseline = bare_copies(settings, arrays, count(cube.shape) * size_of(cube.type), moved / 2);
+                     row.baseline =
+                         bare_copies(settings, arrays, count(cube.shape) * size_of(cube.type), moved / 2);
                      return row;
                    }});
   const Problem flat{.shape = {settings.length(16384), settings.length(256), settings.length(256)},
@@ -144,26 +146,31 @@ std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays) {
                    }});
   const auto our_line = [=, &settings, &arrays](Index length) {
     return long_line(settings, arrays, length, [&](void* input, void* output) {
-      return [=, plan = Context(options(GiB)).plan({.shape = {length}})] { return plan.execute(input, output); };
+      return
+          [=, plan = Context(options(GiB)).plan({.shape = {length}})] { return plan.execute(input, output); };
     });
   };
   cases.push_back({"line", "shapes", "One line of 2^30 complex64, pinned, 1 GiB budget", [=] {
                      return Row{our_line(count(cube.shape)), the_cube(), 1.6};
                    }});
-  cases.push_back({"short-line", "shapes", "One line of 2^28 complex64, pinned, 1 GiB budget", [=, &settings, &arrays] {
-    const Index length = count(cube.shape) / 4;
-    Row row{our_line(length), long_line(settings, arrays, length, [&](void* input, void* output) {
-              return [run = plan_cufft({.shape = {length}}, input, output, false)] {
-                run();
-                return Report{};
-              };
-            }), 1.25};
-    row.baseline->name = "cuFFT with the whole card";
-    return row;
-  }});
+  cases.push_back(
+      {"short-line", "shapes", "One line of 2^28 complex64, pinned, 1 GiB budget", [=, &settings, &arrays] {
+         const Index length = count(cube.shape) / 4;
+         Row row{our_line(length),
+                 long_line(settings, arrays, length,
+                           [&](void* input, void* output) {
+                             return [run = plan_cufft({.shape = {length}}, input, output, false)] {
+                               run();
+                               return Report{};
+                             };
+                           }),
+                 1.25};
+         row.baseline->name = "cuFFT with the whole card";
+         return row;
+       }});
   const Index side = settings.length(256);
-  beside_cufft("three-fields", "Three fields of 256^3 float32", {{3, side, side, side}, Type::float32, {1, 2, 3}},
-               Place::pinned, 128 * MiB, 1.05);
+  beside_cufft("three-fields", "Three fields of 256^3 float32",
+               {{3, side, side, side}, Type::float32, {1, 2, 3}}, Place::pinned, 128 * MiB, 1.05);
   cases.push_back(
       {"small-kernel", "shapes", "1024^3 float32 with a 33^3 kernel, pinned, 1 GiB budget", [=, &arrays] {
          Row row{arrays.convolution(cube.shape, options(GiB), Place::pinned),

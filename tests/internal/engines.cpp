@@ -117,9 +117,13 @@ Doubles plain_result(const Task& task) {
 /// The input and the output of a complex transform, for an executor.
 struct DenseEnds {
   explicit DenseEnds(const Job& job)
-      : values(random_doubles(job.input_array().bytes())), result(values.size()), input(pieces_of(values, job)), output(pieces_of(result, job)) {}
+      : values(random_doubles(job.input_array().bytes())),
+        result(values.size()),
+        input(pieces_of(values, job)),
+        output(pieces_of(result, job)) {}
   static Pieces pieces_of(Doubles& array, const Job& job) {
-    return {dense_view(reinterpret_cast<std::byte*>(array.data()), Type::complex128, box_of(job.input_array().shape))};
+    return {dense_view(reinterpret_cast<std::byte*>(array.data()), Type::complex128,
+                       box_of(job.input_array().shape))};
   }
   Execution execution(Checkpointer* checkpointer = nullptr) {
     return {.inputs = {{&input}}, .outputs = {{&output, &output}}, .checkpointer = checkpointer};
@@ -151,8 +155,8 @@ Index tiles_on(const Report& report, const std::string& name) {
 }
 
 TEST_CASE("Several engines give the answer of one, and the same bits in every run") {
-  const auto [count, threads, host_memory] = GENERATE(table<int, int, Index>(
-      {{3, 1, 64 * MiB}, {1, 4, 64 * MiB}, {2, 4, 64 * MiB}, {3, 4, 160 * KiB}}));
+  const auto [count, threads, host_memory] = GENERATE(
+      table<int, int, Index>({{3, 1, 64 * MiB}, {1, 4, 64 * MiB}, {2, 4, 64 * MiB}, {3, 4, 160 * KiB}}));
   Index on_host = 0;
   Index scratch_bytes = 0;
   for (const Task& task : dealt_tasks()) {
@@ -189,8 +193,11 @@ TEST_CASE("GPUs share the passes on a buffer that none of them can hold") {
   Options options = host.resources->options();
   options.host_memory = 300 * KiB;
   Team alone;
-  Executor executor(*host.resources, alone, plan_job(job, {.inputs = {{true}}, .outputs = {{true}}, .scratch = Scratch::per_rank}, host.resources->model(), options));
-  REQUIRE(std::ranges::any_of(executor.schedule().passes, [](const Pass& pass) { return pass.inner->passes.size() > 1; }));
+  Executor executor(*host.resources, alone,
+                    plan_job(job, {.inputs = {{true}}, .outputs = {{true}}, .scratch = Scratch::per_rank},
+                             host.resources->model(), options));
+  REQUIRE(std::ranges::any_of(executor.schedule().passes,
+                              [](const Pass& pass) { return pass.inner->passes.size() > 1; }));
   DenseEnds ends(job);
   const Report report = executor.run(ends.execution());
   CHECK(are_close(ends.result, plain_result(task)));

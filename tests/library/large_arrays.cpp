@@ -320,7 +320,9 @@ GPU_TEST("Sizes past 32 bits run under 1 GiB", "[large]") {
 }
 
 TEST_CASE("Plans share a large array among GPUs that need not be there", "[cpu][big]") {
-  const Report report = estimate({.shape = {2048, 2048, 2048}}, {.threads = 1, .device_memory = GiB, .host_memory = GiB, .gpus = {4, 5, 6, 7}});
+  const Report report =
+      estimate({.shape = {2048, 2048, 2048}},
+               {.threads = 1, .device_memory = GiB, .host_memory = GiB, .gpus = {4, 5, 6, 7}});
   for (const PassReport& pass : report.passes) {
     REQUIRE(pass.engines.size() == 4);
     CHECK(pass.engines[3].name == "cuda:7");
@@ -330,8 +332,9 @@ TEST_CASE("Plans share a large array among GPUs that need not be there", "[cpu][
 
 GPU_TEST("The card named twice, and the host's cores, each take a share", "[large]") {
   const Known known = Known::forward({.shape = {384, 256, 320}, .type = Type::float32}, 0, 64);
-  for (const Options& options : {Options{.backend = backend, .threads = 1, .device_memory = 16 * MiB, .gpus = {0, 0}},
-                                 Options{.backend = backend, .threads = 16, .device_memory = 16 * MiB}}) {
+  for (const Options& options :
+       {Options{.backend = backend, .threads = 1, .device_memory = 16 * MiB, .gpus = {0, 0}},
+        Options{.backend = backend, .threads = 16, .device_memory = 16 * MiB}}) {
     const Plan plan = Context(options).plan(known.problem);
     const std::vector<EngineReport>& engines = plan.report().passes[0].engines;
     if (!options.gpus.empty()) CHECK(engines.at(1).tiles > 0);

@@ -60,11 +60,11 @@ Type to_type(bigfft_type type, const char* name) {
 Options to_options(const bigfft_options* options) {
   const bigfft_options given = or_default(options);
   Options converted{.backend = enumerator(given.backend, Backend::cpu, "backend"),
-          .gpu = optional(given.gpu),
-          .threads = given.threads,
-          .device_memory = given.device_memory,
-          .host_memory = given.host_memory,
-          .scratch = given.scratch == nullptr ? "" : given.scratch};
+                    .gpu = optional(given.gpu),
+                    .threads = given.threads,
+                    .device_memory = given.device_memory,
+                    .host_memory = given.host_memory,
+                    .scratch = given.scratch == nullptr ? "" : given.scratch};
   if (given.gpus != nullptr && *given.gpus != 0) detail::name_gpus(converted, given.gpus);
   return converted;
 }

@@ -126,7 +126,9 @@ Setters resource_setters() {
           parameter("backend", &Options::backend, "NAME",
                     "auto (default: a GPU, unless the job is small), cuda or cpu")
               .among({"auto", "cuda", "cpu"}),
-          parameter<Options>("gpu", ValueKind::text, "LIST", "GPUs that share the job, such as 0,1 or all (default: one for each rank)", detail::name_gpus),
+          parameter<Options>("gpu", ValueKind::text, "LIST",
+                             "GPUs that share the job, such as 0,1 or all (default: one for each rank)",
+                             detail::name_gpus),
           parameter("threads", &Options::threads, "N", "CPU threads (default: one for each usable core)")
               .within(1, 4096)};
 }

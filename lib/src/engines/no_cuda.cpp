@@ -15,6 +15,8 @@ Index default_gpu_budget(int /*gpu*/, Index /*processes*/) { refuse(); }
 bool is_integrated(int /*gpu*/) { refuse(); }
 std::string gpu_identity(int /*gpu*/) { refuse(); }
 Buffer pinned(const Buffer& /*memory*/, Index /*bytes*/) { refuse(); }
-std::unique_ptr<Engine> make_cuda_engine(int /*gpu*/, ThreadPool& /*host_threads*/, Index /*staging_bytes*/) { refuse(); }
+std::unique_ptr<Engine> make_cuda_engine(int /*gpu*/, ThreadPool& /*host_threads*/, Index /*staging_bytes*/) {
+  refuse();
+}
 
 }  // namespace bigfft::detail

@@ -64,11 +64,12 @@ class Executor::Nested : public Program {
 Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
   Index dealt_bytes = 0;
   for (const Pass& pass : schedule.passes) {
-    if (pass.deal.engines > 1) dealt_bytes = std::max(dealt_bytes, pass.inner ? pass.inner->device_bytes : pass.bytes());
+    if (pass.deal.engines > 1)
+      dealt_bytes = std::max(dealt_bytes, pass.inner ? pass.inner->device_bytes : pass.bytes());
     if (pass.inner) dealt_bytes = std::max(dealt_bytes, need_of(*pass.inner, 0).dealt_bytes);
   }
   return {schedule.device_bytes, schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
-          schedule.kept_bytes, !schedule.device_arrays, dealt_bytes};
+          schedule.kept_bytes,   !schedule.device_arrays,  dealt_bytes};
 }
 
 Report planned_report(const Schedule& schedule, const Resources& resources) {
@@ -124,11 +125,13 @@ void Executor::compile() {
     std::vector<PassRunner::Worker> workers;
     for (int index = 0; index < pass.deal.engines; ++index) {
       Engine& engine = resources_.engine(offsets_.engine + index);
-      workers.push_back({pass, pass.inner ? std::make_unique<Nested>(*this, pass, index) : engine.compile(pass),
+      workers.push_back({pass,
+                         pass.inner ? std::make_unique<Nested>(*this, pass, index) : engine.compile(pass),
                          pass.inner && !pass.on_calling_thread ? *buffer_threads_ : engine.lane_threads()});
     }
     if (const Pass* on_host = pass.deal.on_host.get())
-      workers.push_back({*on_host, resources_.host_engine().compile(*on_host), resources_.engine().host_threads()});
+      workers.push_back(
+          {*on_host, resources_.host_engine().compile(*on_host), resources_.engine().host_threads()});
     for (int index = 0; index < std::ssize(workers); ++index) {
       workers[index].program->begin(tile_memory(pass, index), {});
       workers[index].program->warm_up();

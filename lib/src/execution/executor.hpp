@@ -15,7 +15,7 @@ struct Execution {
   std::span<double> sums{};
   Monitor monitor{};
   Checkpointer* checkpointer = nullptr;  ///< For a schedule that is resumable.
-  bool first_engine_only = false;  ///< Some of the arrays are in its memory, which no other can reach.
+  bool first_engine_only = false;        ///< Some of the arrays are in its memory, which no other can reach.
 };
 
 Resources::Need need_of(const Schedule& schedule, Index exchange_bytes);

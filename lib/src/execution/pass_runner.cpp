@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/spin.hpp"
 #include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
@@ -44,7 +45,9 @@ class DealtTiles {
 
   Index in_turn() const { return in_turn_.count(); }
   int worker_of(Index tile) const { return tile < in_turn() ? static_cast<int>(tile % engines_) : engines_; }
-  Box operator[](Index tile) const { return on_host_ && tile >= in_turn() ? (*on_host_)[tile - in_turn()] : in_turn_[tile]; }
+  Box operator[](Index tile) const {
+    return on_host_ && tile >= in_turn() ? (*on_host_)[tile - in_turn()] : in_turn_[tile];
+  }
 
   /// One for each worker.
   std::vector<Sweep::Queue> queues() const {
@@ -66,14 +69,14 @@ class DealtTiles {
 class PassRunner::LaneLock {
  public:
   LaneLock(PassRunner& runner, std::vector<int>& free, int wanted) : runner_(runner), free_(free) {
-    std::unique_lock lock(runner.mutex_);
+    std::unique_lock lock = locked_awake(runner.mutex_);
     runner.lane_freed_.wait(lock, [&] { return !free.empty(); });
     std::iter_swap(std::min(std::ranges::find(free, wanted), free.end() - 1), free.end() - 1);
     lane_ = free.back();
     free.pop_back();
   }
   ~LaneLock() {
-    const std::scoped_lock lock(runner_.mutex_);
+    const std::unique_lock lock = locked_awake(runner_.mutex_);
     free_.push_back(lane_);
     runner_.lane_freed_.notify_one();
   }
@@ -124,7 +127,7 @@ void PassRunner::run_tile(const Task& task, int worker, int wanted_lane, const B
       task.ports[index].sink->write(tile.ports[index]);
   }
   if (pass_.inner) spent = {read, spent.compute, clock.lap()};
-  const std::scoped_lock lock(mutex_);
+  const std::unique_lock lock = locked_awake(mutex_);
   // Engines work side by side, so the stages of one tell of the pass.
   if (worker == 0 || pass_.inner) spent.add_to(task.report);
   std::vector<EngineReport>& engines = task.report.engines;
@@ -141,9 +144,9 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
   const Index count = tiles.in_turn();
   // Sums are held in memory, so the tiles that make them are never finished for good.
   Checkpointer* checkpointer = pass_.job.sums() == 0 && pass_.inner ? task.checkpointer : nullptr;
-  const Index skipped =
-      checkpointer != nullptr
-          ? std::clamp<Index>(checkpointer->finished_tiles() - task.earlier_tiles, 0, count) : 0;
+  const Index skipped = checkpointer != nullptr
+                            ? std::clamp<Index>(checkpointer->finished_tiles() - task.earlier_tiles, 0, count)
+                            : 0;
   Progress& progress = task.progress;
   const Index bytes_before = progress.bytes_done;
   const Index bytes = task.monitor && count > 0 ? pass_.bytes_read(task.share.shape()) : 0;
@@ -166,10 +169,12 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
 
   const auto run_lane = [&](Index queue, Index lane, bool ticks) {
     const Resources::CallbackScope scope(resources_);
-    sweep.run_lane([&](Index tile) {
-      run_tile(task, tiles.worker_of(tile), static_cast<int>(lane), tiles[tile]);
-      if (ticks) tick(false);
-    }, queue);
+    sweep.run_lane(
+        [&](Index tile) {
+          run_tile(task, tiles.worker_of(tile), static_cast<int>(lane), tiles[tile]);
+          if (ticks) tick(false);
+        },
+        queue);
   };
 
   sweep.attempt(start);
@@ -188,12 +193,13 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
   const int supervisors = pass_.inner ? 1 : 0;
   if (supervisors > 0) team_.open_arrays();
   resources_.engine_threads().for_each(std::ssize(queues), [&](Index queue) {
-  const Worker& worker = workers_[queue];
-  worker.threads.for_each(std::min<Index>(worker.pass.lanes, queues[queue].end) + supervisors, [&](Index thread) {
-    if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
-    run_lane(queue, thread - supervisors, queue == 0 && thread == 0);
-    if (supervisors > 0) team_.end_lane();
-  });
+    const Worker& worker = workers_[queue];
+    worker.threads.for_each(std::min<Index>(worker.pass.lanes, queues[queue].end) + supervisors,
+                            [&](Index thread) {
+                              if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
+                              run_lane(queue, thread - supervisors, queue == 0 && thread == 0);
+                              if (supervisors > 0) team_.end_lane();
+                            });
   });
   const Stopwatch last_save;
   tick(true);

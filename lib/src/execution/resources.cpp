@@ -47,7 +47,8 @@ Options share_one_memory(Options options, Index host_default, Index device_defau
 
 Options settle_budgets(Options options, int processes, Index gpu_processes) {
   if (options.gpu && is_integrated(*options.gpu)) {
-    return share_one_memory(options, default_host_budget(processes), default_budget_of_gpus(options, gpu_processes));
+    return share_one_memory(options, default_host_budget(processes),
+                            default_budget_of_gpus(options, gpu_processes));
   }
   if (options.host_memory == 0) options.host_memory = default_host_budget(processes);
   if (options.device_memory == 0) {
@@ -83,7 +84,8 @@ void Resources::join_engines() {
   model_ = engines_.empty() ? cuda_model_without_gpu() : engine().model();
   // GPUs of different kinds may need different workspaces.
   for (int index = 1; index < std::ssize(engines_); ++index) {
-    model_.footprint = [earlier = model_.footprint, own = engine(index).model().footprint](const Pass& pass, bool exact) {
+    model_.footprint = [earlier = model_.footprint, own = engine(index).model().footprint](const Pass& pass,
+                                                                                           bool exact) {
       return std::ranges::max(earlier(pass, exact), own(pass, exact), {}, &Footprint::shared_bytes);
     };
   }
@@ -98,7 +100,8 @@ void Resources::join_engines() {
   }
 #endif
   if (!engines_.empty())
-    engine_threads_ = std::make_unique<ThreadPool>(model_.count() + (model_.host ? 1 : 0), ThreadPool::Size::fixed);
+    engine_threads_ =
+        std::make_unique<ThreadPool>(model_.count() + (model_.host ? 1 : 0), ThreadPool::Size::fixed);
 }
 
 Index Resources::overhead_bytes() const {
@@ -108,8 +111,12 @@ Index Resources::overhead_bytes() const {
 }
 
 Resources::Need Resources::Need::beside(const Need& other) const {
-  return {std::max(device_bytes, other.device_bytes), std::max(workspace_bytes, other.workspace_bytes),
-          std::max(arena_bytes, other.arena_bytes), other_bytes + other.other_bytes, stages || other.stages, std::max(dealt_bytes, other.dealt_bytes)};
+  return {std::max(device_bytes, other.device_bytes),
+          std::max(workspace_bytes, other.workspace_bytes),
+          std::max(arena_bytes, other.arena_bytes),
+          other_bytes + other.other_bytes,
+          stages || other.stages,
+          std::max(dealt_bytes, other.dealt_bytes)};
 }
 
 Memory Resources::memory_for(const Need& need) const {

@@ -231,7 +231,8 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
   // A lone nested pass is begun and ended once for all of the outer tiles.
   const int programs = !executor_.nested_ || executor_.runners_.size() > 1 ? runner.workers() : 0;
   const auto start = [&] {
-    for (int worker = 0; worker < programs; ++worker) runner.program(worker).begin(executor_.tile_memory(pass, worker), numbers_);
+    for (int worker = 0; worker < programs; ++worker)
+      runner.program(worker).begin(executor_.tile_memory(pass, worker), numbers_);
   };
   resumed_tiles_ += runner.run(task, start, [&] {
     for (int worker = 0; worker < programs; ++worker) runner.program(worker).end();

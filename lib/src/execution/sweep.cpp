@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/spin.hpp"
+
 namespace bigfft::detail {
 
 void Sweep::run_lane(const std::function<void(Index)>& run_tile, std::size_t queue) {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = locked_awake(mutex_);
   ++running_;
   Queue& own = queues_[queue];
   while (!stopped_ && own.next < own.end) {
@@ -17,7 +19,7 @@ void Sweep::run_lane(const std::function<void(Index)>& run_tile, std::size_t que
       run_tile(tile);
       done = true;
     });
-    lock.lock();
+    lock_awake(lock);
     if (done) finished_early_.insert(tile);
     while (finished_early_.erase(finished_) != 0) ++finished_;
   }
@@ -47,7 +49,7 @@ bool Sweep::wait(std::chrono::microseconds timeout) {
 }
 
 Index Sweep::finished() {
-  const std::scoped_lock lock(mutex_);
+  const std::unique_lock lock = locked_awake(mutex_);
   return finished_;
 }
 
@@ -57,7 +59,7 @@ int Sweep::running_lanes() {
 }
 
 bool Sweep::failed() {
-  const std::scoped_lock lock(mutex_);
+  const std::unique_lock lock = locked_awake(mutex_);
   return error_ != nullptr;
 }
 

@@ -9,7 +9,8 @@
 namespace bigfft::detail {
 
 bool is_over_before_cuda_starts(const Job& job, const Options& options) {
-  const bool names_the_gpu = options.gpu || !options.gpus.empty() || (options.device_memory != 0 && options.device_memory < unlimited);
+  const bool names_the_gpu = options.gpu || !options.gpus.empty() ||
+                             (options.device_memory != 0 && options.device_memory < unlimited);
   if (options.backend != Backend::automatic || names_the_gpu) return false;
   // Memory, not the cores, sets the pace beyond a few threads.
   const double bytes_meanwhile = 3.5e8 * std::min(4, options.threads > 0 ? options.threads : usable_cores());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <numeric>
 #include <thread>
 
 #include "engines/gpus.hpp"
@@ -192,9 +191,11 @@ Options MpiTeam::share_node(const Options& options, bool planning_only) {
     default_budget_of_gpus(shared, 1);
   });
   const auto shares_a_gpu = [&](const std::string& others) {
-    return std::ranges::any_of(identities, [&](const std::string& own) { return others.find(own) != std::string::npos; });
+    return std::ranges::any_of(identities,
+                               [&](const std::string& own) { return others.find(own) != std::string::npos; });
   };
-  const auto sharing = std::ranges::count_if(node.gather(std::accumulate(identities.begin(), identities.end(), std::string())), shares_a_gpu);
+  const auto sharing = std::ranges::count_if(
+      node.gather(std::accumulate(identities.begin(), identities.end(), std::string())), shares_a_gpu);
   together([&] { shared = settle_budgets(shared, node.size(), sharing); });
   return shared;
 }

@@ -61,12 +61,14 @@ class PassCost {
     }
     if (pass_.footprint.compute_seconds > 0) load.compute = tiles_ * pass_.footprint.compute_seconds;
     const double own_tiles = std::ceil(tiles_ / pass_.deal.engines);
-    if (engine.has_card) return rates.seconds_per_pass + load.overlapped(own_tiles, pass_.lanes) * (own_tiles / tiles_);
+    if (engine.has_card)
+      return rates.seconds_per_pass + load.overlapped(own_tiles, pass_.lanes) * (own_tiles / tiles_);
     return rates.seconds_per_pass + load.sum() / tiles_ * std::ceil(own_tiles / pass_.lanes);
   }
 
   double through_buffers() const {
-    StageLoad load{.compute = std::ceil(tiles_ / pass_.deal.engines) * (pass_.inner->seconds + seconds_per_buffered_tile)};
+    StageLoad load{.compute = std::ceil(tiles_ / pass_.deal.engines) *
+                              (pass_.inner->seconds + seconds_per_buffered_tile)};
     for (const Port& port : pass_.ports) {
       if (!port.buffer) continue;
       const LinkRate& link = !port.on_disk ? network : port.written ? disk_write : disk_read;
@@ -176,7 +178,8 @@ void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel&
     if (pass.is_constant()) continue;
     const PassCost cost(schedule, pass, setting, setting.windowed(largest_share(pass.shares)));
     const double runs = static_cast<double>(schedule.runs_of(pass)) * static_cast<double>(schedule.parts());
-    schedule.seconds += runs * (pass.inner ? cost.through_buffers() : seconds_on_engines(schedule, pass, setting, engine));
+    schedule.seconds +=
+        runs * (pass.inner ? cost.through_buffers() : seconds_on_engines(schedule, pass, setting, engine));
     cost.add_disk_calls(schedule, runs);
   }
 }

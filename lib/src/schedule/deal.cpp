@@ -81,7 +81,9 @@ void deal_tiles(Schedule& schedule, const Setting& setting, const EngineModel& e
   // Tiles in buffers go to the engines whole. If one takes several passes, those are dealt out instead.
   if (setting.device_arrays || (setting.nested && schedule.passes.size() == 1)) return;
   for (Pass& pass : schedule.passes) {
-    if (pass.is_constant() || (pass.inner && pass.inner->passes.size() > 1) || needs_first_engine(schedule, pass)) continue;
+    if (pass.is_constant() || (pass.inner && pass.inner->passes.size() > 1) ||
+        needs_first_engine(schedule, pass))
+      continue;
     const Tiling tiles(box_of(setting.windowed(largest_share(pass.shares))), pass.tile);
     pass.deal.engines = static_cast<int>(std::clamp<Index>(tiles.count(), 1, engine.count()));
     // The cores are busy enough where tiles come from files or from other ranks.

@@ -73,7 +73,8 @@ Movement sweep_of(const Schedule& schedule, const Pass& pass, const Shape& share
     const Index bytes = pass.bytes_through(port, share);
     movement.bytes_read += port.written ? 0 : bytes;
     movement.bytes += stays_in_engine(schedule, pass, port) ? schedule.arrays[port.outer].bytes() : bytes;
-    movement.link_bytes += part_of(pass.bytes_through(port, on_engines.shape()), linked_fraction(schedule, port));
+    movement.link_bytes +=
+        part_of(pass.bytes_through(port, on_engines.shape()), linked_fraction(schedule, port));
     movement.disk_bytes += port.on_disk ? bytes : 0;
   }
   if (schedule.has_card && pass.inner && pass.inner->passes.size() > 1) {

@@ -75,7 +75,7 @@ def options_of(resources: Resources) -> Options:
 
 def _gpus_of(gpu: Any) -> int | tuple[int, ...] | str | None:
     if gpu is None or (isinstance(gpu, str) and gpu == "all"):
-        return cast(str | None, gpu)
+        return gpu
     if isinstance(gpu, str) or not (numbers := integers(gpu)):
         raise ValueError(f'gpu must be a number, some numbers such as (0, 1), or "all", not {gpu!r}')
     return numbers if len(numbers) > 1 else numbers[0]

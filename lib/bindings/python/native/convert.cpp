@@ -40,10 +40,10 @@ nb::object pass_of(const PassReport& pass) {
   nb::list engines;
   for (const EngineReport& engine : pass.engines)
     engines.append(result_class("Engine")(engine.name, engine.tiles, engine.seconds));
-  return result_class("Pass")(to_tuple(pass.axes), pass.description, pass.tiles, to_tuple(pass.tile),
-                              pass.bytes, pass.seconds, pass.read_seconds, pass.compute_seconds,
-                              pass.write_seconds, pass.busy_ranks, to_tuple(pass.grid), pass.peers,
-                              pass.messages, pass.message_bytes, pass.link_bytes, pass.disk_bytes, nb::tuple(engines));
+  return result_class("Pass")(
+      to_tuple(pass.axes), pass.description, pass.tiles, to_tuple(pass.tile), pass.bytes, pass.seconds,
+      pass.read_seconds, pass.compute_seconds, pass.write_seconds, pass.busy_ranks, to_tuple(pass.grid),
+      pass.peers, pass.messages, pass.message_bytes, pass.link_bytes, pass.disk_bytes, nb::tuple(engines));
 }
 
 template <class Number>
