@@ -37,6 +37,7 @@ void* nvrtc_symbol(const char* name) {
   return symbol;
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define BIGFFT_NVRTC(name) reinterpret_cast<decltype(name)*>(nvrtc_symbol(#name))
 
 void check_nvrtc(nvrtcResult status) {

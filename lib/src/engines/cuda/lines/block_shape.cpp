@@ -13,7 +13,7 @@ namespace {
 constexpr int processor_registers = 65536;
 constexpr Index longest_line = 32768;
 /// About as many instructions as compile in a second and a half.
-constexpr double most_instructions = 12000;
+constexpr double most_instructions = 6500;
 
 /// What the steps ask of a block, for each line.
 struct Demands {
