@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-INTRODUCTION = """# Reference
+INTRODUCTION = """# Options
 
 Every command with all its options, as `--help` shows them.
-[command.md](command.md) explains what they compute.
+[operations.md](operations.md) explains what they compute.
 The operations have the same parameters in C++, C, Fortran and Python, with `_` in place of `-`.
 `./dev reference` writes this page.
 """

@@ -65,6 +65,9 @@ if(BIGFFT_PYTHON)
   add_test(NAME python-scipy COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/python/scipy_suite.py")
   set_tests_properties(python python-example python-scipy PROPERTIES
     TIMEOUT 600 ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  if(TARGET bigfft_command)
+    set_property(TEST python APPEND PROPERTY ENVIRONMENT "BIGFFT=$<TARGET_FILE:bigfft_command>")
+  endif()
   if(BIGFFT_MPI)
     # A rank that stops at its first failure ends the job, where the others would wait for it.
     add_test(NAME python-ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${Python_EXECUTABLE}
