@@ -59,16 +59,8 @@ Row deconvolution_beside_transform(const Settings& settings, ArrayBench& arrays,
   return row;
 }
 
-Row correlation_beside_transforms(const Settings& settings, ArrayBench& arrays, const Options& options) {
+Measurement time_phase_correlation(const Settings& settings, const Options& options) {
   const Problem problem{settings.cube(1024), Type::float32};
-  Measurement three = arrays.transform(problem, options, Place::pinned);
-  const Measurement inverse = arrays.transform(problem.inverted(), options, Place::pinned);
-  for (std::size_t run = 0; run < three.samples.size(); ++run)
-    three.samples[run] = 2 * three.samples[run] + inverse.samples[run];
-  three.name = "its three transforms";
-  three.error += inverse.error;
-  three.report = {};
-
   // The spectrum of a falling line has no small modes, whose phases would be lost to rounding.
   const Index n = problem.shape[0];
   constexpr Index shift = 5;
@@ -92,7 +84,59 @@ Row correlation_beside_transforms(const Settings& settings, ArrayBench& arrays, 
   ours.report = plan->report();
   ours.error =
       peak.shift == Shape(3, shift) ? falling(shift, 0).error(blocks[2].data(), Type::float32) : INFINITY;
-  return {ours, three, settings.backend == Backend::cuda ? 0.85 : 0};
+  return ours;
+}
+
+Row correlation_beside_transforms(const Settings& settings, ArrayBench& arrays, const Options& options) {
+  const Problem problem{settings.cube(1024), Type::float32};
+  Measurement three = arrays.transform(problem, options, Place::pinned);
+  const Measurement inverse = arrays.transform(problem.inverted(), options, Place::pinned);
+  for (std::size_t run = 0; run < three.samples.size(); ++run)
+    three.samples[run] = 2 * three.samples[run] + inverse.samples[run];
+  three.name = "its three transforms";
+  three.error += inverse.error;
+  three.report = {};
+  return {time_phase_correlation(settings, options), three, settings.backend == Backend::cuda ? 0.85 : 0};
+}
+
+/// Part of a line that is not periodic, from any place. peers.py repeats it.
+Tensor scene_line(Index n, double from) {
+  return {{n}, [&](const Shape& at) {
+            double sum = 0;
+            for (int wave = 0; wave < 512; ++wave) {
+              const double k = 3 * std::fmod(1000 * std::sqrt(wave + 0.5), 1);
+              sum += std::cos(k * (static_cast<double>(at[0]) + from) + wave * wave) / 16;
+            }
+            return sum;
+          }};
+}
+
+/// The error is the shift's, in cells. Like scikit-image, it moves nothing.
+Measurement time_registration(const Settings& settings, Index stated_length, const Options& options,
+                              Place place) {
+  constexpr double shift = 3.37;
+  const Index n = settings.length(stated_length);
+  const Index bytes = n * n * n * size_of(Type::float32);
+  const std::array blocks{Block(bytes, place), Block(bytes, place)};
+  cube_of(scene_line(n, 0)).fill(blocks[0].data(), Type::float32);
+  cube_of(scene_line(n, shift)).fill(blocks[1].data(), Type::float32);
+  Measurement result{.name = "bigfft", .bytes = 2 * bytes, .allowed_error = 0.025};
+  std::optional<Plan> plan;
+  result.planning_seconds = seconds_of([&] {
+    plan = Context(options).plan(Field{Shape(3, n)}, Registration{.paired = true, .shifts_only = true});
+  });
+  const std::vector<Input> inputs{blocks[0].data(), blocks[1].data()};
+  result.samples = warm_samples(settings.repeats, [&] { result.report = plan->execute(inputs, {}); });
+  const Shifts found = Shifts::from(result.report.results);
+  for (const double part : found.shifts.at(0)) result.error = std::max(result.error, std::abs(part - shift));
+  return result;
+}
+
+Row registration_beside_correlation(const Settings& settings, const Options& options) {
+  Measurement correlation = time_phase_correlation(settings, options);
+  correlation.name = "our phase correlation";
+  return {time_registration(settings, 1024, options, Place::pinned), correlation,
+          settings.backend == Backend::cuda ? 2.5 : 0};
 }
 
 }  // namespace
@@ -108,6 +152,13 @@ std::vector<Case> imaging_cases(const Settings& settings, ArrayBench& arrays) {
        }},
       {"correlate", "gpu", "Phase correlation of two 1024^3 float32, pinned, 1 GiB budget",
        [&, tiled] { return correlation_beside_transforms(settings, arrays, tiled); }},
+      {"register", "gpu", "Registration of two 1024^3 float32, pinned, 1 GiB budget",
+       [&, tiled] { return registration_beside_correlation(settings, tiled); }},
+      {"cpu-register", "cpu", "Registration of two 256^3 float32, on two CPU cores",
+       [&] {
+         return Row{
+             time_registration(settings, 256, {.backend = Backend::cpu, .threads = 2}, Place::pageable)};
+       }},
       {"cpu-deconvolve", "cpu", "10 iterations on 256^3 float32 with a 33^3 PSF, on two CPU cores",
        [&] {
          arrays.release_arrays();

@@ -243,6 +243,21 @@ def with_skimage(trial: Trial) -> Result:
         return deconvolution(trial, trial.length // 8 + 1, run)
 
 
+def with_skimage_registration(trial: Trial) -> Result:
+    """On the outer products of imaging_cases.cpp. The error is the shift's, in cells."""
+    import scipy.fft
+    from skimage.registration import phase_cross_correlation
+
+    shift, waves = 3.37, np.arange(512)
+    k = 3 * (1000 * np.sqrt(waves + 0.5) % 1)
+    lines = [np.cos(np.outer(np.arange(trial.length) + s, k) + waves**2).sum(1) / 16 for s in (0, shift)]
+    a, b = (np.einsum("i,j,k", *[line.astype(np.float32)] * 3) for line in lines)
+    with scipy.fft.set_workers(trial.threads):
+        run = partial(phase_cross_correlation, a, b, upsample_factor=20, disambiguate=True)
+        samples, result = trial.time(run)
+    return {"samples": samples, "error": float(abs(result[0] - shift).max()), "allowed_error": 0.5}
+
+
 def sync(path: Path, evict: bool = False) -> None:
     with path.open("rb") as file:
         os.fsync(file.fileno())
@@ -294,6 +309,7 @@ PEERS = {
     "fftconvolve": Peer("SciPy fftconvolve", ["convolve"], with_fftconvolve),
     "cupy-deconvolve": Peer("CuPy loop", ["deconvolve-card"], with_cupy_deconvolution, 512),
     "skimage": Peer("scikit-image", ["cpu-deconvolve"], with_skimage, 256, 2),
+    "skimage-register": Peer("scikit-image", ["cpu-register"], with_skimage_registration, 256, 2),
     "h5py": Peer("h5py with SciPy", ["file"], partial(with_h5py, gzip=False)),
     "h5py-gzip": Peer("h5py with SciPy", ["gzip"], partial(with_h5py, gzip=True), 512, 2),
     "mkl-two-cores": Peer("MKL", ["cpu-two-cores"], with_mkl, 512, 2),
@@ -316,7 +332,7 @@ def measure(name: str, options: argparse.Namespace) -> Result:
         "cases": peer.cases,
         "threads": peer.threads,
         "seconds": statistics.median(result["samples"]),
-        "right": result["error"] <= ALLOWED_ERROR,
+        "right": result["error"] <= result.get("allowed_error", ALLOWED_ERROR),
     }
 
 

@@ -150,6 +150,14 @@ Json value_json(const std::vector<Value>& values) {
   return list;
 }
 
+Json in_rows(const Json& list, Index rows) {
+  const Index length = std::ssize(list) / rows;
+  Json table = Json::array();
+  for (auto first = list.begin(); first != list.end(); first += length)
+    table.push_back(Json(first, first + length));
+  return table;
+}
+
 /// As Python would print it.
 template <class Value>
 std::string value_text(const Value& value) {
@@ -201,8 +209,11 @@ std::string report_text(const Invocation& invocation, const FileResult& result) 
   // A table is the output itself. A program's names are the user's, so they stay apart from the report's.
   Json& results = operation.as<Program>() != nullptr ? json["results"] = Json::object() : json;
   for (const Result& found : report.results) {
-    if (command_named(operation.name()).makes_array)
-      results[found.name] = std::visit([](const auto& value) { return value_json(value); }, found.value);
+    if (!std::holds_alternative<double>(found.value) && !command_named(operation.name()).makes_array)
+      continue;
+    const Json value = std::visit([](const auto& each) { return value_json(each); }, found.value);
+    results[found.name] = found.rows > 0 ? in_rows(value, found.rows) : value;
+    if (!found.unit.empty()) results[found.name + "_unit"] = found.unit;
   }
   if (report.error) json["error"] = *report.error;
   // A file's name need not be UTF-8.

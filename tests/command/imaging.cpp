@@ -59,7 +59,7 @@ TEST_CASE("correlate reports the shift, and spectrum draws the shell correlation
   }
   box.must("bigfft spectrum --in image.h5 --with image.h5 --out fsc.csv --plot fsc.svg");
   CHECK_THAT(box.read("fsc.csv"), Says("modes,total_with,cross,correlation\n"));
-  CHECK_THAT(box.read("fsc.svg"), Says("0.143") && Says("never below"));
+  CHECK_THAT(box.read("fsc.svg"), Says("0.143") && Says("the limit of the shells"));
 }
 
 TEST_CASE("the imaging commands refuse what makes no sense, and write nothing") {

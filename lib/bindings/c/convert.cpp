@@ -39,6 +39,7 @@ bigfft_result* new_results(const Results& results) {
     next->values = new_list<double>(values);
     next->count = std::ssize(values);
     next->per_axis = result.per_axis;
+    next->rows = result.rows;
     ++next;
   }
   return all.release();

@@ -70,6 +70,7 @@ module bigfft_c
     integer(c_int64_t) :: count
     type(c_ptr) :: values
     logical(c_bool) :: per_axis, is_complex
+    integer(c_int64_t) :: rows
   end type
 
   type, bind(c) :: c_tile

@@ -284,7 +284,7 @@ contains
     type(bigfft_result), allocatable, intent(out), optional :: results(:)
     type(c_result), pointer :: list(:)
     real(c_double), pointer :: values(:)
-    integer :: count, i
+    integer :: count, i, length, last
 
     count = 0
     do while (c_associated(found))
@@ -297,9 +297,13 @@ contains
       do i = 1, count
         call c_f_pointer(found, list, [count])
         call c_f_pointer(list(i)%values, values, [list(i)%count])
-        if (in_fortran_order .and. list(i)%per_axis) values => values(size(values):1:-1)
         results(i)%name = text_at(list(i)%name)
         results(i)%values = values
+        if (.not. (in_fortran_order .and. list(i)%per_axis)) cycle
+        length = int(list(i)%count / max(list(i)%rows, 1_c_int64_t))
+        do last = length, size(values), max(length, 1)
+          results(i)%values(last - length + 1:last) = values(last:last - length + 1:-1)
+        end do
       end do
     end if
     call c_results_free(found)

@@ -17,7 +17,7 @@ if __name__ == "__main__":  # The package's own __init__ needs the modules that 
     sys.modules["bigfft"].__path__ = [sys.argv[1]]
 
 from bigfft._catalogue import COMMANDS, OPERATIONS, Operation, Parameter
-from bigfft._spellings import NUMPY_TYPES, SET_BY_PLANS, respelt
+from bigfft._spellings import NUMPY_TYPES, SET_BY_PLANS, WITH_UNITS, respelt
 
 HEAD = '''"""Written by the build, from the library's descriptions of its operations."""
 # mypy: no-warn-return-any
@@ -31,7 +31,7 @@ from ._fields import Request
 from ._jobs import Path, Placement, Progress
 from ._operator import TileFunction
 from ._results import ArrayInfo, FileResult, Report
-from ._spellings import Peak, PowerSpectrum, Results
+from ._spellings import Peak, PowerSpectrum, Results, Shifts
 '''
 ANNOTATIONS = {
     "flag": "Flag",
@@ -114,6 +114,8 @@ def argument(operation: Operation, parameter: Parameter, form: str) -> Argument:
     annotation = ANNOTATIONS.get(kind, "Any")
     if parameter.name in NUMPY_TYPES:
         annotation = "DType"
+    elif parameter.name in WITH_UNITS and form == "files":
+        annotation += " | str | Sequence[str]"
     elif kind == "word":
         annotation = f"Literal{list(parameter.choices)}"
     elif kind in ("field", "kernel") and form == "files":

@@ -156,6 +156,7 @@ typedef struct bigfft_result {
   const double* values;
   bool per_axis;   /* There is one value for each transformed axis, ascending. */
   bool is_complex; /* The values are pairs of real and imaginary parts, and `count` counts both. */
+  int64_t rows; /* Above 0, the values are this many lists of one length, such as a shift for each batch. */
 } bigfft_result;
 
 typedef struct bigfft_memory {

@@ -54,6 +54,9 @@ struct FileJob {
   bool restart = false;
   /// In place of `axes`: their names in the file, such as {"t", "y", "x"}. A number may stand for a name.
   std::vector<std::string> axis_names{};
+  /// In place of a number in `missing`. Only a Gaussian filter can `skip`.
+  Holes holes = Holes::refuse;
+  std::string spacing_unit{};  ///< Of `spacing`, such as "um".
 };
 
 /// An array in a file. With no `dataset`, the path may be FILE:/DATASET.
@@ -114,9 +117,12 @@ struct FileSpectrum {
   /// A second array of the same shape, for the Fourier shell correlation. It is read as the job's input is.
   std::filesystem::path with{};
   std::string with_dataset{};
+  std::filesystem::path mask{};  ///< Multiplies both arrays.
+  std::string mask_dataset{};
 
   operator FileOperation() const {
-    FileOperation operation(Shells{bins, window, max_frequency}, {{with, with_dataset, "with"}});
+    FileOperation operation(Shells{bins, window, max_frequency},
+                            {{with, with_dataset, "with"}, {mask, mask_dataset, "mask"}});
     operation.plot = plot;
     return operation;
   }

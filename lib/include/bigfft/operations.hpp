@@ -13,6 +13,10 @@ struct PerAxis : std::vector<double> {
   PerAxis(std::vector<double> for_each) : std::vector<double>(std::move(for_each)) {}
 };
 
+/// What becomes of cells that are NaN or marked as missing. `mean` gives them the mean of their batch's valid
+/// cells. With `skip` they do not count, and are NaN in the result.
+enum class Holes { refuse, mean, skip };
+
 /// A Gaussian, or a low-pass, a high-pass or both (a band). A cut-off above every frequency of the grid is
 /// refused.
 struct Filter {
@@ -26,6 +30,11 @@ struct Filter {
   int order = 0;
   /// `wrap` or `reflect`. Default: `wrap`, or `reflect` for a file that is a picture.
   std::optional<Boundary> boundary{};
+  /// For a file: the unit of `gaussian`, or that in which the cut-offs count cycles, such as "um". The filter
+  /// then uses the file's spacing.
+  std::string unit{};
+  /// For a Gaussian: leaves out the cells that are NaN, and keeps them NaN.
+  bool skip_missing = false;
 };
 
 /// What holds at the two ends of an axis, the low one first. A wall lies half a cell beyond the last sample,
@@ -108,6 +117,36 @@ struct Peak {
   }
 };
 
+/// Finds the shift, to a fraction of a cell, that lines the second field up with the first, for each batch.
+/// The fields are real, need not be periodic, and may overlap by only a quarter. The output is the second
+/// field so moved, by cubic splines, and 0 where it has no data.
+struct Registration {
+  static constexpr const char* operation_name = "register";
+
+  bool paired = false;  ///< There is a second field. Either this or `along` is required.
+  /// A batch axis, by its number or its name in a file. Each frame along it is lined up with the first, with
+  /// one shift for all its channels.
+  std::string along{};
+  bool shifts_only = false;  ///< There is no output.
+};
+
+/// What a `Registration` finds, for each batch in C order.
+struct Shifts {
+  /// Along each transformed axis, ascending, in cells. All 0 if the match is not clear.
+  std::vector<std::vector<double>> shifts{};
+  std::vector<bool> clear{};
+  std::vector<double> match{};  ///< The correlation of the two fields' detail where they overlap, up to 1.
+
+  static Shifts from(const Results& results) {
+    const auto& all = results.get<std::vector<double>>("shifts");
+    const auto& clear = results.get<Shape>("clear");
+    Shifts found{{}, {clear.begin(), clear.end()}, results.get<std::vector<double>>("match")};
+    for (auto at = all.begin(); at != all.end(); at += std::ssize(found.shifts.back()))
+      found.shifts.emplace_back(at, at + std::ssize(all) / std::ssize(clear));
+    return found;
+  }
+};
+
 /// `hann` is SciPy's periodic window along each transformed axis, scaled so that its mean square is 1.
 enum class Window { none, hann };
 
@@ -119,6 +158,7 @@ struct Shells {
   Window window = Window::none;
   std::optional<double> max_frequency{};  ///< Takes the place of Nyquist.
   bool paired = false;                    ///< An execution takes a second field Y, and compares the two.
+  bool masked = false;                    ///< It takes a last field, by which the others are multiplied.
 };
 
 /// One value for each shell.
@@ -132,11 +172,14 @@ struct PowerSpectrum {
   std::vector<double> cross{};       ///< The sum of Re X conj(Y), scaled as `total`.
   std::vector<double>
       correlation{};  ///< cross / sqrt(total total_with), or 0: the Fourier shell correlation.
+  /// The period at which that first falls through 0.143, or the last shell's if it never does. 0 if it never
+  /// lies above.
+  double resolution = 0;
 
   static PowerSpectrum from(const Results& results) {
     const auto column = [&](const char* name) { return results.get<std::vector<double>>(name); };
-    return {column("frequency"),  column("power"), column("total"),      results.get<Shape>("modes"),
-            column("total_with"), column("cross"), column("correlation")};
+    return {column("frequency"),  column("power"), column("total"),       results.get<Shape>("modes"),
+            column("total_with"), column("cross"), column("correlation"), results.get<double>("resolution")};
   }
 };
 

@@ -162,6 +162,8 @@ struct Result {
                std::vector<std::complex<double>>>
       value{};
   bool per_axis = false;  ///< One value for each transformed axis, ascending.
+  Index rows = 0;         ///< Above 0, a list is this many lists of one length, one after the other.
+  std::string unit{};     ///< If it is known, such as "um" or "1/um".
 };
 
 struct Results : std::vector<Result> {

@@ -45,7 +45,21 @@ void read_axes(FileJob& job, std::string_view text) {
 
 void read_spacing(FileJob& job, std::string_view text) {
   job.spacing_from_file = detail::is_auto(text);
-  if (!job.spacing_from_file) job.spacing = detail::parse_numbers(text);
+  if (job.spacing_from_file) return;
+  detail::Measures steps = detail::parse_measures(text);
+  job.spacing = std::move(steps.values);
+  job.spacing_unit = std::move(steps.unit);
+}
+
+void read_missing(FileJob& job, std::string_view text) try {
+  if (text.find_first_of("0123456789") != std::string_view::npos) {
+    job.missing = detail::parse_number(text);
+  } else {
+    job.holes =
+        detail::parse_choice(text, std::vector<std::string>{"mean", "skip"}) == 0 ? Holes::mean : Holes::skip;
+  }
+} catch (const InvalidArgument&) {
+  throw InvalidArgument("expected a finite number, mean or skip");
 }
 
 /// NumPy's types may start with a shape.
@@ -59,29 +73,32 @@ void read_stored_type(FileJob& job, std::string_view text) {
 }
 
 Setters input_setters() {
-  return {parameter("in", &FileJob::input, "FILE",
-                    "the file to read: HDF5, netCDF, NPY, MRC, TIFF, Zarr, raw, or TIFF slices as a folder "
-                    "or a pattern such as 'scan/z*.tif'"),
-          parameter("dataset", &FileJob::dataset, "PATH", "its dataset (default: the only one that suits)"),
-          parameter("select", &FileJob::select, "INDEX", "the part to read, as NumPy indexes: 2,:,100:612"),
-          parameter<FileJob>("axes", ValueKind::text, "A,B,C",
-                             "the axes to transform, by number or name; -1 is the last (default: all longer "
-                             "than 1, but for time, channels and a stack's images)",
-                             read_axes),
-          parameter("dims", &FileJob::dims, "D",
-                    "the shape, slowest axis first: 256^3, 256x256x128 or 256,256,128"),
-          parameter("missing", &FileJob::missing, "V",
-                    "the value to use for cells that are NaN, infinite or marked as missing"),
-          parameter("precision", &FileJob::precision, "NAME",
-                    "single or double (default: what holds the input's values)")
-              .among({"single", "double"}),
-          flag("as_complex", &FileJob::as_complex, "a last axis of length 2 holds real and imaginary parts"),
-          parameter<FileJob>("stored_as", ValueKind::text, "T",
-                             "the file is raw values of this shape and type, such as '(100,512,512)>u2'",
-                             read_stored_type),
-          parameter<FileJob>(
-              "offset", ValueKind::text, "BYTES", "with `stored_as`: where the values start (default: 0)",
-              [](FileJob& job, std::string_view text) { job.offset = detail::parse_offset(text); })};
+  return {
+      parameter("in", &FileJob::input, "FILE",
+                "the file to read: HDF5, netCDF, NPY, MRC, TIFF, Zarr, raw, or TIFF slices as a folder "
+                "or a pattern such as 'scan/z*.tif'"),
+      parameter("dataset", &FileJob::dataset, "PATH", "its dataset (default: the only one that suits)"),
+      parameter("select", &FileJob::select, "INDEX", "the part to read, as NumPy indexes: 2,:,100:612"),
+      parameter<FileJob>("axes", ValueKind::text, "A,B,C",
+                         "the axes to transform, by number or name; -1 is the last (default: all longer "
+                         "than 1, but for time, channels and a stack's images)",
+                         read_axes),
+      parameter("dims", &FileJob::dims, "D",
+                "the shape, slowest axis first: 256^3, 256x256x128 or 256,256,128"),
+      parameter<FileJob>("missing", ValueKind::text, "V",
+                         "for cells that are NaN, infinite or marked as missing: mean, skip (with a Gaussian "
+                         "filter) or a number",
+                         read_missing),
+      parameter("precision", &FileJob::precision, "NAME",
+                "single or double (default: what holds the input's values)")
+          .among({"single", "double"}),
+      flag("as_complex", &FileJob::as_complex, "a last axis of length 2 holds real and imaginary parts"),
+      parameter<FileJob>("stored_as", ValueKind::text, "T",
+                         "the file is raw values of this shape and type, such as '(100,512,512)>u2'",
+                         read_stored_type),
+      parameter<FileJob>(
+          "offset", ValueKind::text, "BYTES", "with `stored_as`: where the values start (default: 0)",
+          [](FileJob& job, std::string_view text) { job.offset = detail::parse_offset(text); })};
 }
 
 Setter spacing_setter(detail::Description::Spacing spacing) {
@@ -233,6 +250,9 @@ Entry operation_entry(const detail::Description& description) {
   input[0].required = !description.has_own_arrays;
   add(all, "Input", &Command::job, input);
   add_output(all, entry.info.makes_array);
+  if (description.output_is_optional)
+    std::ranges::find(all, "out", &Setter::name)->help =
+        "the file to write: .h5, .nc, .npy, .mrc, .tif or .zarr (default: none)";
   add(all, "Resources", &Command::options, resource_setters());
   add(all, "Running", &Command::job, running_setters());
   remove_hidden(all);

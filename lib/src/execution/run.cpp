@@ -41,7 +41,7 @@ Executor::Run::Run(const Executor& executor, const Execution& execution, bool co
       ends_(schedule_.arrays.size()) {
   if (numbers_.empty() && !constant) {
     own_numbers_ = schedule_.arguments;
-    own_numbers_.resize(schedule_.numbers);
+    own_numbers_.resize(schedule_.numbers * product(schedule_.separate));
     numbers_ = own_numbers_;
   }
   for (std::size_t i = 0; i < execution.inputs.size(); ++i) ends_[schedule_.inputs[i]] = execution.inputs[i];
@@ -68,8 +68,37 @@ Executor::Run::Run(const Executor& executor, const Execution& execution, bool co
 }
 
 Index Executor::Run::all() {
-  schedule_.part.empty() ? passes(nullptr, execution_.checkpointer) : parts();
+  if (!schedule_.separate.empty()) {
+    separate_batches();
+  } else {
+    schedule_.part.empty() ? passes(nullptr, execution_.checkpointer) : parts();
+  }
   return resumed_tiles_;
+}
+
+void Executor::Run::separate_batches() {
+  Team& team = executor_.team_;
+  const Shape& lengths = schedule_.separate;
+  const std::span<double> all = numbers_;
+  std::vector<double> unused(schedule_.numbers);
+  works_alone_ = !schedule_.part.empty();
+  const Tiling own(works_alone_ ? schedule_.batches[team.rank()] : box_of(lengths), Shape(lengths.size(), 1));
+  for (Index batch = 0; batch < (works_alone_ ? schedule_.parts() : own.count()); ++batch) {
+    Box window = box_of(Shape(lengths.size(), 0));
+    numbers_ = unused;
+    if (batch < own.count()) {
+      window = own[batch];
+      Index place = 0;
+      for (std::size_t axis = 0; axis < lengths.size(); ++axis) {
+        place = place * lengths[axis] + window.begin[axis];
+        if (lengths[axis] == 1) window.end[axis] = unlimited;
+      }
+      numbers_ = all.subspan(place * schedule_.numbers, schedule_.numbers);
+    }
+    passes(&window, nullptr);
+  }
+  numbers_ = all;
+  if (works_alone_) team.sum(all);
 }
 
 // Ranks keep in step, so that each can write the others' ends of pages, and all record the same count.
@@ -156,13 +185,13 @@ void Executor::Run::passes(const Box* window, Checkpointer* checkpointer) {
 
 void Executor::Run::finish_section(int section, const Box* window, Checkpointer* checkpointer) {
   // The sums of parts, and of an outer pass's tiles, add up from one call to the next.
-  const bool ends_sums = window == nullptr;
+  const bool ends_sums = window == nullptr || !schedule_.separate.empty();
   for (; progress_.pass < progress_.passes && due_[progress_.pass]->pass().section <= section;
        ++progress_.pass) {
     PassRunner& runner = *due_[progress_.pass];
     if (ends_sums) clear_sums(runner.pass());
     sweep(runner, window, checkpointer);
-    if (ends_sums) share_sums(runner.pass());
+    if (ends_sums && !works_alone_) share_sums(runner.pass());
   }
 }
 
@@ -172,7 +201,9 @@ void Executor::Run::run_loop(int loop, const Box* window, Checkpointer* checkpoi
   for (progress_.iteration = 0;; ++progress_.iteration) {
     progress_.pass = first;
     finish_section(section_of_loop(loop), window, checkpointer);
-    if (!schedule_.loops[loop].end_round(numbers_) || progress_.iteration + 1 >= progress_.iterations) return;
+    bool goes_on = schedule_.loops[loop].end_round(numbers_);
+    if (works_alone_) goes_on = executor_.team_.least(goes_on && window->extent(0) > 0 ? 0 : 1) == 0;
+    if (!goes_on || progress_.iteration + 1 >= progress_.iterations) return;
     for (const Carry& carry : schedule_.carries) {
       if (carry.loop == loop) std::swap(home_of_[carry.current], home_of_[carry.next]);
     }
@@ -217,6 +248,8 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
       .monitor = execution_.monitor,
       .report = reports_[progress_.pass],
       .first_engine_only = execution_.first_engine_only};
+  // Only the homes of parts, and those within an outer pass's tile, move with the window.
+  if (schedule_.part.empty() && !executor_.nested_) window = nullptr;
   std::vector<std::unique_ptr<Store>> stores(schedule_.homes.size());
   for (const Port& port : pass.ports) {
     const int index = home_of_[port.outer];

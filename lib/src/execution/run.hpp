@@ -21,6 +21,9 @@ class Executor::Run {
 
  private:
   void parts();
+  /// For a job whose batches have numbers of their own. Each rank takes its own parts or, if the schedule has
+  /// none, its share of every batch.
+  void separate_batches();
   /// Empty if this rank has fewer parts.
   Box window_of(const Tiling& own_parts, Index part) const;
   Box share_of(const Pass& pass, const Box* window) const;
@@ -41,6 +44,7 @@ class Executor::Run {
   bool constant_;
   std::vector<double> own_numbers_;  ///< If the execution brings none.
   std::span<double> numbers_;
+  bool works_alone_ = false;  ///< Other ranks keep in step, but their numbers are of other batches.
   std::vector<PassRunner*> due_;
   std::vector<StoreRef> ends_;  ///< For each array that is an input or an output.
   std::array<std::optional<SplitStore>, 2> split_ends_;

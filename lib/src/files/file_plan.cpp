@@ -7,6 +7,7 @@
 #include "engines/gpus.hpp"
 #include "execution/caller_stores.hpp"
 #include "files/commit/paths.hpp"
+#include "files/holes.hpp"
 #include "files/room.hpp"
 #include "files/start_up.hpp"
 #include "schedule/planner.hpp"
@@ -133,6 +134,10 @@ Setting FilePlan::setting() const {
     Index bytes = exchange_bytes_for(ranks(), host_budget) + 3 * opened_.job().sums() * Index{sizeof(double)};
     for (const auto& array : opened_.inputs) bytes += array ? for_workers(array->reader_bytes()) : 0;
     for (std::size_t i = 0; i < opened_.outputs.size(); ++i) bytes += for_workers(opened_.writer_bytes(i));
+    for (std::size_t i = 0; i < opened_.fills_holes.size(); ++i) {
+      if (opened_.fills_holes[i])
+        bytes += MeanFilledSource::bytes_for(opened_.job().input_array(i), opened_.result.axes);
+    }
     return bytes;
   };
   Setting setting{.outputs = std::vector(opened_.job().outputs.size(), Endpoint{.is_file = true}),

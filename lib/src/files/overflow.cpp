@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -35,6 +36,12 @@ bool all_finite(const void* values, Index count) {
   return carried >> (8 * sizeof(Bits) - 1) == 0;
 }
 
+template <class Real>
+bool none_infinite(const void* values, Index count) {
+  return std::ranges::none_of(std::span(static_cast<const Real*>(values), count),
+                              [](Real value) { return std::isinf(value); });
+}
+
 }  // namespace
 
 std::string overflow_text(const Job& job) {
@@ -59,7 +66,8 @@ void FiniteSink::write(const Pieces& pieces) {
   for (const View& piece : pieces) {
     const LoopNest nest = contiguous_runs(piece, piece);
     const Index count = nest.loops[0].count * (is_complex(piece.type) ? 2 : 1);
-    const auto scan = is_double(piece.type) ? &all_finite<double> : &all_finite<float>;
+    const auto scan = with_precision(
+        piece.type, [&]<class Real>(Real) { return has_holes_ ? &none_infinite<Real> : &all_finite<Real>; });
     nest.for_each_outside(1, [&](Index offset, Index /*same*/) {
       if (!scan(piece.data + offset, count)) throw InvalidArgument(complaint_);
     });

@@ -6,10 +6,12 @@
 // Inputs are checked as they are read, so a result that is not finite has overflowed.
 namespace bigfft::detail {
 
-/// Passes tiles on to another sink. Throws InvalidArgument for one that holds a NaN or an infinity.
+/// Passes tiles on to another sink. Throws InvalidArgument for one that holds an infinity, or a NaN
+/// unless that stands for a hole.
 class FiniteSink : public Sink {
  public:
-  FiniteSink(Sink& sink, std::string complaint) : sink_(sink), complaint_(std::move(complaint)) {}
+  FiniteSink(Sink& sink, std::string complaint, bool has_holes = false)
+      : sink_(sink), complaint_(std::move(complaint)), has_holes_(has_holes) {}
 
   Pieces prepare(const View& buffer) override { return sink_.prepare(buffer); }
   void write(const Pieces& pieces) override;
@@ -17,6 +19,7 @@ class FiniteSink : public Sink {
  private:
   Sink& sink_;
   std::string complaint_;
+  bool has_holes_;
 };
 
 std::string overflow_text(const Job& job);

@@ -9,6 +9,7 @@
 #include "execution/executor.hpp"
 #include "execution/signs.hpp"
 #include "files/file_plan.hpp"
+#include "files/holes.hpp"
 #include "files/open/chosen_array.hpp"
 #include "files/open/output.hpp"
 #include "files/overflow.hpp"
@@ -160,22 +161,26 @@ class FileRun {
     };
     Execution execution{.monitor = watch, .checkpointer = plan.schedule().resumable ? files : nullptr};
     team_.together([&] {
-      for (const auto& array : opened_.inputs) {
+      for (const auto& array : opened_.inputs)
         sources_.push_back(array->open(plan.workers(array->reader_bytes())));
-        execution.inputs.push_back({sources_.back().get()});
-      }
       executor.emplace(plan.resources(), team_, plan.schedule(),
                        team_.exchange_bytes(plan.resources().options().host_memory));
       numbers = opened_.call.numbers();
     });
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      if (opened_.fills_holes[i]) fill_holes(i, plan, monitor);
+      execution.inputs.push_back({sources_[i].get()});
+    }
     if (opened_.job().refuses_signed_input) check_input_signs(plan, monitor);
     std::deque<FiniteSink> checks;
     for (std::size_t i = 0; i < opened_.routes.size(); ++i) {
       Sink* sink = &open_output(i, files);
       if (opened_.routes[i].file) {
-        sink = &checks.emplace_back(*sink, opened_.runs_users_formulas
-                                               ? undefined_text(opened_.job().output_array(i))
-                                               : overflow_text(opened_.job()));
+        sink =
+            &checks.emplace_back(*sink,
+                                 opened_.runs_users_formulas ? undefined_text(opened_.job().output_array(i))
+                                                             : overflow_text(opened_.job()),
+                                 opened_.keeps_holes);
       }
       execution.outputs.push_back({.sink = sink});
     }
@@ -215,6 +220,18 @@ class FileRun {
     team_.together([&] {
       if (team_.rank() == 0 && job_.on_message) job_.on_message(message);
     });
+  }
+
+  void fill_holes(std::size_t input, FilePlan& plan, const Monitor& monitor) {
+    const Array& array = opened_.job().input_array(input);
+    const Progress none_yet{.passes = static_cast<int>(plan.schedule().passes.size()),
+                            .bytes_total = array.bytes()};
+    auto filled = std::make_unique<MeanFilledSource>(std::move(sources_[input]), array, opened_.result.axes);
+    filled->find_means(opened_.input_names[input], opened_.inputs[input]->grain(),
+                       std::span(plan.resources().host_arena(), plan.schedule().arena_bytes), team_, [&] {
+                         if (monitor) monitor(none_yet);
+                       });
+    sources_[input] = std::move(filled);
   }
 
   void check_input_signs(FilePlan& plan, const Monitor& monitor) {
@@ -296,9 +313,11 @@ class FileRun {
   std::string draw(FilePlan& plan, const RunFiles& files) {
     if (is_table())
       return spectrum_svg(opened_.result.report.results, fs::path(opened_.input_names[0]).filename());
-    return render_preview(opened_.pictured.value_or(opened_.job()),
-                          opened_.outputs[0]->description().spectrum, open_output(0, &files),
-                          std::span(plan.resources().host_arena(), plan.schedule().arena_bytes));
+    const formats::OutputDescription& output = opened_.outputs[0]->description();
+    const Job& job = opened_.pictured ? *opened_.pictured : opened_.job();
+    return render_preview(job, output.spectrum, open_output(0, &files),
+                          std::span(plan.resources().host_arena(), plan.schedule().arena_bytes),
+                          std::span(output.metadata.axes).last(job.rank()));
   }
 
   Stopwatch clock_;

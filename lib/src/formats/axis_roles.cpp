@@ -4,8 +4,8 @@
 
 #include "formats/bytes.hpp"
 #include "formats/metadata.hpp"
-#include "formats/units.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace bigfft::detail::formats {
 namespace {

@@ -207,7 +207,9 @@ class DecodedArray : public InputArray {
     }
     throw InvalidArgument(
         fmt::format("the value of {} is {}, which would spoil every output value; {}", cell, name,
-                    reading_.is_kernel ? "correct the kernel" : "replace such cells with `missing` V"));
+                    reading_.is_kernel ? "correct the kernel"
+                                       : "fill such cells with `missing` mean, leave them out of a Gaussian "
+                                         "filter with `missing` skip, or replace them with `missing` V"));
   }
 
   std::shared_ptr<const StoredArray> array_;

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "formats/bytes.hpp"
-#include "formats/units.hpp"
+#include "support/units.hpp"
 
 namespace bigfft::detail::formats {
 namespace {

@@ -150,7 +150,8 @@ Pieces OutputStore::read_stored(const View& buffer) {
     const Shape& shape = description_.shape;
     written_ = make_input_array(
         std::make_shared<Written>(*this),
-        {.region = box_of(shape), .shape = shape, .type = buffer.type, .only_planning = true}, no_warnings);
+        {.region = box_of(shape), .shape = shape, .type = buffer.type, .missing = NAN, .only_planning = true},
+        no_warnings);
     source_ = written_->open(threads_.threads());
   });
   return source_->read(buffer);

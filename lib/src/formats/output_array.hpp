@@ -20,6 +20,7 @@ struct OutputDescription {
   Metadata metadata{};  ///< For a spectrum, the axes of its field.
   std::optional<SpectrumAttributes> spectrum{};
   bool name_was_chosen = false;
+  bool has_holes = false;  ///< Its missing cells are NaN.
 
   /// An array with a chosen name replaces only the array of that name. Any other replaces the whole file.
   bool is_named() const { return name_was_chosen || name != OutputDescription().name; }

@@ -10,7 +10,7 @@ std::vector<double> Call::numbers(const Numbers& changed) const {
     throw InvalidArgument(
         fmt::format("the plan has no number '{:.40}'; only programs do", changed.begin()->first));
   std::vector<double> values = job.arguments;
-  values.resize(job.numbers);
+  values.resize(job.numbers * product(job.separate));
   return values;
 }
 

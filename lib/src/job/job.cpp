@@ -230,7 +230,7 @@ std::vector<const Reduce*> Job::reductions() const {
 Index Job::sums() const {
   Index count = 0;
   for (const Reduce* reduce : reductions()) count += reduce->reduction.sums();
-  return count;
+  return count * product(separate);
 }
 
 Index Job::held_bytes() const {
@@ -279,6 +279,7 @@ bool Job::feeds_sums_back() const {
 Job permuted(Job job, const std::vector<int>& order) {
   const std::vector<int> new_axes = inverse_order(order);
   job.caller_axes = picked(job.caller_axes, order);
+  job.separate = picked(job.separate, order);
   for (Array& array : job.arrays) array.shape = picked(array.shape, order);
   for (Step& step : job.steps) {
     std::visit(

@@ -153,6 +153,11 @@ struct Job {
   Index numbers = 0;
   std::vector<double> arguments{};    ///< The first of them, unless an execution brings its own.
   bool refuses_signed_input = false;  ///< Its first input is checked for that before each run.
+  /// If its batches have numbers of their own: how many there are along each axis. All steps then run on one
+  /// batch after another, and an execution holds the `numbers` of each in C order. Only an input may have
+  /// length 1 along such an axis, and a round after a loop's stop must change nothing, since ranks keep in
+  /// step.
+  Shape separate{};
 
   /// These append a step or an array, and return the numbers of the new arrays.
   int add(Array array);
@@ -183,7 +188,7 @@ struct Job {
   std::vector<Transform> transforms() const;
   AxisSet transformed_axes() const;
   std::vector<const Reduce*> reductions() const;
-  /// The doubles that those take.
+  /// The doubles that those take, in all batches.
   Index sums() const;
   /// What the `values` of its arrays take.
   Index held_bytes() const;

@@ -131,8 +131,9 @@ void report_peak(const Job& job, const std::vector<double>& sums, Report& report
     report.messages.emplace_back(
         "warning: the correlation has no single peak, as another value is as high to rounding");
   } else {
-    report.messages.push_back(
-        fmt::format("the peak of {:.4g} is at the shift {}", peak.height, fmt::join(peak.shift, ",")));
+    report.messages.push_back(fmt::format(
+        "the peak of {:.4g} is at the shift {}, if the arrays are periodic; for others, use register",
+        peak.height, fmt::join(peak.shift, ",")));
   }
 }
 
@@ -147,7 +148,7 @@ Recipe correlation_recipe(const Correlation& correlation, const Subject& subject
 Description describe_correlate() {
   return described(
       correlation_recipe,
-      {.summary = "Correlate two arrays, and find the shift between them",
+      {.summary = "Correlate two periodic arrays; to line up images, use register",
        .example = "--in t0.tif --with t1.tif --phase",
        .parameters = {second_field("with", &Correlation::paired,
                                    "the array to line up with the input (default: the input itself)"),

@@ -13,6 +13,18 @@ struct Subject {
   std::function<Boundary()> default_edges = [] { return Boundary::wrap; };
   /// For each axis of the field, its step in cells of a kernel that is read whole. Empty if they are alike.
   std::vector<double> kernel_steps{};
+  std::string unit{};  ///< Of the field's spacing, if a file or an option gives one.
+  /// The steps along the field's axes in a unit such as "micrometer". Refuses if they are not known in any.
+  std::function<std::vector<double>(const std::string& unit)> spacing_in =
+      [](const std::string& /*unit*/) -> std::vector<double> {
+    throw InvalidArgument("an array's spacing has no unit; give bare numbers, in the unit of `spacing`");
+  };
+  /// The number of the axis that a parameter names. Null for arrays, whose axes have only numbers.
+  std::function<int(const char* parameter, const std::string& name)> axis_named{};
+  AxisSet space_axes = 0;    ///< Those that a file labels as space.
+  AxisSet series_axes = 0;   ///< Those that a file labels as time or as a stack's images.
+  bool wants_output = true;  ///< False if the output is optional, and has no file.
+  bool skips_holes = false;  ///< `missing` skip: the input's missing cells are NaN.
 };
 
 /// An operation as a job. Its inputs are the field, and then the fields and kernels among its parameters.
@@ -23,6 +35,7 @@ struct Recipe {
   bool keeps_extent = false;
   /// For an operation with arrays of its own: how its spectra follow from its fields.
   Problem spectra{};
+  bool keeps_holes = false;  ///< It takes NaN for a missing cell, and gives NaN there.
 };
 
 struct Description {
@@ -42,8 +55,10 @@ struct Description {
   bool names_arrays = false;
   /// The order of the field's axes matters to it, so a faster axis may not be halved in place of the last.
   bool keeps_axis_order = false;
-  /// If a file's axes are not given, the settings may imply them. `field` has the file's default axes.
-  std::function<std::vector<int>(void* settings, Field& field)> implied_axes{};
+  /// If a file's axes are not given, the settings may imply them. The field has the file's default axes.
+  std::function<std::vector<int>(void* settings, Subject& subject)> implied_axes{};
+  /// On files it writes its array only if that is given a name.
+  bool output_is_optional = false;
 
   // `described` fills in the rest.
   std::string name{};

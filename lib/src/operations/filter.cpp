@@ -6,6 +6,7 @@
 
 #include "operations/description.hpp"
 #include "operations/shared/basics.hpp"
+#include "support/units.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -31,6 +32,8 @@ void check_filter(const Filter& filter) {
   if (filter.order < 0) throw InvalidArgument(fmt::format("a filter cannot have the order {}", filter.order));
   if (filter.order > 0 && !has_edges)
     throw InvalidArgument("the order is for a lowpass or a highpass, not a gaussian");
+  if (filter.skip_missing && has_edges)
+    throw InvalidArgument("only a gaussian can skip missing cells; on files, fill them with `missing` mean");
   if (filter.boundary && filter.boundary != Boundary::wrap && filter.boundary != Boundary::reflect)
     throw InvalidArgument("a filter's boundary is wrap or reflect");
 }
@@ -74,6 +77,11 @@ void check_cutoffs(const Field& field, const Filter& filter) {
        {std::pair("lowpass", filter.lowpass), std::pair("highpass", filter.highpass)}) {
     if (corner == 0 || !cutoff || !std::isfinite(*cutoff) || *cutoff <= corner * (1 + edge_tolerance))
       continue;
+    if (!filter.unit.empty()) {
+      throw InvalidArgument(
+          fmt::format("`{0}` {1:.6g} {2} is shorter than every period of the grid, which ends at {3:.4g} {2}",
+                      name, 1 / *cutoff, unit_symbol(filter.unit), 1 / corner));
+    }
     throw InvalidArgument(fmt::format(
         "`{0}` {1} is above every frequency of the grid, which ends at {2:.4g} cycles per {3}; for a period "
         "of {1} give {4:.4g}, and for other units give `spacing`",
@@ -99,9 +107,26 @@ Job filter_job(const Field& field, const Filter& filter) {
   // Smaller gains would give subnormal numbers, on which a CPU crawls.
   if (!is_band || filter.order > 0) gain = where(gain < (is_double(field.type) ? 1e-100 : 1e-20), 0, gain);
   Job job;
-  const int spectrum = job.transform(job.input({field.shape, field.type, "input"}), forward);
+  const int input = job.input({field.shape, field.type, "input"});
   const char* name = !is_band ? "Gaussian gain" : filter.order > 0 ? "Butterworth gain" : "band gain";
-  job.output(job.transform(job.pointwise(name, job[spectrum] * gain), undoing(forward)));
+  const auto filtered = [&](int array) {
+    const int spectrum = job.transform(array, forward);
+    return job.transform(job.pointwise(name, job[spectrum] * gain), undoing(forward));
+  };
+  if (!filter.skip_missing) {
+    job.output(filtered(input));
+    return job;
+  }
+  const expr::Expr is_valid = equal(job[input], job[input]);
+  const std::vector<int> parts =
+      job.pointwise("separation of the holes", {where(is_valid, job[input], 0), is_valid},
+                    {{field.shape, field.type}, {field.shape, field.type}});
+  const int values = filtered(parts[0]);
+  const int weights = filtered(parts[1]);
+  const expr::Expr mean = job[values] / real(job[weights]);
+  // An overflow must not pass for a hole.
+  job.output(job.pointwise("division by the weights",
+                           where(is_valid, where(equal(mean, mean), mean, HUGE_VAL), NAN)));
   return job;
 }
 
@@ -109,14 +134,48 @@ Recipe filter_recipe(const Filter& given, const Subject& subject) {
   Filter filter = given;
   const Boundary boundary = given.boundary ? *given.boundary : subject.default_edges();
   filter.boundary = boundary;
-  Recipe recipe = recipe_of(filter_job(subject.field, filter));
+  filter.skip_missing |= subject.skips_holes;
+  Field field = subject.field;
+  if (!filter.unit.empty()) field.spacing = subject.spacing_in(filter.unit);
+  Recipe recipe = recipe_of(filter_job(field, filter));
   recipe.choices = {edges_text(boundary)};
+  recipe.keeps_holes = filter.skip_missing;
   return recipe;
+}
+
+void read_sigmas(Filter& filter, std::string_view text) {
+  Measures sigmas = parse_measures(text);
+  filter.gaussian = std::move(sigmas.values);
+  filter.unit = std::move(sigmas.unit);
+}
+
+/// A bare number is a frequency, and a length is a period.
+void read_cutoff(Filter& filter, std::optional<double>& cutoff, bool has_other, std::string_view text) {
+  const Measures given = parse_measures(text);
+  if (given.values.size() != 1)
+    throw InvalidArgument("expected one number, such as 0.25, or a period such as 8A");
+  if (!has_other) filter.unit = given.unit;
+  const auto values = measures_in(given, filter.unit);
+  if (!values)
+    throw InvalidArgument("the two cut-offs must both be bare frequencies, or periods in units that convert");
+  if (!given.unit.empty() && !std::isnormal(1 / values->front()))
+    throw InvalidArgument("a period must be above 0");
+  cutoff = given.unit.empty() ? values->front() : 1 / values->front();
+}
+
+/// The parameter takes a unit too.
+template <class Read>
+Setter with_unit(Setter setter, Read read) {
+  setter.read = [read](void* settings, std::string_view text, const Setter& /*self*/) {
+    read(*static_cast<Filter*>(settings), text);
+  };
+  return setter;
 }
 
 /// A sigma for every axis, or for all that are longer than 1, says which are smoothed: those with one above
 /// 0.
-std::vector<int> smoothed_axes(void* settings, Field& field) {
+std::vector<int> smoothed_axes(void* settings, Subject& subject) {
+  Field& field = subject.field;
   std::vector<double>& sigmas = static_cast<Filter*>(settings)->gaussian;
   std::vector<int> axes;
   for (int axis = 0; axis < std::ssize(field.shape); ++axis) {
@@ -142,15 +201,25 @@ Description describe_filter() {
       {.summary = "Apply a Gaussian, low-pass, high-pass or band filter",
        .example = "--in cells.tif --gaussian 2",
        .parameters =
-           {parameter("gaussian", &Filter::gaussian, "SIGMA",
-                      "smooth with a Gaussian of this width, in cells or the units of `spacing`; or one for "
-                      "each axis, as in 4,1,1")
+           {with_unit(parameter("gaussian", &Filter::gaussian, "SIGMA",
+                                "smooth with a Gaussian of this width, in cells, in the units of `spacing`, "
+                                "or for a file as in 0.5um; or one for "
+                                "each axis, as in 4,1,1"),
+                      read_sigmas)
                 .for_each_axis()
                 .measuring(Setter::Unit::length),
-            parameter("lowpass", &Filter::lowpass, "F",
-                      "keep frequencies up to F, in cycles per cell or per unit of `spacing`")
+            with_unit(parameter("lowpass", &Filter::lowpass, "F",
+                                "keep frequencies up to F, in cycles per cell or per unit of `spacing`; or "
+                                "for a file a period, as in 8A"),
+                      [](Filter& filter, std::string_view text) {
+                        read_cutoff(filter, filter.lowpass, filter.highpass.has_value(), text);
+                      })
                 .measuring(Setter::Unit::frequency),
-            parameter("highpass", &Filter::highpass, "F", "keep frequencies above F; with `lowpass`, a band")
+            with_unit(parameter("highpass", &Filter::highpass, "F",
+                                "keep frequencies above F; with `lowpass`, a band"),
+                      [](Filter& filter, std::string_view text) {
+                        read_cutoff(filter, filter.highpass, filter.lowpass.has_value(), text);
+                      })
                 .measuring(Setter::Unit::frequency),
             parameter("order", &Filter::order, "N",
                       "give `lowpass` and `highpass` soft Butterworth edges of this order")
@@ -158,7 +227,10 @@ Description describe_filter() {
             parameter(
                 "boundary", &Filter::boundary, "NAME",
                 "extends the input: wrap or reflect (default: reflect for TIFF and OME-Zarr, else wrap)")
-                .among(boundary_names)},
+                .among(boundary_names),
+            flag("skip_missing", &Filter::skip_missing,
+                 "for a Gaussian: leave out the cells that are NaN, and keep them NaN")
+                .on_arrays_only()},
        .spacing = Description::Spacing::cells,
        .output = Description::Output::same_quantity,
        .implied_axes = smoothed_axes});

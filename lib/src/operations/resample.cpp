@@ -110,7 +110,8 @@ Recipe resampling_recipe(const Resampling& resampling, const Subject& subject) {
 }
 
 /// With a length for every axis: those that change, or the last if none does.
-std::vector<int> changed_axes(void* settings, Field& field) {
+std::vector<int> changed_axes(void* settings, Subject& subject) {
+  const Field& field = subject.field;
   const Shape& from = field.shape;
   const Shape& to = static_cast<Resampling*>(settings)->shape;
   std::vector<int> axes;

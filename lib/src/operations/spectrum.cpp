@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 #include "operations/description.hpp"
 #include "operations/shared/basics.hpp"
+#include "support/units.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -56,12 +58,14 @@ Job spectrum_job(const Field& field, const Shells& shells) {
   const double shells_per_cycle = static_cast<double>(bins) / cycles;
   Job job;
   std::vector<expr::Expr> spectra;
-  for (const char* name : {"input", "second input"}) {
-    int array = job.input({field.shape, field.type, name});
-    if (shells.window == Window::hann)
-      array = job.pointwise("Hann window", job[array] * hann_window(field.shape, grid.axes()));
+  std::vector fields{job.input({field.shape, field.type, "input"})};
+  if (shells.paired) fields.push_back(job.input({field.shape, field.type, "second input"}));
+  expr::Expr weight = shells.window == Window::hann ? hann_window(field.shape, grid.axes()) : 1;
+  if (shells.masked) weight = weight * job[job.input({field.shape, field.type, "mask"})];
+  for (int array : fields) {
+    if (shells.masked || shells.window == Window::hann)
+      array = job.pointwise(shells.masked ? "mask" : "Hann window", job[array] * weight);
     spectra.push_back(widened(job[job.transform(array, forward)]));
-    if (!shells.paired) break;
   }
   Reduce in_shells{.name = "sum in shells", .unit = 1 / (shells_per_cycle * grid.unit())};
   in_shells.reduction.kind = expr::Reduction::Kind::bins;
@@ -101,7 +105,42 @@ PowerSpectrum power_spectrum(const Job& job, const std::vector<double>& sums) {
   return spectrum;
 }
 
-void report_shells(const Job& job, const std::vector<double>& sums, Report& report) {
+/// Where the correlation first falls through 0.143, on the straight line between two shells (Rosenthal and
+/// Henderson, 2003).
+void report_resolution(const std::string& unit, Report& report) {
+  const Results& columns = report.results;
+  constexpr double threshold = 0.143;
+  const auto& frequency = columns.get<std::vector<double>>("frequency");
+  const auto& correlation = columns.get<std::vector<double>>("correlation");
+  const auto& modes = columns.get<Shape>("modes");
+  std::size_t above = 0;
+  std::size_t below = 1;
+  for (; below < modes.size(); ++below) {
+    if (modes[below] == 0) continue;
+    if (correlation[below] < threshold && above > 0) break;
+    if (correlation[below] >= threshold) above = below;
+  }
+  if (above == 0) {
+    report.messages.emplace_back("the shell correlation never reaches 0.143, so there is no resolution");
+    return;
+  }
+  const bool falls = below < modes.size();
+  const double resolution =
+      1 / (falls ? std::lerp(frequency[above], frequency[below],
+                             (correlation[above] - threshold) / (correlation[above] - correlation[below]))
+                 : frequency[above]);
+  report.messages.push_back(
+      fmt::format("the resolution at 0.143 is {:.4g} {}{}", resolution,
+                  unit.empty()     ? "in the unit of the spacing"
+                  : unit == "cell" ? "cells"
+                                   : unit,
+                  falls ? "" : " or better: the correlation stays above that to the last shell"));
+  report.results.push_back({.name = "resolution", .value = resolution, .unit = unit});
+}
+
+/// `unit` is that of a length.
+void report_shells(const std::string& unit, const Job& job, const std::vector<double>& sums, Report& report) {
+  const bool is_paired = job.reductions().at(0)->reduction.columns() > 1;
   PowerSpectrum shells = power_spectrum(job, sums);
   if (!std::isfinite(shells.frequency.back()))
     throw InvalidArgument("the frequencies overflow even in double precision; use a larger `spacing`");
@@ -109,17 +148,23 @@ void report_shells(const Job& job, const std::vector<double>& sums, Report& repo
     if (!column.empty()) report.results.push_back({name, std::move(column)});
   };
   add("frequency", shells.frequency);
+  if (!unit.empty()) report.results.back().unit = "1/" + unit;
   add("power", shells.power);
   add("total", shells.total);
   add("modes", shells.modes);
   add("total_with", shells.total_with);
   add("cross", shells.cross);
   add("correlation", shells.correlation);
+  if (is_paired) report_resolution(unit, report);
 }
 
 Recipe spectrum_recipe(const Shells& shells, const Subject& subject) {
   Recipe recipe = recipe_of(spectrum_job(subject.field, shells));
-  recipe.call.conclude = report_shells;
+  const std::string unit = subject.field.spacing.empty() ? "cell"
+                           : subject.unit == "degrees"
+                               ? "degree"
+                               : unit_symbol(subject.unit.substr(0, subject.unit.find(" since ")));
+  recipe.call.conclude = std::bind_front(report_shells, unit);
   return recipe;
 }
 
@@ -140,7 +185,9 @@ Description describe_spectrum() {
                                 "the last shell's frequency (default: Nyquist)"),
                       second_field(
                           "with", &Shells::paired,
-                          "a second array, for the cross-spectrum and the Fourier shell correlation")},
+                          "a second array, for the cross-spectrum and the Fourier shell correlation"),
+                      second_field("mask", &Shells::masked,
+                                   "an array of the input's shape, by which the inputs are multiplied")},
        .spacing = Description::Spacing::file,
        .output = Description::Output::table});
 }

@@ -78,9 +78,11 @@ Call call_on_field(const Task& task, const Description& description, void* setti
                   .on_device = field.on_device || task.on_device};
   // The job may read a real field as complex.
   call.inputs[0].type = field.type;
-  call.inputs[0].strides = field.input_strides;
-  if (call.inputs.size() > 1 && !call.inputs[1].address) call.inputs[1].strides = field.second_strides;
-  if (has_output) call.outputs[0].strides = field.output_strides;
+  std::vector<Argument>& inputs = call.named ? call.named->inputs : call.inputs;
+  std::vector<Argument>& outputs = call.named ? call.named->outputs : call.outputs;
+  inputs[0].strides = field.input_strides;
+  if (inputs.size() > 1 && !inputs[1].address) inputs[1].strides = field.second_strides;
+  if (!outputs.empty()) outputs[0].strides = field.output_strides;
   return call;
 }
 

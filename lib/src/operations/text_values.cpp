@@ -8,6 +8,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "support/units.hpp"
+
 namespace bigfft::detail {
 namespace {
 
@@ -123,6 +125,22 @@ std::optional<int> unit_power(std::string_view text) {
   return size_units.find(unit) + 1;
 }
 
+/// `text` is in lower case.
+std::string unit_named(std::string_view text) {
+  if (text == "a" || text == "ang") return "angstrom";
+  if (text == "deg" || text == "degree" || text == "degrees" || text == "\u00b0") return "degrees";
+  std::string unit = standard_unit(std::string(text));
+  if (unit.empty())
+    throw InvalidArgument("expected a number, or a length with a unit such as A, nm, um, mm, m, km or deg");
+  return unit;
+}
+
+std::vector<std::string_view> split_numbers(std::string_view items) {
+  // An x may join steps, but does not start a hexadecimal number.
+  const bool has_x = items.find('x') != std::string::npos && !items.starts_with("0x");
+  return split_at(items, has_x ? "x" : ",");
+}
+
 }  // namespace
 
 std::size_t parse_choice(std::string_view text, std::span<const std::string> names) {
@@ -190,11 +208,43 @@ std::pair<std::string, std::string> parse_named(std::string_view text, const cha
 std::vector<double> parse_numbers(std::string_view text) {
   std::vector<double> numbers;
   const std::string items = list_items(text);
-  // An x may join steps, but does not start a hexadecimal number.
-  const bool has_x = items.find('x') != std::string::npos && !items.starts_with("0x");
-  for (const std::string_view part : split_at(items, has_x ? "x" : ","))
-    numbers.push_back(parse_number(part));
+  for (const std::string_view part : split_numbers(items)) numbers.push_back(parse_number(part));
   return numbers;
+}
+
+Measures parse_measures(std::string_view text) {
+  if (text.find("Mm") != std::string_view::npos)
+    throw InvalidArgument("Mm could be megametres or millimetres; give km or mm");
+  Measures measures;
+  bool has_bare_number = false;
+  std::string items = list_items(text);
+  std::erase_if(items, [](char letter) { return letter == '\'' || letter == '"'; });
+  for (const std::string_view part : split_numbers(items)) {
+    const std::size_t end = part.find_last_of("0123456789.") + 1;
+    const double value = parse_number(part.substr(0, end));
+    if (trimmed(part.substr(end)).empty()) {
+      has_bare_number |= value != 0;
+      measures.values.push_back(value);
+      continue;
+    }
+    const Measures own{{value}, unit_named(trimmed(part.substr(end)))};
+    if (measures.unit.empty()) measures.unit = own.unit;
+    const auto alike = measures_in(own, measures.unit);
+    if (!alike) throw InvalidArgument(fmt::format("{} does not convert to {}", own.unit, measures.unit));
+    measures.values.push_back(alike->front());
+  }
+  if (has_bare_number && !measures.unit.empty())
+    throw InvalidArgument("give every value its unit, as in 0.5um,0.1um,0.1um, or give none a unit");
+  return measures;
+}
+
+std::optional<std::vector<double>> measures_in(const Measures& measures, const std::string& unit) {
+  if (measures.unit == unit) return measures.values;
+  const std::optional<double> factor = converted(1, measures.unit, unit);
+  if (!factor) return {};
+  std::vector<double> values = measures.values;
+  for (double& value : values) value *= *factor;
+  return values;
 }
 
 std::vector<int> parse_axes(std::string_view text) {

@@ -20,6 +20,16 @@ std::complex<double> parse_complex(std::string_view text);
 /// NAME=VALUE, for a name that a program could use. `form` says what was expected.
 std::pair<std::string, std::string> parse_named(std::string_view text, const char* form);
 std::vector<double> parse_numbers(std::string_view text);
+/// Numbers in one unit: OME's name for it, "degrees", or empty for bare numbers.
+struct Measures {
+  std::vector<double> values{};
+  std::string unit{};
+};
+/// Bare numbers, or lengths, times or angles that each have a unit, as in "0.5um,100nm,100nm". A 0 needs
+/// none.
+Measures parse_measures(std::string_view text);
+/// Nothing unless the two units measure the same.
+std::optional<std::vector<double>> measures_in(const Measures& measures, const std::string& unit);
 std::vector<int> parse_axes(std::string_view text);
 /// Empty if the list has no letter, and so is numbers.
 std::vector<std::string> parse_axis_names(std::string_view text);

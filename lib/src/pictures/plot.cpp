@@ -148,15 +148,25 @@ std::string draw(const Curve& curve, const AnyScale& x, const AnyScale& y) {
       path, curve.colour, dots);
 }
 
+/// That of a result, as markup.
+std::string unit_of(const Results& results, std::string_view name) {
+  const auto found = std::ranges::find(results, name, &Result::name);
+  std::string unit = found == results.end() ? "" : found->unit;
+  if (unit.starts_with("1/")) unit.erase(0, 2);
+  return unit == "um" ? "&#xB5;m" : xml_text(unit, 24);
+}
+
 /// The start of a plot: its canvas, its title and the names of its axes.
-std::string page(const std::string& title, const char* quantity) {
+std::string page(const std::string& title, const char* quantity, const Results& results) {
+  const std::string unit = unit_of(results, "frequency");
   const std::string svg = fmt::format(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0}\" height=\"{1}\" viewBox=\"0 0 {0} {1}\" "
       "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"14\" fill=\"#23272f\">\n"
       "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n",
       width, height);
   return svg + text(left, 32, "start", title, R"( font-size="17" font-weight="bold")") +
-         text((left + right) / 2, height - 16, "middle", "frequency (cycles per unit length)") +
+         text((left + right) / 2, height - 16, "middle",
+              "frequency (cycles per " + (unit.empty() ? "unit length" : unit) + ")") +
          text(-(top + bottom) / 2, 24, "middle", quantity, R"svg( transform="rotate(-90)")svg");
 }
 
@@ -174,8 +184,6 @@ struct LinearScale {
   double pixel(double value) const { return std::lerp(from_pixel, to_pixel, (value - low) / (high - low)); }
 };
 
-/// The usual threshold for the resolution of two half-maps is marked, with where the curve first falls below
-/// it.
 struct Columns {
   const Results& all;
   const std::vector<double>& frequency = all.get<std::vector<double>>("frequency");
@@ -185,6 +193,7 @@ struct Columns {
   const Shape& modes = all.get<Shape>("modes");
 };
 
+/// The usual threshold for the resolution of two half-maps is marked.
 std::string correlation_svg(const Columns& spectrum, const std::string& title) {
   constexpr double threshold = 0.143;
   Curve curve{"", "#2a5db0", {}};
@@ -197,7 +206,7 @@ std::string correlation_svg(const Columns& spectrum, const std::string& title) {
   const LinearScale x{left, right, 0,
                       std::max(spectrum.frequency.back(), std::numeric_limits<double>::min())};
   const LinearScale y{bottom, top, lowest_fifth / 5.0, 1};
-  std::string svg = page("Fourier shell correlation of " + xml_text(title, 30), "correlation");
+  std::string svg = page("Fourier shell correlation of " + xml_text(title, 30), "correlation", spectrum.all);
   for (int fifth = lowest_fifth; fifth <= 5; ++fifth) {
     const double row = y.pixel(fifth / 5.0);
     svg += line(left, row, right, row, "#d5d8df") +
@@ -209,12 +218,12 @@ std::string correlation_svg(const Columns& spectrum, const std::string& title) {
   }
   svg += line(left, y.pixel(threshold), right, y.pixel(threshold), "#d9622b", 1.5) +
          text(left + 8, y.pixel(threshold) + 16, "start", fmt::format("{}", threshold), R"( fill="#d9622b")");
-  const auto below = std::ranges::find_if(curve.points, [](Point point) { return point.y < threshold; });
+  const double resolution = spectrum.all.get<double>("resolution");
   svg += text(left, top - 14, "start",
-              below == curve.points.end()
-                  ? "never below the line"
-                  : fmt::format("first below the line at frequency {:.3g}, a period of {:.3g}", below->x,
-                                1 / below->x));
+              resolution == 0
+                  ? "never above the line"
+                  : fmt::format("resolution {:.4g} {}{}", resolution, unit_of(spectrum.all, "resolution"),
+                                1 / resolution > x.high * (1 - 1e-9) ? ", the limit of the shells" : ""));
   return svg + frame() + draw(curve, x, y) + "</svg>\n";
 }
 
@@ -228,7 +237,7 @@ std::string spectrum_svg(const Results& columns, const std::string& title) {
        {"power per mode", "#2a5db0", logarithms(spectrum.frequency, spectrum.power)}}};
   const Scale x(curves, &Point::x, left, right);
   const Scale y(curves, &Point::y, bottom, top);
-  std::string svg = page("Power spectrum of " + xml_text(title, 40), "power, |X / n|&#xB2;");
+  std::string svg = page("Power spectrum of " + xml_text(title, 40), "power, |X / n|&#xB2;", columns);
   if (curves[0].points.empty()) {
     svg += text((left + right) / 2, (top + bottom) / 2, "middle", "no power above zero frequency");
   } else {

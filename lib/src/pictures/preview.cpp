@@ -146,8 +146,27 @@ class Scene {
   int halved_ = -1;
 };
 
+/// The cells' size along each side, relative to the smallest. Empty if they are cubes, or if that is not
+/// known.
+std::vector<double> aspect_of(const std::vector<Side>& sides, std::span<const formats::Axis> axes) {
+  if (axes.empty()) return {};
+  const std::string& unit = axes[sides.back().axis].unit;
+  std::vector<double> steps;
+  for (const Side& side : sides) {
+    const formats::Axis& axis = axes[side.axis];
+    const bool is_alike =
+        axis.unit == unit || (axis.unit.starts_with("degree") && unit.starts_with("degree"));
+    const std::optional<formats::Axis> alike = is_alike ? axis : axis.in_unit(unit);
+    steps.push_back(alike ? std::abs(alike->step.value_or(0)) : 0);
+  }
+  const auto [least, most] = std::ranges::minmax(steps);
+  if (!std::isnormal(most / least) || most / least < 1.01 || most / least > 1e6) return {};
+  for (double& step : steps) step /= least;
+  return steps;
+}
+
 /// The transformed axes that have a length. A lone one is shown beside its batches, if it has any.
-std::vector<Side> sides_of(AxisSet transformed, const Shape& shape) {
+std::vector<Side> sides_of(AxisSet transformed, const Shape& shape, std::span<const formats::Axis> axes) {
   std::vector<Side> sides;
   for (const int axis : listed(transformed)) {
     if (shape[axis] > 1) sides.push_back({axis, shape[axis]});
@@ -157,10 +176,14 @@ std::vector<Side> sides_of(AxisSet transformed, const Shape& shape) {
   }
   if (sides.empty()) sides.emplace_back();
   std::ranges::sort(sides, {}, &Side::axis);
-  const Index longest = std::ranges::max(sides, {}, &Side::length).length;
+  const std::vector<double> aspect = aspect_of(sides, axes);
+  for (std::size_t i = 0; i < sides.size(); ++i)
+    sides[i].pixels =
+        aspect.empty() ? sides[i].length : std::llround(static_cast<double>(sides[i].length) * aspect[i]);
+  const Index longest = std::ranges::max(sides, {}, &Side::pixels).pixels;
   for (Side& side : sides) {
     const Index pixels =
-        longest <= longest_side ? longest_side / longest * side.length : side.length * longest_side / longest;
+        longest <= longest_side ? longest_side / longest * side.pixels : side.pixels * longest_side / longest;
     side.pixels = std::max(pixels, shortest_side);
   }
   return sides;
@@ -281,9 +304,10 @@ std::string encode(const Picture& picture) {
 }  // namespace
 
 std::string render_preview(const Job& job, const std::optional<formats::SpectrumAttributes>& spectrum,
-                           Source& output, std::span<std::byte> buffer) {
+                           Source& output, std::span<std::byte> buffer, std::span<const formats::Axis> axes) {
   const Scene scene(job, spectrum, output, buffer);
-  const std::vector<Side> sides = sides_of(job.transformed_axes(), scene.shape());
+  const std::vector<Side> sides =
+      sides_of(job.transformed_axes(), scene.shape(), spectrum ? axes.first(0) : axes);
   std::vector<Panel> panels;
   if (sides.size() == 1) panels.push_back(scene.slice({sides[0].axis}, sides[0]));
   // Of three axes, the slice across the first comes first.

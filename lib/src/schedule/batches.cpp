@@ -109,10 +109,17 @@ bool gains_by_parts(const Schedule& in_parts, const Schedule& whole) {
 
 std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, const EngineModel& engine,
                                       const Options& options, bool any) {
-  const Shape shape = batch_shape(job);
+  const bool one_by_one = !job.separate.empty();
+  const Shape shape = one_by_one ? job.separate : batch_shape(job);
   // If lines that are the same memory start at different places, one part could overwrite another's input.
-  if (product(shape) == 1 || job.feeds_sums_back() || setting.device_arrays || !setting.aliases_align)
+  if (product(shape) == 1 || (job.feeds_sums_back() && !one_by_one) || setting.device_arrays ||
+      !setting.aliases_align)
     return std::nullopt;
+  // An input that serves every batch would lie on one rank alone.
+  for (std::size_t i = 0; one_by_one && i < job.inputs.size(); ++i) {
+    if (!setting.inputs[i].boxes.empty() && !contains(box_of(job.input_array(i).shape), box_of(shape)))
+      return std::nullopt;
+  }
   const Shape grain = batch_grain(shape, setting);
   const Partition batches = deal_batches(shape, grain, setting);
   if (batches.empty()) return std::nullopt;
@@ -136,6 +143,7 @@ std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, co
       Index& length = of_part.window[axis];
       length =
           shape[axis] > 1 ? ceil_div(units[axis], ceil_div(units[axis], length)) * grain[axis] : unlimited;
+      if (one_by_one && shape[axis] > 1) length = 1;
     }
     const Chooser chooser(candidates_for(job, of_part, of_rank), of_part, of_rank);
     std::optional<Schedule> schedule = chooser.cheapest(chooser.allowance_for(options), any);
@@ -147,7 +155,7 @@ std::optional<Schedule> plan_in_parts(const Job& job, const Setting& setting, co
       break;
     }
     best = std::move(schedule);
-    if (any) break;
+    if (any || one_by_one) break;
   }
   return best;
 }

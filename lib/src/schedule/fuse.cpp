@@ -141,6 +141,7 @@ Schedule fuse(const Job& job, const Fusing& fusing) {
   schedule.loops = job.loops;
   schedule.numbers = job.numbers;
   schedule.arguments = job.arguments;
+  schedule.separate = job.separate;
   for (const Carry& carry : ordered.carries) add_carry(schedule, carry);
   schedule.find_uses();
   return schedule;

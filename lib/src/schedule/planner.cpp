@@ -57,7 +57,14 @@ std::optional<Schedule> Planner::on_disk(const Options& options, bool any, bool 
 
 // Each way is tried only if those before it do not fit, or leave much to gain.
 std::optional<Schedule> Planner::within(const Options& options, bool any) {
-  std::optional<Schedule> best = in_memory(options, any, false);
+  // Such batches run one after another in any case, so homes for more than one are only a last resort.
+  std::optional<Schedule> best;
+  if (!job_.separate.empty()) best = plan_in_parts(job_, setting_, engine_, options, any);
+  if (best) {
+    best->reserved_bytes = setting_.reserved(options.host_memory);
+    return best;
+  }
+  best = in_memory(options, any, false);
   const bool is_awkward = setting_.on_files() && has_few_long_lines(job_);
   const auto is_poor = [&](double share) { return !best || (!any && share_of_calls(*best) > share); };
   const auto wants_another = [&] { return is_poor(0.1) || (!any && is_awkward); };

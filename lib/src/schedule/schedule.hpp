@@ -50,9 +50,10 @@ struct Schedule {
   int columns = 1;             ///< Of the grid of ranks.
 
   std::vector<Carry> carries{};
-  std::vector<Loop> loops{};  ///< These three are the job's.
+  std::vector<Loop> loops{};  ///< These four are the job's.
   Index numbers = 0;
   std::vector<double> arguments{};
+  Shape separate{};
 
   /// If all passes run on one part of the batches before the next: its lengths, unlimited along other axes.
   Shape part{};

@@ -76,6 +76,7 @@ def test_every_parameter_is_a_documented_keyword():
         ("deconvolve a psf iterations boundary", "input psf iterations boundary"),
         ("resample a shape", "input shape"),
         ("correlate a b", "input other"),
+        ("register a b", "input other"),
         ("apply a function", "input function"),
     ],
 )

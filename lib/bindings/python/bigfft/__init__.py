@@ -34,6 +34,7 @@ from ._scipy import ScipyBackend as ScipyBackend
 from ._scipy import use_in_scipy as use_in_scipy
 from ._spellings import Peak as Peak
 from ._spellings import PowerSpectrum as PowerSpectrum
+from ._spellings import Shifts as Shifts
 from ._transforms import *  # noqa: F403
 
 __version__ = _native.version()

@@ -87,6 +87,8 @@ def _job(
     if axes is None:
         shapes = [*(integers(given[name]) for name in of_kind("integers")), *(one.shape for one in kernels)]
         listed = _default_axes(shape, shapes)
+        if texts.get("along", "").lstrip("-").isdigit():
+            listed = tuple(axis for axis in listed if axis != int(texts["along"]) % len(shape)) or listed
         steps = tuple(steps[axis] for axis in listed) if len(steps) == len(shape) else steps
     else:
         listed = some_axes_of(axes, len(shape))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ._spellings import Peak, PowerSpectrum, Results
+from ._spellings import Peak, PowerSpectrum, Results, Shifts
 
 
 class BudgetTooSmall(ValueError):
@@ -102,6 +102,10 @@ class FileResult:
     @property
     def peak(self) -> Peak | None:
         return Peak.of(self.report.results) if "peak" in self.report.results else None
+
+    @property
+    def shifts(self) -> Shifts | None:
+        return Shifts.of(self.report.results) if "shifts" in self.report.results else None
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class PowerSpectrum:
     cross: "NDArray[np.float64] | None" = None
     correlation: "NDArray[np.float64] | None" = None
     results: Results = field(default_factory=dict, repr=False)
+    resolution: float | None = None
+    """The period at which `correlation` first falls through 0.143, in the unit of the spacing."""
 
     @classmethod
     def of(cls, results: Results) -> Self:
@@ -49,6 +51,21 @@ class Peak:
         return cls(tuple(results["shift"].tolist()), results["peak"], results["peak_is_distinct"], results)
 
 
+@dataclass(frozen=True, eq=False)
+class Shifts:
+    """What `register` finds. Each array has a row for each batch, in C order."""
+
+    shifts: "NDArray[np.float64]"
+    """In cells, along each transformed axis, ascending. All 0 where the match is not clear."""
+    clear: "NDArray[np.bool_]"
+    match: "NDArray[np.float64]"
+    """The correlation of the two arrays' detail where they overlap, up to 1."""
+
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        return cls(results["shifts"], results["clear"] != 0, results["match"])
+
+
 @dataclass(frozen=True)
 class Spelling:
     function: str = ""
@@ -60,7 +77,7 @@ class Spelling:
     """The same. By default `out`, if the input alone is required."""
     keywords: Mapping[str, str] = field(default_factory=dict)
     """By a parameter's name, or for one form by "arrays.NAME" or "plans.NAME"."""
-    results: type[PowerSpectrum | Peak] | None = None
+    results: type[PowerSpectrum | Peak | Shifts] | None = None
     pairs_with_itself: bool = False
     """Its plans take a second array, which defaults to the first."""
 
@@ -76,6 +93,13 @@ SPELLINGS = {
         results=Peak,
         pairs_with_itself=True,
     ),
+    "register": Spelling(
+        noun="registration",
+        positional=("with",),
+        positional_on_files=("with",),
+        keywords={"arrays.with": "b"},
+        results=Shifts,
+    ),
     "resample": Spelling(noun="resampling", keywords={"dims": "shape", "plans.dims": "new_shape"}),
     "spectrum": Spelling(positional=("bins",), results=PowerSpectrum),
     "operator": Spelling(function="apply"),
@@ -85,6 +109,8 @@ SPELLINGS = {
 KEYWORDS = {"in": "input", "with": "other", "with_dataset": "other_dataset", "plans.with": "paired"}
 NUMPY_TYPES = {"type", "stored_as", "out_type"}
 """The parameters that take a dtype."""
+WITH_UNITS = {"gaussian", "lowpass", "highpass"}
+"""The parameters that also take a text with a unit, such as "0.5um"."""
 SET_BY_PLANS = {"keep_kernel"}
 """The flags that are no keywords: a reusable plan sets them, and a function does not."""
 

@@ -12,7 +12,7 @@ from ._arguments import integers, is_single, names_of, spacing_of, type_of
 from ._catalogue import Operation
 from ._jobs import OnField
 from ._packages import check_untracked
-from ._spellings import NUMPY_TYPES
+from ._spellings import NUMPY_TYPES, WITH_UNITS
 
 
 def text_of(operation: Operation, name: str, value: Any) -> str:
@@ -22,6 +22,8 @@ def text_of(operation: Operation, name: str, value: Any) -> str:
     try:
         if name in NUMPY_TYPES:
             return type_of(value) if kind == "word" else _type_text(value)
+        if name in WITH_UNITS and np.asarray(value).dtype.kind == "U":
+            return _free_text(value)
         if kind in ("integer", "number") and not is_single(value):
             hint = "; to treat the axes differently, give each its spacing" * operation.uses_spacing
             raise TypeError(f"must be one number{hint}")

@@ -36,6 +36,8 @@ def pass_on(messages: Iterable[str]) -> None:
 
 def warn_unless_finite(job: OnField | None, outputs: Iterable[Any], results: Results) -> None:
     """Without a job, every value is read."""
+    if job is not None and ("skip_missing", "true") in job.texts:
+        return
     finite = True
     for output in outputs:
         finite &= _looks_finite(job, output)

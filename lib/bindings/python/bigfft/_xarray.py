@@ -71,6 +71,8 @@ class Labels:
             parameter, keyword = operation.parameters[name], operation.keyword(name, "arrays")
             if parameter.kind == "axes" and value is not None:
                 given[name] = self.numbers(value)
+            elif name == "along" and value is not None:
+                given[name] = self.numbers(value)
             elif parameter.kind in ("field", "kernel"):
                 given[name] = self.beside(value, keyword, along, parameter.kind, bool(given.get("psf_as_is")))
         spacing = self._spacing(operation.name, request.spacing, along)

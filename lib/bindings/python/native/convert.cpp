@@ -120,8 +120,10 @@ nb::object to_python(const Memory& memory) {
 
 nb::object to_python(const Results& results) {
   nb::dict values;
-  for (const Result& result : results)
-    values[result.name.c_str()] = std::visit([](const auto& value) { return value_of(value); }, result.value);
+  for (const Result& result : results) {
+    const nb::object found = std::visit([](const auto& value) { return value_of(value); }, result.value);
+    values[result.name.c_str()] = result.rows > 0 ? found.attr("reshape")(result.rows, -1) : found;
+  }
   return values;
 }
 

@@ -41,21 +41,6 @@ AxisRole role_among(const formats::Metadata& metadata, int axis) {
   return is_column ? AxisRole::space : role_of(metadata.axes[axis]);
 }
 
-int axis_named(const formats::Metadata& metadata, const std::string& name, const std::string& label) {
-  if (const auto number = formats::to_number<int>(name)) return *number;
-  const std::size_t rank = metadata.axes.size();
-  std::vector<int> found = axes_where(rank, [&](int axis) {
-    return !name.empty() && lower_case(metadata.axes[axis].name) == lower_case(name);
-  });
-  if (const AxisRole role = role_of({.name = name}); found.empty() && is_batch_role(role))
-    found = axes_where(rank, [&](int axis) { return role_among(metadata, axis) == role; });
-  if (found.size() == 1) return found[0];
-  throw InvalidArgument(
-      fmt::format("`axes` '{:.40}' names {} of {}, which has the axes {}; give their numbers", name,
-                  found.empty() ? "no axis" : "several axes", label,
-                  axes_text(metadata, axes_where(rank, [](int) { return true; }))));
-}
-
 bool units_convert(const formats::Axis& axis, const std::string& unit) {
   return axis.unit == unit || axis.in_unit(unit) ||
          (axis.unit.starts_with("degree") && unit.starts_with("degree"));
@@ -93,11 +78,26 @@ void refuse_doubtful_axis(const formats::Metadata& metadata, const Shape& shape,
                   axes.size() > 3 ? "" : fmt::format(", or `axes` {} for a volume", fmt::join(axes, ","))));
 }
 
+int axis_named(const formats::Metadata& metadata, const std::string& name, const std::string& label,
+               const char* parameter) {
+  if (const auto number = formats::to_number<int>(name)) return *number;
+  const std::size_t rank = metadata.axes.size();
+  std::vector<int> found = axes_where(rank, [&](int axis) {
+    return !name.empty() && lower_case(metadata.axes[axis].name) == lower_case(name);
+  });
+  if (const AxisRole role = role_of({.name = name}); found.empty() && is_batch_role(role))
+    found = axes_where(rank, [&](int axis) { return role_among(metadata, axis) == role; });
+  if (found.size() == 1) return found[0];
+  throw InvalidArgument(fmt::format("`{}` '{:.40}' names {} of {}, which has the axes {}; give their numbers",
+                                    parameter, name, found.empty() ? "no axis" : "several axes", label,
+                                    axes_text(metadata, axes_where(rank, [](int) { return true; }))));
+}
+
 std::vector<int> axes_named(const formats::Metadata& metadata, const std::vector<std::string>& names,
                             const std::string& label) {
   std::vector<int> axes(names.size());
   std::ranges::transform(names, axes.begin(),
-                         [&](const std::string& name) { return axis_named(metadata, name, label); });
+                         [&](const std::string& name) { return axis_named(metadata, name, label, "axes"); });
   return axes;
 }
 

@@ -17,6 +17,9 @@ std::vector<int> default_axes(const formats::Metadata& metadata, const Shape& sh
 std::optional<int> doubtful_axis(const formats::Metadata& metadata, const Shape& shape);
 void refuse_doubtful_axis(const formats::Metadata& metadata, const Shape& shape, const std::string& label);
 
+/// `name` is as in `axes_named`, and is the value of `parameter`.
+int axis_named(const formats::Metadata& metadata, const std::string& name, const std::string& label,
+               const char* parameter);
 /// Each of `names` is a number, an axis's name in any case, or a word for the role of just one axis: `t`
 /// finds `valid_time`.
 std::vector<int> axes_named(const formats::Metadata& metadata, const std::vector<std::string>& names,

@@ -8,6 +8,8 @@
 #include "files/open/metadata.hpp"
 #include "files/open/opening.hpp"
 #include "files/open/opening_line.hpp"
+#include "files/open/options.hpp"
+#include "operations/shared/basics.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
@@ -27,6 +29,8 @@ class FieldOpening {
 
   OpenedJob open() && {
     if (input_.array() != nullptr) require_field(*input_.array(), description_.name);
+    subject_.wants_output = !description_.output_is_optional || !opening_.outputs[0].file.empty();
+    subject_.skips_holes = opening_.job.holes == Holes::skip;
     choose_axes();
     choose_spacing();
     for (const Setter& parameter : description_.parameters) {
@@ -36,20 +40,37 @@ class FieldOpening {
     subject_.default_edges = [this] { return default_boundary(input_.metadata_or("`boundary`")); };
     Recipe recipe = description_.build(settings_, subject_);
     opening_.opened.call = std::move(recipe.call);
+    opening_.opened.keeps_holes = recipe.keeps_holes;
     say_cells_in_units();
     choices_.insert(choices_.end(), recipe.choices.begin(), recipe.choices.end());
     add_inputs();
-    opening_.default_output(input_, description_.name);
+    if (subject_.wants_output) {
+      opening_.default_output(input_, description_.name);
+    } else {
+      const FileJob& given = opening_.job;
+      refuse_if(!given.preview.empty() || !given.output_type.empty() || !given.output_dataset.empty(),
+                "`preview`, `out_type` and `out_dataset` need `out`");
+    }
     if (!job().outputs.empty()) {
       formats::Metadata metadata = input_.metadata();
       rescale_steps(metadata, field_.shape, job().output_array().shape, recipe.keeps_extent);
       opening_.add_output(metadata_after(description_.output, metadata, field_.axes));
+      picture_field_axes();
     }
     return std::move(opening_).finish(input_, choices_);
   }
 
  private:
   const Job& job() const { return opening_.opened.job(); }
+
+  /// A job may transform other axes too, to sum along them.
+  void picture_field_axes() {
+    if (std::ssize(listed(job().transformed_axes())) <= std::ssize(field_.axes)) return;
+    Job& pictured = opening_.opened.pictured.emplace();
+    pictured.outputs = {pictured.add(job().output_array())};
+    pictured.transform(pictured.outputs[0],
+                       forward_transforms(job().output_array().shape, field_.type, field_.axes));
+  }
 
   void choose_axes() {
     AxisOptions options = input_.options();
@@ -58,18 +79,34 @@ class FieldOpening {
               .axes = options.defaults,
               .spacing = opening_.job.spacing,
               .whole_axes = opening_.job.whole_axes};
+    subject_.axis_named = [this](const char* parameter, const std::string& name) {
+      return axis_named(input_.metadata(), name, input_.label(), parameter);
+    };
+    note_roles();
     if (input_.takes_default_axes()) {
-      if (description_.implied_axes) options.axes = description_.implied_axes(settings_, field_);
+      if (description_.implied_axes) options.axes = description_.implied_axes(settings_, subject_);
       if (options.axes.empty())
         refuse_doubtful_axis(input_.metadata_or("`axes` as numbers"), field_.shape, input_.label());
     }
     const AxisChoice& choice = input_.choose(options);
     field_.shape = choice.shape;
     field_.axes = choice.axes;
+    note_roles();
+  }
+
+  void note_roles() {
+    subject_.space_axes = subject_.series_axes = 0;
+    for (int axis = 0; axis < std::ssize(field_.shape); ++axis) {
+      using formats::AxisRole;
+      const AxisRole role = role_of(input_.metadata().axes[axis]);
+      if (role == AxisRole::space) subject_.space_axes |= only(axis);
+      if (role == AxisRole::time || role == AxisRole::image) subject_.series_axes |= only(axis);
+    }
   }
 
   void choose_spacing() {
-    Spacing spacing{field_.spacing};
+    subject_.spacing_in = [this](const std::string& unit) { return steps_in(unit); };
+    Spacing spacing{field_.spacing, opening_.job.spacing_unit};
     input_.check_list(spacing.steps, "spacing");
     if (spacing.steps.size() > 1 && spacing.steps.size() != field_.axes.size()) {
       throw InvalidArgument(fmt::format("`spacing` has {} steps; give one, or one for each of the axes {}",
@@ -83,6 +120,28 @@ class FieldOpening {
     }
     choices_.push_back(spacing_text(spacing));
     field_.spacing = spacing.steps;
+    subject_.unit = spacing.unit;
+  }
+
+  std::vector<double> steps_in(const std::string& unit) {
+    constexpr const char* way_out =
+        "give `spacing` with its unit, as in 0.1um, or give bare numbers of cells";
+    if (!opening_.job.spacing.empty() && subject_.unit.empty())
+      throw InvalidArgument("a length with a unit needs a `spacing` with one too, as in 0.1um");
+    if (field_.spacing.empty()) {
+      const Spacing spacing =
+          default_spacing(input_.metadata_or("`spacing` with its unit"), field_.axes, input_.label());
+      if (spacing.steps.empty())
+        throw InvalidArgument(fmt::format("a length with a unit needs a spacing, and {} gives none; {}",
+                                          input_.label(), way_out));
+      choices_.push_back(spacing_text(spacing));
+      field_.spacing = spacing.steps;
+      subject_.unit = spacing.unit;
+    }
+    if (const auto steps = measures_in({field_.spacing, subject_.unit}, unit)) return *steps;
+    throw InvalidArgument(
+        fmt::format("the spacing of {} is in {:.40}, which does not convert to {}; {}", input_.label(),
+                    subject_.unit.empty() ? "no stated unit" : subject_.unit, unit, way_out));
   }
 
   void open_operand(const Setter& parameter) {
@@ -113,9 +172,10 @@ class FieldOpening {
     if (file.source.file.empty()) file.source.file = opening_.inputs[0].file;
     const ChosenArray& second = file.field.emplace(query_of(opening_.job, file.source));
     if (second.shape() != input_.stored_shape()) {
-      throw InvalidArgument(fmt::format(
-          "{} has the shape {}, and {} the shape {}; resample or crop one to the other's", input_.label(),
-          shape_text(input_.stored_shape()), second.label(), shape_text(second.shape())));
+      throw InvalidArgument(
+          fmt::format("{} has the shape {}, and `{}` {} the shape {}; resample or crop one to the other's",
+                      input_.label(), shape_text(input_.stored_shape()), file.source.parameter,
+                      second.label(), shape_text(second.shape())));
     }
     require_field(second, description_.name);
     if (second.shape() == field_.shape) require_same_grid(input_, second);
@@ -135,7 +195,9 @@ class FieldOpening {
 
   void add_inputs() {
     OpenedJob& opened = opening_.opened;
-    opening_.add_input(input_.array(), opening_.inputs[0], field_.shape);
+    // With named arrays, all of the job's inputs are parts of the one that the caller gives.
+    for (std::size_t i = 0; i < (opened.call.named ? job().inputs.size() : 1); ++i)
+      opening_.add_input(input_.array(), opening_.inputs[0], field_.shape);
     for (OperandFile& file : operands_) {
       const Array& array = job().input_array(opened.inputs.size());
       if (file.kernel && file.kernel->is_read_whole()) {

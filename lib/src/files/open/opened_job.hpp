@@ -28,6 +28,9 @@ struct OpenedJob {
   bool reads_stores = false;
   /// Then a value that is not finite need not have overflowed.
   bool runs_users_formulas = false;
+  bool keeps_holes = false;  ///< Missing cells are NaN in its inputs and its outputs.
+  /// For each input, whether its missing cells are NaN, and are yet to get the mean of the others.
+  std::vector<bool> fills_holes;
   bool verifies = false;
   FileResult result;  ///< Complete but for its report.
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "files/open/opening_line.hpp"
 #include "files/open/options.hpp"
@@ -32,9 +33,13 @@ Opening::Opening(const FileJob& given_job, const FileOperation& given_operation)
 
 void Opening::add_input(const ChosenArray* array, const FileArray& source, const Shape& shape,
                         bool is_kernel) {
+  const bool finds_holes = !job.missing && (job.holes == Holes::mean || opened.keeps_holes);
+  const std::optional<double> missing = finds_holes ? NAN : job.missing;
+  opened.fills_holes.resize(opened.inputs.size());
+  opened.fills_holes.push_back(!is_kernel && job.holes == Holes::mean);
   const formats::Reading reading{.shape = shape,
                                  .type = opened.job().input_array(opened.inputs.size()).type,
-                                 .missing = is_kernel ? std::nullopt : job.missing,
+                                 .missing = is_kernel ? std::nullopt : missing,
                                  .is_kernel = is_kernel,
                                  .only_planning = job.dry_run};
   opened.inputs.push_back(array != nullptr ? array->input(reading, warnings) : nullptr);
@@ -50,7 +55,8 @@ void Opening::add_output(const formats::Metadata& metadata,
                                             .shape = array.shape,
                                             .number = formats::number_of(array.type),
                                             .metadata = metadata,
-                                            .spectrum = spectrum},
+                                            .spectrum = spectrum,
+                                            .has_holes = opened.keeps_holes},
                                            job.output_type, warnings));
   opened.routes.push_back({index});
 }
@@ -69,6 +75,10 @@ OpenedJob Opening::finish(const MainInput& input, const std::vector<std::string>
 }
 
 OpenedJob Opening::finish(const AxisChoice& grid, Type type, const std::string& opening_line) && {
+  refuse_if(
+      job.holes == Holes::skip && !opened.keeps_holes,
+      "`missing` skip is only for a Gaussian filter; fill the cells with `missing` mean, or with a number");
+  opened.fills_holes.resize(opened.inputs.size());
   // It runs once, so nothing is worth keeping.
   for (Array& array : opened.call.job.arrays) array.constant = false;
   FileResult& result = opened.result;
@@ -95,6 +105,7 @@ OpenedJob Opening::finish(const AxisChoice& grid, Type type, const std::string& 
   if (const auto* function = operation.operation.as<Operator>()) text += function->target_type().name();
   for (const auto& output : opened.outputs)
     text += fmt::format(" to {} as {}", output->description().name, output->description().number.name());
+  if (job.holes == Holes::mean) text += " with means in holes";
   if (job.as_complex) text += " from pairs";
   if (!job.stored_as.empty()) text += fmt::format(" from {} at {}", job.stored_as, job.offset);
   for (const auto& array : opened.inputs) text += array ? '\n' + array->identity() : "";

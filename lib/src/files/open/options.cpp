@@ -13,6 +13,8 @@ namespace {
 void check_input(const FileJob& job, bool has_other_inputs) {
   if (!job.dims.empty()) check_shape(job.dims, "shape in `dims`");
   refuse_if(job.missing && !std::isfinite(*job.missing), "`missing` must be a finite number");
+  refuse_if(job.missing && job.holes != Holes::refuse,
+            "a job has a number in missing or a way with holes, not both");
   refuse_if(!job.axes.empty() && !job.axis_names.empty(), "a job has axes or axis_names, not both");
   if (!job.assumed_type)
     return refuse_if(job.input.empty() && !has_other_inputs, "there is no input; name a file with `in`");
@@ -20,7 +22,7 @@ void check_input(const FileJob& job, bool has_other_inputs) {
   refuse_if(!job.dry_run, "`type` is only for a plan; to compute, name a file with `in`");
   refuse_if(job.dims.empty(), "a plan needs `in`, or `dims` with `type`");
   refuse_if(!job.dataset.empty(), "`dataset` needs `in`");
-  refuse_if(job.missing.has_value(), "`missing` needs `in`");
+  refuse_if(job.missing || job.holes != Holes::refuse, "`missing` needs `in`");
   refuse_if(!job.select.empty() || job.as_complex || !job.stored_as.empty() || job.offset != 0 ||
                 job.spacing_from_file,
             "`select`, `as_complex`, `stored_as`, `offset` and `spacing` auto need `in`");

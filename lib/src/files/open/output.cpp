@@ -59,6 +59,9 @@ formats::NumberFormat stored_number(const formats::OutputDescription& output, co
     throw InvalidArgument(fmt::format(
         "`out_type` {:.40}: expected float32, float64, or an integer type such as uint8 or int16", type));
   }
+  if (output.has_holes && is_integer(number->scalar))
+    throw InvalidArgument(
+        fmt::format("`out_type` {} has no NaN for the cells that stay missing; leave it out", type));
   if (number->complex == output.number.complex) return *number;
   throw InvalidArgument(fmt::format("`out_type` {} does not suit the result, which is {}", type,
                                     number->complex ? "real" : "complex; give complex64 or complex128"));

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "formats/bytes.hpp"
-#include "formats/units.hpp"
+#include "support/units.hpp"
 #ifdef BIGFFT_WITH_TIFF
 #include "formats/tiff/xml.hpp"
 #endif

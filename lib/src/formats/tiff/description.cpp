@@ -7,8 +7,8 @@
 
 #include "formats/tiff/georeference.hpp"
 #include "formats/tiff/tags.hpp"
-#include "formats/units.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace bigfft::detail::formats::tiff {
 namespace {

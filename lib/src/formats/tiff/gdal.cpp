@@ -40,6 +40,22 @@ void set_no_data(Band& band, const std::string& text, const std::string& path) {
   band.no_data = band.blank_is_nan ? std::nullopt : std::optional(mark);
 }
 
+/// A file that names its projection by an EPSG code need not state the unit. These are the UTM zones of the
+/// usual datums, and the commonest world, polar and national grids.
+bool is_metric_projection(int code) {
+  constexpr std::array<std::pair<int, int>, 8> ranges{{{32601, 32661},
+                                                       {32701, 32761},
+                                                       {26901, 26923},
+                                                       {25828, 25838},
+                                                       {28348, 28358},
+                                                       {7846, 7859},
+                                                       {31965, 31985},
+                                                       {6931, 6933}}};
+  constexpr std::array others{2056, 2154, 2193, 3031, 3035, 3413, 3577, 3857, 5070, 27700, 28992};
+  return std::ranges::count(others, code) != 0 ||
+         std::ranges::any_of(ranges, [&](auto range) { return range.first <= code && code <= range.second; });
+}
+
 }  // namespace
 
 std::optional<GeoTags> geo_tags_in(const TagTable& tags) {
@@ -68,7 +84,7 @@ GeoTags geo_tags_in_world_file(const std::string& path) {
 
 void apply_geo_tags(const GeoTags& geo, Axis& y, Axis& x) {
   const bool in_degrees = geo.key(1024) == 2;
-  const bool in_metres = geo.key(3076) == 9001;
+  const bool in_metres = geo.key(3076) == 9001 || (geo.key(3076) == 0 && is_metric_projection(geo.key(3072)));
   const double centre = geo.pixel_centre();
   const char* x_unit = in_degrees ? "degrees_east" : in_metres ? "m" : "";
   const char* y_unit = in_degrees ? "degrees_north" : x_unit;

@@ -4,8 +4,8 @@
 
 #include "formats/tiff/dialects.hpp"
 #include "formats/tiff/tags.hpp"
-#include "formats/units.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 // MetaMorph's STK, Zeiss's LSM and Olympus's FluoView, which describe their stacks in binary tags.
 namespace bigfft::detail::formats::tiff {

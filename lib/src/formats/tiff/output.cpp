@@ -219,6 +219,7 @@ class TiffOutput : public OutputArray {
     tags.add_reciprocal(y_resolution_tag, first_page_.pixel ? first_page_.pixel->at(0) : 1);
     tags.add_reciprocal(x_resolution_tag, first_page_.pixel ? first_page_.pixel->at(1) : 1);
     tags.add_short(resolution_unit_tag, 1);
+    if (description().has_holes) tags.add_text(no_data_tag, "nan");
     if (page > 0) return tags;
     tags.add_text(description_tag, first_page_.text);
     tags.add_text(software_tag, record_of(description().metadata, description().shape, first_page_.text));
@@ -251,10 +252,13 @@ std::unique_ptr<OutputArray> describe_output(OutputDescription output, std::vect
                     "write .nc, which gdal_translate can turn into a GeoTIFF",
                     output.path.string()));
   }
-  if ((output.metadata.geo || !output.metadata.grid_mapping.empty()) && !geo) {
+  const auto in_degrees = [](const Axis& axis) { return axis.unit.starts_with("degree"); };
+  const bool is_map = output.metadata.geo || !output.metadata.grid_mapping.empty() ||
+                      std::ranges::count_if(output.metadata.axes, in_degrees) >= 2;
+  if (is_map && !geo) {
     warnings.push_back(
         fmt::format("{} gets no georeferencing, which needs rows that run north or south and columns that "
-                    "run east or west, in even steps",
+                    "run east or west, in even steps; a .nc file keeps the coordinates",
                     output.path.string()));
   }
   return std::make_unique<TiffOutput>(std::move(output));

@@ -7,8 +7,8 @@
 
 #include <bigfft/errors.hpp>
 
-#include "formats/units.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace bigfft::detail::formats::zarr {
 namespace {

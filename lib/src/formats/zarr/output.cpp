@@ -6,11 +6,11 @@
 
 #include "formats/frequencies.hpp"
 #include "formats/json_attributes.hpp"
-#include "formats/units.hpp"
 #include "formats/zarr/chunk_store.hpp"
 #include "formats/zarr/group.hpp"
 #include "formats/zarr/ome_output.hpp"
 #include "formats/zarr/zarr.hpp"
+#include "support/units.hpp"
 
 // An array with nothing to say is written bare; otherwise a group holds it, with OME's scales and xarray's
 // coordinates. The documents are written last, since they must suit the group as it is then.

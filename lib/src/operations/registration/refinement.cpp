@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <numbers>
+
+#include "operations/registration/matching.hpp"
+
+// Correlates the parts of the fields that overlap, at the lags around the rough shift. Newton's method then
+// climbs that correlation as Gaussians of falling width smooth it, and the width that promises the least
+// error gives the shift: a narrow one for sharp data, a wide one for smooth and noisy data.
+namespace bigfft::detail {
+namespace {
+
+using expr::Expr;
+using Matrix3 = std::array<std::array<Expr, 3>, 3>;
+
+/// 1 well inside the overlap, and falling smoothly to 0 at its ends. `position` is in the reference's cells.
+Expr overlap_window(const Expr& position, const Expr& shift, double length) {
+  const Expr low = maximum(shift, 0) - 0.5;
+  const Expr high = minimum(shift, 0) + (length - 0.5);
+  const Expr taper = clamped(6, (high - low) / 5, (high - low) / 2);
+  const Expr rise = clamped(minimum(position - low, high - position) / taper, 0, 1);
+  return rise * rise * (3 - 2 * rise);
+}
+
+/// The inverse of a symmetric matrix, and whether it is positive definite.
+std::pair<Matrix3, Expr> inverted(const Matrix3& m) {
+  Matrix3 inverse;
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < 3; ++j) {
+      const int a = (i + 1) % 3, b = (i + 2) % 3, c = (j + 1) % 3, d = (j + 2) % 3;
+      inverse[i][j] = m[a][c] * m[b][d] - m[a][d] * m[b][c];
+    }
+  }
+  const Expr determinant = m[0][0] * inverse[0][0] + m[0][1] * inverse[0][1] + m[0][2] * inverse[0][2];
+  const Expr is_positive = (m[0][0] > 0) & (inverse[2][2] > 0) & (determinant > 0);
+  for (auto& row : inverse) {
+    for (Expr& entry : row) entry = entry / determinant;
+  }
+  return {inverse, is_positive};
+}
+
+class ShiftRefinement {
+ public:
+  ShiftRefinement(Job& job, const FieldPair& pair, const RoughMatch& rough)
+      : job_(job),
+        pair_(pair),
+        rough_(rough),
+        forward_(forward_transforms(pair.shape, pair.type, pair.axes)),
+        reach_(pair.shape.size()) {
+    for (std::size_t i = 0; i < count(); ++i) {
+      const int axis = pair.axes[i];
+      reach_[axis] = std::min(std::max<Index>(pair.shape[axis] / 2, 6),
+                              std::max<Index>(24, std::lround(5 * rough.cell[i])));
+    }
+  }
+
+  std::vector<Expr> run() {
+    const int correlation = correlate();
+    const double widest = static_cast<double>(std::ranges::max(reach_)) / widths_in_reach;
+    constexpr double narrowing = 0.65;
+    // The loop hands on the width, the least error so far, and the shift that has it.
+    Loop loop{.rounds = 1 + std::lround(std::ceil(std::log(1 / widest) / std::log(narrowing)))};
+    std::vector<Expr> start{widest, HUGE_VAL};
+    start.insert(start.end(), rough_.shift.begin(), rough_.shift.end());
+    std::vector<Expr> state;
+    while (state.size() < start.size())
+      state.push_back(expr::number(loop.numbers.emplace_back(job_.numbers++)));
+    loop.start = expr::Formula(start);
+    job_.begin_loop(std::move(loop));
+    std::vector<Expr> shift(state.begin() + 2, state.end());
+    const Step step = newton_step(correlation, state[0], shift);
+    const Expr is_better = step.is_uphill & (step.error < state[1]);
+    std::vector<Expr> next{maximum(state[0] * narrowing, 1), where(is_better, step.error, state[1])};
+    for (std::size_t i = 0; i < count(); ++i)
+      next.push_back(where(is_better, shift[i] + step.change[i], shift[i]));
+    job_.loops.back().next = expr::Formula(next);
+    job_.end_loop({});
+    return shift;
+  }
+
+ private:
+  static constexpr double widths_in_reach = 4.5;
+
+  struct Step {
+    std::vector<Expr> change{};
+    Expr error{};  ///< What is expected to be left, in cells.
+    Expr is_uphill{};
+  };
+
+  std::size_t count() const { return pair_.axes.size(); }
+  double length(std::size_t i) const { return static_cast<double>(pair_.shape[pair_.axes[i]]); }
+
+  Expr overlap_spectrum(std::size_t side) {
+    Expr window = rough_.gains[side];
+    for (std::size_t i = 0; i < count(); ++i) {
+      const Expr position = expr::index(pair_.axes[i]) + (side == 1 ? rough_.shift[i] : 0);
+      window = window * stored_as(overlap_window(position, rough_.shift[i], length(i)), pair_.type);
+    }
+    const int windowed =
+        job_.pointwise("window", {(job_[pair_.arrays[side]] - job_[rough_.means[side]]) * window},
+                       {{pair_.shape, pair_.type}})[0];
+    std::vector<Transform> forward = forward_;
+    for (Transform& step : forward) step.scale = 1 / std::sqrt(static_cast<double>(step.length));
+    return job_[job_.transform(windowed, forward)];
+  }
+
+  /// An array whose middle is the lag at the whole number nearest to the rough shift.
+  int correlate() {
+    const Expr reference = overlap_spectrum(0);
+    const Expr moving = overlap_spectrum(1);
+    Expr ramp = 1;
+    Expr k2;
+    Expr fineness;
+    for (std::size_t i = 0; i < count(); ++i) {
+      const int axis = pair_.axes[i];
+      const double step = 2 * std::numbers::pi / length(i);
+      const Expr k = FrequencyAxis{pair_.shape[axis]}.mode(axis) * step;
+      k2 = k2 + stored_as(k * k, pair_.type);
+      fineness = fineness + stored_as(pow(k * maximum(3, 2 * rough_.cell[i] * rough_.detail), 2), pair_.type);
+      ramp = ramp * stored_as(exp(complex(0, expr::index(axis) * (step * rounded(rough_.shift[i])))),
+                              complex_of(pair_.type));
+    }
+    // What is much coarser than the detail that matched is often uneven light.
+    const int product = job_.pointwise("product with the conjugate",
+                                       reference * conj(moving) * ramp * pow(fineness / (1 + fineness), 2));
+    const Expr is_noise = k2 > 4.8;
+    const Index sums = gather(job_, "noise", expr::Reduction::Kind::sum,
+                              {where(is_noise, pow(abs(job_[product]), 2), 0), is_noise}, product);
+    noise_ = expr::number(sums) / maximum(expr::number(sums + 1), 1);
+    for (std::size_t i = 0; i < count(); ++i) noise_ = noise_ / length(i);
+    for (const int axis : pair_.channels) noise_ = noise_ * static_cast<double>(pair_.shape[axis]);
+    return job_.transform(product, to_lags(forward_, reach_));
+  }
+
+  Step newton_step(int correlation, const Expr& width, const std::vector<Expr>& shift) {
+    std::vector<Expr> widths, offsets, terms;
+    Expr gaussian = 1;
+    Expr slope_variance = noise_ / 2;
+    for (std::size_t i = 0; i < count(); ++i) {
+      const auto reach = static_cast<double>(reach_[pair_.axes[i]]);
+      widths.push_back(minimum(width, reach / widths_in_reach));
+      offsets.push_back((expr::index(pair_.axes[i]) - (reach + shift[i] - rounded(rough_.shift[i]))) /
+                        widths[i]);
+      gaussian = gaussian * where(abs(offsets[i]) < 8, exp(-0.5 * pow(offsets[i], 2)), 0);
+      slope_variance = slope_variance * widths[i] * std::sqrt(std::numbers::pi);
+    }
+    const Expr weighted = widened(job_[correlation]) * gaussian;
+    const Index first = job_.numbers;
+    const auto summed = [&](const Expr& factor) {
+      terms.push_back(weighted * factor);
+      return expr::number(first + std::ssize(terms) - 1);
+    };
+    std::array<Expr, 3> slope;
+    Matrix3 curvature{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    for (std::size_t i = 0; i < count(); ++i) {
+      slope[i] = summed(offsets[i]);
+      for (std::size_t j = 0; j <= i; ++j)
+        curvature[i][j] = curvature[j][i] = summed((i == j ? 1 : 0) - offsets[i] * offsets[j]);
+    }
+    gather(job_, "slope and curvature", expr::Reduction::Kind::sum, terms, correlation);
+
+    const auto [inverse, is_positive] = inverted(curvature);
+    Step step{.is_uphill = is_positive};
+    Expr variance;
+    for (std::size_t i = 0; i < count(); ++i) {
+      const Expr change = inverse[i][0] * slope[0] + inverse[i][1] * slope[1] + inverse[i][2] * slope[2];
+      step.change.push_back(clamped(change, -1, 1) * widths[i]);
+      variance = variance + slope_variance * pow(inverse[i][i] * widths[i], 2) + pow(0.1 * step.change[i], 2);
+    }
+    // Besides noise and the step's own error, a wide Gaussian feels more of what differs between the fields.
+    step.error = sqrt(variance) + 0.003 * width;
+    return step;
+  }
+
+  Job& job_;
+  const FieldPair& pair_;
+  const RoughMatch& rough_;
+  std::vector<Transform> forward_;
+  Shape reach_;
+  Expr noise_;  ///< The variance of the correlation at one lag, if the highest frequencies are all noise.
+};
+
+}  // namespace
+
+std::vector<expr::Expr> refine_shift(Job& job, const FieldPair& pair, const RoughMatch& rough) {
+  return ShiftRefinement(job, pair, rough).run();
+}
+
+}  // namespace bigfft::detail

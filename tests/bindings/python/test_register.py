@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import scipy.ndimage
+from support import Lazy, noise
+
+import bigfft
+
+
+def crops(shape, shifts, smoothness=1.5, grain=0.02, seed=0):
+    """Noisy views of one scene that is not periodic: one as it is, and one from each shift further on."""
+    margin = np.abs(shifts).max(0).astype(int) + 8
+    modes = scipy.ndimage.fourier_gaussian(np.fft.fftn(noise(shape + margin, seed=seed)), smoothness)
+    views = [np.fft.ifftn(scipy.ndimage.fourier_shift(modes, np.negative(s))).real for s in (0, *shifts)]
+    views = np.stack(views)[:, *map(slice, shape)] / views[0].std()
+    return (500 + 100 * (views + grain * noise(views.shape, seed=seed + 1))).astype("f4")
+
+
+@pytest.mark.parametrize(
+    ("shape", "shift", "smoothness", "grain", "tolerance"),
+    [
+        ((128, 128), (63.5, -64.3), 3, 0.01, 0.03),
+        ((90, 101), (10.5, -20.3), 7, 0.1, 0.2),
+        ((128, 128), (-10.5, 20.3), 2, 1, 0.15),
+        ((300, 400), (40.4, -283.3), 1, 0.3, 0.03),
+        ((12, 30, 112), (2, 5, 84), 1.2, 0.02, 0.03),
+        ((1500,), (-1000.7,), 2, 0.1, 0.05),
+    ],
+)
+def test_shifts_of_crops(shape, shift, smoothness, grain, tolerance):
+    found = bigfft.register(*crops(shape, [shift], smoothness, grain), shifts_only=True)
+    np.testing.assert_allclose(found.shifts, [shift], atol=tolerance)
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1, 1e25])
+def test_brightness_does_not_matter(scale):
+    a, b = crops((80, 70), [(20.4, -7.2)])
+    uneven = (0.3 * b + np.linspace(30000, 30100, 70, dtype="f4")) * np.float32(scale)
+    np.testing.assert_allclose(bigfft.register(a, uneven)[1].shifts, [(20.4, -7.2)], atol=0.03)
+
+
+def test_the_output_is_scipys_shift_where_there_is_data():
+    a, b = crops((50, 61), [(-3.3, 12.6)]).astype("f8")
+    moved, found = bigfft.register(a, b, device_memory="96K")
+    expected = scipy.ndimage.shift(b, found.shifts[0], mode="reflect")
+    expected[47:], expected[:, :13] = 0, 0
+    np.testing.assert_allclose(moved, expected, rtol=1e-6)
+
+
+def test_a_match_that_is_not_clear_moves_only_its_own_batch():
+    a, b = crops((48, 56), [(2.5, -4.25)])
+    stripes = np.broadcast_to(a[0], a.shape)
+    lattice = np.outer(np.sin(np.arange(48) * np.pi / 4), np.sin(np.arange(56) * np.pi / 4))
+    others = [
+        (a, crops(a.shape, [(0, 0)], seed=7)[0]),
+        (0 * a + 7, 0 * a + 7),
+        (0 * a, b),
+        (stripes, stripes),
+    ]
+    first, second = (
+        np.array([*others, (a, b), (lattice, lattice)], "f4").swapaxes(0, 1).reshape(2, 2, 3, 48, 56)
+    )
+    for order in "CF":
+        moved = second.copy(order)
+        with pytest.warns(RuntimeWarning, match="batch .,. is not clear"):
+            _, found = bigfft.register(first.copy(order), moved, axes=(2, 3), out=moved)
+        assert found.clear.tolist() == [False] * 4 + [True, False]
+        np.testing.assert_allclose(found.shifts, np.outer(found.clear, (2.5, -4.25)), atol=0.03)
+        assert (moved == second).all((2, 3)).ravel().tolist() == (~found.clear).tolist()
+
+
+@pytest.mark.parametrize("place", ["memory", "store", "disk", "card"])
+def test_channels_of_a_frame_share_its_shift(place, tmp_path):
+    shifts = [(0.4, -1.2), (6.7, -2.5)]
+    frames = crops((64, 72), shifts)
+    movie = np.stack([0 * frames + 9000, frames], 1)
+    given, settings = movie.copy(), {}
+    if place == "store":
+        given = Lazy(given, (2, 1, 32, 72))
+    elif place == "disk":
+        settings = {"host_memory": "400K", "scratch": tmp_path}
+    elif place == "card":
+        given = pytest.importorskip("cupy").asarray(movie)
+    moved, found = bigfft.register(given, along=0, axes=(2, 3), **settings)
+    moved = moved.get() if place == "card" else moved
+    np.testing.assert_allclose(found.shifts, [(0, 0), *shifts], atol=0.03)
+    np.testing.assert_array_equal(moved[0], movie[0])
+    assert (moved - movie[0])[..., 8:, :-4].std() < 3
+
+
+def test_frames_of_a_data_array_by_name():
+    movie = pytest.importorskip("xarray").DataArray(crops((40, 48), [(1.5, -2)]), dims=("time", "y", "x"))
+    moved, found = bigfft.register(movie, along="time")
+    np.testing.assert_allclose(found.shifts, [(0, 0), (1.5, -2)], atol=0.03)
+    assert moved.dims == movie.dims
+
+
+def test_refusals():
+    x = noise((3, 16, 16))
+    for arguments, cause in [
+        ({}, "either"),
+        ({"b": x, "along": 0}, "either"),
+        ({"along": 1, "axes": (1, 2)}, "transformed"),
+        ({"along": 0, "out": x}, "overlap"),
+        ({"along": "t"}, "`along` t"),
+        ({"b": 1j * x}, "real"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            bigfft.register(x, **arguments)
+    with pytest.raises(ValueError, match="no unit"):
+        bigfft.filter(x, gaussian="2um")
