@@ -1,5 +1,8 @@
 # Install rules and the package files for CMake and pkg-config. Nothing installed names the prefix, so the
 # tree can be moved. A Python wheel has rules of its own.
+if(SKBUILD)
+  include(Wheel)
+endif()
 if(SKBUILD OR NOT BIGFFT_INSTALL)
   return()
 endif()

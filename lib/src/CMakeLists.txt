@@ -48,10 +48,7 @@ if(BIGFFT_CUDA)
   target_compile_options(bigfft_internal PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--pre-include=${CMAKE_CURRENT_SOURCE_DIR}/engines/cuda/old_cards.cuh>")
   target_link_libraries(bigfft_internal PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
-  # cuFFT and NVRTC are loaded at their first use. Those of a wheel may come from NVIDIA's wheels.
-  if(SKBUILD)
-    target_link_options(bigfft_internal INTERFACE "LINKER:-rpath,$ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib")
-  endif()
+  # cuFFT and NVRTC are loaded at their first use.
   get_filename_component(cuda_libraries "${CUDA_cufft_LIBRARY}" DIRECTORY)
   target_link_options(bigfft_internal INTERFACE "LINKER:-rpath,${cuda_libraries}")
 else()

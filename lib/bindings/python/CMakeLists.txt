@@ -1,4 +1,4 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -6,18 +6,16 @@ find_package(nanobind CONFIG REQUIRED)
 # nanobind's own sources are built in this directory, and are not ours to warn about.
 get_directory_property(project_options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-nanobind_add_module(bigfft_python NB_SUPPRESS_WARNINGS NB_DOMAIN bigfft
+nanobind_add_module(bigfft_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN bigfft
   native/calls.cpp native/convert.cpp native/module.cpp native/plans.cpp native/recycling.cpp native/tasks.cpp)
 target_compile_options(bigfft_python PRIVATE ${project_options})
 target_link_libraries(bigfft_python PRIVATE bigfft)
 set(modules bigfft_python)
-set(libraries bigfft)
 if(BIGFFT_FILES)
   target_sources(bigfft_python PRIVATE native/files.cpp native/labels.cpp)
   target_include_directories(bigfft_python PRIVATE ../../src)
   target_compile_definitions(bigfft_python PRIVATE BIGFFT_FILES)
   target_link_libraries(bigfft_python PRIVATE bigfft_files)
-  list(APPEND libraries bigfft_files)
 endif()
 
 if(BIGFFT_MPI)
@@ -26,7 +24,6 @@ if(BIGFFT_MPI)
   target_compile_options(bigfft_python_mpi PRIVATE ${project_options})
   target_link_libraries(bigfft_python_mpi PRIVATE bigfft_mpi)
   list(APPEND modules bigfft_python_mpi)
-  list(APPEND libraries bigfft_mpi)
 endif()
 
 # The package can be imported from the build tree's python folder.
@@ -49,10 +46,5 @@ add_custom_command(TARGET bigfft_python POST_BUILD
   COMMAND Python::Interpreter "${generator}" "${package}" BYPRODUCTS ${generated} VERBATIM)
 
 if(SKBUILD)
-  # A wheel cannot hold links, so each library is one file with its soname.
-  set_target_properties(${libraries} PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
-  set_target_properties(${modules} ${libraries} PROPERTIES
-    INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${modules} ${libraries} LIBRARY DESTINATION bigfft NAMELINK_SKIP)
   install(FILES ${generated} DESTINATION bigfft)
 endif()
