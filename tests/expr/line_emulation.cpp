@@ -21,6 +21,7 @@ constexpr const char* cuda_on_fibers = R"(
 #define __shared__
 #define __grid_constant__
 #define __forceinline__
+#define __noinline__
 #define __launch_bounds__(...)
 #define __align__(bytes) alignas(bytes)
 #define isfinite __builtin_isfinite
@@ -30,6 +31,14 @@ constexpr const char* cuda_on_fibers = R"(
 #define cos __builtin_cos
 float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+float fabs(float x) { return __builtin_fabsf(x); }
+double fabs(double x) { return __builtin_fabs(x); }
+float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
+int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
+int __double2hiint(double x) { return __builtin_bit_cast(long long, x) >> 32; }
+double __hiloint2double(unsigned long long high, unsigned low) { return __builtin_bit_cast(double, high << 32 | low); }
+float rough_reciprocal(float x) { return 1 / x; }
+double rough_reciprocal(double x) { return __hiloint2double(__double2hiint(1 / x), 0); }
 double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 template <class T> T atomicAdd(T* total, T value) { const T before = *total; *total += value; return before; }
 
@@ -76,6 +85,7 @@ extern "C" bool run{0}(const void* words, unsigned blocks, bool falling) {{
 }}
 }}
 #undef lines
+#undef FETCHES_AHEAD
 )";
 
 void* compiled_for_cpu(const std::vector<LineTrial>& trials) {

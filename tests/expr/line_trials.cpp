@@ -104,10 +104,22 @@ void add_cosines_and_sines(TrialList& list) {
 }
 
 void add_programs(TrialList& list) {
-  const auto sum = [](Job& job, expr::Reduction::Kind kind, const std::vector<expr::Expr>& values, int over) {
-    job.reduce({.reduction = {.kind = kind, .bins = kind == expr::Reduction::Kind::bins ? 700 : 1}}, values,
-               Array(job.arrays[over]));
+  const auto sum = [](Job& job, expr::Reduction::Kind kind, const std::vector<expr::Expr>& values, int over,
+                      Index bins = 1) {
+    job.reduce({.reduction = {.kind = kind, .bins = bins}}, values, Array(job.arrays[over]));
   };
+  for (const bool is_wide : {false, true}) {
+    list.add("quotients of extreme values", 6, false, [&](Job& job, int axis) {
+      const expr::Expr x = is_wide ? widened(job[0]) : job[0];
+      const double tiny = is_wide ? 1e-310 : 1e-39;
+      const double huge = is_wide ? 5e307 : 1e38;
+      const expr::Expr zero = x - abs(x) * where(x < 0, -1, 1);
+      const expr::Expr one = x * 3 / 3;
+      const expr::Expr sum = x * tiny / ((x + 2) * tiny) + x * huge / ((x + 2) * huge) +
+                             maximum(-1, minimum(x / zero, 1)) + x / (1 / zero) + equal(one, x);
+      return job.transform(job.pointwise("quotients", sum), forward_transform(axis, 6, true));
+    });
+  }
   list.add("a round of deconvolution", 25, true,
            [&](Job& job, int axis) {
              Transform step = forward_transform(axis, 48, true);
@@ -132,10 +144,18 @@ void add_programs(TrialList& list) {
     const int field = job.transform(0, undoing(step));
     return job.transform(job.pointwise("product", job[slope] * job[field] + job[weight]), step);
   });
+  list.add("few shells", 45, true, [&](Job& job, int axis) {
+    const int spectrum = job.transform(0, forward_transform(axis, 45, false));
+    const expr::Expr z = widened(job[spectrum]);
+    const expr::Expr position = sqrt(FrequencyAxis{45, 0.3}.squared(axis) + expr::index(2));
+    sum(job, expr::Reduction::Kind::bins, {position, 2, real(z * conj(z)), real(z)}, spectrum, 6);
+    return -1;
+  });
   list.add("shells", 60, false, [&](Job& job, int axis) {
     const int spectrum = job.transform(0, forward_transform(axis, 60, true));
     const expr::Expr power = real(widened(job[spectrum]) * conj(widened(job[spectrum])));
-    sum(job, expr::Reduction::Kind::bins, {expr::index(0) * 23 + expr::index(2), 1, power}, spectrum);
+    sum(job, expr::Reduction::Kind::bins, {expr::index(axis) * 41 + expr::index(2), 1, power}, spectrum,
+        1200);
     sum(job, expr::Reduction::Kind::highest, {power}, spectrum);
     return -1;
   });

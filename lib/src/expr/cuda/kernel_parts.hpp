@@ -170,6 +170,27 @@ __device__ void add_exactly(double* total, double* error, double value) {
 __shared__ double totals[NEAR_BINS * COLUMNS], errors[NEAR_BINS * COLUMNS];
 __shared__ unsigned counts[NEAR_BINS];
 
+struct Share {
+  unsigned count;
+  double totals[COLUMNS];
+};
+
+// -1 for a position outside all bins.
+template <bool has_edges> __device__ int bin_of(const Arguments& p, double position) {
+  if (!has_edges) return position >= 0 && position < p.bins ? (int)position : -1;
+  const double* edges = p.sums + p.bins * (2 * COLUMNS + 1);
+  if (!(position >= edges[0] && position < edges[p.bins])) return -1;
+  int bin = 0;
+  for (int left = p.bins; left > 1; left -= left / 2) bin += edges[bin + left / 2] <= position ? left / 2 : 0;
+  return bin;
+}
+
+__device__ __noinline__ void add_far(double* sums, Index bins, Index bin, Share share) {
+  atomicAdd(sums + 2 * bins * COLUMNS + bin, (double)share.count);
+  for (int i = 0; i < COLUMNS; ++i)
+    add_exactly(sums + bin * COLUMNS + i, sums + (bins + bin) * COLUMNS + i, share.totals[i]);
+}
+
 struct Gatherer {
   int copies, copy;
 
@@ -180,25 +201,18 @@ struct Gatherer {
     for (int at = threadIdx.x; at < NEAR_BINS * COLUMNS; at += THREADS) totals[at] = errors[at] = 0;
     for (int bin = threadIdx.x; bin < NEAR_BINS; bin += THREADS) counts[bin] = 0;
   }
-  __device__ void add(const Arguments& p, const double* results) {
-    double* all_errors = p.sums + p.bins * COLUMNS;
-    double* all_counts = all_errors + p.bins * COLUMNS;
-    const double* edges = all_counts + p.bins;
-    const double position = results[0];
-    if (!(position >= (p.has_edges ? edges[0] : 0) && position < (p.has_edges ? edges[p.bins] : p.bins))) return;
-    int bin = p.has_edges ? 0 : (int)position;
-    for (int left = p.has_edges ? p.bins : 0; left > 1; left -= left / 2)
-      bin += edges[bin + left / 2] <= position ? left / 2 : 0;
-    if (bin < NEAR_BINS) {
-      bin = bin * copies + copy;
-      atomicAdd(counts + bin, (unsigned)results[1]);
-      for (int i = 0; i < COLUMNS; ++i)
-        add_exactly(totals + bin * COLUMNS + i, errors + bin * COLUMNS + i, results[2 + i]);
-    } else {
-      atomicAdd(all_counts + bin, results[1]);
-      for (Index i = 0, at = (Index)bin * COLUMNS; i < COLUMNS; ++i)
-        add_exactly(p.sums + at + i, all_errors + at + i, results[2 + i]);
-    }
+  __device__ void add(const Arguments& p, const double* results) const {
+    const int bin = p.has_edges ? bin_of<true>(p, results[0]) : bin_of<false>(p, results[0]);
+    Share share = {(unsigned)results[1]};
+    for (int i = 0; i < COLUMNS; ++i) share.totals[i] = results[2 + i];
+    if (bin >= 0) add_to(p, bin, share);
+  }
+  __device__ void add_to(const Arguments& p, int bin, Share share) const {
+    if (bin >= NEAR_BINS) return add_far(p.sums, p.bins, bin, share);
+    const int at = bin * copies + copy;
+    atomicAdd(counts + at, share.count);
+    for (int i = 0; i < COLUMNS; ++i)
+      add_exactly(totals + at * COLUMNS + i, errors + at * COLUMNS + i, share.totals[i]);
   }
   __device__ void finish(const Arguments& p) {
     __syncthreads();

@@ -92,7 +92,7 @@ std::optional<Demands> demands_of(const LineWork& work, Type type) {
       const expr::Formula& formula = *formula_of(step);
       const double copies = is_complex(work.views[domain_of(step)].type) ? 1 : 2;
       demands.formula_instructions +=
-          copies * (instructions_of(formula, work.axis) + (step.as<Reduce>() != nullptr ? 60 : 0));
+          copies * (instructions_of(formula, work.axis) + (step.as<Reduce>() != nullptr ? 30 : 0));
       demands.argument_words += std::ranges::count_if(formula.terms(), &expr::Formula::Term::is_uniform);
     }
   }
@@ -148,12 +148,13 @@ Effort effort_of(Index length, const std::vector<int>& radices, Index threads) {
   return effort;
 }
 
-/// The share of the bandwidth that accesses of this many neighbouring bytes reach.
+/// The share of the bandwidth that accesses of this many neighbouring bytes reach, as measured on an H200.
 double share_with_runs_of(Index bytes, bool across) {
-  if (bytes >= 128) return 1;
-  if (bytes >= 64) return across ? 0.93 : 0.97;
-  if (bytes >= 32) return across ? 0.7 : 0.85;
-  return bytes >= 16 ? 0.4 : 0.2;
+  if (bytes >= 256) return 1;
+  if (bytes >= 128) return across ? 0.97 : 0.92;
+  if (bytes >= 64) return across ? 0.82 : 0.7;
+  if (bytes >= 32) return across ? 0.58 : 0.5;
+  return bytes >= 16 ? 0.38 : 0.2;
 }
 
 bool has_contiguous_lines(const View& view, int axis) {
@@ -164,6 +165,12 @@ bool has_contiguous_lines(const View& view, int axis) {
   return true;
 }
 
+std::vector<int> arrays_in_memory(const LineWork& work) {
+  std::vector<int> arrays = work.stored;
+  for (const int array : loaded_arrays(work)) arrays.push_back(array);
+  return arrays;
+}
+
 class ShapeSearch {
  public:
   ShapeSearch(const LineWork& work, const CardLimits& limits, const LineTuning& tuning, Demands demands)
@@ -171,7 +178,9 @@ class ShapeSearch {
         limits_(limits),
         tuning_(tuning),
         demands_(std::move(demands)),
-        lead_(work.views[lead_array(work)]) {}
+        lead_(work.views[lead_array(work)]),
+        in_memory_(arrays_in_memory(work)),
+        lines_(static_cast<double>(product(line_counts(work, work.views)))) {}
 
   std::optional<BlockShape> best() && {
     const int largest = tuning_.largest_radix > 0 ? tuning_.largest_radix : std::max(8, most_values());
@@ -226,36 +235,46 @@ class ShapeSearch {
     if (shared > limits_.block_shared_bytes || shape.gatherer_bytes > 48 * KiB) return;
 
     const Index threads = round_up(shape.threads(), 32);
-    const Index data_registers = effort.values * demands_.live_lines * value_bytes() / 4;
-    const Index registers =
-        round_up(data_registers * 3 / 2 + (demands_.formula_instructions > 0 ? 24 : 16), 8);
-    // Each quarter of a multiprocessor has its own registers.
-    const Index resident_threads =
-        std::min<Index>(processor_registers / (128 * registers) * 128, limits_.processor_threads);
-    const Index blocks =
-        tuning_.resident_blocks > 0
-            ? tuning_.resident_blocks
-            : std::min<Index>({resident_threads / threads,
-                               std::max<Index>(1, limits_.processor_shared_bytes / (shared * 9 / 8 + KiB)),
-                               16});
-    if (registers > 256 || blocks == 0) return;
+    const auto blocks_with = [&](Index registers) {
+      // Each quarter of a multiprocessor has its own registers.
+      const Index room = registers > 256 ? 0 : processor_registers / (128 * round_up(registers, 8)) * 128;
+      return std::min<Index>({std::min<Index>(room, limits_.processor_threads) / threads, 16,
+                              std::max<Index>(1, limits_.processor_shared_bytes / (shared * 9 / 8 + KiB))});
+    };
+    // Registers are squeezed only to make room for a second block.
+    const Index data = effort.values * demands_.live_lines * value_bytes() / 4;
+    const Index extra =
+        (demands_.formula_instructions > 0 ? 8 : 0) + (shape.across && !is_complex(lead_.type) ? 16 : 0);
+    const Index blocks = tuning_.resident_blocks > 0
+                             ? tuning_.resident_blocks
+                             : std::max(blocks_with(data * 3 / 2 + 16 + extra),
+                                        std::min<Index>(2, blocks_with(data + 28 + extra)));
+    if (blocks == 0) return;
     shape.resident_blocks = static_cast<int>(blocks);
 
+    // Times are for one line, as the bytes that memory could move meanwhile.
+    double bytes = 0;
+    double moving = 0;
+    for (const int array : in_memory_) {
+      const View& view = work_.views[array];
+      const Index run =
+          shape.across ? shape.lines * size_of(view.type) : shape.threads_per_line * value_bytes();
+      bytes += static_cast<double>(view.bytes()) / lines_;
+      moving += static_cast<double>(view.bytes()) / lines_ / share_with_runs_of(run, shape.across);
+    }
+    const double in_flight =
+        std::min(1.0, 0.6 + static_cast<double>(blocks * shape.lines * demands_.line_bytes) / (200 * KiB));
+    moving /= in_flight;
+    // Long code misses the instruction cache, and few threads do not hide each other's waits.
+    const double stalls = (1 + std::pow(effort.instructions / 8000, 2)) *
+                          std::sqrt(std::max(1.0, 512.0 / static_cast<double>(blocks * threads)));
+    const double computing =
+        effort.instructions * stalls * static_cast<double>(threads * value_bytes()) / shape.lines / 80;
     // While one block computes, others must keep the memory busy.
-    const Index resident_bytes = blocks * shape.lines * demands_.line_bytes;
-    const double overlap = (blocks == 1   ? 0.75
-                            : blocks == 2 ? 0.93
-                            : blocks == 3 ? 0.98
-                                          : 1) *
-                           std::min(1.0, 0.5 + static_cast<double>(resident_bytes) / (192 * KiB));
-    const Index run =
-        shape.across ? shape.lines * size_of(lead_.type) : shape.threads_per_line * value_bytes();
-    shape.efficiency = overlap * share_with_runs_of(run, shape.across);
-    const double per_value = effort.instructions * static_cast<double>(threads * 8) /
-                             static_cast<double>(shape.lines * demands_.line_bytes);
-    const double cost =
-        (1 + per_value / 400 + effort.instructions / 1e5 + std::abs(std::log2(threads) - 7.4) / 200) /
-        shape.efficiency;
+    const double exposed = blocks == 1 ? 0.55 : blocks == 2 ? 0.22 : 0.15;
+    shape.efficiency = bytes / moving * (blocks == 1 ? 0.87 : 1);
+    const double cost = (std::max(moving, computing) + exposed * std::min(moving, computing)) *
+                        (1 + std::abs(std::log2(threads) - 7.4) / 200);
     if (best_ && cost >= best_cost_) return;
     best_ = shape;
     best_cost_ = cost;
@@ -266,6 +285,8 @@ class ShapeSearch {
   const LineTuning& tuning_;
   Demands demands_;
   const View& lead_;
+  std::vector<int> in_memory_;
+  double lines_;
   std::map<Index, std::vector<std::vector<int>>> factorings_;
   std::optional<BlockShape> best_;
   double best_cost_ = 0;
@@ -299,8 +320,7 @@ Shape line_counts(const LineWork& work, std::span<const View> views) {
 }
 
 int lead_array(const LineWork& work) {
-  std::vector<int> arrays = work.stored;
-  for (const int array : loaded_arrays(work)) arrays.push_back(array);
+  const std::vector<int> arrays = arrays_in_memory(work);
   if (arrays.empty()) return -1;
   // Scattered stores cost more than scattered loads, so a stored array wins a tie.
   return std::ranges::max(arrays, {}, [&](int array) {

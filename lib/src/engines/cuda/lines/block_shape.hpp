@@ -23,10 +23,14 @@ struct BlockShape {
 };
 
 /// The totals of bins that a block keeps in shared memory.
-constexpr Index near_totals = 640;
+constexpr Index near_totals = 1040;
 
 /// The array whose box a formula runs over.
 inline int domain_of(const Step& step) { return step.outputs.empty() ? step.inputs[0] : step.outputs[0]; }
+inline bool sums_in_bins(const Step& step) {
+  const auto* reduce = step.as<Reduce>();
+  return reduce != nullptr && reduce->reduction.kind == expr::Reduction::Kind::bins;
+}
 /// Null for a transform.
 const expr::Formula* formula_of(const Step& step);
 /// The arrays that the steps read and do not make.

@@ -34,7 +34,7 @@ std::vector<bool> used_outside(const expr::Formula& formula, const IsOfKind& is_
 
 LineFormula::LineFormula(const LineWork& work, int step, const std::vector<int>& other_axes, Index table_room,
                          Shared& shared)
-    : formula_(*formula_of(work.steps[step])) {
+    : formula_(*formula_of(work.steps[step])), has_bins_(sums_in_bins(work.steps[step])) {
   if (work.steps[step].as<Reduce>() != nullptr) reduction_ = shared.reductions++;
   const Index length = work.views[domain_of(work.steps[step])].box.extent(work.axis);
   const auto is_of_axis = [&](const Term& term) {
@@ -66,6 +66,8 @@ LineFormula::LineFormula(const LineWork& work, int step, const std::vector<int>&
         shared.numbers.push_back({step, at, true});
       }
       text = defined_as(value);
+    } else if (term.op == expr::Op::divide) {
+      text = defined_as(fmt::format("quotient(t{}, t{})", term.operands[0], term.operands[1]));
     } else {
       text = expr::reads_input(term.op)
                  ? defined_as(fmt::format("x{}.{}", term.which,
@@ -107,7 +109,8 @@ std::vector<std::vector<Value>> LineFormula::evaluate(ThreadCode& code, const st
   if (has_tables_) code.await_tables();
 
   std::vector<std::vector<Value>> results(reduction_ < 0 ? formula_.results().size() : 0);
-  std::string body;
+  const std::string gatherer = fmt::format("gatherer{}", reduction_);
+  std::string body = has_bins_ ? fmt::format("sums{}::Run run{{{}}};\n", reduction_, gatherer) : "";
   for (std::size_t slot = 0; slot < wanted.size(); ++slot) {
     const Places& places = wanted[slot];
     const std::string condition = code.condition_text(places);
@@ -134,12 +137,12 @@ std::vector<std::vector<Value>> LineFormula::evaluate(ThreadCode& code, const st
     }
     if (reduction_ >= 0) {
       body += fmt::format(
-          "  const double results[] = {{t{0}}};\n  if (active && {1}) gatherer{2}.add(p.sums[{2}], "
-          "results);\n",
-          fmt::join(gathered, ", t"), condition, reduction_);
+          "  const double results[] = {{t{}}};\n  if (active && {}) {}.add(p.sums[{}], results);\n",
+          fmt::join(gathered, ", t"), condition, has_bins_ ? "run" : gatherer, reduction_);
     }
     body += "}\n";
   }
+  if (has_bins_) body += fmt::format("run.finish(p.sums[{}]);\n", reduction_);
   code.write("{\n" + for_line_ + body + "}");
   return results;
 }

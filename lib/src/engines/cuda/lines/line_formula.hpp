@@ -32,6 +32,7 @@ class LineFormula {
  private:
   expr::Formula formula_;
   int reduction_ = -1;
+  bool has_bins_;
   bool has_tables_ = false;
   std::string for_line_;
   std::string for_element_;

@@ -6,67 +6,13 @@
 #include <limits>
 
 #include "engines/cuda/lines/line_formula.hpp"
+#include "engines/cuda/lines/line_parts.hpp"
 #include "engines/cuda/lines/transforms.hpp"
 #include "expr/cuda/kernel_parts.hpp"
 #include "expr/cuda/kernel_terms.hpp"
 
 namespace bigfft::detail::lines {
 namespace {
-
-constexpr const char* declarations = R"(
-typedef Pair<Real> Complex;
-struct Sums { double* sums; Index bins, has_edges; };
-// Lines are numbered through the other axes. Along the first, `padded` numbers stand for `count[0]` lines.
-struct Arguments {
-  struct { char* data; Index along, across[AXES]; } arrays[ARRAYS];
-  Index count[AXES], padded, blocks;
-  Sums sums[REDUCTIONS];
-  double numbers[NUMBERS];
-};
-extern __shared__ Pair<double> shared[];
-
-// One instruction, where the compiler's own rearrangements take five.
-__device__ __forceinline__ char* stepped(char* at, int index, int stride) {
-#ifdef __CUDACC__
-  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(at) : "r"(index), "r"(stride));
-  __builtin_assume(__isGlobal(at));
-  return at;
-#else
-  return at + (Index)index * stride;
-#endif
-}
-__device__ __forceinline__ char* stepped(char* at, int index, Index stride) { return at + index * stride; }
-
-template <class T> __device__ __forceinline__ T load(const char* at) { return *(const T*)at; }
-template <class T> __device__ __forceinline__ void store(char* at, T value) { *(T*)at = value; }
-__device__ __forceinline__ Complex load_parts(const char* at) {
-  return Complex{load<Real>(at), load<Real>(at + sizeof(Real))};
-}
-__device__ __forceinline__ void store_parts(char* at, Complex value) {
-  store(at, value.real), store(at + sizeof(Real), value.imaginary);
-}
-)";
-
-/// A thread with no line of its own repeats another's work, but for the stores and the sums.
-constexpr const char* line_of_thread = R"(
-unsigned rest = block * LINES + w;
-int at[AXES];
-bool active = true;
-#pragma unroll
-for (int axis = 0; axis < AXES; ++axis) {
-  const unsigned span = axis == 0 ? p.padded : p.count[axis], last = p.count[axis] - 1;
-  const unsigned outer = axis + 1 < AXES ? rest / span : 0, index = rest - outer * span;
-  active &= index <= last;
-  at[axis] = index <= last ? index : last;
-  rest = outer;
-}
-char* start[ARRAYS];
-#pragma unroll
-for (int i = 0; i < ARRAYS; ++i) {
-  start[i] = p.arrays[i].data;
-#pragma unroll
-  for (int axis = 0; axis < AXES; ++axis) start[i] += at[axis] * p.arrays[i].across[axis];
-})";
 
 class SourceWriter {
  public:
@@ -170,6 +116,34 @@ class SourceWriter {
     return !shape_.across && 2 * scattered > slots.size();
   }
 
+  /// Neighbouring threads have neighbouring values; real ones in pairs, as a real transform takes them.
+  std::vector<Places> plain_places(int array) const {
+    const Index length = length_of(array);
+    if (is_complex(work_.views[array].type) ||
+        !(shape_.across || Access::of(array, work_.views[array], work_.axis).aligned))
+      return code_.in_order(length);
+    std::vector<Places> slots;
+    for (const Places& pairs : code_.in_order(ceil_div(length, 2))) {
+      for (const int part : {0, 1})
+        slots.push_back(moved(pairs, [&](int i) { return 2 * i + part < length ? 2 * i + part : -1; }));
+    }
+    if (count_of(slots.back()) == 0) slots.pop_back();
+    return slots;
+  }
+
+  /// Each thread has a stretch of the line, with each negative frequency of a full spectrum after its
+  /// positive one.
+  std::vector<Places> places_for_bins(int length) const {
+    const int threads = shape_.threads_per_line;
+    const int stretch = static_cast<int>(std::min<Index>(length, round_up(ceil_div(length, threads), 2)));
+    std::vector<Places> slots(stretch, Places(threads, -1));
+    for (int i = 0; i < length; ++i) {
+      const int folded = i == length - 1 ? 0 : i % 2 == 0 ? i / 2 + 1 : length - 1 - i / 2;
+      slots[i % stretch][i / stretch] = shape_.radices.contains(length) ? folded : i;
+    }
+    return slots;
+  }
+
   void store(int array, int step) {
     // What is still to be worked out from memory may be about to be overwritten there.
     for (int later = step + 1; later < std::ssize(work_.steps); ++later) {
@@ -180,7 +154,7 @@ class SourceWriter {
     }
     const std::size_t access = add_access(array);
     std::vector<Places> slots = places_.at(array);
-    if (is_scattered(access, slots)) slots = code_.in_order(length_of(array));
+    if (is_scattered(access, slots)) slots = plain_places(array);
     const std::vector<Value> values = sources_.at(array)(slots);
     code_.await_loads();
     code_.write("if (active) {");
@@ -220,7 +194,7 @@ class SourceWriter {
   }
 
   void compute_deferred(int array) {
-    if (deferred_.contains(array)) compute_now(deferred_[array], code_.in_order(length_of(array)));
+    if (deferred_.contains(array)) compute_now(deferred_[array], plain_places(array));
   }
 
   /// A formula runs where the values on the chip are. If it reads none, it waits to see where it is wanted.
@@ -229,6 +203,7 @@ class SourceWriter {
     const Index length = length_of(domain_of(step));
     const auto* reduce = step.as<Reduce>();
     formulas_.try_emplace(index, work_, index, result_.other_axes, table_room_, shared_);
+    if (sums_in_bins(step)) return compute_now(index, places_for_bins(static_cast<int>(length)));
     const auto held = std::ranges::find_if(
         step.inputs, [&](int input) { return places_.contains(input) && length_of(input) == length; });
     if (held != step.inputs.end()) return compute_now(index, std::vector(places_[*held]));
@@ -252,8 +227,10 @@ class SourceWriter {
       has_noise |= formula_of(step) != nullptr && expr::has_noise(*formula_of(step));
       const auto* reduce = step.as<Reduce>();
       if (reduce == nullptr) continue;
-      gatherers += fmt::format("namespace sums{} {{\ntypedef Sums Arguments;\n{}}}\n", reductions,
-                               expr::gatherer_source(reduce->reduction, near_totals));
+      gatherers += fmt::format(
+          "namespace sums{} {{\ntypedef Sums Arguments;\nconstexpr bool HAS_EDGES = {};\n{}{}}}\n",
+          reductions, !reduce->reduction.edges.results().empty(),
+          expr::gatherer_source(reduce->reduction, near_totals), sums_in_bins(step) ? parts::bin_run : "");
       begin += fmt::format("sums{0}::Gatherer gatherer{0}(p.sums[{0}]);\n", reductions);
       end += fmt::format("gatherer{0}.finish(p.sums[{0}]);\n", reductions++);
     }
@@ -263,19 +240,20 @@ class SourceWriter {
                               "__syncthreads();\nasm volatile(\"\" : \"+r\"(t));"
                             : "{\nconst unsigned block = blockIdx.x;";
     return fmt::format(
-        "typedef {} Real;\n"
+        "#define FETCHES_AHEAD {:d}\ntypedef {} Real;\n"
         "constexpr int THREADS = {}, LINES = {}, ARRAYS = {}, AXES = {}, REDUCTIONS = {}, NUMBERS = {}, "
         "TABLES_AT = {};"
         "{}{}{}{}{}"
         "extern \"C\" __global__ void __launch_bounds__(THREADS, {}) {}(const __grid_constant__ Arguments p) "
         "{{\n"
         "const int w = threadIdx.x {};\nint t = threadIdx.x {};\n{}{}\n{}}}\n{}}}\n",
+        shape_.across && shape_.lines * size_of(shape_.type) < 128,
         is_double(shape_.type) ? "double" : "float", shape_.threads(), shape_.lines, result_.accesses.size(),
         std::max<std::size_t>(1, result_.other_axes.size()), std::max(1, reductions),
         std::max<std::size_t>(1, shared_.numbers.size()), tables_at, expr::parts::basics,
-        has_noise ? expr::parts::noise : "", declarations, gatherers, code_.tables_text(),
+        has_noise ? expr::parts::noise : "", parts::declarations, gatherers, code_.tables_text(),
         shape_.resident_blocks, CardLines::name, shape_.across ? "% LINES" : "/ (THREADS / LINES)",
-        shape_.across ? "/ LINES" : "% (THREADS / LINES)", begin, line_of_thread, code_.text(), end);
+        shape_.across ? "/ LINES" : "% (THREADS / LINES)", begin, parts::line_of_thread, code_.text(), end);
   }
 
   const LineWork& work_;
