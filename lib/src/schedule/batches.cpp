@@ -101,7 +101,7 @@ bool moves_more_than_its_ends(const Schedule& schedule, const Setting& setting) 
 bool gains_by_parts(const Schedule& in_parts, const Schedule& whole) {
   const Movement less = movement_of(in_parts);
   const Movement more = movement_of(whole);
-  if (less.disk_bytes < more.disk_bytes / 10 * 9)
+  if (less.disk_bytes < more.disk_bytes / 10 * 9 || less.link_bytes < more.link_bytes / 2)
     return weighted_seconds(in_parts) < 1.25 * weighted_seconds(whole);
   return weighted_seconds(in_parts) <
          (less.link_bytes < more.link_bytes / 10 * 9 ? 1.02 : 0.8) * weighted_seconds(whole);
