@@ -1,8 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp geometry/*.cpp expr/*.cpp expr/cuda/kernel*.cpp job/*.cpp operations/*.cpp
-  operations/*/*.cpp schedule/*.cpp stores/*.cpp execution/*.cpp engines/cuda/lines/*.cpp)
+  operations/*/*.cpp engines/cuda/lines/*.cpp engines/cuda/lowering/*.cpp
+  schedule/*.cpp stores/*.cpp execution/*.cpp)
 add_library(bigfft_internal STATIC ${sources}
-  engines/engine.cpp engines/cuda/fft_shape.cpp engines/cuda/layout.cpp engines/cuda/script.cpp)
+  engines/engine.cpp engines/cuda/fft_shape.cpp engines/cuda/layout.cpp)
 target_include_directories(bigfft_internal PUBLIC . ../include)
 target_link_libraries(bigfft_internal PUBLIC fmt::fmt Threads::Threads)
 # These loops are vectorised only if they need set neither errno nor a flag.
@@ -31,19 +32,15 @@ endif()
 
 if(BIGFFT_CUDA)
   target_sources(bigfft_internal PRIVATE
-    engines/cuda/card_formulas.cpp
+    engines/cuda/card_launcher.cpp
     engines/cuda/cuda_engine.cpp
     engines/cuda/cuda_program.cpp
     engines/cuda/cufft_library.cpp
     engines/cuda/fft_plans.cpp
-    engines/cuda/gpu.cpp
     engines/cuda/kernels.cu
     engines/cuda/link.cpp
     engines/cuda/runtime.cpp
-    engines/cuda/script_program.cpp
-    engines/cuda/tile_in_flight.cpp
     engines/cuda/tile_kernels.cpp
-    engines/cuda/trig_in_flight.cpp
     expr/cuda/nvrtc.cpp)
   target_compile_options(bigfft_internal PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--pre-include=${CMAKE_CURRENT_SOURCE_DIR}/engines/cuda/old_cards.cuh>")

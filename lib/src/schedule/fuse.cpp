@@ -148,6 +148,8 @@ Schedule fuse(const Job& job, const Fusing& fusing) {
 }
 
 void copy_in_first(Schedule& schedule, std::size_t input) {
+  // A copy that nothing reads would have no place among the homes.
+  if (schedule.last_reader[schedule.inputs[input]] < 0) return;
   const int copy = displace(schedule, schedule.inputs[input]);
   schedule.passes.insert(schedule.passes.begin(), copy_pass(schedule, schedule.inputs[input], copy, 0));
   schedule.find_uses();

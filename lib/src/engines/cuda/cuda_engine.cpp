@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engines/cuda/cuda_program.hpp"
-#include "engines/cuda/script.hpp"
+#include "engines/cuda/layout.hpp"
 #include "engines/cuda/tile_kernels.hpp"
 #include "support/text.hpp"
 
@@ -18,13 +18,14 @@ class CudaEngine final : public Engine {
       : host_threads_(threads),
         lane_threads_(cuda_model({}).tuning.lanes, ThreadPool::Size::fixed),
         staging_bytes_(staging_bytes),
-        gpu_{gpu} {}
+        gpu_{gpu, {chosen_line_use(), card_limits(gpu)}} {}
 
   EngineModel model() override {
-    return cuda_model([this](const FftShape& shape) {
+    const auto workspace = [this](const FftShape& shape) {
       if (!gpu_.plans.has_tried(shape)) gpu_.charge([&] { gpu_.plans.workspace_bytes(shape); });
       return gpu_.plans.workspace_bytes(shape);
-    });
+    };
+    return cuda_model(workspace, gpu_.line_rules);
   }
 
   std::unique_ptr<Program> compile(const Pass& pass) override {
@@ -33,7 +34,7 @@ class CudaEngine final : public Engine {
       if (!std::exchange(has_kernels_, true)) load_kernels();
       if (!gpu_.link && !pass.device_arrays)
         gpu_.link = std::make_unique<Link>(gpu_.number, host_threads_, staging_bytes_);
-      program = is_scripted(pass) ? make_script_program(gpu_, pass) : make_cuda_program(gpu_, pass);
+      program = make_cuda_program(gpu_, pass, host_threads_);
     });
     return program;
   }

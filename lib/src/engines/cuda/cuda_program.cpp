@@ -1,7 +1,7 @@
 #include "engines/cuda/cuda_program.hpp"
 
-#include "engines/cuda/tile_in_flight.hpp"
-#include "engines/cuda/tile_kernels.hpp"
+#include "engines/cuda/card_launcher.hpp"
+#include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -16,38 +16,43 @@ struct TimedStage {
 
 class CudaProgram : public Program {
  public:
-  CudaProgram(Gpu& gpu, const Pass& pass)
+  CudaProgram(Gpu& gpu, const Pass& pass, ThreadPool& threads)
       : gpu_(gpu),
         pass_(pass),
-        formulas_(gpu, pass.job),
-        layout_(pass, [&](const FftShape& shape) { return gpu.plans.workspace_bytes(shape); }),
-        lanes_(pass.lanes) {
-    for (const std::optional<LineBatch>& batch : layout_.batches)
-      plans_.push_back(batch && batch->length > 1 ? gpu.plans.get(batch->shape()) : nullptr);
-  }
+        lowered_(pass, [&](const FftShape& shape) { return gpu.plans.workspace_bytes(shape); }, gpu.line_rules),
+        launcher_(gpu, pass, lowered_, threads),
+        lanes_(lowered_.streams ? pass.lanes : 0) {}
 
   void begin(std::byte* memory, std::span<double> numbers) override {
-    shared_slots_ = memory;
-    workspace_ = memory + layout_.shared_slots * layout_.slot_bytes;
-    lane_slots_ = memory + layout_.footprint().shared_bytes;
-    formulas_.begin(workspace_ + layout_.workspace_bytes, numbers);
+    memory_ = memory;
+    launcher_.begin(memory, numbers);
   }
 
+  /// cuFFT loads its kernels on first use. The caller's arrays are not here yet, so only the transforms
+  /// between slots can be tried.
   void warm_up() override {
     gpu_.charge([&] {
-      check(cudaMemsetAsync(lane_slots_, 0, layout_.footprint().lane_bytes, gpu_.compute), "clear a tile");
-      const Tile tile{box_of(pass_.tile), std::vector<Pieces>(pass_.ports.size())};
-      TileInFlight flight = start(0, tile);
-      queue_steps(flight, tile, false);
+      for (const LaunchList& list : lowered_.lists) {
+        const Tile tile{box_of(list.tile), {}};
+        const TileWork work = lowered_.work_on(pass_, tile, memory_, 0);
+        for (const Launch& launch : work.launches()) {
+          if (launch.fft_shape() != nullptr && launch.locations[0].port < 0 && launch.locations[1].port < 0)
+            work.run(launch, launcher_);
+        }
+      }
       gpu_.compute.wait();
     });
   }
 
   StageTimes process(int lane, const Tile& tile) override {
     const OnDevice on(gpu_.number);
+    const TileWork work = lowered_.work_on(pass_, tile, memory_, lane);
     try {
-      return pass_.device_arrays ? queue_tile(start(lane, tile), tile)
-                                 : run_tile(lanes_[lane], start(lane, tile), tile);
+      if (lowered_.streams) return stream(lanes_[lane], work, tile);
+      const Stopwatch clock;
+      queue(work);
+      if (!gpu_.queueing) gpu_.compute.wait();
+      return {0, clock.seconds(), 0};
     } catch (...) {
       // No copy may still touch the caller's arrays when the exception arrives.
       cudaDeviceSynchronize();
@@ -55,7 +60,7 @@ class CudaProgram : public Program {
     }
   }
 
-  void end() override { formulas_.end(); }
+  void end() override { launcher_.end(); }
 
  private:
   struct Lane {
@@ -64,101 +69,56 @@ class CudaProgram : public Program {
     TimedStage download;
   };
 
-  TileInFlight start(int lane, const Tile& tile) const {
-    return {pass_,
-            tile,
-            layout_,
-            {lane_slots_ + lane * layout_.footprint().lane_bytes, shared_slots_, workspace_, gpu_.stream}};
+  void queue(const TileWork& work) {
+    for (const Launch& launch : work.launches()) work.run(launch, launcher_);
   }
 
-  /// Calls body(piece, its place in a slot) for the pieces that are read or written, on the card or off it.
-  template <class Body>
-  void for_each_piece(const TileInFlight& flight, const Tile& tile, bool written, bool on_card,
-                      const Body& body) const {
-    for (std::size_t port = 0; port < tile.ports.size(); ++port) {
-      if (pass_.ports[port].written != written) continue;
-      for (const View& piece : tile.ports[port]) {
-        if ((piece.place == Place::device) == on_card)
-          body(piece, flight.view(pass_.ports[port].array).part(piece.box));
+  void cross_link(const TileWork& work, const Tile& tile, bool download, const TimedStage& stage) const {
+    Link& link = *gpu_.link;
+    cudaStream_t stream = download ? link.download_stream() : link.upload_stream();
+    stage.start.record(stream);
+    for (const Launch& launch : work.launches()) {
+      const auto* transfer = std::get_if<Launch::Transfer>(&launch.action);
+      if (transfer == nullptr || pass_.ports[transfer->port].written != download) continue;
+      const Pieces& pieces = tile.ports[transfer->port];
+      const View slot = as_on_link(work.view(launch.locations[0]), pieces);
+      for (const View& piece : pieces) {
+        if (piece.place == Place::device) continue;
+        download ? link.download(slot.part(piece.box), piece, stream)
+                 : link.upload(piece, slot.part(piece.box), stream);
       }
     }
+    stage.end.record(stream);
   }
 
-  StageTimes queue_tile(TileInFlight flight, const Tile& tile) const {
-    const auto transfer_host_pieces = [&](bool written) {
-      for_each_piece(flight, tile, written, false, [&](const View& piece, const View& slot) {
-        gpu_.transfer(pass_, piece, slot, written);
-      });
-    };
-    transfer_host_pieces(false);
-    queue_steps(flight, tile, true);
-    transfer_host_pieces(true);
-    gpu_.finish_tile();
-    return {};
-  }
-
-  StageTimes run_tile(const Lane& lane, TileInFlight flight, const Tile& tile) {
-    Link& link = *gpu_.link;
-    lane.upload.start.record(link.upload_stream());
-    for_each_piece(flight, tile, false, false, [&](const View& piece, const View& slot) {
-      link.upload(piece, slot, link.upload_stream());
-    });
-    lane.upload.end.record(link.upload_stream());
+  StageTimes stream(const Lane& lane, const TileWork& work, const Tile& tile) {
+    cross_link(work, tile, false, lane.upload);
     {
       const std::scoped_lock lock(gpu_.compute_mutex);
       check(cudaStreamWaitEvent(gpu_.compute, lane.upload.end), "order the streams");
       lane.compute.start.record(gpu_.compute);
-      queue_steps(flight, tile, true);
+      queue(work);
       lane.compute.end.record(gpu_.compute);
     }
     // Waiting here, not in the stream, lets other lanes' chunks pass in the meantime.
     lane.compute.end.wait();
-
-    lane.download.start.record(link.download_stream());
-    for_each_piece(flight, tile, true, false, [&](const View& piece, const View& slot) {
-      link.download(slot, piece, link.download_stream());
-    });
-    lane.download.end.record(link.download_stream());
+    cross_link(work, tile, true, lane.download);
     lane.download.end.wait();
     return {lane.upload.seconds(), lane.compute.seconds(), lane.download.seconds()};
   }
 
-  void queue_steps(TileInFlight& flight, const Tile& tile, bool calls_functions) const {
-    cudaStream_t stream = gpu_.stream;
-    for_each_piece(flight, tile, false, true,
-                   [&](const View& piece, const View& slot) { remap(piece, slot, stream); });
-    const std::vector<Step>& steps = pass_.job.steps;
-    for (int index = 0; index < std::ssize(steps); ++index) {
-      const Step& step = steps[index];
-      if (step.as<Transform>()) {
-        flight.transform(index, plans_[index].get());
-      } else if (step.as<Map>()) {
-        flight.map(index, calls_functions);
-      } else {
-        flight.formula(index, formulas_);
-      }
-      flight.drop_dead(index);
-    }
-    flight.finish();
-    for_each_piece(flight, tile, true, true,
-                   [&](const View& piece, const View& slot) { remap(slot, piece, stream); });
-  }
-
   Gpu& gpu_;
   const Pass& pass_;
-  CardFormulas formulas_;
-  CudaLayout layout_;
+  LoweredPass lowered_;
+  CardLauncher launcher_;
   std::vector<Lane> lanes_;
-  std::vector<std::shared_ptr<FftPlan>> plans_;  ///< For each step.
-  std::byte* shared_slots_ = nullptr;
-  std::byte* workspace_ = nullptr;
-  std::byte* lane_slots_ = nullptr;
+  std::byte* memory_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Program> make_cuda_program(Gpu& gpu, const Pass& pass) {
-  return std::make_unique<CudaProgram>(gpu, pass);
+std::unique_ptr<Program> make_cuda_program(Gpu& gpu, const Pass& pass, ThreadPool& threads) {
+  return std::make_unique<CudaProgram>(gpu, pass, threads);
 }
 
 }  // namespace bigfft::detail

@@ -4,9 +4,7 @@
 
 namespace bigfft::detail {
 
-/// Takes tiles through the lanes' slots, with uploads, work and downloads overlapped.
-std::unique_ptr<Program> make_cuda_program(Gpu& gpu, const Pass& pass);
-/// For a pass that `is_scripted`.
-std::unique_ptr<Program> make_script_program(Gpu& gpu, const Pass& pass);
+/// Runs the pass's list of launches on each tile. It compiles its kernels on the threads.
+std::unique_ptr<Program> make_cuda_program(Gpu& gpu, const Pass& pass, ThreadPool& threads);
 
 }  // namespace bigfft::detail

@@ -69,7 +69,6 @@ std::shared_ptr<FftPlan> FftPlans::get(const FftShape& shape) {
 }
 
 Index FftPlans::workspace_bytes(const FftShape& shape) {
-  if (shape.lengths[0] == 1) return 0;
   if (!has_tried(shape)) {
     const Index bytes = trials_.emplace_back(get(shape))->workspace_bytes();
     workspaces_[shape] = bytes;

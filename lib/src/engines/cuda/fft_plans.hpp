@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "engines/cuda/layout.hpp"
+#include "engines/cuda/fft_shape.hpp"
 #include "engines/cuda/runtime.hpp"
 
 namespace bigfft::detail {

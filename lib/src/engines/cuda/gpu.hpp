@@ -2,6 +2,7 @@
 
 #include "engines/cuda/fft_plans.hpp"
 #include "engines/cuda/link.hpp"
+#include "engines/cuda/lowering/sweeps.hpp"
 #include "engines/engine.hpp"
 
 namespace bigfft::detail {
@@ -9,6 +10,7 @@ namespace bigfft::detail {
 /// What the programs of one engine share.
 struct Gpu {
   int number;
+  LineRules line_rules;
   Stream compute{};
   cudaStream_t stream = compute;  ///< For the steps: the caller's, while it only queues them.
   bool queueing = false;
@@ -24,13 +26,6 @@ struct Gpu {
     const Index before = free_device_memory();
     work();
     overhead_bytes = std::max<Index>(0, overhead_bytes + before - free_device_memory());
-  }
-
-  /// Queues a copy between a piece that lies anywhere and its place in a slot, in order with the steps.
-  void transfer(const Pass& pass, const View& piece, const View& slot, bool written) const;
-  /// Waits for a tile that was queued in order, unless the caller only queues.
-  void finish_tile() const {
-    if (!queueing) compute.wait();
   }
 };
 

@@ -8,6 +8,7 @@
 
 #include <bigfft/errors.hpp>
 
+#include "engines/cuda/cufft_library.hpp"
 #include "expr/cuda/nvrtc.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
@@ -35,6 +36,7 @@ struct Driver {
   int (*get_kernel)(void**, void*,
                     const char*) = driver_function<void**, void*, const char*>("cuLibraryGetKernel");
   int (*get_function)(void**, void*) = driver_function<void**, void*>("cuKernelGetFunction");
+  int (*set_attribute)(void*, int, int) = driver_function<void*, int, int>("cuFuncSetAttribute");
   int (*launch)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, cudaStream_t,
                 void**,
                 void**) = driver_function<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
@@ -49,12 +51,10 @@ const Driver& driver() {
 /// The driver's codes are the runtime's.
 void check_driver(int status, const char* action) { check(static_cast<cudaError_t>(status), action); }
 
-int compute_capability(int gpu) {
-  int major = 0;
-  int minor = 0;
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, gpu), "identify the GPU");
-  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, gpu), "identify the GPU");
-  return 10 * major + minor;
+int attribute_of(int gpu, cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, gpu), "identify the GPU");
+  return value;
 }
 
 bool has_context(int gpu) {
@@ -113,7 +113,19 @@ Index free_device_memory() {
   return static_cast<Index>(free);
 }
 
-CompiledKernel::CompiledKernel(const std::string& source, const char* name) {
+CardLimits card_limits(int gpu) {
+  return {attribute_of(gpu, cudaDevAttrMaxSharedMemoryPerBlockOptin),
+          attribute_of(gpu, cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+          attribute_of(gpu, cudaDevAttrMaxThreadsPerMultiProcessor)};
+}
+
+int compute_capability(int gpu) {
+  return 10 * attribute_of(gpu, cudaDevAttrComputeCapabilityMajor) +
+         attribute_of(gpu, cudaDevAttrComputeCapabilityMinor);
+}
+
+CompiledKernel::CompiledKernel(const std::string& source, const char* name, Index shared_bytes)
+    : shared_bytes_(static_cast<int>(shared_bytes)) {
   static std::mutex mutex;
   static std::map<const char*, void*> libraries;
   const char* image = expr::compiled(source, compute_capability(current_gpu())).c_str();
@@ -125,16 +137,20 @@ CompiledKernel::CompiledKernel(const std::string& source, const char* name) {
   void* kernel = nullptr;
   check_driver(driver().get_kernel(&kernel, library, name), "load a formula's kernel");
   check_driver(driver().get_function(&function_, kernel), "load a formula's kernel");
+  constexpr int most_dynamic_shared_bytes = 8;  // The driver's number for that attribute.
+  if (shared_bytes > 0)
+    check_driver(driver().set_attribute(function_, most_dynamic_shared_bytes, shared_bytes_),
+                 "give a kernel its shared memory");
 }
 
 void CompiledKernel::launch(unsigned blocks, unsigned threads, void* argument, cudaStream_t stream) const {
-  check_driver(driver().launch(function_, blocks, 1, 1, threads, 1, 1, 0, stream, &argument, nullptr),
+  check_driver(driver().launch(function_, blocks, 1, 1, threads, 1, 1, shared_bytes_, stream, &argument, nullptr),
                "work on a tile");
 }
 
 int count_gpus() {
   int count = 0;
-  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count > 0 && why_no_cufft().empty() ? count : 0;
   cudaGetLastError();
   return 0;
 }
@@ -142,6 +158,7 @@ int count_gpus() {
 std::string why_no_gpu() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0) return why_no_cufft();
   cudaGetLastError();
   int driver_version = 0;
   cudaDriverGetVersion(&driver_version);
@@ -164,11 +181,7 @@ Index default_gpu_budget(int gpu, Index processes) {
   return std::max(free / 2, free - std::max(512 * MiB, free / 10));
 }
 
-bool is_integrated(int gpu) {
-  int integrated = 0;
-  check(cudaDeviceGetAttribute(&integrated, cudaDevAttrIntegrated, gpu), "identify the GPU");
-  return integrated != 0;
-}
+bool is_integrated(int gpu) { return attribute_of(gpu, cudaDevAttrIntegrated) != 0; }
 
 std::string gpu_identity(int gpu) {
   cudaDeviceProp properties{};

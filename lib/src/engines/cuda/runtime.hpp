@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "engines/cuda/lines/card_lines.hpp"
 #include "engines/gpus.hpp"
 
 // Owners and error checks for the CUDA runtime.
@@ -51,17 +52,23 @@ class Event {
 };
 
 Index free_device_memory();
+CardLimits card_limits(int gpu);
+/// 90 for 9.0.
+int compute_capability(int gpu);
 
 /// A kernel that is compiled at run time, and ready to launch on the GPU that was current when it was made.
 /// Its code stays loaded for the rest of the process.
 class CompiledKernel {
  public:
-  CompiledKernel(const std::string& source, const char* name);
+  CompiledKernel() = default;
+  /// Each block gets `shared_bytes` of dynamic shared memory.
+  CompiledKernel(const std::string& source, const char* name, Index shared_bytes = 0);
   /// It has one argument.
   void launch(unsigned blocks, unsigned threads, void* argument, cudaStream_t stream) const;
 
  private:
   void* function_ = nullptr;
+  int shared_bytes_ = 0;
 };
 
 }  // namespace bigfft::detail
