@@ -8,6 +8,7 @@ target_link_libraries(bigfft-bench PRIVATE
   bigfft_bench_common bigfft::files flow_terms HDF5::HDF5
   ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
 if(BIGFFT_CUDA)
+  target_sources(bigfft-bench PRIVATE card_cases.cpp card_peers.cu)
   set_source_files_properties(forces.cpp PROPERTIES LANGUAGE CUDA)
   set_target_properties(bigfft-bench PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
   target_compile_definitions(bigfft-bench PRIVATE BIGFFT_BENCH_CUFFT)

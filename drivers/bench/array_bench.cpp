@@ -175,14 +175,15 @@ Measurement ArrayBench::gaussian_filter(const Shape& shape, const Options& optio
                  Place::pinned, library_planner(options, Field{.shape = shape}, filter));
 }
 
-Measurement ArrayBench::power_spectrum(const Shape& shape, const Options& options) {
+Measurement ArrayBench::power_spectrum(const Shape& shape, const Options& options, Place place) {
   start_engine(options);
   const Separable input(shape, Type::float32);
   Measurement result{.name = "bigfft", .bytes = count(shape) * size_of(Type::float32)};
-  void* array = block(Place::pinned, Role::input, result.bytes).data();
-  input.fill(array, Type::float32);
+  const Block& held = block(place, Role::input, result.bytes);
+  held.edit([&](void* values) { input.fill(values, Type::float32); });
+  void* array = held.data();
   std::optional<SpectrumPlan> plan;
-  result.planning_seconds = seconds_of([&] { plan = Context(options).plan_spectrum({.shape = shape}); });
+  result.planning_seconds = seconds_of([&] { plan = Context(options).plan_spectrum({.shape = shape, .on_device = place == Place::device}); });
   PowerSpectrum spectrum;
   result.samples = warm_samples(settings_.repeats, [&] { spectrum = plan->execute(array); });
   result.report = plan->report();

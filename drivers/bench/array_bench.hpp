@@ -21,7 +21,7 @@ class ArrayBench {
 
   /// These take a cube of float32.
   Measurement gaussian_filter(const Shape& shape, const Options& options);
-  Measurement power_spectrum(const Shape& shape, const Options& options);
+  Measurement power_spectrum(const Shape& shape, const Options& options, Place place = Place::pinned);
   Measurement convolution(const Shape& shape, const Options& options, Place place);
 
   enum class Role { input, output };

@@ -107,8 +107,8 @@ int run_selected(const Settings& settings, const std::vector<Case>& cases, const
   if (settings.help || settings.list) {
     if (!speaks) return 0;
     if (settings.help) fmt::print("{}\n", usage);
-    fmt::print("{:<18}{:<12}(default: {})\n", "CASE", "GROUP", by_default);
-    for (const Case& each : cases) fmt::print("{:<18}{:<12}{}\n", each.name, each.group, each.title);
+    fmt::print("{:<22}{:<12}(default: {})\n", "CASE", "GROUP", by_default);
+    for (const Case& each : cases) fmt::print("{:<22}{:<12}{}\n", each.name, each.group, each.title);
     return 0;
   }
   const auto chosen =

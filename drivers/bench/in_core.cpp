@@ -22,7 +22,9 @@ Transform plan_cufft(const Problem& problem, void* input, void* output, bool on_
   const auto rank = static_cast<int>(problem.axes.empty() ? problem.shape.size() : problem.axes.size());
   std::vector<long long> lengths(problem.shape.end() - rank, problem.shape.end());
   const bool forward = problem.direction == Direction::forward;
-  const cufftType type = is_complex(problem.type) ? CUFFT_C2C : forward ? CUFFT_R2C : CUFFT_C2R;
+  const std::array types = is_double(problem.type) ? std::array{CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D}
+                                                   : std::array{CUFFT_C2C, CUFFT_R2C, CUFFT_C2R};
+  const cufftType type = types[is_complex(problem.type) ? 0 : forward ? 1 : 2];
   std::size_t workspace = 0;
   check(cufftMakePlanMany64(handle, rank, lengths.data(), nullptr, 1, 0, nullptr, 1, 0, type,
                             count({problem.shape.begin(), problem.shape.end() - rank}), &workspace));
@@ -33,7 +35,7 @@ Transform plan_cufft(const Problem& problem, void* input, void* output, bool on_
   const Index input_bytes = count(problem.input_shape()) * size_of(problem.input_type());
   const Index output_bytes = count(problem.output_shape()) * size_of(problem.output_type());
   const auto from = gpu::allocate(input_bytes);
-  const auto to = type == CUFFT_C2C ? from : gpu::allocate(output_bytes);
+  const auto to = is_complex(problem.type) ? from : gpu::allocate(output_bytes);
   return [=] {
     gpu::queue_copy(from.get(), input, input_bytes, nullptr);
     run(from.get(), to.get());

@@ -19,6 +19,9 @@ int main(int argc, char** argv) {
     std::ranges::copy(program_cases(settings, arrays), std::back_inserter(cases));
     std::ranges::copy(solver_cases(settings, arrays), std::back_inserter(cases));
     std::ranges::copy(imaging_cases(settings, arrays), std::back_inserter(cases));
+#ifdef BIGFFT_BENCH_CUFFT
+    std::ranges::copy(card_cases(settings, arrays), std::back_inserter(cases));
+#endif
     for (Case& each : file_cases(settings)) {
       // Arrays left from other cases would take memory from the page cache and the child's default budget.
       each.run = [&arrays, run = each.run] {

@@ -72,19 +72,19 @@ Measurement time_known(const Settings& settings, const KnownResult& known, Place
   std::vector<Output> outputs;
   for (const Separable& input : known.inputs) {
     inputs.emplace_back(blocks.emplace_back(known.array_bytes(), place).data());
-    input.fill(blocks.back().data(), known.type);
+    blocks.back().edit([&](void* array) { input.fill(array, known.type); });
   }
   while (outputs.size() < known.outputs.size()) {
     outputs.emplace_back(blocks.emplace_back(known.array_bytes(), place).data());
     blocks.back().wipe(known.array_bytes());
   }
   Measurement result{
-      .name = "bigfft", .bytes = std::ssize(blocks) * known.array_bytes(), .allowed_error = 1e-12};
+      .name = "bigfft", .bytes = std::ssize(blocks) * known.array_bytes(), .allowed_error = is_double(known.type) ? 1e-12 : 1e-5};
   ManyToMany run;
   result.planning_seconds = seconds_of([&] { run = make_plan(); });
   result.samples = warm_samples(settings.repeats, [&] { result.report = run(inputs, outputs); });
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    result.error += known.outputs[i].error(outputs[i].address, known.type);
+    result.error += known.outputs[i].error(blocks[inputs.size() + i].on_host().data(), known.type);
   return result;
 }
 
@@ -237,6 +237,27 @@ Row program_beside_callbacks(const Settings& settings, Index n, const Options& o
   return row;
 }
 
+Row program_beside_cufft(const Settings& settings, ArrayBench& arrays) {
+  const Index n = settings.length(384);
+  Program program = flow::advection_program(n, n);
+  KnownResult known = vortex(n);
+  known.type = Type::complex64;
+  for (Program::Array& input : program.inputs) input.type = known.type;
+  Task task(program);
+  task.on_device = true;
+
+  const Problem forward{.shape = Shape(3, n), .type = Type::float32};
+  Problem back = forward.inverted();
+  back.norm = Norm::forward;
+  Measurement nine = arrays.cufft(forward, Place::device);
+  const Measurement inverse = arrays.cufft(back, Place::device);
+  for (std::size_t run = 0; run < nine.samples.size(); ++run)
+    nine.samples[run] = 3 * nine.samples[run] + 6 * inverse.samples[run];
+  nine.name = "its nine bare cuFFT transforms";
+  nine.error += inverse.error;
+  return {time_task(settings, task, known, {.backend = Backend::cuda}, Place::device), nine, 0.95};
+}
+
 }  // namespace
 
 std::vector<Case> pipeline_cases(const Settings& settings, ArrayBench& arrays) {
@@ -262,6 +283,8 @@ std::vector<Case> pipeline_cases(const Settings& settings, ArrayBench& arrays) {
          return program_beside_callbacks(settings, n, options, Place::pinned,
                                          settings.backend == Backend::cuda ? 1 : 0);
        }},
+      {"fused-advection", "fused", "The advection term of 384^3 float32 as a program, on the card",
+       [&] { return program_beside_cufft(settings, arrays); }},
       {"cpu-program", "cpu", "The advection term of 256^3 float64 as a program, on two CPU cores",
        [&] {
          return program_beside_callbacks(settings, settings.length(256),

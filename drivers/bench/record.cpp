@@ -113,7 +113,7 @@ void print_hardware(const Settings& settings) {
 }
 
 void print_outcome(const Settings& settings, const Outcome& outcome) {
-  fmt::print("{:<16}{}\n", outcome.of->name,
+  fmt::print("{:<22}{}\n", outcome.of->name,
              outcome.row ? summary(settings, *outcome.row) : "FAILED: " + outcome.failure);
   std::fflush(stdout);
 }

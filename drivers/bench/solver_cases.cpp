@@ -9,6 +9,11 @@ namespace {
 
 constexpr Index checked_per_axis = 128;
 
+double cloud_width(Index n) { return static_cast<double>(n) / 14; }
+double from_cloud(Index at, Index n) { return static_cast<double>(at) - 0.49 * static_cast<double>(n); }
+
+}  // namespace
+
 ArrayBench::Job cosine_job(const Shape& shape) {
   const Separable input(shape, Type::float32);
   const Separable output = input.mapped([](const Separable::Line& line) {
@@ -22,24 +27,52 @@ ArrayBench::Job cosine_job(const Shape& shape) {
   return {input, Type::float32, output.sampled(checked_per_axis), Type::float32};
 }
 
-/// Two waves that are periodic and also have no slope at the walls.
-ArrayBench::Job two_waves_job(Index n) {
-  const auto wave = [n](const Shape& periods, bool solved) {
+ArrayBench::Job two_waves_job(const Shape& shape, Type type, const std::function<double(double)>& gain) {
+  const auto wave = [&](bool second, bool solved) {
     Separable::Lines lines;
     double squared = 0;
-    for (const Index k : periods) {
-      squared += std::pow(2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n), 2);
+    for (const Index n : shape) {
+      const Index k = (second ? Shape{3, n / 5, n / 7} : Shape{1, 2, 0})[lines.size()];
+      squared += std::pow(static_cast<double>(k) / static_cast<double>(n), 2);
       Separable::Line& line = lines.emplace_back(n);
       for (Index j = 0; j < n; ++j) line[j] = root_of_unity(k * (2 * j + 1), 2 * n).real();
     }
-    for (Complex& value : lines[0]) value /= solved ? -squared : 1;
+    for (Complex& value : lines[0]) value *= solved ? gain(squared) : 1;
     return lines;
   };
-  const auto both = [&](bool solved) {
-    return Separable::real(wave({1, 2, 0}, solved), wave({3, n / 5, n / 3}, solved));
-  };
-  return {both(false), Type::float32, both(true).sampled(checked_per_axis), Type::float32};
+  const auto both = [&](bool solved) { return Separable::real(wave(false, solved), wave(true, solved)); };
+  return {both(false), type, both(true).sampled(checked_per_axis), type};
 }
+
+double poisson_gain(double squared_frequency) {
+  return -1 / (4 * std::numbers::pi * std::numbers::pi * squared_frequency);
+}
+
+Separable Cloud::density() const {
+  const double sigma = cloud_width(n);
+  Separable::Line bell(n);
+  for (Index j = 0; j < n; ++j)
+    bell[j] = std::exp(-std::pow(from_cloud(j, n) / sigma, 2) / 2) / (sigma * std::sqrt(2 * std::numbers::pi));
+  return Separable::real({bell, bell, bell});
+}
+
+double Cloud::error_of(const void* potential) const {
+  const auto sampled = [&](const auto& value) {
+    constexpr Index samples = 16;
+    return Tensor(Shape(3, samples), [&](Shape at) {
+      for (Index& index : at) index = index * (n - 1) / (samples - 1);
+      return value(at);
+    });
+  };
+  return relative_error(
+      sampled([&](const Shape& at) { return load(potential, Type::float32, (at[0] * n + at[1]) * n + at[2]); }),
+      sampled([&](const Shape& at) {
+        const double r = std::hypot(from_cloud(at[0], n), from_cloud(at[1], n), from_cloud(at[2], n));
+        return -std::erf(r / cloud_width(n) / std::numbers::sqrt2) / (4 * std::numbers::pi * r);
+      }));
+}
+
+namespace {
 
 class SolverRows {
  public:
@@ -71,44 +104,25 @@ class SolverRows {
 
   Row walls() const {
     const Field field{.shape = settings_.cube(1024)};
-    const ArrayBench::Job job = two_waves_job(field.shape[0]);
+    const ArrayBench::Job job = two_waves_job(field.shape, field.type, poisson_gain);
     return {timed("bigfft", job, options_, Place::pinned, field, Poisson{{Ends::neumann}}),
             timed("our periodic Poisson", job, options_, Place::pinned, field, Poisson{}), on_gpu(1.1)};
   }
 
   Row free_space() const {
     const Field field{.shape = settings_.cube(512)};
-    const Index n = field.shape[0];
-    const double sigma = static_cast<double>(n) / 14;
-    const auto offset = [n](Index at) { return static_cast<double>(at) - 0.49 * static_cast<double>(n); };
-    Separable::Line bell(n);
-    for (Index j = 0; j < n; ++j)
-      bell[j] = std::exp(-std::pow(offset(j) / sigma, 2) / 2) / (sigma * std::sqrt(2 * std::numbers::pi));
+    const Cloud cloud{field.shape[0]};
     const Index bytes = count(field.shape) * size_of(field.type);
     void* density = arrays_.block(Place::pinned, ArrayBench::Role::input, bytes).data();
     void* potential = arrays_.block(Place::pinned, ArrayBench::Role::output, bytes).data();
-    Separable::real({bell, bell, bell}).fill(density, field.type);
+    cloud.density().fill(density, field.type);
 
     Row row{{.name = "bigfft", .bytes = 2 * bytes, .allowed_error = 1e-5}};
     Measurement& ours = row.ours;
     std::optional<Plan> plan;
     ours.planning_seconds = seconds_of([&] { plan = Context(options_).plan(field, Poisson{{Ends::free}}); });
     ours.samples = warm_samples(settings_.repeats, [&] { ours.report = plan->execute(density, potential); });
-    const auto sampled = [&](const auto& value) {
-      constexpr Index samples = 16;
-      return Tensor(Shape(3, samples), [&](Shape at) {
-        for (Index& index : at) index = index * (n - 1) / (samples - 1);
-        return value(at);
-      });
-    };
-    ours.error =
-        relative_error(sampled([&](const Shape& at) {
-                         return load(potential, field.type, (at[0] * n + at[1]) * n + at[2]);
-                       }),
-                       sampled([&](const Shape& at) {
-                         const double r = std::hypot(offset(at[0]), offset(at[1]), offset(at[2]));
-                         return -std::erf(r / sigma / std::numbers::sqrt2) / (4 * std::numbers::pi * r);
-                       }));
+    ours.error = cloud.error_of(potential);
     Index moved = 0;
     for (const PassReport& pass : ours.report.passes) moved += pass.bytes;
     // Small grids are padded to more than twice their length.
