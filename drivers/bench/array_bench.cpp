@@ -183,7 +183,8 @@ Measurement ArrayBench::power_spectrum(const Shape& shape, const Options& option
   held.edit([&](void* values) { input.fill(values, Type::float32); });
   void* array = held.data();
   std::optional<SpectrumPlan> plan;
-  result.planning_seconds = seconds_of([&] { plan = Context(options).plan_spectrum({.shape = shape, .on_device = place == Place::device}); });
+  result.planning_seconds = seconds_of(
+      [&] { plan = Context(options).plan_spectrum({.shape = shape, .on_device = place == Place::device}); });
   PowerSpectrum spectrum;
   result.samples = warm_samples(settings_.repeats, [&] { spectrum = plan->execute(array); });
   result.report = plan->report();

@@ -31,7 +31,8 @@ struct RoundTrip {
 
 Transform plan_product(const Field& field, double sigma, void* input, void* output) {
   const Shape& shape = field.shape;
-  const peers::HalfSpectrum half{shape.size() == 3 ? shape[0] : 1, shape.end()[-2], shape.back(), is_double(field.type)};
+  const peers::HalfSpectrum half{shape.size() == 3 ? shape[0] : 1, shape.end()[-2], shape.back(),
+                                 is_double(field.type)};
   const RoundTrip trip({shape, field.type}, input, output);
   const Block gains(trip.size * size_of(field.type), Place::device);
   peers::fill_gains(half, sigma, gains.data());
@@ -103,10 +104,12 @@ class CardRows {
   /// A Gaussian filter or, if `sigma` is 0, Poisson's equation.
   Row product(const Field& field, double sigma, double target) const {
     const ArrayBench::Job job = two_waves_job(field.shape, field.type, [&](double squared) {
-      return sigma > 0 ? std::exp(-2 * std::pow(std::numbers::pi * sigma, 2) * squared) : poisson_gain(squared);
+      return sigma > 0 ? std::exp(-2 * std::pow(std::numbers::pi * sigma, 2) * squared)
+                       : poisson_gain(squared);
     });
     return {ours(job, {field, sigma > 0 ? Operation(Filter{.gaussian = sigma}) : Poisson{}}),
-            peer("cuFFT, a multiply, cuFFT", job, [&](void* in, void* out) { return plan_product(field, sigma, in, out); }),
+            peer("cuFFT, a multiply, cuFFT", job,
+                 [&](void* in, void* out) { return plan_product(field, sigma, in, out); }),
             target};
   }
 
@@ -114,13 +117,15 @@ class CardRows {
     problem.on_device = true;
     Problem unscaled = problem;
     if (problem.direction == Direction::inverse) unscaled.norm = Norm::forward;
-    return {arrays_.transform(problem, options_, Place::device), arrays_.cufft(unscaled, Place::device), target};
+    return {arrays_.transform(problem, options_, Place::device), arrays_.cufft(unscaled, Place::device),
+            target};
   }
 
   Row cosines() const {
     const Problem real{cube_.shape, cube_.type};
-    return {ours(cosine_job(real.shape), Problem{.shape = real.shape, .type = real.type, .kinds = {Kind::dct2}}),
-            arrays_.cufft(real, Place::device), 1.25};
+    return {
+        ours(cosine_job(real.shape), Problem{.shape = real.shape, .type = real.type, .kinds = {Kind::dct2}}),
+        arrays_.cufft(real, Place::device), 1.25};
   }
 
   Row walls() const {
@@ -140,8 +145,9 @@ class CardRows {
       return run;
     };
     return {checked(ours(job, {cube_, Poisson{{Ends::free}}})),
-            checked(peer("cuFFT on the doubled grid", job,
-                         [&](void* in, void* out) { return plan_doubled_grid(static_cast<int>(cloud.n), in, out); })),
+            checked(peer(
+                "cuFFT on the doubled grid", job,
+                [&](void* in, void* out) { return plan_doubled_grid(static_cast<int>(cloud.n), in, out); })),
             0.4};
   }
 
@@ -150,14 +156,19 @@ class CardRows {
     const Index n = cube_.shape[0];
     const Index taps = settings_.length(stated_taps) | 1;
     const Tensor image({n}, [](const Shape& at) { return static_cast<double>(1 + at[0] * at[0] % 13); });
-    const Tensor line({taps}, [&](const Shape& at) { return 1 / static_cast<double>(1 + std::abs(at[0] - taps / 3)); });
-    const auto cube_of = [](const Tensor& values) { return Separable::real(Separable::Lines(3, values.values)); };
+    const Tensor line(
+        {taps}, [&](const Shape& at) { return 1 / static_cast<double>(1 + std::abs(at[0] - taps / 3)); });
+    const auto cube_of = [](const Tensor& values) {
+      return Separable::real(Separable::Lines(3, values.values));
+    };
     std::vector<float> psf(count(Shape(3, taps)));
     cube_of(line).fill(psf.data(), cube_.type);
-    const ArrayBench::Job job{cube_of(image), cube_.type,
-                              cube_of(direct_deconvolution(image, line, deconvolution_rounds, Boundary::zero)).sampled(128),
-                              cube_.type};
-    Row row{ours(job, {cube_, Deconvolution{psf.data(), Shape(3, taps), deconvolution_rounds, Boundary::zero, true}}),
+    const ArrayBench::Job job{
+        cube_of(image), cube_.type,
+        cube_of(direct_deconvolution(image, line, deconvolution_rounds, Boundary::zero)).sampled(128),
+        cube_.type};
+    Row row{ours(job, {cube_, Deconvolution{psf.data(), Shape(3, taps), deconvolution_rounds, Boundary::zero,
+                                            true}}),
             peer("a loop around cuFFT", job,
                  [&](void* in, void* out) {
                    return plan_deconvolution_loop(static_cast<int>(n), static_cast<int>(taps), psf, in, out);
@@ -209,25 +220,31 @@ std::vector<Case> card_cases(const Settings& settings, ArrayBench& arrays) {
     cases.push_back({"fused-" + name, "fused", what + ", on the card", run});
   };
   const Shape slab{settings.length(200), settings.length(1000), settings.length(1200)};
-  const auto add_products = [&](const std::string& name, const std::string& what, const Field& field, double target) {
-    add("filter-" + name, "Gaussian filter of " + what, [=] { return rows.product(field, filter_sigma, target); });
+  const auto add_products = [&](const std::string& name, const std::string& what, const Field& field,
+                                double target) {
+    add("filter-" + name, "Gaussian filter of " + what,
+        [=] { return rows.product(field, filter_sigma, target); });
     add("poisson-" + name, "Periodic Poisson of " + what, [=] { return rows.product(field, 0, target); });
   };
   for (const Index n : {256, 384, 512, 1024})
-    add_products(std::to_string(n), fmt::format("{}^3 float32", n), {settings.cube(n)}, n >= 512 ? 0.75 : 0.85);
+    add_products(std::to_string(n), fmt::format("{}^3 float32", n), {settings.cube(n)},
+                 n >= 512 ? 0.75 : 0.85);
   add_products("double", "512^3 float64", {settings.cube(512), Type::float64}, 0.75);
   add_products("slab", "200x1000x1200 float32", {slab}, 0.85);
   add_products("square", "8192^2 float32", {Shape(2, settings.length(8192))}, 0.85);
   for (const Index n : {256, 512}) {
     add(fmt::format("inverse-{}", n), fmt::format("{}^3 to float32, with its scale", n),
-        [=, cube = settings.cube(n)] { return rows.transform(Problem{cube, Type::float32}.inverted(), 1.03); });
+        [=, cube = settings.cube(n)] {
+          return rows.transform(Problem{cube, Type::float32}.inverted(), 1.03);
+        });
   }
   add("slab", "200x1000x1200 float32", [=] { return rows.transform({slab, Type::float32}, 0.8); });
   add("dct", "DCT-II of 512^3 float32", [=] { return rows.cosines(); });
   add("walls", "Poisson between Neumann walls, 512^3 float32", [=] { return rows.walls(); });
   add("free-space", "Poisson in free space, 512^3 float32", [=] { return rows.free_space(); });
   for (const Index taps : {17, 65}) {
-    add(fmt::format("deconvolve-{}", taps), fmt::format("10 iterations on 512^3 float32 with a {}^3 PSF", taps),
+    add(fmt::format("deconvolve-{}", taps),
+        fmt::format("10 iterations on 512^3 float32 with a {}^3 PSF", taps),
         [=] { return rows.deconvolution(taps); });
   }
   add("spectrum", "Power spectrum of 512^3 float32", [=] { return rows.spectrum(); });

@@ -68,7 +68,8 @@ __global__ void pad_kernel(Padding p, const float* values, float* padded) {
 }
 
 __global__ void crop_kernel(Padding p, const float* padded, Crop how, const float* other, float* values) {
-  const float* row = padded + (Count{blockIdx.y + p.offset} * p.side + blockIdx.x + p.offset) * p.side + p.offset;
+  const float* row =
+      padded + (Count{blockIdx.y + p.offset} * p.side + blockIdx.x + p.offset) * p.side + p.offset;
   for (int x = threadIdx.x; x < p.n; x += threads) {
     const Count at = (Count{blockIdx.y} * p.n + blockIdx.x) * p.n + x;
     values[at] = how == Crop::value ? row[x] : how == Crop::ratio ? other[at] / row[x] : other[at] * row[x];
@@ -89,9 +90,11 @@ void fill_gains(const HalfSpectrum& spectrum, double sigma, void* gains) {
 void multiply_by_gains(const HalfSpectrum& spectrum, void* values, const void* gains) {
   const Count size = spectrum.size();
   if (spectrum.is_double) {
-    gain_kernel<<<blocks_for(size), threads>>>(size, static_cast<double2*>(values), static_cast<const double*>(gains));
+    gain_kernel<<<blocks_for(size), threads>>>(size, static_cast<double2*>(values),
+                                               static_cast<const double*>(gains));
   } else {
-    gain_kernel<<<blocks_for(size), threads>>>(size, static_cast<float2*>(values), static_cast<const float*>(gains));
+    gain_kernel<<<blocks_for(size), threads>>>(size, static_cast<float2*>(values),
+                                               static_cast<const float*>(gains));
   }
 }
 
@@ -101,13 +104,17 @@ void multiply_by_spectrum(Count size, void* values, const void* factors, bool co
 }
 
 void take_real_parts(Count size, const void* values, void* parts) {
-  real_parts_kernel<<<blocks_for(size), threads>>>(size, static_cast<const float2*>(values), static_cast<float*>(parts));
+  real_parts_kernel<<<blocks_for(size), threads>>>(size, static_cast<const float2*>(values),
+                                                   static_cast<float*>(parts));
 }
 
-void fill_green(int side, void* values) { green_kernel<<<rows_of(side), threads>>>(side, static_cast<float*>(values)); }
+void fill_green(int side, void* values) {
+  green_kernel<<<rows_of(side), threads>>>(side, static_cast<float*>(values));
+}
 
 void pad(const Padding& padding, const void* values, void* padded) {
-  pad_kernel<<<rows_of(padding.side), threads>>>(padding, static_cast<const float*>(values), static_cast<float*>(padded));
+  pad_kernel<<<rows_of(padding.side), threads>>>(padding, static_cast<const float*>(values),
+                                                 static_cast<float*>(padded));
 }
 
 void crop(const Padding& padding, const void* padded, Crop how, const void* other, void* values) {

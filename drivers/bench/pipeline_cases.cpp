@@ -78,8 +78,9 @@ Measurement time_known(const Settings& settings, const KnownResult& known, Place
     outputs.emplace_back(blocks.emplace_back(known.array_bytes(), place).data());
     blocks.back().wipe(known.array_bytes());
   }
-  Measurement result{
-      .name = "bigfft", .bytes = std::ssize(blocks) * known.array_bytes(), .allowed_error = is_double(known.type) ? 1e-12 : 1e-5};
+  Measurement result{.name = "bigfft",
+                     .bytes = std::ssize(blocks) * known.array_bytes(),
+                     .allowed_error = is_double(known.type) ? 1e-12 : 1e-5};
   ManyToMany run;
   result.planning_seconds = seconds_of([&] { run = make_plan(); });
   result.samples = warm_samples(settings.repeats, [&] { result.report = run(inputs, outputs); });

@@ -52,7 +52,8 @@ Separable Cloud::density() const {
   const double sigma = cloud_width(n);
   Separable::Line bell(n);
   for (Index j = 0; j < n; ++j)
-    bell[j] = std::exp(-std::pow(from_cloud(j, n) / sigma, 2) / 2) / (sigma * std::sqrt(2 * std::numbers::pi));
+    bell[j] =
+        std::exp(-std::pow(from_cloud(j, n) / sigma, 2) / 2) / (sigma * std::sqrt(2 * std::numbers::pi));
   return Separable::real({bell, bell, bell});
 }
 
@@ -65,7 +66,8 @@ double Cloud::error_of(const void* potential) const {
     });
   };
   return relative_error(
-      sampled([&](const Shape& at) { return load(potential, Type::float32, (at[0] * n + at[1]) * n + at[2]); }),
+      sampled(
+          [&](const Shape& at) { return load(potential, Type::float32, (at[0] * n + at[1]) * n + at[2]); }),
       sampled([&](const Shape& at) {
         const double r = std::hypot(from_cloud(at[0], n), from_cloud(at[1], n), from_cloud(at[2], n));
         return -std::erf(r / cloud_width(n) / std::numbers::sqrt2) / (4 * std::numbers::pi * r);

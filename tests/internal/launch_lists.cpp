@@ -199,7 +199,8 @@ class LoopLauncher final : public Launcher {
   void run_step(const Step& step, const std::vector<View>& views) {
     const std::vector<View> inputs = views_of(step.inputs, views);
     const std::vector<View> outputs = views_of(step.outputs, views);
-    if (const auto* transform = step.as<Transform>()) return copy(transformed(inputs[0], *transform), outputs[0]);
+    if (const auto* transform = step.as<Transform>())
+      return copy(transformed(inputs[0], *transform), outputs[0]);
     if (step.as<Map>()) return call_function(pass_.job, step, views, nullptr);
     const auto* reduce = step.as<Reduce>();
     const int rows = pass_.job.rank() - 1;
@@ -220,11 +221,13 @@ class LoopLauncher final : public Launcher {
 
 /// The cross product of two vector fields, from spectra to spectra.
 bigfft::Program cross_product(const Shape& shape, Type type) {
-  bigfft::Program program{.text = "a = ifft(A)\nb = ifft(B)\nc = ifft(C)\n"
-                          "p = ifft(1j * (k[0] * B - k[0] * C))\nq = ifft(1j * k[0] * A)\nr = ifft(k[0]**2 * B)\n"
-                          "X = fft(b * r - c * q)\nY = fft(c * p - a * r)\nZ = fft(a * q - b * p) + X",
-                  .outputs = {"X", "Y", "Z"},
-                  .shape = shape};
+  bigfft::Program program{
+      .text =
+          "a = ifft(A)\nb = ifft(B)\nc = ifft(C)\n"
+          "p = ifft(1j * (k[0] * B - k[0] * C))\nq = ifft(1j * k[0] * A)\nr = ifft(k[0]**2 * B)\n"
+          "X = fft(b * r - c * q)\nY = fft(c * p - a * r)\nZ = fft(a * q - b * p) + X",
+      .outputs = {"X", "Y", "Z"},
+      .shape = shape};
   Shape half = shape;
   half.back() = half.back() / 2 + 1;
   for (const char* name : {"A", "B", "C"}) program.inputs.push_back({name, half, complex_of(type), true});
@@ -243,7 +246,8 @@ class ListTrials {
 
   Call call() {
     Field field{.shape = Shape(between(1, 4)), .type = up_to(Type::complex128)};
-    for (Index& length : field.shape) length = between(1, field.shape.size() > 2 ? 22 / std::ssize(field.shape) + 2 : 40);
+    for (Index& length : field.shape)
+      length = between(1, field.shape.size() > 2 ? 22 / std::ssize(field.shape) + 2 : 40);
     for (int axis = 0; axis < std::ssize(field.shape); ++axis) field.axes.push_back(axis);
     std::shuffle(field.axes.begin(), field.axes.end(), random_);
     field.axes.resize(std::min<std::size_t>(field.axes.size(), between(1, 4) > 2 ? 3 : between(1, 2)));
@@ -283,11 +287,12 @@ class ListTrials {
       case 4:
         return {field, [](const SpectralTile& tile) { add_tiles({tile}, {tile}); }};
       case 5:
-        return bigfft::Program{.text = "s = fft(a)\nc = a\nfor _ in range(2):\n  c = ifft(fft(c * b) * s) + c\n"
-                               "d = ifft(s * k[0]) * b\ne = sum(abs(d))",
-                       .inputs = {{"a", field.shape, field.type}, {"b", field.shape, field.type}},
-                       .outputs = {"c", "d", "s"},
-                       .axes = field.axes};
+        return bigfft::Program{.text =
+                                   "s = fft(a)\nc = a\nfor _ in range(2):\n  c = ifft(fft(c * b) * s) + c\n"
+                                   "d = ifft(s * k[0]) * b\ne = sum(abs(d))",
+                               .inputs = {{"a", field.shape, field.type}, {"b", field.shape, field.type}},
+                               .outputs = {"c", "d", "s"},
+                               .axes = field.axes};
       case 6:
         field.shape.resize(std::min<std::size_t>(field.shape.size(), 3));
         return cross_product(field.shape, field.type);
@@ -304,8 +309,10 @@ class ListTrials {
       if (variety == 1 || variety == 2) problem.modes.push_back(between(1, field.shape[axis]));
     }
     if (variety == 3) problem.resize_from = field.shape;
-    for (const int axis : variety == 3 ? field.axes : std::vector<int>()) problem.resize_from[axis] = between(1, 9);
-    problem.in_place = variety == 4 && (is_complex(field.type) || field.axes.back() + 1 == std::ssize(field.shape));
+    for (const int axis : variety == 3 ? field.axes : std::vector<int>())
+      problem.resize_from[axis] = between(1, 9);
+    problem.in_place =
+        variety == 4 && (is_complex(field.type) || field.axes.back() + 1 == std::ssize(field.shape));
     return problem;
   }
 
@@ -346,8 +353,10 @@ class ListTrials {
     for (const int side : {0, 1}) job.output(arrays[side].back());
     job.output(any_of(between(0, 1)));
     Call call{job};
-    for (const int array : job.inputs) call.inputs.push_back({"input", job.arrays[array].shape, job.arrays[array].type});
-    for (const int array : job.outputs) call.outputs.push_back({"output", job.arrays[array].shape, job.arrays[array].type});
+    for (const int array : job.inputs)
+      call.inputs.push_back({"input", job.arrays[array].shape, job.arrays[array].type});
+    for (const int array : job.outputs)
+      call.outputs.push_back({"output", job.arrays[array].shape, job.arrays[array].type});
     return call;
   }
 
@@ -366,7 +375,9 @@ class ListTrials {
       actual.ports.push_back({own});
       if (port.written) continue;
       std::uniform_real_distribution<float> uniform(-1, 1);
-      for_each_in(dense.box, [&](const Shape& index) { set_value(dense, index, {uniform(random_), uniform(random_)}); });
+      for_each_in(dense.box, [&](const Shape& index) {
+        set_value(dense, index, {uniform(random_), uniform(random_)});
+      });
       copy(dense, own);
     }
     std::vector<double> expected_numbers = schedule.arguments;
@@ -402,8 +413,8 @@ class ListTrials {
   }
 
   /// An output takes the memory of an input whose strides allow that, as a caller or a home may have it.
-  std::byte* memory_of(const Pass& pass, const detail::Port& port, const Tile& earlier,
-                       const View& view, Heap& heap) {
+  std::byte* memory_of(const Pass& pass, const detail::Port& port, const Tile& earlier, const View& view,
+                       Heap& heap) {
     const auto rows_of = [](const View& array) {
       Shape strides = array.strides;
       if (strides.back() == size_of(array.type)) strides.back() = 0;
@@ -411,9 +422,10 @@ class ListTrials {
     };
     for (std::size_t input = 0; port.written && input < pass.job.inputs.size(); ++input) {
       const View& other = earlier.ports[input][0];
-      const auto users = std::ranges::count(earlier.ports, other.data, [](const Pieces& at) { return at[0].data; });
-      if (users == 1 && rows_of(other) == rows_of(view) && (other.type == view.type || rows_of(view).back() == 0) &&
-          between(0, 3) > 0)
+      const auto users =
+          std::ranges::count(earlier.ports, other.data, [](const Pieces& at) { return at[0].data; });
+      if (users == 1 && rows_of(other) == rows_of(view) &&
+          (other.type == view.type || rows_of(view).back() == 0) && between(0, 3) > 0)
         return other.data;
     }
     Index room = 0;
@@ -430,14 +442,16 @@ class ListTrials {
 
 constexpr CardLimits large_card{227 * KiB, 228 * KiB, 2048};
 
-Schedule plan_for_card(Call call, bool device_arrays, const LineRules& rules, Index budget, bool from_file = false) {
+Schedule plan_for_card(Call call, bool device_arrays, const LineRules& rules, Index budget,
+                       bool from_file = false) {
   Setting setting = ArrayLayouts(call).setting();
   if (from_file) setting.inputs[0] = {.is_file = true};
   setting.device_arrays = device_arrays;
   for (auto* endpoints : {&setting.inputs, &setting.outputs}) {
     for (Endpoint& endpoint : *endpoints) endpoint.aligned_on_device = device_arrays;
   }
-  return plan_job(call.job, setting, cuda_model(workspace_bound, rules), {Backend::cuda, {}, 3, budget, unlimited});
+  return plan_job(call.job, setting, cuda_model(workspace_bound, rules),
+                  {Backend::cuda, {}, 3, budget, unlimited});
 }
 
 /// A letter for each launch, in the order of `Launch::action`. Of a job with a loop, only the loop counts.
@@ -464,7 +478,9 @@ TEST_CASE("The GPU's lists of launches give what the CPU engine does") {
     const bool from_file = !device_arrays && random.between(0, 2) == 0;
     const LineRules rules{random.between(0, 1) == 0 ? LineUse::always : LineUse::never,
                           random.between(0, 1) == 0 ? large_card : CardLimits()};
-    const auto plan = [&](Index budget) { return plan_for_card(call, device_arrays, rules, budget, from_file); };
+    const auto plan = [&](Index budget) {
+      return plan_for_card(call, device_arrays, rules, budget, from_file);
+    };
     Index budget = GiB;
     try {
       if (random.between(0, 1) == 0) plan(budget = 1);

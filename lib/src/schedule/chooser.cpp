@@ -125,7 +125,7 @@ std::optional<Schedule> Chooser::cheapest(Allowance allowed, bool any) const {
   return best;
 }
 
-bool Chooser::fit_to_engine(Pass& pass, const Allowance& allowed) const {
+bool Chooser::fit_to_engine(const Schedule& schedule, Pass& pass, const Allowance& allowed) const {
   const int sweeps = setting_.nested ? buffer_lanes : 1;
   Tuning tuning = engine_.tuning;
   if (engine_.has_card && sweeps > 1) {
@@ -137,12 +137,16 @@ bool Chooser::fit_to_engine(Pass& pass, const Allowance& allowed) const {
   if (setting_.device_arrays) tuning = {.small_tile = 16 * GiB};
   pass.nested = setting_.nested;
   pass.device_arrays = setting_.device_arrays;
+  // Such batches come one at a time, and a GPU may have plans only for the shape of the tile.
+  AxisSet single = pass.blocked;
+  for (int axis = 0; axis < std::ssize(schedule.separate); ++axis)
+    single |= schedule.separate[axis] > 1 ? only(axis) : 0;
   return fit_tile(pass,
                   {.budget = allowed.device,
                    .tuning = tuning,
                    .footprint = [&](const Pass& trial) { return engine_.footprint(trial, allowed.exact); },
                    .share = setting_.windowed(largest_share(pass.shares)),
-                   .single = pass.blocked,
+                   .single = single,
                    .sweeps = sweeps});
 }
 
@@ -217,8 +221,8 @@ std::optional<Index> Chooser::fit_engine_tiles(Schedule& schedule, const Allowan
   Index bytes = 0;
   for (Pass& pass : schedule.passes) {
     if (!pass.is_buffered()) {
-      const bool fits = fit_to_engine(pass, beside_common) ||
-                        (beside_common.device < allowed.device && fit_to_engine(pass, allowed));
+      const bool fits = fit_to_engine(schedule, pass, beside_common) ||
+                        (beside_common.device < allowed.device && fit_to_engine(schedule, pass, allowed));
       if (!fits) return std::nullopt;
       bytes = std::max(bytes, pass.bytes());
     } else if (!engine_.has_card) {

@@ -26,7 +26,7 @@ class Chooser {
 
  private:
   Index least_tile_bytes() const;
-  bool fit_to_engine(Pass& pass, const Allowance& allowed) const;
+  bool fit_to_engine(const Schedule& schedule, Pass& pass, const Allowance& allowed) const;
   bool shares_one_buffer(const Pass& pass, bool on_disk) const;
   Chooser inner_chooser(const Schedule& schedule, const Pass& pass, bool on_disk) const;
   std::optional<Schedule> plan_tile(const Pass& outer, Shape tile, const Allowance& allowed);

@@ -9,7 +9,8 @@
 namespace bigfft::detail {
 
 View as_on_link(const View& slot, const Pieces& pieces) {
-  const auto host = std::ranges::find_if(pieces, [](const View& piece) { return piece.place != Place::device; });
+  const auto host =
+      std::ranges::find_if(pieces, [](const View& piece) { return piece.place != Place::device; });
   if (host == pieces.end()) return slot;
   const std::vector<int> order = memory_order(*host);
   View view = slot;

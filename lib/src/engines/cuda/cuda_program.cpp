@@ -19,7 +19,8 @@ class CudaProgram : public Program {
   CudaProgram(Gpu& gpu, const Pass& pass, ThreadPool& threads)
       : gpu_(gpu),
         pass_(pass),
-        lowered_(pass, [&](const FftShape& shape) { return gpu.plans.workspace_bytes(shape); }, gpu.line_rules),
+        lowered_(
+            pass, [&](const FftShape& shape) { return gpu.plans.workspace_bytes(shape); }, gpu.line_rules),
         launcher_(gpu, pass, lowered_, threads),
         lanes_(lowered_.streams ? pass.lanes : 0) {}
 

@@ -144,8 +144,9 @@ CompiledKernel::CompiledKernel(const std::string& source, const char* name, Inde
 }
 
 void CompiledKernel::launch(unsigned blocks, unsigned threads, void* argument, cudaStream_t stream) const {
-  check_driver(driver().launch(function_, blocks, 1, 1, threads, 1, 1, shared_bytes_, stream, &argument, nullptr),
-               "work on a tile");
+  check_driver(
+      driver().launch(function_, blocks, 1, 1, threads, 1, 1, shared_bytes_, stream, &argument, nullptr),
+      "work on a tile");
 }
 
 int count_gpus() {

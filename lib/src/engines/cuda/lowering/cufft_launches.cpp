@@ -68,7 +68,8 @@ void ListWriter::add_trig(Current& current, int position) {
   const Transform fft = transform_at(position).inner_fft();
   const View parts = real_parts(current.location.view);
   const Type type = fft.real && !is_real_inverse(fft) ? parts.type : complex_of(parts.type);
-  const Shape shape = with_length(parts.box.end, fft.axis, is_real_inverse(fft) ? fft.length / 2 + 1 : fft.length);
+  const Shape shape =
+      with_length(parts.box.end, fft.axis, is_real_inverse(fft) ? fft.length / 2 + 1 : fft.length);
   const Location mixed = placer_.take({.array = current.location.array,
                                        .axis = fft.axis,
                                        .view = packed_like(type, shape, parts.strides, fft.axis)});
@@ -106,8 +107,9 @@ bool ListWriter::joins_plan(int position) const {
   const Transform& step = transform_at(position);
   const int array = step_at(position).inputs[0];
   return array == step_at(position - 1).outputs[0] && last_uses_[array] == position && step.is_dft() &&
-         step.direction == earlier.direction && order_.scales[steps_[position]] == 1 && !maps_after(earlier) &&
-         !maps_before(step) && !(step.direction == Direction::forward ? step : earlier).real;
+         step.direction == earlier.direction && order_.scales[steps_[position]] == 1 &&
+         !maps_after(earlier) && !maps_before(step) &&
+         !(step.direction == Direction::forward ? step : earlier).real;
 }
 
 /// Brings the value to the length, scale and ownership that the transform needs.
@@ -117,8 +119,8 @@ void ListWriter::prepare(Current& current, int position) {
   const bool mapped = maps_before(step);
   if (!mapped && current.scale == 1 && (current.owned || !is_real_inverse(step))) return;
   if (!mapped && current.owned) return rearrange(current, from);
-  const View layout =
-      packed_like(from.view.type, with_length(from.view.box.end, step.axis, step.before.to), from.view.strides);
+  const View layout = packed_like(from.view.type, with_length(from.view.box.end, step.axis, step.before.to),
+                                  from.view.strides);
   // An output that is also the input has its layout, so each value then stays where it is.
   const std::optional<Location> output = step.real || mapped || maps_after(step)
                                              ? std::nullopt
@@ -144,7 +146,8 @@ bool ListWriter::cufft_accepts(const FftShape& shape) const {
 /// One cuFFT plan for `count` steps, if it can take the value where it lies.
 bool ListWriter::try_plan(Current& current, int position, int count) {
   const int last = position + count - 1;
-  const Transform& step = transform_at(transform_at(position).direction == Direction::forward ? position : last);
+  const Transform& step =
+      transform_at(transform_at(position).direction == Direction::forward ? position : last);
   const View from = current.location.view;
   if (is_real_inverse(step) && !current.owned) return false;
   AxisSet axes = 0;
@@ -157,7 +160,8 @@ bool ListWriter::try_plan(Current& current, int position, int count) {
   }
   const int result = step_at(last).outputs[0];
   std::vector<Location> targets;
-  if (const std::optional<Location> output = destination(result, last); output && !maps_after(transform_at(last)))
+  if (const std::optional<Location> output = destination(result, last);
+      output && !maps_after(transform_at(last)))
     targets.push_back(*output);
   if (current.owned && !step.real) targets.push_back(current.location);
   targets.push_back({.array = result,
@@ -185,9 +189,9 @@ bool ListWriter::try_plan(Current& current, int position, int count) {
 void ListWriter::make_lines(Current& current, int position, bool mapped) {
   const Transform& step = transform_at(position);
   const Location from = current.location;
-  const View lines = packed_like(step.length > 1 ? from.view.type : step.output_type(from.view.type),
-                                 with_length(from.view.box.end, step.axis, step.before.to), from.view.strides,
-                                 step.axis);
+  const View lines =
+      packed_like(step.length > 1 ? from.view.type : step.output_type(from.view.type),
+                  with_length(from.view.box.end, step.axis, step.before.to), from.view.strides, step.axis);
   if (mapped || !current.owned || from.slot < 0 || !same_layout(from.view, lines)) {
     rearrange(current, placer_.take({.array = from.array, .axis = step.axis, .view = lines}),
               mapped ? steps_[position] : -1);
@@ -201,10 +205,13 @@ void ListWriter::add_batches(Current& current, const Transform& fft) {
   const Index lines = from.view.box.size() / from.view.box.extent(fft.axis);
   // Enough to fill the GPU, with a small workspace. Powers of two let passes and trials share plans.
   constexpr Index batch_bytes = 8 * MiB;
-  const Index most = std::max<Index>(1, std::min(lines / 4, batch_bytes / (fft.length * size_of(from.view.type))));
+  const Index most =
+      std::max<Index>(1, std::min(lines / 4, batch_bytes / (fft.length * size_of(from.view.type))));
   const Index batch = lowered_.exact ? lines : static_cast<Index>(std::bit_floor<std::uint64_t>(most));
   const auto side = [&](Type type) {
-    const Index pitch = !fft.real ? fft.length : is_complex(type) ? fft.length / 2 + 1 : round_up(fft.length, 2);
+    const Index pitch = !fft.real          ? fft.length
+                        : is_complex(type) ? fft.length / 2 + 1
+                                           : round_up(fft.length, 2);
     return FftShape::Side{type, {pitch}, 1, pitch};
   };
   const FftShape shape{{fft.length}, batch, side(from.view.type), side(fft.output_type(from.view.type))};

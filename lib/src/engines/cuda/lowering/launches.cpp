@@ -70,43 +70,46 @@ void TileWork::run(const Launch& launch, Launcher& launcher) const {
   const std::vector<Location>& at = launch.locations;
   const auto transform = [&](int step) { return pass_.transform_in(pass_.job.steps[step], tile_.box); };
   std::visit(
-      ForEachAction{
-          [&](const Launch::Transfer& transfer) {
-            launcher.transfer(pass_.ports[transfer.port], tile_.ports[transfer.port], view(at[0]),
-                              at.size() > 1 ? address(at[1]) : nullptr);
-          },
-          [&](const Launch::Rearrange& how) {
-            if (how.step < 0) return launcher.rearrange(view(at[0]), view(at[1]), how.scale, -1, {});
-            const Transform step = transform(how.step);
-            launcher.rearrange(view(at[0]), view(at[1]), how.scale, step.axis,
-                               how.after ? step.after : step.before);
-          },
-          [&](const Launch::Mixing& mixing) {
-            const Transform step = transform(mixing.step);
-            const View outer = real_parts(view(at[mixing.into_fft ? 0 : 1]));
-            const View inner = numbers_along(view(at[mixing.into_fft ? 1 : 0]), step.axis);
-            launcher.mix(mixing.into_fft ? outer : inner, mixing.into_fft ? inner : outer, step.axis,
-                         step.trig_rule(), mixing.into_fft);
-          },
-          [&](const Launch::Fft& fft) {
-            fft.strided.loops.for_each_outside(0, [&](Index from, Index to) {
-              launcher.fft(fft.strided.shape, fft.direction, address(at[0]) + from, address(at[1]) + to);
-            });
-          },
-          [&](const Launch::Batches& batches) { run_batches(batches, view(at[0]), address(at[1]), launcher); },
-          [&](const Launch::HermitianEnds& ends) { launcher.make_hermitian(view(at[0]), ends); },
-          [&](const Launch::OfStep& step) { launcher.step(step.index, views(at)); },
-          [&](const Launch::Lines& lines) {
-            std::vector<View> all = views(at);
-            for (const Step& step : lines.work.steps) {
-              for (const int array : step.outputs) {
-                if (all[array].data != nullptr) continue;
-                all[array] = lines.work.views[array];
-                all[array].box = pass_.box_in(array, tile_.box);
-              }
-            }
-            launcher.lines(lines, all);
-          }},
+      ForEachAction{[&](const Launch::Transfer& transfer) {
+                      launcher.transfer(pass_.ports[transfer.port], tile_.ports[transfer.port], view(at[0]),
+                                        at.size() > 1 ? address(at[1]) : nullptr);
+                    },
+                    [&](const Launch::Rearrange& how) {
+                      if (how.step < 0)
+                        return launcher.rearrange(view(at[0]), view(at[1]), how.scale, -1, {});
+                      const Transform step = transform(how.step);
+                      launcher.rearrange(view(at[0]), view(at[1]), how.scale, step.axis,
+                                         how.after ? step.after : step.before);
+                    },
+                    [&](const Launch::Mixing& mixing) {
+                      const Transform step = transform(mixing.step);
+                      const View outer = real_parts(view(at[mixing.into_fft ? 0 : 1]));
+                      const View inner = numbers_along(view(at[mixing.into_fft ? 1 : 0]), step.axis);
+                      launcher.mix(mixing.into_fft ? outer : inner, mixing.into_fft ? inner : outer,
+                                   step.axis, step.trig_rule(), mixing.into_fft);
+                    },
+                    [&](const Launch::Fft& fft) {
+                      fft.strided.loops.for_each_outside(0, [&](Index from, Index to) {
+                        launcher.fft(fft.strided.shape, fft.direction, address(at[0]) + from,
+                                     address(at[1]) + to);
+                      });
+                    },
+                    [&](const Launch::Batches& batches) {
+                      run_batches(batches, view(at[0]), address(at[1]), launcher);
+                    },
+                    [&](const Launch::HermitianEnds& ends) { launcher.make_hermitian(view(at[0]), ends); },
+                    [&](const Launch::OfStep& step) { launcher.step(step.index, views(at)); },
+                    [&](const Launch::Lines& lines) {
+                      std::vector<View> all = views(at);
+                      for (const Step& step : lines.work.steps) {
+                        for (const int array : step.outputs) {
+                          if (all[array].data != nullptr) continue;
+                          all[array] = lines.work.views[array];
+                          all[array].box = pass_.box_in(array, tile_.box);
+                        }
+                      }
+                      launcher.lines(lines, all);
+                    }},
       launch.action);
 }
 

@@ -88,8 +88,9 @@ class Launcher {
 
 struct Slot {
   Index bytes = 0;
-  bool in_lane = false;  ///< Each lane has its own, for uploads and downloads. Lanes take turns with the rest.
-  Index offset = 0;      ///< Among those of its kind.
+  bool in_lane =
+      false;         ///< Each lane has its own, for uploads and downloads. Lanes take turns with the rest.
+  Index offset = 0;  ///< Among those of its kind.
 };
 
 struct LaunchList {

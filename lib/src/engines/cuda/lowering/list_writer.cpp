@@ -27,7 +27,8 @@ View with_aligned_rows(View view) {
   Shape shape = view.box.end;
   const Index element = size_of(view.type);
   const Index row = shape.back() * element;
-  if (row >= 256 && product(shape) > shape.back()) shape.back() = round_up(row, row >= KiB ? 128 : 32) / element;
+  if (row >= 256 && product(shape) > shape.back())
+    shape.back() = round_up(row, row >= KiB ? 128 : 32) / element;
   view.strides = dense_strides(shape, element);
   return view;
 }
@@ -101,7 +102,8 @@ LaunchList ListWriter::write() && {
   }
   for (int position = 0; position < std::ssize(steps_);) {
     int next = kernels_[position] != nullptr ? add_lines(position) : position;
-    if (next == position) next = step_at(position).as<Transform>() ? add_transforms(position) : add_step(position);
+    if (next == position)
+      next = step_at(position).as<Transform>() ? add_transforms(position) : add_step(position);
     for (; position < next; ++position) {
       for (const auto* arrays : {&step_at(position).inputs, &step_at(position).outputs}) {
         for (const int array : *arrays) {
@@ -138,8 +140,9 @@ void ListWriter::finish() {
 void ListWriter::emit(Launch launch, double sweeps, Index launches) {
   constexpr double card_bytes_per_second = 2.4e12;
   constexpr double seconds_per_launch = 4e-6;
-  list_.seconds += 2 * sweeps * static_cast<double>(launch.locations[0].view.bytes()) / card_bytes_per_second +
-                   static_cast<double>(launches) * seconds_per_launch;
+  list_.seconds +=
+      2 * sweeps * static_cast<double>(launch.locations[0].view.bytes()) / card_bytes_per_second +
+      static_cast<double>(launches) * seconds_per_launch;
   list_.launches.push_back(std::move(launch));
 }
 

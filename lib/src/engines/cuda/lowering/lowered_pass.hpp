@@ -8,8 +8,8 @@ namespace bigfft::detail {
 /// A pass as lists of launches, and the memory for any of them: the sums, cuFFT's workspace, the shared slots
 /// and then each lane's. Throws Error if cuFFT refuses its lines.
 struct LoweredPass {
-  /// Its tiles go through the lanes' slots, so that their copies overlap with work. Otherwise it has one lane,
-  /// and copies are launches like any other.
+  /// Its tiles go through the lanes' slots, so that their copies overlap with work. Otherwise it has one
+  /// lane, and copies are launches like any other.
   bool streams;
   /// The shapes of its tiles are known, and each has a list. Otherwise the one list takes any tile.
   bool exact;

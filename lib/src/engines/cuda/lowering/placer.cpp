@@ -59,8 +59,8 @@ Location Placer::take(Location location, Kind kind) {
   // The slot that adds the least memory. Of equals, a lane's may spare a result its last move.
   constexpr Index usual_lanes = 3;
   const auto price = [&](const Slot& slot) {
-    return std::tuple(std::max<Index>(0, bytes - slot.bytes) * (slot.in_lane ? usual_lanes : 1), !slot.in_lane,
-                      slot.bytes);
+    return std::tuple(std::max<Index>(0, bytes - slot.bytes) * (slot.in_lane ? usual_lanes : 1),
+                      !slot.in_lane, slot.bytes);
   };
   int best = -1;
   for (int slot = 0; slot < std::ssize(slots_); ++slot) {

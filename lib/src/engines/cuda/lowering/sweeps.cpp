@@ -50,7 +50,8 @@ std::vector<int> earlier_in_run(const Job& job) {
     const auto* own = step.as<Transform>();
     const int maker = own != nullptr && uses[step.inputs[0]] == 1 ? makers[step.inputs[0]] : -1;
     const auto* other = maker >= 0 ? job.steps[maker].as<Transform>() : nullptr;
-    const bool joins = other != nullptr && own->is_dft() && other->is_dft() && own->direction == other->direction;
+    const bool joins =
+        other != nullptr && own->is_dft() && other->is_dft() && own->direction == other->direction;
     earlier.push_back(joins ? maker : -1);
   }
   return earlier;
@@ -104,7 +105,8 @@ class LineGrouper {
       shape[group.axis] = 1;
       return shape;
     };
-    if (std::ranges::any_of(group.steps, [&](int index) { return lines_of(index) != lines_of(group.steps[0]); }))
+    if (std::ranges::any_of(group.steps,
+                            [&](int index) { return lines_of(index) != lines_of(group.steps[0]); }))
       return 0;
     return CardLines::efficiency_of(order_.work_of(pass_, group, pass_.tile), rules_.limits);
   }
@@ -184,8 +186,11 @@ class LineGrouper {
       compiles |= node.efficiency > 0 && sweeps > 1;
     }
     const std::vector<Transform> transforms = job_.transforms();
-    const auto is_slow = [](const Transform& step) { return !std::has_single_bit<std::uint64_t>(step.length); };
-    if (compiles || (transforms.size() > 1 && std::ranges::any_of(transforms, is_slow) && has_array_of(job_, 256 * MiB)))
+    const auto is_slow = [](const Transform& step) {
+      return !std::has_single_bit<std::uint64_t>(step.length);
+    };
+    if (compiles ||
+        (transforms.size() > 1 && std::ranges::any_of(transforms, is_slow) && has_array_of(job_, 256 * MiB)))
       return;
     for (Node& node : nodes_) node.efficiency = 0;
   }
@@ -218,7 +223,8 @@ LineUse chosen_line_use() {
   if (word.empty()) return LineUse::where_faster;
   if (word == "always") return LineUse::always;
   if (word == "never") return LineUse::never;
-  throw InvalidArgument(fmt::format("BIGFFT_LINE_KERNELS is '{:.40}'; set it to always or never, or unset it", word));
+  throw InvalidArgument(
+      fmt::format("BIGFFT_LINE_KERNELS is '{:.40}'; set it to always or never, or unset it", word));
 }
 
 SweepOrder::SweepOrder(const Pass& pass, const LineRules& rules, bool gathers_scales) {

@@ -20,7 +20,8 @@ struct LineRules {
 };
 
 struct SweepOrder {
-  /// The steps of one line kernel along `axis`. With no axis it is one step, for cuFFT or a kernel of its own.
+  /// The steps of one line kernel along `axis`. With no axis it is one step, for cuFFT or a kernel of its
+  /// own.
   struct Group {
     std::vector<int> steps{};
     int axis = -1;
