@@ -9,6 +9,10 @@ function(bigfft_batch_kernel name vector_bytes flags)
     BIGFFT_VECTOR_BYTES=${vector_bytes} $<$<BOOL:${BIGFFT_HIGHWAY}>:BIGFFT_HIGHWAY> NDEBUG)
   # Without contraction a line gets the same bits whichever way its batch is loaded, and on every processor.
   target_compile_options(${target} PRIVATE -O2 -ffp-contract=off ${flags})
+  if(BIGFFT_SANITIZE MATCHES address)
+    # These two checks keep every vector in memory, which makes the compilation ten times as long.
+    target_compile_options(${target} PRIVATE -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
+  endif()
   target_sources(bigfft_internal PRIVATE $<TARGET_OBJECTS:${target}>)
   set_property(SOURCE engines/cpu/batched_lines.cpp APPEND PROPERTY COMPILE_DEFINITIONS BIGFFT_${name})
 endfunction()
@@ -16,7 +20,7 @@ endfunction()
 set(avx2 -mavx2 -mfma -mbmi -mbmi2 -mf16c)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   bigfft_batch_kernel(AVX2 32 "${avx2}")
-  # Sanitizers make the kernel slow to compile, and find as much in one width as in two.
+  # Sanitizers find as much in one width as in two.
   if(BIGFFT_HIGHWAY AND NOT BIGFFT_SANITIZE)
     bigfft_batch_kernel(AVX512 64 "${avx2};-mavx512f;-mavx512vl;-mavx512dq;-mavx512bw;-mavx512cd")
   endif()
