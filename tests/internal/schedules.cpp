@@ -308,6 +308,13 @@ TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
 }
 #endif
 
+TEST_CASE("No candidate copies an input that nothing reads") {
+  Job job = call_of(Problem{.shape = {40, 30}}).job;
+  job.input({{40, 30}, Type::complex64, "unused"});
+  for (const Candidate& candidate : candidates_for(job, files_of(job), cuda_model_without_gpu()))
+    CHECK(candidate.schedule.last_reader[candidate.schedule.inputs[1]] < 0);
+}
+
 TEST_CASE("A tile without a halo stays within its array") {
   const Convolution convolution{nullptr, {1, 3, 2}, Type::float32, Boundary::wrap};
   const std::vector<Job> jobs = in_blocks(call_of({Field{.shape = {52187, 3, 4}}, convolution}).job);
