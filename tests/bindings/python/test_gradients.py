@@ -166,6 +166,15 @@ def test_torch_beside_other_arrays(torch, tensor):
         assert not bigfft.fftn(kernel).requires_grad
 
 
+def test_torch_compiles_around_a_call(torch):
+    x, plan = torch.ones(4, 6, requires_grad=True), bigfft.Context().plan((4, 6), "f4")
+    step = torch.compile(
+        lambda a: bigfft.irfftn(plan(bigfft.filter(2 * a, gaussian=1))).sum(), backend="eager"
+    )
+    step(x).backward()
+    torch.testing.assert_close(x.grad, torch.full_like(x, 2))
+
+
 def test_torch_never_loses_a_gradient(torch):
     x, number = torch.ones(4, 4, requires_grad=True), torch.tensor(1.0, requires_grad=True)
     plain, context = x.detach(), bigfft.Context()

@@ -92,6 +92,7 @@ def test_frames_of_a_data_array_by_name():
     moved, found = bigfft.register(movie, along="time")
     np.testing.assert_allclose(found.shifts, [(0, 0), (1.5, -2)], atol=0.03)
     assert moved.dims == movie.dims
+    np.testing.assert_array_equal(bigfft.register(movie.rename(time="z"), along="z")[1].shifts, found.shifts)
 
 
 def test_refusals():

@@ -109,7 +109,12 @@ def _listed(values: Any) -> Any:
 
 
 def integers(values: Integers) -> Shape:
-    return tuple(map(operator.index, _listed(values)))
+    try:
+        return tuple(map(operator.index, _listed(values)))
+    except TypeError as mistake:
+        if any(isinstance(value, str) for value in _listed(values)):
+            raise TypeError(f"{values!r} must be integers; only a DataArray's axes go by name") from mistake
+        raise
 
 
 def axes_of(axes: Integers | None, ndim: int) -> Shape:

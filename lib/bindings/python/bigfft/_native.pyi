@@ -53,7 +53,7 @@ class Context:
 
 class LabelledAxis:
     def __init__(
-        self, name: str, length: int, coordinates: list[float], digits: int, attributes: dict[str, str], /
+        self, name: str, length: int, coordinates: NDArray[Any], digits: int, attributes: dict[str, str], /
     ) -> None: ...
 
 class Labels:

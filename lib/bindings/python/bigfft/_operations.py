@@ -12,13 +12,14 @@ from ._fields import Request
 from ._jobs import OnField
 from ._linear import tracked
 from ._operator import operator_of
-from ._packages import labels_of
+from ._packages import labels_of, uncompiled
 from ._plans import returned
 from ._views import View, view_of
 
 _outline = functools.lru_cache(256)(OnField.outline)
 
 
+@uncompiled
 def run(request: Request, a: Any, out: Any, settings: Settings) -> Any:
     if labels := labels_of(a):
         request, a = labels.for_operation(request), a.variable

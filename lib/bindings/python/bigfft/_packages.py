@@ -1,10 +1,15 @@
 """Which package an array is from. None is imported for this: one that never was has made no arrays."""
 
+import functools
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 def is_from(package: str, kind: str, array: object) -> bool:
@@ -52,6 +57,19 @@ def tracker_of(array: Any) -> str | None:
         or torch.autograd.forward_ad.unpack_dual(array).tangent is not None
     )
     return "torch" if is_tracked else None
+
+
+def uncompiled(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Makes `torch.compile` call it as it is, since addresses and native calls cannot be traced."""
+
+    @functools.wraps(function)
+    def call(*positional: _P.args, **named: _P.kwargs) -> _T:
+        compiler: Any = sys.modules.get("torch.compiler")
+        is_traced = hasattr(compiler, "is_compiling") and compiler.is_compiling()
+        chosen: Callable[_P, _T] = compiler.disable(function) if is_traced else function
+        return chosen(*positional, **named)
+
+    return call
 
 
 def check_untracked(value: Any, name: str) -> None:

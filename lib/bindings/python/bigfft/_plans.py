@@ -10,7 +10,7 @@ from ._arrays import adopt, holds_integers, outputs_for, sources_for, working_ty
 from ._catalogue import OPERATIONS
 from ._jobs import Job, Kernel, LinearJob, OnField, Placement, Problem, Progress, Shape
 from ._linear import Linear, Tracked, tracked
-from ._packages import labels_of, tracker_of
+from ._packages import labels_of, tracker_of, uncompiled
 from ._results import Report
 from ._runner import KEPT_PLANS, Runner, execute, placement_of, with_room
 from ._spellings import SET_BY_PLANS, Results
@@ -153,6 +153,7 @@ class Plan(OneToOne):
 
     _job: Problem
 
+    @uncompiled
     def __call__(self, a: Any, out: Any = None, *, progress: Progress | None = None) -> Any:
         """Returns `out`. Arrays that are not dense in C order are planned at first use."""
         if self._takes_whole_arrays and (arrays := tracked(a, {})):
@@ -173,6 +174,7 @@ class FieldPlan(OneToOne):
 
     _job: OnField
 
+    @uncompiled
     def _call(self, a: Any, fields: dict[str, Any], out: Any, progress: Progress | None) -> Any:
         job, inputs, label = self._job, [a], None
         if self._takes_whole_arrays and tracker_of(a):

@@ -32,7 +32,7 @@ from ._arrays import (
 from ._context import Settings, linear_job, runner_for
 from ._jobs import Placement, Sequence, Shape
 from ._linear import tracked
-from ._packages import labels_of
+from ._packages import labels_of, uncompiled
 from ._results import Part
 from ._runner import execute, is_in_padded_rows
 from ._views import Layout, View, view_of
@@ -164,6 +164,7 @@ def idstn(
     )
 
 
+@uncompiled
 def transform(
     a: Any,
     s: Integers | None,

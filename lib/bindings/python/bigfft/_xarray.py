@@ -64,14 +64,14 @@ class Labels:
         lists = [given[name] for name, one in operation.parameters.items() if one.per_axis and name in given]
         axes = None if request.axes is None else self.numbers(request.axes)
         if axes is None and not any(np.shape(one) == (self._array.ndim,) for one in lists):
-            self._library.refuse_doubtful_axis()
-            axes = tuple(self._library.default_axes())
+            frames = () if given.get("along") is None else self.numbers(given["along"])
+            if not frames:
+                self._library.refuse_doubtful_axis()
+            axes = tuple(axis for axis in self._library.default_axes() if axis not in frames)
         along = axes or tuple(n for n, axis in enumerate(self._axes) if axis.length > 1)
         for name, value in given.items():
             parameter, keyword = operation.parameters[name], operation.keyword(name, "arrays")
-            if parameter.kind == "axes" and value is not None:
-                given[name] = self.numbers(value)
-            elif name == "along" and value is not None:
+            if (parameter.kind == "axes" or name == "along") and value is not None:
                 given[name] = self.numbers(value)
             elif parameter.kind in ("field", "kernel"):
                 given[name] = self.beside(value, keyword, along, parameter.kind, bool(given.get("psf_as_is")))

@@ -1,5 +1,6 @@
 #include "api/labels.hpp"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 
 #include "convert.hpp"
@@ -9,8 +10,12 @@ namespace bigfft::python {
 void bind_labels(nb::module_& module) {
   using detail::LabelledAxis;
   using detail::Labels;
+  using Coordinates = nb::ndarray<const double, nb::ndim<1>, nb::c_contig>;
   nb::class_<LabelledAxis>(module, "LabelledAxis")
-      .def(nb::init<std::string, Index, std::vector<double>, int, std::map<std::string, std::string>>());
+      .def("__init__", [](LabelledAxis* self, const std::string& name, Index length, const Coordinates& values,
+                          int digits, const std::map<std::string, std::string>& attributes) {
+        new (self) LabelledAxis{name, length, {values.data(), values.data() + values.size()}, digits, attributes};
+      });
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<const std::vector<LabelledAxis>&>())
       .def("default_axes", &Labels::default_axes)
