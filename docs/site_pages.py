@@ -10,6 +10,13 @@ from mkdocs.structure.files import File, InclusionLevel
 DOCS = Path(__file__).parent
 ROOT = DOCS.parent
 LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+(?=[)#])")
+PAGE_NAME = re.compile(r"\[([a-z-]+\.md)\](?=\()")
+
+
+def titled(link: re.Match[str]) -> str:
+    """A link that shows a page's file name shows its title on the site."""
+    heading = (DOCS / link[1]).read_text().partition("\n")[0]
+    return f"[*{heading.removeprefix('# ')}*]"
 
 
 def page_of(path: Path) -> str:
@@ -47,7 +54,7 @@ def on_files(files: Any, config: Any) -> Any:
                 waiting.append(target)
             return os.path.relpath(page_of(target), os.path.dirname(page_of(source)) or ".")
 
-        return LINK.sub(place, text)
+        return LINK.sub(place, PAGE_NAME.sub(titled, text))
 
     while waiting:
         path = waiting.pop()

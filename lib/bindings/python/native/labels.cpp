@@ -12,9 +12,11 @@ void bind_labels(nb::module_& module) {
   using detail::Labels;
   using Coordinates = nb::ndarray<const double, nb::ndim<1>, nb::c_contig>;
   nb::class_<LabelledAxis>(module, "LabelledAxis")
-      .def("__init__", [](LabelledAxis* self, const std::string& name, Index length, const Coordinates& values,
-                          int digits, const std::map<std::string, std::string>& attributes) {
-        new (self) LabelledAxis{name, length, {values.data(), values.data() + values.size()}, digits, attributes};
+      .def("__init__", [](LabelledAxis* self, const std::string& name, Index length,
+                          const Coordinates& values, int digits,
+                          const std::map<std::string, std::string>& attributes) {
+        new (self)
+            LabelledAxis{name, length, {values.data(), values.data() + values.size()}, digits, attributes};
       });
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<const std::vector<LabelledAxis>&>())
