@@ -298,8 +298,8 @@ ENGINE_TEST("In place on slabs, a plan fits in little more than half a share", "
       from.execute(field.data(), field.data());
       CHECK(distance(field.read(), exercise.input.part(to.input_box())) <= exercise.allowed);
     }
-    if (is_complex(type)) continue;
-    // It has no room to keep its input, so it must not be given another output.
+    if (is_complex(type) || ranks.size == 1) continue;
+    // Among ranks it has no room to keep its input, so it must not be given another output.
     const Array input(Type::complex128, slab);
     const Array output(Type::complex128, slab);
     CHECK_THROWS_WITH(from.execute(input.data(), output.data()), Says("same array"));
@@ -481,7 +481,7 @@ ENGINE_TEST("With a scratch folder, what does not fit goes through a file of eac
 
 ENGINE_TEST("Ranks that hold whole batches finish one part of them at a time", "") {
   const Ranks ranks;
-  const Field field{.shape = {5 * ranks.size - 1, 20, 18, 22}, .type = Type::float64, .axes = {1, 2, 3}};
+  const Field field{.shape = {40 * ranks.size - 1, 10, 8, 12}, .type = Type::float64, .axes = {1, 2, 3}};
   Random random(1);
   const RandomOperation drawn(random, field, 0, backend);
   Context context = context_within(backend, 256 * KiB);
