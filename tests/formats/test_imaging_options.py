@@ -151,6 +151,9 @@ def test_a_gaussian_skips_holes():
     with tifffile.TiffFile("out.tif") as file:
         np.testing.assert_allclose(file.asarray(), np.where(valid, top / bottom, np.nan), 1e-5)
         assert file.pages[0].tags["GDAL_NODATA"].value == "nan"
+    run(*job, "--gaussian", 2, "--out", "out.nc")
+    with netCDF4.Dataset("out.nc") as file:
+        np.testing.assert_array_equal(file["data"][:].mask, ~valid)
     run(*job, "--gaussian", 2, "--out", "out.zarr", "--preview", "p.png")
     assert "gaussian" in refusal(*job, "--lowpass", 0.1)
     assert "NaN" in refusal(*job, "--gaussian", 2, "--out-type", "uint16")

@@ -38,6 +38,20 @@ def test_brightness_does_not_matter(scale):
     np.testing.assert_allclose(bigfft.register(a, uneven)[1].shifts, [(20.4, -7.2)], atol=0.03)
 
 
+def test_a_few_bright_cells_decide_only_if_there_is_nothing_else():
+    a, b = crops((128, 128), [(13.3, -0.6)], 3)
+    a[40, 50] = b[100, 7] = 10000
+    np.testing.assert_allclose(bigfft.register(a, b)[1].shifts, [(13.3, -0.6)], atol=0.1)
+    y, x = np.ogrid[:160, :160]
+    beads = [40 * np.exp(-((y - at) ** 2 + (x - 90) ** 2) / 4) for at in (90, 80.5)] + noise((2, 160, 160))
+    np.testing.assert_allclose(bigfft.register(*beads)[1].shifts, [(9.5, 0)], atol=0.15)
+
+
+def test_periodic_arrays_get_the_shorter_shift():
+    x = noise((64, 64))
+    np.testing.assert_allclose(bigfft.register(x, np.roll(x, (5, -27), (0, 1)))[1].shifts, [(-5, 27)], atol=0.01)
+
+
 def test_the_output_is_scipys_shift_where_there_is_data():
     a, b = crops((50, 61), [(-3.3, 12.6)]).astype("f8")
     moved, found = bigfft.register(a, b, device_memory="96K")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "formats/hdf5/attributes.hpp"
@@ -94,6 +95,14 @@ Attributes attributes_for(const OutputDescription& output, bool netcdf) {
   return attributes;
 }
 
+/// netCDF's readers mask NaN only if that is the `_FillValue`, which must have the variable's type.
+void mark_holes(const Id& dataset, const Id& type, const NumberFormat& number) {
+  const float narrow = NAN;
+  const double wide = NAN;
+  write_attribute(*dataset, "_FillValue", *type, simple_space({1}),
+                  number.scalar == Scalar::f32 ? static_cast<const void*>(&narrow) : &wide);
+}
+
 /// Only a write makes HDF5 allocate the values. It then fails, unless it falls within the sealed image.
 Index allocate_values(const NewDataset& dataset) {
   const std::array<hsize_t, max_rank> origin{};
@@ -118,6 +127,8 @@ std::vector<Index> build_image(Image& image, const OutputArrays& arrays, bool ne
     datasets.push_back(
         {create_dataset(file, output.name, simple_space(output.shape), type->second, netcdf), &output});
     write_attributes(*datasets.back().id, attributes_for(output, netcdf));
+    if (netcdf && output.has_holes && !output.number.complex)
+      mark_holes(datasets.back().id, type->second, output.number);
   }
   write_scales(file, datasets, netcdf);
   must(H5Fflush(*file, H5F_SCOPE_LOCAL));

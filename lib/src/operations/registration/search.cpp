@@ -39,12 +39,16 @@ class MatchSearch {
 
   RoughMatch run() && {
     const std::array modes{low_modes(0), low_modes(1)};
-    const Index detail = job_.numbers++;
-    match_.detail = expr::number(detail);
-    job_.begin_loop({.rounds = 3, .numbers = {detail}, .start = expr::Formula({Expr(0.8)})});
+    // The first three rounds clip the detail, so that a few bright cells cannot outvote the rest. The last
+    // two are for fields that show nothing else.
+    const Index counter = job_.numbers++;
+    const Expr round = expr::number(counter);
+    clips_ = round < 3;
+    match_.detail = 0.8 * pow(2.5, where(clips_, round, round - 3));
+    job_.begin_loop({.rounds = 5, .numbers = {counter}, .start = expr::Formula({Expr(0)})});
     judge(correlate({detail_of(modes[0], 0), detail_of(modes[1], 1)}));
     job_.loops.back().stop = expr::Formula({match_.is_clear});
-    job_.loops.back().next = expr::Formula({match_.detail * where(match_.is_clear, 1, 2.5)});
+    job_.loops.back().next = expr::Formula({round + ~match_.is_clear});
     job_.end_loop({});
     return std::move(match_);
   }
@@ -106,7 +110,12 @@ class MatchSearch {
     const int filtered = job_.transform(
         job_.pointwise("gain of the detail", job_[modes] * match_.gains[side] * laplacian * gaussian),
         inverse);
-    const Expr detail = job_[filtered] * is_inner;
+    const Expr inner = job_[filtered] * is_inner;
+    Expr limit = 4 * expr::number(gather(job_, "size of the detail", Gathering::sum, {abs(inner)}, filtered));
+    limit = where(
+        clips_, limit * (static_cast<double>(product(job_.separate)) / static_cast<double>(product(small_))),
+        HUGE_VAL);
+    const Expr detail = clamped(inner, -limit, limit);
     return job_.pointwise("detail", {detail, detail * detail}, {{small_, pair_.type}, {small_, pair_.type}});
   }
 
@@ -214,7 +223,10 @@ class MatchSearch {
       // The limit keeps the ridge that stripes give from counting as one peak.
       const Expr radius =
           clamped(2 * sqrt(maximum(top, 0) / curvature), 2, std::max(2.0, length(pair_.axes[i]) / 4));
-      distance = distance + stored_as(pow((lag(pair_.axes[i]) - centre) / radius, 2), pair_.type);
+      // Periodic fields match again one length further on, which is the same shift.
+      const Expr apart = abs(lag(pair_.axes[i]) - centre);
+      distance = distance +
+                 stored_as(pow(minimum(apart, abs(apart - length(pair_.axes[i]))) / radius, 2), pair_.type);
       match_.shift.push_back(centre * match_.cell[i]);
     }
     return distance > 1;
@@ -236,6 +248,7 @@ class MatchSearch {
   Shape small_;
   Shape padded_;
   Shape reach_;
+  Expr clips_;
   RoughMatch match_;
 };
 
