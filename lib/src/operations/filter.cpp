@@ -153,7 +153,7 @@ void read_sigmas(Filter& filter, std::string_view text) {
 void read_cutoff(Filter& filter, std::optional<double>& cutoff, bool has_other, std::string_view text) {
   const Measures given = parse_measures(text);
   if (given.values.size() != 1)
-    throw InvalidArgument("expected one number, such as 0.25, or a period such as 8A");
+    throw InvalidArgument("expected a finite number, such as 0.25, or a period such as 8A");
   if (!has_other) filter.unit = given.unit;
   const auto values = measures_in(given, filter.unit);
   if (!values)

@@ -49,7 +49,9 @@ def test_a_few_bright_cells_decide_only_if_there_is_nothing_else():
 
 def test_periodic_arrays_get_the_shorter_shift():
     x = noise((64, 64))
-    np.testing.assert_allclose(bigfft.register(x, np.roll(x, (5, -27), (0, 1)))[1].shifts, [(-5, 27)], atol=0.01)
+    np.testing.assert_allclose(
+        bigfft.register(x, np.roll(x, (5, -27), (0, 1)))[1].shifts, [(-5, 27)], atol=0.01
+    )
 
 
 def test_the_output_is_scipys_shift_where_there_is_data():
@@ -107,6 +109,15 @@ def test_frames_of_a_data_array_by_name():
     np.testing.assert_allclose(found.shifts, [(0, 0), (1.5, -2)], atol=0.03)
     assert moved.dims == movie.dims
     np.testing.assert_array_equal(bigfft.register(movie.rename(time="z"), along="z")[1].shifts, found.shifts)
+
+
+def test_masks_and_holes_on_arrays():
+    a, b = crops((40, 48), [(0, 0)], grain=1) - 500
+    valid = noise(a.shape, seed=5) < 1
+    masked, plain = bigfft.spectrum(a, other=b, mask=valid), bigfft.spectrum(a * valid, other=b * valid)
+    assert masked.resolution == pytest.approx(plain.resolution) and masked.resolution > 2
+    smooth = bigfft.filter(np.where(valid, 3.0, np.nan), gaussian=2, skip_missing=True)
+    np.testing.assert_allclose(smooth, np.where(valid, 3, np.nan))
 
 
 def test_refusals():
