@@ -2,7 +2,8 @@ add_library(bigfft_bench_common STATIC measure.cpp record.cpp harness.cpp)
 target_link_libraries(bigfft_bench_common PUBLIC bigfft_reference PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(bigfft-bench
-  array_bench.cpp array_cases.cpp child.cpp file_cases.cpp forces.cpp imaging_cases.cpp in_core.cpp main.cpp
+  array_bench.cpp array_cases.cpp child.cpp deconvolution_cases.cpp
+  file_cases.cpp forces.cpp imaging_cases.cpp in_core.cpp main.cpp
   pipeline_cases.cpp program_cases.cpp shape_cases.cpp solver_cases.cpp volume_file.cpp)
 target_link_libraries(bigfft-bench PRIVATE
   bigfft_bench_common bigfft::files flow_terms HDF5::HDF5

@@ -11,6 +11,7 @@ std::vector<Case> program_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> solver_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> imaging_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> card_cases(const Settings& settings, ArrayBench& arrays);
+std::vector<Case> deconvolution_cases(const Settings& settings, ArrayBench& arrays);
 std::vector<Case> file_cases(const Settings& settings);
 
 /// A DCT-II of float32.

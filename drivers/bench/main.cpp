@@ -22,6 +22,7 @@ int main(int argc, char** argv) {
 #ifdef BIGFFT_BENCH_CUFFT
     std::ranges::copy(card_cases(settings, arrays), std::back_inserter(cases));
 #endif
+    std::ranges::copy(deconvolution_cases(settings, arrays), std::back_inserter(cases));
     for (Case& each : file_cases(settings)) {
       // Arrays left from other cases would take memory from the page cache and the child's default budget.
       each.run = [&arrays, run = each.run] {

@@ -119,7 +119,7 @@ def argument(operation: Operation, parameter: Parameter, form: str) -> Argument:
     elif kind == "word":
         annotation = f"Literal{list(parameter.choices)}"
     elif kind in ("field", "kernel") and form == "files":
-        annotation = "Path"
+        annotation = "Path | list[Path] | tuple[Path, ...]" if parameter.read_once else "Path"
     elif kind == "field" and form == "plans":
         return Argument(name, "Flag", str(parameter.required), f"calls also pass {words}")
     elif kind == "kernel":
@@ -303,7 +303,7 @@ def main(folder: Path) -> None:
         "from ._context import Context\n\nfrom mpi4py import MPI",
         map(OnArrays.across_ranks, operations),
     )
-    absent = [one.name for one in operations] + ["transform", "pipeline", "plan", "info", "generate"]
+    absent = [one.name for one in operations] + ["transform", "pipeline", "plan", "info", "generate", "psf"]
     write(
         folder / "_file_functions.py",
         "from . import _files\nfrom ._pipeline import Pipeline",

@@ -97,14 +97,18 @@ struct FileConvolution {
 };
 
 struct FileDeconvolution {
-  std::filesystem::path psf{};
+  std::filesystem::path psf{};  ///< Or one for each channel, with commas between them.
   std::string psf_dataset{};
   Index iterations = 0;
   Boundary boundary = Boundary::reflect;
   bool psf_as_is = false;
+  Restoration method = Restoration::rl;
+  double background = 0;
+  std::optional<double> regularisation{};
 
   operator FileOperation() const {
-    return {Deconvolution{nullptr, {}, iterations, boundary, psf_as_is}, {{psf, psf_dataset, "psf"}}};
+    return {Deconvolution{nullptr, {}, iterations, boundary, psf_as_is, method, background, regularisation},
+            {{psf, psf_dataset, "psf"}}};
   }
 };
 

@@ -70,6 +70,10 @@ struct Convolution {
   bool keep_kernel = false;
 };
 
+/// Richardson-Lucy; the same with each estimate carried further along its last change; the same with a
+/// Wiener-Butterworth filter for C', which diverges if it runs long; or one step of conj(H) / (|H|^2 + R).
+enum class Restoration { rl, accelerated, wb, wiener };
+
 /// Richardson-Lucy, for a real field: u *= C'(input / C(u)) / C'(1) from a flat start, where C convolves with
 /// the PSF scaled to sum 1, and C' is its transpose. `zero` leaves out C'(1). Signed data is refused.
 struct Deconvolution {
@@ -79,10 +83,20 @@ struct Deconvolution {
   /// Real, and of the field's type if it is `void`; dense, in C order, in host memory. The plan copies it. It
   /// has at most 2^27 values.
   Input psf = nullptr;
-  Shape psf_shape{};  ///< As a `kernel_shape`.
-  Index iterations = 0;
+  /// As a `kernel_shape`. With the field's length along one batch axis, it holds a PSF for each of those
+  /// batches.
+  Shape psf_shape{};
+  Index iterations = 0;  ///< `wiener` needs none.
   Boundary boundary = Boundary::reflect;
   bool psf_as_is = false;  ///< Leaves the PSF's pedestal on, and its peak where it is.
+  Restoration method = Restoration::rl;
+  double background = 0;  ///< Taken off the input.
+  /// R. Default: 0.01 for `wiener`, and for `wb` the PSF's gain at the cut-off, kept within 0.02 to 0.1.
+  std::optional<double> regularisation{};
+  // For `wb` alone.
+  std::optional<double> cutoff{};  ///< In cycles for each width of the PSF at half its height. Default: 1.
+  std::optional<double> cutoff_gain{};  ///< The back projector's, at the cut-off. Default: the PSF's.
+  std::optional<int> order{};           ///< Of the Butterworth filter. Default: 10.
 };
 
 /// Along each axis whose length changes: `scipy.signal.resample` or, with `reflect`, the cosine series

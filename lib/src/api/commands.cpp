@@ -260,6 +260,28 @@ Entry operation_entry(const detail::Description& description) {
   return entry;
 }
 
+/// It reads only the metadata of its input.
+Entry psf_entry(const detail::Description& description) {
+  Entry entry{description.info()};
+  Setters& all = entry.setters;
+  add_own(all, description);
+  add(all, "Voxels", &Command::job,
+      {parameter("like", &FileJob::input, "FILE", "the image that it is for, which gives the voxels")});
+  add(all, "Voxels", &Command::job, only(input_setters(), {"dataset", "axes"}));
+  add(all, "Voxels", &Command::job,
+      {parameter("dims", &FileJob::dims, "D",
+                 "its shape, such as 65x129x129 (default: odd lengths that hold most of the light, within "
+                 "the image's)"),
+       parameter<FileJob>("spacing", ValueKind::text, "H",
+                          "the voxel size with its unit, such as 0.2um,0.1um,0.1um (default: the image's)",
+                          read_spacing)});
+  add_output(all, true);
+  std::erase_if(all, [](const Setter& setter) { return setter.name == "out_type"; });
+  add(all, "Resources", &Command::options, resource_setters());
+  add(all, "Running", &Command::job, only(running_setters(), {"dry_run"}));
+  return entry;
+}
+
 Entry plan_entry() {
   Entry entry{{"plan", "Show the passes and memory of a transform without running it",
                "--dims 4096^3 --device-memory 8G"}};
@@ -308,7 +330,7 @@ const std::vector<Entry>& entries() {
   static const std::vector<Entry> all = [] {
     std::vector<Entry> list;
     for (const detail::Description& description : detail::descriptions())
-      list.push_back(operation_entry(description));
+      list.push_back(description.name == "psf" ? psf_entry(description) : operation_entry(description));
     list.insert(list.end(), {info_entry(), plan_entry(), generate_entry()});
     for (Entry& entry : list) entry.info.parameters = {entry.setters.begin(), entry.setters.end()};
     return list;

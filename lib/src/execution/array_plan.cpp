@@ -328,11 +328,11 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
   }
   Executor& executor = *variant->executor(aliased);
   if (call_.job.refuses_signed_input && inputs[0].store == nullptr) {
-    check_signs(first_input, resources_->engine(), *team_);
+    check_signs(first_input, call_.job.background, resources_->engine(), *team_);
   } else if (call_.job.refuses_signed_input) {
     Shape grain = variant->setting.inputs[0].grain;
     grain.resize(call_.job.rank(), 1);
-    check_signs(*execution.inputs[0].source, call_.job.input_array(), grain,
+    check_signs(*execution.inputs[0].source, call_.job.input_array(), call_.job.background, grain,
                 std::span(resources_->host_arena(), executor.schedule().arena_bytes), resources_->engine(),
                 *team_, [&] {
                   if (monitor) monitor({});

@@ -13,7 +13,7 @@ namespace {
 
 class SignedSums {
  public:
-  explicit SignedSums(ThreadPool& threads) : threads_(threads) {}
+  SignedSums(ThreadPool& threads, double background) : threads_(threads), background_(background) {}
 
   /// Takes a real view in host memory.
   void add(const View& values) {
@@ -26,6 +26,13 @@ class SignedSums {
   bool judge(Team& team) {
     team.sum(sums_);
     const auto [positive, negative] = sums_;
+    // Noise about the right background is as much negative as positive, if the image is mostly dark.
+    if (background_ > 0 && negative > 2 * positive) {
+      throw InvalidArgument(fmt::format(
+          "`background` {} lies above most of the input; give the level that the camera records in the dark",
+          background_));
+    }
+    if (background_ > 0) return false;
     if (negative > most_negative_share * positive) {
       throw InvalidArgument(fmt::format(
           "the input is signed data: its negative values sum to over {} of its positive ones, and "
@@ -46,7 +53,8 @@ class SignedSums {
     nest.for_each_outside(1, [&](Index row, Index /*same*/) {
       for (Index i = 0; i < nest.loops[0].count; ++i) {
         const double value =
-            scale * *reinterpret_cast<const Real*>(values.data + row + i * nest.loops[0].from_stride);
+            scale *
+            (*reinterpret_cast<const Real*>(values.data + row + i * nest.loops[0].from_stride) - background_);
         positive += std::max(value, 0.0);
         negative -= std::min(value, 0.0);
       }
@@ -56,14 +64,15 @@ class SignedSums {
   }
 
   ThreadPool& threads_;
+  double background_;
   std::mutex mutex_;
   std::array<double, 2> sums_{};  ///< Of the positive values, and of the negative ones' magnitudes.
 };
 
 }  // namespace
 
-bool check_signs(const View& part, Engine& engine, Team& team) {
-  SignedSums sums(engine.host_threads());
+bool check_signs(const View& part, double background, Engine& engine, Team& team) {
+  SignedSums sums(engine.host_threads(), background);
   team.together([&] {
     if (part.box.size() == 0) return;
     const View values = permuted(part, memory_order(part));
@@ -80,8 +89,8 @@ bool check_signs(const View& part, Engine& engine, Team& team) {
   return sums.judge(team);
 }
 
-bool check_signs(Source& source, const Array& array, const Shape& grain, std::span<std::byte> buffer,
-                 Engine& engine, Team& team, const std::function<void()>& tick) {
+bool check_signs(Source& source, const Array& array, double background, const Shape& grain,
+                 std::span<std::byte> buffer, Engine& engine, Team& team, const std::function<void()>& tick) {
   const Index room = std::min<Index>(std::ssize(buffer), 32 * MiB + product(grain) * size_of(array.type)) /
                      size_of(array.type);
   Shape tile = run_shape(grain, room);
@@ -91,7 +100,7 @@ bool check_signs(Source& source, const Array& array, const Shape& grain, std::sp
   for (std::size_t axis = 0; axis < tile.size(); ++axis) tile[axis] *= counts[axis];
 
   const Tiling tiles(box_of(array.shape), tile);
-  SignedSums sums(engine.host_threads());
+  SignedSums sums(engine.host_threads(), background);
   team.together([&] {
     for (Index index = team.rank(); index < tiles.count(); index += team.size()) {
       for (const View& piece : source.read(dense_view(buffer.data(), array.type, tiles[index])))

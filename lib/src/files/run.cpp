@@ -240,7 +240,7 @@ class FileRun {
                             .bytes_total = input.bytes(),
                             .iterations = plan.schedule().loops.at(0).rounds};
     const bool has_negatives =
-        check_signs(*sources_[0], input, opened_.inputs[0]->grain(),
+        check_signs(*sources_[0], input, opened_.job().background, opened_.inputs[0]->grain(),
                     std::span(plan.resources().host_arena(), plan.schedule().arena_bytes),
                     plan.resources().engine(), team_, [&] {
                       if (monitor) monitor(none_yet);

@@ -85,4 +85,12 @@ AxisRole role_of(const Axis& axis) {
   return by_unit;
 }
 
+std::optional<int> channel_axis(const Metadata& metadata) {
+  for (const AxisRole role : {AxisRole::channel, AxisRole::sample}) {
+    const auto found = std::ranges::find(metadata.axes, role, role_of);
+    if (found != metadata.axes.end()) return static_cast<int>(found - metadata.axes.begin());
+  }
+  return {};
+}
+
 }  // namespace bigfft::detail::formats

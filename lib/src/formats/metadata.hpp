@@ -4,6 +4,7 @@
 
 #include <bigfft/types.hpp>
 
+#include "formats/appearance.hpp"
 #include "formats/attributes.hpp"
 
 // What a file says about where its values lie and what they mean, in terms that all formats share.
@@ -28,6 +29,8 @@ struct Axis {
   double offset = 0;          ///< The file's indices by which resampling moved index 0, beyond `skipped`.
   AxisRole role = AxisRole::unknown;  ///< Only where the format says so in other ways than a name or a unit.
   bool has_unusable_coordinates = false;  ///< They are listed, but damaged, or too many to keep and uneven.
+  /// For each coarser level of the image's pyramid: how many cells of the level before make one of its own.
+  Shape coarsening{};
 
   /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
   void fit_step();
@@ -77,6 +80,7 @@ struct Metadata {
   bool packed_pages = false;  ///< It is a TIFF that was compressed without loss.
   /// A picture of a sample is mirrored at its edges by default, where other data wraps around.
   bool is_picture = false;
+  Appearance appearance{};
 
   bool has_steps() const;
   bool has_coordinates() const;
@@ -86,6 +90,8 @@ struct Metadata {
 
 /// From the format's own word for it, or else from the name, the unit and the notes.
 AxisRole role_of(const Axis& axis);
+/// The first axis of channels, or else of colour samples.
+std::optional<int> channel_axis(const Metadata& metadata);
 
 /// Those attributes that stay true of the same quantity in another file: units, names and the like.
 Attributes notes_in(const Attributes& attributes);

@@ -96,6 +96,11 @@ class OutputStore : public Store {
   /// Does this rank's part of what needs all the values, once it can see what all ranks have written. It can
   /// be run again. Calls `tick` now and then, which may throw.
   virtual void finish(int /*rank*/, int /*ranks*/, const std::function<void()>& /*tick*/) {}
+  /// The coarser copies of the array that its file holds. After `finish`, all ranks make each in turn,
+  /// likewise.
+  virtual int coarser_levels() const { return 0; }
+  virtual void make_level(int /*level*/, int /*rank*/, int /*ranks*/, const std::function<void()>& /*tick*/) {
+  }
   /// The values that this store has had to clip.
   Index clipped() const { return clipped_; }
 

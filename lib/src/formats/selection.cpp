@@ -77,6 +77,7 @@ Shape Selection::shape() const {
 }
 
 Metadata Selection::applied_to(Metadata metadata) const {
+  metadata.appearance.keep(box, channel_axis(metadata));
   std::vector<Axis> kept;
   for (const int i : kept_axes) {
     Axis& axis = kept.emplace_back(std::move(metadata.axes[i]));

@@ -33,7 +33,7 @@ Transform in_blocks_of(Transform step, Index length) {
 Job rewritten(Job job, const Shape& lengths) {
   for (Step& step : job.steps) {
     auto* transform = std::get_if<Transform>(&step.action);
-    if (transform != nullptr && lengths[transform->axis] != 0)
+    if (transform != nullptr && transform->support != 0 && lengths[transform->axis] != 0)
       *transform = in_blocks_of(*transform, lengths[transform->axis]);
     for (const int output : step.outputs) {
       if (!step.inputs.empty()) job.arrays[output].shape = job.arrays[step.inputs[0]].shape;
@@ -47,6 +47,7 @@ Job rewritten(Job job, const Shape& lengths) {
 
 std::vector<Job> in_blocks(const Job& job) {
   std::vector<Transform> data = job.transforms();
+  std::erase_if(data, [](const Transform& step) { return step.shared_by_blocks && step.support == 0; });
   const auto is_map = [](const Step& step) { return step.as<Map>() != nullptr; };
   if (data.empty() || std::ranges::count(data, 0, &Transform::support) != 0 ||
       std::ranges::any_of(job.steps, is_map))

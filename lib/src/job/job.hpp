@@ -42,8 +42,10 @@ struct Transform {
   /// neighbouring values along the axis. A rewrite can then make such blocks.
   Index support = 0;
   Index block_offset = 0;  ///< Where the block's own values start, among those on its side of the field.
-  bool shared_by_blocks = false;  ///< Its line fits one block, whose spectrum serves them all.
-  Kind kind = Kind::dft;          ///< Any other keeps its input's type, and is never `real`.
+  /// Its line fits one block, whose spectrum serves them all. With no `support`, it only helps to make that
+  /// line.
+  bool shared_by_blocks = false;
+  Kind kind = Kind::dft;    ///< Any other keeps its input's type, and is never `real`.
   bool orthogonal = false;  ///< Weights the ends of a cosine or sine transform, as SciPy's `orthogonalize`.
 
   bool is_dft() const { return kind == Kind::dft; }
@@ -153,6 +155,7 @@ struct Job {
   Index numbers = 0;
   std::vector<double> arguments{};    ///< The first of them, unless an execution brings its own.
   bool refuses_signed_input = false;  ///< Its first input is checked for that before each run.
+  double background = 0;              ///< What that check takes off each value.
   /// If its batches have numbers of their own: how many there are along each axis. All steps then run on one
   /// batch after another, and an execution holds the `numbers` of each in C order. Only an input may have
   /// length 1 along such an axis, and a round after a loop's stop must change nothing, since ranks keep in

@@ -9,16 +9,17 @@ namespace bigfft::detail {
 
 // Each is in the file of its name.
 Description describe_transform(), describe_filter(), describe_convolve(), describe_deconvolve(),
-    describe_correlate(), describe_register(), describe_resample(), describe_poisson(), describe_spectrum(),
-    describe_program(), describe_operator(), describe_pipeline(), describe_problem(), describe_sequence();
+    describe_psf(), describe_correlate(), describe_register(), describe_resample(), describe_poisson(),
+    describe_spectrum(), describe_program(), describe_operator(), describe_pipeline(), describe_problem(),
+    describe_sequence();
 
 /// In the order in which help lists them.
 const std::vector<Description>& descriptions() {
-  static const std::vector<Description> all{describe_transform(),  describe_filter(),    describe_convolve(),
-                                            describe_deconvolve(), describe_correlate(), describe_register(),
-                                            describe_resample(),   describe_poisson(),   describe_spectrum(),
-                                            describe_program(),    describe_operator(),  describe_pipeline(),
-                                            describe_problem(),    describe_sequence()};
+  static const std::vector<Description> all{describe_transform(),  describe_filter(),   describe_convolve(),
+                                            describe_deconvolve(), describe_psf(),      describe_correlate(),
+                                            describe_register(),   describe_resample(), describe_poisson(),
+                                            describe_spectrum(),   describe_program(),  describe_operator(),
+                                            describe_pipeline(),   describe_problem(),  describe_sequence()};
   return all;
 }
 

@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "operations/deconvolution/methods.hpp"
 #include "operations/description.hpp"
 #include "operations/shared/basics.hpp"
 #include "operations/shared/convolution_steps.hpp"
@@ -16,11 +17,8 @@
 namespace bigfft::detail {
 namespace {
 
-/// What the steps depend on. The defaults are those of a symmetric, centred PSF.
-struct PsfTraits {
-  AxisSet lopsided = 0;
-  double least_inside = 1;  ///< At least this much of it falls inside the image, wherever it is centred.
-};
+constexpr Index most_psfs = 256;
+const std::vector<std::string> method_names{"rl", "accelerated", "wb", "wiener"};
 
 /// Makes negative values 0, and the sum 1.
 void normalise(Psf& psf) {
@@ -58,87 +56,67 @@ double least_inside(const Psf& psf, const Shape& image) {
   return least;
 }
 
-Job richardson_lucy(const Field& field, const Deconvolution& deconvolution, const Shape& taps,
-                    const PsfTraits& traits) {
-  ConvolutionSteps blur(field, taps, deconvolution.boundary, "PSF");
-  blur.scale_forward();
-  Job job;
-  job.refuses_signed_input = true;
-  int image = job.input({field.shape, field.type, "input"});
-  const int spectrum = blur.transform_kernel(job, job.input({taps, field.type, "PSF"}));
-  const double least = is_double(field.type) ? 1e-9 : 1e-4;
-  const auto ones = [&](const Shape& shape) {
-    return job.pointwise("flat start", {1}, {{shape, field.type}})[0];
-  };
-  if (traits.least_inside < least) {
-    // Where next to none of the PSF falls inside the image, the ratio's rounding would spoil all others.
-    const int share = blur.apply(job, ones(field.shape), spectrum);
-    image = job.pointwise("lit pixels", (job[share] >= least) * job[image]);
-  }
-  // The transpose of ones is ones too, unless mirrored edges meet a lopsided PSF. All batches share it.
-  std::optional<int> weights;
-  if (traits.lopsided != 0) {
-    Shape batch(field.shape.size(), 1);
-    for (const int axis : listed(job.transformed_axes())) batch[axis] = field.shape[axis];
-    weights = blur.apply_transpose(job, ones(batch), spectrum, traits.lopsided);
-  }
-  // The first update cancels the level of a flat start, so no pass is spent on the image's mean.
-  const int estimate = job.carry(ones(field.shape));
-  job.begin_loop({deconvolution.iterations});
-  const expr::Expr blurred = job[blur.apply(job, estimate, spectrum)];
-  // Only rounding makes that negative, and where it is 0 no light of the estimate arrives to be corrected.
-  const int ratio =
-      job.pointwise("ratio", where(blurred <= 0, 0, where(job[image] < 0, 0, job[image]) / blurred));
-  expr::Expr factor = job[blur.apply_transpose(job, ratio, spectrum, traits.lopsided)];
-  // A weight below `least` is mostly rounding.
-  if (weights) factor = where(job[*weights] >= least, factor / job[*weights], 0);
-  // A fading value would stay the least subnormal number for good, and a CPU is slow on those.
-  const double faintest = is_double(field.type) ? 1e-320 : 1e-42;
-  const expr::Expr updated = factor * job[estimate];
-  const int next = job.pointwise("update", where(updated < faintest, 0, updated));
-  job.end_loop({next});
-  job.output(next);
-  return job;
-}
-
-/// Checks all but the PSF's values, and returns its shape with an axis for each of the field's.
-Shape checked_psf_shape(const Field& field, const Deconvolution& deconvolution) {
-  const ConvolutionSteps blur(field, deconvolution.psf_shape, deconvolution.boundary, "PSF");
+void check_settings(const Field& field, const Deconvolution& deconvolution) {
+  check_enum(deconvolution.method, Restoration::wiener, "method");
   if (is_complex(field.type))
     throw InvalidArgument("deconvolution is for real images, and this one is complex");
+  const bool iterates = deconvolution.method != Restoration::wiener;
+  const bool is_wb = deconvolution.method == Restoration::wb;
   const Index iterations = deconvolution.iterations;
+  if (!iterates && iterations > 1)
+    throw InvalidArgument(
+        "`method` wiener is one step; leave out `iterations`, and tune it with `regularisation`");
+  if (iterates && iterations == 0) {
+    throw InvalidArgument(
+        fmt::format("cannot deconvolve in 0 iterations: `iterations` is required, and {} is usual",
+                    is_wb                                     ? "2 to 5"
+                    : deconvolution.method == Restoration::rl ? "10 to 50"
+                                                              : "10 to 20"));
+  }
   if (const Index most = std::min(Deconvolution::max_iterations, max_elements / product(field.shape));
-      iterations < 1 || iterations > most) {
+      iterations < 0 || iterations > most) {
     throw InvalidArgument(
         fmt::format("cannot deconvolve in {} iterations; ask for 1 to {}", iterations, most));
   }
-  return blur.taps();
+  if (!(std::abs(deconvolution.background) <= std::numeric_limits<float>::max()))
+    throw InvalidArgument(fmt::format("`background` {} is no level of a camera", deconvolution.background));
+  const auto check = [](const char* name, std::optional<double> value, const char* takers, double least,
+                        double most) {
+    if (value && takers != nullptr)
+      throw InvalidArgument(fmt::format("`{}` applies only to `method` {}", name, takers));
+    if (value && !(*value >= least && *value <= most))
+      throw InvalidArgument(fmt::format("`{}` must be from {} to {}, not {}", name, least, most, *value));
+  };
+  const char* only_wb = is_wb ? nullptr : "wb";
+  check("regularisation", deconvolution.regularisation, is_wb || !iterates ? nullptr : "wb or wiener", 1e-30,
+        1e6);
+  check("cutoff", deconvolution.cutoff, only_wb, 0.1, 10);
+  check("cutoff_gain", deconvolution.cutoff_gain, only_wb, 1e-9, 1e3);
+  check("order", deconvolution.order, only_wb, 1, 50);
 }
 
-Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, Psf psf) {
-  normalise(psf);
-  PsfTraits traits;
-  if (deconvolution.boundary == Boundary::zero) traits.least_inside = least_inside(psf, field.shape);
-  const double rounding = 4 * (is_double(field.type) ? std::numeric_limits<double>::epsilon()
-                                                     : std::numeric_limits<float>::epsilon());
-  for (int axis = 0; deconvolution.boundary == Boundary::reflect && axis < std::ssize(psf.shape); ++axis) {
-    if (psf.shape[axis] == 1 || !is_lopsided(psf, axis, rounding)) continue;
-    traits.lopsided |= only(axis);
-    // A mirrored line repeats with this period, and the transpose folds each end back only once.
-    if (const Index period = 2 * field.shape[axis]; psf.shape[axis] > period) wrap_around(psf, axis, period);
+/// A PSF's shape with an axis for each of the field's.
+Shape taps_of(const Field& field, const Deconvolution& deconvolution, const Shape& shape) {
+  return ConvolutionSteps(field, shape, deconvolution.boundary, "PSF").taps();
+}
+
+/// The shape of the PSF's array, which may have one PSF for each batch along an axis.
+PsfTraits layout_of(const Field& field, const Deconvolution& deconvolution) {
+  Shape shape = deconvolution.psf_shape;
+  const std::vector<int> axes = FieldGrid(field).axes();
+  std::optional<int> channels;
+  for (int axis = 0; shape.size() == field.shape.size() && axis < std::ssize(shape) && !channels; ++axis) {
+    if (shape[axis] <= 1 || field.shape[axis] == 1 || std::ranges::count(axes, axis) != 0) continue;
+    if (shape[axis] != field.shape[axis]) {
+      throw InvalidArgument(
+          fmt::format("the PSF {} does not fit the field {}: along the batch axis {} it needs "
+                      "length 1, or one PSF for each batch",
+                      shape_text(shape), shape_text(field.shape), axis));
+    }
+    channels = axis;
+    shape[axis] = 1;
   }
-  // Centring can make a PSF longer than the image, which would need padding where it otherwise needs none.
-  for (int axis = 0; deconvolution.boundary == Boundary::wrap && axis < std::ssize(psf.shape); ++axis) {
-    if (psf.shape[axis] > field.shape[axis]) wrap_around(psf, axis, field.shape[axis]);
-  }
-  Job job = richardson_lucy(field, deconvolution, psf.shape, traits);
-  with_precision(field.type, [&]<class Real>(Real) {
-    const auto values = std::make_shared<std::vector<Real>>(psf.values.size());
-    std::ranges::transform(psf.values, values->begin(),
-                           [](double value) { return static_cast<Real>(value); });
-    job.arrays[job.inputs[1]].values = {values, values->data()};
-  });
-  return job;
+  return {taps_of(field, deconvolution, shape), channels};
 }
 
 Psf values_of(const void* address, Type type, const Shape& shape) {
@@ -153,23 +131,103 @@ Psf values_of(const void* address, Type type, const Shape& shape) {
   return psf;
 }
 
+/// As they were measured: one for all batches, or one for each channel.
+std::vector<Psf> given_psfs(const Deconvolution& deconvolution, const Subject& subject,
+                            const PsfTraits& layout) {
+  const Field& field = subject.field;
+  if (const Index count = layout.channel_axis ? field.shape[*layout.channel_axis] : 1; count > most_psfs)
+    throw InvalidArgument(fmt::format("there are {} PSFs, and the limit is {}", count, most_psfs));
+  std::vector<Psf> psfs;
+  for (const Subject::ChannelKernel& kernel : subject.channel_kernels)
+    psfs.push_back(values_of(kernel.values, Type::float64, taps_of(field, deconvolution, kernel.shape)));
+  if (!psfs.empty()) return psfs;
+  Psf all = values_of(deconvolution.psf.address, deconvolution.psf.type.value_or(field.type),
+                      layout.stacked(layout.taps, field));
+  if (layout.channel_axis) return unstacked(all, *layout.channel_axis);
+  psfs.push_back(std::move(all));
+  return psfs;
+}
+
+/// Of the blur along an axis, if it has one that a PSF must not exceed.
+std::optional<Index> period_for(Index length, Index taps, bool lopsided, const Deconvolution& deconvolution) {
+  if (deconvolution.method == Restoration::wiener) return wiener_period(length, taps, deconvolution.boundary);
+  // Centring can make a PSF longer than the image, which would need padding where it otherwise needs none.
+  if (deconvolution.boundary == Boundary::wrap) return length;
+  // A mirrored line repeats, and the transpose folds each end back only once.
+  return lopsided ? std::optional(2 * length) : std::nullopt;
+}
+
+Job job_for(const Field& field, const Deconvolution& deconvolution, const PsfTraits& traits) {
+  return (deconvolution.method == Restoration::wiener ? wiener_filter : richardson_lucy)(field, deconvolution,
+                                                                                         traits);
+}
+
+Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, std::vector<Psf> psfs,
+                      std::optional<int> channel_axis) {
+  PsfTraits traits{.channel_axis = channel_axis};
+  for (const Psf& psf : psfs) {
+    if (deconvolution.boundary == Boundary::zero)
+      traits.least_inside = std::min(traits.least_inside, least_inside(psf, field.shape));
+    if (deconvolution.method == Restoration::wb) traits.sharpness.push_back(sharpness_of(psf, deconvolution));
+  }
+  Psf all = channel_axis ? stacked(std::move(psfs), *channel_axis) : std::move(psfs[0]);
+  const double rounding = 4 * (is_double(field.type) ? std::numeric_limits<double>::epsilon()
+                                                     : std::numeric_limits<float>::epsilon());
+  for (int axis = 0; axis < std::ssize(all.shape); ++axis) {
+    if (all.shape[axis] == 1 || axis == channel_axis) continue;
+    const bool lopsided = deconvolution.boundary == Boundary::reflect && is_lopsided(all, axis, rounding);
+    if (lopsided) traits.lopsided |= only(axis);
+    const std::optional<Index> period =
+        period_for(field.shape[axis], all.shape[axis], lopsided, deconvolution);
+    if (period && all.shape[axis] > *period) wrap_around(all, axis, *period);
+  }
+  traits.taps = all.shape;
+  if (channel_axis) traits.taps[*channel_axis] = 1;
+  Job job = job_for(field, deconvolution, traits);
+  job.arrays[job.inputs[1]].values = all.values_as(field.type);
+  return job;
+}
+
+/// An estimate needs no values, and a plan refuses the null pointer.
+Recipe estimating_recipe(const Field& field, const Deconvolution& deconvolution, PsfTraits traits) {
+  traits.sharpness = {{std::vector<double>(field.shape.size(), 1)}};
+  for (std::size_t axis = 0; deconvolution.method == Restoration::wiener && axis < field.shape.size();
+       ++axis) {
+    Index& taps = traits.taps[axis];
+    taps = std::min(taps, wiener_period(field.shape[axis], taps, deconvolution.boundary));
+  }
+  Recipe recipe = recipe_of(job_for(field, deconvolution, traits));
+  recipe.call.inputs[1].address = nullptr;
+  return recipe;
+}
+
 Recipe deconvolution_recipe(const Deconvolution& deconvolution, const Subject& subject) {
   const Field& field = subject.field;
-  const Shape taps = checked_psf_shape(field, deconvolution);
-  const Type type = deconvolution.psf.type.value_or(field.type);
-  if (is_complex(type)) throw InvalidArgument("the PSF is complex; it must be real");
-  if (deconvolution.psf.address == nullptr) {
-    // An estimate needs no values, and a plan refuses this pointer.
-    Recipe recipe = recipe_of(richardson_lucy(field, deconvolution, taps, {}));
-    recipe.call.inputs[1].address = nullptr;
-    return recipe;
+  PsfTraits layout = layout_of(field, deconvolution);
+  if (!subject.channel_kernels.empty()) layout.channel_axis = subject.channel_axis;
+  check_settings(field, deconvolution);
+  if (is_complex(deconvolution.psf.type.value_or(field.type)))
+    throw InvalidArgument("the PSF is complex; it must be real");
+  if (deconvolution.psf.address == nullptr) return estimating_recipe(field, deconvolution, layout);
+
+  std::vector<std::string> choices;
+  if (deconvolution.method != Restoration::rl)
+    choices.push_back("method " + method_names[static_cast<std::size_t>(deconvolution.method)]);
+  std::vector<Psf> psfs = given_psfs(deconvolution, subject, layout);
+  if (psfs.size() > 1) choices.emplace_back("a PSF for each channel");
+  for (std::size_t i = 0; i < psfs.size(); ++i) {
+    std::vector<std::string> changes;
+    if (!deconvolution.psf_as_is)
+      changes = prepare_psf(
+          psfs[i], subject.channel_kernels.empty() ? subject.kernel_steps : subject.channel_kernels[i].steps);
+    if (std::ranges::min(psfs[i].values) < 0) changes.emplace_back("set to 0 where negative");
+    normalise(psfs[i]);
+    if (changes.empty()) continue;
+    choices.push_back(fmt::format("PSF {}{}", psfs.size() > 1 ? fmt::format("of channel {} ", i) : "",
+                                  fmt::join(changes, ", ")));
   }
-  Psf psf = values_of(deconvolution.psf.address, type, taps);
-  std::vector<std::string> changes;
-  if (!deconvolution.psf_as_is) changes = prepare_psf(psf, subject.kernel_steps);
-  if (std::ranges::min(psf.values) < 0) changes.emplace_back("set to 0 where negative");
-  Recipe recipe = recipe_of(deconvolution_job(field, deconvolution, std::move(psf)));
-  if (!changes.empty()) recipe.choices.push_back(fmt::format("PSF {}", fmt::join(changes, ", ")));
+  Recipe recipe = recipe_of(deconvolution_job(field, deconvolution, std::move(psfs), layout.channel_axis));
+  recipe.choices = std::move(choices);
   recipe.choices.push_back(edges_text(deconvolution.boundary));
   return recipe;
 }
@@ -183,21 +241,37 @@ void take_psf(Deconvolution& deconvolution, const Operand& psf) {
 }  // namespace
 
 Description describe_deconvolve() {
-  return described(deconvolution_recipe,
-                   {.summary = "Undo a known blur, by Richardson-Lucy",
-                    .example = "--in cells.tif --psf bead.tif --iterations 20",
-                    .parameters = {kernel("psf", take_psf, "the point spread function, as it was measured")
-                                       .read_whole(Psf::max_values),
-                                   parameter("iterations", &Deconvolution::iterations, "N",
-                                             "more are sharper, and noisier; 10 to 50 is usual")
-                                       .within(1, Deconvolution::max_iterations)
-                                       .is_required(),
-                                   parameter("boundary", &Deconvolution::boundary, "NAME",
-                                             "extends the input: reflect (default), zero or wrap")
-                                       .among(boundary_names),
-                                   flag("psf_as_is", &Deconvolution::psf_as_is,
-                                        "do not take the PSF's pedestal off, centre it or resample it")},
-                    .output = Description::Output::same_quantity});
+  return described(
+      deconvolution_recipe,
+      {.summary = "Undo a known blur, by Richardson-Lucy or a Wiener filter",
+       .example = "--in cells.tif --psf bead.tif --method accelerated --iterations 15",
+       .parameters =
+           {kernel("psf", take_psf, "the point spread function, as it was measured, or one for each channel")
+                .read_whole(Psf::max_values),
+            parameter("iterations", &Deconvolution::iterations, "N",
+                      "more are sharper, and noisier; 10 to 50 is usual for rl, 10 to 20 for accelerated "
+                      "and 2 to 5 for wb (required, but for wiener)")
+                .within(1, Deconvolution::max_iterations),
+            parameter("method", &Deconvolution::method, "NAME",
+                      "rl (default), accelerated, wb (Wiener-Butterworth), or wiener (one linear step)")
+                .among(method_names),
+            parameter("background", &Deconvolution::background, "V",
+                      "the camera's offset, which is taken off the input (default: 0)"),
+            parameter("boundary", &Deconvolution::boundary, "NAME",
+                      "extends the input: reflect (default), zero or wrap")
+                .among(boundary_names),
+            flag("psf_as_is", &Deconvolution::psf_as_is,
+                 "do not take the PSF's pedestal off, centre it or resample it"),
+            parameter("regularisation", &Deconvolution::regularisation, "R",
+                      "for wiener (default: 0.01) and wb (default: from the PSF): more is smoother"),
+            parameter("cutoff", &Deconvolution::cutoff, "F",
+                      "for wb: the highest frequency to restore, in cycles for each width of the PSF at half "
+                      "its height (default: 1)"),
+            parameter("cutoff_gain", &Deconvolution::cutoff_gain, "G",
+                      "for wb: the back projector's gain there (default: the PSF's own)"),
+            parameter("order", &Deconvolution::order, "N",
+                      "for wb: how steeply that gain falls (default: 10)")},
+       .output = Description::Output::same_quantity});
 }
 
 }  // namespace bigfft::detail

@@ -13,6 +13,15 @@ struct Subject {
   std::function<Boundary()> default_edges = [] { return Boundary::wrap; };
   /// For each axis of the field, its step in cells of a kernel that is read whole. Empty if they are alike.
   std::vector<double> kernel_steps{};
+  struct ChannelKernel {
+    const double* values = nullptr;
+    Shape shape{};
+    std::vector<double> steps{};
+  };
+  /// If files give such a kernel for each batch along `channel_axis`: all of them. The settings have the
+  /// first.
+  std::vector<ChannelKernel> channel_kernels{};
+  int channel_axis = 0;
   std::string unit{};  ///< Of the field's spacing, if a file or an option gives one.
   /// The steps along the field's axes in a unit such as "micrometer". Refuses if they are not known in any.
   std::function<std::vector<double>(const std::string& unit)> spacing_in =

@@ -124,8 +124,8 @@ def _paths(name: str, paths: Path | Iterable[Path]) -> list[bytes]:
 
 
 def _check_exists(path: bytes) -> None:
-    """For Python's own FileNotFoundError. The path may be FILE:/DATASET, or a pattern of slices."""
-    if set(path).isdisjoint(b"*?[") and not os.path.exists(path):
+    """For Python's own FileNotFoundError. The path may be FILE:/DATASET, or a pattern of slices or a list."""
+    if set(path).isdisjoint(b"*?[,") and not os.path.exists(path):
         os.stat(os.fsdecode(path.rpartition(b":/")[0] or path))
 
 

@@ -84,7 +84,12 @@ class Spelling:
 
 SPELLINGS = {
     "convolve": Spelling(noun="convolution", positional=("boundary",), positional_on_files=("boundary",)),
-    "deconvolve": Spelling(noun="deconvolution", positional=("boundary",), positional_on_files=("boundary",)),
+    "deconvolve": Spelling(
+        noun="deconvolution",
+        positional=("iterations", "boundary"),
+        positional_on_files=("iterations", "boundary"),
+    ),
+    "psf": Spelling(keywords={"dims": "shape"}),
     "correlate": Spelling(
         noun="correlation",
         positional=("with",),

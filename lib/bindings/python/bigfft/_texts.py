@@ -24,6 +24,8 @@ def text_of(operation: Operation, name: str, value: Any) -> str:
             return type_of(value) if kind == "word" else _type_text(value)
         if name in WITH_UNITS and np.asarray(value).dtype.kind == "U":
             return _free_text(value)
+        if operation.parameters[name].read_once and isinstance(value, list | tuple):
+            return _joined(map(path_text, value))  # A file for each channel.
         if kind in ("integer", "number") and not is_single(value):
             hint = "; to treat the axes differently, give each its spacing" * operation.uses_spacing
             raise TypeError(f"must be one number{hint}")

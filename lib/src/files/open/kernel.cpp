@@ -6,53 +6,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "files/open/held_array.hpp"
 #include "files/open/metadata.hpp"
-#include "geometry/copy.hpp"
+#include "formats/bytes.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
 namespace {
-
-/// Values that the job holds, which stand in for the file that they were made from.
-class HeldKernel : public InputArray {
- public:
-  HeldKernel(std::unique_ptr<InputArray> file, Array array, Index measured_values)
-      : file_(std::move(file)), array_(std::move(array)), measured_values_(measured_values) {}
-
-  Shape grain() const override { return Shape(array_.shape.size(), 1); }
-  /// Preparing it takes three copies in double precision. A little is lost in the size of the process.
-  Index reader_bytes() const override {
-    const Index values = std::max(measured_values_, product(array_.shape));
-    return std::max<Index>(0, 3 * values * Index{sizeof(double)} - 8 * MiB);
-  }
-  std::string identity() const override {
-    const std::string_view bytes(static_cast<const char*>(array_.values.get()), array_.bytes());
-    return fmt::format("{} prepared {:x}", file_->identity(), std::hash<std::string_view>()(bytes));
-  }
-  std::vector<std::string> files() const override { return file_->files(); }
-  std::unique_ptr<Source> open(int /*readers*/) const override {
-    auto* values = static_cast<std::byte*>(const_cast<void*>(array_.values.get()));
-    return std::make_unique<Copier>(dense_view(values, array_.type, box_of(array_.shape)));
-  }
-
- private:
-  class Copier : public Source {
-   public:
-    explicit Copier(View values) : values_(std::move(values)) {}
-
-    Pieces read(const View& buffer) override {
-      if (buffer.box.size() > 0) copy(values_.part(buffer.box), buffer);
-      return {buffer};
-    }
-
-   private:
-    View values_;
-  };
-
-  std::unique_ptr<InputArray> file_;
-  Array array_;
-  Index measured_values_;
-};
 
 /// Whether it has the transformed axes, or all of the field's with a length of 1 along the batches.
 bool suits(Shape kernel, const AxisChoice& field) {
@@ -75,50 +35,148 @@ std::vector<int> axes_of_kernel(const Shape& shape, const formats::Metadata& met
   return kept.size() == field.axes.size() ? kept : all;
 }
 
+/// A comma may also be part of a file's name, or of a dataset's.
+std::vector<FileArray> listed_files(const FileArray& source) {
+  const auto is_there = [](const FileArray& array) {
+    std::error_code absent;
+    return std::filesystem::exists(array.file, absent);
+  };
+  std::vector<FileArray> list;
+  for (const std::string_view name : formats::split(source.file.native(), ','))
+    list.push_back(located({formats::trimmed(name), source.dataset}));
+  const bool is_list = list.size() > 1 && !is_there(source) &&
+                       (std::ranges::all_of(list, is_there) || !is_there(located(source)));
+  if (!is_list) return {located(source)};
+  if (std::ranges::any_of(list, [](const FileArray& array) { return array.file.empty(); }))
+    throw InvalidArgument(fmt::format("`{}` has a comma with no file beside it", source.parameter));
+  return list;
+}
+
+/// By its label, or else by lying where the input's channels do.
+std::optional<int> channels_of_kernel(const ChosenArray& kernel, const MainInput& input) {
+  const Shape shape = kernel.shape();
+  const std::vector<formats::Axis> axes = axes_beside(input, kernel);
+  const AxisChoice& field = input.choice();
+  if (shape.size() <= field.axes.size()) return {};
+  if (const auto labelled = formats::channel_axis({.axes = axes}); labelled && shape[*labelled] > 1)
+    return labelled;
+  const std::optional<int> channels = channel_axis_of(input);
+  if (!channels || (shape.size() != field.shape.size() && shape.size() != field.axes.size() + 1)) return {};
+  const int place =
+      shape.size() == field.shape.size()
+          ? *channels
+          : static_cast<int>(std::ranges::count_if(field.axes, [&](int axis) { return axis < channels; }));
+  const bool fits =
+      role_of(axes[place]) == formats::AxisRole::unknown && shape[place] == field.shape[*channels];
+  return fits ? std::optional(place) : std::nullopt;
+}
+
 }  // namespace
 
-KernelFile::KernelFile(const Setter& parameter, const FileArray& source, const MainInput& input,
-                       std::vector<std::string>& warnings)
-    : array_({source.file, source.dataset, '`' + parameter.name + "_dataset`"}) {
-  const formats::Metadata metadata{.axes = axes_beside(input, array_)};
+std::optional<int> channel_axis_of(const MainInput& input) {
   const AxisChoice& field = input.choice();
-  axes_ = axes_of_kernel(array_.shape(), metadata, field);
-  const Shape shape = operand(input.type()).shape;
-  input.blame_labels_unless(suits(shape, field),
-                            fmt::format("the shape {} of {}", shape_text(array_.shape()), array_.label()));
-  if (!suits(shape, field)) return;  // The recipe says what it needs.
+  const auto is_batch = [&](int axis) {
+    return field.shape[axis] > 1 && std::ranges::count(field.axes, axis) == 0;
+  };
+  if (const auto labelled = formats::channel_axis(input.metadata()))
+    return is_batch(*labelled) ? labelled : std::nullopt;
+  std::vector<int> unlabelled;
+  for (int axis = 0; axis < std::ssize(field.shape); ++axis) {
+    if (is_batch(axis) && role_of(input.metadata().axes[axis]) == formats::AxisRole::unknown)
+      unlabelled.push_back(axis);
+  }
+  return unlabelled.size() == 1 ? std::optional(unlabelled[0]) : std::nullopt;
+}
 
-  std::vector<formats::Axis> grid(axes_.size());
-  std::ranges::transform(axes_, grid.begin(), [&](int axis) { return metadata.axes.at(axis); });
-  require_same_order(input.metadata(), field.axes, grid, array_.label());
+KernelFile::KernelFile(const Setter& parameter, const FileArray& source, const MainInput& input,
+                       std::vector<std::string>& warnings) {
+  const bool is_whole = parameter.most_values > 0;
+  std::vector<ArrayQuery> queries;
+  for (const FileArray& file : is_whole ? listed_files(source) : std::vector{located(source)})
+    queries.push_back({file.file, file.dataset, '`' + parameter.name + "_dataset`"});
+  Index count = std::ssize(queries);
+  std::optional<int> own_channels;
+  if (is_whole && count == 1) {
+    const ChosenArray all(queries[0]);
+    own_channels = channels_of_kernel(all, input);
+    if (own_channels) count = all.shape()[*own_channels];
+  }
+  if (count > 1) {
+    channel_axis_ = channel_axis_of(input);
+    if (const Index channels = channel_axis_ ? input.choice().shape[*channel_axis_] : 1; channels != count) {
+      throw InvalidArgument(
+          fmt::format("`{}` has {} PSFs, but {} has {} channel{}; give one, or one for each channel",
+                      parameter.name, count, input.label(), channels, channels == 1 ? "" : "s"));
+    }
+  }
+  for (Index channel = 0; channel < count; ++channel) {
+    ArrayQuery query = queries[own_channels ? 0 : channel];
+    for (int axis = 0; own_channels && axis <= *own_channels; ++axis)
+      query.select += axis < *own_channels ? ":," : std::to_string(channel);
+    kernels_.emplace_back(parameter, query, input, parameter.most_values / count, warnings);
+  }
+}
+
+KernelFile::Kernel::Kernel(const Setter& parameter, const ArrayQuery& query, const MainInput& input,
+                           Index most_values, std::vector<std::string>& warnings)
+    : array(query) {
+  const formats::Metadata metadata{.axes = axes_beside(input, array)};
+  const AxisChoice& field = input.choice();
+  std::vector<formats::Axis> grid;
+  for (const int axis : axes_of_kernel(array.shape(), metadata, field)) {
+    shape.push_back(array.shape()[axis]);
+    grid.push_back(metadata.axes.at(axis));
+  }
+  input.blame_labels_unless(suits(shape, field),
+                            fmt::format("the shape {} of {}", shape_text(array.shape()), array.label()));
+  if (suits(shape, field)) require_same_order(input.metadata(), field.axes, grid, array.label());
   if (parameter.most_values == 0) {
-    require_same_steps(input.metadata(), field.axes, grid, shape, array_.label());
+    // Of one that does not suit, the recipe says what it needs.
+    if (suits(shape, field)) require_same_steps(input.metadata(), field.axes, grid, shape, array.label());
     return;
   }
-  steps_ = relative_steps(input.metadata(), field.axes, grid);
-  if (array_.number().complex)
+  if (!suits(shape, field)) {
     throw InvalidArgument(
-        fmt::format("`{}` must be real, and {} is complex", parameter.name, array_.label()));
-  if (product(shape) > parameter.most_values) {
+        fmt::format("{} has the shape {}, which does not fit the field {}: it needs one axis for each of the "
+                    "{} transformed axes, "
+                    "and length 1 along any other but that of the channels",
+                    array.label(), shape_text(array.shape()), shape_text(field.shape), field.axes.size()));
+  }
+  steps = relative_steps(input.metadata(), field.axes, grid);
+  if (array.number().complex)
+    throw InvalidArgument(fmt::format("`{}` must be real, and {} is complex", parameter.name, array.label()));
+  if (product(shape) > most_values) {
     throw InvalidArgument(fmt::format("`{}` may have {} values, and {} has {}; crop it to where it has light",
-                                      parameter.name, parameter.most_values, array_.label(), product(shape)));
+                                      parameter.name, most_values, array.label(), product(shape)));
   }
   // A dry run reads it too, as its values can change the plan.
-  file_ = array_.input({.shape = shape, .type = Type::float64, .is_kernel = true}, warnings);
-  values_.resize(product(shape));
-  file_->open(1)->read(
-      dense_view(reinterpret_cast<std::byte*>(values_.data()), Type::float64, box_of(shape)));
+  file = array.input({.shape = shape, .type = Type::float64, .is_kernel = true}, warnings);
+  values.resize(product(shape));
+  file->open(1)->read(dense_view(reinterpret_cast<std::byte*>(values.data()), Type::float64, box_of(shape)));
 }
 
 Operand KernelFile::operand(Type field_type) const {
-  Shape shape(axes_.size());
-  std::ranges::transform(axes_, shape.begin(), [&](int axis) { return array_.shape()[axis]; });
-  if (is_read_whole()) return {values_.data(), shape};
-  return {nullptr, shape, type_with(array_.number().complex, is_double(field_type))};
+  if (is_read_whole()) return {kernels_[0].values.data(), kernels_[0].shape};
+  return {nullptr, kernels_[0].shape, type_with(array().number().complex, is_double(field_type))};
+}
+
+void KernelFile::describe_in(Subject& subject) const {
+  subject.kernel_steps = kernels_[0].steps;
+  if (!channel_axis_) return;
+  subject.channel_axis = *channel_axis_;
+  for (const Kernel& kernel : kernels_)
+    subject.channel_kernels.push_back({kernel.values.data(), kernel.shape, kernel.steps});
 }
 
 std::unique_ptr<InputArray> KernelFile::stand_in(const Array& made) {
-  return std::make_unique<HeldKernel>(std::move(file_), made, std::ssize(values_));
+  std::vector<std::unique_ptr<InputArray>> files;
+  Index measured = 0;
+  for (Kernel& kernel : kernels_) {
+    files.push_back(std::move(kernel.file));
+    measured += std::ssize(kernel.values);
+  }
+  // Preparing them takes three copies.
+  return held_array(made, std::move(files), 3 * std::max(measured, product(made.shape)));
 }
 
 }  // namespace bigfft::detail

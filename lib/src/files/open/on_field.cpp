@@ -155,10 +155,12 @@ class FieldOpening {
     OperandFile& file = operands_.emplace_back(OperandFile{*given});
     Operand operand;
     if (is_kernel) {
-      const KernelFile& kernel = file.kernel.emplace(parameter, file.source, input_, opening_.warnings);
+      const FileArray& typed =
+          *std::ranges::find(opening_.operation.inputs, parameter.name, &FileArray::parameter);
+      const KernelFile& kernel = file.kernel.emplace(parameter, typed, input_, opening_.warnings);
       require_field(kernel.array(), description_.name);
       operand = kernel.operand(field_.type);
-      subject_.kernel_steps = kernel.steps();
+      kernel.describe_in(subject_);
     } else {
       open_second_field(file);
     }

@@ -8,6 +8,7 @@
 #include "files/open/opening_line.hpp"
 #include "files/open/options.hpp"
 #include "files/open/output.hpp"
+#include "operations/psf.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
@@ -114,6 +115,7 @@ OpenedJob Opening::finish(const AxisChoice& grid, Type type, const std::string& 
 
 OpenedJob open_job(const FileJob& job, const FileOperation& operation) try {
   Opening opening(job, operation);
+  if (operation.operation.as<Optics>() != nullptr) return open_psf(std::move(opening));
   check_options(job, operation, opening.description);
   if (operation.operation.as<FileTransform>() != nullptr) return open_transform(std::move(opening));
   if (opening.description.names_arrays) return open_program(std::move(opening));

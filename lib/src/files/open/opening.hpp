@@ -43,6 +43,8 @@ OpenedJob open_transform(Opening opening);
 OpenedJob open_on_field(Opening opening);
 /// The operation says what its arrays are, and the files must fit.
 OpenedJob open_own_arrays(Opening opening);
+/// An image, or the options, give a PSF its voxels.
+OpenedJob open_psf(Opening opening);
 /// The files say what a program's named arrays are, and the first gives it its grid.
 OpenedJob open_program(Opening opening);
 

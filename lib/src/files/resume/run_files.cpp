@@ -160,6 +160,10 @@ void RunFiles::finish_arrays(const std::function<void()>& tick) {
     for (const auto& store : stores_) store->finish(team_.rank(), team_.size(), tick);
     if (alone) sync();
   });
+  for (const auto& store : stores_) {
+    for (int level = 1; level <= store->coarser_levels(); ++level)
+      team_.together([&] { store->make_level(level, team_.rank(), team_.size(), tick); });
+  }
 }
 
 void RunFiles::write_side_file(std::size_t side_file, const std::function<void(const Append&)>& produce) {

@@ -1,5 +1,5 @@
 target_sources(bigfft_formats PRIVATE
-  description.cpp georeference.cpp literal_block.cpp output.cpp recognise.cpp record.cpp strips.cpp)
+  description.cpp georeference.cpp imagej_tags.cpp literal_block.cpp output.cpp recognise.cpp record.cpp strips.cpp)
 if(BIGFFT_TIFF)
   target_sources(bigfft_formats PRIVATE
     array.cpp blocks.cpp calibrated_array.cpp calibration.cpp contents.cpp gdal.cpp handle.cpp imagej.cpp input.cpp

@@ -119,7 +119,8 @@ Metadata PageArray::metadata() const {
   Metadata metadata{.axes = series_.axes,
                     .geo = geo,
                     .packed_pages = std::ranges::any_of(series_.pages, &Page::packed_without_loss),
-                    .is_picture = series_.is_picture};
+                    .is_picture = series_.is_picture,
+                    .appearance = series_.appearance};
   if (const std::string& unit = series_.pages[0].calibration->unit; !unit.empty())
     metadata.notes["units"] = {.texts = {unit.substr(0, 200)}};
   constexpr int user_defined = 32767;

@@ -115,6 +115,7 @@ class ContentsReader {
                             field_of<float>(file_, TIFFTAG_XRESOLUTION)};
     contents_.resolution_unit = field_of<std::uint16_t>(file_, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
     contents_.geo = geo_tags_in(tags);
+    if (is_imagej(contents_.descriptions.at(0))) contents_.imagej = imagej_tags_in(tags);
     contents_.is_stk = tags.find(stk_planes_tag) != nullptr;
     contents_.is_lsm = tags.find(lsm_tag) != nullptr;
     contents_.is_fluoview = tags.find(fluoview_tag) != nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/tiff/imagej_tags.hpp"
 #include "formats/tiff/pages.hpp"
 
 namespace bigfft::detail::formats::tiff {
@@ -15,6 +16,7 @@ struct Contents {
   std::array<double, 2> resolution{};  ///< Pixels for each unit, along y and x.
   int resolution_unit = RESUNIT_NONE;
   std::optional<GeoTags> geo{};
+  ImageJTags imagej{};
   bool is_stk = false;
   bool is_lsm = false;
   bool is_fluoview = false;

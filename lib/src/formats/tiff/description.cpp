@@ -7,6 +7,7 @@
 
 #include "formats/tiff/georeference.hpp"
 #include "formats/tiff/tags.hpp"
+#include "formats/unit_axes.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -79,7 +80,67 @@ Description tifffile_description(const Shape& shape, const Paging& paging) {
   return {fmt::format(R"({{"shape": [{}]{}}})", fmt::join(shape, ", "), axes)};
 }
 
-Description imagej_description(const Paging& paging, const std::string& letters) {
+/// Of the axis that is written as the channels. Empty unless each of them is described.
+std::vector<Channel> channels_of(const Appearance& appearance, const Paging& paging,
+                                 const std::string& letters) {
+  const std::size_t axis = letters.find('c');
+  const Index count = axis == std::string::npos ? 1 : paging.outer_shape[axis];
+  return paging.samples == 1 && std::ssize(appearance.channels) == count ? appearance.channels
+                                                                         : std::vector<Channel>();
+}
+
+/// The channels are the fastest of the pages' axes. Their names serve as labels if the pages have none.
+ImageJTags imagej_tags_for(const Appearance& appearance, const Paging& paging, const std::string& letters) {
+  ImageJTags tags;
+  const std::vector<Channel> channels = channels_of(appearance, paging, letters);
+  const auto any_has = [&](std::string Channel::*member) {
+    return std::ranges::any_of(channels, [&](const Channel& channel) { return !(channel.*member).empty(); });
+  };
+  if (any_has(&Channel::table)) {
+    for (const Channel& channel : channels)
+      tags.tables.push_back(channel.table.empty() ? ramp_to(white) : channel.table);
+  }
+  if (!appearance.labels.empty() &&
+      without_unit_axes(appearance.label_counts) == without_unit_axes(paging.outer_shape)) {
+    tags.labels = appearance.labels;
+  } else if (any_has(&Channel::name)) {
+    for (Index page = 0; page < paging.pages; ++page)
+      tags.labels.push_back(
+          channels[page % std::ssize(channels)].name.substr(0, 64 * MiB / 8 / paging.pages));
+  }
+  return tags;
+}
+
+/// In ASCII, for an attribute's value.
+std::string xml_text(const std::string& text) {
+  std::string escaped;
+  const std::u16string units = as_utf16(text);
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    std::uint32_t code = units[i];
+    if (code >> 10 == 0x36 && i + 1 < units.size())
+      code = 0x10000 + ((code & 0x3ff) << 10) + (units[++i] & 0x3ff);
+    if (code < ' ' || code == 0xfffe || code == 0xffff) code = ' ';
+    const bool is_plain =
+        code < 0x7f && std::string_view("<>&\"").find(static_cast<char>(code)) == std::string_view::npos;
+    escaped += is_plain ? std::string(1, static_cast<char>(code)) : fmt::format("&#{};", code);
+  }
+  return escaped;
+}
+
+std::string ome_channels(const std::vector<Channel>& channels) {
+  std::string text;
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    text += fmt::format(R"(<Channel ID="Channel:0:{}" SamplesPerPixel="1")", i);
+    if (!channels[i].name.empty()) text += fmt::format(R"( Name="{}")", xml_text(channels[i].name));
+    if (!channels[i].table.empty())
+      text += fmt::format(R"( Color="{}")", static_cast<std::int32_t>(channels[i].colour() << 8 | 0xff));
+    text += "/>";
+  }
+  return text;
+}
+
+Description imagej_description(const Appearance& appearance, const Paging& paging,
+                               const std::string& letters) {
   Description description{fmt::format("ImageJ=1.11a\nimages={}\n", paging.pages)};
   const auto add = [&](std::string_view key, const auto& value) {
     description.text += fmt::format("{}={}\n", key, value);
@@ -104,7 +165,9 @@ Description imagej_description(const Paging& paging, const std::string& letters)
       add("tunit", imagej_unit(axis.unit));
   }
   if (letters.size() > 1) add("hyperstack", "true");
-  if (letters.ends_with('c')) add("mode", "grayscale");
+  constexpr std::array modes{"grayscale", "color", "composite"};
+  if (letters.ends_with('c')) add("mode", modes.at(static_cast<std::size_t>(appearance.mode)));
+  description.imagej = imagej_tags_for(appearance, paging, letters);
   if (!paging.x.step || !paging.y.step) return description;
   const std::array pixel{calibrate("y", paging.y), calibrate("x", paging.x)};
   if (std::ranges::min(pixel) * UINT32_MAX < 1 || std::ranges::max(pixel) > UINT32_MAX) return description;
@@ -113,7 +176,9 @@ Description imagej_description(const Paging& paging, const std::string& letters)
   return description;
 }
 
-Description ome_description(const NumberFormat& number, const Paging& paging, const std::string& letters) {
+Description ome_description(const OutputDescription& output, const Paging& paging,
+                            const std::string& letters) {
+  const NumberFormat& number = output.number;
   std::string sizes = fmt::format(R"(SizeX="{}" SizeY="{}")", paging.width, paging.height);
   const auto add_step = [&](char letter, const Axis& given) {
     const std::optional<Axis> axis = given.unit.empty() ? given : given.in_unit("micrometer");
@@ -121,7 +186,7 @@ Description ome_description(const NumberFormat& number, const Paging& paging, co
   };
   add_step('X', paging.x);
   add_step('Y', paging.y);
-  std::string channels;
+  std::string channels = ome_channels(channels_of(output.metadata.appearance, paging, letters));
   if (paging.samples > 1) sizes += fmt::format(R"( Interleaved="{}")", !paging.separate);
   std::string order(letters.rbegin(), letters.rend());
   for (const char letter : {'z', 'c', 't'}) {
@@ -194,18 +259,20 @@ Description description_of(const OutputDescription& output, const Paging& paging
   const bool is_image = output.shape.size() >= 2 && paging.outer_axes.size() <= 3 && !output.number.complex &&
                         !(geo && paging.pages == 1);
   Description description = tifffile_description(output.shape, paging);
+  const bool has_looks =
+      !output.metadata.appearance.channels.empty() || !output.metadata.appearance.labels.empty();
   // Both conventions drop axes of length 1, so they serve only where there is more to say than the shape.
-  if (is_image && (output.metadata.has_steps() || has_roles || named_ome)) {
+  if (is_image && (output.metadata.has_steps() || has_roles || has_looks || named_ome)) {
     const std::string letters = letters_of(paging.outer_axes);
     const bool in_imagej_order =
         letters == "tc" || std::string_view("tzc").find(letters) != std::string_view::npos;
     const bool is_colour =
         paging.is_rgb && paging.samples == 3 && !paging.separate && output.number.scalar == Scalar::u8;
     if (in_imagej_order && !named_ome && (paging.samples == 1 || is_colour)) {
-      description = imagej_description(paging, letters);
+      description = imagej_description(output.metadata.appearance, paging, letters);
     } else if (!(geo && paging.samples > 1) &&
                !(is_integer(output.number.scalar) && output.number.size == 8)) {
-      description = ome_description(output.number, paging, letters);
+      description = ome_description(output, paging, letters);
     }
   }
   return description;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/output_array.hpp"
+#include "formats/tiff/imagej_tags.hpp"
 
 // What the first page of an output says about the array.
 namespace bigfft::detail::formats::tiff {
@@ -28,6 +29,7 @@ struct Description {
   std::string text{};  ///< In ASCII: ImageJ's lines, OME's XML, or tifffile's JSON.
   /// The size of a pixel along y and x in the text's unit, if it has one.
   std::optional<std::array<double, 2>> pixel{};
+  ImageJTags imagej{};
 };
 
 Description description_of(const OutputDescription& output, const Paging& paging);

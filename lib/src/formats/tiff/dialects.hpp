@@ -20,6 +20,8 @@ void mask_by_alpha(Page& page);
 
 // imagej.cpp
 bool is_imagej(std::string_view description);
+/// They only say how to show the values, so damaged ones are left out.
+ImageJTags imagej_tags_in(const TagTable& tags);
 Calibration imagej_calibration(const std::string& description, const Image& image);
 std::vector<Series> imagej_series(const Contents& contents);
 

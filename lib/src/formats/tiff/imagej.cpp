@@ -4,6 +4,7 @@
 
 #include "formats/json.hpp"
 #include "formats/tiff/dialects.hpp"
+#include "formats/tiff/tags.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail::formats::tiff {
@@ -65,7 +66,58 @@ std::string page_order(const Settings& settings, const std::string& path) {
   refuse_damaged(path, fmt::format("its ImageJ description has the unknown order '{:.20}'", order));
 }
 
+Appearance appearance_of(const Series& series, const Settings& settings, const ImageJTags& tags) {
+  const std::string mode = settings.text("mode");
+  Appearance appearance{.mode = mode == "composite" ? Appearance::Mode::composite
+                                : mode == "color"   ? Appearance::Mode::colour
+                                                    : Appearance::Mode::grey};
+  const Image& image = series.pages[0].image;
+  const Index axis = std::ranges::find(series.axes, "c", &Axis::name) - series.axes.begin();
+  const Index channels = axis < std::ssize(series.axes) ? series.shape[axis] : 1;
+  const bool has_labels = tags.labels.size() == series.pages.size();
+  if (has_labels && image.samples == 1) {
+    appearance.labels = tags.labels;
+    appearance.label_counts = series.shape;
+    std::fill(appearance.label_counts.end() - 2, appearance.label_counts.end(), 1);
+  }
+  if (image.samples > 1 || (!has_labels && tags.tables.empty() && appearance.mode == Appearance::Mode::grey))
+    return appearance;
+  appearance.channels.resize(channels);
+  for (Index i = 0; i < channels; ++i) {
+    // Without tables, these two modes show the channels in ImageJ's usual colours.
+    if (appearance.mode != Appearance::Mode::grey && channels > 1)
+      appearance.channels[i].table = usual_table(i);
+    if (i < std::ssize(tags.tables)) appearance.channels[i].table = tags.tables[i];
+  }
+  // A channel whose pages all have the same label has that name.
+  const Index run = channels > 1 ? dense_strides(series.shape, 1)[axis] / (image.height * image.width) : 1;
+  for (Index page = 0; has_labels && page < std::ssize(tags.labels); ++page) {
+    const Index channel = page / run % channels;
+    std::string& name = appearance.channels[channel].name;
+    const std::string label = tags.labels[page].substr(0, tags.labels[page].find('\n'));
+    name = page == channel * run || name == label ? label : "";
+  }
+  return appearance;
+}
+
 }  // namespace
+
+ImageJTags imagej_tags_in(const TagTable& tags) {
+  const auto bytes_in = [&](std::uint16_t id, Index size) {
+    const Tag* tag = tags.find(id);
+    const bool is_sound = tag != nullptr && tag->bytes == size * tag->count && tag->bytes <= 16 * MiB &&
+                          tags.file().holds(tag->offset, tag->bytes);
+    return is_sound ? tags.file().bytes(tag->offset, tag->bytes) : "";
+  };
+  const std::endian order = tags.file().order();
+  ImageJTags found = ImageJTags::from(bytes_in(imagej_lengths_tag, 4), bytes_in(imagej_blocks_tag, 1), order);
+  const std::string map = bytes_in(colour_map_tag, 2);
+  if (!found.tables.empty() || map.size() != 2 * colour_table_bytes) return found;
+  std::string& table = found.tables.emplace_back();
+  for (std::size_t at = 0; at < map.size(); at += 2)
+    table += static_cast<char>(number_at<std::uint16_t>(map, at, order) >> 8);
+  return found;
+}
 
 bool is_imagej(std::string_view description) {
   return description.starts_with("ImageJ=") || description.starts_with("SCIFIO=");
@@ -118,6 +170,7 @@ std::vector<Series> imagej_series(const Contents& contents) {
     if (letter == 't') series.prepend(frames, time);
   }
   series.pages = take_pages(contents, 0, images());
+  series.appearance = appearance_of(series, settings, contents.imagej);
   return {series};
 }
 

@@ -39,6 +39,7 @@ std::unique_ptr<ArrayFile> open_slices(const std::filesystem::path& input) {
     const Series& slice = found[0];
     if (stack.pages.empty()) {
       stack = slice;
+      stack.appearance.labels.clear();
       slice_shape = slice.shape;
       stack.shape.insert(stack.shape.begin(), slices.shape.begin(), slices.shape.end());
       for (std::size_t i = slices.axes.size(); i-- > 0;)

@@ -80,6 +80,19 @@ struct Planes {
   }
 };
 
+Appearance appearance_in(pugi::xml_node pixels) {
+  Appearance appearance;
+  for (const pugi::xml_node element : children_of(pixels, "Channel")) {
+    Channel& channel = appearance.channels.emplace_back(Channel{element.attribute("Name").value()});
+    // Red, green, blue and alpha, as one number that may be signed.
+    const std::optional<Index> colour = to_number<Index>(element.attribute("Color").value());
+    if (!colour) continue;
+    channel.table = ramp_to(static_cast<std::uint32_t>(*colour) >> 8);
+    appearance.mode = Appearance::Mode::composite;
+  }
+  return appearance;
+}
+
 Series image_series(const Contents& contents, pugi::xml_node pixels, Index next_page) {
   const std::vector<pugi::xml_node> data = children_of(pixels, "TiffData");
   const Index pages = std::ssize(contents.pages);
@@ -97,6 +110,7 @@ Series image_series(const Contents& contents, pugi::xml_node pixels, Index next_
     series.pages.push_back(contents.pages[page]);
   if (std::ssize(series.pages) != planes.count)
     refuse_damaged(contents.path, "its OME description has planes that no page holds");
+  if (contents.pages[first].image.samples == 1) series.appearance = appearance_in(pixels);
   return series;
 }
 

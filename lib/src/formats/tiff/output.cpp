@@ -40,6 +40,9 @@ class Directory {
   void add_text(std::uint16_t tag, const std::string& text) {
     if (!text.empty()) fields_[tag] = {2, text.size() + 1, text + '\0'};
   }
+  void add_bytes(std::uint16_t tag, const std::string& bytes) {
+    if (!bytes.empty()) fields_[tag] = {1, bytes.size(), bytes};
+  }
   /// As a fraction, which is exact if `step` is a short decimal.
   void add_reciprocal(std::uint16_t tag, double step) {
     double scale = 1e9;
@@ -223,6 +226,10 @@ class TiffOutput : public OutputArray {
     if (page > 0) return tags;
     tags.add_text(description_tag, first_page_.text);
     tags.add_text(software_tag, record_of(description().metadata, description().shape, first_page_.text));
+    const ImageJTags::Stored imagej = first_page_.imagej.stored();
+    tags.add(colour_map_tag, imagej.colour_map);
+    tags.add(imagej_lengths_tag, imagej.lengths);
+    tags.add_bytes(imagej_blocks_tag, imagej.blocks);
     const GeoTags geo = paging_.geo.value_or(GeoTags());
     tags.add(pixel_scale_tag, geo.pixel_scale);
     tags.add(tie_points_tag, geo.tie_points);

@@ -18,6 +18,7 @@ struct Series {
   std::vector<std::string> files{};    ///< All that were read, side-cars included.
   std::optional<GeoTags> geo{};
   bool is_picture = true;
+  Appearance appearance{};
 
   /// Adds an axis before the others, unless it has length 1.
   void prepend(Index length, const Axis& axis);

@@ -25,6 +25,7 @@ constexpr std::uint16_t y_resolution_tag = 283;
 constexpr std::uint16_t planar_tag = 284;
 constexpr std::uint16_t resolution_unit_tag = 296;
 constexpr std::uint16_t software_tag = 305;
+constexpr std::uint16_t colour_map_tag = 320;
 constexpr std::uint16_t extra_samples_tag = 338;
 constexpr std::uint16_t sample_format_tag = 339;
 
@@ -37,6 +38,10 @@ constexpr std::uint16_t geo_numbers_tag = 34736;
 constexpr std::uint16_t geo_texts_tag = 34737;
 constexpr std::uint16_t gdal_metadata_tag = 42112;
 constexpr std::uint16_t no_data_tag = 42113;
+
+// Those of ImageJ.
+constexpr std::uint16_t imagej_lengths_tag = 50838;
+constexpr std::uint16_t imagej_blocks_tag = 50839;
 
 // Those of instruments.
 constexpr std::uint16_t gel_coding_tag = 33445;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <charconv>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -48,28 +50,89 @@ class NodeCache {
   std::map<fs::path, std::shared_ptr<const Node>> nodes_;
 };
 
-/// Nothing unless the array is a level of an image. The image's group may lie a few folders up.
-std::optional<std::vector<Axis>> read_ome_axes(const fs::path& folder, std::size_t rank, NodeCache& nodes) {
+/// From `omero`.
+Appearance appearance_in(const Json& attributes) {
+  const Json& ome = member(attributes, "ome");
+  const Json& omero = member(ome.is_object() ? ome : attributes, "omero");
+  Appearance appearance;
+  for (const Json& described : member(omero, "channels")) {
+    Channel& channel = appearance.channels.emplace_back(Channel{text_of(member(described, "label"))});
+    channel.is_shown = member(described, "active") != false;
+    std::string digits = text_of(member(described, "color"));
+    std::erase(digits, '#');
+    std::uint32_t colour = 0;
+    if (digits.size() == 6 &&
+        std::from_chars(digits.data(), digits.data() + 6, colour, 16).ptr == digits.data() + 6)
+      channel.table = ramp_to(colour);
+  }
+  if (!appearance.channels.empty() && text_of(member(member(omero, "rdefs"), "model")) != "greyscale")
+    appearance.mode = Appearance::Mode::composite;
+  return appearance;
+}
+
+/// An array as a level of an OME image.
+struct ImageLevel {
+  fs::path group;
+  std::shared_ptr<const Node> node;
+  std::size_t number = 0;
+
+  const Json& described(std::size_t level) const {
+    return item(member(node->multiscales(), "datasets"), level);
+  }
+
+  std::vector<Axis> axes(std::size_t rank, std::size_t level) const {
+    const Json& listed = member(node->multiscales(), "axes");
+    std::vector<Axis> axes(rank);
+    for (std::size_t i = 0; i < rank; ++i) {
+      const Json& axis = item(listed, i);
+      // Before version 0.3, every image has the same five axes.
+      if (listed.is_null() && rank == 5) axes[i].name = "tczyx"[i];
+      if (listed.size() != rank) continue;
+      axes[i] = {.name = text_of(axis.is_string() ? axis : member(axis, "name")),
+                 .unit = text_of(member(axis, "unit")),
+                 .role = role_of_type(text_of(member(axis, "type")))};
+    }
+    transform_axes(member(described(level), "coordinateTransformations"), axes);
+    transform_axes(member(node->multiscales(), "coordinateTransformations"), axes);
+    return axes;
+  }
+
+  /// Notes how the levels after this one shrink, as far as they can be read.
+  void add_pyramid(Shape finer, Metadata& metadata) const try {
+    constexpr std::size_t most_levels = 32;
+    const std::size_t rank = finer.size();
+    for (std::size_t level = number + 1; level < most_levels && !described(level).is_null(); ++level) {
+      const fs::path folder = group / text_of(member(described(level), "path"));
+      const Shape shape = is_node(folder) ? Node(folder).shape() : Shape();
+      if (shape.size() != rank || !std::ranges::equal(shape, finer, std::less_equal()) || product(shape) == 0)
+        return;
+      const std::vector<Axis> before = axes(rank, level - 1), after = axes(rank, level);
+      for (std::size_t i = 0; i < rank; ++i) {
+        // The lengths of a short axis leave its factor open, and the scales of some files are wrong or
+        // absent.
+        const double by_length = static_cast<double>(finer[i]) / static_cast<double>(shape[i]);
+        const double by_scale = std::round(after[i].step.value_or(1) / before[i].step.value_or(1));
+        const bool scale_fits = shape[i] < finer[i] &&
+                                std::abs(by_length / by_scale - 1) * static_cast<double>(shape[i]) < 1 &&
+                                by_scale > 1;
+        const Index factor =
+            metadata.axes[i].coarsening.emplace_back(std::llround(scale_fits ? by_scale : by_length));
+        metadata.appearance.levels_round_up |= shape[i] > finer[i] / factor;
+      }
+      finer = shape;
+    }
+  } catch (const InvalidArgument&) {
+    // A damaged level is no reason to refuse the sound one.
+  }
+};
+
+/// The image's group may lie a few folders up.
+std::optional<ImageLevel> level_at(const fs::path& folder, NodeCache& nodes) {
   fs::path group = folder.parent_path();
   for (int up = 0; up < 3 && is_node(group); ++up, group = group.parent_path()) {
-    const std::shared_ptr<const Node> node = nodes.at(group);
-    const Json& image = node->multiscales();
-    for (const Json& level : member(image, "datasets")) {
-      if ((group / text_of(member(level, "path"))).lexically_normal() != folder) continue;
-      const Json& listed = member(image, "axes");
-      std::vector<Axis> axes(rank);
-      for (std::size_t i = 0; i < rank; ++i) {
-        const Json& axis = item(listed, i);
-        // Before version 0.3, every image has the same five axes.
-        if (listed.is_null() && rank == 5) axes[i].name = "tczyx"[i];
-        if (listed.size() != rank) continue;
-        axes[i] = {.name = text_of(axis.is_string() ? axis : member(axis, "name")),
-                   .unit = text_of(member(axis, "unit")),
-                   .role = role_of_type(text_of(member(axis, "type")))};
-      }
-      transform_axes(member(level, "coordinateTransformations"), axes);
-      transform_axes(member(image, "coordinateTransformations"), axes);
-      return axes;
+    for (ImageLevel level{group, nodes.at(group)}; !level.described(level.number).is_null(); ++level.number) {
+      if ((group / text_of(member(level.described(level.number), "path"))).lexically_normal() == folder)
+        return level;
     }
   }
   return {};
@@ -91,7 +154,7 @@ class ZarrArray : public StoredArray {
     layout_ = node.layout();
     // An image's fill of 0 is its dark background, even if it names its dimensions for xarray.
     if (numbers_in(attributes, "_FillValue") == std::vector{0.0L} &&
-        !node.attributes().contains("_FillValue") && ome_axes())
+        !node.attributes().contains("_FillValue") && level_at(layout_.folder, *nodes_))
       attributes.erase("_FillValue");
   }
 
@@ -104,7 +167,8 @@ class ZarrArray : public StoredArray {
 
   Metadata metadata() const override {
     Metadata metadata = StoredArray::metadata();
-    if (const auto described = ome_axes()) apply_ome_axes(*described, metadata);
+    const std::optional<ImageLevel> level = level_at(layout_.folder, *nodes_);
+    if (level) apply_ome_axes(level->axes(shape.size(), level->number), metadata);
     for (std::size_t i = 0; i < names_.size(); ++i) {
       if (names_[i].empty() || passes_over_frequencies(*this, i, names_[i], metadata.axes[i])) continue;
       metadata.axes[i].take_name(names_[i]);
@@ -118,14 +182,14 @@ class ZarrArray : public StoredArray {
       return node ? std::optional(node->plain_attributes()) : std::nullopt;
     };
     read_grid_mapping(attributes, lookup, metadata);
+    if (level) {
+      metadata.appearance = appearance_in(level->node->attributes());
+      level->add_pyramid(shape, metadata);
+    }
     return metadata;
   }
 
  private:
-  std::optional<std::vector<Axis>> ome_axes() const {
-    return read_ome_axes(layout_.folder, shape.size(), *nodes_);
-  }
-
   void apply_ome_axes(const std::vector<Axis>& described, Metadata& metadata) const {
     const bool is_own = attributes.contains("bigfft_format_version");
     metadata.is_picture = recorded_as_picture(attributes).value_or(true);

@@ -54,6 +54,17 @@ std::optional<std::vector<int>> order_for_ome(const Metadata& metadata) {
   return order;
 }
 
+Json describe_level(const Metadata& metadata, const std::string& path) {
+  Json scale = Json::array(), translation = Json::array();
+  for (const Axis& axis : metadata.axes) {
+    scale.push_back(axis.step.value_or(1));
+    translation.push_back(axis.step ? axis.origin : 0);
+  }
+  const Json transformations = Json::array(
+      {{{"type", "scale"}, {"scale", scale}}, {{"type", "translation"}, {"translation", translation}}});
+  return {{"path", path}, {"coordinateTransformations", transformations}};
+}
+
 }  // namespace
 
 std::optional<std::vector<int>> image_order(const OutputDescription& output) {
@@ -94,9 +105,9 @@ OutputDescription as_image(OutputDescription output, const std::vector<int>& ord
 }
 
 Json describe_image(const Metadata& metadata, const std::vector<std::string>& dimensions,
-                    const std::string& path) {
+                    const std::string& path, const std::vector<Level>& levels) {
   const std::vector<OmeType> types = ome_types(metadata);
-  Json axes = Json::array(), scale = Json::array(), translation = Json::array();
+  Json axes = Json::array();
   for (std::size_t i = 0; i < dimensions.size(); ++i) {
     const Axis& axis = metadata.axes[i];
     Json& described = axes.emplace_back(Json{{"name", dimensions[i]}});
@@ -105,13 +116,32 @@ Json describe_image(const Metadata& metadata, const std::vector<std::string>& di
                           : types[i] == OmeType::channel ? "channel"
                                                          : "space";
     if (axis.step && !standard_unit(axis.unit).empty()) described["unit"] = standard_unit(axis.unit);
-    scale.push_back(axis.step.value_or(1));
-    translation.push_back(axis.step ? axis.origin : 0);
   }
-  const Json transformations = Json::array(
-      {{{"type", "scale"}, {"scale", scale}}, {{"type", "translation"}, {"translation", translation}}});
-  const Json level{{"path", path}, {"coordinateTransformations", transformations}};
-  return {{"name", path}, {"axes", axes}, {"datasets", Json::array({level})}};
+  Json datasets = Json::array({describe_level(metadata, path)});
+  for (const Level& level : levels)
+    datasets.push_back(describe_level(level.array.description().metadata, std::to_string(datasets.size())));
+  return {{"name", path}, {"axes", axes}, {"datasets", datasets}};
+}
+
+Json describe_channels(const OutputArray& array, const std::filesystem::path& folder) {
+  const OutputDescription& output = array.description();
+  const Appearance& appearance = output.metadata.appearance;
+  const std::optional<int> axis = channel_axis(output.metadata);
+  if (std::ssize(appearance.channels) != (axis ? output.shape[*axis] : 1)) return {};
+  Json channels = Json::array();
+  for (const Channel& channel : appearance.channels) {
+    const Index number = std::ssize(channels);
+    const Box all = box_of(output.shape);
+    const auto [low, high] =
+        sampled_range(array, folder, axis ? with_range(all, *axis, number, number + 1) : all);
+    Json& described = channels.emplace_back(
+        Json{{"active", channel.is_shown},
+             {"color", fmt::format("{:06X}", channel.colour())},
+             {"window", {{"min", std::min(low, 0.0)}, {"max", high}, {"start", low}, {"end", high}}}});
+    if (!channel.name.empty()) described["label"] = channel.name;
+  }
+  const bool is_grey = appearance.mode == Appearance::Mode::grey && channels.size() > 1;
+  return {{"channels", channels}, {"rdefs", {{"model", is_grey ? "greyscale" : "color"}}}};
 }
 
 }  // namespace bigfft::detail::formats::zarr

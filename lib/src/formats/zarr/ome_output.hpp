@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/json.hpp"
-#include "formats/output_array.hpp"
+#include "formats/zarr/pyramid.hpp"
 
 // An output as an OME image, whose axes are time, channels, and two or three of space, in that order.
 namespace bigfft::detail::formats::zarr {
@@ -15,6 +15,9 @@ OutputDescription as_image(OutputDescription output, const std::vector<int>& ord
 
 /// An entry of `multiscales`, without its version, for the array `path` that has these dimensions.
 Json describe_image(const Metadata& metadata, const std::vector<std::string>& dimensions,
-                    const std::string& path);
+                    const std::string& path, const std::vector<Level>& levels);
+
+/// `omero`, or null if nothing is known of the channels. Their ranges come from the chunks in `folder`.
+Json describe_channels(const OutputArray& array, const std::filesystem::path& folder);
 
 }  // namespace bigfft::detail::formats::zarr

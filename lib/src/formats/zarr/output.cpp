@@ -9,6 +9,7 @@
 #include "formats/zarr/chunk_store.hpp"
 #include "formats/zarr/group.hpp"
 #include "formats/zarr/ome_output.hpp"
+#include "formats/zarr/pyramid.hpp"
 #include "formats/zarr/zarr.hpp"
 #include "support/units.hpp"
 
@@ -18,38 +19,6 @@ namespace bigfft::detail::formats::zarr {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Near a cube in the last three axes: 1 MiB, but less in a small array and more in a huge one.
-Shape chunk_for(const Shape& shape, Index size) {
-  const Index total = product(shape) * size;
-  const Index most = std::clamp(total / 256, 32 * KiB, std::clamp(total / 65536, MiB, 16 * MiB)) / size;
-  const std::size_t rank = shape.size();
-  Shape chunk(rank, 1);
-  for (std::size_t span = 3; span < rank + 3; ++span) {
-    for (bool grew = true; std::exchange(grew, false);) {
-      for (std::size_t axis = rank; axis-- > rank - std::min(span, rank);) {
-        const Index longer = std::min(shape[axis], 2 * chunk[axis]);
-        if (longer == chunk[axis] || product(chunk) / chunk[axis] * longer > most) continue;
-        chunk[axis] = longer;
-        grew = true;
-      }
-    }
-  }
-  return chunk;
-}
-
-/// The array as the store holds it.
-class ChunkedArray : public OutputArray {
- public:
-  using OutputArray::OutputArray;
-
-  bool is_folder() const override { return true; }
-  Shape grain() const override { return chunk_for(description().shape, description().number.size); }
-  Index writer_bytes(Type /*type*/) const override {
-    return chunk_writer_bytes(product(grain()) * description().number.size);
-  }
-  Index create(const File& /*file*/, const fs::path& /*folder*/) const override { return 0; }
-};
 
 class ZarrOutput : public ChunkedArray {
  public:
@@ -66,6 +35,7 @@ class ZarrOutput : public ChunkedArray {
     place_ = output.is_named() ? fs::path(output.name).relative_path().lexically_normal()
              : has_more        ? "0"
                                : "";
+    if (is_whole_image()) levels_ = coarser_levels(stored_.description());
   }
 
   const fs::path& place() const { return place_; }
@@ -75,6 +45,10 @@ class ZarrOutput : public ChunkedArray {
     Shape grain(chunk.size());
     for (std::size_t i = 0; i < chunk.size(); ++i) grain[order_[i]] = chunk[i];
     return grain;
+  }
+
+  Index writer_bytes(Type type) const override {
+    return stored_.writer_bytes(type) + (levels_.empty() ? 0 : coarsening_bytes(stored_));
   }
 
   Index create(const File& /*file*/, const fs::path& folder) const override {
@@ -97,24 +71,53 @@ class ZarrOutput : public ChunkedArray {
 
   std::unique_ptr<OutputStore> open(const OutputSite& site, std::unique_ptr<Store> blocks,
                                     int writers) const override {
-    return make_chunk_store(stored_, site, site.folder / place_, order_, std::move(blocks), writers);
+    if (!levels_.empty())
+      return std::make_unique<PyramidStore>(stored_, levels_, site, order_, std::move(blocks), writers);
+    return std::make_unique<ChunkStore>(stored_, site, site.folder / place_, order_, std::move(blocks),
+                                        writers);
   }
 
-  /// Adds its documents, and those of the coordinates and the projection that the group lacks.
-  void describe(Documents& documents, GroupNames& names) const {
-    const OutputDescription& output = stored_.description();
-    Attributes attributes = output_attributes(output.spectrum);
-    attributes.merge(axis_attributes(output.metadata, output.shape));
-    attributes.merge(Attributes(output.metadata.notes));
-    ArrayDocument array{output.shape, stored_.grain(), output.number, true, attributes_as_json(attributes)};
+  /// Adds its documents, and those of the coordinates and the projection that the group lacks. Its chunks lie
+  /// in `folder`, unless that is empty.
+  void describe(Documents& documents, GroupNames& names, const fs::path& folder) const {
+    ArrayDocument array = document_of(stored_);
     if (has_names() || !place_.empty()) array.dimensions = wanted_dimensions();
     if (!place_.empty()) describe_in_group(array, documents, names);
     documents.add_array(place_, array);
+    for (std::size_t i = 0; i < levels_.size(); ++i) {
+      ArrayDocument level = document_of(levels_[i].array);
+      // For xarray, a dimension has one length in all of a group.
+      for (std::size_t axis = 0; axis < level.shape.size(); ++axis) {
+        level.dimensions.push_back(level.shape[axis] == array.shape[axis]
+                                       ? array.dimensions[axis]
+                                       : fmt::format("dim_{}_{}", array.dimensions[axis], i + 1));
+      }
+      documents.add_array(std::to_string(i + 1), level);
+    }
+    if (!is_whole_image() || folder.empty()) return;
+    const Json omero = describe_channels(levels_.empty() ? stored_ : levels_.back().array,
+                                         folder / std::to_string(levels_.size()));
+    Json attributes = documents.group_attributes("");
+    if (!omero.is_null()) attributes["omero"] = omero;
+    documents.set_group_attributes("", attributes);
   }
 
  private:
   bool has_names() const {
     return !std::ranges::all_of(description().metadata.axes, &std::string::empty, &Axis::name);
+  }
+
+  /// The store holds nothing else, so it can have levels and channels.
+  bool is_whole_image() const {
+    return is_image_ && !description().is_named() && !description().number.complex;
+  }
+
+  static ArrayDocument document_of(const OutputArray& array) {
+    const OutputDescription& output = array.description();
+    Attributes attributes = output_attributes(output.spectrum);
+    attributes.merge(axis_attributes(output.metadata, output.shape));
+    attributes.merge(Attributes(output.metadata.notes));
+    return {output.shape, array.grain(), output.number, true, attributes_as_json(attributes)};
   }
 
   /// The last three axes are z, y and x if they have steps and no names.
@@ -157,7 +160,7 @@ class ZarrOutput : public ChunkedArray {
       array.attributes["grid_mapping"] = claim.name;
     }
     list_image(documents, place_,
-               is_image_ ? describe_image(metadata_, array.dimensions, place_.filename()) : Json());
+               is_image_ ? describe_image(metadata_, array.dimensions, place_.filename(), levels_) : Json());
   }
 
   bool is_image_;
@@ -165,11 +168,12 @@ class ZarrOutput : public ChunkedArray {
   ChunkedArray stored_;
   Metadata metadata_ = stored_.description().own_metadata();
   fs::path place_;
+  std::vector<Level> levels_;
 };
 
 const ZarrOutput& as_zarr(const OutputArray* array) { return dynamic_cast<const ZarrOutput&>(*array); }
 
-Documents documents_of(const OutputArrays& arrays, const fs::path& joined) {
+Documents documents_of(const OutputArrays& arrays, const fs::path& joined, const fs::path& folder = {}) {
   std::map<fs::path, std::set<std::string>> written;
   for (const OutputArray* array : arrays) {
     fs::path group;
@@ -183,7 +187,7 @@ Documents documents_of(const OutputArrays& arrays, const fs::path& joined) {
   for (const OutputArray* array : arrays) {
     const fs::path group = place_of(*array).parent_path();
     if (!names.contains(group)) names[group] = names_in_group(joined, group, written[group]);
-    as_zarr(array).describe(documents, names[group]);
+    as_zarr(array).describe(documents, names[group], folder);
   }
   documents.consolidate();
   return documents;
@@ -201,7 +205,7 @@ void check_joining(const OutputArrays& arrays, const fs::path& store) {
 
 std::vector<fs::path> write_documents(const OutputArrays& arrays, const fs::path& folder,
                                       const fs::path& joined) {
-  return documents_of(arrays, joined).write(folder);
+  return documents_of(arrays, joined, folder).write(folder);
 }
 
 std::unique_ptr<OutputArray> describe_output(OutputDescription output,

@@ -202,6 +202,40 @@ Box Psf::lit_box() const {
   return box;
 }
 
+std::shared_ptr<const void> Psf::values_as(Type type) const {
+  return with_precision(type, [&]<class Real>(Real) {
+    const auto rounded = std::make_shared<std::vector<Real>>(values.size());
+    std::ranges::transform(values, rounded->begin(), [](double value) { return static_cast<Real>(value); });
+    return std::shared_ptr<const void>(rounded, rounded->data());
+  });
+}
+
+Psf stacked(std::vector<Psf> psfs, int axis) {
+  Shape shape = psfs[0].shape;
+  for (const Psf& psf : psfs) shape = bounding(std::move(shape), psf.shape);
+  shape[axis] = std::ssize(psfs);
+  Psf all(shape);
+  for (Index i = 0; i < shape[axis]; ++i) {
+    const Psf psf = std::move(psfs[i]);
+    Shape corner = all.centre();
+    std::ranges::transform(corner, psf.centre(), corner.begin(), std::minus<>());
+    corner[axis] = i;
+    auto value = psf.values.begin();
+    all.for_each_in(box_at(corner, psf.shape), [&](Index offset) { all.values[offset] = *value++; });
+  }
+  return all;
+}
+
+std::vector<Psf> unstacked(const Psf& all, int axis) {
+  std::vector<Psf> psfs;
+  for (Index i = 0; i < all.shape[axis]; ++i) {
+    const Box box = with_range(box_of(all.shape), axis, i, i + 1);
+    auto value = psfs.emplace_back(box.shape()).values.begin();
+    all.for_each_in(box, [&](Index offset) { *value++ = all.values[offset]; });
+  }
+  return psfs;
+}
+
 std::vector<std::string> prepare_psf(Psf& psf, const std::vector<double>& steps) {
   std::vector<std::string> changes;
   // The user's PSF lacks the axes that stand for the image's batches.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include <bigfft/field.hpp>
@@ -39,7 +40,14 @@ struct Psf {
   }
   /// The smallest box that holds every value but the zeros, or all of it if there are only zeros.
   Box lit_box() const;
+  /// In the precision of `type`, for `Array::values`.
+  std::shared_ptr<const void> values_as(Type type) const;
 };
+
+/// PSFs that have length 1 along `axis`, side by side along it. Zeros pad them to one shape about their
+/// centres.
+Psf stacked(std::vector<Psf> psfs, int axis);
+std::vector<Psf> unstacked(const Psf& all, int axis);
 
 /// Takes off a flat pedestal and the noise on it, and moves the peak to the centre. Then it resamples, if
 /// `steps` has the image's voxel size in cells of the PSF for each axis. The values must be finite. Returns a
