@@ -255,7 +255,7 @@ def with_skimage_registration(trial: Trial) -> Result:
     with scipy.fft.set_workers(trial.threads):
         run = partial(phase_cross_correlation, a, b, upsample_factor=20, disambiguate=True)
         samples, result = trial.time(run)
-    # On an outer product it may prefer a sliver of overlap, a whole length away, which is not held against it.
+    # On an outer product it may prefer a sliver of overlap a whole length away. That is not counted.
     error = (result[0] - shift + trial.length / 2) % trial.length - trial.length / 2
     return {"samples": samples, "error": float(abs(error).max()), "allowed_error": 0.5}
 
