@@ -6,6 +6,7 @@
 #include <array>
 #include <mutex>
 
+#include "execution/scan.hpp"
 #include "support/thread_pool.hpp"
 
 namespace bigfft::detail {
@@ -91,22 +92,10 @@ bool check_signs(const View& part, double background, Engine& engine, Team& team
 
 bool check_signs(Source& source, const Array& array, double background, const Shape& grain,
                  std::span<std::byte> buffer, Engine& engine, Team& team, const std::function<void()>& tick) {
-  const Index room = std::min<Index>(std::ssize(buffer), 32 * MiB + product(grain) * size_of(array.type)) /
-                     size_of(array.type);
-  Shape tile = run_shape(grain, room);
-  Shape counts = array.shape;
-  for (std::size_t axis = 0; axis < tile.size(); ++axis) counts[axis] = ceil_div(counts[axis], tile[axis]);
-  counts = run_shape(counts, room / product(tile));
-  for (std::size_t axis = 0; axis < tile.size(); ++axis) tile[axis] *= counts[axis];
-
-  const Tiling tiles(box_of(array.shape), tile);
   SignedSums sums(engine.host_threads(), background);
-  team.together([&] {
-    for (Index index = team.rank(); index < tiles.count(); index += team.size()) {
-      for (const View& piece : source.read(dense_view(buffer.data(), array.type, tiles[index])))
-        sums.add(piece);
-      tick();
-    }
+  scan(source, array, grain, buffer, team, [&](const View& values) {
+    sums.add(values);
+    tick();
   });
   return sums.judge(team);
 }
