@@ -29,19 +29,19 @@ Shape with_length(Shape shape, int axis, Index length) {
 
 }  // namespace
 
-void ListWriter::replace(Current& current, const Location& next) {
-  const Location& old = current.location;
+void ListWriter::replace(Current& current, const TileLocation& next) {
+  const TileLocation& old = current.location;
   if (current.owned && (old.slot != next.slot || old.port != next.port)) placer_.release(old);
   current.location = next;
   current.owned = true;
 }
 
-void ListWriter::rearrange(Current& current, const Location& to, int step, bool after) {
+void ListWriter::rearrange(Current& current, const TileLocation& to, int step, bool after) {
   emit({Launch::Rearrange{std::exchange(current.scale, 1), step, after}, {current.location, to}});
   replace(current, to);
 }
 
-Location ListWriter::result_of(int position) {
+TileLocation ListWriter::result_of(int position) {
   const int output = step_at(position).outputs[0];
   return place(output, position, {}, -1, placer_.dense(output));
 }
@@ -70,14 +70,14 @@ void ListWriter::add_trig(Current& current, int position) {
   const Type type = fft.real && !is_real_inverse(fft) ? parts.type : complex_of(parts.type);
   const Shape shape =
       with_length(parts.box.end, fft.axis, is_real_inverse(fft) ? fft.length / 2 + 1 : fft.length);
-  const Location mixed = placer_.take({.array = current.location.array,
-                                       .axis = fft.axis,
-                                       .view = packed_like(type, shape, parts.strides, fft.axis)});
+  const TileLocation mixed = placer_.take({.array = current.location.array,
+                                           .axis = fft.axis,
+                                           .view = packed_like(type, shape, parts.strides, fft.axis)});
   emit({Launch::Mixing{steps_[position], true}, {current.location, mixed}});
   replace(current, mixed);
   // An FFT of length 1 leaves its one number where it is.
   if (fft.length > 1) add_batches(current, fft);
-  const Location result = result_of(position);
+  const TileLocation result = result_of(position);
   emit({Launch::Mixing{steps_[position], false}, {current.location, result}});
   replace(current, result);
 }
@@ -115,19 +115,20 @@ bool ListWriter::joins_plan(int position) const {
 /// Brings the value to the length, scale and ownership that the transform needs.
 void ListWriter::prepare(Current& current, int position) {
   const Transform& step = transform_at(position);
-  const Location from = current.location;
+  const TileLocation from = current.location;
   const bool mapped = maps_before(step);
   if (!mapped && current.scale == 1 && (current.owned || !is_real_inverse(step))) return;
   if (!mapped && current.owned) return rearrange(current, from);
   const View layout = packed_like(from.view.type, with_length(from.view.box.end, step.axis, step.before.to),
                                   from.view.strides);
   // An output that is also the input has its layout, so each value then stays where it is.
-  const std::optional<Location> output = step.real || mapped || maps_after(step)
-                                             ? std::nullopt
-                                             : destination(step_at(position).outputs[0], position);
-  rearrange(current,
-            placer_.take(output.value_or(Location{.array = from.array, .axis = step.axis, .view = layout})),
-            steps_[position]);
+  const std::optional<TileLocation> output = step.real || mapped || maps_after(step)
+                                                 ? std::nullopt
+                                                 : destination(step_at(position).outputs[0], position);
+  rearrange(
+      current,
+      placer_.take(output.value_or(TileLocation{.array = from.array, .axis = step.axis, .view = layout})),
+      steps_[position]);
 }
 
 /// It refuses large prime factors in an array that spans over 2^32 values, for one.
@@ -159,8 +160,8 @@ bool ListWriter::try_plan(Current& current, int position, int count) {
     shape[each.axis] = each.after.from;
   }
   const int result = step_at(last).outputs[0];
-  std::vector<Location> targets;
-  if (const std::optional<Location> output = destination(result, last);
+  std::vector<TileLocation> targets;
+  if (const std::optional<TileLocation> output = destination(result, last);
       output && !maps_after(transform_at(last)))
     targets.push_back(*output);
   if (current.owned && !step.real) targets.push_back(current.location);
@@ -168,7 +169,7 @@ bool ListWriter::try_plan(Current& current, int position, int count) {
                      .axis = transform_at(last).axis,
                      .view = packed_like(step.output_type(from.type), shape, from.strides,
                                          step.real && !from.is_dense() ? step.axis : -1)});
-  for (Location& to : targets) {
+  for (TileLocation& to : targets) {
     const std::optional<StridedFft> fft = strided_fft(from, to.view, axes, step.axis);
     // Many small launches are slower than a transposition.
     if (!fft || (fft->launches > 4 && from.bytes() / fft->launches < 4 * MiB)) continue;
@@ -188,7 +189,7 @@ bool ListWriter::try_plan(Current& current, int position, int count) {
 /// With its lines contiguous cuFFT can take anything. A transform of length 1 changes only the type.
 void ListWriter::make_lines(Current& current, int position, bool mapped) {
   const Transform& step = transform_at(position);
-  const Location from = current.location;
+  const TileLocation from = current.location;
   const View lines =
       packed_like(step.length > 1 ? from.view.type : step.output_type(from.view.type),
                   with_length(from.view.box.end, step.axis, step.before.to), from.view.strides, step.axis);
@@ -201,7 +202,7 @@ void ListWriter::make_lines(Current& current, int position, bool mapped) {
 }
 
 void ListWriter::add_batches(Current& current, const Transform& fft) {
-  const Location from = current.location;
+  const TileLocation from = current.location;
   const Index lines = from.view.box.size() / from.view.box.extent(fft.axis);
   // Enough to fill the GPU, with a small workspace. Powers of two let passes and trials share plans.
   constexpr Index batch_bytes = 8 * MiB;
@@ -218,7 +219,7 @@ void ListWriter::add_batches(Current& current, const Transform& fft) {
   if (lowered_.exact && !cufft_accepts(shape))
     throw Error(fmt::format("cuFFT cannot plan lines of {} values", fft.length));
 
-  Location to = from;
+  TileLocation to = from;
   if (fft.real) {
     const Index length = is_real_inverse(fft) ? fft.length : shape.to.distance;
     to = placer_.take({.array = from.array,

@@ -18,7 +18,7 @@ View numbers_along(View lines, int axis) {
   return lines;
 }
 
-void run_batches(const Launch::Batches& batches, const View& from, std::byte* to, Launcher& launcher) {
+void run_fft_batches(const Launch::Batches& batches, const View& from, std::byte* to, Launcher& launcher) {
   const FftShape& shape = batches.shape;
   const Index lines = from.box.size() / from.box.extent(batches.axis);
   const Index from_line = shape.from.distance * size_of(shape.from.type);
@@ -38,13 +38,13 @@ const FftShape* Launch::fft_shape() const {
   return batches != nullptr ? &batches->shape : nullptr;
 }
 
-std::byte* TileWork::address(const Location& location) const {
+std::byte* TileWork::address(const TileLocation& location) const {
   if (location.port >= 0) return tile_.ports[location.port][0].data;
   const Slot& slot = list_.slots[location.slot];
   return (slot.in_lane ? lane_slots_ : shared_slots_) + slot.offset;
 }
 
-View TileWork::view(const Location& location) const {
+View TileWork::view(const TileLocation& location) const {
   View view = location.view;
   view.data = address(location);
   const Box box = pass_.box_in(location.array, tile_.box);
@@ -60,14 +60,14 @@ View TileWork::view(const Location& location) const {
   return view;
 }
 
-std::vector<View> TileWork::views(const std::vector<Location>& locations) const {
+std::vector<View> TileWork::views(const std::vector<TileLocation>& locations) const {
   std::vector<View> all(pass_.job.arrays.size());
-  for (const Location& location : locations) all[location.array] = view(location);
+  for (const TileLocation& location : locations) all[location.array] = view(location);
   return all;
 }
 
 void TileWork::run(const Launch& launch, Launcher& launcher) const {
-  const std::vector<Location>& at = launch.locations;
+  const std::vector<TileLocation>& at = launch.locations;
   const auto transform = [&](int step) { return pass_.transform_in(pass_.job.steps[step], tile_.box); };
   std::visit(
       ForEachAction{[&](const Launch::Transfer& transfer) {
@@ -95,7 +95,7 @@ void TileWork::run(const Launch& launch, Launcher& launcher) const {
                       });
                     },
                     [&](const Launch::Batches& batches) {
-                      run_batches(batches, view(at[0]), address(at[1]), launcher);
+                      run_fft_batches(batches, view(at[0]), address(at[1]), launcher);
                     },
                     [&](const Launch::HermitianEnds& ends) { launcher.make_hermitian(view(at[0]), ends); },
                     [&](const Launch::OfStep& step) { launcher.step(step.index, views(at)); },

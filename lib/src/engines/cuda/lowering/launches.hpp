@@ -8,7 +8,7 @@
 namespace bigfft::detail {
 
 /// Where a tile of an array lies: in a port's own memory, or in a slot.
-struct Location {
+struct TileLocation {
   int port = -1;
   int slot = -1;
   int array = -1;
@@ -63,7 +63,7 @@ struct Launch {
     LineWork work;
   };
   std::variant<Transfer, Rearrange, Mixing, Fft, Batches, HermitianEnds, OfStep, Lines> action;
-  std::vector<Location> locations;
+  std::vector<TileLocation> locations;
 
   /// Of the cuFFT plan that it needs, or null.
   const FftShape* fft_shape() const;
@@ -109,12 +109,12 @@ class TileWork {
 
   const std::vector<Launch>& launches() const { return list_.launches; }
   /// With global indices. A smaller tile than the list's is packed as tightly.
-  View view(const Location& location) const;
+  View view(const TileLocation& location) const;
   void run(const Launch& launch, Launcher& launcher) const;
 
  private:
-  std::byte* address(const Location& location) const;
-  std::vector<View> views(const std::vector<Location>& locations) const;
+  std::byte* address(const TileLocation& location) const;
+  std::vector<View> views(const std::vector<TileLocation>& locations) const;
 
   const Pass& pass_;
   const LaunchList& list_;

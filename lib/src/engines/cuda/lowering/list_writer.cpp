@@ -95,9 +95,9 @@ void ListWriter::find_targets() {
 LaunchList ListWriter::write() && {
   for (int port = 0; port < std::ssize(job_.inputs); ++port) {
     const int array = job_.inputs[port];
-    at_[array] =
-        placer_.take(placer_.in_port(port).value_or(Location{.array = array, .view = placer_.dense(array)}),
-                     lowered_.streams ? Placer::Kind::lane : Placer::Kind::any);
+    at_[array] = placer_.take(
+        placer_.in_port(port).value_or(TileLocation{.array = array, .view = placer_.dense(array)}),
+        lowered_.streams ? Placer::Kind::lane : Placer::Kind::any);
     if (at_[array].port < 0) transfer(port);
   }
   for (int position = 0; position < std::ssize(steps_);) {
@@ -125,16 +125,16 @@ void ListWriter::finish() {
     }
   };
   // Those in shared slots go first, while the lane is sure to have room for them.
-  for_each_output([&](int /*port*/, int array, const Location& at) {
+  for_each_output([&](int /*port*/, int array, const TileLocation& at) {
     if (lowered_.streams && !placer_.in_lane(at)) move(array, Placer::Kind::lane);
   });
-  for_each_output([&](int port, int array, const Location& at) {
+  for_each_output([&](int port, int array, const TileLocation& at) {
     const bool is_in_the_way = at.port >= 0 && placer_.is_writable(at);
     // The copy engines take only rows.
     if (is_in_the_way || (pass_.ports[port].strides.empty() && !at.view.is_dense())) move(array);
     if (lowered_.streams && !placer_.in_lane(at)) move(array, Placer::Kind::lane);
   });
-  for_each_output([&](int port, int /*array*/, const Location& /*at*/) { transfer(port); });
+  for_each_output([&](int port, int /*array*/, const TileLocation& /*at*/) { transfer(port); });
 }
 
 void ListWriter::emit(Launch launch, double sweeps, Index launches) {
@@ -157,30 +157,30 @@ void ListWriter::transfer(int port) {
 }
 
 void ListWriter::move(int array, Placer::Kind kind) {
-  const Location moved = placer_.take({.array = array, .view = placer_.dense(array)}, kind);
+  const TileLocation moved = placer_.take({.array = array, .view = placer_.dense(array)}, kind);
   emit({Launch::Rearrange{}, {at_[array], moved}});
   placer_.release(std::exchange(at_[array], moved));
 }
 
-std::optional<Location> ListWriter::destination(int array, int position) const {
+std::optional<TileLocation> ListWriter::destination(int array, int position) const {
   const int port = targets_[array];
   if (port < 0 || position < last_read_ || placer_.is_taken(port)) return std::nullopt;
-  std::optional<Location> location = placer_.in_port(port);
+  std::optional<TileLocation> location = placer_.in_port(port);
   if (location) location->array = array;
   return location;
 }
 
-Location ListWriter::place(int array, int position, const std::vector<Location>& sources, int axis,
-                           const View& layout) {
-  const std::optional<Location> output = destination(array, position);
-  if (output && std::ranges::all_of(sources, [&](const Location& source) {
+TileLocation ListWriter::place(int array, int position, const std::vector<TileLocation>& sources, int axis,
+                               const View& layout) {
+  const std::optional<TileLocation> output = destination(array, position);
+  if (output && std::ranges::all_of(sources, [&](const TileLocation& source) {
         return placer_.is_writable(source) || spares_other_lines_of(source.view, output->view, axis);
       })) {
     return placer_.take(*output);
   }
   for (const bool in_port : {true, false}) {
-    for (const Location& source : sources) {
-      Location& spent = at_[source.array];
+    for (const TileLocation& source : sources) {
+      TileLocation& spent = at_[source.array];
       if ((in_port ? spent.port < 0 || spent.port != targets_[array] : spent.slot < 0) ||
           last_uses_[source.array] > position || spent.view.type != layout.type ||
           job_.arrays[source.array].shape != job_.arrays[array].shape ||
@@ -202,7 +202,7 @@ int ListWriter::add_step(int position) {
     if (map != nullptr && (map->in_place ? !placer_.is_writable(at_[input]) : !at_[input].view.is_dense()))
       move(input);
   }
-  std::vector<Location> sources;
+  std::vector<TileLocation> sources;
   for (const int input : step.inputs) sources.push_back(at_[input]);
   Launch launch{Launch::OfStep{steps_[position]}, sources};
   for (const int output : step.outputs) {
@@ -229,15 +229,15 @@ int ListWriter::add_lines(int position) {
   const SweepOrder::Group& group = *kernels_[position];
   const int end = position + static_cast<int>(group.steps.size());
   LineWork work = order_.work_of(pass_, group, list_.tile);
-  std::vector<Location> sources;
+  std::vector<TileLocation> sources;
   for (const Step& step : work.steps) {
     for (const int input : step.inputs) {
-      if (at_[input].array >= 0 && std::ranges::count(sources, input, &Location::array) == 0)
+      if (at_[input].array >= 0 && std::ranges::count(sources, input, &TileLocation::array) == 0)
         sources.push_back(at_[input]);
     }
   }
   const std::pair before(at_, placer_);
-  std::vector<Location> locations = sources;
+  std::vector<TileLocation> locations = sources;
   for (int maker = position; maker < end; ++maker) {
     for (const int output : step_at(maker).outputs) {
       if (std::ranges::count(work.stored, output) == 0) continue;
@@ -248,7 +248,7 @@ int ListWriter::add_lines(int position) {
     }
   }
   double bytes = 0;
-  for (const Location& location : locations) {
+  for (const TileLocation& location : locations) {
     work.views[location.array] = location.view;
     bytes += static_cast<double>(location.view.bytes());
   }

@@ -21,9 +21,10 @@ class ListWriter {
   void finish();
 
   /// The output's memory in which an array can lie from the step at `position` on, if that is free.
-  std::optional<Location> destination(int array, int position) const;
+  std::optional<TileLocation> destination(int array, int position) const;
   /// Finds room for an array that a launch makes while it reads `sources`, along `axis` if it has one.
-  Location place(int array, int position, const std::vector<Location>& sources, int axis, const View& layout);
+  TileLocation place(int array, int position, const std::vector<TileLocation>& sources, int axis,
+                     const View& layout);
   /// These return the position after the steps that they took, or their own if they took none.
   int add_step(int position);
   int add_lines(int position);
@@ -31,7 +32,7 @@ class ListWriter {
   // In cufft_launches.cpp.
   /// A value that transforms are being applied to.
   struct Current {
-    Location location;
+    TileLocation location;
     bool owned;    ///< No other step needs it, and it is not an input.
     double scale;  ///< Still to be applied.
   };
@@ -45,9 +46,9 @@ class ListWriter {
   void make_lines(Current& current, int position, bool mapped);
   void add_batches(Current& current, const Transform& fft);
   bool cufft_accepts(const FftShape& shape) const;
-  void rearrange(Current& current, const Location& to, int step = -1, bool after = false);
-  void replace(Current& current, const Location& next);
-  Location result_of(int position);
+  void rearrange(Current& current, const TileLocation& to, int step = -1, bool after = false);
+  void replace(Current& current, const TileLocation& next);
+  TileLocation result_of(int position);
 
   const Pass& pass_;
   const Job& job_;
@@ -60,7 +61,7 @@ class ListWriter {
   std::vector<const SweepOrder::Group*> kernels_;  ///< The line kernel that starts there, or null.
   std::vector<int> last_uses_;                     ///< For each array, like the next two.
   std::vector<int> targets_;  ///< The port that it reaches if the later steps work in place, or -1.
-  std::vector<Location> at_;
+  std::vector<TileLocation> at_;
   int last_read_ = 0;  ///< Until the step at this position, no output may be written.
   LaunchList list_;
 };

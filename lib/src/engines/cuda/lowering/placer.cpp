@@ -33,7 +33,7 @@ View Placer::dense(int array) const {
                     Place::device);
 }
 
-std::optional<Location> Placer::in_port(int port) const {
+std::optional<TileLocation> Placer::in_port(int port) const {
   const Port& at = pass_->ports[port];
   if (at.strides.empty() || !uses_ports_) return std::nullopt;
   View view = dense(at.array);
@@ -42,10 +42,10 @@ std::optional<Location> Placer::in_port(int port) const {
     const Index step = pass_->tile[axis] < pass_->domain[axis] ? pass_->tile[axis] * at.strides[axis] : 0;
     if (step % size_of(complex_of(view.type)) != 0) return std::nullopt;
   }
-  return Location{.port = port, .array = at.array, .view = view};
+  return TileLocation{.port = port, .array = at.array, .view = view};
 }
 
-Location Placer::take(Location location, Kind kind) {
+TileLocation Placer::take(TileLocation location, Kind kind) {
   if (location.port >= 0) {
     taken_ports_[location.port] = true;
     return location;
@@ -77,12 +77,12 @@ Location Placer::take(Location location, Kind kind) {
   return location;
 }
 
-void Placer::grow(const Location& location, Index bytes) {
+void Placer::grow(const TileLocation& location, Index bytes) {
   Index& room = slots_[location.slot].bytes;
   room = std::max(room, aligned(bytes));
 }
 
-void Placer::release(const Location& location) {
+void Placer::release(const TileLocation& location) {
   if (location.slot >= 0) taken_slots_[location.slot] = false;
   if (location.port >= 0) taken_ports_[location.port] = false;
 }

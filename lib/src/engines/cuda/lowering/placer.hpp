@@ -18,17 +18,19 @@ class Placer {
 
   View dense(int array) const;
   /// Nothing unless every tile is one piece there, and starts at a whole complex value.
-  std::optional<Location> in_port(int port) const;
+  std::optional<TileLocation> in_port(int port) const;
   bool is_taken(int port) const { return taken_ports_[port]; }
-  bool is_writable(const Location& location) const {
+  bool is_writable(const TileLocation& location) const {
     return location.port < 0 || pass_->ports[location.port].written;
   }
-  bool in_lane(const Location& location) const { return location.slot >= 0 && slots_[location.slot].in_lane; }
+  bool in_lane(const TileLocation& location) const {
+    return location.slot >= 0 && slots_[location.slot].in_lane;
+  }
 
   /// Gives the location a slot, unless it is in a port.
-  Location take(Location location, Kind kind = Kind::any);
-  void grow(const Location& location, Index bytes);
-  void release(const Location& location);
+  TileLocation take(TileLocation location, Kind kind = Kind::any);
+  void grow(const TileLocation& location, Index bytes);
+  void release(const TileLocation& location);
   /// With their offsets.
   std::vector<Slot> slots() const;
 
