@@ -80,6 +80,8 @@ std::shared_ptr<const EngineModel> helping_cores(EngineModel cpu, int threads) {
 void deal_tiles(Schedule& schedule, const Setting& setting, const EngineModel& engine, Index host_budget) {
   // Tiles in buffers go to the engines whole. If one takes several passes, those are dealt out instead.
   if (setting.device_arrays || (setting.nested && schedule.passes.size() == 1)) return;
+  // Without parts, a sweep of such batches is only a sliver of the share that is dealt here.
+  if (!schedule.separate.empty() && setting.window.empty()) return;
   for (Pass& pass : schedule.passes) {
     if (pass.is_constant() || (pass.inner && pass.inner->passes.size() > 1) ||
         needs_first_engine(schedule, pass))
