@@ -130,10 +130,10 @@ Row beside_plain_iterations(const Settings& settings, const Race& race, Index st
       plan = Context(options).plan(Field{.shape = Shape(3, n), .on_device = place == Place::device},
                                    deconvolution);
     });
-    // A run is too long to need a first one that is not timed.
-    while (std::ssize(result.samples) < settings.repeats)
-      result.samples.push_back(
-          seconds_of([&] { result.report = plan->execute(input.data(), output.data()); }));
+    const auto execute = [&] { result.report = plan->execute(input.data(), output.data()); };
+    // Only in a short run does the first touch of memory show, so a long first one counts.
+    if (const double first = seconds_of(execute); first > 5) result.samples.push_back(first);
+    while (std::ssize(result.samples) < settings.repeats) result.samples.push_back(seconds_of(execute));
     result.error = phantom.distance(static_cast<const float*>(output.on_host().data()), n,
                                     phantom.restored(deconvolution));
     return result;
@@ -148,7 +148,7 @@ Row beside_plain_iterations(const Settings& settings, const Race& race, Index st
 }  // namespace
 
 std::vector<Case> deconvolution_cases(const Settings& settings, ArrayBench& arrays) {
-  const auto racing = [&](Race race, Index length, Options options, Place place) {
+  const auto racing = [&](Race race, Index length, const Options& options, Place place) {
     return [=, &settings, &arrays] {
       arrays.release_arrays();
       return beside_plain_iterations(settings, race, length, options, place);

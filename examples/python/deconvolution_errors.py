@@ -8,8 +8,8 @@ import bigfft
 
 COUNTS = {
     "rl": (1, 3, 10, 30, 50, 100),
-    "accelerated": (1, 3, 10, 15, 20, 30, 50),
-    "wb": (1, 2, 3, 5, 10, 20),
+    "accelerated": (1, 3, 10, 15, 20, 30, 50, 100),
+    "wb": (1, 2, 3, 5, 10, 20, 50, 100),
 }
 
 
@@ -21,7 +21,7 @@ def light_sheet_psf() -> Volume:
 
 
 def main() -> None:
-    truth = sum(specimen((32, 48, 48)), np.zeros(1))
+    truth = sum(specimen((32, 48, 48)), np.zeros(1)) / 5
     psfs = {"Widefield": widefield_psf(0.52)[:, 25:72, 25:72], "Light sheet": light_sheet_psf()}
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bigfft"})
     figure, panels = plt.subplots(1, 2, figsize=(8.5, 3.4), sharey=True, layout="constrained")

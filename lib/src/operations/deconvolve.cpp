@@ -69,7 +69,7 @@ void check_settings(const Field& field, const Deconvolution& deconvolution) {
   if (iterates && iterations == 0) {
     throw InvalidArgument(
         fmt::format("cannot deconvolve in 0 iterations: `iterations` is required, and {} is usual",
-                    is_wb                                     ? "2 to 5"
+                    is_wb                                     ? "2 to 10"
                     : deconvolution.method == Restoration::rl ? "10 to 50"
                                                               : "10 to 20"));
   }
@@ -250,7 +250,7 @@ Description describe_deconvolve() {
                 .read_whole(Psf::max_values),
             parameter("iterations", &Deconvolution::iterations, "N",
                       "more are sharper, and noisier; 10 to 50 is usual for rl, 10 to 20 for accelerated "
-                      "and 2 to 5 for wb (required, but for wiener)")
+                      "and 2 to 10 for wb (required, but for wiener)")
                 .within(1, Deconvolution::max_iterations),
             parameter("method", &Deconvolution::method, "NAME",
                       "rl (default), accelerated, wb (Wiener-Butterworth), or wiener (one linear step)")

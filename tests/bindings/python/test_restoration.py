@@ -104,3 +104,22 @@ def test_flat_and_black_images_stay_so(method, boundary):
 def test_refusals(options, cause):
     with pytest.raises(ValueError, match=cause):
         bigfft.deconvolve(np.full((8, 8), 50.0), np.ones((3, 3)), **options)
+
+
+@pytest.mark.skipif(not bigfft.files.available, reason="built without file support")
+@pytest.mark.parametrize("method", ["accelerated", "wb"])
+def test_a_stopped_run_continues(method, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bigfft.files.psf(1.2, "520nm", 1.33, shape=(5, 5, 5), spacing="0.1um", out="psf.npy")
+    np.save("in.npy", abs(noise((24, 40, 48), "f4")))
+    job = {"method": method, "host_memory": "300K", "threads": 1, "backend": "cpu"}
+
+    def stop_late(done, total):
+        if done > 0.7 * total:
+            raise KeyboardInterrupt
+
+    bigfft.files.deconvolve("in.npy", ["psf.npy"], 5, out="whole.npy", **job)
+    with pytest.raises(KeyboardInterrupt):
+        bigfft.files.deconvolve("in.npy", "psf.npy", 5, out="out.npy", progress=stop_late, **job)
+    assert bigfft.files.deconvolve("in.npy", "psf.npy", 5, out="out.npy", **job).report.resumed_tiles > 0
+    np.testing.assert_array_equal(np.load("out.npy"), np.load("whole.npy"))

@@ -36,16 +36,16 @@ Records read_records(const File& file, Index offset) {
 }
 
 /// Every format starts with these.
-struct Opening {
+struct FirstWords {
   int version = 0;
   std::uint64_t run = 0;
 };
 
-Opening read_opening(std::istream& stream) {
+FirstWords read_first_words(std::istream& stream) {
   stream.imbue(std::locale::classic());
   std::string word;
-  Opening opening;
-  return stream >> word >> opening.version >> opening.run && word == magic ? opening : Opening();
+  FirstWords opening;
+  return stream >> word >> opening.version >> opening.run && word == magic ? opening : FirstWords();
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ std::string Checkpoint::text() const {
 
 std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
   std::istringstream stream(text);
-  const Opening opening = read_opening(stream);
+  const FirstWords opening = read_first_words(stream);
   if (opening.version != format_version) return std::nullopt;
   Checkpoint found{.run = opening.run};
   std::size_t outputs = 0;
@@ -101,7 +101,7 @@ void Checkpoint::discard(const File& file, const std::filesystem::path& scratch_
   const std::optional<Checkpoint> earlier = parse(stream.str());
   std::error_code ignored;
   std::filesystem::remove(
-      earlier ? earlier->scratch : scratch_folder / scratch_name(read_opening(stream).run), ignored);
+      earlier ? earlier->scratch : scratch_folder / scratch_name(read_first_words(stream).run), ignored);
   file.truncate(0);
   file.sync();
 }
