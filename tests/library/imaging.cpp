@@ -59,6 +59,26 @@ ENGINE_TEST("Deconvolution follows its definition under any budget", "[imaging]"
   }
 }
 
+ENGINE_TEST("The quicker deconvolutions give the same under any budget as on the CPU with room",
+            "[imaging]") {
+  for (int seed = 0; seed < random_cases(backend, 30); ++seed) {
+    Random random(seed);
+    const auto [field, image, psf, boundary] = Blurred::draw(random, random.pick({100, 3000}));
+    const Array taps(field.type, psf);
+    const Restoration method = random.pick({Restoration::accelerated, Restoration::wb, Restoration::wiener});
+    const Deconvolution deconvolution{taps.data(), psf.shape, method == Restoration::wiener ? 0 : 3,
+                                      boundary,    true,      method};
+    INFO("seed " << seed << ", method " << static_cast<int>(method) << ", boundary "
+                 << static_cast<int>(boundary));
+    const Array expected(field.type, field.shape);
+    Context({.backend = Backend::cpu})
+        .plan(field, deconvolution)
+        .execute(Array(field.type, image).data(), expected.data());
+    CHECK(relative_error(run_somehow(random, backend, field, deconvolution, image, field.shape),
+                         expected.read()) <= (is_double(field.type) ? 1e-10 : 1e-4));
+  }
+}
+
 ENGINE_TEST("Pixels that a one-sided PSF leaves unlit do not spoil a deconvolution", "[imaging]") {
   const Field field{{40, 36}, GENERATE(Type::float32, Type::float64)};
   Random random(2);

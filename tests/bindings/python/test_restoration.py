@@ -79,6 +79,15 @@ def test_each_channel_has_its_psf_and_its_scale(method):
                 np.testing.assert_allclose(frame, alone, atol=2e-4 * alone.max())
 
 
+def test_labelled_psfs_find_their_channels():
+    xarray = pytest.importorskip("xarray")
+    movie, psfs = abs(noise((3, 2, 9, 8), "f8")), np.stack([gaussian((5, 5), 1), gaussian((5, 5), 2)])
+    got = bigfft.deconvolve(
+        xarray.DataArray(movie, dims=list("tcyx")), xarray.DataArray(psfs, dims=list("cyx")), 2
+    )
+    assert_close(got.values[2, 1], bigfft.deconvolve(movie[2, 1], psfs[1], 2))
+
+
 @pytest.mark.parametrize("method", ["accelerated", "wb"])
 @pytest.mark.parametrize("boundary", ["reflect", "wrap"])
 def test_flat_and_black_images_stay_so(method, boundary):

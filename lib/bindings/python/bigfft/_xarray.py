@@ -109,6 +109,8 @@ class Labels:
             dim = dims[axis] if dims[axis] in other.dims else by_place.get(axis)
             if other.sizes.get(dim, 1) > 1:
                 self._check_step(axis, axis_of(other, dim), name, kind == "field")
+        if kind == "kernel" and other.ndim > len(axes) and all(dim in dims for dim in other.dims):
+            return other.variable.set_dims(dims)  # One for each channel serves all frames.
         return other.variable
 
     def _check_step(self, axis: int, other: Axis, name: str, needs_direction: bool) -> None:
