@@ -123,8 +123,8 @@ TEST_CASE("a mangled program is refused with a caret, or runs the same in any ro
     std::vector<std::string> list = programs[trial % programs.size()];
     for (unsigned change = random() % 3; change < 3; ++change) {
       std::string& word = list[random() % list.size()];
-      word =
-          (random() % 4 == 0 ? word + " " : "") + (random() % 8 == 0 ? "" : words[random() % words.size()]);
+      word = random() % 4 == 0 ? word + " " : "";
+      if (random() % 8 != 0) word += words[random() % words.size()];
     }
     std::string text;
     for (const std::string& word : list) text += word + (word.ends_with('\n') ? "" : " ");

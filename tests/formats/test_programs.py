@@ -74,6 +74,16 @@ def test_the_first_input_gives_axes_spacing_and_metadata():
     assert Path("w.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("spacing", ["auto", "-0.25,-0.5"])
+def test_a_derivative_follows_falling_coordinates(spacing):
+    y, x = np.ix_(-0.25 * np.arange(8), -0.5 * np.arange(12))
+    phase = np.pi * (y + x / 3)
+    xr.Dataset({"u": (("y", "x"), np.sin(phase))}, {"y": y.ravel(), "x": x.ravel()}).to_netcdf("in.nc")
+    text = "w = ifft(1j * (k[0] + 6 * k[1]) * fft(u)) + x[0]"
+    run("run", text, "--in", "u=in.nc", "--out", "w=out.h5", "--spacing", spacing)
+    assert_close(load("out.h5"), 3 * np.pi * np.cos(phase) + y, 1e-12)
+
+
 @pytest.mark.parametrize(("dtype", "kind"), [("f4", "dft"), ("c8", "dft"), ("f4", "dct2")])
 def test_spectra_invert_and_are_inputs(dtype, kind):
     x = values((6, 7, 9), dtype)

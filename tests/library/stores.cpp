@@ -318,6 +318,7 @@ ENGINE_TEST("Memory for aliasing is taken only by a call that needs it", "[store
   Pipeline pipeline({.shape = {4096, 4096, 4096}});
   std::vector<Pipeline::Array> inputs(3);
   std::vector<Pipeline::Array> arrays;
+  arrays.reserve(inputs.size());
   for (Pipeline::Array& input : inputs) arrays.push_back(pipeline.forward(input = pipeline.input()));
   arrays = pipeline.map(nothing, arrays, {.outputs = 3});
   for (Pipeline::Array& array : arrays) array = pipeline.inverse(array);

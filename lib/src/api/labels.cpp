@@ -45,8 +45,10 @@ std::optional<double> Labels::step(int axis) const { return state_->metadata.axe
 
 std::vector<double> Labels::spacing(const std::string& operation, const std::vector<int>& axes,
                                     bool is_asked_for) const {
-  if (!is_asked_for && description_of(operation).spacing != Description::Spacing::file) return {};
-  return (is_asked_for ? spacing_in : default_spacing)(state_->metadata, axes, labelled_array).steps;
+  const Description::Spacing use = description_of(operation).spacing;
+  if (!is_asked_for && use != Description::Spacing::file) return {};
+  const Spacing found = (is_asked_for ? spacing_in : default_spacing)(state_->metadata, axes, labelled_array);
+  return use == Description::Spacing::directed ? found.directed : found.steps;
 }
 
 std::vector<double> Labels::steps_in_cells_of(const Labels& other, const std::vector<int>& axes) const {

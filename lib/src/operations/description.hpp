@@ -48,8 +48,8 @@ struct Recipe {
 };
 
 struct Description {
-  /// Where the grid's steps come from if none are given.
-  enum class Spacing { unused, cells, file };
+  /// Where the grid's steps come from if none are given. `directed` is as `cells`, but a step has a sign.
+  enum class Spacing { unused, cells, directed, file };
   /// What the output is, which decides the metadata that it keeps.
   enum class Output { same_quantity, other_quantity, shifts, table };
 

@@ -136,7 +136,7 @@ Description describe_program() {
                       parameter("modes", &Settings::modes, "M",
                                 "how many of the lowest modes fft() keeps along each axis")
                           .for_each_axis()},
-       .spacing = Description::Spacing::cells,
+       .spacing = Description::Spacing::directed,
        .has_own_arrays = true,
        .names_arrays = true});
 }

@@ -110,6 +110,8 @@ def test_plans_and_programs_label_their_results(field):
     assert_close(found["slope"].values, wanted)
     assert found["slope"].coords.equals(field.coords) and found["both"].dims == ("component", *field.dims)
     xarray.testing.assert_allclose(found["s"], bigfft.rfftn(field))
+    falling = bigfft.run("s = ifft(2j * k[1] * fft(u))", {"u": field[..., ::-1]}, ["s"], spacing="auto")
+    assert_close(falling["s"].values, wanted[..., ::-1])
 
 
 @pytest.mark.parametrize("suffix", ["nc", "zarr"])

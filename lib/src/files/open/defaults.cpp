@@ -118,7 +118,8 @@ Spacing spacing_in(const formats::Metadata& metadata, const std::vector<int>& ax
                                                        : "uneven coordinates",
                          axes_text(metadata, {i})));
     }
-    spacing.steps.push_back(std::abs(axis.in_unit(spacing.unit).value_or(axis).step.value_or(0)));
+    spacing.directed.push_back(axis.in_unit(spacing.unit).value_or(axis).step.value_or(0));
+    spacing.steps.push_back(std::abs(spacing.directed.back()));
   }
   for (const int i : axes) {
     if (units_convert(metadata.axes[i], spacing.unit)) continue;

@@ -28,6 +28,7 @@ std::vector<int> axes_named(const formats::Metadata& metadata, const std::vector
 struct Spacing {
   std::vector<double> steps{};
   std::string unit{};
+  std::vector<double> directed{};  ///< A file's steps, negative where its coordinates fall.
 };
 
 /// The file's steps along `axes`, in the unit of the last. Refused unless all have one, in units that

@@ -34,8 +34,12 @@ void check_spacing(const FileJob& job, const Description& description) {
     throw InvalidArgument(
         fmt::format("`spacing` does not affect the operation '{}'; leave it out", description.name));
   refuse_if(job.spacing_from_file && !job.spacing.empty(), "`spacing` is either auto or numbers, not both");
-  for (const double step : job.spacing)
-    refuse_if(!(std::isfinite(step) && step > 0), "each step in `spacing` must be a finite number above 0");
+  const bool has_sign = description.spacing == Description::Spacing::directed;
+  for (const double step : job.spacing) {
+    refuse_if(!(std::isfinite(step) && (has_sign ? std::abs(step) : step) > 0),
+              has_sign ? "each step in `spacing` must be finite, and not 0"
+                       : "each step in `spacing` must be a finite number above 0");
+  }
 }
 
 }  // namespace

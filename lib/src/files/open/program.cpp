@@ -126,7 +126,7 @@ class ProgramOpening {
     if (job_.spacing_from_file) {
       refuse_if(first_ == nullptr, "`spacing` auto needs an input file that has the fields' whole shape");
       spacing = spacing_in(metadata_or("`spacing` as numbers"), program_.axes, label_);
-      program_.spacing = spacing.steps;
+      program_.spacing = spacing.steps = spacing.directed;
     }
     spacing_text_ = spacing.steps.empty() ? "spacing 1" : spacing_text(spacing);
   }

@@ -1,6 +1,7 @@
 #include "operations/program/grid.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "operations/shared/basics.hpp"
@@ -22,7 +23,15 @@ Transform transform_along(const std::vector<Transform>& transforms, int axis) {
 
 ProgramGrid::ProgramGrid(const ProgramRequest& request, Shape shape, Type type)
     : request_(request),
-      field_{.shape = std::move(shape), .type = type, .axes = request.axes, .spacing = request.spacing} {}
+      field_{.shape = std::move(shape), .type = type, .axes = request.axes, .spacing = request.spacing} {
+  for (double& step : field_.spacing) step = std::abs(step);
+}
+
+double ProgramGrid::directed_step(std::size_t place) const {
+  const double step = FieldGrid(field_).spacing()[place];
+  const std::vector<double>& given = request_.spacing;
+  return given.empty() ? step : std::copysign(step, given[given.size() == 1 ? 0 : place]);
+}
 
 std::vector<int> ProgramGrid::axes() const { return FieldGrid(field_).axes(); }
 
@@ -40,13 +49,13 @@ int ProgramGrid::halved_axis() const {
 }
 
 expr::Expr ProgramGrid::position(std::size_t place) const {
-  return expr::index(axes()[place]) * FieldGrid(field_).spacing()[place];
+  return expr::index(axes()[place]) * directed_step(place);
 }
 
 // The operations are NumPy's, in its order, so that a mode on a shell's edge falls on the same side.
 expr::Expr ProgramGrid::wavenumber(std::size_t place) const {
   const Transform step = transform_along(forward(), axes()[place]);
-  const double spacing = FieldGrid(field_).spacing()[place];
+  const double spacing = directed_step(place);
   const expr::Expr index = expr::index(step.axis);
   if (!step.is_dft())
     return std::numbers::pi * (index + first_wave(step.kind)) /

@@ -30,6 +30,9 @@ class ProgramGrid {
   double all_modes() const;
 
  private:
+  /// Negative along falling coordinates, so that a derivative has their sign.
+  double directed_step(std::size_t place) const;
+
   const ProgramRequest& request_;
   Field field_;
 };
