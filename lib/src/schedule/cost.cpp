@@ -145,9 +145,9 @@ double slowdown_on_host(const Job& job) {
     double factor = 4;
     if (const auto* fft = step.as<Transform>()) {
       const bool is_fast = fft->is_dft() && fast_size_above(fft->length) == fft->length;
-      factor = !is_fast ? 20 : fft->length > (fft->real ? 2048 : 1024) ? 2.5 : 1;
+      factor = is_fast && fft->length <= (fft->real ? 2048 : 1024) ? 1 : 12;
     } else if (const auto* pointwise = step.as<Pointwise>()) {
-      factor = static_cast<double>(pointwise->formula.terms().size()) / 12;
+      factor = static_cast<double>(pointwise->formula.terms().size()) / 20;
     } else if (const auto* reduce = step.as<Reduce>()) {
       factor += static_cast<double>(reduce->reduction.formula.terms().size()) / 6;
     }

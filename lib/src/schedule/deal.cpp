@@ -64,16 +64,14 @@ void offer_to_host(const Schedule& schedule, Pass& pass, const Setting& setting,
 }  // namespace
 
 std::shared_ptr<const EngineModel> helping_cores(EngineModel cpu, int threads) {
-  // The other threads feed the GPUs. More than a dozen would compete with the link for the same memory.
-  cpu.tuning.lanes = std::min(threads * 3 / 4, 12);
+  // The other half copies pageable arrays for the GPUs. More than a dozen would compete with the link for the
+  // same memory.
+  cpu.tuning.lanes = std::min(threads / 2, 12);
   if (cpu.tuning.lanes == 0) return nullptr;
   cpu.tuning.good_tiles = 4 * cpu.tuning.lanes;
-  // Beside a busy link, and on the safe side, since the GPUs wait for cores that are late.
-  cpu.rates = {.read = {3e9, 1e-8},
-               .write = {3e9, 1e-8},
-               .step_bytes_per_second = 5e9,
-               .seconds_per_step = 5e-7,
-               .seconds_per_pass = 3e-4};
+  // With these the rates hold beside a busy link, on the safe side: the GPUs wait for cores that are late.
+  cpu.rates.cache_bytes = unlimited;
+  cpu.rates.seconds_per_pass = 3e-4;
   return std::make_shared<EngineModel>(std::move(cpu));
 }
 
@@ -100,8 +98,7 @@ bool gains_by_dealing(const Schedule& dealt, const Schedule& on_card) {
   // The caller asked for several GPUs. The host's cores must spare the link, which may be slow both ways.
   if (std::ranges::any_of(dealt.passes, [](const Pass& pass) { return pass.deal.engines > 1; }))
     return weighted_seconds(dealt) < 1.1 * weighted_seconds(on_card);
-  return dealt.seconds < 0.95 * on_card.seconds &&
-         movement_of(dealt).link_bytes < movement_of(on_card).link_bytes;
+  return dealt.seconds < on_card.seconds && movement_of(dealt).link_bytes < movement_of(on_card).link_bytes;
 }
 
 }  // namespace bigfft::detail
