@@ -164,15 +164,28 @@ Measurement ArrayBench::fftw(const Problem& problem, int threads) {
   });
 }
 
-Measurement ArrayBench::gaussian_filter(const Shape& shape, const Options& options) {
+Measurement ArrayBench::gaussian_filter(const Shape& shape, const Options& options, Place place,
+                                        bool from_uint16) {
   const Filter filter{.gaussian = 2};
   const Field line_field{.shape = {shape[0]}};
   const Tensor gains = gains_of(line_field, filter);
-  const Separable input(shape, Type::float32);
+  const Separable input(shape, Separable::Values::counts);
   const Separable output = input.mapped(
       [&](const auto& line) { return direct_product(line_field, gains, as_tensor(line)).values; });
-  return measure("bigfft", {input, Type::float32, output.sampled(samples_for(shape)), Type::float32},
-                 Place::pinned, library_planner(options, Field{.shape = shape}, filter));
+  const Job job{input, Type::float32, output.sampled(samples_for(shape)), Type::float32};
+  Task task(Field{.shape = shape}, filter);
+  if (!from_uint16) return measure("bigfft", job, place, library_planner(options, task));
+  task.inputs.emplace_back().integers = Type::uint16;
+  const Block counts(count(shape) * size_of(Type::uint16), place);
+  auto* values = static_cast<float*>(block(place, Role::input, 2 * counts.bytes()).data());
+  input.fill(values, Type::float32);
+  on_all_cores(count(shape), [&](Index begin, Index end) {
+    std::transform(values + begin, values + end, static_cast<std::uint16_t*>(counts.data()) + begin,
+                   [](float value) { return static_cast<std::uint16_t>(value); });
+  });
+  return measure("bigfft", job, place, [&](void* /*values*/, void* result) {
+    return library_planner(options, task)(counts.data(), result);
+  });
 }
 
 Measurement ArrayBench::power_spectrum(const Shape& shape, const Options& options, Place place) {

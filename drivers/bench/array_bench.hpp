@@ -20,7 +20,8 @@ class ArrayBench {
   Measurement fftw(const Problem& problem, int threads);
 
   /// These take a cube of float32.
-  Measurement gaussian_filter(const Shape& shape, const Options& options);
+  Measurement gaussian_filter(const Shape& shape, const Options& options, Place place = Place::pinned,
+                              bool from_uint16 = false);
   Measurement power_spectrum(const Shape& shape, const Options& options, Place place = Place::pinned);
   Measurement convolution(const Shape& shape, const Options& options, Place place);
 

@@ -50,6 +50,13 @@ class ArrayRows {
     return {arrays_.gaussian_filter(real_.shape, options(GiB)), both, on_gpu(0.8)};
   }
 
+  Row filter_of_counts() {
+    const auto from = [&](bool uint16) {
+      return arrays_.gaussian_filter(real_.shape, options(GiB), Place::pageable, uint16);
+    };
+    return {from(true), named("the same of float32", from(false)), on_gpu(0.95)};
+  }
+
   Row spectrum() {
     return {arrays_.power_spectrum(real_.shape, options(GiB)), named("forward", ours(real_)), on_gpu(1)};
   }
@@ -147,6 +154,8 @@ std::vector<Case> array_cases(const Settings& settings, ArrayBench& arrays) {
       {"double", "gpu", "1024^3 complex128, pinned, 1 GiB budget", per_byte(1024, Type::complex128)},
       {"filter", "gpu", "Gaussian filter of 1024^3 float32, pinned, 1 GiB budget",
        [=] { return rows->filter(); }},
+      {"uint16", "gpu", "Gaussian filter of 1024^3 uint16, pageable, 1 GiB budget",
+       [=] { return rows->filter_of_counts(); }},
       {"spectrum", "gpu", "Power spectrum of 1024^3 float32, pinned, 1 GiB budget",
        [=] { return rows->spectrum(); }},
       {"convolve", "gpu", "1024^3 float32 with a 33^3 kernel, pageable, 1 GiB budget",

@@ -157,6 +157,20 @@ GPU_TEST("Two plans queue on two streams, share one workspace and allocate nothi
   }
 }
 
+GPU_TEST("Signed data on the card is refused for a deconvolution, and counts are not", "[device]") {
+  const Field field{
+      .shape = {12, 10, 14}, .type = GENERATE(Type::float32, Type::float64), .input_strides = {1, 170, 12}};
+  const std::vector<double> psf(27, 1);
+  const Plan plan = Context({.backend = backend}).plan(field, Deconvolution{psf.data(), {3, 3, 3}, 1});
+  const Array output(field.type, field.shape, {}, on_card);
+  const auto run = [&](double low) {
+    const Tensor values(field.shape, [&](const Shape& at) { return at[0] % 2 == 0 ? low : 1; });
+    return plan.execute(Array(field.type, values, field.input_strides, on_card).data(), output.data());
+  };
+  CHECK_NOTHROW(run(-0.8));
+  CHECK_THROWS_WITH(run(-0.95), Says("signed data"));
+}
+
 GPU_TEST("A plan refuses arrays that break its promise", "[device]") {
   Context context({.backend = backend});
   const Array on_host(Type::complex64, Shape{8, 8});

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include <cstring>
+
 #include "support/engines.hpp"
 
 namespace bigfft::test {
@@ -157,6 +159,44 @@ ENGINE_TEST("Random filters and Poisson solutions match direct sums", "[operatio
       const Filter filter = random.filter();
       check_product(random, backend, field, filter, gains_of(field, filter));
     }
+  }
+}
+
+ENGINE_TEST("Integers in any layout give what their values do", "[operations]") {
+  for (int seed = 0; seed < 16; ++seed) {
+    Random random(seed);
+    const Field field = random.field(6000);
+    const auto integers = static_cast<Type>(static_cast<int>(Type::uint8) + seed % 4);
+    const Index size = size_of(integers);
+    const Index span = Index{1} << (8 * size);
+    const Index least = integers == Type::int8 || integers == Type::int16 ? -span / 2 : 0;
+    const Tensor values(
+        field.shape, [&](const Shape&) { return static_cast<double>(least + random.between(0, span - 1)); });
+    Shape strides = random.strides(field.shape);
+    if (strides.empty()) strides = dense_strides(field.shape);
+    Index reach = 1;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis)
+      reach += std::abs(strides[axis]) * field.shape[axis];
+    const Block block(2 * reach * size, random.pick({Place::pageable, Place::pinned}));
+    char* const first = static_cast<char*>(block.data()) + reach * size;
+    for_each_index(whole(field.shape), [&](const Shape& index) {
+      const auto value = static_cast<Index>(values[index].real());
+      std::memcpy(first + offset_of(index, strides) * size, &value, size);
+    });
+
+    const Filter filter{.gaussian = 0.6};
+    Task task(field, filter);
+    task.inputs.emplace_back(strides).integers = integers;
+    const Options options = random_options(random, backend, count(field.shape) * size_of(field.type),
+                                           [&](const Options& trial) { return estimate(task, trial); });
+    INFO("seed " << seed << ": " << text(field) << ", " << text(options));
+    const Array output(field.type, field.shape, {}, random_placement(random, backend));
+    Context(options).plan(task).execute(static_cast<const void*>(first), output.data());
+    CHECK(relative_error(output.read(), direct_product(field, gains_of(field, filter), values),
+                         values.norm()) <= 2 * tolerance(field.type, count(field.shape)));
+
+    task.on_device = true;
+    CHECK_THROWS_WITH(estimate(task, options), Says("an input of integers cannot be"));
   }
 }
 

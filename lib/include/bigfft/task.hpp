@@ -95,6 +95,9 @@ class BIGFFT_API Operation {
 struct Port {
   Shape strides{};                ///< In elements. Empty means dense, in C order.
   std::optional<Shape> chunks{};  ///< Set for an `ArrayStore`, in place of memory.
+  /// Set for an input in host memory that holds integers. They cross to a GPU as they are, and are converted
+  /// tile by tile.
+  std::optional<Type> integers{};
 
   Port() = default;
   Port(Shape in_memory) : strides(std::move(in_memory)) {}

@@ -18,7 +18,8 @@ using Index = std::int64_t;
 /// One value for each axis, slowest axis first. Arrays have 1 to 8 axes.
 using Shape = std::vector<Index>;
 
-enum class Type { float32, float64, complex64, complex128 };
+/// Jobs work in the first four. The integers are only for an input's `Port`.
+enum class Type { float32, float64, complex64, complex128, uint8, int8, uint16, int16 };
 enum class Precision { float32, float64 };
 enum class Direction { forward, inverse };
 /// As NumPy: names the direction that is divided by the number of points.
@@ -30,7 +31,11 @@ enum class Backend { automatic, cuda, cpu };
 
 constexpr bool is_complex(Type type) { return type == Type::complex64 || type == Type::complex128; }
 constexpr bool is_double(Type type) { return type == Type::float64 || type == Type::complex128; }
-constexpr Index size_of(Type type) { return Index{is_double(type) ? 8 : 4} * (is_complex(type) ? 2 : 1); }
+constexpr bool is_integer(Type type) { return type >= Type::uint8 && type <= Type::int16; }
+constexpr Index size_of(Type type) {
+  if (is_integer(type)) return type >= Type::uint16 ? 2 : 1;
+  return Index{is_double(type) ? 8 : 4} * (is_complex(type) ? 2 : 1);
+}
 
 template <class T>
 concept Element = std::is_same_v<T, float> || std::is_same_v<T, double> ||

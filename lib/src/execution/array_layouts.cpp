@@ -62,10 +62,11 @@ ArrayLayout in_elements(const View& view) {
 /// Stands for an array that is not in memory, or no longer needed.
 View nowhere(const View& layout) { return {.box = with_range(layout.box, 0, 0, 0)}; }
 
-/// Only a store is converted on the way in.
+/// Only integers and stores are converted on the way in.
 void check_precision(const Call& call, std::size_t input) {
   const Argument& argument = call.inputs[input];
-  if (is_double(argument.type) == is_double(call.job.input_array(input).type)) return;
+  if (is_integer(argument.type) || is_double(argument.type) == is_double(call.job.input_array(input).type))
+    return;
   throw InvalidArgument(
       fmt::format("the {} is {}, but the job works in double precision; convert it, or pass a store",
                   argument.name, name_of(argument.type)));
@@ -157,9 +158,16 @@ void ArrayLayouts::follow_memory_order(Call& call) {
 }
 
 void ArrayLayouts::describe(const Call& call, bool may_overwrite_inputs) {
-  for (std::size_t i = 0; i < inputs_.size(); ++i)
-    setting_.inputs.push_back({.strides = inputs_[i].strides,
-                               .may_overwrite = may_overwrite_inputs && call.inputs[i].may_overwrite});
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const bool integers = is_integer(inputs_[i].type);
+    setting_.inputs.push_back(
+        {.strides = inputs_[i].strides,
+         .may_overwrite = may_overwrite_inputs && call.inputs[i].may_overwrite && !integers});
+    if (!integers) continue;
+    // The planner measures runs in the job's own values.
+    for (Index& stride : setting_.inputs[i].strides)
+      stride *= size_of(call.job.input_array(i).type) / size_of(inputs_[i].type);
+  }
   for (const View& output : outputs_) setting_.outputs.push_back({.strides = output.strides});
 }
 
@@ -202,6 +210,9 @@ ArrayLayouts::Bound ArrayLayouts::bind(const Call& call, std::span<const Input> 
   check_count(outputs.size(), outputs_.size(), "outputs");
   Bound bound;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (is_integer(inputs_[i].type) && inputs[i].store != nullptr)
+      throw InvalidArgument(
+          fmt::format("the {} is a store, but the plan takes integers in memory", call.inputs[i].name));
     if (call.job.input_array(i).constant || (i < inputs.size() && inputs[i].store != nullptr)) {
       bound.inputs.push_back(nowhere(inputs_[i]));
     } else if (call.inputs[i].address) {

@@ -249,7 +249,7 @@ void ArrayPlan::locate(View& array, const Argument& argument) const {
     if (call_.on_device)
       throw InvalidArgument(
           fmt::format("the {} is not in device memory, but the plan is on_device", argument.name));
-  } else if (argument.address && !call_.on_device) {
+  } else if ((argument.address && !call_.on_device) || is_integer(array.type)) {
     throw InvalidArgument(fmt::format("the {} is not in host memory", argument.name));
   }
 }

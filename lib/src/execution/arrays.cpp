@@ -59,7 +59,9 @@ View bind_array(View layout, const void* address, std::optional<Type> type, cons
     throw InvalidArgument(
         fmt::format("the {} is {}, but the plan needs {}", name, name_of(*type), name_of(layout.type)));
   }
-  if (reinterpret_cast<std::uintptr_t>(address) % size_of(real_of(layout.type)) != 0) {
+  if (reinterpret_cast<std::uintptr_t>(address) %
+          (size_of(layout.type) / (is_complex(layout.type) ? 2 : 1)) !=
+      0) {
     throw InvalidArgument(fmt::format("the {} is not aligned for {}", name, name_of(layout.type)));
   }
   layout.data = static_cast<std::byte*>(const_cast<void*>(address));

@@ -20,8 +20,29 @@ class SignedSums {
   void add(const View& values) {
     const Tiling tasks(values.box, run_shape(values.box.shape(), 64 * KiB));
     threads_.for_each(tasks.count(), [&](Index task) {
-      with_precision(values.type, [&]<class Real>(Real) { add_task<Real>(values.part(tasks[task])); });
+      with_number(values.type, [&]<class Real>(Real) { add_task<Real>(values.part(tasks[task])); });
     });
+  }
+
+  /// The array would take longer to leave the card than a deconvolution takes there.
+  void add_on_card(View values, Engine& engine) {
+    values.box = box_of(values.box.shape());
+    const Array array{values.box.end, values.type, "input"};
+    Job job;
+    const expr::Expr value = scale * (widened(job[job.input(array)]) - expr::number(0));
+    job.reduce({.name = "signs", .first = 1}, {maximum(value, 0), maximum(-value, 0)}, array);
+    std::vector<double> numbers(job.numbers);
+    numbers[0] = background_;
+    Pass pass(std::move(job), {0});
+    pass.tile = pass.domain;
+    pass.device_arrays = true;
+    pass.ports[0].strides = values.strides;
+    const Buffer memory = engine.allocate_tiles(engine.model().footprint(pass, true).bytes(1));
+    const std::unique_ptr<Program> program = engine.compile(pass);
+    program->begin(memory.get(), numbers);
+    program->process(0, {box_of(pass.domain), {{values}}});
+    program->end();
+    sums_ = {sums_[0] + numbers[1], sums_[1] + numbers[2]};
   }
 
   bool judge(Team& team) {
@@ -45,9 +66,10 @@ class SignedSums {
   }
 
  private:
+  static constexpr double scale = 0x1p-32;  ///< So that the largest doubles have a sum.
+
   template <class Real>
   void add_task(const View& values) {
-    constexpr double scale = 0x1p-32;  // So that the largest doubles have a sum.
     const LoopNest nest(values.box.shape(), values.strides, values.strides);
     double positive = 0;
     double negative = 0;
@@ -77,15 +99,7 @@ bool check_signs(const View& part, double background, Engine& engine, Team& team
   team.together([&] {
     if (part.box.size() == 0) return;
     const View values = permuted(part, memory_order(part));
-    if (values.place != Place::device) return sums.add(values);
-    const Shape tile = run_shape(values.box.shape(), 4 * MiB / size_of(values.type));
-    const Buffer memory = engine.allocate_near(product(tile) * size_of(values.type));
-    const Tiling tiles(values.box, tile);
-    for (Index index = 0; index < tiles.count(); ++index) {
-      const View near = dense_view(memory.get(), values.type, tiles[index], engine.near_place());
-      engine.copy_now(values.part(near.box), near);
-      sums.add(near);
-    }
+    values.place == Place::device ? sums.add_on_card(values, engine) : sums.add(values);
   });
   return sums.judge(team);
 }

@@ -84,10 +84,38 @@ void copy_elements(const View& from, const View& to) {
   });
 }
 
+template <class From, class Real>
+void convert_values(const View& from, const View& to) {
+  const LoopNest nest(from.box.shape(), from.strides, to.strides);
+  const auto [count, from_stride, to_stride] = nest.loops[0];
+  const bool complex = is_complex(to.type);
+  const bool contiguous = from_stride == sizeof(From) && to_stride == sizeof(Real) && !complex;
+  const Index from_step = from_stride / Index{sizeof(From)};
+  const Index to_step = to_stride / Index{sizeof(Real)};
+  nest.for_each_outside(1, [&, count = count](Index from_offset, Index to_offset) {
+    const auto* source = reinterpret_cast<const From*>(from.data + from_offset);
+    auto* target = reinterpret_cast<Real*>(to.data + to_offset);
+    if (contiguous) {
+      std::copy_n(source, count, target);
+      return;
+    }
+    for (Index i = 0; i < count; ++i) {
+      target[i * to_step] = source[i * from_step];
+      if (complex) target[i * to_step + 1] = 0;
+    }
+  });
+}
+
 }  // namespace
 
 void copy(const View& from, const View& to, Cache cache) {
   if (from.box.size() == 0) return;
+  if (from.type != to.type && is_integer(from.type)) {
+    return with_number(from.type, [&]<class From>(From) {
+      if constexpr (std::is_integral_v<From>)
+        with_precision(to.type, [&]<class Real>(Real) { convert_values<From, Real>(from, to); });
+    });
+  }
   if (from.type != to.type) {
     return is_double(to.type) ? copy_elements<8, 16>(from, to) : copy_elements<4, 8>(from, to);
   }
@@ -95,6 +123,7 @@ void copy(const View& from, const View& to, Cache cache) {
   if (const LoopNest nest = contiguous_runs(from, to); nest.loops[0].count * element >= cache_line) {
     return copy_runs(from, to, nest, cache);
   }
+  if (element <= 2) return element == 1 ? copy_elements<1, 1>(from, to) : copy_elements<2, 2>(from, to);
   if (element == 4) return copy_elements<4, 4>(from, to);
   return element == 8 ? copy_elements<8, 8>(from, to) : copy_elements<16, 16>(from, to);
 }

@@ -7,7 +7,8 @@ namespace bigfft::detail {
 /// `bypass` is for a destination that will not be read while it could still be in the CPU's caches.
 enum class Cache { keep, bypass };
 
-/// Copies between host views of the same shape and precision. Real values widen to complex ones.
+/// Copies between host views of the same shape and precision. Real values widen to complex ones, and integers
+/// to any that are not.
 void copy(const View& from, const View& to, Cache cache = Cache::keep);
 
 }  // namespace bigfft::detail

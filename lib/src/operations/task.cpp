@@ -41,6 +41,23 @@ void apply_ports(const std::vector<Port>& ports, std::vector<Argument>& argument
   for (std::size_t i = 0; i < ports.size(); ++i) {
     arguments[i].strides = ports[i].strides;
     arguments[i].chunks = ports[i].chunks;
+    arguments[i].type = ports[i].integers.value_or(arguments[i].type);
+  }
+}
+
+void check_integer_ports(const Task& task, const Call& call, bool among_ranks) {
+  const auto has_integers = [](const Port& port) { return port.integers.has_value(); };
+  if (std::ranges::any_of(task.outputs, has_integers))
+    throw InvalidArgument("an output cannot hold integers");
+  for (const Port& port : task.inputs) {
+    if (!port.integers) continue;
+    if (!is_integer(*port.integers))
+      throw InvalidArgument("a port's integers must be uint8, int8, uint16 or int16");
+    if (port.chunks || among_ranks || call.in_place || call.on_device) {
+      throw InvalidArgument(
+          "an input of integers cannot be a store, in place, on the device or across ranks; convert it "
+          "first");
+    }
   }
 }
 
@@ -49,6 +66,7 @@ void pass_on_ports(const std::vector<Argument>& named, std::vector<Argument>& ar
   for (Argument& argument : arguments) {
     const Argument& array = named[argument.named];
     argument.chunks = array.chunks;
+    if (is_integer(array.type)) argument.type = array.type;
     if (array.strides.empty()) continue;
     if (array.strides.size() != array.shape.size()) {
       throw InvalidArgument(fmt::format("the array '{}' has {} axes, but {} strides", array.name,
@@ -95,6 +113,7 @@ Call call_of(const Task& task, bool among_ranks) {
   Call call = description.has_own_arrays ? description.build(settings, {}).call
                                          : call_on_field(task, description, settings, among_ranks);
   call.on_device |= task.on_device;
+  check_integer_ports(task, call, among_ranks);
   apply_ports(task.inputs, call.named ? call.named->inputs : call.inputs, "inputs");
   apply_ports(task.outputs, call.named ? call.named->outputs : call.outputs, "outputs");
   if (call.named) {

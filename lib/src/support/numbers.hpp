@@ -38,4 +38,14 @@ decltype(auto) with_precision(Type type, Body&& body) {
   return body(float{});
 }
 
+/// The same with the type's own integer, if it is one.
+template <class Body>
+void with_number(Type type, Body&& body) {
+  if (type == Type::uint8) return body(std::uint8_t{});
+  if (type == Type::int8) return body(std::int8_t{});
+  if (type == Type::uint16) return body(std::uint16_t{});
+  if (type == Type::int16) return body(std::int16_t{});
+  with_precision(type, body);
+}
+
 }  // namespace bigfft::detail

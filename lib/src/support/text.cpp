@@ -32,7 +32,8 @@ std::string lower_case(std::string text) {
 }
 
 const char* name_of(Type type) {
-  constexpr std::array names{"float32", "float64", "complex64", "complex128"};
+  constexpr std::array names{"float32", "float64", "complex64", "complex128",
+                             "uint8",   "int8",    "uint16",    "int16"};
   return names.at(static_cast<std::size_t>(type));
 }
 

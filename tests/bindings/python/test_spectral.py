@@ -171,3 +171,19 @@ def test_apply_on_the_gpu_asks_for_cupy(monkeypatch):
 def test_mistakes_raise(call, error, text):
     with pytest.raises(error, match=text):
         call(noise(SHAPE))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2"])
+def test_short_integers_are_converted_tile_by_tile(dtype):
+    limits = np.iinfo(dtype)
+    whole = np.random.default_rng(0).integers(limits.min, limits.max, (40, 60, 64), dtype, endpoint=True)
+    counts = whole.transpose(1, 2, 0)[::-1, 1:]
+    values = counts.astype("f4")
+    assert_close(bigfft.filter(counts, gaussian=1, **SMALL), bigfft.filter(values, gaussian=1))
+    assert_close(bigfft.rfftn(counts), np.fft.rfftn(counts))
+    assert_close(bigfft.fftn(counts, (50, 70), **SMALL), np.fft.fft2(counts, (50, 70)))
+    assert_close(bigfft.run("b = a * c", {"a": counts, "c": values}, ["b"])["b"], values**2)
+    assert peak_bytes(lambda: bigfft.spectrum(counts)) < counts.nbytes
+    if limits.min < 0:
+        with pytest.raises(ValueError, match="signed data"):
+            bigfft.deconvolve(counts, np.ones((3, 3, 3)), iterations=1)

@@ -165,6 +165,10 @@ def is_readable(view: View, dtype: str) -> bool:
     return (view.dtype == dtype and view.usable) or view.store is not None
 
 
+def converts_in_tiles(view: View, targets: Sequence[View]) -> bool:
+    return view.holds_short_integers and not any(map(view.overlaps, targets))
+
+
 def readable(array: Any, view: View, dtype: str, into: Any = None) -> View:
     """The array's own view if the library can read it as this type, or else that of a copy.
 
@@ -237,15 +241,24 @@ def outputs_for(
 
 
 def sources_for(
-    inputs: list[Any], views: list[View], parts: Sequence[Part], outputs: list[Any], targets: list[View]
+    inputs: list[Any],
+    views: list[View],
+    parts: Sequence[Part],
+    outputs: list[Any],
+    targets: list[View],
+    keeps_integers: bool = True,
 ) -> list[View]:
-    """The inputs in the parts' types, which may be made in an output. Stores among `targets` are joined."""
+    """The inputs, converted where need be, perhaps into an output. Stores among `targets` are joined."""
     for view in views + targets:
         if view.store:
             return _streamed(inputs, views, parts, targets)
-    if len(inputs) == 1:  # Otherwise another input might lie in the output.
-        return [readable(inputs[0], views[0], parts[0].dtype, outputs[0] if len(outputs) == 1 else None)]
-    return [readable(inputs[n], views[n], part.dtype) for n, part in enumerate(parts)]
+    room = outputs[0] if len(inputs) == len(outputs) == 1 else None  # Another input might lie in the output.
+    return [
+        view
+        if keeps_integers and converts_in_tiles(view, targets)
+        else readable(inputs[n], view, part.dtype, room)
+        for n, (view, part) in enumerate(zip(views, parts, strict=True))
+    ]
 
 
 def _streamed(inputs: list[Any], views: list[View], parts: Sequence[Part], targets: list[View]) -> list[View]:

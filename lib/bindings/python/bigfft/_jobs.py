@@ -36,6 +36,8 @@ class Placement(NamedTuple):
     outputs: tuple[Port, ...] = ()
     in_place: bool = False
     on_device: bool = False
+    integers: tuple[tuple[int, str], ...] = ()
+    """The numbers and types of the inputs that the library is to convert."""
 
 
 class Problem(NamedTuple):

@@ -40,6 +40,8 @@ class Reusable:
     _adopt = staticmethod(adopt)
     _takes_whole_arrays = True
     """A rank's part has no labels or gradient of its own."""
+    _keeps_integers = True
+    """Whether the library converts short integers itself."""
     _keeps_order = True
     """Whether a new output has its axes in the order of the first input's."""
 
@@ -111,7 +113,11 @@ class Reusable:
         guides = views if self._keeps_order else []
         outputs, targets = outputs_for(arrays, guides, self._outputs, outs, self._out_names)
         self._runner.check_reach(*views, *targets)
-        return outputs, sources_for(arrays, views, self._inputs, outputs, targets), targets
+        return (
+            outputs,
+            sources_for(arrays, views, self._inputs, outputs, targets, self._keeps_integers),
+            targets,
+        )
 
 
 class OneToOne(Reusable):

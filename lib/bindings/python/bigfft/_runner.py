@@ -115,6 +115,7 @@ def placement_of(job: Job, sources: Sequence[View], targets: Sequence[View]) -> 
         tuple([view.layout.port for view in targets]),
         isinstance(job, Problem) and is_in_padded_rows(sources[0], targets[0]),
         None not in gpus and bool(gpus),
+        tuple([(number, view.dtype) for number, view in enumerate(sources) if view.holds_short_integers]),
     )
 
 

@@ -21,6 +21,7 @@ from ._arrays import (
     MAX_RANK,
     adopt,
     can_assign,
+    converts_in_tiles,
     is_readable,
     output_for,
     readable,
@@ -225,10 +226,14 @@ def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings)
         return out
     if given.store or target.store:
         (source,) = sources_for([a], [given], [request.input], [output], [target])
+    elif is_readable(given, request.input.dtype) or converts_in_tiles(given, [target]):
+        source = given
     else:
-        source = given if is_readable(given, request.input.dtype) else _converted(a, request, out)
+        source = _converted(a, request, out)
     on_device = source.gpu is not None and target.gpu is not None
     job, placement = _job(request, source.layout, target.layout, is_in_padded_rows(source, target), on_device)
+    if source.holds_short_integers:
+        placement = placement._replace(integers=((0, source.dtype),))
     with runner.turn():
         execute(runner.plan(job, placement), [source], [target], settings.get("progress"))
     return out

@@ -23,6 +23,7 @@ _HOST_DEVICES = (1, 3)
 _CUDA_DEVICES = (2, 13)
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
 _DEFAULT_STREAM = 1
+_SHORT_INTEGERS = ("uint8", "int8", "uint16", "int16")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,9 @@ def _layout_of(
     shape: Shape, byte_strides: Shape, dtype: str, item_size: int, chunks: Shape | None = None
 ) -> Layout:
     stepped = [axis for axis, length in enumerate(shape) if length > 1 and 0 not in shape]
-    usable = dtype in TYPES and all(byte_strides[axis] % item_size == 0 for axis in stepped)
+    usable = dtype in (*TYPES, *_SHORT_INTEGERS) and all(
+        byte_strides[axis] % item_size == 0 for axis in stepped
+    )
     strides = tuple(
         byte_strides[axis] // item_size if usable and axis in stepped else dense
         for axis, dense in enumerate(dense_strides(shape))
@@ -81,6 +84,11 @@ class View:
     def usable(self) -> bool:
         """Whether the library can read and write the elements where they are."""
         return self.layout.alignment > 0 and self.address % self.layout.alignment == 0
+
+    @property
+    def holds_short_integers(self) -> bool:
+        """In host memory, where the library can convert them tile by tile."""
+        return self.dtype in _SHORT_INTEGERS and self.usable and self.gpu is None and self.store is None
 
     def overlaps(self, other: Self) -> bool:
         """By their address ranges, as the library judges it."""

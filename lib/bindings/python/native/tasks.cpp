@@ -1,4 +1,6 @@
 // Operations and tasks. They borrow the functions and kernels that they are given, which `_jobs.py` keeps.
+#include <algorithm>
+
 #include "convert.hpp"
 
 namespace bigfft::python {
@@ -76,6 +78,12 @@ std::vector<Port> ports_in(nb::handle placement, const char* name) {
 Task task_of(const Operation& operation, nb::handle placement, nb::handle field) {
   Task task(Field(), operation);
   task.inputs = ports_in(placement, "inputs");
+  constexpr std::array integer_names{"uint8", "int8", "uint16", "int16"};
+  for (const auto& [input, name] :
+       get<std::vector<std::pair<std::size_t, std::string>>>(placement, "integers")) {
+    const auto which = std::ranges::find(integer_names, name) - integer_names.begin();
+    task.inputs.at(input).integers = static_cast<Type>(static_cast<int>(Type::uint8) + which);
+  }
   task.outputs = ports_in(placement, "outputs");
   task.on_device = get<bool>(placement, "on_device");
   if (field.is_none()) return task;

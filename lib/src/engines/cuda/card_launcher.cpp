@@ -14,6 +14,7 @@ View as_on_link(const View& slot, const Pieces& pieces) {
   if (host == pieces.end()) return slot;
   const std::vector<int> order = memory_order(*host);
   View view = slot;
+  if (is_integer(host->type)) view.type = host->type;
   view.strides =
       picked(dense_strides(picked(slot.box.shape(), order), size_of(view.type)), inverse_order(order));
   return view;

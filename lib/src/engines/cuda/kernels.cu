@@ -85,6 +85,21 @@ __global__ void remap_kernel(const __grid_constant__ Remap remap, unsigned x_blo
   });
 }
 
+template <class Integer, class Real>
+__global__ void widen_kernel(const __grid_constant__ Remap remap, unsigned x_blocks, unsigned y_blocks) {
+  for_each_position(remap, x_blocks, y_blocks, [&](const Position& at) {
+    const auto value = static_cast<Real>(*reinterpret_cast<const Integer*>(remap.from + at.from));
+    store_value<Real>(remap.to + at.to, {value, 0}, remap.to_complex, remap.aligned);
+  });
+}
+
+/// In the order of `Type`.
+template <class Real>
+auto widen_kernels() {
+  return std::array{widen_kernel<std::uint8_t, Real>, widen_kernel<std::int8_t, Real>,
+                    widen_kernel<std::uint16_t, Real>, widen_kernel<std::int16_t, Real>};
+}
+
 template <class Real>
 __global__ void mix_kernel(const __grid_constant__ Remap remap, unsigned x_blocks, unsigned y_blocks,
                            const __grid_constant__ TrigRule rule, bool into_fft) {
@@ -158,9 +173,11 @@ cudaError_t launch_on_positions(void (*kernel)(Remap, unsigned, unsigned, Argume
 
 template <class Real>
 cudaError_t Kernels<Real>::load() {
-  for (const void* kernel : {reinterpret_cast<const void*>(remap_kernel<Real>),
-                             reinterpret_cast<const void*>(hermitian_kernel<Real>),
-                             reinterpret_cast<const void*>(mix_kernel<Real>)}) {
+  std::vector kernels{reinterpret_cast<const void*>(remap_kernel<Real>),
+                      reinterpret_cast<const void*>(hermitian_kernel<Real>),
+                      reinterpret_cast<const void*>(mix_kernel<Real>)};
+  for (const auto kernel : widen_kernels<Real>()) kernels.push_back(reinterpret_cast<const void*>(kernel));
+  for (const void* kernel : kernels) {
     cudaFuncAttributes attributes{};
     if (const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel); status != cudaSuccess)
       return status;
@@ -170,7 +187,9 @@ cudaError_t Kernels<Real>::load() {
 
 template <class Real>
 cudaError_t Kernels<Real>::remap(const Remap& remap, cudaStream_t stream) {
-  return launch_on_positions(remap_kernel<Real>, stream, remap);
+  if (!is_integer(remap.from_type)) return launch_on_positions(remap_kernel<Real>, stream, remap);
+  const auto which = static_cast<std::size_t>(remap.from_type) - static_cast<std::size_t>(Type::uint8);
+  return launch_on_positions(widen_kernels<Real>()[which], stream, remap);
 }
 
 template <class Real>

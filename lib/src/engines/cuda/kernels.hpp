@@ -21,7 +21,8 @@ struct Remap {
   std::byte* to = nullptr;
   bool from_complex = true;  ///< A real value gets an imaginary part of 0; a complex one may lose its own.
   bool to_complex = true;
-  bool aligned = false;  ///< Complex values can be moved whole.
+  Type from_type = Type::float32;  ///< Counts only if it is an integer.
+  bool aligned = false;            ///< Complex values can be moved whole.
   GpuLoop loops[max_job_rank + 1]{};
   int depth = 2;
   int mapped_loop = -1;

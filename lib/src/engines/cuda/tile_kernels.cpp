@@ -40,6 +40,7 @@ Remap remap_between(const View& from, const View& to, double scale, int axis, co
               .to = to.data,
               .from_complex = is_complex(from.type),
               .to_complex = is_complex(to.type),
+              .from_type = from.type,
               .aligned = holds_aligned_values(from) && holds_aligned_values(to),
               .depth = static_cast<int>(loops.size()),
               .map = map,

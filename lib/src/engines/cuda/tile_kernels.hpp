@@ -11,7 +11,7 @@ namespace bigfft::detail {
 void load_kernels();
 
 /// Copies between any two layouts, or scales a view in place. The shapes are equal but along `axis`, if
-/// there is one, where `map` applies.
+/// there is one, where `map` applies. Integers are only converted, with no scale or map.
 void remap(const View& from, const View& to, cudaStream_t stream, double scale = 1, int axis = -1,
            const AxisMap& map = {});
 
