@@ -217,12 +217,18 @@ struct Gatherer {
   __device__ void finish(const Arguments& p) {
     __syncthreads();
     double* all_errors = p.sums + p.bins * COLUMNS;
-    for (int at = threadIdx.x; at < NEAR_BINS * COLUMNS; at += THREADS) {
-      if (at < NEAR_BINS && counts[at] != 0)
-        atomicAdd(all_errors + p.bins * COLUMNS + at / copies, (double)counts[at]);
-      const int to = at / COLUMNS / copies * COLUMNS + at % COLUMNS;
-      if (totals[at] != 0) add_exactly(p.sums + to, all_errors + to, totals[at]);
-      if (errors[at] != 0) atomicAdd(all_errors + to, errors[at]);
+    for (int to = threadIdx.x; to < NEAR_BINS / copies * COLUMNS; to += THREADS) {
+      const int bin = to / COLUMNS, column = to % COLUMNS;
+      double count = 0, total = 0, error = 0;
+      for (int at = bin * copies; at < (bin + 1) * copies; ++at) {
+        const double part = totals[at * COLUMNS + column];
+        count += counts[at];
+        error += errors[at * COLUMNS + column] + rounding_error(total, part);
+        total += part;
+      }
+      if (column == 0 && count != 0) atomicAdd(all_errors + p.bins * COLUMNS + bin, count);
+      if (total != 0) add_exactly(p.sums + to, all_errors + to, total);
+      if (error != 0) atomicAdd(all_errors + to, error);
     }
   }
 };

@@ -13,13 +13,15 @@ namespace {
 constexpr int processor_registers = 65536;
 constexpr Index longest_line = 32768;
 /// About as many instructions as compile in a second and a half.
-constexpr double most_instructions = 6500;
+constexpr double most_instructions = 7000;
 
 /// What the steps ask of a block, for each line.
 struct Demands {
   std::map<Index, int> ffts{};  ///< How many there are of each length.
   Index line_bytes = 0;         ///< Of the longest line on the chip.
   int live_lines = 1;
+  /// These two are for each complex value. The first untangles real lines, cosines and sines.
+  double mixing_instructions = 0;
   double formula_instructions = 0;
   Index argument_words = 0;
 };
@@ -87,6 +89,7 @@ std::optional<Demands> demands_of(const LineWork& work, Type type) {
       const Index length = complex_length(*transform);
       if (transform->axis != work.axis || length > longest_line || !is_fast_size(length)) return std::nullopt;
       demands.ffts[length] += !transform->is_dft() && is_complex(work.views[step.inputs[0]].type) ? 2 : 1;
+      demands.mixing_instructions += !transform->is_dft() ? 25 : transform->real ? 12 : 0;
       demands.line_bytes = std::max(demands.line_bytes, (length + 1) * size_of(complex_of(type)));
     } else {
       const expr::Formula& formula = *formula_of(step);
@@ -151,7 +154,7 @@ Effort effort_of(Index length, const std::vector<int>& radices, Index threads) {
 /// The share of the bandwidth that accesses of this many neighbouring bytes reach, as measured on an H200.
 double share_with_runs_of(Index bytes, bool across) {
   if (bytes >= 256) return 1;
-  if (bytes >= 128) return across ? 0.97 : 0.92;
+  if (bytes >= 128) return across ? 0.97 : 0.99;
   if (bytes >= 64) return across ? 0.82 : 0.7;
   if (bytes >= 32) return across ? 0.58 : 0.5;
   return bytes >= 16 ? 0.38 : 0.2;
@@ -217,7 +220,8 @@ class ShapeSearch {
       total.values = std::max(total.values, effort.values);
       total.instructions += uses * effort.instructions;
     }
-    total.instructions += static_cast<double>(total.values) * demands_.formula_instructions;
+    total.instructions +=
+        static_cast<double>(total.values) * (demands_.mixing_instructions + demands_.formula_instructions);
     if (total.values > most_values() || total.instructions > most_instructions) return;
     for (shape.lines = 1; shape.threads() <= 1024 && shape.lines <= 256; shape.lines *= 2) {
       if (tuning_.lines == 0 || tuning_.lines == shape.lines) try_shape(shape, total);
@@ -243,12 +247,13 @@ class ShapeSearch {
     };
     // Registers are squeezed only to make room for a second block.
     const Index data = effort.values * demands_.live_lines * value_bytes() / 4;
-    const Index extra =
-        (demands_.formula_instructions > 0 ? 8 : 0) + (shape.across && !is_complex(lead_.type) ? 16 : 0);
+    const Index extra = shape.across && !is_complex(lead_.type) ? 16
+                        : demands_.formula_instructions > 0     ? 8
+                                                                : 0;
     const Index blocks = tuning_.resident_blocks > 0
                              ? tuning_.resident_blocks
                              : std::max(blocks_with(data * 3 / 2 + 16 + extra),
-                                        std::min<Index>(2, blocks_with(data + 28 + extra)));
+                                        std::min<Index>(2, blocks_with(data * 9 / 8 + 20 + extra)));
     if (blocks == 0) return;
     shape.resident_blocks = static_cast<int>(blocks);
 
@@ -264,10 +269,13 @@ class ShapeSearch {
     }
     const double in_flight =
         std::min(1.0, 0.6 + static_cast<double>(blocks * shape.lines * demands_.line_bytes) / (200 * KiB));
-    moving /= in_flight;
+    // Contiguous lines go faster with many threads than with many values in each.
+    moving /=
+        in_flight * (!shape.across && data > 48 * demands_.live_lines && !is_double(lead_.type) ? 0.88 : 1);
     // Long code misses the instruction cache, and few threads do not hide each other's waits.
-    const double stalls = (1 + std::pow(effort.instructions / 8000, 2)) *
-                          std::sqrt(std::max(1.0, 512.0 / static_cast<double>(blocks * threads)));
+    const double stalls = (1 + std::max(0.0, effort.instructions - 2500) / 14000) *
+                          std::sqrt(std::max(1.0, (shape.gatherer_bytes > 0 ? 1024.0 : 512.0) /
+                                                      static_cast<double>(blocks * threads)));
     const double computing =
         effort.instructions * stalls * static_cast<double>(threads * value_bytes()) / shape.lines / 80;
     // While one block computes, others must keep the memory busy.

@@ -297,6 +297,8 @@ std::vector<Number> mixed(ThreadCode& code, const Source& input, bool is_complex
     }
   }
   const std::vector<Value> values = input(elements);
+  // The compiler would put off loads until their weights are there, and so wait for memory several times.
+  if (count_of(numbers[1]) + count_of(numbers.back()) > 0) code.await_loads();
   std::vector<Number> results;
   for (std::size_t slot = 0; slot < wanted.size(); ++slot) {
     std::array<Number, 2> parts;
