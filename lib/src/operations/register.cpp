@@ -168,8 +168,9 @@ Recipe registration_recipe(const Registration& registration, const Subject& subj
   }
   Job job;
   const FieldPair pair = pair_in(job, subject, axes, along);
-  const RoughMatch rough = search_for_match(job, pair);
-  std::vector<expr::Expr> shift = refine_shift(job, pair, rough);
+  const FieldPair mended = without_fixed_pixels(job, pair);
+  const RoughMatch rough = search_for_match(job, mended);
+  std::vector<expr::Expr> shift = refine_shift(job, mended, rough);
   // In thousandths, so that a frame that has not moved is left exactly as it is.
   for (expr::Expr& part : shift) part = where(rough.is_clear, rounded(part * 1000) / 1000, 0);
   if (subject.wants_output && !registration.shifts_only) job.output(moved_field(job, pair, shift));

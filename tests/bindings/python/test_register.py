@@ -47,6 +47,52 @@ def test_a_few_bright_cells_decide_only_if_there_is_nothing_else():
     np.testing.assert_allclose(bigfft.register(*beads)[1].shifts, [(9.5, 0)], atol=0.15)
 
 
+@pytest.mark.parametrize("shift", [(0, 0), (0.4, -0.3), (2.3, 1.2), (13.3, -20.6)])
+def test_a_cameras_pattern_does_not_hold_the_shift_at_zero(shift):
+    frames = crops((128, 128), [shift], 2, 0.1)
+    pattern = noise((128, 128), seed=3)
+    is_hot = pattern > 2.5
+    is_hot[60:62, 70:72] = True
+    first, second = np.stack([np.where(is_hot, 65535, frames), frames + 100 * pattern], 1)
+    found = bigfft.register(first, second, axes=(1, 2), shifts_only=True)
+    assert found.clear.all()
+    np.testing.assert_allclose(found.shifts, [shift] * 2, atol=0.1)
+
+
+def test_hot_pixels_in_every_plane_of_a_stack():
+    stacks = np.where(noise((48, 64), seed=3) > 2.3, 65535, crops((16, 48, 64), [(0.6, 2.3, -1.2)]))
+    found = bigfft.register(*stacks.astype("u2"), shifts_only=True)
+    np.testing.assert_allclose(found.shifts, [(0.6, 2.3, -1.2)], atol=0.05)
+
+
+def test_a_cameras_pattern_alone_is_no_match():
+    scenes = np.stack([crops((128, 128), [(0, 0)], 2, seed=seed)[0] for seed in (10, 20)])
+    pattern = noise((128, 128), seed=3)
+    for frames in np.where(pattern > 2.5, 65535, scenes), scenes + 100 * pattern:
+        with pytest.warns(RuntimeWarning, match="not clear"):
+            bigfft.register(*frames, shifts_only=True)
+
+
+@pytest.mark.parametrize("shape", [(65, 65), (6, 40, 40)])
+def test_a_grainy_sample_is_not_taken_for_the_camera(shape):
+    shifts = np.outer([0, 0.03, 0.12, 0.3, 1], np.ones(len(shape)))
+    _, found = bigfft.register(crops(shape, shifts, 0, 0.1), along=0, axes=range(1, len(shape) + 1))
+    assert found.clear.all()
+    np.testing.assert_allclose(found.shifts[1:], shifts, atol=0.05)
+
+
+def test_a_scale_bar_does_not_outvote_the_sample():
+    frames = crops((128, 128), [(13.3, -20.6)], 2, 0.1)
+    frames[:, 100:105, 80:120] = 3000
+    np.testing.assert_allclose(bigfft.register(*frames)[1].shifts, [(13.3, -20.6)], atol=0.5)
+
+
+def test_tiles_with_dark_corners():
+    y, x = np.ogrid[-1:1:128j, -1:1:128j]
+    tiles = (crops((128, 128), [(60.2, -3.3)], 2) + 1500) * np.exp(-0.7 * (x * x + y * y))
+    np.testing.assert_allclose(bigfft.register(*tiles)[1].shifts, [(60.2, -3.3)], atol=0.1)
+
+
 def test_periodic_arrays_get_the_shorter_shift():
     x = noise((64, 64))
     np.testing.assert_allclose(

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "geometry/fast_size.hpp"
 #include "operations/registration/matching.hpp"
 
 // Correlates the parts of the fields that overlap, at the lags around the rough shift. Newton's method then
@@ -11,15 +12,6 @@ namespace {
 
 using expr::Expr;
 using Matrix3 = std::array<std::array<Expr, 3>, 3>;
-
-/// 1 well inside the overlap, and falling smoothly to 0 at its ends. `position` is in the reference's cells.
-Expr overlap_window(const Expr& position, const Expr& shift, double length) {
-  const Expr low = maximum(shift, 0) - 0.5;
-  const Expr high = minimum(shift, 0) + (length - 0.5);
-  const Expr taper = clamped(6, (high - low) / 5, (high - low) / 2);
-  const Expr rise = clamped(minimum(position - low, high - position) / taper, 0, 1);
-  return rise * rise * (3 - 2 * rise);
-}
 
 /// The inverse of a symmetric matrix, and whether it is positive definite.
 std::pair<Matrix3, Expr> inverted(const Matrix3& m) {
@@ -68,7 +60,11 @@ class ShiftRefinement {
     job_.begin_loop(std::move(loop));
     std::vector<Expr> shift(state.begin() + 2, state.end());
     const Step step = newton_step(correlation, state[0], shift);
-    const Expr is_better = step.is_uphill & (step.error < state[1]);
+    Expr is_better = step.is_uphill & (step.error < state[1]);
+    // Nothing is clipped here, so something bright may pull away from what most of the overlap agrees on.
+    for (std::size_t i = 0; i < count(); ++i)
+      is_better =
+          is_better & (abs(shift[i] + step.change[i] - rough_.shift[i]) < rough_.leeway * rough_.cell[i]);
     std::vector<Expr> next{maximum(state[0] * narrowing, 1), where(is_better, step.error, state[1])};
     for (std::size_t i = 0; i < count(); ++i)
       next.push_back(where(is_better, shift[i] + step.change[i], shift[i]));
@@ -90,45 +86,79 @@ class ShiftRefinement {
   double length(std::size_t i) const { return static_cast<double>(pair_.shape[pair_.axes[i]]); }
 
   Expr overlap_spectrum(std::size_t side) {
-    Expr window = rough_.gains[side];
-    for (std::size_t i = 0; i < count(); ++i) {
-      const Expr position = expr::index(pair_.axes[i]) + (side == 1 ? rough_.shift[i] : 0);
-      window = window * stored_as(overlap_window(position, rough_.shift[i], length(i)), pair_.type);
-    }
-    const int windowed =
-        job_.pointwise("window", {(job_[pair_.arrays[side]] - job_[rough_.means[side]]) * window},
-                       {{pair_.shape, pair_.type}})[0];
+    const int windowed = overlap_of(job_, pair_, rough_, side);
     std::vector<Transform> forward = forward_;
     for (Transform& step : forward) step.scale = 1 / std::sqrt(static_cast<double>(step.length));
     return job_[job_.transform(windowed, forward)];
   }
 
+  /// Radians for each cell, in the spectrum of an array of this shape.
+  Expr wavenumber(const Shape& shape, std::size_t i) const {
+    const Expr turns = expr::index(pair_.axes[i]) / static_cast<double>(shape[pair_.axes[i]]);
+    return (turns - (turns > 0.5)) * (2 * std::numbers::pi);
+  }
+
+  /// Moves a correlation back by `offsets`. It also drops what is much coarser than the detail that matched,
+  /// which is often uneven light.
+  Expr lag_filter(const Shape& shape, const std::vector<Expr>& offsets) const {
+    Expr ramp = 1;
+    Expr fineness;
+    for (std::size_t i = 0; i < count(); ++i) {
+      const Expr k = wavenumber(shape, i);
+      fineness = fineness + stored_as(pow(k * maximum(3, 2 * rough_.cell[i] * rough_.detail), 2), pair_.type);
+      ramp = ramp * stored_as(exp(complex(0, k * offsets[i])), complex_of(pair_.type));
+    }
+    return ramp * pow(fineness / (1 + fineness), 2);
+  }
+
   /// An array whose middle is the lag at the whole number nearest to the rough shift.
   int correlate() {
     const Expr reference = overlap_spectrum(0);
-    const Expr moving = overlap_spectrum(1);
-    Expr ramp = 1;
+    const Expr cross = reference * conj(overlap_spectrum(1));
+    std::vector<Expr> middle;
+    for (const Expr& part : rough_.shift) middle.push_back(rounded(part));
     Expr k2;
-    Expr fineness;
-    for (std::size_t i = 0; i < count(); ++i) {
-      const int axis = pair_.axes[i];
-      const double step = 2 * std::numbers::pi / length(i);
-      const Expr k = FrequencyAxis{pair_.shape[axis]}.mode(axis) * step;
-      k2 = k2 + stored_as(k * k, pair_.type);
-      fineness = fineness + stored_as(pow(k * maximum(3, 2 * rough_.cell[i] * rough_.detail), 2), pair_.type);
-      ramp = ramp * stored_as(exp(complex(0, expr::index(axis) * (step * rounded(rough_.shift[i])))),
-                              complex_of(pair_.type));
-    }
-    // What is much coarser than the detail that matched is often uneven light.
-    const int product = job_.pointwise("product with the conjugate",
-                                       reference * conj(moving) * ramp * pow(fineness / (1 + fineness), 2));
-    const Expr is_noise = k2 > 4.8;
-    const Index sums = gather(job_, "noise", expr::Reduction::Kind::sum,
-                              {where(is_noise, pow(abs(job_[product]), 2), 0), is_noise}, product);
-    noise_ = expr::number(sums) / maximum(expr::number(sums + 1), 1);
+    for (std::size_t i = 0; i < count(); ++i)
+      k2 = k2 + stored_as(pow(wavenumber(pair_.shape, i), 2), pair_.type);
+    const int product = job_.pointwise("product with the conjugate", cross * lag_filter(pair_.shape, middle));
+    const Expr is_high = k2 > noise_band;
+    std::vector<Expr> terms{is_high, pow(abs(cross * is_high), 2), real(cross) * is_high};
+    for (std::size_t i = 0; i < count(); ++i)
+      terms.push_back(imag(cross) * is_high * stored_as(sin(wavenumber(pair_.shape, i)), pair_.type));
+    const Index sums = gather(job_, "noise", expr::Reduction::Kind::sum, terms, product);
+    const auto mean = [&](std::size_t term) {
+      return expr::number(sums + static_cast<Index>(term)) / maximum(expr::number(sums), 1);
+    };
+    noise_ = mean(1);
     for (std::size_t i = 0; i < count(); ++i) noise_ = noise_ / length(i);
     for (const int axis : pair_.channels) noise_ = noise_ * static_cast<double>(pair_.shape[axis]);
-    return job_.transform(product, to_lags(forward_, reach_));
+    std::vector<Expr> white_shift;
+    for (std::size_t i = 0; i < count(); ++i) white_shift.push_back(-mean(3 + i) * inverse_of(mean(2)));
+    return without_fixed_pattern(job_.transform(product, to_lags(forward_, reach_)), mean(2), white_shift);
+  }
+
+  /// A camera's pattern adds a spike at the shift 0, which pulls small shifts towards it. The highest modes
+  /// give its power and its place. If they have moved about as much as the rest, they are the sample's.
+  int without_fixed_pattern(int correlation, const Expr& power, const std::vector<Expr>& white_shift) {
+    Shape shape = pair_.shape;
+    std::vector<Expr> offsets;
+    Expr moved;
+    Expr is_in_reach = 1;
+    for (std::size_t i = 0; i < count(); ++i) {
+      const int axis = pair_.axes[i];
+      shape[axis] = std::min(shape[axis], fast_size_above(2 * reach_[axis] + 1));
+      offsets.push_back(rounded(rough_.shift[i]) - white_shift[i]);
+      moved = maximum(moved, abs(white_shift[i]));
+      is_in_reach = is_in_reach & (abs(rough_.shift[i]) < static_cast<double>(reach_[axis]));
+    }
+    const Expr is_fixed =
+        is_in_reach & (rough_.fixed > 0) & (moved < 0.15) & (4 * moved * rough_.fixed < rough_.excess);
+    const std::vector<Transform> forward = forward_transforms(shape, pair_.type, pair_.axes);
+    const int spike =
+        job_.pointwise("fixed pattern", {where(is_fixed, maximum(power, 0) * lag_filter(shape, offsets), 0)},
+                       {spectrum_of(shape, pair_.type, forward)})[0];
+    const int lags = job_.transform(spike, to_lags(forward, reach_));
+    return job_.pointwise("less the fixed pattern", job_[correlation] - job_[lags]);
   }
 
   Step newton_step(int correlation, const Expr& width, const std::vector<Expr>& shift) {

@@ -39,16 +39,25 @@ class MatchSearch {
 
   RoughMatch run() && {
     const std::array modes{low_modes(0), low_modes(1)};
-    // The first three rounds clip the detail, so that a few bright cells cannot outvote the rest. The last
-    // two are for fields that show nothing else.
+    // The first three rounds clip the detail, so that a few bright cells cannot outvote the rest, and
+    // discount a fixed pattern. The last two are for fields that show nothing else.
     const Index counter = job_.numbers++;
+    const Index kept = job_.numbers++;
     const Expr round = expr::number(counter);
+    const Expr coarse_at_rest = expr::number(kept);
     clips_ = round < 3;
     match_.detail = 0.8 * pow(2.5, where(clips_, round, round - 3));
-    job_.begin_loop({.rounds = 5, .numbers = {counter}, .start = expr::Formula({Expr(0)})});
-    judge(correlate({detail_of(modes[0], 0), detail_of(modes[1], 1)}));
+    job_.begin_loop({.rounds = 5, .numbers = {counter, kept}, .start = expr::Formula({Expr(0), Expr(0)})});
+    const Expr white = white_share(modes);
+    const Comparison found = correlate({detail_of(modes[0], 0), detail_of(modes[1], 1)}, white);
+    const Expr is_clear = stands_out(found);
+    // A grainy sample at rest agrees in its coarse detail too, unlike a camera's pattern over two scenes.
+    const Expr is_camera = ~clips_ & (white > 0.5 * match_.correlation) & (coarse_at_rest < 0.5 * white);
+    match_.is_clear = is_clear & ~is_camera;
+    match_.leeway = where(has_glare_, (1.25 + 3 * match_.fixed) * match_.detail, HUGE_VAL);
     job_.loops.back().stop = expr::Formula({match_.is_clear});
-    job_.loops.back().next = expr::Formula({round + ~match_.is_clear});
+    job_.loops.back().next =
+        expr::Formula({round + ~match_.is_clear, where(clips_, found.at_rest, coarse_at_rest)});
     job_.end_loop({});
     return std::move(match_);
   }
@@ -59,6 +68,7 @@ class MatchSearch {
     int correlation;
     int score;
     Expr has_detail;
+    Expr at_rest;  ///< The correlation at the shift 0.
   };
 
   double length(int axis) const { return static_cast<double>(small_[axis]); }
@@ -68,20 +78,26 @@ class MatchSearch {
   Expr margin(int axis) const { return minimum(rounded(1.5 * width(axis)), std::floor(length(axis) / 8)); }
   Expr inner_length(int axis) const { return length(axis) - 2 * margin(axis); }
 
+  /// The small array with these amplitudes of cosines.
+  int series_of(int modes) {
+    std::vector<Transform> inverse =
+        undoing(forward_transforms(small_, pair_.type, pair_.axes, {Kind::dct2}));
+    for (Transform& step : inverse) step.scale = 1;
+    return job_.transform(modes, inverse);
+  }
+
   /// The amplitudes of a field's cosine series, as far as its small copy has them.
   int low_modes(std::size_t side) {
-    int array = pair_.arrays[side];
-    if (job_.arrays[array].shape != pair_.shape)
-      array = job_.pointwise("first frame", {job_[array]}, {{pair_.shape, pair_.type}})[0];
     std::vector<Transform> forward = forward_transforms(pair_.shape, pair_.type, pair_.axes, {Kind::dct2});
     for (Transform& step : forward) {
       step.after.to = small_[step.axis];
       step.scale = 1 / static_cast<double>(step.period());
     }
-    const int modes = job_.transform(array, forward);
+    const int modes = job_.transform(pair_.arrays[side], forward);
     const Expr power =
         expr::number(gather(job_, "power", Gathering::sum, {pow(widened(job_[modes]), 2)}, modes));
     match_.gains[side] = where(power > 0, 1 / sqrt(power), 0);
+    match_.copies[side] = series_of(modes);
     // The first mode is the mean, and a transform of one value picks it out.
     for (Transform& step : forward) {
       step = forward_transform(step.axis, 1, false, Kind::dct2);
@@ -92,29 +108,63 @@ class MatchSearch {
     return modes;
   }
 
-  /// The detail, and its square.
-  std::vector<int> detail_of(int modes, std::size_t side) {
+  Expr detail_gain() const {
     Expr laplacian;
     Expr gaussian = 1;
-    Expr is_inner = 1;
     for (const int axis : pair_.axes) {
       const Expr k2 = pow(expr::index(axis) * (width(axis) * (std::numbers::pi / length(axis))), 2);
       laplacian = laplacian + stored_as(k2, pair_.type);
       gaussian = gaussian * stored_as(where(k2 < 25, exp(-0.5 * k2), 0), pair_.type);
+    }
+    return laplacian * gaussian;
+  }
+
+  /// The part of the details' correlation at the shift 0 that is as strong in the highest modes, as the
+  /// differences between a camera's pixels are.
+  Expr white_share(const std::array<int, 2>& modes) {
+    Expr k2;
+    for (const int axis : pair_.axes)
+      k2 = k2 + stored_as(pow(expr::index(axis) * (std::numbers::pi / length(axis)), 2), pair_.type);
+    const Expr is_high = k2 > noise_band;
+    const Expr a = widened(job_[modes[0]]) * match_.gains[0], b = widened(job_[modes[1]]) * match_.gains[1];
+    const Expr weight = pow(detail_gain(), 2);
+    const Index sums = gather(job_, "fixed pattern", Gathering::sum,
+                              {a * b * is_high, is_high, weight, a * a * weight, b * b * weight,
+                               a * a * is_high, b * b * is_high, pow(a * b, 2) * is_high},
+                              modes[0]);
+    const auto sum = [&](int i) { return expr::number(sums + i); };
+    // Stripes have their power in few modes. Of white noise, this ratio is at most 3.
+    const Expr is_white = sum(7) * sum(1) < 6 * sum(5) * sum(6);
+    return is_white * sum(0) * sum(2) * inverse_of(sum(1) * sqrt(sum(3) * sum(4)));
+  }
+
+  /// The correlation of white noise's detail with itself, at each lag.
+  Expr white_peak() const {
+    Expr u2;
+    for (const int axis : pair_.axes) u2 = u2 + stored_as(pow(lag(axis) / width(axis), 2) / 4, pair_.type);
+    const auto rank = static_cast<double>(pair_.axes.size());
+    return (1 - u2 * (4 / rank) + u2 * u2 * (4 / (rank * (rank + 2)))) * exp(-minimum(u2, 40));
+  }
+
+  /// The detail, and its square.
+  std::vector<int> detail_of(int modes, std::size_t side) {
+    Expr is_inner = 1;
+    for (const int axis : pair_.axes) {
       const Expr from_end = minimum(expr::index(axis), length(axis) - 1 - expr::index(axis));
       is_inner = is_inner * stored_as(from_end >= margin(axis), pair_.type);
     }
-    std::vector<Transform> inverse =
-        undoing(forward_transforms(small_, pair_.type, pair_.axes, {Kind::dct2}));
-    for (Transform& step : inverse) step.scale = 1;
-    const int filtered = job_.transform(
-        job_.pointwise("gain of the detail", job_[modes] * match_.gains[side] * laplacian * gaussian),
-        inverse);
+    const int filtered =
+        series_of(job_.pointwise("gain of the detail", job_[modes] * match_.gains[side] * detail_gain()));
     const Expr inner = job_[filtered] * is_inner;
-    Expr limit = 4 * expr::number(gather(job_, "size of the detail", Gathering::sum, {abs(inner)}, filtered));
-    limit = where(
-        clips_, limit * (static_cast<double>(product(job_.separate)) / static_cast<double>(product(small_))),
-        HUGE_VAL);
+    // The geometric mean hardly feels what is bright but small. Three times it is 1.6 sigma of noise.
+    const Index sums =
+        gather(job_, "size of the detail", Gathering::sum,
+               {log(abs(job_[filtered]) + 1e-7) * is_inner, is_inner, inner * inner, abs(inner)}, filtered);
+    const auto mean = [&](int i) { return expr::number(sums + i) / expr::number(sums + 1); };
+    // Without noise, that mean can be as small as the rounding.
+    const Expr limit = where(
+        clips_, maximum(3 * exp(mean(0)), mean(3) * (0.1 + pow(mean(3), 2) * inverse_of(mean(2)))), HUGE_VAL);
+    has_glare_ = has_glare_ | (mean(2) > limit * limit);
     const Expr detail = clamped(inner, -limit, limit);
     return job_.pointwise("detail", {detail, detail * detail}, {{small_, pair_.type}, {small_, pair_.type}});
   }
@@ -155,12 +205,14 @@ class MatchSearch {
   }
 
   /// The score is Fisher's transform of the correlation, weighted by how much of the fields it rests on.
-  Comparison correlate(const std::array<std::vector<int>, 2>& details) {
-    const Index totals =
-        gather(job_, "energy", Gathering::sum, {job_[details[0][1]], job_[details[1][1]]}, details[0][1]);
+  Comparison correlate(const std::array<std::vector<int>, 2>& details, const Expr& white) {
+    const Index totals = gather(
+        job_, "energy", Gathering::sum,
+        {job_[details[0][1]], job_[details[1][1]], job_[details[0][0]] * job_[details[1][0]]}, details[0][1]);
     const std::array energy{expr::number(totals), expr::number(totals + 1)};
     const std::vector<int> sums = overlap_sums(details);
-    const auto inverse_of = [](const Expr& value) { return where(value > 0, 1 / value, 0); };
+    const Expr at_rest = expr::number(totals + 2) * inverse_of(sqrt(energy[0] * energy[1]));
+    match_.fixed = where(clips_, maximum(minimum(white, at_rest), 0), 0);
     // Where an overlap has less of the energy than this, its sums are mostly rounding.
     constexpr double least_share = 1e-4;
     const Expr share = sqrt(maximum(job_[sums[1]] * inverse_of(energy[0]), least_share) *
@@ -173,12 +225,13 @@ class MatchSearch {
       cells *= length(axis);
     }
     constexpr double least_overlap = 0.1;
+    const Expr moved = clamped(r - match_.fixed * white_peak(), -1, 1);
     const Expr score = where(overlap < least_overlap, 0,
-                             log((1 + 0.99 * r) / (1 - 0.99 * r)) * sqrt(minimum(overlap, share)));
+                             log((1 + 0.99 * moved) / (1 - 0.99 * moved)) * sqrt(minimum(overlap, share)));
     const std::vector<int> arrays = job_.pointwise("score", {r, score}, std::vector(2, job_.arrays[sums[0]]));
     const double rounding = with_precision(
         pair_.type, []<class Real>(Real) -> double { return 4 * std::numeric_limits<Real>::epsilon(); });
-    return {arrays[0], arrays[1], minimum(energy[0], energy[1]) > cells * rounding * rounding};
+    return {arrays[0], arrays[1], minimum(energy[0], energy[1]) > cells * rounding * rounding, at_rest};
   }
 
   /// The best score, and its lag along each axis.
@@ -233,14 +286,17 @@ class MatchSearch {
   }
 
   /// A clear peak is well above the next best, both by their ratio and by the scatter of all other scores.
-  void judge(const Comparison& found) {
+  Expr stands_out(const Comparison& found) {
     const auto [best, lags] = best_of(found.score);
+    match_.excess = tanh(best / 2);
     const Expr other = where(fit_peak(found.correlation, lags), job_[found.score], 0);
     const Expr rival = expr::number(gather(job_, "next best", Gathering::highest, {other}, found.score));
     const Index sums =
         gather(job_, "scatter", Gathering::sum, {other * other, ~equal(other, 0)}, found.score);
     const Expr scatter = sqrt(expr::number(sums) / expr::number(sums + 1));
-    match_.is_clear = found.has_detail & (best > 1.6 * rival) & (best > rival + 3 * scatter);
+    // Taking off a fixed pattern leaves a little of it.
+    return found.has_detail & (match_.excess > 0.25 * match_.fixed) & (best > 1.6 * rival) &
+           (best > rival + 3 * scatter);
   }
 
   Job& job_;
@@ -249,6 +305,7 @@ class MatchSearch {
   Shape padded_;
   Shape reach_;
   Expr clips_;
+  Expr has_glare_;  ///< Most of the detail's energy was clipped away.
   RoughMatch match_;
 };
 
