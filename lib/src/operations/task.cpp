@@ -32,7 +32,7 @@ void list_innermost_axis_last(Field& field, const Shape& given_strides, const De
 }
 
 /// A kernel is given with the plan, and has no port.
-void apply_ports(const std::vector<Port>& ports, std::vector<Argument>& arguments, const char* kind) {
+void apply_ports(const std::vector<bigfft::Port>& ports, std::vector<Argument>& arguments, const char* kind) {
   const auto count =
       std::ranges::count_if(arguments, [](const Argument& argument) { return !argument.address; });
   if (!ports.empty() && std::ssize(ports) != count)
@@ -46,10 +46,10 @@ void apply_ports(const std::vector<Port>& ports, std::vector<Argument>& argument
 }
 
 void check_integer_ports(const Task& task, const Call& call, bool among_ranks) {
-  const auto has_integers = [](const Port& port) { return port.integers.has_value(); };
+  const auto has_integers = [](const bigfft::Port& port) { return port.integers.has_value(); };
   if (std::ranges::any_of(task.outputs, has_integers))
     throw InvalidArgument("an output cannot hold integers");
-  for (const Port& port : task.inputs) {
+  for (const bigfft::Port& port : task.inputs) {
     if (!port.integers) continue;
     if (!is_integer(*port.integers))
       throw InvalidArgument("a port's integers must be uint8, int8, uint16 or int16");
@@ -79,7 +79,7 @@ void pass_on_ports(const std::vector<Argument>& named, std::vector<Argument>& ar
 Call call_on_field(const Task& task, const Description& description, void* settings, bool among_ranks) {
   const Field& field = task.field;
   const bool has_output = description.output != Description::Output::table;
-  const std::vector<Port>& ports = has_output ? task.outputs : task.inputs;
+  const std::vector<bigfft::Port>& ports = has_output ? task.outputs : task.inputs;
   const Shape& strides = !ports.empty() ? ports[0].strides
                          : has_output   ? field.output_strides
                                         : field.input_strides;
