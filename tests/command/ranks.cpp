@@ -125,7 +125,7 @@ TEST_CASE("a refusal on one rank is the exit status of all", "[mpi]") {
       {"bigfft --in in.h5 $([ $R = 2 ] && echo --bogus)", "rank 2: there is no option --bogus"},
       {"bigfft --in in.h5 $([ $R = 1 ] && echo --help)", "the same command"},
       {"bigfft --in in.h5 --report absent/r.json", "--report"},
-      {"bigfft --in bad.h5", "--missing"},
+      {"bigfft --in bad.h5", "--missing mean"},
       {"bigfft --in large.h5 --axes 1", "--precision double"},
       {"bigfft --in in.h5 --device-memory 1", "the smallest that works is --device-memory"},
   };

@@ -45,6 +45,8 @@ TEST_CASE("Every operation that can be named has a plan, an estimate and a comma
     for (const Parameter& parameter : info.parameters) {
       if (parameter.kind == Parameter::Kind::kernel) {
         operation.give(parameter.name, {kernel.data(), {3, 3}});
+      } else if (parameter.kind == Parameter::Kind::field) {
+        operation.give(parameter.name, {});
       } else if (parameter.required || parameter.name == "gaussian" || parameter.name == "iterations") {
         operation.set(parameter.name, parameter.per_axis ? "3,4" : "2");
       }
