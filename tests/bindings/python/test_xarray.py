@@ -139,7 +139,7 @@ def test_files_give_the_same(field, tmp_path, suffix):
     ]:
         result = bigfft.files.transform(source, tmp_path / f"{name}.{suffix}", **options)
         xarray.testing.assert_allclose(opened(result), wanted)
-        back = bigfft.files.transform(result.output, tmp_path / f"{name}-back.nc", inverse=True)
+        back = bigfft.files.transform(result.output, tmp_path / f"{name}-back.{suffix}", inverse=True)
         xarray.testing.assert_allclose(opened(back).real, field)
         if name in ("half", "dates"):
             xarray.testing.assert_allclose(bigfft.irfftn(opened(result)), field)
