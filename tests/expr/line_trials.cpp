@@ -120,6 +120,12 @@ void add_programs(TrialList& list) {
       return job.transform(job.pointwise("quotients", sum), forward_transform(axis, 6, true));
     });
   }
+  list.add("more sums than shared memory holds for each thread", 64, false, [&](Job& job, int axis) {
+    std::vector<expr::Expr> columns(70);
+    for (int i = 0; i < std::ssize(columns); ++i) columns[i] = widened(job[0]) + i;
+    sum(job, expr::Reduction::Kind::sum, columns, 0);
+    return job.transform(0, forward_transform(axis, 64, true));
+  });
   list.add("a round of deconvolution", 25, true,
            [&](Job& job, int axis) {
              Transform step = forward_transform(axis, 48, true);

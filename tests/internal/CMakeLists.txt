@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bigfft-test-internal ${sources})
 target_link_libraries(bigfft-test-internal PRIVATE bigfft_catch bigfft_internal)
+target_compile_definitions(bigfft-test-internal PRIVATE BIGFFT_HAS_CUDA=$<BOOL:${BIGFFT_CUDA}>)
 if(BIGFFT_FFTW)
   target_compile_definitions(bigfft-test-internal PRIVATE BIGFFT_HAS_CPU_ENGINE)
 endif()

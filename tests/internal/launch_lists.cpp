@@ -5,10 +5,13 @@
 #include <cstring>
 #include <list>
 #include <random>
+#include <set>
 
 #include "engines/cuda/layout.hpp"
 #include "engines/cuda/lowering/lowered_pass.hpp"
 #include "execution/array_layouts.hpp"
+#include "expr/cuda/kernel.hpp"
+#include "expr/cuda/nvrtc.hpp"
 #include "expr/interpreter.hpp"
 #include "operations/shared/basics.hpp"
 #include "operations/task.hpp"
@@ -382,6 +385,8 @@ class ListTrials {
     }
     std::vector<double> expected_numbers = schedule.arguments;
     expected_numbers.resize(schedule.numbers);
+    // Later passes divide by what earlier ones sum.
+    std::ranges::replace(expected_numbers, 0.0, 1.0);
     std::vector<double> numbers = expected_numbers;
     run_on_cpu(pass, expected, expected_numbers);
 
@@ -493,6 +498,30 @@ TEST_CASE("The GPU's lists of launches give what the CPU engine does") {
       random.check_pass(schedule, pass, rules);
     }
   }
+}
+
+TEST_CASE("The kernels of the longest recipes compile, and their lists give what the CPU engine does") {
+  const Field field{.shape = {12, 14, 16}};
+  std::set<std::string> sources;
+  for (const Task& task : {Task(field, Registration{.paired = true}),
+                           Task(Field{.shape = {3, 20, 18}, .axes = {1, 2}}, Registration{.along = "0"})}) {
+    const LineRules rules{.limits = large_card};
+    const Schedule schedule = plan_for_card(call_of(task), false, rules, GiB);
+    for (const Pass& pass : schedule.passes) {
+      INFO(pass.job.text());
+      ListTrials(1).check_pass(schedule, pass, rules);
+      for (const Step& step : pass.job.steps) {
+        const auto inputs = static_cast<int>(step.inputs.size());
+        if (const auto* reduce = step.as<Reduce>())
+          sources.insert(expr::Kernel(reduce->reduction, inputs, pass.job.rank()).source());
+        if (const auto* pointwise = step.as<Pointwise>())
+          sources.insert(expr::Kernel(pointwise->formula, inputs, pass.job.rank()).source());
+      }
+    }
+  }
+#if BIGFFT_HAS_CUDA
+  for (const std::string& source : sources) CHECK(!expr::compile_with_nvrtc(source, 90).empty());
+#endif
 }
 
 TEST_CASE("Jobs on the card take few sweeps, and small ones no line kernel") {

@@ -114,7 +114,7 @@ contains
     call bigfft_plan_operation(plan, context, field, bigfft_convolution(absent), stat, errmsg)
     call check_refused("contiguous")
     call bigfft_plan_operation(plan, context, field, bigfft_filter(lowpass=[1, 2]), stat, errmsg)
-    call check_refused("`lowpass` 1,2: expected one number")
+    call check_refused("`lowpass` 1,2: expected a finite number")
     spaced = bigfft_field([nx, ny, nz], bigfft_float64, spacing=0.5)
     call check(yields(spaced, bigfft_filter(lowpass=0.5), 0*wave(0)), "one spacing for all axes")
   end subroutine

@@ -135,9 +135,11 @@ __device__ void merge(double* state, const double* part) {
 }
 )";
 
-/// Each thread has a state, and each block one in device memory.
+/// Each thread has a state, and each block one in device memory. Threads take turns if shared memory holds
+/// fewer states than there are threads.
 constexpr const char* state_gatherer = R"(
-__shared__ double states[THREADS][STATE];
+constexpr int SLOTS = THREADS < MOST_SLOTS ? THREADS : MOST_SLOTS;
+__shared__ double states[SLOTS][STATE];
 
 struct Gatherer {
   double own[STATE] = {};
@@ -149,8 +151,13 @@ struct Gatherer {
     merge(own, state);
   }
   __device__ void finish(const Arguments& p) {
-    for (int i = 0; i < STATE; ++i) states[threadIdx.x][i] = own[i];
-    for (unsigned left = THREADS; left > 1; left -= left / 2) {
+    if (threadIdx.x < SLOTS)
+      for (int i = 0; i < STATE; ++i) states[threadIdx.x][i] = own[i];
+    for (unsigned first = SLOTS; first < THREADS; first += SLOTS) {
+      __syncthreads();
+      if (threadIdx.x >= first && threadIdx.x < first + SLOTS) merge(states[threadIdx.x - first], own);
+    }
+    for (unsigned left = SLOTS; left > 1; left -= left / 2) {
       __syncthreads();
       if (threadIdx.x < left / 2) merge(states[threadIdx.x], states[threadIdx.x + left - left / 2]);
     }

@@ -14,6 +14,9 @@ Index near_bins(const Reduction& reduction, Index near_totals) {
   return std::max<Index>(1, near_totals / reduction.columns());
 }
 
+/// The states that fit in 24 KiB, which is half of the shared memory that every card gives a block.
+Index most_slots(const Reduction& reduction) { return std::max<Index>(1, 3072 / reduction.sums()); }
+
 }  // namespace
 
 bool has_noise(const Formula& formula) {
@@ -71,13 +74,14 @@ std::string gatherer_source(const Reduction& reduction, Index near_totals) {
   text += kind == Reduction::Kind::sum    ? parts::sum
           : kind == Reduction::Kind::peak ? parts::peak
                                           : parts::highest;
-  return fmt::format("{}constexpr int STATE = {};{}", text, reduction.sums(), parts::state_gatherer);
+  return fmt::format("{}constexpr int STATE = {}, MOST_SLOTS = {};{}", text, reduction.sums(),
+                     most_slots(reduction), parts::state_gatherer);
 }
 
 Index gatherer_shared_bytes(const Reduction& reduction, Index near_totals, Index threads) {
   return aligned(reduction.kind == Reduction::Kind::bins
                      ? near_bins(reduction, near_totals) * (16 * reduction.columns() + 4)
-                     : threads * reduction.sums() * 8);
+                     : std::min(threads, most_slots(reduction)) * reduction.sums() * 8);
 }
 
 }  // namespace bigfft::detail::expr

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "files/open/defaults.hpp"
 #include "files/open/metadata.hpp"
@@ -174,6 +175,12 @@ OpenedJob open_transform(Opening opening) {
                                             : array == nullptr || !formats::is_spectrum(array->stored());
   formats::Metadata metadata = keeps_grid ? input.metadata() : meaning_of(input.metadata());
   metadata.notes.clear();
+  // A spectrum records only steps, and xarray places a field by its coordinates.
+  for (std::size_t i = 0; transform.inverse && !metadata.is_picture && i < metadata.axes.size(); ++i) {
+    formats::Axis& axis = metadata.axes[i];
+    if (axis.coordinates.empty()) axis.coordinate_digits = std::numeric_limits<double>::digits;
+    axis.coordinates = axis.values(spectrum.field_shape.at(i));
+  }
   opening.default_output(input, transform.inverse ? "ifft" : "fft");
   opening.add_output(metadata, transform.inverse ? std::nullopt : std::optional(spectrum));
   const formats::NumberFormat& stored = opened.outputs[0]->description().number;

@@ -140,8 +140,7 @@ class ZarrOutput : public ChunkedArray {
     documents.add_group(group);
     for (std::size_t i = 0; i < array.shape.size(); ++i) {
       const Axis& axis = metadata_.axes[i];
-      // xarray does not read OME's scales, so only a picture goes without its coordinates.
-      const bool suits_ome = is_image_ && metadata_.is_picture && metadata_.grid_mapping.empty() &&
+      const bool suits_ome = is_image_ && metadata_.grid_mapping.empty() &&
                              (axis.unit.empty() || !standard_unit(axis.unit).empty());
       const std::vector<double> values = suits_ome ? axis.coordinates : axis.values(array.shape[i]);
       const GroupDimension dimension = dimension_of(axis, array.shape[i], values);
