@@ -5,6 +5,7 @@ Usage: tidy.py BUILD [FILE_OR_FOLDER...]
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -34,21 +35,28 @@ def tidy(source: Path, flags: Flags) -> subprocess.CompletedProcess[str]:
     return subprocess.run(arguments, capture_output=True, text=True)
 
 
+def tidy_text(text: str, like: Path, flags: Flags) -> subprocess.CompletedProcess[str]:
+    with tempfile.NamedTemporaryFile("w", prefix=f"{like.stem}-", suffix=like.suffix) as file:
+        file.write(re.sub(r"(\w+)<<<(.*?)>>>", r"launch_shape(\2), \1", text))
+        file.flush()
+        return tidy(Path(file.name), (*flags, f"-iquote{like.parent}"))
+
+
 def failures(sources: list[Path], flags: Flags) -> int:
     """Most of clang-tidy's time goes to library headers, so sources with the same flags are read as one text.
 
     If that fails, perhaps only because two files use one private name, each half is tried alone.
     """
     if len(sources) == 1:
-        result = tidy(sources[0], flags)
+        (source,) = sources
+        result = (
+            tidy_text(source.read_text(), source, flags) if source.suffix == ".cu" else tidy(source, flags)
+        )
         if result.returncode != 0:
             print(result.stdout, result.stderr, flush=True)
         return int(result.returncode != 0)
-    with tempfile.NamedTemporaryFile("w", suffix=sources[0].suffix) as joined:
-        joined.write("\n".join(source.read_text() for source in sources))
-        joined.flush()
-        if tidy(Path(joined.name), (*flags, f"-iquote{sources[0].parent}")).returncode == 0:
-            return 0
+    if tidy_text("\n".join(source.read_text() for source in sources), sources[0], flags).returncode == 0:
+        return 0
     middle = len(sources) // 2
     return failures(sources[:middle], flags) + failures(sources[middle:], flags)
 

@@ -123,7 +123,8 @@ TEST_CASE("a mangled program is refused with a caret, or runs the same in any ro
     std::vector<std::string> list = programs[trial % programs.size()];
     for (unsigned change = random() % 3; change < 3; ++change) {
       std::string& word = list[random() % list.size()];
-      word = random() % 4 == 0 ? word + " " : "";
+      word += ' ';
+      if (random() % 4 != 0) word.clear();
       if (random() % 8 != 0) word += words[random() % words.size()];
     }
     std::string text;
