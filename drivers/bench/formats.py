@@ -148,7 +148,16 @@ class Bench:
     repeats: int
 
     def command(self, *words: object) -> Callable[[Path, Path], object]:
-        job = [self.program, "filter", "--quiet", "--gaussian", str(SIGMA), *map(str, words)]
+        job = [
+            self.program,
+            "filter",
+            "--boundary",
+            "wrap",
+            "--quiet",
+            "--gaussian",
+            str(SIGMA),
+            *map(str, words),
+        ]
         return lambda source, target: subprocess.run([*job, "--in", source, "--out", target], check=True)
 
     def compare(self, ours: Side, theirs: Side) -> tuple[float, float]:
