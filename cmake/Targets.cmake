@@ -30,8 +30,6 @@ if(BIGFFT_WERROR)
 endif()
 if(BIGFFT_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${BIGFFT_SANITIZE};-fno-sanitize-recover=all>")
-  # That check needs the type information of public classes, which tests of the internals do not link.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=vptr>")
   add_link_options(-fsanitize=${BIGFFT_SANITIZE})
 endif()
 
