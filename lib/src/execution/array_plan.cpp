@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "execution/arrays.hpp"
-#include "execution/signs.hpp"
 #include "schedule/aliases.hpp"
 #include "stores/memory_store.hpp"
 
@@ -296,7 +295,6 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
   Stores stores;
   Execution execution;
   Variant* variant = nullptr;
-  View first_input;
   const bool aliased = team_->together_any([&] {
     to_arguments(inputs, outputs, pointers);
     ArrayLayouts::Bound arrays = layouts_.bind(call_, inputs, outputs);
@@ -309,7 +307,6 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
     variant = &variant_for(arrays, use);
     if (Executor* likely = variant->executor(arrays.aliased)) likely->reserve();
     execution = open(arrays, inputs, outputs, stores);
-    if (call_.job.refuses_signed_input) first_input = arrays.inputs[0];
     return arrays.aliased;
   });
   if (variant->executor(aliased) == nullptr) {
@@ -327,19 +324,9 @@ Report ArrayPlan::execute(std::span<const Input> inputs, std::span<const Output>
     team_->together([&] { variant->executor(true)->reserve(); });
   }
   Executor& executor = *variant->executor(aliased);
-  if (call_.job.refuses_signed_input && inputs[0].store == nullptr) {
-    check_signs(first_input, call_.job.background, resources_->engine(), *team_);
-  } else if (call_.job.refuses_signed_input) {
-    Shape grain = variant->setting.inputs[0].grain;
-    grain.resize(call_.job.rank(), 1);
-    check_signs(*execution.inputs[0].source, call_.job.input_array(), call_.job.background, grain,
-                std::span(resources_->host_arena(), executor.schedule().arena_bytes), resources_->engine(),
-                *team_, [&] {
-                  if (monitor) monitor({});
-                });
-  }
   execution.sums = sums;
   execution.monitor = monitor;
+  if (call_.check_input) call_.check_input(executor.sums_to_check(execution));
   Report report = executor.run(execution);
   if (variant == &planned_ && (!aliased || report.memory.host_bytes <= report_.memory.host_bytes)) {
     const Index scratch_bytes = std::max(report.memory.scratch_bytes, report_.memory.scratch_bytes);

@@ -101,6 +101,8 @@ Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index ex
     scratch_.emplace(resources.options().scratch, schedule_->scratch_bytes);
   compile();
   for (const auto& engine : resources.engines()) engine->drop_trial_plans();
+  if (schedule_->input_check)
+    input_check_ = std::make_unique<Executor>(resources, team, *schedule_->input_check, exchange_bytes);
   report_ = planned_report(*schedule_, resources);
 }
 
@@ -164,6 +166,21 @@ void Executor::run_constants(const Execution& execution) {
   lend_to_exchange();
   std::vector<PassReport> unused(runners_.size());
   Run(*this, execution, true, unused).passes(nullptr, nullptr);
+}
+
+std::vector<double> Executor::sums_to_check(const Execution& execution) {
+  std::vector<double> sums(input_check_->schedule().numbers);
+  const Progress none_yet{.passes = static_cast<int>(report_.passes.size()),
+                          .bytes_total = schedule_->arrays[schedule_->inputs[0]].bytes(),
+                          .iterations = schedule_->loops.empty() ? 1 : schedule_->loops[0].rounds};
+  const auto watch = [&](const Progress& /*of the check*/) {
+    if (execution.monitor) execution.monitor(none_yet);
+  };
+  input_check_->run({.inputs = {execution.inputs[0]},
+                     .sums = sums,
+                     .monitor = watch,
+                     .first_engine_only = execution.first_engine_only});
+  return sums;
 }
 
 void Executor::run_one_tile(std::span<View> inputs, std::span<View> outputs, std::span<double> numbers) {

@@ -39,6 +39,8 @@ class Executor {
 
   /// Collective. A schedule's constant passes are run once, before the others and by the call of their own.
   void run_constants(const Execution& execution);
+  /// Collective: the job's `checked_sums`. The monitor sees a run that has not begun.
+  std::vector<double> sums_to_check(const Execution& execution);
   Report run(const Execution& execution);
   /// The short way for a schedule of one tile on arrays in memory, with no report.
   bool is_one_tile() const {
@@ -79,6 +81,7 @@ class Executor {
   std::optional<UnnamedFile> scratch_;
   std::unique_ptr<ThreadPool> buffer_threads_;
   std::vector<std::unique_ptr<PassRunner>> runners_;
+  std::unique_ptr<Executor> input_check_;
   Report report_;
   Tile only_tile_{};
 };

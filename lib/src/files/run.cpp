@@ -7,7 +7,6 @@
 
 #include "execution/caller_stores.hpp"
 #include "execution/executor.hpp"
-#include "execution/signs.hpp"
 #include "files/file_plan.hpp"
 #include "files/holes.hpp"
 #include "files/open/chosen_array.hpp"
@@ -171,7 +170,10 @@ class FileRun {
       if (opened_.fills_holes[i]) fill_holes(i, plan, monitor);
       execution.inputs.push_back({sources_[i].get()});
     }
-    if (opened_.job().refuses_signed_input) check_input_signs(plan, monitor);
+    if (opened_.call.check_input) {
+      const std::string finding = opened_.call.check_input(executor->sums_to_check(execution));
+      if (!finding.empty()) say(fmt::format("warning: {} {}", opened_.input_names[0], finding));
+    }
     std::deque<FiniteSink> checks;
     for (std::size_t i = 0; i < opened_.routes.size(); ++i) {
       Sink* sink = &open_output(i, files);
@@ -232,20 +234,6 @@ class FileRun {
                          if (monitor) monitor(none_yet);
                        });
     sources_[input] = std::move(filled);
-  }
-
-  void check_input_signs(FilePlan& plan, const Monitor& monitor) {
-    const Array& input = opened_.job().input_array();
-    const Progress none_yet{.passes = static_cast<int>(plan.schedule().passes.size()),
-                            .bytes_total = input.bytes(),
-                            .iterations = plan.schedule().loops.at(0).rounds};
-    const bool has_negatives =
-        check_signs(*sources_[0], input, opened_.job().background, opened_.inputs[0]->grain(),
-                    std::span(plan.resources().host_arena(), plan.schedule().arena_bytes),
-                    plan.resources().engine(), team_, [&] {
-                      if (monitor) monitor(none_yet);
-                    });
-    if (has_negatives) say("warning: " + opened_.input_names[0] + " has negative values, which count as 0");
   }
 
   void count_clipped(const RunFiles& files) {

@@ -24,7 +24,7 @@ Outline Call::outline() const {
     return list;
   };
   return {{layouts(named ? named->inputs : inputs), layouts(named ? named->outputs : outputs)},
-          job.sums() > 0 || job.refuses_signed_input};
+          job.sums() > 0 || !job.checked_sums.empty()};
 }
 
 }  // namespace bigfft::detail

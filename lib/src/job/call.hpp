@@ -42,6 +42,9 @@ struct Call {
   bool on_device = false;
   /// Turns the job's sums into a report's results and messages. It gets the job as it was planned.
   std::function<void(const Job& job, const std::vector<double>& sums, Report& report)> conclude{};
+  /// Judges the job's `checked_sums`, and throws InvalidArgument. What it returns, if anything, ends a
+  /// warning that starts with the input's name.
+  std::function<std::string(std::span<const double> sums)> check_input{};
   std::optional<NamedArrays> named{};
   /// For a call whose numbers have names: see `numbers`.
   std::function<std::vector<double>(const Numbers& changed)> own_numbers{};

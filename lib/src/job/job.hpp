@@ -138,9 +138,6 @@ struct Loop {
   void run_alone(std::span<double> values) const;
 };
 
-/// Data is signed if its negative values sum to more than this share of its positive ones.
-constexpr double most_negative_share = 0.9;
-
 /// Each array is an input or is made by one step, which comes before the steps that use it.
 struct Job {
   std::vector<Array> arrays{};
@@ -153,9 +150,10 @@ struct Job {
   bool in_loop = false;  ///< While it is being built.
   /// How many numbers an execution has: its arguments, the states of the reductions, and what loops hand on.
   Index numbers = 0;
-  std::vector<double> arguments{};    ///< The first of them, unless an execution brings its own.
-  bool refuses_signed_input = false;  ///< Its first input is checked for that before each run.
-  double background = 0;              ///< What that check takes off each value.
+  std::vector<double> arguments{};  ///< The first of them, unless an execution brings its own.
+  /// Real values of array 0, which is its first input. Their sums are taken in a pass of their own, so that
+  /// the call can refuse that input before anything is written.
+  std::vector<expr::Expr> checked_sums{};
   /// If its batches have numbers of their own: how many there are along each axis. All steps then run on one
   /// batch after another, and an execution holds the `numbers` of each in C order. Only an input may have
   /// length 1 along such an axis, and a round after a loop's stop must change nothing, since ranks keep in

@@ -18,6 +18,8 @@ namespace bigfft::detail {
 namespace {
 
 constexpr Index most_psfs = 256;
+/// Data is signed if its negative values sum to more than this share of its positive ones.
+constexpr double most_negative_share = 0.9;
 const std::vector<std::string> method_names{"rl", "accelerated", "wb", "wiener"};
 
 /// Makes negative values 0, and the sum 1.
@@ -188,15 +190,46 @@ Job deconvolution_job(const Field& field, const Deconvolution& deconvolution, st
   return job;
 }
 
+std::string judge_signs(double positive, double negative, double background) {
+  // Noise about the right background is as much negative as positive, if the image is mostly dark.
+  if (background > 0 && negative > 2 * positive) {
+    throw InvalidArgument(fmt::format(
+        "`background` {} lies above most of the input; give the level that the camera records in the dark",
+        background));
+  }
+  if (background > 0) return "";
+  if (negative > most_negative_share * positive) {
+    throw InvalidArgument(fmt::format(
+        "the input is signed data: its negative values sum to over {} of its positive ones, and "
+        "Richardson-Lucy is for counts of light; give the image as it was before its mean or an offset was "
+        "subtracted",
+        most_negative_share));
+  }
+  return negative > 0 ? "has negative values, which count as 0" : "";
+}
+
+/// The iterations are for counts of light, so they refuse signed data.
+Recipe checking_recipe(Job job, const Deconvolution& deconvolution) {
+  if (deconvolution.method == Restoration::wiener) return recipe_of(std::move(job));
+  constexpr double scale = 0x1p-32;  // So that the largest doubles have a sum.
+  const expr::Expr light = scale * (widened(job[job.inputs[0]]) - deconvolution.background);
+  job.checked_sums = {maximum(light, 0), maximum(-light, 0)};
+  Recipe recipe = recipe_of(std::move(job));
+  recipe.call.check_input = [background = deconvolution.background](std::span<const double> sums) {
+    return judge_signs(sums[0], sums[1], background);
+  };
+  return recipe;
+}
+
 /// An estimate needs no values, and a plan refuses the null pointer.
 Recipe estimating_recipe(const Field& field, const Deconvolution& deconvolution, PsfTraits traits) {
-  traits.sharpness = {{std::vector<double>(field.shape.size(), 1)}};
+  traits.sharpness = {{traits.taps, std::vector<double>(field.shape.size(), 1)}};
   for (std::size_t axis = 0; deconvolution.method == Restoration::wiener && axis < field.shape.size();
        ++axis) {
     Index& taps = traits.taps[axis];
     taps = std::min(taps, wiener_period(field.shape[axis], taps, deconvolution.boundary));
   }
-  Recipe recipe = recipe_of(job_for(field, deconvolution, traits));
+  Recipe recipe = checking_recipe(job_for(field, deconvolution, traits), deconvolution);
   recipe.call.inputs[1].address = nullptr;
   return recipe;
 }
@@ -226,7 +259,8 @@ Recipe deconvolution_recipe(const Deconvolution& deconvolution, const Subject& s
     choices.push_back(fmt::format("PSF {}{}", psfs.size() > 1 ? fmt::format("of channel {} ", i) : "",
                                   fmt::join(changes, ", ")));
   }
-  Recipe recipe = recipe_of(deconvolution_job(field, deconvolution, std::move(psfs), layout.channel_axis));
+  Recipe recipe = checking_recipe(
+      deconvolution_job(field, deconvolution, std::move(psfs), layout.channel_axis), deconvolution);
   recipe.choices = std::move(choices);
   recipe.choices.push_back(edges_text(deconvolution.boundary));
   return recipe;

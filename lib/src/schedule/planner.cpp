@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "schedule/batches.hpp"
@@ -15,6 +16,34 @@ namespace {
 bool is_clearly_better(const Schedule& other, const Schedule& best) {
   return weighted_seconds(other) * (other.scratch_bytes > best.scratch_bytes ? 1.6 : 1.1) <
          weighted_seconds(best);
+}
+
+/// Returns whether the pass for the job's `checked_sums` fits beside what the schedule keeps.
+bool add_input_check(Schedule& schedule, const Job& job, Setting setting, const EngineModel& engine,
+                     const Options& options) {
+  Job sums;
+  sums.input(job.input_array());
+  sums.caller_axes = job.caller_axes;
+  sums.reduce({.name = "check of the input"}, job.checked_sums, job.input_array());
+  setting.inputs.resize(1);
+  setting.inputs[0].may_overwrite = false;
+  setting.outputs.clear();
+  setting.scratch = Scratch::none;
+  const Chooser chooser(candidates_for(sums, setting, engine), setting, engine);
+  Allowance allowed = chooser.allowance_for(options);
+  allowed.host -= schedule.kept_bytes;
+  if (!engine.has_card) {
+    // Both arenas are host memory, and each grows to the larger of the two needs.
+    allowed.device = std::min(
+        {allowed.device, allowed.host - schedule.arena_bytes, (allowed.host - schedule.device_bytes) / 2});
+    allowed.host -= schedule.device_bytes;
+  }
+  std::optional<Schedule> check = chooser.cheapest(allowed, false);
+  if (!check) return false;
+  for (Index Schedule::*bytes : {&Schedule::device_bytes, &Schedule::arena_bytes})
+    schedule.*bytes = std::max(schedule.*bytes, (*check).*bytes);
+  schedule.input_check = std::make_shared<Schedule>(*std::move(check));
+  return true;
 }
 
 }  // namespace
@@ -55,8 +84,15 @@ std::optional<Schedule> Planner::on_disk(const Options& options, bool any, bool 
   return chooser(any_split).cheapest(allowed, any);
 }
 
-// Each way is tried only if those before it do not fit, or leave much to gain.
 std::optional<Schedule> Planner::within(const Options& options, bool any) {
+  std::optional<Schedule> schedule = for_steps(options, any);
+  if (schedule && !job_.checked_sums.empty() && !add_input_check(*schedule, job_, setting_, engine_, options))
+    return std::nullopt;
+  return schedule;
+}
+
+// Each way is tried only if those before it do not fit, or leave much to gain.
+std::optional<Schedule> Planner::for_steps(const Options& options, bool any) {
   // Such batches run one after another in any case, so homes for more than one are only a last resort.
   std::optional<Schedule> best;
   if (!job_.separate.empty()) best = plan_in_parts(job_, setting_, engine_, options, any);

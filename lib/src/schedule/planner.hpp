@@ -23,6 +23,7 @@ class Planner {
   [[noreturn]] void refuse(const Options& options, const Replan& replan);
 
  private:
+  std::optional<Schedule> for_steps(const Options& options, bool any);
   const Chooser& chooser(bool any_split);
   std::optional<Schedule> in_memory(const Options& options, bool any, bool any_split);
   std::optional<Schedule> on_disk(const Options& options, bool any, bool any_split);

@@ -54,6 +54,8 @@ struct Schedule {
   Index numbers = 0;
   std::vector<double> arguments{};
   Shape separate{};
+  /// For the job's `checked_sums`. It works in the memory that is counted here.
+  std::shared_ptr<const Schedule> input_check{};
 
   /// If all passes run on one part of the batches before the next: its lengths, unlimited along other axes.
   Shape part{};

@@ -79,6 +79,41 @@ def test_each_channel_has_its_psf_and_its_scale(method):
                 np.testing.assert_allclose(frame, alone, atol=2e-4 * alone.max())
 
 
+@pytest.mark.skipif(not bigfft.files.available, reason="built without file support")
+@pytest.mark.parametrize("budget", ["64M", "256K"])
+def test_psfs_of_unlike_sizes_give_each_channel_its_lone_result(budget, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    psfs = [gaussian((5, 7), 1), gaussian((21, 12), 2), gaussian((1, 31), 3), gaussian((5, 7), 1.05)]
+    names = [f"psf{channel}.npy" for channel in range(len(psfs))]
+    for name, psf in zip(names, psfs, strict=True):
+        np.save(name, psf)
+    channels = abs(noise((len(psfs), 90, 100), "f8"))
+    pytest.importorskip("tifffile").imwrite("in.tif", channels, ome=True, metadata={"axes": "CYX"})
+    options = {"method": "wb", "psf_as_is": True, "device_memory": budget}
+    bigfft.files.deconvolve("in.tif", names, 3, out="out.npy", **options)
+    for got, image, psf in zip(np.load("out.npy"), channels, psfs, strict=True):
+        assert_close(got, bigfft.deconvolve(image, psf, 3, **options))
+
+
+def test_wb_moves_little_more_than_its_seven_convolutions():
+    def moved(iterations, method):
+        resources = {"backend": "cuda", "device_memory": "128M", "host_memory": "8G", "threads": 1}
+        psf = gaussian((33, 33, 33), 1.5)
+        report = bigfft.estimate_deconvolution((512,) * 3, "f4", psf, iterations, method=method, **resources)
+        return sum(each.link_bytes for each in report.passes)
+
+    assert moved(2, "wb") < 0.13 * moved(30, "rl")
+
+
+def test_signed_data_is_refused_before_any_batch_is_written():
+    movie = abs(noise((6, 40, 50), "f4"))
+    movie[-1] *= -20
+    given = movie.copy()
+    with pytest.raises(ValueError, match="signed data"):
+        bigfft.deconvolve(given, np.ones((3, 3)), 2, axes=(1, 2), out=given, host_memory="300K")
+    np.testing.assert_array_equal(given, movie)
+
+
 def test_labelled_psfs_find_their_channels():
     xarray = pytest.importorskip("xarray")
     movie, psfs = abs(noise((3, 2, 9, 8), "f8")), np.stack([gaussian((5, 5), 1), gaussian((5, 5), 2)])

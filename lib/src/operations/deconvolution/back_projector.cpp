@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "operations/deconvolution/methods.hpp"
 #include "operations/shared/basics.hpp"
@@ -31,18 +32,22 @@ double gain_at(const Psf& psf, int axis, double frequency) {
   return std::abs(sum);
 }
 
-/// The kernel rings for some widths of the PSF, so it needs room beyond a PSF that is cropped closely.
-Index projector_taps(Index taps, double width, Index image) {
-  if (taps == 1) return 1;
-  const Index reach = std::max(taps / 2 + std::min<Index>(taps, 12), static_cast<Index>(3 * width));
-  return 2 * std::max(taps / 2, std::min(reach, image)) + 1;
+/// The kernel rings for some widths of the PSF, so it needs room beyond a PSF that is cropped closely. Any
+/// other gets a kernel of its own size, and both then take the same blocks.
+Shape projector_taps(const Sharpness& sharpness, Shape taps, const Shape& image) {
+  for (std::size_t axis = 0; axis < taps.size(); ++axis) {
+    const Index own = std::min(taps[axis], sharpness.taps[axis]);
+    const Index rings = own == 1 ? 0 : std::min<Index>(std::lround(4 * sharpness.widths[axis]), image[axis]);
+    taps[axis] = 2 * std::max(own / 2, rings) + 1;
+  }
+  return taps;
 }
 
 }  // namespace
 
 Sharpness sharpness_of(const Psf& psf, const Deconvolution& deconvolution) {
   const Shape peak = psf.peak();
-  Sharpness sharpness{std::vector<double>(peak.size())};
+  Sharpness sharpness{psf.shape, std::vector<double>(peak.size())};
   const auto axes = static_cast<double>(std::ssize(peak) - std::ranges::count(psf.shape, 1));
   for (int axis = 0; axis < std::ssize(peak); ++axis) {
     if (psf.shape[axis] == 1) continue;
@@ -77,30 +82,41 @@ int back_projector(Job& job, int psf, const Field& field, const Deconvolution& d
     return std::clamp(lowering * lowering - 1, 1e-30, 1e30);
   };
 
-  Shape lengths = traits.taps;
-  expr::Expr squared;  // The frequency, as a share of the cut-off.
-  for (const int axis : axes) {
-    double widest = 0;
-    for (const Sharpness& sharpness : traits.sharpness) widest = std::max(widest, sharpness.widths[axis]);
-    const Index n = lengths[axis] = projector_taps(traits.taps[axis], widest, field.shape[axis]);
-    const expr::Expr step = of_each([&](const Sharpness& sharpness) {
-      return sharpness.widths[axis] / deconvolution.cutoff.value_or(1) / static_cast<double>(n);
-    });
-    squared = squared + pow(FrequencyAxis{n}.mode(axis) * step, 2);
+  const auto taps_for = [&](const Sharpness& sharpness) {
+    return projector_taps(sharpness, traits.taps, field.shape);
+  };
+  std::set<Shape> sizes;
+  Shape largest(field.shape.size(), 1);
+  for (const Sharpness& sharpness : traits.sharpness)
+    largest = bounding(std::move(largest), *sizes.insert(taps_for(sharpness)).first);
+  const auto centred = [](Index from, Index to) { return AxisMap{from, to, (from - 1) / 2 - (to - 1) / 2}; };
+
+  // A kernel wraps around at its own size. So it is made at that size, and only then padded to the largest.
+  std::optional<int> kernels;
+  for (const Shape& lengths : sizes) {
+    expr::Expr squared;  // The frequency, as a share of the cut-off.
+    for (const int axis : axes) {
+      const expr::Expr step = of_each([&](const Sharpness& sharpness) {
+        return sharpness.widths[axis] / deconvolution.cutoff.value_or(1) / static_cast<double>(lengths[axis]);
+      });
+      squared = squared + pow(FrequencyAxis{lengths[axis]}.mode(axis) * step, 2);
+    }
+    std::vector<Transform> forward = forward_transforms(lengths, field.type, axes);
+    for (Transform& step : forward) step.shared_by_blocks = true;
+    std::vector<Transform> back = undoing(forward);
+    for (Transform& step : forward) step.before = centred(traits.taps[step.axis], step.length);
+    for (Transform& step : back) step.after = centred(step.length, largest[step.axis]);
+    const expr::Expr h = job[job.transform(psf, forward)];
+    const expr::Expr r = of_each(regularisation);
+    const expr::Expr butterworth =
+        1 / sqrt(1 + of_each(damping) * pow(squared, deconvolution.order.value_or(10)));
+    const int made = job.transform(
+        job.pointwise("back projector", h * ((1 + r) * butterworth / (real(h * conj(h)) + r))), back);
+    const expr::Expr has_size =
+        of_each([&](const Sharpness& sharpness) { return taps_for(sharpness) == lengths ? 1.0 : 0.0; });
+    kernels = kernels ? job.pointwise("back projectors", where(has_size, job[made], job[*kernels])) : made;
   }
-  std::vector<Transform> forward = forward_transforms(lengths, field.type, axes);
-  for (Transform& step : forward) step.shared_by_blocks = true;
-  const std::vector<Transform> back = undoing(forward);
-  for (Transform& step : forward) {
-    const Index taps = traits.taps[step.axis];
-    step.before = {taps, step.length, (taps - 1) / 2 - (step.length - 1) / 2};
-  }
-  const expr::Expr h = job[job.transform(psf, forward)];
-  const expr::Expr r = of_each(regularisation);
-  const expr::Expr butterworth =
-      1 / sqrt(1 + of_each(damping) * pow(squared, deconvolution.order.value_or(10)));
-  return job.transform(job.pointwise("back projector", h * ((1 + r) * butterworth / (real(h * conj(h)) + r))),
-                       back);
+  return kernels.value();
 }
 
 }  // namespace bigfft::detail

@@ -10,8 +10,9 @@ namespace bigfft::detail {
 
 /// How sharp a PSF is.
 struct Sharpness {
-  std::vector<double>
-      widths{};     ///< At half its height, along each axis of the field. 0 where it has one cell.
+  Shape taps{};  ///< Its own, before it is padded to those of other channels.
+  /// At half its height, along each axis of the field. 0 where it has one cell.
+  std::vector<double> widths{};
   double gain = 0;  ///< The mean over those axes of its transfer function at the cut-off.
 };
 

@@ -8,8 +8,6 @@ class Iterations {
  public:
   Iterations(const Field& field, const Deconvolution& deconvolution, const PsfTraits& traits)
       : field_(field), deconvolution_(deconvolution), traits_(traits), blur_(steps_for(traits.taps)) {
-    job_.refuses_signed_input = true;
-    job_.background = deconvolution.background;
     light_ = job_[job_.input({field.shape, field.type, "input"})] - deconvolution.background;
     psf_ = job_.input({traits.stacked(traits.taps, field), field.type, "PSF"});
     spectrum_ = blur_.transform_kernel(job_, psf_);
