@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times whole runs of the command: a small job, a cached one on two cores, and files of odd shapes."""
+"""Times whole runs of the command: a small job, a cached one on two cores, integers and odd shapes."""
 
 import argparse
 import json
@@ -37,6 +37,7 @@ class Bench:
     program: str
     folder: Path
     repeats: int
+    planes: int
 
     def time(self, shape: Shape, axes: int, runs: list[Callable[[], object]]) -> list[float]:
         """The runs take turns, with the input cached. It is an outer product, whose spectrum is one too."""
@@ -64,7 +65,7 @@ class Bench:
     def command(self, *words: object, ranks: int = 1) -> None:
         launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
         files = ["--in", "in.h5", "--out", "out.h5", "--report", "report.json", "--force", "--quiet"]
-        subprocess.run([*launcher, self.program, *files, *map(str, words)], cwd=self.folder, check=True)
+        subprocess.run([*launcher, self.program, *map(str, words), *files], cwd=self.folder, check=True)
 
     def report(self) -> Any:
         return json.loads((self.folder / "report.json").read_text())
@@ -103,16 +104,40 @@ def odd_shape(name: str, bench: Bench) -> str:
     return f"{ours:.2f} s in {passes} passes, {ours / cube:.2f}x a cube ({cube:.2f} s in {cube_passes})"
 
 
+def integers(bench: Bench) -> str:
+    """A Gaussian of a plane wave along the rows, which it only damps."""
+    length, sigma, frequency = 1024, 2, 1 / 32
+    wave = 30000 * np.cos(2 * np.pi * frequency * np.arange(length))
+    expected = 30000 + wave * np.exp(-2 * (np.pi * sigma * frequency) ** 2)
+    medians = []
+    for dtype in "uint16", "float32":
+        with h5py.File(bench.folder / "in.h5", "w") as file:
+            file["data"] = np.tile(np.rint(30000 + wave).astype(dtype), (bench.planes, length, 1))
+        sync(bench.folder / "in.h5")
+        samples = []
+        for _ in range(bench.repeats):
+            bench.command("filter", "--gaussian", sigma, "--out-type", dtype)
+            samples.append(sum(one["seconds"] for one in bench.report()["passes"]))
+            with h5py.File(bench.folder / "out.h5") as file:
+                if not np.abs(file["data"][::61] - expected).max() <= 1:
+                    sys.exit(f"the filter of {dtype} is wrong")
+            (bench.folder / "out.h5").unlink()
+        medians.append(statistics.median(samples))
+    return f"{medians[0]:.2f} s in passes, {medians[0] / medians[1]:.2f}x float32 ({medians[1]:.2f} s)"
+
+
 def main() -> None:
-    cases = {"start-up": start_up, "cached": cached} | {name: partial(odd_shape, name) for name in ODD_SHAPES}
+    cases = {"start-up": start_up, "cached": cached, "uint16": integers}
+    cases |= {name: partial(odd_shape, name) for name in ODD_SHAPES}
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("program", help="the bigfft command: a name on the PATH, or an absolute path")
     parser.add_argument("cases", nargs="+", choices=list(cases))
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, of which the median counts")
+    parser.add_argument("--planes", type=int, default=1024, help="of 1024 x 1024 values, for uint16")
     parser.add_argument("--scratch", type=Path, default=Path(), help="where the files go")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="bigfft-bench-", dir=options.scratch) as folder:
-        bench = Bench(options.program, Path(folder), options.repeats)
+        bench = Bench(options.program, Path(folder), options.repeats, options.planes)
         for name in options.cases:
             print(f"{name:<16}{cases[name](bench)}", flush=True)
 

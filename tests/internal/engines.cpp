@@ -205,6 +205,33 @@ TEST_CASE("GPUs share the passes on a buffer that none of them can hold") {
   CHECK(host.gpus[1]->tiles >= tiles_on(report, "cuda:1"));
 }
 
+TEST_CASE("The engines take and give a store's integers") {
+  struct Bytes : Store {
+    Pieces read(const View& buffer) override {
+      std::fill_n(buffer.data, buffer.bytes(), std::byte{200});
+      moved += buffer.bytes();
+      return {buffer};
+    }
+    void write(const Pieces& pieces) override {
+      moved += std::count(pieces[0].data, pieces[0].data + pieces[0].bytes(), std::byte{127});
+    }
+    std::optional<Type> integers() const override { return Type::uint8; }
+    std::optional<Rounding> rounding() override { return Rounding{Type::int8, &misfits}; }
+    std::atomic<Index> moved = 0;
+    Misfits misfits;
+  } input, output;
+  const PretendHost host(2, 1);
+  const Field field{{36, 30, 28}, Type::float64};
+  Team alone;
+  Executor(*host.resources, alone,
+           plan_job(call_of({field, Filter{.gaussian = 1}}).job, {.inputs = {{true}}, .outputs = {{true}}},
+                    host.resources->model(), host.resources->options()))
+      .run({.inputs = {{&input}}, .outputs = {{.sink = &output}}});
+  CHECK(input.moved == product(field.shape));
+  CHECK(output.moved == product(field.shape));
+  CHECK(output.misfits.clipped == product(field.shape));
+}
+
 TEST_CASE("A caller's function stays on the first GPU") {
   const PretendHost host(2, 4);
   const Task task{{{36, 30, 28}, Type::float64}, [](const SpectralTile& /*tile*/) {}};

@@ -155,6 +155,33 @@ ENGINE_TEST("Random transforms run on any mix of stores and memory, through disk
   CHECK(on_disk >= random_cases(backend, 150) / 20);
 }
 
+ENGINE_TEST("A store may hold integers, whatever the order of the other array's axes", "[stores]") {
+  struct Counts : ArrayStore {
+    Tensor tensor{Shape{1}};
+    void read(const Box& box, void* values) override {
+      auto* next = static_cast<std::int16_t*>(values);
+      for_each_index(box, [&](const Shape& at) { *next++ = static_cast<std::int16_t>(tensor[at].real()); });
+    }
+  } input;
+  const ScratchFolder scratch;
+  for (int seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const Field field = random.field(6000);
+    input.tensor = Tensor(field.shape, [&](const Shape&) { return random.between(-32768, 32767); });
+    const Filter filter{.gaussian = 0.6};
+    const Shape strides = random.strides(field.shape);
+    Task task(field, filter);
+    task.inputs.emplace_back(input).integers = Type::int16;
+    task.outputs.emplace_back(strides);
+    const Array output(field.type, field.shape, strides);
+    INFO("seed " << seed << ": " << text(field));
+    within_least_budgets(tight_options(random, backend, scratch),
+                         [&](Context& context) { return context.plan(task).execute(input, output.data()); });
+    CHECK(relative_error(output.read(), direct_product(field, gains_of(field, filter), input.tensor),
+                         input.tensor.norm()) <= 2 * tolerance(field.type, count(field.shape)));
+  }
+}
+
 ENGINE_TEST("Random convolutions run on stores and through disk, in place too", "[stores]") {
   const ScratchFolder scratch;
   for (int seed = 0; seed < random_cases(backend, 60); ++seed) {

@@ -95,8 +95,8 @@ class BIGFFT_API Operation {
 struct Port {
   Shape strides{};                ///< In elements. Empty means dense, in C order.
   std::optional<Shape> chunks{};  ///< Set for an `ArrayStore`, in place of memory.
-  /// Set for an input in host memory that holds integers. They cross to a GPU as they are, and are converted
-  /// tile by tile.
+  /// Set for an input that holds integers, in host memory or in a store. They cross to a GPU as they are, and
+  /// are converted tile by tile.
   std::optional<Type> integers{};
 
   Port() = default;

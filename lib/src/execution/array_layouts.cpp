@@ -210,9 +210,6 @@ ArrayLayouts::Bound ArrayLayouts::bind(const Call& call, std::span<const Input> 
   check_count(outputs.size(), outputs_.size(), "outputs");
   Bound bound;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (is_integer(inputs_[i].type) && inputs[i].store != nullptr)
-      throw InvalidArgument(
-          fmt::format("the {} is a store, but the plan takes integers in memory", call.inputs[i].name));
     if (call.job.input_array(i).constant || (i < inputs.size() && inputs[i].store != nullptr)) {
       bound.inputs.push_back(nowhere(inputs_[i]));
     } else if (call.inputs[i].address) {

@@ -38,6 +38,10 @@ class CallerStore : public Store {
       naming_errors([&] { store_.write(in_store(callers_box(piece.box)), piece.data); });
   }
 
+  std::optional<Type> integers() const override {
+    return is_integer(argument_.type) ? std::optional(argument_.type) : std::nullopt;
+  }
+
  private:
   Box callers_box(const Box& box) const { return {picked(box.begin, job_axes_), picked(box.end, job_axes_)}; }
 
@@ -49,7 +53,7 @@ class CallerStore : public Store {
   void widen(const View& buffer) const {
     const Index from_size = size_of(argument_.type);
     const Index to_size = size_of(buffer.type);
-    with_precision(argument_.type, [&]<class From>(From) {
+    with_number(argument_.type, [&]<class From>(From) {
       with_precision(buffer.type, [&]<class To>(To) {
         for (Index at = buffer.box.size(); at-- > 0;) {
           std::array<From, 2> from{};

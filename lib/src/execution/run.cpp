@@ -7,6 +7,7 @@
 #include "schedule/report.hpp"
 #include "stores/block_store.hpp"
 #include "stores/memory_store.hpp"
+#include "stores/narrow_store.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -26,6 +27,23 @@ bool is_on_disk(const Schedule& schedule, int array) {
     return std::ranges::any_of(pass.ports,
                                [&](const Port& port) { return port.outer == array && port.on_disk; });
   });
+}
+
+/// The store of one of the job's own ports, with its buffer in the store's integers. Null if it cannot be.
+std::unique_ptr<Store> in_integers(const Pass& pass, const Port& port, const StoreRef& ends) {
+  // A result that takes its source's place must lie value for value where that did.
+  if (!port.buffer || std::ranges::count(pass.ports, port.buffer, &Port::buffer) > 1) return nullptr;
+  if (!port.written) {
+    const std::optional<Type> integers = ends.source->integers();
+    return integers ? std::make_unique<NarrowStore>(*ends.source, *integers) : nullptr;
+  }
+  // The inner passes may read their result again, or keep other values in its buffer.
+  const Schedule& inner = *pass.inner;
+  const int result = inner.outputs[&port - pass.ports.data() - std::ssize(pass.job.inputs)];
+  if (inner.last_reader[result] >= 0 || std::ranges::count(inner.homes, result, &Home::lender) > 0)
+    return nullptr;
+  const std::optional<Rounding> rounding = ends.sink->rounding();
+  return rounding ? std::make_unique<NarrowStore>(*ends.sink, *rounding) : nullptr;
 }
 
 }  // namespace
@@ -254,8 +272,13 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
   for (const Port& port : pass.ports) {
     const int index = home_of_[port.outer];
     const Home* home = index >= 0 ? &schedule_.homes[index] : nullptr;
-    if (home == nullptr || (home->lender >= 0 && !home->boxes.empty())) {
-      task.ports.push_back(ends_[home == nullptr ? port.outer : home->lender]);
+    if (home == nullptr) {
+      Store* narrow = stores.emplace_back(in_integers(pass, port, ends_[port.outer])).get();
+      task.ports.push_back(narrow != nullptr ? StoreRef{narrow, narrow} : ends_[port.outer]);
+      continue;
+    }
+    if (home->lender >= 0 && !home->boxes.empty()) {
+      task.ports.push_back(ends_[home->lender]);
       continue;
     }
     if (!stores[index]) stores[index] = port.on_disk ? open_on_disk(*home) : open_in_memory(*home, window);

@@ -64,6 +64,10 @@ std::string undefined_text(const Array& output) {
 
 void FiniteSink::write(const Pieces& pieces) {
   for (const View& piece : pieces) {
+    if (is_integer(piece.type)) {
+      if (sink_.rounding().value().misfits->not_finite > 0) throw InvalidArgument(complaint_);
+      continue;
+    }
     const LoopNest nest = contiguous_runs(piece, piece);
     const Index count = nest.loops[0].count * (is_complex(piece.type) ? 2 : 1);
     const auto scan = with_precision(

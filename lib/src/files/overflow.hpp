@@ -15,6 +15,8 @@ class FiniteSink : public Sink {
 
   Pieces prepare(const View& buffer) override { return sink_.prepare(buffer); }
   void write(const Pieces& pieces) override;
+  /// An engine that rounds cannot tell a hole from an overflow.
+  std::optional<Rounding> rounding() override { return has_holes_ ? std::nullopt : sink_.rounding(); }
 
  private:
   Sink& sink_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <cstring>
 
 #include "support/numbers.hpp"
@@ -68,7 +69,12 @@ void convert(const std::byte* stored, Index count, Real* values, const Packing& 
     values[i] = static_cast<Real>(load<Stored>(stored, i) * scale);
 }
 
-template <class Real>
+template <std::integral Integer>
+bool all_finite(const Integer* /*values*/, Index /*count*/) {
+  return true;
+}
+
+template <std::floating_point Real>
 bool all_finite(const Real* values, Index count) {
   // Adding one to an exponent that is all ones carries into the sign bit.
   using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
@@ -112,9 +118,12 @@ Decoder::Decoder(const NumberFormat& format, const Packing& packing, Type type, 
       widens_(is_complex(type) && !format.complex),
       byte_swapped_(format.byte_swapped),
       imaginary_first_(format.imaginary_first),
-      verbatim_(packing.scalar == (is_double(type) ? Scalar::f64 : Scalar::f32) && !packing.rescales() &&
-                !widens_ && !byte_swapped_ && !imaginary_first_),
+      verbatim_(packing.scalar == number_of(type).scalar && !packing.rescales() && !widens_ &&
+                !byte_swapped_ && !imaginary_first_),
       decode_(with_scalar(packing.scalar, [type]<class Stored>(Stored) {
+        if constexpr (std::is_integral_v<Stored> && sizeof(Stored) <= 2) {
+          if (is_integer(type)) return &Decoder::decode_as<Stored, Stored>;
+        }
         return is_double(type) ? &Decoder::decode_as<Stored, double> : &Decoder::decode_as<Stored, float>;
       })) {}
 

@@ -19,7 +19,8 @@ struct Row {
   Index count = 0;
 };
 
-/// Turns stored numbers into checked values of the working type.
+/// Turns stored numbers into checked values of the working type, or only checks them if `type` is their own
+/// integer.
 class Decoder {
  public:
   /// `missing` replaces NaN, infinite and marked values.

@@ -55,6 +55,11 @@ class DecodedArray : public InputArray {
                  reading.pairs && reading.missing ? NAN : reading.missing) {
     if (without_unit_axes(shape_) != without_unit_axes(region_.shape())) reshape();
     if (!reading.only_planning) check_claims();
+    const bool may_replace = reading.missing && (!packing.marks.empty() || packing.lowest || packing.highest ||
+                                                 !contains(written_, region_));
+    if (!array_->number.complex && !reading.pairs && !packing.rescales() && !may_replace)
+      integers_ = short_integers(packing.scalar);
+    if (integers_) checker_.emplace(array_->number, packing, *integers_, std::nullopt);
   }
 
   Shape grain() const override {
@@ -88,6 +93,7 @@ class DecodedArray : public InputArray {
   std::unique_ptr<Source> open(int readers) const override;
 
   const Access& access() const { return access_; }
+  std::optional<Type> integers() const { return integers_; }
 
   void read(const View& buffer, Pool<Reader>& readers, ThreadPool& threads) const {
     const View tile = for_readers(buffer);
@@ -182,14 +188,15 @@ class DecodedArray : public InputArray {
   /// Fills a box of a dense tile that lies in one cell.
   void read_part(Reader& reader, const View& tile, const Box& box) const {
     const View part = tile.part(box);
-    const RawBox raw = reader.fetch(box, decoder_.is_verbatim() && part.is_dense() ? part.data : nullptr);
+    const Decoder& decoder = is_integer(tile.type) ? checker_.value() : decoder_;
+    const RawBox raw = reader.fetch(box, decoder.is_verbatim() && part.is_dense() ? part.data : nullptr);
     const LoopNest nest(box.shape(), raw.strides, part.strides);
     const LoopNest::Loop row = nest.loops[0];
     nest.for_each_outside(1, [&](Index from, Index to) {
       const Index from_stride = row.count > 1 ? row.from_stride : array_->number.size;
       const Index to_stride = row.count > 1 ? row.to_stride : size_of(tile.type);
       if (const auto bad =
-              decoder_.decode({raw.data + from, from_stride, part.data + to, to_stride, row.count})) {
+              decoder.decode({raw.data + from, from_stride, part.data + to, to_stride, row.count})) {
         const Index position = (part.data + to + bad->position * to_stride - tile.data) / size_of(tile.type);
         refuse(bad->name, Tiling(tile.box, Shape(box.begin.size(), 1))[position].begin);
       }
@@ -221,6 +228,8 @@ class DecodedArray : public InputArray {
   Box region_;
   Box written_;
   Decoder decoder_;
+  std::optional<Type> integers_;    ///< Set if the stored integers are the values, with none to replace.
+  std::optional<Decoder> checker_;  ///< For tiles of those.
 };
 
 class DecodingSource : public Source {
@@ -232,6 +241,7 @@ class DecodingSource : public Source {
     if (buffer.box.size() > 0) array_.read(buffer, readers_, threads_);
     return {buffer};
   }
+  std::optional<Type> integers() const override { return array_.integers(); }
 
  private:
   const DecodedArray& array_;

@@ -72,7 +72,14 @@ NumberFormat number_of(Scalar scalar, bool complex, std::endian order) {
           .stored_digits = is_integer(scalar) ? 0 : float_digits.at(among_floats)};
 }
 
+std::optional<Type> short_integers(Scalar scalar) {
+  if (scalar > Scalar::u16) return {};
+  return std::array{Type::int8, Type::uint8, Type::int16, Type::uint16}.at(static_cast<std::size_t>(scalar));
+}
+
 NumberFormat number_of(Type type) {
+  if (is_integer(type))
+    return number_of(integer_scalar(size_of(type), type == Type::int8 || type == Type::int16));
   return number_of(is_double(type) ? Scalar::f64 : Scalar::f32, is_complex(type));
 }
 

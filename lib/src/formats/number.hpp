@@ -39,6 +39,8 @@ struct NumberFormat {
 
 NumberFormat number_of(Scalar scalar, bool complex = false, std::endian order = std::endian::native);
 NumberFormat number_of(Type type);
+/// Nothing unless it is an integer of 8 or 16 bits, which the engines convert.
+std::optional<Type> short_integers(Scalar scalar);
 /// From NumPy's kind (b, i, u, f or c) and size in bytes. Nothing if there is no such number.
 std::optional<NumberFormat> number_of(char kind, Index bytes, std::endian order = std::endian::native);
 /// From NumPy's spelling: ">u2", "f4" or "uint16".

@@ -8,6 +8,8 @@
 
 #include <bigfft/errors.hpp>
 
+#include "geometry/copy.hpp"
+
 namespace bigfft::detail::formats {
 namespace {
 
@@ -93,7 +95,13 @@ View OutputStore::encoded_view(std::byte* data, const Box& box) const {
   return {.data = data, .box = box, .strides = dense_strides(box.shape(), description_.number.size)};
 }
 
+std::optional<Rounding> OutputStore::rounding() {
+  const std::optional<Type> integers = short_integers(description_.number.scalar);
+  return integers ? std::optional(Rounding{*integers, &misfits_}) : std::nullopt;
+}
+
 void OutputStore::encode(const View& from, const View& to) {
+  if (is_integer(from.type)) return copy(from, {to.data, from.type, to.box, to.strides});
   const NumberFormat& number = description_.number;
   const LoopNest nest(from.box.shape(), from.strides, to.strides);
   const bool has_rows =
@@ -110,7 +118,7 @@ void OutputStore::encode(const View& from, const View& to) {
       }
     });
   });
-  clipped_ += beyond;
+  misfits_.clipped += beyond;
   if (beyond == 0 || is_integer(number.scalar)) return;
   throw InvalidArgument(
       fmt::format("the result is too large for the {} of {}; scale the input down, or write double precision",

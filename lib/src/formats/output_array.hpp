@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-
 #include "formats/input_array.hpp"
 #include "formats/pool.hpp"
 #include "formats/spectrum_attributes.hpp"
@@ -80,7 +78,7 @@ class OutputArray {
   OutputDescription description_;
 };
 
-/// Takes tiles of the working type, and stores them as the output's numbers.
+/// Takes tiles of the working type or of its `rounding`, and stores them as the output's numbers.
 class OutputStore : public Store {
  public:
   /// Axis i of `array` is axis `order[i]` of the tiles. With no order they are the same.
@@ -89,6 +87,7 @@ class OutputStore : public Store {
 
   /// Rounds and clips to integers. Throws InvalidArgument for a value too large for float32.
   void write(const Pieces& pieces) override;
+  std::optional<Rounding> rounding() override;
   /// After `finish`, on all ranks.
   Pieces read(const View& buffer) override;
   /// Makes durable what has been written, other than to the site's file.
@@ -102,7 +101,7 @@ class OutputStore : public Store {
   virtual void make_level(int /*level*/, int /*rank*/, int /*ranks*/, const std::function<void()>& /*tick*/) {
   }
   /// The values that this store has had to clip.
-  Index clipped() const { return clipped_; }
+  Index clipped() const { return misfits_.clipped; }
 
  protected:
   View in_stored_order(const View& tile) const { return order_.empty() ? tile : permuted(tile, order_); }
@@ -127,7 +126,7 @@ class OutputStore : public Store {
 
   std::vector<int> order_;  ///< Empty if it changes nothing.
   Pool<std::vector<std::byte>> buffers_;
-  std::atomic<Index> clipped_ = 0;
+  Misfits misfits_;
   std::once_flag opened_;
   std::unique_ptr<InputArray> written_;
   std::unique_ptr<Source> source_;

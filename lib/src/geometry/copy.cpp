@@ -7,6 +7,8 @@
 #include <emmintrin.h>
 #endif
 
+#include "geometry/rounding.hpp"
+
 namespace bigfft::detail {
 namespace {
 
@@ -106,14 +108,52 @@ void convert_values(const View& from, const View& to) {
   });
 }
 
+template <class Real, class Integer>
+void round_values(const View& from, const View& to) {
+  const LoopNest nest(from.box.shape(), from.strides, to.strides);
+  const LoopNest::Loop row = nest.loops[0];
+  Index all_clipped = 0;
+  Index all_not_finite = 0;
+  const auto round_row = [&](const Real* __restrict source, Integer* __restrict target, auto from_step,
+                             auto to_step) {
+    // Counters as narrow as the values keep the vectors full.
+    constexpr Index block = MiB;
+    for (Index first = 0; first < row.count; first += block) {
+      int clipped = 0;
+      int not_finite = 0;
+      for (Index i = first, end = std::min(row.count, first + block); i < end; ++i) {
+        const Rounded<Integer, Real> rounded(source[i * from_step]);
+        target[i * to_step] = rounded.integer;
+        clipped += rounded.is_clipped ? 1 : 0;
+        not_finite += rounded.is_finite ? 0 : 1;
+      }
+      all_clipped += clipped;
+      all_not_finite += not_finite;
+    }
+  };
+  const Index from_step = row.from_stride / Index{sizeof(Real)};
+  const Index to_step = row.to_stride / Index{sizeof(Integer)};
+  nest.for_each_outside(1, [&](Index from_offset, Index to_offset) {
+    const auto* source = reinterpret_cast<const Real*>(from.data + from_offset);
+    auto* target = reinterpret_cast<Integer*>(to.data + to_offset);
+    constexpr std::integral_constant<Index, 1> one;
+    if (from_step == 1 && to_step == 1) return round_row(source, target, one, one);
+    round_row(source, target, from_step, to_step);
+  });
+  to.misfits->clipped += all_clipped;
+  to.misfits->not_finite += all_not_finite;
+}
+
 }  // namespace
 
 void copy(const View& from, const View& to, Cache cache) {
   if (from.box.size() == 0) return;
-  if (from.type != to.type && is_integer(from.type)) {
+  if (is_integer(from.type) != is_integer(to.type)) {
     return with_number(from.type, [&]<class From>(From) {
-      if constexpr (std::is_integral_v<From>)
-        with_precision(to.type, [&]<class Real>(Real) { convert_values<From, Real>(from, to); });
+      with_number(to.type, [&]<class To>(To) {
+        if constexpr (std::is_integral_v<From> && !std::is_integral_v<To>) convert_values<From, To>(from, to);
+        if constexpr (!std::is_integral_v<From> && std::is_integral_v<To>) round_values<From, To>(from, to);
+      });
     });
   }
   if (from.type != to.type) {

@@ -8,7 +8,7 @@ namespace bigfft::detail {
 enum class Cache { keep, bypass };
 
 /// Copies between host views of the same shape and precision. Real values widen to complex ones, and integers
-/// to any that are not.
+/// to any that are not. Real values are rounded and clipped to integers, whose `misfits` count them.
 void copy(const View& from, const View& to, Cache cache = Cache::keep);
 
 }  // namespace bigfft::detail

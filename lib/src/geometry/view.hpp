@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 
 #include "geometry/box.hpp"
@@ -9,6 +10,12 @@ namespace bigfft::detail {
 
 enum class Place { pageable, pinned, device };
 
+/// Counts the values that integers could not hold.
+struct Misfits {
+  std::atomic<Index> clipped = 0;
+  std::atomic<Index> not_finite = 0;
+};
+
 /// A box of a global array, somewhere in memory. Elements need only the alignment of their real type.
 struct View {
   std::byte* data = nullptr;  ///< The element at `box.begin`.
@@ -16,10 +23,11 @@ struct View {
   Box box{};
   Shape strides{};  ///< In bytes.
   Place place = Place::pageable;
+  Misfits* misfits = nullptr;  ///< Set for integers that are to be made by rounding.
 
   std::byte* at(const Shape& index) const;
   /// `inner` lies within `box`.
-  View part(const Box& inner) const { return {at(inner.begin), type, inner, strides, place}; }
+  View part(const Box& inner) const { return {at(inner.begin), type, inner, strides, place, misfits}; }
   Index bytes() const { return box.size() * size_of(type); }
   bool is_dense() const;
 };

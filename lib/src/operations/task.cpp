@@ -53,10 +53,9 @@ void check_integer_ports(const Task& task, const Call& call, bool among_ranks) {
     if (!port.integers) continue;
     if (!is_integer(*port.integers))
       throw InvalidArgument("a port's integers must be uint8, int8, uint16 or int16");
-    if (port.chunks || among_ranks || call.in_place || call.on_device) {
+    if (among_ranks || call.in_place || call.on_device) {
       throw InvalidArgument(
-          "an input of integers cannot be a store, in place, on the device or across ranks; convert it "
-          "first");
+          "an input of integers cannot be in place, on the device or across ranks; convert it first");
     }
   }
 }

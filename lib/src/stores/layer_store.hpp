@@ -22,6 +22,7 @@ class LayerStore : public Store {
     for (const View& piece : pieces) in_layer.push_back(in_stack(piece));
     stack_.write(in_layer);
   }
+  std::optional<Rounding> rounding() override { return stack_.rounding(); }
 
  private:
   View in_stack(View view) const {

@@ -15,6 +15,8 @@ class SplitStore : public Store {
   Pieces read(const View& buffer) override;
   Pieces prepare(const View& buffer) override;
   void write(const Pieces& pieces) override;
+  std::optional<Type> integers() const override { return source_->integers(); }
+  std::optional<Rounding> rounding() override { return sink_->rounding(); }
 
  private:
   using Access = std::function<Pieces(const View&)>;

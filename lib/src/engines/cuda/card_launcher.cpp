@@ -20,6 +20,10 @@ View as_on_link(const View& slot, const Pieces& pieces) {
   return view;
 }
 
+Index* misfits_after(const View& linked) {
+  return reinterpret_cast<Index*>(linked.data + round_up(linked.bytes(), sizeof(Index)));
+}
+
 CardLauncher::CardLauncher(Gpu& gpu, const Pass& pass, const LoweredPass& lowered, ThreadPool& threads)
     : gpu_(gpu), pass_(pass), lowered_(lowered), sums_at_{0} {
   for (const Step& step : pass.job.steps) {
@@ -94,14 +98,13 @@ void CardLauncher::end() const {
 
 void CardLauncher::transfer(const Port& port, const Pieces& pieces, const View& slot, std::byte* spare) {
   const View linked = lowered_.streams ? as_on_link(slot, pieces) : slot;
-  const auto convert = [&](const View& from, const View& to) {
-    if (!lowered_.streams || same_layout(from, to)) return;
-    View between = to;
-    between.data = spare;
-    remap(from, between, gpu_.stream);
-    remap(between, to, gpu_.stream);
-  };
-  if (!port.written) convert(linked, slot);
+  const bool converts = !same_layout(linked, slot);
+  View between = slot;
+  between.data = spare;
+  if (converts && !port.written) {
+    remap(linked, between, gpu_.stream);
+    remap(between, slot, gpu_.stream);
+  }
   for (const View& piece : pieces) {
     const View part = slot.part(piece.box);
     const View& from = port.written ? part : piece;
@@ -112,7 +115,13 @@ void CardLauncher::transfer(const Port& port, const Pieces& pieces, const View& 
       copy_with_host(from, to, port.written);
     }
   }
-  if (port.written) convert(slot, linked);
+  if (!converts || !port.written) return;
+  remap(slot, between, gpu_.stream);
+  if (!is_integer(linked.type)) return remap(between, linked, gpu_.stream);
+  Index* misfits = misfits_after(linked);
+  clear(reinterpret_cast<std::byte*>(misfits), 2 * sizeof(Index));
+  for (const View& piece : pieces)
+    round_to_integers(between.part(piece.box), linked.part(piece.box), misfits, gpu_.stream);
 }
 
 void CardLauncher::copy_with_host(const View& from, const View& to, bool download) const {

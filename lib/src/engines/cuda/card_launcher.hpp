@@ -9,6 +9,8 @@ namespace bigfft::detail {
 /// How a lane's slot holds a tile while it crosses the link: dense in the order of the host's array, and in
 /// its integers if it has those.
 View as_on_link(const View& slot, const Pieces& pieces);
+/// Where such a slot of rounded integers holds the two counts of their misfits: in the room that they spare.
+Index* misfits_after(const View& linked);
 
 /// Queues a pass's launches on the GPU's stream. It holds their cuFFT plans and compiled kernels.
 class CardLauncher final : public Launcher {

@@ -88,8 +88,21 @@ class CudaProgram : public Program {
         download ? link.download(slot.part(piece.box), piece, stream)
                  : link.upload(piece, slot.part(piece.box), stream);
       }
+      if (download && is_integer(slot.type)) fetch_misfits(misfits_after(slot), *pieces[0].misfits);
     }
     stage.end.record(stream);
+  }
+
+  /// The link copies only the bits of values, and a copy to pageable memory is complete on return.
+  void fetch_misfits(Index* on_card, Misfits& total) const {
+    std::array<Index, 2> counts{};
+    const auto bits_of = [](Index* pair, Place place) {
+      return dense_view(reinterpret_cast<std::byte*>(pair), Type::float64, box_of({2}), place);
+    };
+    gpu_.link->download(bits_of(on_card, Place::device), bits_of(counts.data(), Place::pageable),
+                        gpu_.link->download_stream());
+    total.clipped += counts[0];
+    total.not_finite += counts[1];
   }
 
   StageTimes stream(const Lane& lane, const TileWork& work, const Tile& tile) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "engines/cuda/kernels.hpp"
+#include "geometry/rounding.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -93,11 +94,32 @@ __global__ void widen_kernel(const __grid_constant__ Remap remap, unsigned x_blo
   });
 }
 
-/// In the order of `Type`.
+template <class Integer, class Real>
+__global__ void round_kernel(const __grid_constant__ Remap remap, unsigned x_blocks, unsigned y_blocks) {
+  // Half of a result may be clipped, so each block adds up its own misfits first.
+  __shared__ unsigned misfits[2];
+  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+  if (thread < 2) misfits[thread] = 0;
+  __syncthreads();
+  for_each_position(remap, x_blocks, y_blocks, [&](const Position& at) {
+    const Rounded<Integer, Real> rounded(*reinterpret_cast<const Real*>(remap.from + at.from));
+    *reinterpret_cast<Integer*>(remap.to + at.to) = rounded.integer;
+    if (rounded.is_clipped) atomicAdd(&misfits[0], 1U);
+    if (!rounded.is_finite) atomicAdd(&misfits[1], 1U);
+  });
+  __syncthreads();
+  using Count = unsigned long long;
+  if (thread < 2 && misfits[thread] > 0)
+    atomicAdd(reinterpret_cast<Count*>(remap.misfits) + thread, Count{misfits[thread]});
+}
+
+/// In the order of `Type`: first those that widen, and then those that round.
 template <class Real>
-auto widen_kernels() {
-  return std::array{widen_kernel<std::uint8_t, Real>, widen_kernel<std::int8_t, Real>,
-                    widen_kernel<std::uint16_t, Real>, widen_kernel<std::int16_t, Real>};
+auto integer_kernels() {
+  return std::array{widen_kernel<std::uint8_t, Real>,  widen_kernel<std::int8_t, Real>,
+                    widen_kernel<std::uint16_t, Real>, widen_kernel<std::int16_t, Real>,
+                    round_kernel<std::uint8_t, Real>,  round_kernel<std::int8_t, Real>,
+                    round_kernel<std::uint16_t, Real>, round_kernel<std::int16_t, Real>};
 }
 
 template <class Real>
@@ -176,7 +198,7 @@ cudaError_t Kernels<Real>::load() {
   std::vector kernels{reinterpret_cast<const void*>(remap_kernel<Real>),
                       reinterpret_cast<const void*>(hermitian_kernel<Real>),
                       reinterpret_cast<const void*>(mix_kernel<Real>)};
-  for (const auto kernel : widen_kernels<Real>()) kernels.push_back(reinterpret_cast<const void*>(kernel));
+  for (const auto kernel : integer_kernels<Real>()) kernels.push_back(reinterpret_cast<const void*>(kernel));
   for (const void* kernel : kernels) {
     cudaFuncAttributes attributes{};
     if (const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel); status != cudaSuccess)
@@ -187,9 +209,9 @@ cudaError_t Kernels<Real>::load() {
 
 template <class Real>
 cudaError_t Kernels<Real>::remap(const Remap& remap, cudaStream_t stream) {
-  if (!is_integer(remap.from_type)) return launch_on_positions(remap_kernel<Real>, stream, remap);
-  const auto which = static_cast<std::size_t>(remap.from_type) - static_cast<std::size_t>(Type::uint8);
-  return launch_on_positions(widen_kernels<Real>()[which], stream, remap);
+  if (!is_integer(remap.integers)) return launch_on_positions(remap_kernel<Real>, stream, remap);
+  const auto which = static_cast<std::size_t>(remap.integers) - static_cast<std::size_t>(Type::uint8);
+  return launch_on_positions(integer_kernels<Real>()[which + (remap.misfits != nullptr ? 4 : 0)], stream, remap);
 }
 
 template <class Real>

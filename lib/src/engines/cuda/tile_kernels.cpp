@@ -40,7 +40,7 @@ Remap remap_between(const View& from, const View& to, double scale, int axis, co
               .to = to.data,
               .from_complex = is_complex(from.type),
               .to_complex = is_complex(to.type),
-              .from_type = from.type,
+              .integers = is_integer(to.type) ? to.type : from.type,
               .aligned = holds_aligned_values(from) && holds_aligned_values(to),
               .depth = static_cast<int>(loops.size()),
               .map = map,
@@ -64,6 +64,13 @@ void remap(const View& from, const View& to, cudaStream_t stream, double scale, 
   const Remap remap = remap_between(from, to, scale, map.is_identity() ? -1 : axis, map);
   check(with_precision(to.type, [&](auto real) { return Kernels<decltype(real)>::remap(remap, stream); }),
         "rearrange a tile");
+}
+
+void round_to_integers(const View& from, const View& to, Index* misfits, cudaStream_t stream) {
+  Remap remap = remap_between(from, to, 1, -1, {});
+  remap.misfits = misfits;
+  check(with_precision(from.type, [&](auto real) { return Kernels<decltype(real)>::remap(remap, stream); }),
+        "round a tile");
 }
 
 void make_ends_hermitian(const View& spectrum, int axis, Index length, AxisSet others, cudaStream_t stream) {
