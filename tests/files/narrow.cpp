@@ -101,8 +101,8 @@ ENGINE_TEST("A line of integers that is too long for a tile comes back from its 
   save("in.h5", values, H5T_STD_U16LE);
   const Options options{.backend = backend, .threads = 2, .device_memory = 64 * KiB};
   folder.attempt({.output = "spectrum.h5"}, FileTransform{}, options);
-  const Tensor back =
-      folder.result({.input = "spectrum.h5", .output_type = "uint16"}, FileTransform{.inverse = true}, options);
+  const Tensor back = folder.result({.input = "spectrum.h5", .output_type = "uint16"},
+                                    FileTransform{.inverse = true}, options);
   CHECK(distance(back, values) == 0);
 }
 

@@ -55,8 +55,8 @@ class DecodedArray : public InputArray {
                  reading.pairs && reading.missing ? NAN : reading.missing) {
     if (without_unit_axes(shape_) != without_unit_axes(region_.shape())) reshape();
     if (!reading.only_planning) check_claims();
-    const bool may_replace = reading.missing && (!packing.marks.empty() || packing.lowest || packing.highest ||
-                                                 !contains(written_, region_));
+    const bool may_replace = reading.missing && (!packing.marks.empty() || packing.lowest ||
+                                                 packing.highest || !contains(written_, region_));
     if (!array_->number.complex && !reading.pairs && !packing.rescales() && !may_replace)
       integers_ = short_integers(packing.scalar);
     if (integers_) checker_.emplace(array_->number, packing, *integers_, std::nullopt);

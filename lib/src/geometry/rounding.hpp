@@ -6,8 +6,8 @@
 
 namespace bigfft::detail {
 
-/// The 8- or 16-bit integer nearest to a value, with ties to even. Both engines use this, and so give the same
-/// bits. It has no branches, so that a loop of it vectorises.
+/// The 8- or 16-bit integer nearest to a value, with ties to even. Both engines use this, and so give the
+/// same bits. It has no branches, so that a loop of it vectorises.
 template <class Integer, class Real>
 struct Rounded {
   Integer integer;

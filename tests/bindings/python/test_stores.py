@@ -146,6 +146,28 @@ def test_any_type_is_converted_box_by_box(dtype, wrap, tight):
     assert_close(out.values, expected)
 
 
+@pytest.mark.parametrize("name", CALLS)
+def test_short_integers_are_read_as_they_are_stored(name, stored, tight, monkeypatch):
+    number = list(CALLS).index(name)
+    x = (10 * abs(noise(SHAPE))).astype(["u1", "i1", "u2", ">i2"][number // 2 % 4])
+    read, types = bigfft._stores.Store.read, set()
+    monkeypatch.setattr(
+        bigfft._stores.Store, "read", lambda store, tile: (types.add(tile.dtype), read(store, tile))
+    )
+    array = stored(["h5py", "zarr"][number % 2], x)()
+    assert_close(CALLS[name](array, **tight), CALLS[name](x))
+    assert types == {x.dtype.name}
+
+
+def test_an_array_that_only_claims_integers_keeps_its_fractions(tight):
+    x = noise(SHAPE)
+    claimed = (
+        pytest.importorskip("dask.array").from_array(x, CHUNKS).map_blocks(np.copy, meta=np.zeros(0, "i2"))
+    )
+    assert claimed.dtype == np.int16
+    assert_close(bigfft.fftn(claimed, **tight), np.fft.fftn(x))
+
+
 def test_netcdf_is_unpacked_and_its_masked_cells_are_refused(stored, tight):
     variable = stored("netCDF4", (100 * noise(SHAPE)).astype("i2"))()
     variable.scale_factor = 0.1

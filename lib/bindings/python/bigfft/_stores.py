@@ -46,6 +46,12 @@ class Store:
         self.dtype = np.dtype(array.dtype).newbyteorder("=")
         if not written and is_from("netCDF4", "Variable", array):  # It unpacks to another type.
             self.dtype = array[(slice(1),) * len(self.shape)].dtype.newbyteorder("=")
+        self.keeps_its_type = (
+            isinstance(array, np.ndarray)
+            or is_from("h5py", "Dataset", array)
+            or is_from("zarr", "Array", array)
+        )
+        """Whether every box is sure to be of `dtype`. An array that is computed may only claim so."""
         self.chunks = _chunks_of(array, written)
         self.turn: AbstractContextManager[object] = nullcontext()
         self.is_finite = True

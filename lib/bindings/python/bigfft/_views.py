@@ -87,8 +87,10 @@ class View:
 
     @property
     def holds_short_integers(self) -> bool:
-        """In host memory, where the library can convert them tile by tile."""
-        return self.dtype in _SHORT_INTEGERS and self.usable and self.gpu is None and self.store is None
+        """In host memory or in a store, where the library can convert them tile by tile."""
+        if self.dtype not in _SHORT_INTEGERS:
+            return False
+        return self.store.keeps_its_type if self.store else self.usable and self.gpu is None
 
     def overlaps(self, other: Self) -> bool:
         """By their address ranges, as the library judges it."""

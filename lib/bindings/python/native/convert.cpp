@@ -12,7 +12,9 @@ namespace bigfft::python {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array type_names{"float32", "float64", "complex64", "complex128"};
+constexpr std::array type_names{"float32", "float64", "complex64", "complex128",
+                                "uint8",   "int8",    "uint16",    "int16"};
+constexpr std::span working_type_names = std::span(type_names).first<4>();
 constexpr std::array backend_names{"auto", "cuda", "cpu"};
 constexpr std::array norm_names{"backward", "ortho", "forward"};
 constexpr std::array kind_names{"dft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"};
@@ -61,8 +63,9 @@ nb::object value_of(const std::vector<Number>& column) {
 
 nb::object result_class(const char* name) { return nb::module_::import_("bigfft._results").attr(name); }
 
-Type type_named(const std::string& name) { return named<Type>(name, "dtype", type_names); }
-Type type_in(nb::handle from) { return choose<Type>(from, "dtype", type_names); }
+Type type_named(const std::string& name) { return named<Type>(name, "dtype", working_type_names); }
+Type integers_named(const std::string& name) { return named<Type>(name, "dtype", type_names); }
+Type type_in(nb::handle from) { return choose<Type>(from, "dtype", working_type_names); }
 Norm norm_in(nb::handle from) { return choose<Norm>(from, "norm", norm_names); }
 
 std::vector<Kind> kinds_in(nb::handle from) {

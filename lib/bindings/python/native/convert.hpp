@@ -31,6 +31,7 @@ nb::object result_class(const char* name);
 using NamedNumbers = std::vector<std::pair<std::string, std::complex<double>>>;
 
 Type type_named(const std::string& name);
+Type integers_named(const std::string& name);
 Type type_in(nb::handle from);
 Norm norm_in(nb::handle from);
 std::vector<Kind> kinds_in(nb::handle from);

@@ -78,11 +78,9 @@ std::vector<Port> ports_in(nb::handle placement, const char* name) {
 Task task_of(const Operation& operation, nb::handle placement, nb::handle field) {
   Task task(Field(), operation);
   task.inputs = ports_in(placement, "inputs");
-  constexpr std::array integer_names{"uint8", "int8", "uint16", "int16"};
   for (const auto& [input, name] :
        get<std::vector<std::pair<std::size_t, std::string>>>(placement, "integers")) {
-    const auto which = std::ranges::find(integer_names, name) - integer_names.begin();
-    task.inputs.at(input).integers = static_cast<Type>(static_cast<int>(Type::uint8) + which);
+    task.inputs.at(input).integers = integers_named(name);
   }
   task.outputs = ports_in(placement, "outputs");
   task.on_device = get<bool>(placement, "on_device");

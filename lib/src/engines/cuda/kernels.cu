@@ -211,7 +211,8 @@ template <class Real>
 cudaError_t Kernels<Real>::remap(const Remap& remap, cudaStream_t stream) {
   if (!is_integer(remap.integers)) return launch_on_positions(remap_kernel<Real>, stream, remap);
   const auto which = static_cast<std::size_t>(remap.integers) - static_cast<std::size_t>(Type::uint8);
-  return launch_on_positions(integer_kernels<Real>()[which + (remap.misfits != nullptr ? 4 : 0)], stream, remap);
+  return launch_on_positions(integer_kernels<Real>()[which + (remap.misfits != nullptr ? 4 : 0)], stream,
+                             remap);
 }
 
 template <class Real>

@@ -21,11 +21,11 @@ struct Remap {
   std::byte* to = nullptr;
   bool from_complex = true;  ///< A real value gets an imaginary part of 0; a complex one may lose its own.
   bool to_complex = true;
-  Type integers = Type::float32;   ///< The type of the side that holds integers, if one does.
+  Type integers = Type::float32;  ///< The type of the side that holds integers, if one does.
   /// Set if that is the destination. The values that are clipped are added to the first of its two numbers,
   /// and those that are not finite to the second.
   Index* misfits = nullptr;
-  bool aligned = false;            ///< Complex values can be moved whole.
+  bool aligned = false;  ///< Complex values can be moved whole.
   GpuLoop loops[max_job_rank + 1]{};
   int depth = 2;
   int mapped_loop = -1;

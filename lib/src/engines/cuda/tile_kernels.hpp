@@ -15,8 +15,8 @@ void load_kernels();
 void remap(const View& from, const View& to, cudaStream_t stream, double scale = 1, int axis = -1,
            const AxisMap& map = {});
 
-/// As `copy` does on the host. Adds to two numbers on the card: the values that are clipped, and those that are
-/// not finite.
+/// As `copy` does on the host. Adds to two numbers on the card: the values that are clipped, and those that
+/// are not finite.
 void round_to_integers(const View& from, const View& to, Index* misfits, cudaStream_t stream);
 
 /// Before a real inverse of `length` along `axis`, and along `others` with it: makes the values at zero and
