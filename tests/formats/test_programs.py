@@ -162,6 +162,32 @@ def test_a_killed_loop_is_continued_only_with_the_same_numbers():
     assert_close(load(), 8 * x)
 
 
+SETTLING = """
+top = max(u)
+for i in range(50):
+    new = ifft(fft(u + sin(i) * cos(x[0]) / 4**i) / (1 + abs(k)**2)); change = max(abs(new - u)) / top
+    u = new / sqrt(mean(new**2))
+    if (i > 1) & (change < 1): break
+for _ in range(2):
+    u = ifft(fft(tanh(u - mean(u))) * exp(-abs(k)))
+"""
+BY_BATCH = "for _ in range(2): u = ifft(fft(tanh(u)) * exp(-abs(k)))\ntotal = sum(u); top = max(u)"
+
+
+@pytest.mark.parametrize("ranks", [0, 2])
+@pytest.mark.parametrize(("text", "shape"), [(SETTLING, (20, 41, 53)), (BY_BATCH, (12, 21, 22, 23))])
+def test_a_stopped_program_goes_on_with_its_sums(text, shape, ranks):
+    job = text, "--in", f"u={save(values(shape))}", "--out", "u=out.h5", "--axes", "-3,-2,-1", "--force"
+    job += "--host-memory", "400K", "--threads", 1, "--resume"
+    wanted, array = results(*job, ranks=ranks, **with_fault("none", 0)), load()
+    calls = os.path.getsize("calls") // max(1, ranks)
+    for stop in [calls // 2] if ranks else [calls // 2, calls * 2 // 3]:
+        fault = with_fault("fail" if ranks else "kill", stop)
+        assert run("run", *job, status=None, ranks=ranks, **fault).returncode != 0
+        report = json.loads(run("run", *job, "--report", "-", ranks=ranks).stdout)
+        assert report["resumed_tiles"] > 0 and report["results"] == wanted and (load() == array).all()
+
+
 @pytest.mark.parametrize(
     ("words", "said"),
     [

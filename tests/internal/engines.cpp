@@ -277,6 +277,8 @@ TEST_CASE("A stopped run goes on with each tile on the same engine") {
     void begin_pass() override {}
     Index finished_tiles() const override { return finished; }
     void save(Index tiles) override { finished = tiles; }
+    void save_state(Index /*tiles*/, std::span<const double> /*state*/) override {}
+    std::vector<double> saved_state() override { return {}; }
     Index finished = 0;
   };
   const PretendHost host(3, 1, 96 * KiB, 96 * KiB);

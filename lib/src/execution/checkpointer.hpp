@@ -21,7 +21,21 @@ class Checkpointer {
   virtual Index finished_tiles() const = 0;
   /// Syncs the data, then records the count. Among ranks, a later call or `begin_pass` records it.
   virtual void save(Index finished_tiles) = 0;
+
+  /// Collective, while no tile is in flight. Syncs the data, then records the count and the run's state:
+  /// `state_size` numbers that all ranks agree on, of which the first grows from one state to the next.
+  virtual void save_state(Index finished_tiles, std::span<const double> state) = 0;
+  /// Collective. Empty if none was saved.
+  virtual std::vector<double> saved_state() = 0;
 };
+
+/// A state has a count of the finished sweeps or parts, the rounds that each loop has begun, and the job's
+/// numbers. A job without sums needs none, since its numbers follow from its arguments.
+inline Index state_size(const Schedule& schedule) {
+  const bool has_sums =
+      std::ranges::any_of(schedule.passes, [](const Pass& pass) { return pass.job.sums() > 0; });
+  return has_sums ? 1 + std::ssize(schedule.loops) + schedule.numbers : 0;
+}
 
 /// Saves come quickly at first, so that a short run can be resumed too, and then every few seconds.
 inline bool is_time_to_save(const Stopwatch& since_start, const Stopwatch& since_save) {

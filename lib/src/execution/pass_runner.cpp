@@ -142,7 +142,7 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
                       const std::function<void()>& finish) {
   const DealtTiles tiles(pass_, task.first_engine_only ? Deal() : pass_.deal, task.share);
   const Index count = tiles.in_turn();
-  // Sums are held in memory, so the tiles that make them are never finished for good.
+  // Sums are saved only once they are whole, so a pass that makes them starts again.
   Checkpointer* checkpointer = pass_.job.sums() == 0 && pass_.inner ? task.checkpointer : nullptr;
   const Index skipped = checkpointer != nullptr
                             ? std::clamp<Index>(checkpointer->finished_tiles() - task.earlier_tiles, 0, count)

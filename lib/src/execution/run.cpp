@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <limits>
 
 #include "schedule/report.hpp"
@@ -56,7 +57,8 @@ Executor::Run::Run(const Executor& executor, const Execution& execution, bool co
       reports_(reports),
       constant_(constant),
       numbers_(execution.sums),
-      ends_(schedule_.arrays.size()) {
+      ends_(schedule_.arrays.size()),
+      rounds_(schedule_.loops.size()) {
   if (numbers_.empty() && !constant) {
     own_numbers_ = schedule_.arguments;
     own_numbers_.resize(schedule_.numbers * product(schedule_.separate));
@@ -89,6 +91,7 @@ Index Executor::Run::all() {
   if (!schedule_.separate.empty()) {
     separate_batches();
   } else {
+    if (execution_.checkpointer != nullptr) saved_ = execution_.checkpointer->saved_state();
     schedule_.part.empty() ? passes(nullptr, execution_.checkpointer) : parts();
   }
   return resumed_tiles_;
@@ -123,31 +126,31 @@ void Executor::Run::separate_batches() {
 void Executor::Run::parts() {
   Team& team = executor_.team_;
   const Tiling own_parts(schedule_.batches[team.rank()], schedule_.part);
-  const bool has_sums =
-      std::ranges::any_of(due_, [](const PassRunner* runner) { return runner->pass().job.sums() > 0; });
+  const bool has_sums = state_size(schedule_) > 0;
   for (const PassRunner* runner : due_) clear_sums(runner->pass());
-  // Sums are held in memory, so the parts that make them are never finished for good.
-  Checkpointer* checkpointer = has_sums ? nullptr : execution_.checkpointer;
+  if (!saved_.empty() && team.rank() == 0) restore_numbers();
+  Checkpointer* checkpointer = execution_.checkpointer;
   const Index count = schedule_.parts();
-  Index part = checkpointer != nullptr ? std::min(count, team.least(checkpointer->finished_tiles())) : 0;
+  Index part = checkpointer != nullptr && !has_sums
+                   ? std::min(count, team.least(checkpointer->finished_tiles()))
+                   : saved_count();
   for (Index earlier = 0; earlier < std::min(part, own_parts.count()); ++earlier) {
     const Box window = window_of(own_parts, earlier);
-    for (const PassRunner* runner : due_) {
-      const Pass& pass = runner->pass();
-      const Box share = share_of(pass, &window);
-      resumed_tiles_ += schedule_.runs_of(pass) * Tiling(share, pass.tile).count();
-      progress_.bytes_done += schedule_.runs_of(pass) * pass.bytes_read(share.shape());
-    }
+    for (const PassRunner* runner : due_) skip(runner->pass(), &window, schedule_.runs_of(runner->pass()));
   }
   const Stopwatch clock;
   Stopwatch since_save;
   const auto save = [&](bool last) {
     if (checkpointer == nullptr) return;
-    team.together([&] {
-      if (!last && !is_time_to_save(clock, since_save)) return;
-      checkpointer->save(part);
-      since_save.lap();
-    });
+    if (!team.together_any([&] { return last || is_time_to_save(clock, since_save); })) return;
+    since_save.lap();
+    if (!has_sums) return team.together([&] { checkpointer->save(part); });
+    // The first rank goes on from the totals so far, and the others from nothing.
+    for (const PassRunner* runner : due_) {
+      share_sums(runner->pass());
+      if (team.rank() > 0) clear_sums(runner->pass());
+    }
+    save_state(*checkpointer, part, part);
   };
   while (part < count) {
     if (checkpointer != nullptr) checkpointer->begin_pass();
@@ -156,7 +159,7 @@ void Executor::Run::parts() {
       passes(&window, nullptr);
     } catch (...) {
       try {
-        save(true);
+        if (!has_sums) save(true);  // The sums would include some of this part.
       } catch (const IoError&) {
         // The first error is the one to report, and the count that was saved before still holds.
       }
@@ -207,10 +210,37 @@ void Executor::Run::finish_section(int section, const Box* window, Checkpointer*
   for (; progress_.pass < progress_.passes && due_[progress_.pass]->pass().section <= section;
        ++progress_.pass) {
     PassRunner& runner = *due_[progress_.pass];
+    if (checkpointer != nullptr && ++sweeps_ <= saved_count()) {
+      earlier_tiles_ += skip(runner.pass(), window, 1);
+      if (sweeps_ == saved_count()) restore_numbers();
+      continue;
+    }
     if (ends_sums) clear_sums(runner.pass());
     sweep(runner, window, checkpointer);
     if (ends_sums && !works_alone_) share_sums(runner.pass());
+    // The next pass may overwrite what these sums were made of.
+    if (checkpointer != nullptr && runner.pass().job.sums() > 0)
+      save_state(*checkpointer, earlier_tiles_, sweeps_);
   }
+}
+
+Index Executor::Run::skip(const Pass& pass, const Box* window, Index times) {
+  const Box share = share_of(pass, window);
+  const Index tiles = Tiling(share, pass.tile).count();
+  resumed_tiles_ += times * tiles;
+  if (tiles > 0) progress_.bytes_done += times * pass.bytes_read(share.shape());
+  return tiles;
+}
+
+void Executor::Run::save_state(Checkpointer& checkpointer, Index finished_tiles, Index finished) {
+  std::vector<double> state{static_cast<double>(finished)};
+  std::ranges::copy(rounds_, std::back_inserter(state));
+  std::ranges::copy(numbers_, std::back_inserter(state));
+  checkpointer.save_state(finished_tiles, state);
+}
+
+void Executor::Run::restore_numbers() {
+  std::ranges::copy(std::span(saved_).last(numbers_.size()), numbers_.begin());
 }
 
 void Executor::Run::run_loop(int loop, const Box* window, Checkpointer* checkpointer) {
@@ -218,8 +248,11 @@ void Executor::Run::run_loop(int loop, const Box* window, Checkpointer* checkpoi
   progress_.iterations = schedule_.loops[loop].begin(numbers_);
   for (progress_.iteration = 0;; ++progress_.iteration) {
     progress_.pass = first;
+    rounds_[loop] = static_cast<double>(progress_.iteration + 1);
     finish_section(section_of_loop(loop), window, checkpointer);
     bool goes_on = schedule_.loops[loop].end_round(numbers_);
+    // A round that was skipped has made no sums, so only the saved state knows whether it was the last.
+    if (checkpointer != nullptr && sweeps_ < saved_count()) goes_on = rounds_[loop] < saved_[1 + loop];
     if (works_alone_) goes_on = executor_.team_.least(goes_on && window->extent(0) > 0 ? 0 : 1) == 0;
     if (!goes_on || progress_.iteration + 1 >= progress_.iterations) return;
     for (const Carry& carry : schedule_.carries) {
@@ -260,7 +293,7 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
   PassRunner::Task task{
       .share = share,
       .buffers = executor_.resources_.host_arena() + schedule_.home_bytes,
-      .checkpointer = checkpointer != nullptr && schedule_.can_skip_tiles() ? checkpointer : nullptr,
+      .checkpointer = checkpointer,
       .earlier_tiles = earlier_tiles_,
       .progress = progress_,
       .monitor = execution_.monitor,

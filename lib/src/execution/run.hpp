@@ -30,6 +30,12 @@ class Executor::Run {
   /// Runs the passes that are left of the sections up to this one.
   void finish_section(int section, const Box* window, Checkpointer* checkpointer);
   void run_loop(int loop, const Box* window, Checkpointer* checkpointer);
+  /// Counts the tiles of a pass that an earlier run has done so many times, and returns those of one time.
+  Index skip(const Pass& pass, const Box* window, Index times);
+  void save_state(Checkpointer& checkpointer, Index finished_tiles, Index finished);
+  void restore_numbers();
+  /// The sweeps or parts that the saved state has finished.
+  Index saved_count() const { return saved_.empty() ? 0 : static_cast<Index>(saved_[0]); }
   void clear_sums(const Pass& pass);
   /// Collective: gives every rank the total of all.
   void share_sums(const Pass& pass);
@@ -52,6 +58,9 @@ class Executor::Run {
   Progress progress_;
   Index earlier_tiles_ = 0;  ///< As the checkpointer counts them.
   Index resumed_tiles_ = 0;
+  Index sweeps_ = 0;            ///< Those that were skipped count too.
+  std::vector<double> rounds_;  ///< How many each loop has begun.
+  std::vector<double> saved_;   ///< The state that an earlier run left.
 };
 
 }  // namespace bigfft::detail

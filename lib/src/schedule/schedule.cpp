@@ -51,20 +51,6 @@ void Schedule::find_uses() {
   }
 }
 
-bool Schedule::can_skip_tiles() const {
-  bool sums_need_homes = false;
-  for (const Pass& pass : passes) {
-    const auto uses_homes = [&](bool only_written) {
-      return std::ranges::any_of(pass.ports, [&](const Port& port) {
-        return home_of[port.outer] >= 0 && (port.written || !only_written);
-      });
-    };
-    if ((sums_need_homes && uses_homes(true)) || (pass.job.sums() > 0 && pass.is_repeated())) return false;
-    sums_need_homes |= pass.job.sums() > 0 && uses_homes(false);
-  }
-  return true;
-}
-
 bool Schedule::is_slower_than_any_disk() const {
   constexpr double slow_bytes_per_second = 5e7;
   double bytes = 0;

@@ -91,9 +91,6 @@ struct Schedule {
   /// Those that an execution makes, and the tiles of a later pass have in common.
   std::set<int> common_arrays() const;
   Index runs_of(const Pass& pass) const { return pass.is_repeated() ? loops[pass.section / 2].rounds : 1; }
-  /// Whether a run can go on from saved tiles. Sums are not saved, so what they were made of must still be
-  /// there.
-  bool can_skip_tiles() const;
   /// Of the rank that has the most.
   Index parts() const { return part.empty() ? 1 : Tiling(box_of(batches.largest()), part).count(); }
 

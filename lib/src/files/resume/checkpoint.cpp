@@ -53,8 +53,8 @@ FirstWords read_first_words(std::istream& stream) {
 std::string Checkpoint::text() const {
   std::ostringstream path;
   path << std::quoted(scratch.string());
-  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {}\n{} {}\nend\n", magic, format_version, run,
-                     request, schedule, ranks, threads, device_memory, host_memory, page_bytes, scratch_bytes,
+  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {} {}\n{} {}\nend\n", magic, format_version, run,
+                     request, schedule, ranks, threads, device_memory, host_memory, page_bytes, state_size, scratch_bytes,
                      path.str(), offsets.size(), fmt::join(offsets, " "));
 }
 
@@ -65,12 +65,13 @@ std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
   Checkpoint found{.run = opening.run};
   std::size_t outputs = 0;
   stream >> found.request >> found.schedule >> found.ranks >> found.threads >> found.device_memory >>
-      found.host_memory >> found.page_bytes >> found.scratch_bytes >> found.scratch >> outputs;
+      found.host_memory >> found.page_bytes >> found.state_size >> found.scratch_bytes >> found.scratch >> outputs;
   while (stream && found.offsets.size() < outputs) stream >> found.offsets.emplace_back();
   std::string word;
   // A stale scratch file is deleted, so a damaged checkpoint must not be able to name any other file.
   const bool ours = found.scratch.empty() || found.scratch.filename() == scratch_name(found.run);
-  const bool has_pages = found.ranks >= 1 && found.page_bytes >= 4 * KiB && found.page_bytes <= MiB;
+  const bool has_pages = found.ranks >= 1 && found.page_bytes >= 4 * KiB && found.page_bytes <= MiB &&
+                         found.state_size >= 0 && found.state_size <= GiB;
   if (!(stream >> word) || word != "end" || !ours || !has_pages) return std::nullopt;
   return found;
 }
@@ -111,7 +112,12 @@ Index Checkpoint::count_offset(int rank) const {
   return round_up(std::max(least_header_bytes, std::ssize(text()) + 1), page_bytes) + rank * page_bytes;
 }
 
-Index Checkpoint::file_bytes() const { return count_offset(ranks); }
+Index Checkpoint::state_offset(int slot) const {
+  const Index bytes = state_size > 0 ? (1 + state_size) * Index{sizeof(double)} : 0;
+  return count_offset(ranks) + slot * round_up(bytes, page_bytes);
+}
+
+Index Checkpoint::file_bytes() const { return state_offset(2); }
 
 Index Checkpoint::read_count(const File& file, int rank) const {
   const Records records = read_records(file, count_offset(rank));
@@ -123,6 +129,35 @@ void Checkpoint::write_count(const File& file, int rank, Index tiles) const {
   const Index older = records[0].count(run) <= records[1].count(run) ? 0 : 1;
   const Record record = Record::of(tiles, run);
   file.write(count_offset(rank) + older * Index{sizeof record}, std::as_bytes(std::span(&record, 1)));
+  file.sync();
+}
+
+std::string Checkpoint::read_state(const File& file, int slot) const {
+  if (state_size == 0) return {};
+  std::uint64_t seal = 0;
+  std::string bytes(state_size * sizeof(double), '\0');
+  file.read(state_offset(slot), std::as_writable_bytes(std::span(&seal, 1)));
+  file.read(state_offset(slot) + Index{sizeof seal}, std::as_writable_bytes(std::span(bytes)));
+  return seal == (stable_hash(bytes) ^ run) ? bytes : std::string();
+}
+
+int Checkpoint::latest_slot(const File& file) const {
+  const auto first_number = [&](int slot) {
+    double number = 0;
+    read_state(file, slot).copy(reinterpret_cast<char*>(&number), sizeof number);
+    return number;
+  };
+  return first_number(0) > first_number(1) ? 0 : 1;
+}
+
+std::string Checkpoint::read_state(const File& file) const { return read_state(file, latest_slot(file)); }
+
+void Checkpoint::write_state(const File& file, std::span<const double> state) const {
+  const std::string_view bytes(reinterpret_cast<const char*>(state.data()), state.size_bytes());
+  const std::uint64_t seal = stable_hash(bytes) ^ run;
+  const Index offset = state_offset(1 - latest_slot(file));
+  file.write(offset, std::as_bytes(std::span(&seal, 1)));
+  file.write(offset + Index{sizeof seal}, std::as_bytes(state));
   file.sync();
 }
 

@@ -9,7 +9,7 @@
 namespace bigfft::detail {
 
 /// What a run writes about itself before it starts. In the checkpoint file this header is followed by a
-/// page for each rank, which holds the count of its finished tiles.
+/// page for each rank, which holds the count of its finished tiles, and then by the run's state.
 struct Checkpoint {
   static constexpr int format_version = 3;
 
@@ -24,6 +24,7 @@ struct Checkpoint {
   Index scratch_bytes = 0;
   std::filesystem::path scratch{};  ///< Empty if there is none.
   Index page_bytes = 4096;
+  Index state_size = 0;  ///< In doubles.
   std::vector<Index> offsets{};  ///< Of each output's values, in its partial file.
 
   std::string text() const;
@@ -35,15 +36,23 @@ struct Checkpoint {
   /// Empties the file, and removes its run's scratch file, which is where it says or in `scratch_folder`.
   static void discard(const File& file, const std::filesystem::path& scratch_folder);
 
-  /// The size of the file, with every count.
+  /// The size of the file, with every count and the state.
   Index file_bytes() const;
   Index read_count(const File& file, int rank) const;
   void write_count(const File& file, int rank, Index tiles) const;
+  /// The bytes of the latest whole one, if there is any.
+  std::string read_state(const File& file) const;
+  void write_state(const File& file, std::span<const double> state) const;
 
   static std::filesystem::path scratch_name(std::uint64_t run);
 
  private:
   Index count_offset(int rank) const;
+  /// Two states are written in turn, as counts are. Each starts with its seal.
+  Index state_offset(int slot) const;
+  /// Empty unless the slot holds a whole state of this run.
+  std::string read_state(const File& file, int slot) const;
+  int latest_slot(const File& file) const;
 };
 
 /// The same in every build and on every machine.

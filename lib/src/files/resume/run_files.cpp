@@ -85,6 +85,26 @@ void RunFiles::save(Index finished_tiles) {
   team_.least_heard(++rounds_);
 }
 
+void RunFiles::save_state(Index finished_tiles, std::span<const double> state) {
+  team_.together([&] { sync(); });
+  team_.together([&] {
+    require_own_files();
+    if (team_.rank() == 0) checkpoint_.write_state(*counts_file_, state);
+    record(latest_count_ = finished_tiles);
+  });
+}
+
+std::vector<double> RunFiles::saved_state() {
+  std::string bytes;
+  team_.together([&] {
+    if (team_.rank() == 0) bytes = checkpoint_.read_state(*counts_file_);
+  });
+  bytes = team_.broadcast(bytes);
+  std::vector<double> state(bytes.size() / sizeof(double));
+  std::ranges::copy(std::as_bytes(std::span(bytes)), std::as_writable_bytes(std::span(state)).begin());
+  return state;
+}
+
 /// Records every rank's latest count, while no tile is in flight.
 void RunFiles::settle() {
   if (team_.size() == 1 || team_.least(latest_count_ > finished_tiles_ ? 0 : 1) == 1) return;

@@ -39,6 +39,7 @@ struct RunPlan {
   std::string tiles{};  ///< Equal for plans that cut the work alike: `Schedule::text()`.
   bool resumable = false;
   Index scratch_bytes = 0;
+  Index state_size = 0;
   Options options{};           ///< With no defaults left.
   std::vector<int> writers{};  ///< For each array, the threads that may write it.
 };
@@ -89,6 +90,8 @@ class RunFiles : public Checkpointer {
   void begin_pass() override;
   Index finished_tiles() const override { return finished_tiles_; }
   void save(Index finished_tiles) override;
+  void save_state(Index finished_tiles, std::span<const double> state) override;
+  std::vector<double> saved_state() override;
 
  private:
   void find_earlier_run();

@@ -178,6 +178,7 @@ void RunFiles::start(const RunPlan& plan) {
                    .host_memory = options.host_memory,
                    .scratch_bytes = plan.scratch_bytes,
                    .page_bytes = pages_.page_bytes(),
+                   .state_size = plan.state_size,
                    .offsets = std::vector<Index>(run_.arrays.size())};
     create(plan);
   });
