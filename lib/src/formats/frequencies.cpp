@@ -7,6 +7,8 @@ namespace bigfft::detail::formats {
 namespace {
 
 const std::string frequency_prefix = "freq_";
+/// HDF5 keeps an attribute within 64 KiB.
+constexpr Index most_attribute_numbers = 8000;
 
 /// In cycles per cell, for a transform of `length` cells.
 double mode_frequency(Kind kind, Index mode, Index length) {
@@ -28,11 +30,22 @@ double mode_frequency(Kind kind, Index mode, Index length) {
   }
 }
 
+std::string coordinates_name(std::size_t place) { return "bigfft_coordinates_" + std::to_string(place); }
+
+std::optional<Attribute> exact_coordinates(const Axis& field, Index length) {
+  const std::vector<double>& listed = field.coordinates;
+  if (std::ssize(listed) != length || length > most_attribute_numbers ||
+      listed == Axis{.step = field.step, .origin = field.origin}.values(length))
+    return {};
+  return Attribute{.numbers = {listed.begin(), listed.end()}, .is_list = true};
+}
+
 /// With what an inverse needs to give the field's coordinates back, as the Python package reads it.
 Axis frequency_label(const Axis& field, int index, Index length) {
   Axis axis{.name = frequency_prefix + (field.name.empty() ? std::to_string(index) : field.name),
             .coordinate_digits = std::numeric_limits<double>::digits};
   axis.notes["bigfft_length"] = {.numbers = {static_cast<long double>(length)}, .is_integer = true};
+  if (const auto exact = exact_coordinates(field, length)) axis.notes["bigfft_coordinates"] = *exact;
   if (!field.step) {
     axis.unit = "1/cell";
     return axis;
@@ -63,6 +76,27 @@ std::vector<Axis> frequency_axes(std::vector<Axis> axes, const SpectrumAttribute
     }
   }
   return axes;
+}
+
+Attributes coordinate_attributes(const std::vector<Axis>& axes, const SpectrumAttributes& spectrum) {
+  Attributes attributes;
+  for (std::size_t i = 0; i < spectrum.axes.size(); ++i) {
+    if (const auto exact = exact_coordinates(axes[spectrum.axes[i]], spectrum.field_shape[spectrum.axes[i]]))
+      attributes[coordinates_name(i)] = *exact;
+  }
+  return attributes;
+}
+
+void restore_coordinates(const Attributes& attributes, const SpectrumAttributes& spectrum,
+                         std::vector<Axis>& axes) {
+  for (std::size_t i = 0; i < spectrum.axes.size(); ++i) {
+    Axis& axis = axes[spectrum.axes[i]];
+    const std::vector<long double> exact = numbers_in(attributes, coordinates_name(i));
+    // An axis has lost its name if another program has moved it.
+    if (axis.name.empty() || std::ssize(exact) != spectrum.field_shape[spectrum.axes[i]]) continue;
+    axis.coordinates.assign(exact.begin(), exact.end());
+    axis.coordinate_digits = std::numeric_limits<double>::digits;
+  }
 }
 
 bool passes_over_frequencies(const StoredArray& array, std::size_t index, const std::string& name,

@@ -10,6 +10,13 @@ namespace bigfft::detail::formats {
 /// step.
 std::vector<Axis> frequency_axes(std::vector<Axis> axes, const SpectrumAttributes& spectrum);
 
+/// The field's coordinates along the transformed axes, where origin and step would not give them to the bit.
+/// xarray drops the cells whose coordinates differ when it combines two arrays.
+Attributes coordinate_attributes(const std::vector<Axis>& axes, const SpectrumAttributes& spectrum);
+/// Gives the axes of a spectrum's field those coordinates again.
+void restore_coordinates(const Attributes& attributes, const SpectrumAttributes& spectrum,
+                         std::vector<Axis>& axes);
+
 /// Whether the file's dimension `name` along `index` holds a spectrum's frequencies, which a reader passes
 /// over. Clears the field's `axis` if the name shows that another program has moved the axes since.
 bool passes_over_frequencies(const StoredArray& array, std::size_t index, const std::string& name,

@@ -8,7 +8,7 @@
 namespace bigfft::detail::formats {
 
 Attribute attribute_from_json(const Json& value) {
-  if (value.is_object() || value.is_discarded() || value.size() > 1024) return {};
+  if (value.is_object() || value.is_discarded() || value.size() > 8192) return {};
   Attribute attribute{.is_list = value.is_array(), .is_integer = true};
   // A value that is no list counts as a list of itself.
   for (const Json& one : value) {

@@ -59,6 +59,11 @@ class Axis(NamedTuple):
             attributes["units"] = f"1/{unit}"
         if step is not None:
             attributes |= {"bigfft_origin": self.origin(), "bigfft_step": step}
+        # xarray drops the cells whose coordinates differ at all when it combines two arrays.
+        even = self.evenly(self.length, self.origin(), step).values
+        if self.values is not None and modes.length == self.length and (self.values != even).any():
+            attributes["bigfft_coordinates"] = self.values
+        if step is not None or "bigfft_coordinates" in attributes:
             attributes |= {f"{_OF_FIELD}{name}": value for name, value in lasting(self.attributes).items()}
         return Axis(f"{FREQUENCY}{self.name}", count, modes.frequencies(count) / (step or 1), attributes)
 
@@ -88,6 +93,9 @@ class Axis(NamedTuple):
         if step is None and modes.length == notes.get("bigfft_length"):
             step = notes.get("bigfft_step")
         is_in_cells = notes.get("units") == "1/cell"
+        exact = np.atleast_1d(notes.get("bigfft_coordinates", ()))
+        if len(exact) == modes.length and (is_in_cells or step == notes.get("bigfft_step")):
+            return field._replace(values=exact)
         return field.evenly(modes.length, notes.get("bigfft_origin", 0), None if is_in_cells else step)
 
     def _step_of_field(self, modes: Modes) -> float | None:

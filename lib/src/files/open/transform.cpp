@@ -8,6 +8,7 @@
 #include "files/open/metadata.hpp"
 #include "files/open/opening.hpp"
 #include "files/open/options.hpp"
+#include "formats/frequencies.hpp"
 #include "operations/shared/basics.hpp"
 #include "operations/shared/transform_job.hpp"
 
@@ -175,7 +176,9 @@ OpenedJob open_transform(Opening opening) {
                                             : array == nullptr || !formats::is_spectrum(array->stored());
   formats::Metadata metadata = keeps_grid ? input.metadata() : meaning_of(input.metadata());
   metadata.notes.clear();
-  // A spectrum records only steps, and xarray places a field by its coordinates.
+  if (transform.inverse && keeps_grid && array != nullptr)
+    formats::restore_coordinates(array->stored().attributes, spectrum, metadata.axes);
+  // A spectrum may record only steps, and xarray places a field by its coordinates.
   for (std::size_t i = 0; transform.inverse && !metadata.is_picture && i < metadata.axes.size(); ++i) {
     formats::Axis& axis = metadata.axes[i];
     if (axis.coordinates.empty()) axis.coordinate_digits = std::numeric_limits<double>::digits;

@@ -9,7 +9,8 @@
 namespace bigfft::detail::formats::hdf5 {
 namespace {
 
-constexpr Index most_attribute_values = 1024;
+constexpr Index most_attribute_values = 8192;
+constexpr Index most_attribute_texts = 1024;
 constexpr Index longest_attribute_text = 16 * KiB;
 
 std::vector<std::string> read_texts(hid_t attribute, hid_t type, Index count) {
@@ -38,7 +39,7 @@ Attribute read_attribute(hid_t object, const std::string& name) {
   const Index count = H5Sget_simple_extent_npoints(*space);
   if (count < 1 || count > most_attribute_values) return {};
   Attribute attribute{.is_list = count > 1};
-  if (H5Tget_class(*type) == H5T_STRING) attribute.texts = read_texts(*id, *type, count);
+  if (H5Tget_class(*type) == H5T_STRING && count <= most_attribute_texts) attribute.texts = read_texts(*id, *type, count);
   const std::optional<StoredType> number = stored_type(*type);
   if (!number || (number->complex && count > 1)) return attribute;
   attribute.is_integer = number->stored_digits == 0;

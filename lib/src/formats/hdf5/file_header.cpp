@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "formats/frequencies.hpp"
 #include "formats/hdf5/attributes.hpp"
 #include "formats/hdf5/scales.hpp"
 
@@ -91,6 +92,7 @@ Attributes attributes_for(const OutputDescription& output, bool netcdf) {
   Attributes attributes = output_attributes(output.spectrum);
   attributes.merge(Attributes(output.metadata.notes));
   attributes.merge(axis_attributes(output.metadata, output.shape));
+  if (output.spectrum) attributes.merge(coordinate_attributes(output.metadata.axes, *output.spectrum));
   if (!netcdf && !output.spectrum) attributes.merge(voxel_attribute(output.metadata));
   return attributes;
 }

@@ -116,6 +116,7 @@ class ZarrOutput : public ChunkedArray {
     const OutputDescription& output = array.description();
     Attributes attributes = output_attributes(output.spectrum);
     attributes.merge(axis_attributes(output.metadata, output.shape));
+    if (output.spectrum) attributes.merge(coordinate_attributes(output.metadata.axes, *output.spectrum));
     attributes.merge(Attributes(output.metadata.notes));
     return {output.shape, array.grain(), output.number, true, attributes_as_json(attributes)};
   }
