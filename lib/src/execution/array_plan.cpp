@@ -198,15 +198,18 @@ ArrayPlan::Variant& ArrayPlan::variant_for(const ArrayLayouts::Bound& arrays, co
 
 ArrayPlan::Variant& ArrayPlan::variant_for_stores(const StoreUse& stores) {
   if (other_stores_ && other_stores_->stores == stores) return *other_stores_;
-  if (has_constants(call_.job)) {
+  const auto is_given = [](const Argument& input) { return static_cast<bool>(input.address); };
+  if (has_constants(call_.job) && std::ranges::any_of(call_.inputs, is_given)) {
     throw InvalidArgument(
-        "a plan that keeps what it has made of a kernel takes only the stores and chunks that it was made "
-        "for; "
-        "make another plan");
+        stores.aliased() ? "a plan that keeps what it has made of a kernel cannot write to the store that it "
+                           "reads; give another output"
+                         : "a plan that keeps what it has made of a kernel takes only the stores and chunks "
+                           "that it was made for; make another plan");
   }
   other_stores_.reset();
   Variant made{stores, setting_for(call_, layouts_, stores, *resources_, *team_)};
   add_executors(made, plan_arrays(call_.job, beside_kept(made.setting), resources_->model(), options_));
+  for (const auto& executor : made.executors) executor->run_constants({});
   return other_stores_.emplace(std::move(made));
 }
 

@@ -290,15 +290,14 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
   const Pass& pass = runner.pass();
   const Box share = share_of(pass, window);
   if (checkpointer != nullptr) checkpointer->begin_pass();
-  PassRunner::Task task{
-      .share = share,
-      .buffers = executor_.resources_.host_arena() + schedule_.home_bytes,
-      .checkpointer = checkpointer,
-      .earlier_tiles = earlier_tiles_,
-      .progress = progress_,
-      .monitor = execution_.monitor,
-      .report = reports_[progress_.pass],
-      .first_engine_only = execution_.first_engine_only};
+  PassRunner::Task task{.share = share,
+                        .buffers = executor_.resources_.host_arena() + schedule_.home_bytes,
+                        .checkpointer = checkpointer,
+                        .earlier_tiles = earlier_tiles_,
+                        .progress = progress_,
+                        .monitor = execution_.monitor,
+                        .report = reports_[progress_.pass],
+                        .first_engine_only = execution_.first_engine_only};
   // Only the homes of parts, and those within an outer pass's tile, move with the window.
   if (schedule_.part.empty() && !executor_.nested_) window = nullptr;
   std::vector<std::unique_ptr<Store>> stores(schedule_.homes.size());

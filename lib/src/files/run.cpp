@@ -69,8 +69,7 @@ class FileRun {
     std::vector<int> writers(opened_.outputs.size());
     for (std::size_t i = 0; i < writers.size(); ++i) writers[i] = plan.workers(opened_.writer_bytes(i));
     files.start({schedule.text(), schedule.resumable, schedule.resumable ? schedule.scratch_bytes : 0,
-                 schedule.resumable ? state_size(schedule) : 0,
-                 plan.resources().options(), writers});
+                 schedule.resumable ? state_size(schedule) : 0, plan.resources().options(), writers});
     files.attempt([&] {
       compute(plan, &files, monitor);
       if (opened_.verifies) verify(plan, files, monitor);

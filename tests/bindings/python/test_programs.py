@@ -148,3 +148,23 @@ def planned():
 def test_mistakes_raise(call, error, text):
     with pytest.raises(error, match=text):
         call()
+
+
+@pytest.mark.parametrize("kind", [np.asarray, lambda values: Lazy(values, (2,) * values.ndim)])
+@pytest.mark.parametrize("from_file", [False, pytest.param(True, marks=needs_files)])
+def test_inputs_with_fewer_axes_repeat_along_the_first(kind, from_file, tmp_path):
+    u, flat, rows = INPUTS["u"], noise(SHAPE[1:]), noise((2, SHAPE[2]))
+    np.save(tmp_path / "u.npy", u)
+    inputs = {"flat": kind(flat), "u": tmp_path / "u.npy" if from_file else u, "rows": kind(rows)}
+    assert_close(
+        bigfft.run("w = fft(u * flat + rows[1])", inputs, "w", **SMALL)["w"], np.fft.rfftn(u * flat + rows[1])
+    )
+
+
+@pytest.mark.parametrize(("given", "stored"), [("f8", "f4"), ("f4", "f8")])
+def test_a_lazy_output_may_have_the_other_precision(given, stored):
+    u, out = noise(SHAPE, given), Lazy(np.zeros(SHAPE, stored))
+    bigfft.run("w = 2 * u", {"u": u}, {"w": out})
+    assert (out.values == (2 * u).astype(stored)).all()
+    with pytest.raises(TypeError, match="complex"):
+        bigfft.run("w = 2j * u", {"u": u}, {"w": out})

@@ -272,3 +272,10 @@ def test_ctrl_c_stops_the_reading(tight):
         bigfft.rfftn(x, **tight)
     signal.signal(signal.SIGINT, previous)
     assert sum(x.values[box].size for box in x.boxes) < x.values.size
+
+
+def test_a_kept_greens_function_serves_a_store_in_place():
+    values = noise((9, 10, 12))
+    array = Lazy(values.copy(), (4, 5, 6))
+    bigfft.poisson(array, boundary="free", out=array)
+    assert_close(array.values, bigfft.poisson(values, boundary="free"))

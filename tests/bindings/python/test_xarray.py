@@ -148,3 +148,42 @@ def test_files_give_the_same(field, tmp_path, suffix):
             source, (9, 4), out=tmp_path / f"{boundary}.{suffix}", boundary=boundary
         )
         xarray.testing.assert_allclose(opened(result), bigfft.resample(field, (9, 4), boundary=boundary))
+
+
+@pytest.mark.parametrize("route", ["memory", "s.nc", "s.zarr", "s.h5"])
+def test_an_inverse_has_the_very_coordinates_of_its_field(route, tmp_path, monkeypatch):
+    """Or else xarray would drop cells from their difference."""
+    monkeypatch.chdir(tmp_path)
+    coordinates = {
+        "z": [0, 1, 3, 7.5],
+        "y": (10 - 0.1 * np.arange(8)).astype("f4"),
+        "x": np.linspace(0.3, 1, 1999),
+    }
+    field = xarray.DataArray(noise((4, 8, 1999)), coordinates, name="t")
+    if route == "memory":
+        xarray.testing.assert_allclose(bigfft.irfftn(2 * bigfft.rfftn(field)) - field, field)
+        return
+    field.to_netcdf("field.nc")
+    bigfft.files.transform("field.nc", route)
+    bigfft.files.transform(route, "back.nc", inverse=True)
+    backs = [xarray.load_dataarray("back.nc")]
+    if route == "s.nc":
+        backs.append(bigfft.irfftn(xarray.load_dataarray(route, auto_complex=True)))
+    for back in backs:
+        assert_close((2 * back - field).values, field.values)
+
+
+@pytest.mark.parametrize("place", ["memory", "opened", "paths"])
+@pytest.mark.parametrize("out", [None, "w.npy"])
+def test_a_programs_inputs_repeat_along_the_dimensions_that_they_lack(place, out, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    u = xarray.DataArray(noise((6, 6, 6)), dims=("time", "y", "x"))
+    data = xarray.Dataset(
+        {"row": u[0, :, 0], "u": u, "mean": u.mean("y"), "pair": (("n", "y"), noise((2, 6)))}
+    )
+    data.to_netcdf("in.nc")
+    with xarray.open_dataset("in.nc") as opened:
+        inputs = {"memory": data, "opened": opened, "paths": {name: f"in.nc:/{name}" for name in data}}[place]
+        got = bigfft.run("w = fft(u * row - mean + pair[1])", dict(inputs), {"w": out})["w"]
+    wanted = np.fft.rfftn((u * data["row"] - data["mean"] + data["pair"][1]).values, axes=(1, 2))
+    assert_close(np.load(out) if out else np.asarray(got), wanted)

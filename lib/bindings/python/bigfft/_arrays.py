@@ -206,7 +206,9 @@ def output_for(like: Any, order: Shape, part: Part, out: Any, name: str = "out")
         return out, view_of(out)
     out = adopt_out(out, name)
     target = view_of(out, writable=True)
-    if target.dtype != part.dtype:
+    # A lazy array converts what it is assigned, and only its precision may differ.
+    converts = target.store is not None and target.store.dtype.kind == np.dtype(part.dtype).kind
+    if target.dtype != part.dtype and not converts:
         raise TypeError(f"{name} is of {target.dtype}, but the result is of {part.dtype}")
     if target.shape != part.shape:
         raise ValueError(f"{name} has the shape {target.shape}, but the result has {part.shape}")

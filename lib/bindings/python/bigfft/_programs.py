@@ -10,6 +10,7 @@ import numpy as np
 from . import _files
 from ._arguments import Flag, Resources, check_keywords, names_of, options_of
 from ._arrays import adopt, adopt_out, output_for, outputs_for, sources_for
+from ._broadcasting import in_one_rank, rank_of
 from ._catalogue import COMMANDS
 from ._context import Settings, runner_for
 from ._jobs import Placement, Program
@@ -63,10 +64,10 @@ def run(
     numbers = {name: value for name, value in (inputs or {}).items() if is_number(value)}
     sources = {name: value for name, value in (inputs or {}).items() if name not in numbers}
     targets = targets_of(outputs)
+    labels = _line_up(text, sources, grid)
     if any(map(_is_path, (*sources.values(), *targets.values()))):
         return _run_with_files(text, sources, numbers, targets, grid, keywords)
 
-    labels = _take_labels(text, sources, grid)
     arrays = [adopt(array, name) for name, array in sources.items()]
     views = list(map(view_of, arrays))
     described = {name: (view.shape, view.dtype) for name, view in zip(sources, views, strict=True)}
@@ -87,16 +88,23 @@ def run(
     return found
 
 
-def _take_labels(text: str, sources: dict[str, Any], grid: Grid) -> Any:
-    """If a field is a DataArray, its `Labels`, after they have settled the grid and the others' axes."""
-    fields = {name: array for name, array in sources.items() if name not in names_of(grid.get("spectra"))}
-    if not any(is_from("xarray", "DataArray", array) for array in fields.values()):
-        return None
-    from ._xarray import of_program
+def _line_up(text: str, sources: dict[str, Any], grid: Grid) -> Any:
+    """Gives the fields the same axes. Returns the `Labels` of a DataArray, if those have settled the grid.
 
-    labels = of_program(text, fields)
-    fields, grid["axes"], grid["spacing"] = labels.for_program(fields, grid.get("axes"), grid.get("spacing"))
-    sources |= fields
+    Beside a file, the library does this, and the file's labels count.
+    """
+    if not isinstance(text, str) or any(map(_is_path, sources.values())):
+        return None
+    fields = {name: array for name, array in sources.items() if name not in names_of(grid.get("spectra"))}
+    labels = None
+    if any(is_from("xarray", "DataArray", array) for array in fields.values()):
+        from ._xarray import of_program
+
+        labels = of_program(text, fields, rank_of(text, fields))
+    if labels:
+        axes, spacing = grid.get("axes"), grid.get("spacing")
+        fields, grid["axes"], grid["spacing"] = labels.for_program(fields, axes, spacing)
+    sources |= fields | in_one_rank(text, fields, labels.dims if labels else ())
     return labels
 
 

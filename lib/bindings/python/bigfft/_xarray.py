@@ -1,6 +1,5 @@
 """A DataArray's labels choose a job's defaults as a file's do, and go on to the result."""
 
-import re
 from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +8,7 @@ import xarray
 
 from . import _native
 from ._arguments import axes_of, integers, is_single
+from ._broadcasting import is_stack
 from ._coordinates import FREQUENCY, Axis, axis_of, lasting
 from ._jobs import LinearJob, OnField, Problem, Program, Shape
 from ._modes import modes_along
@@ -29,7 +29,7 @@ class Labels:
             )
         if not array.dims:
             raise ValueError("there is no axis to transform")
-        self._array = array
+        self._array, self.dims = array, array.dims
         self._axes = [axis_of(array, name) for name in array.dims]
         self._library = _native.Labels([axis.for_library() for axis in self._axes])
 
@@ -197,11 +197,12 @@ class Labels:
         return xarray.DataArray(values, kept, dims, name, attributes).assign_coords(new)
 
 
-def of_program(text: str, fields: Mapping[str, Any]) -> Labels:
-    """Of the first DataArray that does not repeat along an axis. One that the program indexes is a stack."""
-    code, layers = re.sub("#.*", "", text), []
-    for name, array in fields.items():
-        if isinstance(array, xarray.DataArray):
-            is_stack = re.search(rf"\b{re.escape(name)}\s*\[", code)
-            layers.append(array.isel({array.dims[0]: 0}, drop=True) if is_stack else array)
-    return Labels(max(layers, key=lambda layer: layer.size))
+def of_program(text: str, fields: Mapping[str, Any], rank: int) -> Labels | None:
+    """Of the largest DataArray, or layer of one, that has all the fields' axes."""
+    layers = [
+        array.isel({array.dims[0]: 0}, drop=True) if is_stack(text, name) else array
+        for name, array in fields.items()
+        if isinstance(array, xarray.DataArray)
+    ]
+    whole = [layer for layer in layers if layer.ndim == rank]
+    return Labels(max(whole, key=lambda layer: layer.size)) if whole else None

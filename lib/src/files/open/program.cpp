@@ -19,11 +19,37 @@ namespace {
 
 using formats::SpectrumAttributes;
 
+/// A caller's store, with more axes of length 1 from `first` on.
+class StoreWithAxes : public ArrayStore {
+ public:
+  StoreWithAxes(ArrayStore& store, Index first, Index count) : store_(store), first_(first), count_(count) {}
+
+  Shape chunks() const override {
+    Shape chunks = store_.chunks();
+    if (!chunks.empty()) chunks.insert(chunks.begin() + first_, count_, 1);
+    return chunks;
+  }
+  void read(const Box& box, void* values) override {
+    Box own = box;
+    for (Shape* corner : {&own.begin, &own.end})
+      corner->erase(corner->begin() + first_, corner->begin() + first_ + count_);
+    store_.read(own, values);
+  }
+
+ private:
+  ArrayStore& store_;
+  Index first_;
+  Index count_;
+};
+
 /// A caller's store among the files that a job reads.
 class StoreInput : public InputArray {
  public:
-  StoreInput(ArrayStore* store, Argument argument)
-      : store_(store), argument_(std::move(argument)), axes_(listed(only(std::ssize(argument_.shape)) - 1)) {}
+  StoreInput(const NamedInput& input, Argument argument)
+      : argument_(std::move(argument)), axes_(listed(only(std::ssize(argument_.shape)) - 1)) {
+    if (ArrayStore* store = input.source.store)
+      store_ = std::make_unique<StoreWithAxes>(*store, input.is_stack ? 1 : 0, input.added_axes);
+  }
 
   Shape grain() const override { return grain_of(store_ != nullptr ? store_->chunks() : Shape(), argument_); }
   Index reader_bytes() const override { return 0; }
@@ -36,7 +62,7 @@ class StoreInput : public InputArray {
   }
 
  private:
-  ArrayStore* store_;
+  std::unique_ptr<ArrayStore> store_;
   Argument argument_;
   std::vector<int> axes_;
 };
@@ -156,7 +182,7 @@ class ProgramOpening {
   void add_input(const Argument& argument) {
     const NamedInput& input = inputs_[argument.named];
     if (!input.array) {
-      opened_.inputs.push_back(std::make_unique<StoreInput>(input.source.store, argument));
+      opened_.inputs.push_back(std::make_unique<StoreInput>(input, argument));
       opened_.input_names.push_back(input.source.parameter);
       opened_.reads_stores = true;
       return;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "files/open/main_input.hpp"
 #include "operations/program/compile.hpp"
@@ -54,6 +55,39 @@ void open_file(NamedInput& input, const FileJob& job, std::vector<std::string>& 
   }
 }
 
+/// Where an input's axes lie among the fields': by their names if those have them all, and else at the end.
+std::vector<int> places_of(const NamedInput& input, const std::vector<formats::Axis>& fields) {
+  std::vector<int> places;
+  for (const formats::Axis& axis : input.metadata.axes) {
+    const auto found = std::ranges::find(fields, lower_case(axis.name),
+                                         [](const formats::Axis& field) { return lower_case(field.name); });
+    if (!axis.name.empty() && found != fields.end())
+      places.push_back(static_cast<int>(found - fields.begin()));
+  }
+  if (places.size() < input.shape.size()) {
+    places.resize(input.shape.size());
+    std::iota(places.begin(), places.end(), static_cast<int>(fields.size() - places.size()));
+  } else if (std::ranges::adjacent_find(places, std::greater_equal()) != places.end()) {
+    throw InvalidArgument(fmt::format("{} has its axes in another order than the other inputs; transpose it",
+                                      input.array.value().label()));
+  }
+  return places;
+}
+
+/// Gives an input length 1 along the axes that it lacks.
+void repeat_along_others(NamedInput& input, const std::vector<formats::Axis>& fields) {
+  const std::vector<int> places = places_of(input, fields);
+  Shape shape(fields.size(), 1);
+  std::vector<formats::Axis> axes(fields.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    shape[places[i]] = input.shape[i];
+    axes[places[i]] = input.metadata.axes[i];
+  }
+  input.added_axes = std::ssize(shape) - std::ssize(input.shape);
+  input.shape = shape;
+  input.metadata.axes = axes;
+}
+
 }  // namespace
 
 std::string NamedInput::summary() const {
@@ -84,10 +118,11 @@ std::vector<NamedInput> open_named_inputs(const FileJob& job, const std::vector<
     input.metadata.axes.resize(input.shape.size());
     rank = std::max(rank, input.shape.size());
   }
+  const auto whole = std::ranges::find_if(
+      inputs, [&](const NamedInput& input) { return input.array && input.shape.size() == rank; });
+  const auto fields = whole != inputs.end() ? whole->metadata.axes : std::vector<formats::Axis>(rank);
   for (NamedInput& input : inputs) {
-    if (!input.array || input.is_spectrum) continue;
-    input.metadata.axes.insert(input.metadata.axes.begin(), rank - input.shape.size(), {});
-    input.shape.insert(input.shape.begin(), rank - input.shape.size(), 1);
+    if (input.shape.size() < rank && !input.is_spectrum) repeat_along_others(input, fields);
   }
   return inputs;
 }

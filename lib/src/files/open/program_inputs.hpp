@@ -10,6 +10,7 @@ struct NamedInput {
   std::optional<ChosenArray> array{};  ///< Unless it is a store.
   bool is_stack = false;
   Index layers = 0;
+  Index added_axes = 0;  ///< Those of length 1 that `shape` has and the array has not.
   /// Of one layer, like the two below.
   Shape shape{};
   formats::Metadata metadata{};
@@ -24,8 +25,8 @@ struct NamedInput {
   Shape field_shape() const { return spectrum ? spectrum->field_shape : is_spectrum ? Shape() : shape; }
 };
 
-/// In the order of `sources`, and then those that the program only declares. Fields in files get one number
-/// of axes, as in NumPy's broadcasting.
+/// In the order of `sources`, and then those that the program only declares. Fields get one number of axes:
+/// by their names as in xarray, or else as in NumPy.
 std::vector<NamedInput> open_named_inputs(const FileJob& job, const std::vector<FileArray>& sources,
                                           const bigfft::Program& program, std::vector<std::string>& warnings);
 

@@ -24,7 +24,7 @@ struct Checkpoint {
   Index scratch_bytes = 0;
   std::filesystem::path scratch{};  ///< Empty if there is none.
   Index page_bytes = 4096;
-  Index state_size = 0;  ///< In doubles.
+  Index state_size = 0;          ///< In doubles.
   std::vector<Index> offsets{};  ///< Of each output's values, in its partial file.
 
   std::string text() const;

@@ -39,7 +39,8 @@ Attribute read_attribute(hid_t object, const std::string& name) {
   const Index count = H5Sget_simple_extent_npoints(*space);
   if (count < 1 || count > most_attribute_values) return {};
   Attribute attribute{.is_list = count > 1};
-  if (H5Tget_class(*type) == H5T_STRING && count <= most_attribute_texts) attribute.texts = read_texts(*id, *type, count);
+  if (H5Tget_class(*type) == H5T_STRING && count <= most_attribute_texts)
+    attribute.texts = read_texts(*id, *type, count);
   const std::optional<StoredType> number = stored_type(*type);
   if (!number || (number->complex && count > 1)) return attribute;
   attribute.is_integer = number->stored_digits == 0;
