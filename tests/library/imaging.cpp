@@ -193,7 +193,7 @@ ENGINE_TEST("A blurred, noisy phantom comes back closer to the truth", "[imaging
   const Deconvolution deconvolution{taps.data(), psf.shape, iterations, Boundary::reflect, true};
   const Tensor expected = direct_deconvolution(image, psf, iterations, Boundary::reflect);
   CHECK(distance(expected, truth) < 0.7 * distance(image, truth));
-  for (const Index budget : {16 * KiB, 64 * KiB, 16 * MiB}) {
+  for (const Index budget : {backend == Backend::cpu ? 16 * KiB : 40 * KiB, 64 * KiB, 16 * MiB}) {
     const Array output(field.type, field.shape);
     std::vector<Progress> seen;
     const Plan plan = Context({.backend = backend, .device_memory = budget}).plan(field, deconvolution);

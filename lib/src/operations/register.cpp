@@ -13,6 +13,8 @@ namespace {
 
 /// An axis with fewer cells says nothing of a shift along it.
 constexpr Index shortest_registered = 4;
+/// A match is not clear if its shift may be off by more cells than this.
+constexpr double most_doubt = 1.0 / 3;
 
 /// What a shift by cubic splines does to the mode with this many radians for each cell.
 expr::Expr spline_response(const expr::Expr& k, const expr::Expr& shift) {
@@ -60,7 +62,12 @@ std::string batch_text(const Shape& batches, Index batch) {
   return fmt::format("{}", fmt::join(indices, ","));
 }
 
-void say_shifts(const Shape& batches, const char* noun, Report& report) {
+std::string why_unclear(double doubt) {
+  return std::isfinite(doubt) ? fmt::format("the best shift may be off by {:.1f} cells", doubt)
+                              : "other shifts fit about as well";
+}
+
+void say_shifts(const Shape& batches, const char* noun, const std::vector<double>& doubts, Report& report) {
   constexpr Index most_lines = 50;
   const Shifts found = Shifts::from(report.results);
   const Index count = std::ssize(found.clear);
@@ -71,8 +78,8 @@ void say_shifts(const Shape& batches, const char* noun, Report& report) {
       report.messages.push_back(fmt::format("the shift{} is {} cells, with a match of {:.2f}", which,
                                             fmt::join(found.shifts[batch], ","), found.match[batch]));
     } else if (!found.clear[batch] && unclear++ < most_lines) {
-      report.messages.push_back(fmt::format(
-          "warning: the match{} is not clear, as other shifts fit about as well; it is not moved", which));
+      report.messages.push_back(fmt::format("warning: the match{} is not clear, as {}; it is not moved",
+                                            which, why_unclear(doubts[batch])));
     }
   }
   if (count > most_lines)
@@ -80,20 +87,21 @@ void say_shifts(const Shape& batches, const char* noun, Report& report) {
         fmt::format("{} of {} matches are clear; the report has their shifts", count - unclear, count));
 }
 
-/// `outcome` gives whether a batch's match is clear, its correlation, and its shift.
+/// `outcome` gives how far a batch's shift may be off, its correlation, and that shift.
 void report_shifts(const expr::Formula& outcome, const char* noun, const Job& job,
                    std::span<const double> numbers, Report& report) {
   const Shape in_job = job.separate.empty() ? Shape(job.rank(), 1) : job.separate;
   const Shape batches = picked(in_job, inverse_order(job.caller_axes));
   const Tiling in_order(box_of(batches), Shape(batches.size(), 1));
-  std::vector<double> shifts, match;
+  std::vector<double> shifts, match, doubts;
   Shape clear;
   for (Index batch = 0; batch < in_order.count(); ++batch) {
     const Shape indices = picked(in_order[batch].begin, job.caller_axes);
     Index place = 0;
     for (int axis = 0; axis < job.rank(); ++axis) place = place * in_job[axis] + indices[axis];
     const std::vector<double> values = outcome.evaluate(numbers.subspan(place * job.numbers, job.numbers));
-    clear.push_back(values[0] != 0 ? 1 : 0);
+    doubts.push_back(values[0]);
+    clear.push_back(values[0] < most_doubt ? 1 : 0);
     match.push_back(std::isfinite(values[1]) ? values[1] : 0);
     shifts.insert(shifts.end(), values.begin() + 2, values.end());
   }
@@ -101,7 +109,7 @@ void report_shifts(const expr::Formula& outcome, const char* noun, const Job& jo
       {.name = "shifts", .value = std::move(shifts), .per_axis = true, .rows = in_order.count()},
       {"clear", std::move(clear)},
       {"match", std::move(match)}};
-  say_shifts(batches, noun, report);
+  say_shifts(batches, noun, doubts, report);
 }
 
 int axis_of_frames(const std::string& along, const Subject& subject) {
@@ -170,13 +178,15 @@ Recipe registration_recipe(const Registration& registration, const Subject& subj
   const FieldPair pair = pair_in(job, subject, axes, along);
   const FieldPair mended = without_fixed_pixels(job, pair);
   const RoughMatch rough = search_for_match(job, mended);
-  std::vector<expr::Expr> shift = refine_shift(job, mended, rough);
+  const RefinedShift refined = refine_past_overlays(job, mended, rough);
+  const expr::Expr doubt = where(rough.is_clear, refined.doubt, HUGE_VAL);
+  std::vector<expr::Expr> shift = refined.shift;
   // In thousandths, so that a frame that has not moved is left exactly as it is.
-  for (expr::Expr& part : shift) part = where(rough.is_clear, rounded(part * 1000) / 1000, 0);
+  for (expr::Expr& part : shift) part = where(doubt < most_doubt, rounded(part * 1000) / 1000, 0);
   if (subject.wants_output && !registration.shifts_only) job.output(moved_field(job, pair, shift));
 
   Recipe recipe = recipe_of(std::move(job));
-  std::vector<expr::Expr> outcome{rough.is_clear, rough.correlation};
+  std::vector<expr::Expr> outcome{doubt, rough.correlation};
   std::ranges::sort(axes);
   for (const int axis : axes) {
     const auto at = std::ranges::find(pair.axes, axis);

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 import scipy.ndimage
@@ -81,10 +83,49 @@ def test_a_grainy_sample_is_not_taken_for_the_camera(shape):
     np.testing.assert_allclose(found.shifts[1:], shifts, atol=0.05)
 
 
-def test_a_scale_bar_does_not_outvote_the_sample():
-    frames = crops((128, 128), [(13.3, -20.6)], 2, 0.1)
-    frames[:, 100:105, 80:120] = 3000
-    np.testing.assert_allclose(bigfft.register(*frames)[1].shifts, [(13.3, -20.6)], atol=0.5)
+@pytest.mark.parametrize("shape", [(128, 128), (300, 400), (8, 128, 128)])
+def test_what_stays_in_place_does_not_hold_the_shift_back(shape):
+    shifts = [(0.4, -0.6), (2.3, 1.2), (13.3, -20.6)] if len(shape) == 2 else [(0.2, 0.4, -0.6)]
+    frames = crops(shape, shifts, 2, 0.05)
+    y, x = np.ogrid[: shape[-2], : shape[-1]]
+    is_bar = (abs(y - 102) < 3) & (abs(x - 100) < 20)
+    dust = 1 - 0.7 * np.exp(-((y % 60 - 30) ** 2 + (x % 50 - 20) ** 2) / 4)
+    for movie in (
+        np.where(is_bar, 3000, frames),
+        np.where(is_bar, 0, frames),
+        (frames + 1500) * dust,
+        np.where(x < 15, 0, frames),
+        frames + 100 * noise(shape[-1:], seed=3),
+    ):
+        found = bigfft.register(movie, along=0, axes=range(1, movie.ndim), shifts_only=True)
+        assert found.clear.all()
+        np.testing.assert_allclose(found.shifts[1:], shifts, atol=0.06)
+
+
+def test_beads_beside_a_scale_bar():
+    y, x = np.ogrid[:128, :128]
+    spots = np.random.default_rng(1).uniform(20, 90, (12, 2))
+    shifts = np.array([(0, 0), (0, 0), (0.4, -0.6)])
+    movie = [sum(np.exp(-((y - v) ** 2 + (x - u) ** 2) / 4) for v, u in spots - shift) for shift in shifts]
+    movie = np.where((abs(y - 112) < 3) & (abs(x - 100) < 20), 5, movie + 0.03 * noise((3, 128, 128)))
+    found = bigfft.register(movie, along=0, axes=(1, 2), shifts_only=True)
+    assert found.clear.all()
+    np.testing.assert_allclose(found.shifts, shifts, atol=0.08)
+
+
+@pytest.mark.parametrize(
+    ("smoothness", "darkening", "clear"), [(8, 0, 6), (16, 0, 3), (8, 0.7, 0), (4, 2, 0)]
+)
+def test_a_smooth_scene_is_right_or_not_clear(smoothness, darkening, clear):
+    shifts = np.random.default_rng(2).uniform(-40, 40, (6, 2))
+    y, x = np.ogrid[-1:1:128j, -1:1:128j]
+    tiles = np.stack([crops((128, 128), [s], smoothness, 0, seed) for seed, s in enumerate(shifts)], 1)
+    tiles = (tiles + 1000) * np.exp(-darkening * (x * x + y * y)) + 2 * noise(tiles.shape)
+    with warnings.catch_warnings(record=True, action="always") as said:
+        found = bigfft.register(*tiles, axes=(1, 2), shifts_only=True)
+    assert found.clear.sum() >= clear
+    assert darkening == 0 or any("may be off by" in str(warning.message) for warning in said)
+    np.testing.assert_allclose(found.shifts[found.clear], shifts[found.clear], atol=0.35)
 
 
 def test_tiles_with_dark_corners():

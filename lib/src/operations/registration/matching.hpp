@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <numbers>
 
 #include "operations/shared/basics.hpp"
 
@@ -18,6 +19,7 @@ struct FieldPair {
   std::vector<int> channels{};  ///< Axes whose indices all have one shift.
   /// The reference, and the field that moves. The first may have length 1 along a batch axis.
   std::array<int, 2> arrays{};
+  bool is_filtered = false;  ///< Their highest modes then say nothing of the noise or of a camera's pattern.
 };
 
 /// Expressions are of the job's numbers alone, and lists follow the pair's `axes`.
@@ -31,16 +33,30 @@ struct RoughMatch {
   std::vector<double> cell{};  ///< Of the small copies, in cells of the fields.
   expr::Expr detail{};         ///< The width of what was compared, in cells of the copies.
   std::array<int, 2> copies{};
-  std::array<int, 2> means{};         ///< For each field, an array with the mean of each channel.
+  std::array<int, 2> modes{};         ///< The copies' amplitudes of cosines.
+  std::array<expr::Expr, 2> means{};  ///< For each field, the mean of each channel.
   std::array<expr::Expr, 2> gains{};  ///< For each field, a factor that brings its values near 1.
+};
+
+/// In cells of the fields.
+struct RefinedShift {
+  std::vector<expr::Expr> shift{};
+  expr::Expr
+      error{};  ///< The standard error, from what does not fit that shift. Infinite if there is no peak.
+  expr::Expr doubt{};  ///< The same, but larger where noise does not explain the misfit, which may be a bias.
 };
 
 /// Both of the result's arrays have its shape.
 FieldPair without_fixed_pixels(Job& job, FieldPair pair);
 RoughMatch search_for_match(Job& job, const FieldPair& pair);
-/// One of the fields, less its uneven light, and faded to 0 outside the overlap.
-int overlap_of(Job& job, const FieldPair& pair, const RoughMatch& rough, std::size_t side);
-std::vector<expr::Expr> refine_shift(Job& job, const FieldPair& pair, const RoughMatch& rough);
+/// The spectrum of one of the fields, less its uneven light and stripes, and faded to 0 outside the overlap.
+int overlap_spectrum(Job& job, const FieldPair& pair, const RoughMatch& rough, std::size_t side);
+/// The curvature of that fading's correlation with itself, as a share of its height, along the pair's axis
+/// `i`.
+expr::Expr window_curvature(const FieldPair& pair, const RoughMatch& rough, std::size_t i);
+RefinedShift refine_shift(Job& job, const FieldPair& pair, const RoughMatch& rough);
+/// The same, with a second opinion from the small copies without what stays in place, such as a scale bar.
+RefinedShift refine_past_overlays(Job& job, const FieldPair& pair, RoughMatch rough);
 
 /// Adds a reduction over an array, and returns its first number.
 inline Index gather(Job& job, const char* name, expr::Reduction::Kind kind, std::vector<expr::Expr> values,
@@ -62,6 +78,12 @@ inline expr::Expr clamped(const expr::Expr& value, const expr::Expr& least, cons
 }
 
 inline expr::Expr inverse_of(const expr::Expr& value) { return where(value > 0, 1 / value, 0); }
+
+/// Radians for each cell, in the DFT of a line of this length.
+inline expr::Expr wavenumber_along(int axis, Index length) {
+  const expr::Expr turns = expr::index(axis) / static_cast<double>(length);
+  return (turns - (turns > 0.5)) * (2 * std::numbers::pi);
+}
 
 /// Ends the inverse of each of `forward` with only the lags from -reach to reach along its axis.
 inline std::vector<Transform> to_lags(const std::vector<Transform>& forward, const Shape& reach) {

@@ -6,7 +6,8 @@
 
 // Correlates the parts of the fields that overlap, at the lags around the rough shift. Newton's method then
 // climbs that correlation as Gaussians of falling width smooth it, and the width that promises the least
-// error gives the shift: a narrow one for sharp data, a wide one for smooth and noisy data.
+// error gives the shift: a narrow one for sharp data, a wide one for smooth and noisy data. That error comes
+// from the data: once the shift is undone, each mode of the two fields should be in phase.
 namespace bigfft::detail {
 namespace {
 
@@ -45,57 +46,57 @@ class ShiftRefinement {
     }
   }
 
-  std::vector<Expr> run() {
-    const int correlation = correlate();
+  RefinedShift run() {
+    const Correlation correlation = correlate();
     const double widest = static_cast<double>(std::ranges::max(reach_)) / widths_in_reach;
     constexpr double narrowing = 0.65;
-    // The loop hands on the width, the least error so far, and the shift that has it.
+    // The loop hands on the width, the least error so far, and the doubt and the shift that go with it.
     Loop loop{.rounds = 1 + std::lround(std::ceil(std::log(1 / widest) / std::log(narrowing)))};
-    std::vector<Expr> start{widest, HUGE_VAL};
+    std::vector<Expr> start{widest, HUGE_VAL, HUGE_VAL};
     start.insert(start.end(), rough_.shift.begin(), rough_.shift.end());
     std::vector<Expr> state;
     while (state.size() < start.size())
       state.push_back(expr::number(loop.numbers.emplace_back(job_.numbers++)));
     loop.start = expr::Formula(start);
     job_.begin_loop(std::move(loop));
-    std::vector<Expr> shift(state.begin() + 2, state.end());
+    std::vector<Expr> shift(state.begin() + 3, state.end());
     const Step step = newton_step(correlation, state[0], shift);
     Expr is_better = step.is_uphill & (step.error < state[1]);
     // Nothing is clipped here, so something bright may pull away from what most of the overlap agrees on.
     for (std::size_t i = 0; i < count(); ++i)
       is_better =
           is_better & (abs(shift[i] + step.change[i] - rough_.shift[i]) < rough_.leeway * rough_.cell[i]);
-    std::vector<Expr> next{maximum(state[0] * narrowing, 1), where(is_better, step.error, state[1])};
+    std::vector<Expr> next{maximum(state[0] * narrowing, 1), where(is_better, step.error, state[1]),
+                           where(is_better, step.doubt, state[2])};
     for (std::size_t i = 0; i < count(); ++i)
       next.push_back(where(is_better, shift[i] + step.change[i], shift[i]));
     job_.loops.back().next = expr::Formula(next);
     job_.end_loop({});
-    return shift;
+    return {shift, state[1], state[2]};
   }
 
  private:
   static constexpr double widths_in_reach = 4.5;
 
+  /// The arrays are over the lags.
+  struct Correlation {
+    int values;  ///< Its middle is the lag at the whole number nearest to the rough shift.
+    int misfit;  ///< Its spectrum is the square of what is out of phase at the rough shift.
+    Expr noise;  ///< The power of a mode, if the highest ones are all noise.
+  };
+
   struct Step {
     std::vector<Expr> change{};
     Expr error{};  ///< What is expected to be left, in cells.
+    Expr doubt{};
     Expr is_uphill{};
   };
 
   std::size_t count() const { return pair_.axes.size(); }
   double length(std::size_t i) const { return static_cast<double>(pair_.shape[pair_.axes[i]]); }
 
-  Expr overlap_spectrum(std::size_t side) {
-    const int windowed = overlap_of(job_, pair_, rough_, side);
-    std::vector<Transform> forward = forward_;
-    for (Transform& step : forward) step.scale = 1 / std::sqrt(static_cast<double>(step.length));
-    return job_[job_.transform(windowed, forward)];
-  }
-
-  /// Radians for each cell, in the spectrum of an array of this shape.
   Expr wavenumber(const Shape& shape, std::size_t i) const {
-    const Expr turns = expr::index(pair_.axes[i]) / static_cast<double>(shape[pair_.axes[i]]);
-    return (turns - (turns > 0.5)) * (2 * std::numbers::pi);
+    return wavenumber_along(pair_.axes[i], shape[pair_.axes[i]]);
   }
 
   /// Moves a correlation back by `offsets`. It also drops what is much coarser than the detail that matched,
@@ -111,30 +112,34 @@ class ShiftRefinement {
     return ramp * pow(fineness / (1 + fineness), 2);
   }
 
-  /// An array whose middle is the lag at the whole number nearest to the rough shift.
-  int correlate() {
-    const Expr reference = overlap_spectrum(0);
-    const Expr cross = reference * conj(overlap_spectrum(1));
+  Correlation correlate() {
+    const Expr reference = job_[overlap_spectrum(job_, pair_, rough_, 0)];
+    const Expr cross = reference * conj(job_[overlap_spectrum(job_, pair_, rough_, 1)]);
     std::vector<Expr> middle;
     for (const Expr& part : rough_.shift) middle.push_back(rounded(part));
+    const std::vector<int> products =
+        job_.pointwise("product with the conjugate",
+                       {cross * lag_filter(pair_.shape, middle),
+                        pow(imag(cross * lag_filter(pair_.shape, rough_.shift)), 2)},
+                       std::vector(2, job_.arrays.back()));
+    const auto over_lags = [&](int product) { return job_.transform(product, to_lags(forward_, reach_)); };
+    if (pair_.is_filtered) return {over_lags(products[0]), over_lags(products[1]), 0};
+
     Expr k2;
     for (std::size_t i = 0; i < count(); ++i)
       k2 = k2 + stored_as(pow(wavenumber(pair_.shape, i), 2), pair_.type);
-    const int product = job_.pointwise("product with the conjugate", cross * lag_filter(pair_.shape, middle));
     const Expr is_high = k2 > noise_band;
     std::vector<Expr> terms{is_high, pow(abs(cross * is_high), 2), real(cross) * is_high};
     for (std::size_t i = 0; i < count(); ++i)
       terms.push_back(imag(cross) * is_high * stored_as(sin(wavenumber(pair_.shape, i)), pair_.type));
-    const Index sums = gather(job_, "noise", expr::Reduction::Kind::sum, terms, product);
+    const Index sums = gather(job_, "highest modes", expr::Reduction::Kind::sum, terms, products[0]);
     const auto mean = [&](std::size_t term) {
       return expr::number(sums + static_cast<Index>(term)) / maximum(expr::number(sums), 1);
     };
-    noise_ = mean(1);
-    for (std::size_t i = 0; i < count(); ++i) noise_ = noise_ / length(i);
-    for (const int axis : pair_.channels) noise_ = noise_ * static_cast<double>(pair_.shape[axis]);
     std::vector<Expr> white_shift;
     for (std::size_t i = 0; i < count(); ++i) white_shift.push_back(-mean(3 + i) * inverse_of(mean(2)));
-    return without_fixed_pattern(job_.transform(product, to_lags(forward_, reach_)), mean(2), white_shift);
+    const int misfit = over_lags(products[1]);
+    return {without_fixed_pattern(over_lags(products[0]), mean(2), white_shift), misfit, sqrt(mean(1))};
   }
 
   /// A camera's pattern adds a spike at the shift 0, which pulls small shifts towards it. The highest modes
@@ -161,43 +166,73 @@ class ShiftRefinement {
     return job_.pointwise("less the fixed pattern", job_[correlation] - job_[lags]);
   }
 
-  Step newton_step(int correlation, const Expr& width, const std::vector<Expr>& shift) {
-    std::vector<Expr> widths, offsets, terms;
+  Step newton_step(const Correlation& correlation, const Expr& width, const std::vector<Expr>& shift) {
+    std::vector<Expr> widths, offsets, lags, terms;
     Expr gaussian = 1;
-    Expr slope_variance = noise_ / 2;
+    Expr wider = 1;  // Its transform is the square of that one's.
+    Expr variance_scale = 1;
     for (std::size_t i = 0; i < count(); ++i) {
       const auto reach = static_cast<double>(reach_[pair_.axes[i]]);
       widths.push_back(minimum(width, reach / widths_in_reach));
-      offsets.push_back((expr::index(pair_.axes[i]) - (reach + shift[i] - rounded(rough_.shift[i]))) /
-                        widths[i]);
+      lags.push_back((expr::index(pair_.axes[i]) - reach) / widths[i]);
+      offsets.push_back(lags[i] - (shift[i] - rounded(rough_.shift[i])) / widths[i]);
       gaussian = gaussian * where(abs(offsets[i]) < 8, exp(-0.5 * pow(offsets[i], 2)), 0);
-      slope_variance = slope_variance * widths[i] * std::sqrt(std::numbers::pi);
+      wider = wider * where(abs(lags[i]) < 11, exp(-0.25 * pow(lags[i], 2)), 0);
+      // Only as many modes are independent as the window has cells.
+      variance_scale = variance_scale * widths[i] * std::sqrt(std::numbers::pi) /
+                       (0.8 * (length(i) - abs(rough_.shift[i])));
     }
-    const Expr weighted = widened(job_[correlation]) * gaussian;
+    double channels = 1;
+    for (const int axis : pair_.channels) channels *= static_cast<double>(pair_.shape[axis]);
+    const Expr weighted = widened(job_[correlation.values]) * gaussian;
     const Index first = job_.numbers;
-    const auto summed = [&](const Expr& factor) {
-      terms.push_back(weighted * factor);
+    const auto summed = [&](const Expr& term) {
+      terms.push_back(term);
       return expr::number(first + std::ssize(terms) - 1);
     };
-    std::array<Expr, 3> slope;
+    std::array<Expr, 3> slope, slope_variance, from_noise;
     Matrix3 curvature{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     for (std::size_t i = 0; i < count(); ++i) {
-      slope[i] = summed(offsets[i]);
+      slope[i] = summed(weighted * offsets[i]);
+      // The sum over the modes of an array's spectrum, as the slope's variance weights them.
+      const auto over_modes = [&](int array) {
+        return abs(summed(widened(job_[array]) * wider * (1 - pow(lags[i], 2) / 2)));
+      };
+      slope_variance[i] = variance_scale * over_modes(correlation.misfit);
+      from_noise[i] = variance_scale * correlation.noise *
+                      (over_modes(correlation.values) + correlation.noise * channels / 2);
       for (std::size_t j = 0; j <= i; ++j)
-        curvature[i][j] = curvature[j][i] = summed((i == j ? 1 : 0) - offsets[i] * offsets[j]);
+        curvature[i][j] = curvature[j][i] = summed(weighted * ((i == j ? 1 : 0) - offsets[i] * offsets[j]));
     }
-    gather(job_, "slope and curvature", expr::Reduction::Kind::sum, terms, correlation);
+    const Expr height = summed(weighted);
+    gather(job_, "slope and curvature", expr::Reduction::Kind::sum, terms, correlation.values);
+    // Part of the curvature is the window's, which pulls towards the rough shift.
+    for (std::size_t i = 0; i < count(); ++i) {
+      const Expr peak_variance = pow(widths[i], 2) * (height / curvature[i][i] - 1);
+      const Expr pull =
+          curvature[i][i] * clamped(window_curvature(pair_, rough_, i) * peak_variance, 0, 0.75);
+      slope[i] = slope[i] + pull * (shift[i] - rough_.shift[i]) / widths[i];
+      curvature[i][i] = curvature[i][i] - pull;
+    }
 
     const auto [inverse, is_positive] = inverted(curvature);
     Step step{.is_uphill = is_positive};
-    Expr variance;
+    Expr variance, unexplained;
     for (std::size_t i = 0; i < count(); ++i) {
-      const Expr change = inverse[i][0] * slope[0] + inverse[i][1] * slope[1] + inverse[i][2] * slope[2];
+      Expr change;
+      for (std::size_t j = 0; j < count(); ++j) {
+        change = change + inverse[i][j] * slope[j];
+        variance = variance + slope_variance[j] * pow(inverse[i][j] * widths[i], 2);
+        unexplained =
+            unexplained + (slope_variance[j] - 2 * from_noise[j]) * pow(inverse[i][j] * widths[i], 2);
+      }
       step.change.push_back(clamped(change, -1, 1) * widths[i]);
-      variance = variance + slope_variance * pow(inverse[i][i] * widths[i], 2) + pow(0.1 * step.change[i], 2);
+      variance = variance + pow(0.1 * step.change[i], 2);
     }
     // Besides noise and the step's own error, a wide Gaussian feels more of what differs between the fields.
     step.error = sqrt(variance) + 0.003 * width;
+    // Uneven light moves smooth features all one way, by up to three times the error that it adds.
+    step.doubt = sqrt(variance + 8 * maximum(unexplained, 0));
     return step;
   }
 
@@ -206,12 +241,11 @@ class ShiftRefinement {
   const RoughMatch& rough_;
   std::vector<Transform> forward_;
   Shape reach_;
-  Expr noise_;  ///< The variance of the correlation at one lag, if the highest frequencies are all noise.
 };
 
 }  // namespace
 
-std::vector<expr::Expr> refine_shift(Job& job, const FieldPair& pair, const RoughMatch& rough) {
+RefinedShift refine_shift(Job& job, const FieldPair& pair, const RoughMatch& rough) {
   return ShiftRefinement(job, pair, rough).run();
 }
 

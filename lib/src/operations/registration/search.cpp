@@ -38,7 +38,7 @@ class MatchSearch {
   }
 
   RoughMatch run() && {
-    const std::array modes{low_modes(0), low_modes(1)};
+    const std::array modes = match_.modes = {low_modes(0), low_modes(1)};
     // The first three rounds clip the detail, so that a few bright cells cannot outvote the rest, and
     // discount a fixed pattern. The last two are for fields that show nothing else.
     const Index counter = job_.numbers++;
@@ -104,7 +104,7 @@ class MatchSearch {
       step.before.from = small_[step.axis];
       step.scale = 0.5;
     }
-    match_.means[side] = job_.transform(modes, forward);
+    match_.means[side] = job_[job_.transform(modes, forward)];
     return modes;
   }
 
