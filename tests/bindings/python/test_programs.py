@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scipy.fft
 from programs import in_numpy
-from support import Lazy, assert_close, noise
+from support import Lazy, assert_close, noise, peak_bytes
 
 import bigfft
 
@@ -168,3 +168,11 @@ def test_a_lazy_output_may_have_the_other_precision(given, stored):
     assert (out.values == (2 * u).astype(stored)).all()
     with pytest.raises(TypeError, match="complex"):
         bigfft.run("w = 2j * u", {"u": u}, {"w": out})
+
+
+def test_inputs_of_other_types_are_converted_within_the_budget():
+    u, out = noise((64, 80, 100)), np.empty((64, 80, 100))
+    inputs = {"u": u, "v": u.astype("f4"), "mask": u > 0}
+    tight = {"backend": "cpu", "host_memory": "1M"}
+    assert peak_bytes(lambda: bigfft.run("w = u + mask * v", inputs, {"w": out}, **tight)) < u.nbytes / 2
+    assert_close(out, u + inputs["mask"] * inputs["v"])

@@ -248,18 +248,29 @@ def sources_for(
     parts: Sequence[Part],
     outputs: list[Any],
     targets: list[View],
-    keeps_integers: bool = True,
+    host_memory: int,
+    converts_tiles: bool = True,
 ) -> list[View]:
     """The inputs, converted where need be, perhaps into an output. Stores among `targets` are joined."""
     for view in views + targets:
         if view.store:
             return _streamed(inputs, views, parts, targets)
-    room = outputs[0] if len(inputs) == len(outputs) == 1 else None  # Another input might lie in the output.
-    return [
-        view
-        if keeps_integers and converts_in_tiles(view, targets)
-        else readable(inputs[n], view, part.dtype, room)
+    copied = {
+        n: part
         for n, (view, part) in enumerate(zip(views, parts, strict=True))
+        if not (is_readable(view, part.dtype) or (converts_tiles and converts_in_tiles(view, targets)))
+    }
+    if not copied:
+        return list(views)
+    room = outputs[0] if len(inputs) == len(outputs) == 1 else None  # Another input might lie in the output.
+    # A whole copy is quicker than streaming, but it lies outside the budget.
+    count = sum(math.prod(part.shape) * np.dtype(part.dtype).itemsize for part in copied.values())
+    is_large = room is None and count > max(host_memory // 8 if host_memory else 1 << 30, 1 << 20)
+    if is_large and converts_tiles and all(view.gpu is None for view in views + targets):
+        return _streamed(inputs, views, parts, targets)
+    return [
+        readable(inputs[n], view, copied[n].dtype, room) if n in copied else view
+        for n, view in enumerate(views)
     ]
 
 

@@ -152,7 +152,7 @@ class Collective(_plans.Reusable):
 
     _adopt = staticmethod(loaded)
     _takes_whole_arrays = False
-    _keeps_integers = False
+    _converts_tiles = False
 
     def __init__(self, comm: MPI.Intracomm, context: Context | None, describe: Describe) -> None:
         check_communicator(comm)

@@ -46,7 +46,7 @@ class Linear:
         weights: list[View] = []
         if isinstance(job, OnField):
             job, weights = with_weights(job, list(map(loaded, kernels)), views + targets)
-        sources = sources_for(inputs, views, outline.inputs, outputs, targets)
+        sources = sources_for(inputs, views, outline.inputs, outputs, targets, runner.options.host_memory)
         with runner.turn():
             plan = runner.plan(job, placement_of(job, sources, targets))
             execute(plan, sources, targets, self.progress, outline.must_wait, weights)

@@ -49,7 +49,7 @@ def run(request: Request, a: Any, out: Any, settings: Settings) -> Any:
     weights: list[View] = []
     if kernels:
         job, weights = with_weights(job, [kernels[one.parameter] for one in job.kernels], every)
-    sources = sources_for(inputs, views, outline.inputs, outputs, targets)
+    sources = sources_for(inputs, views, outline.inputs, outputs, targets, runner.options.host_memory)
     results = runner.run(job, sources, targets, settings.get("progress"), outline.must_wait, weights)
     return returned(job, out, outputs, results, label)
 

@@ -40,8 +40,8 @@ class Reusable:
     _adopt = staticmethod(adopt)
     _takes_whole_arrays = True
     """A rank's part has no labels or gradient of its own."""
-    _keeps_integers = True
-    """Whether the library converts short integers itself."""
+    _converts_tiles = True
+    """Whether an input of another type can be converted tile by tile."""
     _keeps_order = True
     """Whether a new output has its axes in the order of the first input's."""
 
@@ -113,11 +113,9 @@ class Reusable:
         guides = views if self._keeps_order else []
         outputs, targets = outputs_for(arrays, guides, self._outputs, outs, self._out_names)
         self._runner.check_reach(*views, *targets)
-        return (
-            outputs,
-            sources_for(arrays, views, self._inputs, outputs, targets, self._keeps_integers),
-            targets,
-        )
+        budget = self._runner.options.host_memory
+        sources = sources_for(arrays, views, self._inputs, outputs, targets, budget, self._converts_tiles)
+        return outputs, sources, targets
 
 
 class OneToOne(Reusable):

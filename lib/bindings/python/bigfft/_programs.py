@@ -75,7 +75,7 @@ def run(
     reads, writes, must_wait = _outline(program)
     made, written = outputs_for(arrays, [], writes, outs_for(writes, targets), [part.name for part in writes])
     runner = runner_for(cast(Settings, keywords), *views, *written)
-    read = sources_for(arrays, views, reads, made, written)
+    read = sources_for(arrays, views, reads, made, written, runner.options.host_memory)
     with runner.turn():
         plan = runner.plan(program, placement_of(program, read, written))
         results = execute(

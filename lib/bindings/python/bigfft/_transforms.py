@@ -225,7 +225,7 @@ def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings)
         out[...] = 0
         return out
     if given.store or target.store:
-        (source,) = sources_for([a], [given], [request.input], [output], [target])
+        (source,) = sources_for([a], [given], [request.input], [output], [target], runner.options.host_memory)
     elif is_readable(given, request.input.dtype) or converts_in_tiles(given, [target]):
         source = given
     else:
