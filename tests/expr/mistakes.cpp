@@ -56,6 +56,8 @@ TEST_CASE("a mistake in a program is refused with its place", "[mistakes]") {
            {"w = u\nfor _ in range(2): w = fft(w)", "'w' is another kind of value after a round"},
            {"for _ in range(2):\n if u > 0: break", "'if' takes one number"},
            {"for _ in range(2):\n if max(u) > 0: break\n w = u", "'w' has no value if its loop breaks off"},
+           {"for i in range(2):\n w = s[i]\n if i > 0: break", "line 3, column 2: a loop whose counter"},
+           {"for i in range(1e9): w = s[0 * i]", "limit of 65536 operations"},
            {"w = u" + repeated("; w = ifft(fft(w))", 200), "limit of 256 steps"},
            {"w = u" + repeated(" + u", 2000), "limit of 1000 operations that each need the last"},
            {"w = linspace(0, 1, 4000)" + repeated("; w = w * w", 100), "limit of 65536 operations"}}) {

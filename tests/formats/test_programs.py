@@ -135,6 +135,17 @@ def test_numbers_are_printed_and_reported():
     assert results("s = sum(x[0] + x[1])", "--dims", "2x3") == {"s": 9}
 
 
+@pytest.mark.parametrize("out", ["p.nc", "p.zarr"])
+def test_a_power_has_its_frequencies(out):
+    coordinates = {"time": [3, 4], "y": 0.5 * np.arange(6), "x": 0.25 * np.arange(7)}
+    xr.DataArray(values((2, 6, 7)), coordinates, name="u").to_netcdf("in.nc")
+    run("run", "p = abs(fft(u))**2", "--in", "u=in.nc", "--out", f"p={out}")
+    with xr.open_dataarray(out, engine="zarr" if out == "p.zarr" else None) as power:
+        assert power.dims == ("time", "freq_y", "freq_x") and list(power.time) == [3, 4]
+        assert_close(power.freq_y.values, np.fft.fftfreq(6, 0.5))
+        assert_close(power.freq_x.values, np.fft.rfftfreq(7, 0.25))
+
+
 def test_what_would_have_no_effect_is_named():
     assert "--out NAME=FILE" in refusal("run", "a = noise(1)", "--dims", "4x4")
     assert "warning: the program never reads 'dtt'" in run("run", "dt = 1", "--set", "dtt=2").stderr

@@ -48,7 +48,7 @@ std::vector<double> Labels::spacing(const std::string& operation, const std::vec
   const Description::Spacing use = description_of(operation).spacing;
   if (!is_asked_for && use != Description::Spacing::file) return {};
   const Spacing found = (is_asked_for ? spacing_in : default_spacing)(state_->metadata, axes, labelled_array);
-  return use == Description::Spacing::directed ? found.directed : found.steps;
+  return (use == Description::Spacing::directed ? found : found.undirected()).steps;
 }
 
 std::vector<double> Labels::steps_in_cells_of(const Labels& other, const std::vector<int>& axes) const {

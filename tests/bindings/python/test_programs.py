@@ -176,3 +176,16 @@ def test_inputs_of_other_types_are_converted_within_the_budget():
     tight = {"backend": "cpu", "host_memory": "1M"}
     assert peak_bytes(lambda: bigfft.run("w = u + mask * v", inputs, {"w": out}, **tight)) < u.nbytes / 2
     assert_close(out, u + inputs["mask"] * inputs["v"])
+
+
+def test_a_counter_may_be_an_index():
+    text = """
+div = 0
+for i in range(2):
+    j = 1 - i
+    div = div + ifft(1j * k[j] * fft(v[i]))
+top = max([max(div), 0, i])
+"""
+    found, wanted = bigfft.run(text, {"v": INPUTS["v"]}, ["div", "top"]), in_numpy(text, INPUTS, SHAPE)
+    assert_close(found["div"], wanted["div"])
+    assert found["top"] == pytest.approx(wanted["top"])

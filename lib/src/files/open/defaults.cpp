@@ -101,6 +101,12 @@ std::vector<int> axes_named(const formats::Metadata& metadata, const std::vector
   return axes;
 }
 
+Spacing Spacing::undirected() const {
+  Spacing sizes = *this;
+  for (double& step : sizes.steps) step = std::abs(step);
+  return sizes;
+}
+
 Spacing spacing_in(const formats::Metadata& metadata, const std::vector<int>& axes,
                    const std::string& label) {
   const auto refuse = [&](const std::string& fault) {
@@ -118,8 +124,7 @@ Spacing spacing_in(const formats::Metadata& metadata, const std::vector<int>& ax
                                                        : "uneven coordinates",
                          axes_text(metadata, {i})));
     }
-    spacing.directed.push_back(axis.in_unit(spacing.unit).value_or(axis).step.value_or(0));
-    spacing.steps.push_back(std::abs(spacing.directed.back()));
+    spacing.steps.push_back(axis.in_unit(spacing.unit).value_or(axis).step.value_or(0));
   }
   for (const int i : axes) {
     if (units_convert(metadata.axes[i], spacing.unit)) continue;

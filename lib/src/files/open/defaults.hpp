@@ -26,9 +26,10 @@ std::vector<int> axes_named(const formats::Metadata& metadata, const std::vector
                             const std::string& label);
 
 struct Spacing {
-  std::vector<double> steps{};
+  std::vector<double> steps{};  ///< A file's are negative where its coordinates fall.
   std::string unit{};
-  std::vector<double> directed{};  ///< A file's steps, negative where its coordinates fall.
+
+  Spacing undirected() const;
 };
 
 /// The file's steps along `axes`, in the unit of the last. Refused unless all have one, in units that

@@ -116,7 +116,8 @@ class FieldOpening {
     if (spacing.steps.empty()) {
       if (!is_asked_for && description_.spacing != Description::Spacing::file) return;
       spacing = (is_asked_for ? spacing_in : default_spacing)(input_.metadata_or("`spacing` as numbers"),
-                                                              field_.axes, input_.label());
+                                                              field_.axes, input_.label())
+                    .undirected();
     }
     choices_.push_back(spacing_text(spacing));
     field_.spacing = spacing.steps;
@@ -130,7 +131,8 @@ class FieldOpening {
       throw InvalidArgument("a length with a unit needs a `spacing` with one too, as in 0.1um");
     if (field_.spacing.empty()) {
       const Spacing spacing =
-          default_spacing(input_.metadata_or("`spacing` with its unit"), field_.axes, input_.label());
+          default_spacing(input_.metadata_or("`spacing` with its unit"), field_.axes, input_.label())
+              .undirected();
       if (spacing.steps.empty())
         throw InvalidArgument(fmt::format("a length with a unit needs a spacing, and {} gives none; {}",
                                           input_.label(), way_out));

@@ -11,6 +11,7 @@
 #include "files/open/output.hpp"
 #include "files/open/program_inputs.hpp"
 #include "files/open/spectra.hpp"
+#include "formats/frequencies.hpp"
 #include "operations/shared/basics.hpp"
 #include "support/text.hpp"
 
@@ -152,7 +153,7 @@ class ProgramOpening {
     if (job_.spacing_from_file) {
       refuse_if(first_ == nullptr, "`spacing` auto needs an input file that has the fields' whole shape");
       spacing = spacing_in(metadata_or("`spacing` as numbers"), program_.axes, label_);
-      program_.spacing = spacing.steps = spacing.directed;
+      program_.spacing = spacing.steps;
     }
     spacing_text_ = spacing.steps.empty() ? "spacing 1" : spacing_text(spacing);
   }
@@ -217,10 +218,12 @@ class ProgramOpening {
                       array.name));
     }
     // Real values, such as a power, are no spectrum that an inverse could take.
-    if (spectrum && spectrum->last_dft() >= 0 && !is_complex(array.type)) spectrum.reset();
-    formats::Metadata metadata = array.is_spectrum && !spectrum
+    const bool is_power = spectrum && spectrum->last_dft() >= 0 && !is_complex(array.type);
+    formats::Metadata metadata = array.is_spectrum && (is_power || !spectrum)
                                      ? meaning_of(metadata_)
                                      : metadata_after(opening_.description.output, metadata_, program_.axes);
+    if (is_power && metadata_.has_coordinates()) metadata.axes = frequency_axes(metadata_.axes, *spectrum);
+    if (is_power) spectrum.reset();
     if (is_stack) metadata.axes.insert(metadata.axes.begin(), stack_axis(array.shape[0]));
     if (is_stack && spectrum) {
       spectrum->field_shape.insert(spectrum->field_shape.begin(), array.shape[0]);

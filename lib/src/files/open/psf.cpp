@@ -41,7 +41,8 @@ Voxels voxels_in(const Shape& dims) {
 Spacing spacing_for(const FileJob& job, const MainInput* image, std::size_t axes) {
   Spacing spacing{job.spacing, job.spacing_unit};
   if (spacing.steps.empty() && image != nullptr)
-    spacing = default_spacing(image->metadata_or("`spacing`"), image->choice().axes, image->label());
+    spacing =
+        default_spacing(image->metadata_or("`spacing`"), image->choice().axes, image->label()).undirected();
   if (!measures_in({spacing.steps, spacing.unit}, "micrometer") || spacing.steps.empty()) {
     throw InvalidArgument(fmt::format("{}give `spacing` with its unit, as in 0.2um,0.1um,0.1um",
                                       image != nullptr && job.spacing.empty()

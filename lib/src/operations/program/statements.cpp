@@ -34,6 +34,24 @@ std::set<std::string> names_carried_by(const Statement& loop) {
   return carried;
 }
 
+/// Whether an index depends on the loop's counter, as in `k[i]`.
+bool indexes_by_counter(const Statement& loop) {
+  std::set<std::string> counting{loop.target};
+  for (const Statement& statement : loop.body) {
+    std::vector<bool> stack;
+    for (const Item& item : statement.expression) {
+      if (item.kind == Item::subscript && stack.back()) return true;
+      const bool counts = item.kind == Item::name
+                              ? counting.contains(item.text)
+                              : std::count(stack.end() - item.operands, stack.end(), true) > 0;
+      stack.resize(stack.size() - item.operands);
+      stack.push_back(counts);
+    }
+    if (stack.back()) counting.insert(statement.target);
+  }
+  return false;
+}
+
 /// `value` as one of a kind that can hold `other` too, if there is such a kind.
 std::optional<ProgramValue> holding_both(ProgramValue value, const ProgramValue& other) {
   const auto is_number = [](const ProgramValue& each) {
@@ -123,8 +141,28 @@ void StatementRunner::assign(const Statement& assignment) {
 }
 
 void StatementRunner::run(const std::vector<Statement>& statements) {
-  for (const Statement& statement : statements)
-    statement.kind == Statement::loop ? run_loop(statement) : assign(statement);
+  for (const Statement& statement : statements) {
+    if (statement.kind != Statement::loop) {
+      assign(statement);
+    } else {
+      indexes_by_counter(statement) ? write_out(statement) : run_loop(statement);
+    }
+  }
+}
+
+void StatementRunner::write_out(const Statement& loop) {
+  const Value count = evaluate(loop.expression);
+  const Index rounds =
+      at(loop.offset, [&] { return functions_.whole_number(count, "the number of rounds"); });
+  for (Index round = 0; round < rounds; ++round) {
+    names_[loop.target] = {.parts = {static_cast<double>(round)}};
+    for (const Statement& statement : loop.body) {
+      if (statement.kind != Statement::assignment)
+        expr::refuse_at(text_, statement.offset, "a loop whose counter is an index cannot break off");
+      at(statement.offset, [&] { functions_.count_operations(std::ssize(statement.expression)); });
+      assign(statement);
+    }
+  }
 }
 
 StatementRunner::Names StatementRunner::carry_names(const Statement& loop) {

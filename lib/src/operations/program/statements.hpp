@@ -50,6 +50,8 @@ class StatementRunner {
   Value evaluate(const std::vector<expr::Item>& expression);
   void assign(const expr::Statement& assignment);
   void run_loop(const expr::Statement& loop);
+  /// Each round of a loop over layers or axes reads other arrays, so it has steps of its own.
+  void write_out(const expr::Statement& loop);
   Names carry_names(const expr::Statement& loop);
   void take_exits(const std::vector<Exit>& exits, const std::set<std::string>& changed);
   void hand_on(const expr::Statement& loop, const Names& carried);

@@ -45,7 +45,8 @@ void require_operand(const ProgramValue& value) {
                                                        : "k needs an axis, as in k[0], or abs(k)");
   require(value.form != ProgramValue::stack, "a stack takes no arithmetic; work on its layers, as in u[0]");
   require(value.form != ProgramValue::brackets,
-          "a list in brackets can only be indexed, or given to stack() or shells()");
+          "a list in brackets can only be indexed, or given to stack() or shells(), or to a sum or an "
+          "extreme if it holds numbers");
 }
 
 bool is_real_number(const ProgramValue& value) {
@@ -156,8 +157,9 @@ ProgramValue ProgramFunctions::sign(const std::string& sign, const std::vector<V
   const bool of_conditions = std::ranges::all_of(operands, &Value::is_condition);
   const bool is_logic = sign == "&" || sign == "|" || sign == "~";
   const bool orders = sign[0] == '<' || sign[0] == '>';
-  require(!is_logic || of_conditions,
-          sign + " takes conditions, each in its own brackets, as in (a > 0) & (b > 0)");
+  require(!is_logic || of_conditions, sign +
+                                          " takes conditions, each in its own brackets, as in (a > 0) & (b > "
+                                          "0); for a mask, write (mask != 0)");
   require(!of_conditions || (sign != "+" && sign != "-"),
           "conditions combine with &, | and ~; to count with one, multiply it by 1");
   if (orders) require_real(operands, sign);
@@ -248,7 +250,7 @@ ProgramFunctions::Parts ProgramFunctions::summands(const Expr& value, Domain dom
 }
 
 ProgramValue ProgramFunctions::reduce(const std::string& name, const Value& value) {
-  require_operand(value);
+  if (value.form != Value::brackets || value.domain != Domain::number) require_operand(value);
   const bool sums = name == "sum" || name == "mean";
   Expr result;
   auto count = static_cast<double>(value.parts.size());
