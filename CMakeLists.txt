@@ -4,6 +4,7 @@ project(bigfft VERSION 0.2.0 DESCRIPTION "FFTs too large for the GPU, or for RAM
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Dependencies)
 include(Targets)
+include(Optimisation)
 
 add_subdirectory(lib)
 if(BIGFFT_PROGRAMS)

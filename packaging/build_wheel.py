@@ -18,8 +18,6 @@ BUILD = ROOT / "build-wheel"
 CMAKE_OPTIONS = [
     *(f"-DBIGFFT_{part}=ON" for part in ("FILES", "TIFF", "BLOSC", "ZSTD", "PROGRAMS")),
     "-DBIGFFT_MPI=OFF",
-    "-DCMAKE_UNITY_BUILD=ON",
-    "-DCMAKE_UNITY_BUILD_BATCH_SIZE=26",
 ]
 
 

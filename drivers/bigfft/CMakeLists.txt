@@ -7,6 +7,7 @@ target_link_libraries(bigfft_command_text PUBLIC fmt::fmt)
 
 add_executable(bigfft_command help.cpp info.cpp invocation.cpp main.cpp options.cpp plan.cpp ranks.cpp report.cpp)
 set_target_properties(bigfft_command PROPERTIES OUTPUT_NAME bigfft)
+bigfft_optimise(bigfft_command g)
 target_link_libraries(bigfft_command PRIVATE
   bigfft_command_text bigfft::files Boost::program_options nlohmann_json::nlohmann_json)
 if(BIGFFT_MPI)

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   support/*.cpp geometry/*.cpp expr/*.cpp expr/cuda/kernel*.cpp job/*.cpp operations/*.cpp
   operations/*/*.cpp engines/cuda/lines/*.cpp engines/cuda/lowering/*.cpp
   schedule/*.cpp stores/*.cpp execution/*.cpp)
@@ -20,14 +20,8 @@ if(BIGFFT_FFTW)
     engines/cpu/line_transform.cpp
     engines/cpu/trig_transform.cpp)
   target_link_libraries(bigfft_internal PRIVATE ${BIGFFT_FFTW3_THREADS} ${BIGFFT_FFTW3F_THREADS} PkgConfig::BIGFFT_FFTW3)
-  include(engines/cpu/BatchKernels.cmake)
 else()
   target_sources(bigfft_internal PRIVATE engines/no_fftw.cpp)
-endif()
-
-# Elsewhere a GPU may reach host memory as fast as the cores do, and would only wait for them.
-if(BIGFFT_FFTW AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set_source_files_properties(execution/resources.cpp PROPERTIES COMPILE_DEFINITIONS BIGFFT_CORES_HELP_GPUS)
 endif()
 
 if(BIGFFT_CUDA)
@@ -52,13 +46,30 @@ else()
   target_sources(bigfft_internal PRIVATE engines/no_cuda.cpp)
 endif()
 
+# Recipes, parsers, messages, and what writes CUDA source. PSFs are prepared on the host, value by value.
+set(psf_loops psf|pedestal|hot_pixels)
+bigfft_optimise_part(bigfft_internal g
+  "operations/.*|expr/(parser|tokens|cuda/.*)|cuda/lines/.*|schedule/(refusal|report)"
+  EXCEPT "${psf_loops}|task|block_shape|card_lines|kernel")
+# The planner and the executor. What is left works on values.
+bigfft_optimise_part(bigfft_internal 2 ".*"
+  EXCEPT "${psf_loops}|cpu/[^/]*|copy|interpreter|block_loops|reduction|resources")
+
+if(BIGFFT_FFTW)
+  include(engines/cpu/BatchKernels.cmake)
+endif()
+# Elsewhere a GPU may reach host memory as fast as the cores do, and would only wait for them.
+if(BIGFFT_FFTW AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_definitions(bigfft_internal PRIVATE BIGFFT_CORES_HELP_GPUS)
+endif()
+
 bigfft_public_library(bigfft bigfft api/context.cpp api/helpers.cpp api/operation.cpp api/pipeline.cpp
   api/pipeline_formula.cpp api/problem.cpp)
 target_link_libraries(bigfft PRIVATE bigfft_internal)
-set_source_files_properties(api/helpers.cpp PROPERTIES COMPILE_DEFINITIONS BIGFFT_VERSION="${PROJECT_VERSION}")
+bigfft_optimise(bigfft 2)
+target_compile_definitions(bigfft PRIVATE BIGFFT_VERSION="${PROJECT_VERSION}")
 
 if(BIGFFT_FILES)
-  add_subdirectory(formats)
   add_subdirectory(files)
 endif()
 if(BIGFFT_MPI)

@@ -1,6 +1,7 @@
 # Each part of the C interface goes into the shared library whose C++ calls it wraps.
 add_library(bigfft_c_support STATIC barrier.cpp convert.cpp program.cpp task.cpp)
 target_link_libraries(bigfft_c_support PRIVATE bigfft_internal)
+bigfft_optimise(bigfft_c_support g)
 
 target_sources(bigfft PRIVATE core.cpp pipeline.cpp shorthands.cpp)
 target_link_libraries(bigfft PRIVATE bigfft_c_support)

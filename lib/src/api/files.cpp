@@ -2,6 +2,7 @@
 
 #include "api/file_result.hpp"
 #include "files/describe.hpp"
+#include "files/generate.hpp"
 #include "files/open/opened_job.hpp"
 #include "files/run.hpp"
 
@@ -16,6 +17,10 @@ FileResult run(const FileJob& job, const FileOperation& operation, const Options
 
 Outline outline(const FileJob& job, const FileOperation& operation) {
   return detail::open_job(job, operation).call.outline();
+}
+
+void generate(const TestVolume& volume, const Options& options, const Monitor& monitor) {
+  detail::write_test_volume(volume, options, monitor);
 }
 
 std::vector<ArrayInfo> list_arrays(const FileJob& job) { return detail::describe_arrays(job); }

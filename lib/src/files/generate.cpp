@@ -1,11 +1,11 @@
+#include "files/generate.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
 #include <numbers>
 #include <numeric>
-
-#include <bigfft/files.hpp>
 
 #include "files/open/chosen_array.hpp"
 #include "files/open/options.hpp"
@@ -15,8 +15,7 @@
 #include "support/machine.hpp"
 #include "support/thread_pool.hpp"
 
-namespace bigfft {
-namespace detail {
+namespace bigfft::detail {
 namespace {
 
 struct Wave {
@@ -161,10 +160,8 @@ void write_values(const TestVolume& volume, const Buffers& buffers, Sink& sink, 
 }
 
 }  // namespace
-}  // namespace detail
 
-void generate(const TestVolume& volume, const Options& options, const Monitor& monitor) {
-  using namespace detail;
+void write_test_volume(const TestVolume& volume, const Options& options, const Monitor& monitor) {
   check_shape(volume.shape);
   const FileArray output = located({volume.output, volume.output_dataset});
   check_dataset_name(output.dataset);
@@ -197,4 +194,4 @@ void generate(const TestVolume& volume, const Options& options, const Monitor& m
   files.commit();
 }
 
-}  // namespace bigfft
+}  // namespace bigfft::detail

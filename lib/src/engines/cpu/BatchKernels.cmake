@@ -14,7 +14,7 @@ function(bigfft_batch_kernel name vector_bytes flags)
     target_compile_options(${target} PRIVATE -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
   endif()
   target_sources(bigfft_internal PRIVATE $<TARGET_OBJECTS:${target}>)
-  set_property(SOURCE engines/cpu/batched_lines.cpp APPEND PROPERTY COMPILE_DEFINITIONS BIGFFT_${name})
+  target_compile_definitions(bigfft_internal PRIVATE BIGFFT_${name})
 endfunction()
 
 set(avx2 -mavx2 -mfma -mbmi -mbmi2 -mf16c)
