@@ -9,6 +9,7 @@ import h5py
 import netCDF4
 import numpy as np
 import pytest
+import tifffile
 import xarray
 import zarr
 from command import UNCHANGED, assert_close, refusal, run, save, values, with_fault
@@ -81,6 +82,20 @@ def test_a_group_keeps_its_arrays_and_its_consolidated_metadata_stays_true(versi
         group = zarr.open_group("g.zarr", mode="r", use_consolidated=consolidated)
         assert_close(group["deep/er/t"][...], 2 * x)
     assert not [name for name in os.listdir() if "bigfft" in name]
+
+
+def test_a_new_group_is_consolidated_unless_it_is_a_picture():
+    x = values((8, 9))
+    grid(x).to_netcdf("in.nc")
+    run(*UNCHANGED, "--in", "in.nc", "--out", "g.zarr")
+    write(x[:5], "g.zarr", "more")
+    got = xarray.open_zarr("g.zarr", consolidated=True)
+    xarray.testing.assert_allclose(got["0"], grid(x), atol=1e-3)
+    assert_close(got["more"].values, x[:5])
+    tifffile.imwrite("in.tif", x)
+    run(*UNCHANGED, "--in", "in.tif", "--out", "cells.ome.zarr")
+    zarr.open_group("cells.ome.zarr", mode="a").create_group("labels")
+    assert "labels" in zarr.open_group("cells.ome.zarr", mode="r")
 
 
 def test_only_an_array_is_replaced():

@@ -114,7 +114,7 @@ def argument(operation: Operation, parameter: Parameter, form: str) -> Argument:
     annotation = ANNOTATIONS.get(kind, "Any")
     if parameter.name in NUMPY_TYPES:
         annotation = "DType"
-    elif parameter.name in WITH_UNITS and form == "files":
+    elif parameter.name in WITH_UNITS and form != "plans":
         annotation += " | str | Sequence[str]"
     elif kind == "word":
         annotation = f"Literal{list(parameter.choices)}"

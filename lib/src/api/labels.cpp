@@ -1,7 +1,12 @@
 #include "api/labels.hpp"
 
+#include <fmt/format.h>
+
+#include <bigfft/errors.hpp>
+
 #include "files/open/defaults.hpp"
 #include "files/open/metadata.hpp"
+#include "operations/text_values.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -49,6 +54,19 @@ std::vector<double> Labels::spacing(const std::string& operation, const std::vec
   if (!is_asked_for && use != Description::Spacing::file) return {};
   const Spacing found = (is_asked_for ? spacing_in : default_spacing)(state_->metadata, axes, labelled_array);
   return (use == Description::Spacing::directed ? found : found.undirected()).steps;
+}
+
+std::optional<std::vector<double>> Labels::lengths(const std::string& text,
+                                                   const std::vector<int>& axes) const {
+  const Measures given = parse_measures(text);
+  if (given.unit.empty()) return {};
+  const std::string unit = default_spacing(state_->metadata, axes, labelled_array).unit;
+  if (unit.empty())
+    throw InvalidArgument("a length with a unit needs coordinates with `units`; or give bare numbers of cells");
+  if (auto values = measures_in(given, unit)) return values;
+  throw InvalidArgument(
+      fmt::format("the coordinates are in {:.40}, which does not convert to {}; give bare numbers of cells",
+                  unit, given.unit));
 }
 
 std::vector<double> Labels::steps_in_cells_of(const Labels& other, const std::vector<int>& axes) const {

@@ -34,6 +34,8 @@ class BIGFFT_API Labels {
   /// The steps along `axes` that an operation takes by default, or if they are asked for. Empty means cells.
   std::vector<double> spacing(const std::string& operation, const std::vector<int>& axes,
                               bool is_asked_for) const;
+  /// Lengths such as "1um,200nm" in the unit of those steps. Nothing if they are bare numbers.
+  std::optional<std::vector<double>> lengths(const std::string& text, const std::vector<int>& axes) const;
   /// For each axis, its step in cells of another array, which has all the axes or only `axes`.
   std::vector<double> steps_in_cells_of(const Labels& other, const std::vector<int>& axes) const;
 

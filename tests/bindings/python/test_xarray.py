@@ -97,6 +97,26 @@ def test_other_arrays_go_by_their_names(field):
     assert peak.shift == (0, -2) and correlation.x.values[1] == 100
 
 
+def test_lengths_may_have_units(field):
+    for given, bare in [
+        ({"gaussian": "0.25km"}, {"gaussian": 250}),
+        ({"gaussian": ("0.5km", "100m"), "axes": ("x", "y")}, {"gaussian": (100, 500)}),
+        ({"gaussian": (0, "500m", "0.1km")}, {"gaussian": (500, 100)}),
+        ({"lowpass": "0.4km", "highpass": "1000m"}, {"lowpass": 1 / 400, "highpass": 1 / 1000}),
+    ]:
+        wanted = bigfft.filter(field.values, axes=(1, 2), spacing=(250, 100), **bare)
+        assert_close(bigfft.filter(field, **given).values, wanted)
+    for array, given, message in [
+        (field, {"gaussian": "2s"}, "does not convert"),
+        (field, {"lowpass": "0m"}, "above 0"),
+        (field, {"lowpass": "400m", "highpass": 0.001}, "both"),
+        (field, {"gaussian": "2m", "spacing": 1}, "no unit"),
+        (field.drop_vars(["x", "y"]), {"gaussian": "2m"}, "coordinates with"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            bigfft.filter(array, **given)
+
+
 def test_plans_and_programs_label_their_results(field):
     context = bigfft.Context()
     forward = context.plan(field.shape, "f8", (1, 2), modes=(3, 4))
@@ -123,7 +143,7 @@ def test_files_give_the_same(field, tmp_path, suffix):
         options = (
             {"auto_complex": True}
             if result.output.suffix == ".nc"
-            else {"engine": "zarr", "consolidated": False}
+            else {"engine": "zarr", "consolidated": True}
         )
         return xarray.load_dataarray(result.output, **options)
 

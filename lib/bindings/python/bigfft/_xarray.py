@@ -13,12 +13,21 @@ from ._coordinates import FREQUENCY, Axis, axis_of, lasting
 from ._jobs import LinearJob, OnField, Problem, Program, Shape
 from ._modes import modes_along
 from ._results import Part
-from ._texts import boundary_of
+from ._spellings import WITH_UNITS
+from ._texts import boundary_of, text_of
 
 if TYPE_CHECKING:
     from ._fields import Request
 
 _NAMES_OF_QUANTITY = {"units", "long_name", "standard_name"}
+
+
+def _is_auto(spacing: Any) -> bool:
+    return isinstance(spacing, str) and spacing.lower() == "auto"
+
+
+def _is_text(value: Any) -> bool:
+    return any(isinstance(part, str) for part in (value if isinstance(value, list | tuple) else [value]))
 
 
 class Labels:
@@ -61,7 +70,12 @@ class Labels:
 
     def for_operation(self, request: "Request") -> "Request":
         operation, given = request.operation, dict(request.given)
-        lists = [given[name] for name, one in operation.parameters.items() if one.per_axis and name in given]
+        texts = {
+            name: text_of(operation, name, value)
+            for name, value in given.items()
+            if name in WITH_UNITS and value is not None and _is_text(value)
+        }
+        lists = [given[name] for name in given.keys() - texts.keys() if operation.parameters[name].per_axis]
         axes = None if request.axes is None else self.numbers(request.axes)
         if axes is None and not any(np.shape(one) == (self._array.ndim,) for one in lists):
             frames = () if given.get("along") is None else self.numbers(given["along"])
@@ -75,8 +89,28 @@ class Labels:
                 given[name] = self.numbers(value)
             elif parameter.kind in ("field", "kernel"):
                 given[name] = self.beside(value, keyword, along, parameter.kind, bool(given.get("psf_as_is")))
-        spacing = self._spacing(operation.name, request.spacing, along)
-        return request._replace(given=given, axes=axes, spacing=spacing)
+        spacing = request.spacing
+        bare = self._without_units(texts, along) if spacing is None or _is_auto(spacing) else {}
+        # Beside a bare number the texts stay, and the library refuses the mixture.
+        if bare and all(given.get(name) is None for name in WITH_UNITS - bare.keys()):
+            given, spacing = given | bare, "auto"
+        return request._replace(given=given, axes=axes, spacing=self._spacing(operation.name, spacing, along))
+
+    def _without_units(self, texts: dict[str, str], axes: Shape) -> dict[str, Any]:
+        """Those that have units, as widths or frequencies in the unit of the coordinates."""
+        bare: dict[str, Any] = {}
+        for name, text in texts.items():
+            if (lengths := self._library.lengths(text, sorted(axes))) is None:
+                continue
+            if name == "gaussian":
+                others = [length for axis, length in enumerate(lengths) if axis not in axes]
+                is_for_all_axes = len(lengths) == self._array.ndim and others and not any(others)
+                bare[name] = tuple(lengths[axis] for axis in axes) if is_for_all_axes else tuple(lengths)
+            elif len(lengths) == 1 and lengths[0] > 0:
+                bare[name] = 1 / lengths[0]
+            else:
+                raise ValueError(f"{name} is {text!r}, but must be one period above 0")
+        return bare
 
     def for_program(self, fields: Mapping[str, Any], axes: Any, spacing: Any) -> tuple[Any, Shape, Any]:
         if axes is None:
@@ -86,7 +120,7 @@ class Labels:
         return values, along, self._spacing("run", spacing, along)
 
     def _spacing(self, operation: str, given: Any, axes: Shape) -> Any:
-        is_asked_for = isinstance(given, str) and given.lower() == "auto"
+        is_asked_for = _is_auto(given)
         if given is not None and not is_asked_for:
             return given
         steps = self._library.spacing(operation, sorted(axes), is_asked_for) if axes else []

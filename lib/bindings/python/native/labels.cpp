@@ -25,6 +25,7 @@ void bind_labels(nb::module_& module) {
       .def("axis_named", &Labels::axis_named)
       .def("step", &Labels::step)
       .def("spacing", &Labels::spacing)
+      .def("lengths", &Labels::lengths)
       .def("steps_in_cells_of", &Labels::steps_in_cells_of)
       .def_static("keeps_quantity", &Labels::keeps_quantity)
       .def_static("gives_shifts", &Labels::gives_shifts);

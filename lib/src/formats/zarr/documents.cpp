@@ -185,6 +185,11 @@ void Documents::consolidate(const fs::path& group) {
   files_[file] = std::move(document);
 }
 
+void Documents::start_consolidating() {
+  if (store_.empty() && files_.contains(".zgroup"))
+    files_[".zmetadata"] = {{"zarr_consolidated_format", 1}, {"metadata", Json::object()}};
+}
+
 void Documents::consolidate() {
   std::set<fs::path> groups;
   for (fs::path place : arrays_) {

@@ -37,6 +37,8 @@ class Documents {
   Json group_attributes(const std::filesystem::path& place) const;
   void set_group_attributes(const std::filesystem::path& place, const Json& attributes);
 
+  /// Gives a new store consolidated metadata, if it is a group.
+  void start_consolidating();
   /// Brings the store's consolidated metadata up to date with all that was added.
   void consolidate();
   /// Returns what must move from `folder` to the store.

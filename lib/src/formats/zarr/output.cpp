@@ -190,6 +190,8 @@ Documents documents_of(const OutputArrays& arrays, const fs::path& joined, const
     if (!names.contains(group)) names[group] = names_in_group(joined, group, written[group]);
     as_zarr(array).describe(documents, names[group], folder);
   }
+  // xarray warns without it. Viewers add labels to a picture's group, which stale metadata would hide.
+  if (!arrays.front()->description().metadata.is_picture) documents.start_consolidating();
   documents.consolidate();
   return documents;
 }
