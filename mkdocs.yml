@@ -48,6 +48,7 @@ nav:
       - reference.md
       - report.md
       - files.md
+      - Disk and stopped runs: disk.md
       - Formats: formats.md
       - TIFF: tiff.md
   - About:

@@ -62,7 +62,8 @@ std::optional<std::vector<double>> Labels::lengths(const std::string& text,
   if (given.unit.empty()) return {};
   const std::string unit = default_spacing(state_->metadata, axes, labelled_array).unit;
   if (unit.empty())
-    throw InvalidArgument("a length with a unit needs coordinates with `units`; or give bare numbers of cells");
+    throw InvalidArgument(
+        "a length with a unit needs coordinates with `units`; or give bare numbers of cells");
   if (auto values = measures_in(given, unit)) return values;
   throw InvalidArgument(
       fmt::format("the coordinates are in {:.40}, which does not convert to {}; give bare numbers of cells",
