@@ -184,9 +184,13 @@ for _ in range(2):
 """
 BY_BATCH = "for _ in range(2): u = ifft(fft(tanh(u)) * exp(-abs(k)))\ntotal = sum(u); top = max(u)"
 
+ONE_PASS = "u = 2 * u; total = sum(u); least = min(u)"
+
 
 @pytest.mark.parametrize("ranks", [0, 2])
-@pytest.mark.parametrize(("text", "shape"), [(SETTLING, (20, 41, 53)), (BY_BATCH, (12, 21, 22, 23))])
+@pytest.mark.parametrize(
+    ("text", "shape"), [(SETTLING, (20, 41, 53)), (BY_BATCH, (12, 21, 22, 23)), (ONE_PASS, (600, 4, 40, 50))]
+)
 def test_a_stopped_program_goes_on_with_its_sums(text, shape, ranks):
     job = text, "--in", f"u={save(values(shape))}", "--out", "u=out.h5", "--axes", "-3,-2,-1", "--force"
     job += "--host-memory", "400K", "--threads", 1, "--resume"

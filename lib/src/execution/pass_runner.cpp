@@ -142,7 +142,7 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
                       const std::function<void()>& finish) {
   const DealtTiles tiles(pass_, task.first_engine_only ? Deal() : pass_.deal, task.share);
   const Index count = tiles.in_turn();
-  // Sums are saved only once they are whole, so a pass that makes them starts again.
+  // Tiles that make sums are finished for good only when those are saved, between two sweeps.
   Checkpointer* checkpointer = pass_.job.sums() == 0 && pass_.inner ? task.checkpointer : nullptr;
   const Index skipped = checkpointer != nullptr
                             ? std::clamp<Index>(checkpointer->finished_tiles() - task.earlier_tiles, 0, count)

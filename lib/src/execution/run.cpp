@@ -30,6 +30,18 @@ bool is_on_disk(const Schedule& schedule, int array) {
   });
 }
 
+/// A box of so many tiles that little time is lost while the lanes finish its last ones.
+Shape stretch_of(const Pass& pass) {
+  Index wanted = 64;
+  Shape shape = pass.tile;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    const Index tiles = std::clamp<Index>(ceil_div(pass.shares.largest()[axis], shape[axis]), 1, wanted);
+    shape[axis] *= tiles;
+    wanted = ceil_div(wanted, tiles);
+  }
+  return shape;
+}
+
 /// The store of one of the job's own ports, with its buffer in the store's integers. Null if it cannot be.
 std::unique_ptr<Store> in_integers(const Pass& pass, const Port& port, const StoreRef& ends) {
   // A result that takes its source's place must lie value for value where that did.
@@ -145,7 +157,6 @@ void Executor::Run::parts() {
     if (!team.together_any([&] { return last || is_time_to_save(clock, since_save); })) return;
     since_save.lap();
     if (!has_sums) return team.together([&] { checkpointer->save(part); });
-    // The first rank goes on from the totals so far, and the others from nothing.
     for (const PassRunner* runner : due_) {
       share_sums(runner->pass());
       if (team.rank() > 0) clear_sums(runner->pass());
@@ -210,17 +221,43 @@ void Executor::Run::finish_section(int section, const Box* window, Checkpointer*
   for (; progress_.pass < progress_.passes && due_[progress_.pass]->pass().section <= section;
        ++progress_.pass) {
     PassRunner& runner = *due_[progress_.pass];
-    if (checkpointer != nullptr && ++sweeps_ <= saved_count()) {
-      earlier_tiles_ += skip(runner.pass(), window, 1);
-      if (sweeps_ == saved_count()) restore_numbers();
-      continue;
-    }
     if (ends_sums) clear_sums(runner.pass());
-    sweep(runner, window, checkpointer);
-    if (ends_sums && !works_alone_) share_sums(runner.pass());
-    // The next pass may overwrite what these sums were made of.
-    if (checkpointer != nullptr && runner.pass().job.sums() > 0)
-      save_state(*checkpointer, earlier_tiles_, sweeps_);
+    if (checkpointer != nullptr && runner.pass().job.sums() > 0) {
+      sum_in_stretches(runner, *checkpointer);
+    } else if (checkpointer != nullptr && ++sweeps_ <= saved_count()) {
+      earlier_tiles_ += skip(runner.pass(), window, 1);
+    } else {
+      sweep(runner, window, checkpointer);
+      if (ends_sums && !works_alone_) share_sums(runner.pass());
+    }
+  }
+}
+
+void Executor::Run::sum_in_stretches(PassRunner& runner, Checkpointer& checkpointer) {
+  Team& team = executor_.team_;
+  const Pass& pass = runner.pass();
+  const Shape shape = stretch_of(pass);
+  const Tiling own(pass.shares[team.rank()], shape);
+  const Index count = Tiling(box_of(pass.shares.largest()), shape).count();
+  const Stopwatch clock;
+  Stopwatch since_save;
+  for (Index stretch = 0; stretch < count; ++stretch) {
+    const Box window = stretch < own.count() ? own[stretch] : box_of(Shape(shape.size(), 0));
+    const bool is_last = stretch + 1 == count;
+    if (++sweeps_ <= saved_count()) {
+      earlier_tiles_ += skip(pass, &window, 1);
+      if (sweeps_ < saved_count()) continue;
+      restore_numbers();
+    } else {
+      sweep(runner, &window, &checkpointer);
+      // The next pass may overwrite what these sums were made of.
+      if (!team.together_any([&] { return is_last || is_time_to_save(clock, since_save); })) continue;
+      share_sums(pass);
+      save_state(checkpointer, earlier_tiles_, sweeps_);
+      since_save.lap();
+    }
+    // The first rank goes on from the totals so far, and the others from nothing.
+    if (!is_last && team.rank() > 0) clear_sums(pass);
   }
 }
 

@@ -29,6 +29,8 @@ class Executor::Run {
   Box share_of(const Pass& pass, const Box* window) const;
   /// Runs the passes that are left of the sections up to this one.
   void finish_section(int section, const Box* window, Checkpointer* checkpointer);
+  /// Sums can be saved only while no tile is in flight, so their pass sweeps one stretch after another.
+  void sum_in_stretches(PassRunner& runner, Checkpointer& checkpointer);
   void run_loop(int loop, const Box* window, Checkpointer* checkpointer);
   /// Counts the tiles of a pass that an earlier run has done so many times, and returns those of one time.
   Index skip(const Pass& pass, const Box* window, Index times);
