@@ -29,14 +29,17 @@ std::string why_stray(const std::string& word) {
 std::string why_unknown(const std::string& option, const std::string& command) {
   std::vector<std::string> takers;
   std::vector<std::string> longer;
+  std::string alike;
   for (const OperationInfo& other : commands()) {
     for (const Parameter& parameter : parameters_of(other)) {
       const std::string known = option_of(parameter.name);
       if (known == option) takers.push_back(invocation_of(other.name));
       if (other.name == command && known.starts_with(option)) longer.push_back(known);
+      if (other.name == command && known.starts_with(option.substr(0, 8))) alike = known;
     }
   }
-  if (takers.empty() && longer.empty()) return fmt::format("there is no option {}", option);
+  if (takers.empty() && longer.empty())
+    return fmt::format("there is no option {}{}", option, alike.empty() ? "" : ", but there is " + alike);
   if (takers.empty())
     return fmt::format("there is no option {}: write {} in full", option, fmt::join(longer, " or "));
   return fmt::format("{} does not apply to '{}', only to '{}'", option, invocation_of(command),

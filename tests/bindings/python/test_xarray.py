@@ -207,3 +207,14 @@ def test_a_programs_inputs_repeat_along_the_dimensions_that_they_lack(place, out
         got = bigfft.run("w = fft(u * row - mean + pair[1])", dict(inputs), {"w": out})["w"]
     wanted = np.fft.rfftn((u * data["row"] - data["mean"] + data["pair"][1]).values, axes=(1, 2))
     assert_close(np.load(out) if out else np.asarray(got), wanted)
+
+
+def test_a_saved_spectrum_is_inverted_only_as_its_frequencies_allow(field, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bigfft.rfftn(field).to_netcdf("half.nc", auto_complex=True)
+    bigfft.fftn(field).roll(freq_y=3, freq_x=3, roll_coords=True).to_netcdf("shifted.nc", auto_complex=True)
+    for name, options in {"half.nc": {"real": True, "dims": (6, 7)}, "shifted.nc": {"shift": True}}.items():
+        with pytest.raises(ValueError, match=next(iter(options))):
+            bigfft.files.transform(name, "back.npy", inverse=True, force=True)
+        bigfft.files.transform(name, "back.npy", inverse=True, force=True, **options)
+        assert_close(np.load("back.npy"), field.values)

@@ -63,6 +63,27 @@ std::vector<Kind> recorded_kinds(const SpectrumAttributes& recorded, const std::
   return kinds;
 }
 
+/// xarray saves a spectrum without bigfft's attributes, but its frequencies show a half or a shifted one.
+void check_frequencies(const MainInput& input, const FileTransform& transform) {
+  for (const int i : input.choice().axes) {
+    const formats::Axis& axis = input.metadata().axes[i];
+    const std::vector<double>& values = axis.coordinates;
+    if (!axis.name.starts_with("freq_") || values.size() < 3 || !transform.kinds.empty()) continue;
+    const bool has_both_signs = std::ranges::min(values) < 0 && std::ranges::max(values) > 0;
+    if (!has_both_signs && !(transform.real && i == input.choice().axes.back())) {
+      throw InvalidArgument(
+          fmt::format("the frequencies along {:.40} of {} have one sign; for a half spectrum give `real`, "
+                      "with the field's shape in `dims`, and for another transform give its `kind`",
+                      axis.name, input.label()));
+    }
+    if (has_both_signs && values[0] != 0 && !transform.shift) {
+      throw InvalidArgument(fmt::format(
+          "the frequencies along {:.40} of {} do not start at 0; if 0 lies in the middle, give `shift`",
+          axis.name, input.label()));
+    }
+  }
+}
+
 // These two choose the axes, and return the kind of spectrum with its default norm and shift.
 
 SpectrumAttributes choose_forward(MainInput& input, const FileTransform& transform,
@@ -87,6 +108,7 @@ SpectrumAttributes choose_inverse(MainInput& input, const FileTransform& transfo
   AxisOptions options = input.options();
   if (!recorded) {
     input.choose(options);
+    check_frequencies(input, transform);
     return {.half = transform.real};
   }
   if (recorded->last_dft() < 0) check_without_dft(transform);
