@@ -90,7 +90,8 @@ TEST_CASE("a job has only the steps that its results need, once each, however ma
   CHECK(job.sums() == 0);
   const detail::Job loop = job_of("w = u\nfor _ in range(1000000): w = ifft(fft(w) * fft(s[0]))");
   CHECK(std::ranges::count(loop.steps, 1, &detail::Step::section) == 7);
-  CHECK(detail::stacks_in("u = u[0] + s; w = u", {"u", "s", "v"}) == std::vector<std::string>{"u"});
+  const auto uses = detail::input_uses("u = u[0] + s; w = u");
+  CHECK((uses.size() == 2 && uses.at("u").only_indexed && !uses.at("s").only_indexed));
 }
 
 TEST_CASE("a program of numbers alone needs no plan", "[mistakes]") {

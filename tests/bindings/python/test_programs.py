@@ -189,3 +189,16 @@ top = max([max(div), 0, i])
     found, wanted = bigfft.run(text, {"v": INPUTS["v"]}, ["div", "top"]), in_numpy(text, INPUTS, SHAPE)
     assert_close(found["div"], wanted["div"])
     assert found["top"] == pytest.approx(wanted["top"])
+
+
+def test_a_loop_of_no_rounds_leaves_its_input():
+    found = bigfft.run("for _ in range(n): u = 2 * u; t = 1", {"u": INPUTS["u"], "n": 0}, "u")
+    assert (found["u"] == INPUTS["u"]).all()
+
+
+@pytest.mark.parametrize("from_file", [False, pytest.param(True, marks=needs_files)])
+def test_an_input_that_is_not_read_leaves_the_grid_alone(from_file, tmp_path):
+    u = INPUTS["u"]
+    np.save(tmp_path / "v.npy", INPUTS["v"])
+    inputs = {"v": tmp_path / "v.npy" if from_file else INPUTS["v"], "u": u, "a": u}
+    assert_close(bigfft.run("u = stack([a, u]); w = fft(u[1])", inputs, "w")["w"], np.fft.rfftn(u))

@@ -12,9 +12,18 @@ from ._packages import is_xarray
 from ._stores import Store
 
 
+def _first_reading(text: str, name: str) -> re.Match[str] | None:
+    return re.search(rf"(?<![\w.]){re.escape(name)}\b(?!\s*=[^=])\s*(\[)?", re.sub("#.*", "", text))
+
+
 def is_stack(text: str, name: str) -> bool:
-    """Whether the program indexes that input."""
-    return re.search(rf"\b{re.escape(name)}\s*\[", re.sub("#.*", "", text)) is not None
+    """Whether the program starts by indexing that input."""
+    return (found := _first_reading(text, name)) is not None and found[1] is not None
+
+
+def those_read(text: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The others give the grid only if the program reads none."""
+    return {name: array for name, array in fields.items() if _first_reading(text, name)} or dict(fields)
 
 
 class _WithAxes:

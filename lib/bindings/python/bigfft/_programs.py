@@ -10,7 +10,7 @@ import numpy as np
 from . import _files
 from ._arguments import Flag, Resources, check_keywords, names_of, options_of
 from ._arrays import adopt, adopt_out, output_for, outputs_for, sources_for
-from ._broadcasting import in_one_rank, rank_of
+from ._broadcasting import in_one_rank, rank_of, those_read
 from ._catalogue import COMMANDS
 from ._context import Settings, runner_for
 from ._jobs import Placement, Program
@@ -96,7 +96,7 @@ def _line_up(text: str, sources: dict[str, Any], grid: Grid) -> Any:
     if not isinstance(text, str) or any(map(_is_path, sources.values())):
         return None
     fields = {name: array for name, array in sources.items() if name not in names_of(grid.get("spectra"))}
-    labels = None
+    fields, labels = those_read(text, fields), None
     if any(is_from("xarray", "DataArray", array) for array in fields.values()):
         from ._xarray import of_program
 

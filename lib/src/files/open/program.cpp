@@ -109,6 +109,7 @@ class ProgramOpening {
     if (!job_.dims.empty() && job_.stored_as.empty()) program_.shape = job_.dims;
     shape_ = program_.shape;
     for (const NamedInput& input : inputs_) {
+      if (!input.gives_shape) continue;
       const Shape own = input.field_shape();
       if (shape_.empty()) shape_ = own;
       if (program_.shape.empty() && own.size() == shape_.size()) shape_ = bounding(shape_, own);

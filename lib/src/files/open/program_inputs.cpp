@@ -105,24 +105,27 @@ std::vector<NamedInput> open_named_inputs(const FileJob& job, const std::vector<
     if (std::ranges::count(all, declared.name, &FileArray::parameter) == 0)
       all.push_back({.parameter = declared.name});
   }
-  std::vector<std::string> names(all.size());
-  std::ranges::transform(all, names.begin(), &FileArray::parameter);
-  const std::vector<std::string> stacks = stacks_in(program.text, names);
+  const std::map<std::string, InputUse> uses = input_uses(program.text);
+  const auto is_read = [&](const FileArray& source) { return uses.contains(source.parameter); };
 
   std::vector<NamedInput> inputs;
   std::size_t rank = job.stored_as.empty() ? job.dims.size() : 0;
   for (const FileArray& source : all) {
     NamedInput& input = inputs.emplace_back(
-        NamedInput{.source = source, .is_stack = std::ranges::count(stacks, source.parameter) > 0});
+        NamedInput{.source = source,
+                   .gives_shape = is_read(source) || std::ranges::none_of(all, is_read),
+                   .is_stack = is_read(source) && uses.at(source.parameter).only_indexed});
     source.file.empty() ? take_declaration(input, program) : open_file(input, job, warnings);
     input.metadata.axes.resize(input.shape.size());
-    rank = std::max(rank, input.shape.size());
+    if (input.gives_shape) rank = std::max(rank, input.shape.size());
   }
-  const auto whole = std::ranges::find_if(
-      inputs, [&](const NamedInput& input) { return input.array && input.shape.size() == rank; });
+  const auto whole = std::ranges::find_if(inputs, [&](const NamedInput& input) {
+    return input.array && input.gives_shape && input.shape.size() == rank;
+  });
   const auto fields = whole != inputs.end() ? whole->metadata.axes : std::vector<formats::Axis>(rank);
   for (NamedInput& input : inputs) {
-    if (input.shape.size() < rank && !input.is_spectrum) repeat_along_others(input, fields);
+    if (input.shape.size() < rank && input.gives_shape && !input.is_spectrum)
+      repeat_along_others(input, fields);
   }
   return inputs;
 }

@@ -8,6 +8,7 @@ namespace bigfft::detail {
 struct NamedInput {
   FileArray source{};
   std::optional<ChosenArray> array{};  ///< Unless it is a store.
+  bool gives_shape = false;            ///< The program reads it, or reads no input at all.
   bool is_stack = false;
   Index layers = 0;
   Index added_axes = 0;  ///< Those of length 1 that `shape` has and the array has not.

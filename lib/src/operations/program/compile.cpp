@@ -10,11 +10,6 @@
 
 namespace bigfft::detail {
 
-/// How a program reads a name before it assigns it.
-struct InputUse {
-  std::size_t first_offset = 0;
-  bool only_indexed = true;
-};
 using InputUses = std::map<std::string, InputUse>;
 
 namespace {
@@ -244,13 +239,7 @@ class ProgramCompiler {
   CarriedKinds kinds_;
 };
 
-std::vector<std::string> stacks_in(const std::string& text, const std::vector<std::string>& inputs) {
-  const InputUses uses = uses_in(expr::parse(text));
-  std::vector<std::string> stacks = inputs;
-  std::erase_if(stacks,
-                [&](const std::string& name) { return !uses.contains(name) || !uses.at(name).only_indexed; });
-  return stacks;
-}
+std::map<std::string, InputUse> input_uses(const std::string& text) { return uses_in(expr::parse(text)); }
 
 CompiledProgram::CompiledProgram(const ProgramRequest& request)
     : CompiledProgram(ProgramCompiler(request).compile()) {}
@@ -268,7 +257,9 @@ std::vector<double> CompiledProgram::numbers(
           fmt::format("the program's steps depend on '{}'; plan it again to change that", name));
     if (!is_complex && value.imag() != 0)
       throw InvalidArgument(
-          fmt::format("the program was planned with a real '{}'; plan it with a complex one", name));
+          fmt::format("the program was planned with a real '{}'; plan it with a complex one, whose imaginary "
+                      "part is not 0",
+                      name));
     numbers[first] = value.real();
     numbers[first + 1] = value.imag();
   }

@@ -53,9 +53,14 @@ struct ProgramResult {
   bool is_condition = false;  ///< Its values are 0 and 1.
 };
 
-/// The request's inputs that the text only ever indexes, and so takes for stacks. Throws as `CompiledProgram`
-/// does for a text that cannot be parsed.
-std::vector<std::string> stacks_in(const std::string& text, const std::vector<std::string>& inputs);
+/// How a program reads a name before it assigns it.
+struct InputUse {
+  std::size_t first_offset = 0;
+  bool only_indexed = true;  ///< It is then a stack.
+};
+
+/// Throws as `CompiledProgram` does for a text that cannot be parsed.
+std::map<std::string, InputUse> input_uses(const std::string& text);
 
 class CompiledProgram {
  public:

@@ -165,6 +165,13 @@ void StatementRunner::write_out(const Statement& loop) {
   }
 }
 
+void StatementRunner::keep_names(const Statement& loop) {
+  for (const Statement& statement : loop.body) {
+    if (!names_.contains(statement.target)) continue;
+    assign({Statement::assignment, statement.offset, statement.target, {{Item::name, statement.target}}});
+  }
+}
+
 StatementRunner::Names StatementRunner::carry_names(const Statement& loop) {
   Names carried;
   for (const std::string& name : names_carried_by(loop)) {
@@ -239,7 +246,7 @@ void StatementRunner::run_loop(const Statement& loop) {
     draft_.hand_on(counter, counter + 1, Domain::number);
     draft_.begin_loop();
   });
-  if (rounds <= 0) return;
+  if (rounds <= 0) return keep_names(loop);
 
   names_[loop.target] = {.parts = {counter}};
   const std::set<std::string> changed = names_changed_by(loop);

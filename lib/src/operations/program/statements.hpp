@@ -52,6 +52,8 @@ class StatementRunner {
   void run_loop(const expr::Statement& loop);
   /// Each round of a loop over layers or axes reads other arrays, so it has steps of its own.
   void write_out(const expr::Statement& loop);
+  /// What a loop of no rounds would have changed can still be an output.
+  void keep_names(const expr::Statement& loop);
   Names carry_names(const expr::Statement& loop);
   void take_exits(const std::vector<Exit>& exits, const std::set<std::string>& changed);
   void hand_on(const expr::Statement& loop, const Names& carried);
