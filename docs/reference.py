@@ -7,7 +7,8 @@ from pathlib import Path
 
 INTRODUCTION = """# Options
 
-Every command with its options, as `--help` shows them. An option that several commands share is described once.
+Every command with its options, as `--help` shows them.
+An option that several commands share is described once.
 [operations.md](operations.md) explains what they compute.
 The operations have the same parameters in C++, C, Fortran and Python, with `_` in place of `-`.
 `./dev reference` writes this page.
