@@ -13,7 +13,17 @@ if(BIGFFT_CUDA)
   set_source_files_properties(forces.cpp PROPERTIES LANGUAGE CUDA)
   set_target_properties(bigfft-bench PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
   target_compile_definitions(bigfft-bench PRIVATE BIGFFT_BENCH_CUFFT)
-  target_link_libraries(bigfft-bench PRIVATE CUDA::cufft)
+  target_link_libraries(bigfft-bench PRIVATE CUDA::cufft ${CMAKE_DL_LIBS})
+
+  # VkFFT needs the GPU's driver, so it is a module that only its own rows load.
+  find_path(BIGFFT_VKFFT_INCLUDE_DIR vkFFT.h)
+  if(BIGFFT_VKFFT_INCLUDE_DIR)
+    add_library(bigfft_vkfft_peer MODULE vkfft_peer.c)
+    target_include_directories(bigfft_vkfft_peer SYSTEM PRIVATE ${BIGFFT_VKFFT_INCLUDE_DIR})
+    target_compile_options(bigfft_vkfft_peer PRIVATE -O0)  # Its own code only writes and launches kernels.
+    target_link_libraries(bigfft_vkfft_peer PRIVATE CUDA::cudart CUDA::cuda_driver CUDA::nvrtc m)
+    add_dependencies(bigfft-bench bigfft_vkfft_peer)
+  endif()
 endif()
 
 # It knows only FFTW. preload.py runs it with and without libbigfft_fftw.

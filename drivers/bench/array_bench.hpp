@@ -40,9 +40,9 @@ class ArrayBench {
   using Planner = std::function<std::function<Report()>(void*, void*)>;
   Measurement measure(const std::string& name, const Job& job, Place place, const Planner& planner);
 
- private:
   static Job job_of(const Problem& problem);
 
+ private:
   const Settings& settings_;
   std::map<std::pair<Place, Role>, Block> blocks_;
 };

@@ -1,6 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bigfft-test-expr ${sources})
 target_link_libraries(bigfft-test-expr PRIVATE bigfft_catch bigfft_internal ${CMAKE_DL_LIBS})
+if(BIGFFT_CUDA)
+  target_link_libraries(bigfft-test-expr PRIVATE CUDA::cudart_static)
+endif()
 if(BIGFFT_SANITIZE)  # They check calls against the type information of public classes.
   target_link_libraries(bigfft-test-expr PRIVATE bigfft::bigfft)
 endif()

@@ -3,6 +3,11 @@
 #include "operations/shared/basics.hpp"
 #include "support/catch.hpp"
 
+#if BIGFFT_HAS_CUDA
+#include "engines/cuda/runtime.hpp"
+#include "running.hpp"
+#endif
+
 using namespace bigfft;
 using namespace bigfft::detail;
 
@@ -58,5 +63,25 @@ TEST_CASE("line kernels compile without a GPU") {
   // The last few have every part that a kernel can have.
   for (const test::LineTrial& trial : std::span(trials).last(4))
     CHECK(!expr::compile_with_nvrtc(trial.kernel().source(), 90).empty());
+}
+
+// Half of the trials are made for a card with 48 KiB of shared memory.
+TEST_CASE("line kernels agree with direct sums on the GPU", "[gpu][lines]") {
+  if (!test::has_engine(Backend::cuda)) return;
+  for (const test::LineTrial& trial : test::line_trials()) {
+    INFO(trial.name());
+    const CardLines& lines = trial.kernel();
+    if (lines.shared_bytes() > card_limits(0).block_shared_bytes) continue;
+    std::vector<std::byte> memory = trial.memory();
+    void* on_card = nullptr;
+    check(cudaMalloc(&on_card, memory.size()), "allocate");
+    check(cudaMemcpy(on_card, memory.data(), memory.size(), cudaMemcpyDefault), "upload");
+    CardLines::Launch launch = trial.launch(static_cast<std::byte*>(on_card));
+    CompiledKernel(lines.source(), CardLines::name, lines.shared_bytes())
+        .launch(launch.blocks, lines.block_threads(), launch.argument.data(), nullptr);
+    check(cudaMemcpy(memory.data(), on_card, memory.size(), cudaMemcpyDefault), "download");
+    cudaFree(on_card);
+    CHECK(trial.error(std::move(memory)) < 2.5);
+  }
 }
 #endif

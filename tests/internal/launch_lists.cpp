@@ -452,6 +452,7 @@ Schedule plan_for_card(Call call, bool device_arrays, const LineRules& rules, In
   Setting setting = ArrayLayouts(call).setting();
   if (from_file) setting.inputs[0] = {.is_file = true};
   setting.device_arrays = device_arrays;
+  setting.keepable_on_card = budget / 4;
   for (auto* endpoints : {&setting.inputs, &setting.outputs}) {
     for (Endpoint& endpoint : *endpoints) endpoint.aligned_on_device = device_arrays;
   }
@@ -465,7 +466,7 @@ std::string launches_of(const Task& task, const CardLimits& limits = large_card)
   const Schedule schedule = plan_for_card(call_of(task), true, rules, 100 * GiB);
   std::string letters;
   for (const Pass& pass : schedule.passes) {
-    if (!schedule.loops.empty() && !pass.is_repeated()) continue;
+    if (pass.is_constant() || (!schedule.loops.empty() && !pass.is_repeated())) continue;
     const LoweredPass lowered(pass, workspace_bound, rules);
     for (const Launch& launch : lowered.lists[0].launches) letters += "TRMFBHSL"[launch.action.index()];
   }
@@ -534,7 +535,7 @@ TEST_CASE("Jobs on the card take few sweeps, and small ones no line kernel") {
   CHECK(launches_of(Problem{{200, 1000, 1200}, cube.type}) == "LLL");
   CHECK(launches_of({cube, Shells{}}) == "LLL");
   CHECK(launches_of({cube, Poisson{{Ends::neumann}}}) == "LLLLL");
-  CHECK(launches_of({cube, Poisson{{Ends::free}}}) == "LLLLLLLL");
+  CHECK(launches_of({cube, Poisson{{Ends::free}}}) == "LLLLL");
   CHECK(launches_of(Problem{.shape = cube.shape, .type = cube.type, .kinds = {Kind::dct2}}) == "LLL");
   CHECK(launches_of({cube, Deconvolution{psf.data(), {3, 3, 3}, 10}}) == "LLLLLLLLL");
   CHECK(launches_of(cross_product({384, 384, 384}, cube.type)) == std::string(18, 'L'));

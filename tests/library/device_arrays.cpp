@@ -116,6 +116,38 @@ GPU_TEST("Fused operations run on the card", "[device]") {
   }
 }
 
+GPU_TEST("What plans keep on the card counts against the budget, and serves unaligned arrays", "[device]") {
+  const Field field{.shape = {24, 30, 28}, .on_device = true};
+  const Tensor values = Random(3).tensor(field.shape, field.type);
+  const Tensor taps = Random(4).tensor({13, 14, 15}, field.type);
+  const Tensor convolved = direct_convolution(values, taps, Boundary::zero);
+  const Options options{.backend = backend, .device_memory = 3 * MiB};
+  Context context(options);
+  std::vector<Plan> plans;
+  for (int count = 0; count < 6; ++count) {
+    const Array kernel(field.type, taps);
+    const Task task(field, Convolution{kernel.data(), taps.shape, field.type, Boundary::zero, true});
+    plans.push_back(context.plan(task));
+    if (count == 0) check_memory(context, estimate(task, options));
+    kernel.write(Random(5).tensor(taps.shape, field.type));
+  }
+  CHECK(plans.front().report().memory.host_bytes == 0);
+  CHECK(plans.back().report().memory.host_bytes > 0);
+  for (const Plan& plan : plans) {
+    for (const bool shifted : {false, true}) {
+      const Array array(field.type, values, {}, {Place::device, shifted});
+      plan.enqueue(array.data(), array.data(), nullptr);
+      CHECK(relative_error(array.read(), convolved) <= 4 * tolerance(field.type, count(field.shape)));
+    }
+  }
+  // This one would take all of the budget.
+  plans.push_back(context.plan(Problem{.shape = {96, 96, 96}}));
+  const Index with_kept = context.memory().device_bytes;
+  CHECK(with_kept <= options.device_memory);
+  plans.clear();
+  CHECK(context.memory().device_bytes < with_kept);
+}
+
 GPU_TEST("Two plans queue on two streams, share one workspace and allocate nothing", "[alone]") {
   Context context({.backend = backend, .device_memory = 2 * MiB});
   struct Queue {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "execution/arrays.hpp"
 #include "schedule/aliases.hpp"
@@ -55,7 +56,7 @@ Setting setting_for(const Call& call, const ArrayLayouts& layouts, const StoreUs
   };
   if (!call.on_device) return setting;
   if (!resources.model().has_card) throw InvalidArgument("a plan that is on_device needs the cuda back end");
-  // What is kept is made only once, so a job with constants has one schedule for any alignment.
+  if (team.size() == 1) setting.keepable_on_card = resources.keepable_on_card();
   return for_device_arrays(std::move(setting), call, !has_constants(call.job));
 }
 
@@ -77,6 +78,18 @@ std::vector<Schedule> first_schedules(const Call& call, ArrayLayouts& layouts, S
   }
 }
 
+/// What is kept is made only once, so a plan with constants starts from schedules for any alignment. Those for
+/// aligned arrays take their place if they keep the same, and it then returns the former.
+std::vector<Schedule> prefer_aligned(std::vector<Schedule>& schedules, Setting& setting, const Call& call,
+                                     const EngineModel& engine, const Options& options) {
+  if (!call.on_device || !has_constants(call.job) || setting.ranks > 1) return {};
+  Setting aligned = for_device_arrays(setting, call, true);
+  std::vector<Schedule> faster = plan_arrays(call.job, aligned, engine, options);
+  if (!std::ranges::equal(schedules, faster, &Schedule::keeps_the_same)) return {};
+  setting = std::move(aligned);
+  return std::exchange(schedules, std::move(faster));
+}
+
 Report estimate_for(const Call& call, ArrayLayouts layouts, const Options& options, Team& team) {
   std::optional<Resources> resources;
   team.together([&] { resources.emplace(options, true); });
@@ -85,7 +98,9 @@ Report estimate_for(const Call& call, ArrayLayouts layouts, const Options& optio
   Report report;
   team.together([&] {
     Setting setting = setting_for(call, layouts, StoreUse(call), *resources, team);
-    report = report_of(first_schedules(call, layouts, setting, resources->model(), budgets), *resources);
+    std::vector<Schedule> schedules = first_schedules(call, layouts, setting, resources->model(), budgets);
+    prefer_aligned(schedules, setting, call, resources->model(), budgets);
+    report = report_of(schedules, *resources);
   });
   report.memory.overhead_bytes = 0;
   take_largest(report.memory, team);
@@ -132,8 +147,8 @@ void ArrayPlan::plan() {
   Stores stores;
   Execution constants;
   team_->together([&] {
-    planned_.setting = setting_for(call_, layouts_, planned_.stores, *resources_, *team_);
     lock.emplace(*resources_);
+    planned_.setting = setting_for(call_, layouts_, planned_.stores, *resources_, *team_);
     for (std::size_t i = 0; i < call_.inputs.size(); ++i) {
       StoreRef& ends = constants.inputs.emplace_back();
       if (!call_.inputs[i].address) continue;
@@ -143,7 +158,8 @@ void ArrayPlan::plan() {
       ends = open(array, {}, stores);
     }
     std::vector<Schedule> schedules =
-        first_schedules(call_, layouts_, planned_.setting, resources_->model(), options_);
+        first_schedules(call_, layouts_, planned_.setting, resources_->model(), budgets());
+    unaligned_ = prefer_aligned(schedules, planned_.setting, call_, resources_->model(), budgets());
     report_ = report_of(schedules, *resources_);
     agreed = add_executors(planned_, std::move(schedules));
   });
@@ -170,7 +186,7 @@ std::string ArrayPlan::add_executors(Variant& variant, std::vector<Schedule> sch
 
 std::string ArrayPlan::add_executor_for_aliases(Variant& variant) {
   return add_executors(
-      variant, {plan_for_aliases(call_.job, beside_kept(variant.setting), resources_->model(), options_)});
+      variant, {plan_for_aliases(call_.job, beside_kept(variant.setting), resources_->model(), budgets())});
 }
 
 Setting ArrayPlan::beside_kept(Setting setting) const {
@@ -178,6 +194,12 @@ Setting ArrayPlan::beside_kept(Setting setting) const {
   const Index kept = team_->size() == 1 ? resources_->kept_bytes() : 0;
   setting.reserved = [own = setting.reserved, kept](Index host_budget) { return own(host_budget) + kept; };
   return setting;
+}
+
+Options ArrayPlan::budgets() const {
+  Options options = options_;
+  if (team_->size() == 1) options.device_memory -= resources_->kept_card_bytes();
+  return options;
 }
 
 ArrayPlan::Variant& ArrayPlan::variant_for(const ArrayLayouts::Bound& arrays, const StoreUse& stores) {
@@ -189,7 +211,7 @@ ArrayPlan::Variant& ArrayPlan::variant_for(const ArrayLayouts::Bound& arrays, co
   bool aligned = std::ranges::all_of(arrays.outputs, suits_cufft);
   for (std::size_t i = 0; i < arrays.inputs.size(); ++i)
     aligned &= call_.inputs[i].address || suits_cufft(arrays.inputs[i]);
-  if (aligned == call_.on_device || team_->size() > 1 || has_constants(call_.job)) return planned_;
+  if (aligned == call_.on_device || team_->size() > 1 || (has_constants(call_.job) && unaligned_.empty())) return planned_;
   if (!other_alignment_) plan_other_alignment(aligned);
   Variant& other = other_alignment_.value();
   const bool serves = !other.executors.empty() && other.executor(arrays.aliased) != nullptr;
@@ -208,17 +230,23 @@ ArrayPlan::Variant& ArrayPlan::variant_for_stores(const StoreUse& stores) {
   }
   other_stores_.reset();
   Variant made{stores, setting_for(call_, layouts_, stores, *resources_, *team_)};
-  add_executors(made, plan_arrays(call_.job, beside_kept(made.setting), resources_->model(), options_));
+  add_executors(made, plan_arrays(call_.job, beside_kept(made.setting), resources_->model(), budgets()));
   for (const auto& executor : made.executors) executor->run_constants({});
   return other_stores_.emplace(std::move(made));
 }
 
 void ArrayPlan::plan_other_alignment(bool aligned) {
   Variant made{planned_.stores, for_device_arrays(planned_.setting, call_, aligned)};
-  Options options = options_;
+  if (!unaligned_.empty()) {
+    for (std::size_t i = 0; i < unaligned_.size(); ++i)
+      made.executors.push_back(std::make_unique<Executor>(*resources_, *team_, unaligned_[i], 0, planned_.executors[i].get()));
+    other_alignment_ = std::move(made);
+    return;
+  }
+  Options options = budgets();
   // Where the planned way would do, this one must manage with the memory that the context holds already.
   if (!call_.on_device) {
-    options.device_memory = resources_->memory().device_bytes;
+    options.device_memory = resources_->memory().device_bytes - resources_->kept_card_bytes();
     made.setting.scratch = Scratch::none;
   }
   try {

@@ -48,6 +48,8 @@ class ArrayPlan {
   std::string add_executor_for_aliases(Variant& variant);
   /// The setting beside what other plans have kept since this one was made.
   Setting beside_kept(Setting setting) const;
+  /// Less what plans keep on the card.
+  Options budgets() const;
   Variant& variant_for(const ArrayLayouts::Bound& arrays, const StoreUse& stores);
   Variant& variant_for_stores(const StoreUse& stores);
   void plan_other_alignment(bool aligned);
@@ -70,6 +72,8 @@ class ArrayPlan {
   /// Made when first needed: for device arrays if the plan was for any, or for unaligned ones if it was for
   /// those.
   std::optional<Variant> other_alignment_;
+  /// For the latter, if the job has constants. What is kept is made only once, so these keep the same.
+  std::vector<Schedule> unaligned_;
   std::optional<Variant> other_stores_;         ///< The last that was needed.
   std::vector<const std::byte*> seen_on_card_;  ///< The arrays of the last calls that only queued.
   Report report_;

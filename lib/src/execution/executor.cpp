@@ -69,7 +69,7 @@ Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
     if (pass.inner) dealt_bytes = std::max(dealt_bytes, need_of(*pass.inner, 0).dealt_bytes);
   }
   return {schedule.device_bytes, schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
-          schedule.kept_bytes,   !schedule.device_arrays,  dealt_bytes};
+          schedule.kept_bytes,   !schedule.device_arrays,  dealt_bytes, schedule.kept_card_bytes};
 }
 
 Report planned_report(const Schedule& schedule, const Resources& resources) {
@@ -89,14 +89,15 @@ void take_largest(Memory& memory, Team& team) {
   }
 }
 
-Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes)
+Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes, const Executor* keeper)
     : resources_(resources),
       team_(team),
       schedule_(std::make_shared<Schedule>(std::move(schedule))),
       exchange_bytes_(exchange_bytes) {
   resources.engine().wait_for_queue();
-  resources.reserve(need_of(*schedule_, exchange_bytes));
-  if (schedule_->kept_bytes > 0) kept_ = resources.keep(schedule_->kept_bytes);
+  keeper != nullptr ? reserve() : resources.reserve(need_of(*schedule_, exchange_bytes));
+  kept_ = keeper != nullptr ? keeper->kept_ : resources.keep(schedule_->kept_bytes, Budget::host);
+  kept_on_card_ = keeper != nullptr ? keeper->kept_on_card_ : resources.keep(schedule_->kept_card_bytes, Budget::device);
   if (schedule_->scratch_bytes > 0 && !schedule_->resumable)
     scratch_.emplace(resources.options().scratch, schedule_->scratch_bytes);
   compile();
@@ -150,7 +151,7 @@ std::byte* Executor::tile_memory(const Pass& pass, int worker) const {
 
 void Executor::reserve() {
   Resources::Need need = need_of(*schedule_, exchange_bytes_);
-  need.other_bytes = 0;
+  need.other_bytes = need.kept_card_bytes = 0;
   resources_.reserve(need);
 }
 

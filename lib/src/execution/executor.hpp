@@ -29,8 +29,8 @@ void take_largest(Memory& memory, Team& team);
 class Executor {
  public:
   /// Reserves the memory and any scratch file that no checkpointer has, and makes the FFT plans. Not
-  /// collective.
-  Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes = 0);
+  /// collective. With a `keeper`, whose schedule keeps the same, it has no constant passes to run.
+  Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes = 0, const Executor* keeper = nullptr);
 
   /// Work that was only queued may still use its plans and what it keeps.
   ~Executor();
@@ -78,6 +78,7 @@ class Executor {
   bool nested_ = false;
   Index exchange_bytes_ = 0;
   Buffer kept_;
+  Buffer kept_on_card_;
   std::optional<UnnamedFile> scratch_;
   std::unique_ptr<ThreadPool> buffer_threads_;
   std::vector<std::unique_ptr<PassRunner>> runners_;

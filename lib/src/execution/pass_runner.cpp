@@ -78,7 +78,8 @@ class PassRunner::LaneLock {
   ~LaneLock() {
     const std::unique_lock lock = locked_awake(runner_.mutex_);
     free_.push_back(lane_);
-    runner_.lane_freed_.notify_one();
+    // Those who wait may want the lanes of different engines.
+    runner_.lane_freed_.notify_all();
   }
   LaneLock(const LaneLock&) = delete;
   LaneLock& operator=(const LaneLock&) = delete;

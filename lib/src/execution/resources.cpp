@@ -116,11 +116,12 @@ Resources::Need Resources::Need::beside(const Need& other) const {
           std::max(arena_bytes, other.arena_bytes),
           other_bytes + other.other_bytes,
           stages || other.stages,
-          std::max(dealt_bytes, other.dealt_bytes)};
+          std::max(dealt_bytes, other.dealt_bytes),
+          kept_card_bytes + other.kept_card_bytes};
 }
 
 Memory Resources::memory_for(const Need& need) const {
-  return {.device_bytes = need.device_bytes,
+  return {.device_bytes = need.device_bytes + need.kept_card_bytes,
           .workspace_bytes = need.workspace_bytes,
           .host_bytes = need.arena_bytes + need.other_bytes +
                         (need.stages ? engine_host_bytes(options_, need.device_bytes) : 0),
@@ -135,13 +136,14 @@ Memory Resources::memory() const {
 }
 
 void Resources::reserve(const Need& need) {
-  if (const Index captured = device_arenas_[0].outgrown_bytes(need.device_bytes);
-      captured > 0 && captured + need.device_bytes > options_.device_memory) {
-    const Index smallest = round_up(captured + need.device_bytes, KiB);
+  const Index captured = device_arenas_[0].outgrown_bytes(need.device_bytes);
+  if (const Index beside = captured + kept_card_bytes() + need.kept_card_bytes;
+      beside > 0 && beside + need.device_bytes > options_.device_memory) {
+    const Index smallest = round_up(beside + need.device_bytes, KiB);
     throw BudgetTooSmall(
-        fmt::format("a device budget of {} is too small: this plan and those captured in a CUDA "
-                    "graph need {}; make all plans before capturing any",
-                    bytes_text(options_.device_memory), size_option_text(smallest)),
+        fmt::format("a device budget of {} is too small: this plan and the earlier ones need {}{}",
+                    bytes_text(options_.device_memory), size_option_text(smallest),
+                    captured > 0 ? "; make all plans before capturing any in a CUDA graph" : ""),
         Budget::device, smallest);
   }
   const Index together =
@@ -167,10 +169,16 @@ void Resources::reserve(const Need& need) {
   stages_ |= need.stages;
 }
 
-Buffer Resources::keep(Index bytes) {
-  const Buffer memory = engine().allocate_near(bytes);
-  *kept_bytes_ += bytes;
-  return {memory.get(), [memory, bytes, total = kept_bytes_](std::byte* /*data*/) { *total -= bytes; }};
+Buffer Resources::keep(Index bytes, Budget budget) {
+  if (bytes == 0) return {};
+  const Buffer memory = budget == Budget::host ? engine().allocate_near(bytes) : engine().allocate_tiles(bytes);
+  const auto total = budget == Budget::host ? kept_bytes_ : kept_card_bytes_;
+  *total += bytes;
+  return {memory.get(), [memory, bytes, total](std::byte* /*data*/) { *total -= bytes; }};
+}
+
+Index Resources::keepable_on_card() const {
+  return std::min(options_.device_memory / 4 - kept_card_bytes(), options_.device_memory - memory().device_bytes);
 }
 
 std::mutex& Resources::checked_mutex() {

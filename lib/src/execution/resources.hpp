@@ -46,7 +46,8 @@ class Resources {
     Index arena_bytes = 0;  ///< Of the host arena.
     Index other_bytes = 0;  ///< Of host memory besides that and the engine's.
     bool stages = false;
-    Index dealt_bytes = 0;  ///< Of each engine but the first.
+    Index dealt_bytes = 0;      ///< Of each engine but the first.
+    Index kept_card_bytes = 0;  ///< Beside the first's arena.
 
     /// What this job and another take in one context.
     Need beside(const Need& other) const;
@@ -55,9 +56,12 @@ class Resources {
   /// Grows the arenas. On the CPU both are host memory, and one gives way if the other needs its room. Throws
   /// BudgetTooSmall if what plans keep leaves no room for this job or an earlier one, or OutOfMemory.
   void reserve(const Need& need);
-  /// Host memory that is a plan's own, and counts against the budget until it is freed.
-  Buffer keep(Index bytes);
+  /// Memory that is a plan's own, and counts against its budget until it is freed.
+  Buffer keep(Index bytes, Budget budget);
   Index kept_bytes() const { return *kept_bytes_; }
+  Index kept_card_bytes() const { return *kept_card_bytes_; }
+  /// How much more plans may keep on the card. Most of the budget stays free for the tiles of later ones.
+  Index keepable_on_card() const;
   Memory memory() const;
   /// For a CUDA graph, which has their addresses: the two arenas as they are, however they grow later.
   std::array<Buffer, 2> hold_arenas() const { return {device_arenas_[0].hold(), host_arena_.hold()}; }
@@ -91,7 +95,7 @@ class Resources {
   void join_engines();
   std::mutex& checked_mutex();
   Need held() const {
-    return {device_arenas_[0].size(), workspace_bytes_, host_arena_.size(), *kept_bytes_, stages_};
+    return {device_arenas_[0].size(), workspace_bytes_, host_arena_.size(), kept_bytes(), stages_, 0, kept_card_bytes()};
   }
 
   Options options_;
@@ -106,6 +110,7 @@ class Resources {
   Index largest_job_bytes_ = 0;  ///< In the two arenas.
   bool stages_ = false;
   std::shared_ptr<std::atomic<Index>> kept_bytes_ = std::make_shared<std::atomic<Index>>(0);
+  std::shared_ptr<std::atomic<Index>> kept_card_bytes_ = std::make_shared<std::atomic<Index>>(0);
   std::mutex mutex_;
   std::mutex busy_threads_mutex_;
   std::multiset<std::thread::id> busy_threads_;

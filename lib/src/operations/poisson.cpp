@@ -137,9 +137,10 @@ Job free_space_job(const Field& field, const FieldGrid& grid) {
       job.pointwise("Green's function", {volume * far_potential(squared_frequency(distances), width)},
                     {{.shape = octant, .type = real_of(field.type), .constant = true}})[0];
   const expr::Expr far_spectrum = widened(job[job.transform(far, of_green)]);
-  const expr::Expr gain = std::pow(grid.unit(), 2) * (far_spectrum + near_spectrum(frequencies, width));
+  // The unit's square may be beyond single precision's range, so it comes in two halves.
+  const int gain = job.pointwise("its near part", grid.unit() * (far_spectrum + near_spectrum(frequencies, width)));
   job.output(
-      job.transform(job.pointwise("free-space gain", widened(job[spectrum]) * gain), undoing(forward)));
+      job.transform(job.pointwise("free-space gain", job[spectrum] * job[gain] * grid.unit()), undoing(forward)));
   return job;
 }
 

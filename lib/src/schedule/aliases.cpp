@@ -43,9 +43,10 @@ bool takes_much_more(const Schedule& safe, const Schedule& apart) {
 
 bool fit_together(const Schedule& a, const Schedule& b, const Options& options) {
   const Index engine_bytes = engine_host_bytes(options, std::max(a.device_bytes, b.device_bytes));
-  return std::max(a.arena_bytes, b.arena_bytes) + a.reserved_bytes + a.kept_bytes + b.kept_bytes +
-             engine_bytes <=
-         options.host_memory;
+  const Index host_bytes =
+      std::max(a.arena_bytes, b.arena_bytes) + a.reserved_bytes + a.kept_bytes + b.kept_bytes + engine_bytes;
+  // Each took all the room on the card for its own.
+  return host_bytes <= options.host_memory && a.kept_card_bytes + b.kept_card_bytes == 0;
 }
 
 }  // namespace

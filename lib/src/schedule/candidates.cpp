@@ -182,6 +182,16 @@ void handicap_by_bytes(std::vector<Candidate>& list, const Setting& setting, Ind
     candidate.handicap *= std::max(1.0, bytes_moved(candidate.schedule) / least);
 }
 
+/// On the card no link hides the arithmetic, of which the rates know nothing.
+void handicap_by_repeated_constants(std::vector<Candidate>& list) {
+  const auto repeats = [](const Pass& pass) {
+    return !pass.is_constant() && std::ranges::any_of(pass.job.steps, [&](const Step& step) {
+      return !step.outputs.empty() && pass.job.arrays[step.outputs[0]].constant;
+    });
+  };
+  for (Candidate& candidate : list) candidate.handicap *= std::ranges::any_of(candidate.schedule.passes, repeats) ? 1.5 : 1;
+}
+
 }  // namespace
 
 bool has_few_long_lines(const Job& job) {
@@ -217,8 +227,11 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
       add_splits(list, job, setting, any_split);
     }
   }
-  if (!setting.device_arrays)
+  if (setting.device_arrays) {
+    handicap_by_repeated_constants(list);
+  } else {
     handicap_by_bytes(list, setting, std::max<Index>(2, Index{engine.tuning.lanes} * setting.ranks));
+  }
   const bool any_pays =
       std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.pays_for_aliases; });
   // Few long lines have many ways to be cut, of which the leanest often has the shortest runs.

@@ -262,7 +262,7 @@ std::optional<Schedule> Chooser::complete(Schedule schedule, Allowance allowed) 
     // On the card the homes come first, as any tile will do and a trip to the host is dear.
     place_in_memory(schedule, setting_, allowed.device - allowed.device / 8);
     find_strides_on_card(schedule, setting_);
-    allowed.device -= schedule.card_bytes;
+    allowed.device -= schedule.card_bytes + schedule.kept_card_bytes;
   }
   const std::optional<Index> tile_bytes = fit_engine_tiles(schedule, allowed);
   if (!tile_bytes) return std::nullopt;

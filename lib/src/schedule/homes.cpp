@@ -135,16 +135,18 @@ void place_in_memory(Schedule& schedule, const Setting& setting, Index card_budg
     std::stable_partition(by_size.begin(), by_size.end(),
                           [&](const Home* home) { return home == &schedule.homes[schedule.home_of[array]]; });
   for (Home* home : by_size) {
+    Index& on_card = home->kept ? schedule.kept_card_bytes : schedule.card_bytes;
     if (setting.device_arrays) {
       // What it has borrowed is on the card already.
-      home->card_offset = schedule.card_bytes;
-      if (!home->kept && bytes_of(home->own, home->type) <= card_budget - schedule.card_bytes)
-        std::swap(home->own, home->device_part);
+      home->card_offset = on_card;
+      Index room = card_budget - schedule.card_bytes - schedule.kept_card_bytes;
+      if (home->kept) room = std::min(room, setting.keepable_on_card - on_card);
+      if (bytes_of(home->own, home->type) <= room) std::swap(home->own, home->device_part);
     } else if (card_budget > schedule.card_bytes && !home->kept &&
                !schedule.passes[std::min<Index>(home->last_pass, std::ssize(schedule.passes) - 1)]
                     .is_constant())
       put_on_card(*home, schedule.passes[home->first_pass], setting, schedule.card_bytes, card_budget);
-    schedule.card_bytes += bytes_of(home->device_part, home->type);
+    on_card += bytes_of(home->device_part, home->type);
     Index bytes = home->boxes.empty() ? bytes_of(home->own, home->type) : 0;
     if (!home->boxes.empty() && home->lender < 0)
       bytes = bytes_of(home->boxes[home->boxes.fullest()], home->type);

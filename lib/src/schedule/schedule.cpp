@@ -60,6 +60,19 @@ bool Schedule::is_slower_than_any_disk() const {
   return seconds > 1 + bytes / ranks / slow_bytes_per_second;
 }
 
+bool Schedule::keeps_the_same(const Schedule& other) const {
+  const auto kept_text = [](const Schedule& schedule) {
+    std::string text;
+    for (const Pass& pass : schedule.passes) text += pass.is_constant() ? pass.job.text() : "";
+    for (const Home& home : schedule.homes) {
+      if (home.kept)
+        text += fmt::format("{} {}\n", home.is_on_device(), home.is_on_device() ? home.card_offset : home.offset);
+    }
+    return text;
+  };
+  return scratch_bytes + other.scratch_bytes == 0 && kept_text(*this) == kept_text(other);
+}
+
 std::string Schedule::text() const {
   std::string text = fmt::format("{} ranks, {}\n", ranks, resumable ? "on disk" : "in memory");
   if (columns > 1) text += fmt::format("in {} columns\n", columns);

@@ -79,7 +79,8 @@ struct Schedule {
   Index workspace_bytes = 0;
   Index home_bytes = 0;   ///< The homes' part of the host arena. The largest pass's buffers follow.
   Index arena_bytes = 0;  ///< All of that arena.
-  Index kept_bytes = 0;
+  Index kept_bytes = 0;  ///< Beside the host arena, as the next is beside the device's.
+  Index kept_card_bytes = 0;
   Index reserved_bytes = 0;
   Index scratch_bytes = 0;
 
@@ -96,6 +97,8 @@ struct Schedule {
 
   /// Whether short runs are predicted to make it far slower than any disk.
   bool is_slower_than_any_disk() const;
+  /// Whether what the constant passes of another schedule of the job have made serves this one too.
+  bool keeps_the_same(const Schedule& other) const;
   /// Equal for schedules of one job that ranks can run side by side, or that can resume each other.
   std::string text() const;
 };

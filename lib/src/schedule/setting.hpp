@@ -49,6 +49,7 @@ struct Setting {
   bool nested = false;
   /// The caller's arrays are in the engine's own memory, and the work is queued in order on one stream.
   bool device_arrays = false;
+  Index keepable_on_card = 0;  ///< Then what the plan may keep there, beside the arena and within the budget.
   bool aliases_certain = false;
   /// The scratch file is in the blocks in which the tiles of two passes meet, and not in the reader's tiles.
   bool small_blocks = false;

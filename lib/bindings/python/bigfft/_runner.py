@@ -25,10 +25,8 @@ def with_room(make: Callable[[], _native.Plan], forget: Callable[[], None]) -> _
     """Plans that are kept in case they serve again may hold kernels, whose memory a new one needs."""
     try:
         return make()
-    except BudgetTooSmall as refusal:
-        if refusal.budget != "host_memory":
-            raise
-    forget()
+    except BudgetTooSmall:
+        forget()
     return make()
 
 
