@@ -102,7 +102,8 @@ Transform plan_deconvolution_loop(int n, int taps, std::vector<float> psf, void*
 Transform plan_vkfft(const Problem& problem, void* input, void* output) {
   void* module = dlopen("libbigfft_vkfft_peer.so", RTLD_NOW);
   if (module == nullptr) throw Error("VkFFT is missing: install libvkfft-dev, and build again");
-  const auto plan = reinterpret_cast<void* (*)(const Index*, bool, void*, void*)>(dlsym(module, "vkfft_plan"));
+  const auto plan =
+      reinterpret_cast<void* (*)(const Index*, bool, void*, void*)>(dlsym(module, "vkfft_plan"));
   const auto run = reinterpret_cast<bool (*)(void*)>(dlsym(module, "vkfft_run"));
   void* made = plan(problem.shape.data(), !problem.kinds.empty(), input, output);
   if (made == nullptr) throw Error("VkFFT cannot plan this");
@@ -144,8 +145,10 @@ class CardRows {
   }
 
   Row beside_vkfft(const Problem& problem) const {
-    const ArrayBench::Job job = problem.kinds.empty() ? ArrayBench::job_of(problem) : cosine_job(problem.shape);
-    return {ours(job, problem), peer("VkFFT", job, [&](void* in, void* out) { return plan_vkfft(problem, in, out); })};
+    const ArrayBench::Job job =
+        problem.kinds.empty() ? ArrayBench::job_of(problem) : cosine_job(problem.shape);
+    return {ours(job, problem),
+            peer("VkFFT", job, [&](void* in, void* out) { return plan_vkfft(problem, in, out); })};
   }
 
   Row walls() const {
@@ -270,12 +273,14 @@ std::vector<Case> card_cases(const Settings& settings, ArrayBench& arrays) {
   add("spectrum", "Power spectrum of 512^3 float32", [=] { return rows.spectrum(); });
 
   const auto add_vkfft = [&](const std::string& name, const std::string& what, const Problem& problem) {
-    cases.push_back({"vkfft-" + name, "vkfft", what + " float32, on the card", [=] { return rows.beside_vkfft(problem); }});
+    cases.push_back({"vkfft-" + name, "vkfft", what + " float32, on the card",
+                     [=] { return rows.beside_vkfft(problem); }});
   };
   for (const Index n : {256, 512, 1024})
     add_vkfft(std::to_string(n), fmt::format("{}^3", n), {settings.cube(n), Type::float32});
   add_vkfft("slab", "200x1000x1200", {slab, Type::float32});
-  add_vkfft("dct", "DCT-II of 512^3", {.shape = settings.cube(512), .type = Type::float32, .kinds = {Kind::dct2}});
+  add_vkfft("dct", "DCT-II of 512^3",
+            {.shape = settings.cube(512), .type = Type::float32, .kinds = {Kind::dct2}});
   return cases;
 }
 

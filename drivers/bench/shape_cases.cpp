@@ -96,8 +96,7 @@ std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays) {
   };
   for (const Index n : {32, 64, 128, 256, 512, 1024}) {
     const std::string what = fmt::format("{}^3 float32", n);
-    beside_cufft(fmt::format("card-{}", n), what, on_device(real_cube(n)), Place::device, 0,
-                 1.03);
+    beside_cufft(fmt::format("card-{}", n), what, on_device(real_cube(n)), Place::device, 0, 1.03);
     if (n >= 256)
       beside_cufft(fmt::format("card-any-{}", n), what + " without on_device", real_cube(n), Place::device, 0,
                    2.5);
@@ -107,7 +106,8 @@ std::vector<Case> shape_cases(const Settings& settings, ArrayBench& arrays) {
   Problem back = on_device(real_cube(512)).inverted();
   back.norm = Norm::forward;
   beside_cufft("card-inverse", "512^3 to float32, unscaled", back, Place::device, 0, 1.03);
-  beside_cufft("card-square", "8192^2 complex64", on_device(square(8192, Type::complex64)), Place::device, 0, 1.03);
+  beside_cufft("card-square", "8192^2 complex64", on_device(square(8192, Type::complex64)), Place::device, 0,
+               1.03);
   beside_cufft("card-lines", "16384 lines of 4096 complex64",
                {.shape = {settings.length(16384), settings.length(4096)}, .axes = {1}, .on_device = true},
                Place::device, 0, 1.03);

@@ -28,7 +28,8 @@ Peer* vkfft_plan(const int64_t* shape, bool cosines, void* input, void* output) 
       .inputBufferStride = {shape[2], shape[2] * shape[1], shape[2] * shape[1] * shape[0]},
       .inputBuffer = &peer->input,
       .buffer = &peer->output};
-  if (cuCtxGetDevice(&peer->device) == CUDA_SUCCESS && initializeVkFFT(&peer->application, configuration) == VKFFT_SUCCESS)
+  if (cuCtxGetDevice(&peer->device) == CUDA_SUCCESS &&
+      initializeVkFFT(&peer->application, configuration) == VKFFT_SUCCESS)
     return peer;
   free(peer);
   return NULL;

@@ -78,8 +78,8 @@ std::vector<Schedule> first_schedules(const Call& call, ArrayLayouts& layouts, S
   }
 }
 
-/// What is kept is made only once, so a plan with constants starts from schedules for any alignment. Those for
-/// aligned arrays take their place if they keep the same, and it then returns the former.
+/// What is kept is made only once, so a plan with constants starts from schedules for any alignment. Those
+/// for aligned arrays take their place if they keep the same, and it then returns the former.
 std::vector<Schedule> prefer_aligned(std::vector<Schedule>& schedules, Setting& setting, const Call& call,
                                      const EngineModel& engine, const Options& options) {
   if (!call.on_device || !has_constants(call.job) || setting.ranks > 1) return {};
@@ -211,7 +211,8 @@ ArrayPlan::Variant& ArrayPlan::variant_for(const ArrayLayouts::Bound& arrays, co
   bool aligned = std::ranges::all_of(arrays.outputs, suits_cufft);
   for (std::size_t i = 0; i < arrays.inputs.size(); ++i)
     aligned &= call_.inputs[i].address || suits_cufft(arrays.inputs[i]);
-  if (aligned == call_.on_device || team_->size() > 1 || (has_constants(call_.job) && unaligned_.empty())) return planned_;
+  if (aligned == call_.on_device || team_->size() > 1 || (has_constants(call_.job) && unaligned_.empty()))
+    return planned_;
   if (!other_alignment_) plan_other_alignment(aligned);
   Variant& other = other_alignment_.value();
   const bool serves = !other.executors.empty() && other.executor(arrays.aliased) != nullptr;
@@ -239,7 +240,8 @@ void ArrayPlan::plan_other_alignment(bool aligned) {
   Variant made{planned_.stores, for_device_arrays(planned_.setting, call_, aligned)};
   if (!unaligned_.empty()) {
     for (std::size_t i = 0; i < unaligned_.size(); ++i)
-      made.executors.push_back(std::make_unique<Executor>(*resources_, *team_, unaligned_[i], 0, planned_.executors[i].get()));
+      made.executors.push_back(
+          std::make_unique<Executor>(*resources_, *team_, unaligned_[i], 0, planned_.executors[i].get()));
     other_alignment_ = std::move(made);
     return;
   }

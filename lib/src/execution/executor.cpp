@@ -68,8 +68,9 @@ Resources::Need need_of(const Schedule& schedule, Index exchange_bytes) {
       dealt_bytes = std::max(dealt_bytes, pass.inner ? pass.inner->device_bytes : pass.bytes());
     if (pass.inner) dealt_bytes = std::max(dealt_bytes, need_of(*pass.inner, 0).dealt_bytes);
   }
-  return {schedule.device_bytes, schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
-          schedule.kept_bytes,   !schedule.device_arrays,  dealt_bytes, schedule.kept_card_bytes};
+  return {schedule.device_bytes,   schedule.workspace_bytes, schedule.arena_bytes + exchange_bytes,
+          schedule.kept_bytes,     !schedule.device_arrays,  dealt_bytes,
+          schedule.kept_card_bytes};
 }
 
 Report planned_report(const Schedule& schedule, const Resources& resources) {
@@ -89,7 +90,8 @@ void take_largest(Memory& memory, Team& team) {
   }
 }
 
-Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes, const Executor* keeper)
+Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes,
+                   const Executor* keeper)
     : resources_(resources),
       team_(team),
       schedule_(std::make_shared<Schedule>(std::move(schedule))),
@@ -97,7 +99,8 @@ Executor::Executor(Resources& resources, Team& team, Schedule schedule, Index ex
   resources.engine().wait_for_queue();
   keeper != nullptr ? reserve() : resources.reserve(need_of(*schedule_, exchange_bytes));
   kept_ = keeper != nullptr ? keeper->kept_ : resources.keep(schedule_->kept_bytes, Budget::host);
-  kept_on_card_ = keeper != nullptr ? keeper->kept_on_card_ : resources.keep(schedule_->kept_card_bytes, Budget::device);
+  kept_on_card_ =
+      keeper != nullptr ? keeper->kept_on_card_ : resources.keep(schedule_->kept_card_bytes, Budget::device);
   if (schedule_->scratch_bytes > 0 && !schedule_->resumable)
     scratch_.emplace(resources.options().scratch, schedule_->scratch_bytes);
   compile();

@@ -30,7 +30,8 @@ class Executor {
  public:
   /// Reserves the memory and any scratch file that no checkpointer has, and makes the FFT plans. Not
   /// collective. With a `keeper`, whose schedule keeps the same, it has no constant passes to run.
-  Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes = 0, const Executor* keeper = nullptr);
+  Executor(Resources& resources, Team& team, Schedule schedule, Index exchange_bytes = 0,
+           const Executor* keeper = nullptr);
 
   /// Work that was only queued may still use its plans and what it keeps.
   ~Executor();

@@ -171,14 +171,16 @@ void Resources::reserve(const Need& need) {
 
 Buffer Resources::keep(Index bytes, Budget budget) {
   if (bytes == 0) return {};
-  const Buffer memory = budget == Budget::host ? engine().allocate_near(bytes) : engine().allocate_tiles(bytes);
+  const Buffer memory =
+      budget == Budget::host ? engine().allocate_near(bytes) : engine().allocate_tiles(bytes);
   const auto total = budget == Budget::host ? kept_bytes_ : kept_card_bytes_;
   *total += bytes;
   return {memory.get(), [memory, bytes, total](std::byte* /*data*/) { *total -= bytes; }};
 }
 
 Index Resources::keepable_on_card() const {
-  return std::min(options_.device_memory / 4 - kept_card_bytes(), options_.device_memory - memory().device_bytes);
+  return std::min(options_.device_memory / 4 - kept_card_bytes(),
+                  options_.device_memory - memory().device_bytes);
 }
 
 std::mutex& Resources::checked_mutex() {

@@ -95,7 +95,8 @@ class Resources {
   void join_engines();
   std::mutex& checked_mutex();
   Need held() const {
-    return {device_arenas_[0].size(), workspace_bytes_, host_arena_.size(), kept_bytes(), stages_, 0, kept_card_bytes()};
+    return {device_arenas_[0].size(), workspace_bytes_, host_arena_.size(), kept_bytes(), stages_, 0,
+            kept_card_bytes()};
   }
 
   Options options_;

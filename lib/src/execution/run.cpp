@@ -389,7 +389,8 @@ std::unique_ptr<Store> Executor::Run::open_in_memory(const Home& home, const Box
     }
   }
   add(own, home.own, engine.near_place());
-  add((home.kept ? executor_.kept_on_card_.get() : resources.device_arena()) + home.card_offset, home.device_part, engine.tile_place());
+  add((home.kept ? executor_.kept_on_card_.get() : resources.device_arena()) + home.card_offset,
+      home.device_part, engine.tile_place());
   return std::make_unique<MemoryStore>(std::move(pieces));
 }
 

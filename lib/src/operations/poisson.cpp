@@ -138,9 +138,10 @@ Job free_space_job(const Field& field, const FieldGrid& grid) {
                     {{.shape = octant, .type = real_of(field.type), .constant = true}})[0];
   const expr::Expr far_spectrum = widened(job[job.transform(far, of_green)]);
   // The unit's square may be beyond single precision's range, so it comes in two halves.
-  const int gain = job.pointwise("its near part", grid.unit() * (far_spectrum + near_spectrum(frequencies, width)));
-  job.output(
-      job.transform(job.pointwise("free-space gain", job[spectrum] * job[gain] * grid.unit()), undoing(forward)));
+  const int gain =
+      job.pointwise("its near part", grid.unit() * (far_spectrum + near_spectrum(frequencies, width)));
+  job.output(job.transform(job.pointwise("free-space gain", job[spectrum] * job[gain] * grid.unit()),
+                           undoing(forward)));
   return job;
 }
 

@@ -189,7 +189,8 @@ void handicap_by_repeated_constants(std::vector<Candidate>& list) {
       return !step.outputs.empty() && pass.job.arrays[step.outputs[0]].constant;
     });
   };
-  for (Candidate& candidate : list) candidate.handicap *= std::ranges::any_of(candidate.schedule.passes, repeats) ? 1.5 : 1;
+  for (Candidate& candidate : list)
+    candidate.handicap *= std::ranges::any_of(candidate.schedule.passes, repeats) ? 1.5 : 1;
 }
 
 }  // namespace

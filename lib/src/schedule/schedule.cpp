@@ -66,7 +66,8 @@ bool Schedule::keeps_the_same(const Schedule& other) const {
     for (const Pass& pass : schedule.passes) text += pass.is_constant() ? pass.job.text() : "";
     for (const Home& home : schedule.homes) {
       if (home.kept)
-        text += fmt::format("{} {}\n", home.is_on_device(), home.is_on_device() ? home.card_offset : home.offset);
+        text +=
+            fmt::format("{} {}\n", home.is_on_device(), home.is_on_device() ? home.card_offset : home.offset);
     }
     return text;
   };

@@ -79,7 +79,7 @@ struct Schedule {
   Index workspace_bytes = 0;
   Index home_bytes = 0;   ///< The homes' part of the host arena. The largest pass's buffers follow.
   Index arena_bytes = 0;  ///< All of that arena.
-  Index kept_bytes = 0;  ///< Beside the host arena, as the next is beside the device's.
+  Index kept_bytes = 0;   ///< Beside the host arena, as the next is beside the device's.
   Index kept_card_bytes = 0;
   Index reserved_bytes = 0;
   Index scratch_bytes = 0;

@@ -11,11 +11,9 @@
 namespace bigfft::detail {
 namespace {
 
-/// Such an array is still in the cache when the next pass, or the caller, comes for it.
-bool stays_in_cache(const Array& array) { return array.bytes() <= 3 * MiB; }
-/// The same for the caches of all lanes' cores together.
+/// Such an array is still in the caches of the lanes' cores when the next pass, or the caller, comes for it.
 bool stays_in_caches(const Array& array, Index lanes) {
-  return stays_in_cache(array) || array.bytes() <= lanes * 3 * MiB / 2;
+  return array.bytes() <= std::max<Index>(lanes, 2) * 3 * MiB / 2;
 }
 
 /// Whether writing a line of `to` can harm no other line of `from`.
@@ -137,7 +135,8 @@ class CpuProgram : public Program {
     const auto is_contiguous = [&](Index stride) { return stride == size_of(tile.type); };
     const bool has_rows = is_contiguous(pieces[0].strides.back());
     const auto* transform = step.as<Transform>();
-    const bool any_lines = transform != nullptr && has_rows && stays_in_cache(job_.arrays[array]);
+    const bool any_lines =
+        transform != nullptr && has_rows && stays_in_caches(job_.arrays[array], pass_.lanes);
     if (pieces.size() > 1)
       return any_lines && last_uses_[array] <= index && lines_[index]->takes_pieces(pieces, tile);
     if (pieces[0].type != tile.type || pieces[0].box != tile.box) return false;

@@ -1,17 +1,28 @@
 #include "engines/cuda/cuda_program.hpp"
 
+#include <thread>
+
 #include "engines/cuda/card_launcher.hpp"
 #include "support/stopwatch.hpp"
 
 namespace bigfft::detail {
 namespace {
 
-/// The start and end of a tile's stage on its stream. A lane sleeps while it waits for the end, which
-/// leaves its core to the staging copies.
+/// The start and end of a tile's stage on its stream.
 struct TimedStage {
   Event start{cudaEventDefault};
   Event end{cudaEventBlockingSync};
   double seconds() const { return end.seconds_since(start); }
+
+  /// Waking takes as long as a small tile does. For a large one the lane sleeps, which leaves its core to the
+  /// staging copies.
+  void wait() const {
+    constexpr double seconds_awake = 5e-4;
+    const Stopwatch clock;
+    while (cudaEventQuery(end) == cudaErrorNotReady && clock.seconds() < seconds_awake)
+      std::this_thread::yield();
+    end.wait();
+  }
 };
 
 class CudaProgram : public Program {
@@ -115,9 +126,9 @@ class CudaProgram : public Program {
       lane.compute.end.record(gpu_.compute);
     }
     // Waiting here, not in the stream, lets other lanes' chunks pass in the meantime.
-    lane.compute.end.wait();
+    lane.compute.wait();
     cross_link(work, tile, true, lane.download);
-    lane.download.end.wait();
+    lane.download.wait();
     return {lane.upload.seconds(), lane.compute.seconds(), lane.download.seconds()};
   }
 
