@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geometry/view.hpp"
 #include "schedule/cost.hpp"
 #include "schedule/deal.hpp"
 #include "schedule/fuse.hpp"
@@ -142,24 +141,13 @@ bool Chooser::fit_to_engine(const Schedule& schedule, Pass& pass, const Allowanc
   AxisSet single = pass.blocked;
   for (int axis = 0; axis < std::ssize(schedule.separate); ++axis)
     single |= schedule.separate[axis] > 1 ? only(axis) : 0;
-  TileLimits limits{.budget = allowed.device,
-                    .tuning = tuning,
-                    .footprint = [&](const Pass& trial) { return engine_.footprint(trial, allowed.exact); },
-                    .share = setting_.windowed(largest_share(pass.shares)),
-                    .single = single,
-                    .sweeps = sweeps};
-  if (!fit_tile(pass, limits)) return false;
-  const auto is_slow = [&](const Port& port) {
-    const Endpoint* endpoint = schedule.endpoint(port.outer, setting_);
-    if (endpoint == nullptr || endpoint->strides.empty() || pass.tile == pass.domain) return false;
-    const Index run = run_bytes(pass.shape_in(port.array, pass.tile), endpoint->strides,
-                                size_of(pass.job.arrays[port.array].type));
-    return run >= tuning.slow_runs.begin && run < tuning.slow_runs.end;
-  };
-  if (tuning.slow_runs.end == 0 || std::ranges::none_of(pass.ports, is_slow)) return true;
-  limits.tuning.good_tiles = ceil_div(tuning.good_tiles, 2);
-  limits.tuning.good_tile *= 2;
-  return fit_tile(pass, limits);
+  return fit_tile(pass,
+                  {.budget = allowed.device,
+                   .tuning = tuning,
+                   .footprint = [&](const Pass& trial) { return engine_.footprint(trial, allowed.exact); },
+                   .share = setting_.windowed(largest_share(pass.shares)),
+                   .single = single,
+                   .sweeps = sweeps});
 }
 
 /// On disk a tile's result takes the place of its source, if both are dense in the job's order of axes.

@@ -75,7 +75,6 @@ struct Tuning {
   Index poor_run = 0;    ///< To avoid shorter ones, it is worth having fewer lanes.
   Index good_tiles = 1;  ///< Enough to keep the lanes busy from start to end.
   Index units_per_tile = 1;
-  Range slow_runs{};  ///< For these it is worth having half as many tiles.
 };
 
 /// One direction of a path that bytes take.

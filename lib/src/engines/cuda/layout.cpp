@@ -11,9 +11,7 @@ EngineModel cuda_model(const WorkspaceQuery& workspace, const LineRules& rules) 
                      .small_tile = 2 * MiB,
                      .good_tile = 128 * MiB,
                      .good_run = 128 * KiB,
-                     .good_tiles = 16,
-                     // While kernels run, CUDA copies such rows at 40% to 80% of the link's rate.
-                     .slow_runs = {4 * KiB, 16 * KiB}},
+                     .good_tiles = 16},
           // A strided download is slower than a strided upload.
           .rates = {.read = {47e9, 2.5e-8},
                     .write = {47e9, 4e-8},
