@@ -11,7 +11,7 @@ namespace bigfft::detail {
 /// What a run writes about itself before it starts. In the checkpoint file this header is followed by a
 /// page for each rank, which holds the count of its finished tiles, and then by the run's state.
 struct Checkpoint {
-  static constexpr int format_version = 3;
+  static constexpr int format_version = 4;
 
   std::uint64_t run = 0;  ///< Random.
   std::uint64_t request = 0;
