@@ -32,6 +32,7 @@ bool add_input_check(Schedule& schedule, const Job& job, Setting setting, const 
   const Chooser chooser(candidates_for(sums, setting, engine), setting, engine);
   Allowance allowed = chooser.allowance_for(options);
   allowed.host -= schedule.kept_bytes;
+  allowed.device -= schedule.kept_card_bytes;
   if (!engine.has_card) {
     // Both arenas are host memory, and each grows to the larger of the two needs.
     allowed.device = std::min(
