@@ -8,6 +8,15 @@ namespace bigfft {
 
 struct FileResult;
 
+/// What a file would say about one axis of an array.
+struct LabelledAxis {
+  std::string name{};
+  Index length = 0;
+  std::vector<double> coordinates{};                ///< Empty if it has none that are numbers.
+  int coordinate_digits = 0;                        ///< Binary digits of their type; 0 for integers.
+  std::map<std::string, std::string> attributes{};  ///< Of the coordinates, by the CF conventions.
+};
+
 /// The files of a job and how to read them. Members mean what the command's options of the same name do.
 struct FileJob {
   std::filesystem::path input{};
@@ -57,6 +66,8 @@ struct FileJob {
   /// In place of a number in `missing`. Only a Gaussian filter can `skip`.
   Holes holes = Holes::refuse;
   std::string spacing_unit{};  ///< Of `spacing`, such as "um".
+  /// For a program whose fields are all stores: one for each of their axes. Outputs get these coordinates.
+  std::vector<LabelledAxis> labels{};
 };
 
 /// An array in a file. With no `dataset`, the path may be FILE:/DATASET.

@@ -23,12 +23,7 @@ struct Labels::State {
 Labels::Labels(const std::vector<LabelledAxis>& axes) {
   State state;
   for (const LabelledAxis& given : axes) {
-    formats::Axis axis{
-        .name = given.name, .coordinates = given.coordinates, .coordinate_digits = given.coordinate_digits};
-    for (const auto& [name, text] : given.attributes) axis.notes[name] = {.texts = {text}};
-    axis.unit = text_in(axis.notes, "units");
-    axis.fit_step();
-    state.metadata.axes.push_back(std::move(axis));
+    state.metadata.axes.push_back(axis_of(given));
     state.shape.push_back(given.length);
   }
   state_ = std::make_shared<State>(std::move(state));

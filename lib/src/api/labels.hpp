@@ -2,23 +2,14 @@
 
 #include <bigfft/export.h>
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include <bigfft/types.hpp>
+#include <bigfft/files.hpp>
 
 // For the Python package: an array in memory whose axes are labelled gets the defaults that a file would.
 namespace bigfft::detail {
-
-struct LabelledAxis {
-  std::string name{};
-  Index length = 0;
-  std::vector<double> coordinates{};                ///< Empty if it has none that are numbers.
-  int coordinate_digits = 0;                        ///< Binary digits of their type; 0 for integers.
-  std::map<std::string, std::string> attributes{};  ///< Of the coordinates, by the CF conventions.
-};
 
 /// Refusals are InvalidArgument.
 class BIGFFT_API Labels {

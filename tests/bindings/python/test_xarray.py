@@ -218,3 +218,18 @@ def test_a_saved_spectrum_is_inverted_only_as_its_frequencies_allow(field, tmp_p
             bigfft.files.transform(name, "back.npy", inverse=True, force=True)
         bigfft.files.transform(name, "back.npy", inverse=True, force=True, **options)
         assert_close(np.load("back.npy"), field.values)
+
+
+@pytest.mark.parametrize("path", ["out.nc", "out.zarr"])
+def test_a_programs_output_files_get_the_coordinates(field, path, tmp_path):
+    out = tmp_path / path
+    text = "slope = ifft(1j * k[0] * fft(u)); power = abs(fft(u))**2; twice = 2 * u; s = fft(u)"
+    wanted = bigfft.run(text, {"u": field}, ["slope", "power", "twice", "s"], spacing="auto")
+    outputs = {"slope": out, "power": tmp_path / "power.nc", "twice": None, "s": None}
+    found = bigfft.run(text, {"u": field}, outputs, spacing="auto")
+    for name in "twice", "s":
+        xarray.testing.assert_allclose(found[name], wanted[name])
+    for name in "slope", "power":
+        (saved,) = xarray.load_dataset(outputs[name]).values()
+        xarray.testing.assert_allclose(saved, wanted[name].reset_coords(drop=True))
+    assert xarray.load_dataset(out).y.attrs.items() >= field.y.attrs.items()

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack, cast
 
 import numpy as np
@@ -27,7 +27,7 @@ from ._program_plans import (
     program_to_keep,
     targets_of,
 )
-from ._results import Report
+from ._results import Part, Report
 from ._runner import execute, placement_of
 from ._stores import Store, joined
 from ._views import view_of
@@ -66,7 +66,7 @@ def run(
     targets = targets_of(outputs)
     labels = _line_up(text, sources, grid)
     if any(map(_is_path, (*sources.values(), *targets.values()))):
-        return _run_with_files(text, sources, numbers, targets, grid, keywords)
+        return _run_with_files(text, sources, numbers, targets, grid, labels, keywords)
 
     arrays = [adopt(array, name) for name, array in sources.items()]
     views = list(map(view_of, arrays))
@@ -81,8 +81,14 @@ def run(
         results = execute(
             plan, read, written, keywords.get("progress"), must_wait or gives_numbers(program, writes)
         )
-    found = answer(program, writes, made, targets, results)
-    for part in writes if labels else ():
+    return _labelled(answer(program, writes, made, targets, results), labels, program, writes, targets)
+
+
+def _labelled(
+    found: dict[str, Any], labels: Any, program: Program, parts: Sequence[Part], targets: dict[str, Any]
+) -> dict[str, Any]:
+    """Makes DataArrays of the new arrays, if an input is one."""
+    for part in parts if labels else ():
         if targets[part.name] is None:
             found[part.name] = labels.program_output(found[part.name], program, part)
     return found
@@ -138,6 +144,7 @@ def _run_with_files(
     numbers: dict[str, Any],
     targets: dict[str, Any],
     grid: Grid,
+    labels: Any,
     keywords: dict[str, Any],
 ) -> dict[str, Any]:
     """It is a job on files, and every other array is a store of it."""
@@ -176,8 +183,9 @@ def _run_with_files(
     bound = joined(list(stores.values()), filled)
     reads = [(one.name, store, one.dtype) for one, store in zip(program.inputs, bound, strict=False)]
     writes = [(one.name, store, one.dtype) for one, store in zip(parts, bound[len(reads) :], strict=True)]
-    result = command.run(_files.log, progress, reads, writes)
-    return answer(program, parts, made, targets, result.report.results)
+    result = command.run(_files.log, progress, reads, writes, labels.for_library() if labels else [])
+    found = answer(program, parts, made, targets, result.report.results)
+    return _labelled(found, labels, program._replace(axes=keywords["axes"]), parts, targets)
 
 
 def _as_store(array: Any, name: str) -> Store:

@@ -40,7 +40,10 @@ class Labels:
             raise ValueError("there is no axis to transform")
         self._array, self.dims = array, array.dims
         self._axes = [axis_of(array, name) for name in array.dims]
-        self._library = _native.Labels([axis.for_library() for axis in self._axes])
+        self._library = _native.Labels(self.for_library())
+
+    def for_library(self) -> "list[_native.LabelledAxis]":
+        return [axis.for_library() for axis in self._axes]
 
     def numbers(self, axes: Any) -> Shape:
         """Of axes that are given by name or by number."""

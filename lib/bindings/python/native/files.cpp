@@ -53,12 +53,13 @@ FileJob job_of(const Command& command, nb::handle on_message) {
 }
 
 nb::object run_job(const Command& command, nb::handle on_message, nb::handle progress, nb::handle reads,
-                   nb::handle writes) {
+                   nb::handle writes, std::vector<LabelledAxis> labels) {
   BorrowedStores stores;
   FileOperation operation = command.operation;
   add_stores(operation.inputs, reads, stores);
   add_stores(operation.outputs, writes, stores);
-  const FileJob job = job_of(command, on_message);
+  FileJob job = job_of(command, on_message);
+  job.labels = std::move(labels);
   const FileResult result =
       without_gil([&] { return run(job, operation, command.options, to_monitor(progress)); });
   return result_class("FileResult")(result.output, to_tuple(result.input_shape), to_tuple(result.axes),
@@ -112,7 +113,7 @@ void bind_files(nb::module_& module) {
                   })
       .def("outline", outline_of, Guard())
       .def("run", run_job, nb::arg(), nb::arg().none(), nb::arg("reads") = nb::tuple(),
-           nb::arg("writes") = nb::tuple(), Guard())
+           nb::arg("writes") = nb::tuple(), nb::arg("labels") = nb::tuple(), Guard())
       .def("list_arrays", list_file, Guard())
       .def("generate", generate_volume, nb::arg().none(), Guard());
 }

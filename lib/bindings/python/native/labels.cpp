@@ -8,7 +8,6 @@
 namespace bigfft::python {
 
 void bind_labels(nb::module_& module) {
-  using detail::LabelledAxis;
   using detail::Labels;
   using Coordinates = nb::ndarray<const double, nb::ndim<1>, nb::c_contig>;
   nb::class_<LabelledAxis>(module, "LabelledAxis")

@@ -160,12 +160,12 @@ std::string ChosenArray::label() const {
   return select_.empty() ? stored_->label() : fmt::format("the part {} of {}", select_, stored_->label());
 }
 
-ChosenArray ChosenArray::layer(Index index) const {
+ChosenArray ChosenArray::layer(int along, Index index) const {
   ChosenArray part = *this;
-  const int axis = selection_.kept_axes.at(0);
+  const int axis = selection_.kept_axes.at(along);
   const Index begin = selection_.box.begin[axis] + index;
   part.selection_.box = with_range(selection_.box, axis, begin, begin + 1);
-  part.selection_.kept_axes.erase(part.selection_.kept_axes.begin());
+  part.selection_.kept_axes.erase(part.selection_.kept_axes.begin() + along);
   return part;
 }
 

@@ -43,8 +43,8 @@ class ChosenArray {
   /// "/data in volume.h5"
   std::string label() const;
   Shape shape() const { return selection_.shape(); }
-  /// One index along its first axis, which is not its only one.
-  ChosenArray layer(Index index) const;
+  /// One index along an axis, which is not its only one.
+  ChosenArray layer(int along, Index index) const;
   formats::NumberFormat number() const;
   /// Throws InvalidArgument if it cannot be read.
   formats::Metadata metadata() const { return selection_.applied_to(stored_->metadata()); }

@@ -13,6 +13,19 @@
 
 namespace bigfft::detail {
 
+formats::Axis axis_of(const LabelledAxis& given) {
+  if (!given.coordinates.empty() && std::ssize(given.coordinates) != given.length) {
+    throw InvalidArgument(fmt::format("the axis '{:.40}' has the length {}, but {} coordinates", given.name,
+                                      given.length, given.coordinates.size()));
+  }
+  formats::Axis axis{
+      .name = given.name, .coordinates = given.coordinates, .coordinate_digits = given.coordinate_digits};
+  for (const auto& [name, text] : given.attributes) axis.notes[name] = {.texts = {text}};
+  axis.unit = text_in(axis.notes, "units");
+  axis.fit_step();
+  return axis;
+}
+
 std::vector<double> relative_steps(const formats::Metadata& field, const std::vector<int>& axes,
                                    const std::vector<formats::Axis>& other) {
   std::vector<double> steps(field.axes.size(), 1);

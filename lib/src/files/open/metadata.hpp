@@ -7,6 +7,8 @@
 // What a job takes from its inputs' metadata, and what it passes on.
 namespace bigfft::detail {
 
+formats::Axis axis_of(const LabelledAxis& given);
+
 /// For each axis of the field, its step in cells of another array, which has the field's axes or only `axes`.
 /// It is 1 unless both files give a step.
 std::vector<double> relative_steps(const formats::Metadata& field, const std::vector<int>& axes,

@@ -74,6 +74,11 @@ void require_metadata(const NamedInput& input, const char* instead) {
                                     input.array.value().label(), input.metadata_fault, instead));
 }
 
+/// Equal for "out.zarr" and "./out.zarr/".
+std::filesystem::path full_path(const FileArray& output) {
+  return (std::filesystem::current_path() / output.file / "").lexically_normal();
+}
+
 class ProgramOpening {
  public:
   explicit ProgramOpening(Opening& opening)
@@ -117,11 +122,23 @@ class ProgramOpening {
     const auto first = std::ranges::find_if(
         inputs_, [&](const NamedInput& input) { return input.array && input.field_shape() == shape_; });
     metadata_.axes.resize(shape_.size());
-    if (first == inputs_.end()) return;
+    if (first == inputs_.end()) return take_labels();
     first_ = &*first;
     metadata_ = first->metadata;
     label_ = first->array.value().label();
     if (first->spectrum) program_.shape = shape_;
+  }
+
+  void take_labels() {
+    refuse_if(!job_.labels.empty() && job_.labels.size() != shape_.size(),
+              "`labels` needs one for each axis of the fields");
+    for (std::size_t axis = 0; axis < job_.labels.size(); ++axis) {
+      const LabelledAxis& given = job_.labels[axis];
+      // The array that has the labels may repeat along an axis.
+      metadata_.axes[axis] = given.length == shape_[axis] ? axis_of(given) : formats::Axis{given.name};
+      formats::Attributes& notes = metadata_.axes[axis].notes;
+      notes = formats::notes_in(notes);
+    }
   }
 
   const formats::Metadata& metadata_or(const char* instead) const {
@@ -189,7 +206,7 @@ class ProgramOpening {
       opened_.reads_stores = true;
       return;
     }
-    const ChosenArray array = argument.layer ? input.array->layer(*argument.layer) : *input.array;
+    const ChosenArray array = argument.layer ? input.array->layer(input.layer_axis, *argument.layer) : *input.array;
     if (input.spectrum) require_spectrum(array, attributes_of(spectra_), "the program");
     constexpr const char* bare_values = "its bare values, from numpy.save";
     if (input.metadata.has_steps()) metadata_or(bare_values);
@@ -201,7 +218,7 @@ class ProgramOpening {
   /// A later job takes a stack's layers for batches.
   formats::Axis stack_axis(Index layers) const {
     if (first_ != nullptr && first_->layers == layers && first_->metadata_fault.empty()) {
-      formats::Axis own = first_->array.value().metadata().axes.at(0);
+      formats::Axis own = first_->array.value().metadata().axes.at(first_->layer_axis);
       if (role_of(own) != formats::AxisRole::unknown) return own;
     }
     const bool has_channels = std::ranges::any_of(metadata_.axes, [](const formats::Axis& axis) {
@@ -230,7 +247,7 @@ class ProgramOpening {
       spectrum->field_shape.insert(spectrum->field_shape.begin(), array.shape[0]);
       for (int& axis : spectrum->axes) ++axis;
     }
-    const bool shares_file = std::ranges::count(opening_.outputs, target.file, &FileArray::file) > 1;
+    const bool shares_file = std::ranges::count(opening_.outputs, full_path(target), full_path) > 1;
     opened_.outputs.push_back(
         describe_output({.path = target.file,
                          .name = target.dataset.empty() && shares_file ? '/' + array.name : target.dataset,

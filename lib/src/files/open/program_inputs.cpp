@@ -28,17 +28,27 @@ void take_declaration(NamedInput& input, const bigfft::Program& program) {
   input.shape.erase(input.shape.begin());
 }
 
+/// The layers of a colour picture or a map are its samples, whether the file keeps those in planes or not.
+int layer_axis_of(const ChosenArray& stack) {
+  std::vector<std::string> given_later;
+  const std::vector<formats::Axis> axes = stack.metadata(given_later).axes;
+  const bool has_samples_last = axes.size() == 3 && role_of(axes[0]) == formats::AxisRole::space &&
+                                role_of(axes[2]) == formats::AxisRole::sample;
+  return has_samples_last ? 2 : 0;
+}
+
 void open_file(NamedInput& input, const FileJob& job, std::vector<std::string>& warnings) {
   ArrayQuery query = query_of(job, input.source);
   query.parameter = fmt::format("`in` {}=FILE:/DATASET", input.source.parameter);
   const ChosenArray& whole = input.array.emplace(query);
   input.is_stack &= whole.shape().size() > 1;
-  input.layers = input.is_stack ? whole.shape()[0] : 0;
+  input.layer_axis = input.is_stack ? layer_axis_of(whole) : 0;
+  input.layers = input.is_stack ? whole.shape()[input.layer_axis] : 0;
   if (const auto recorded = whole.spectrum(); input.is_stack && recorded && recorded->axes.at(0) == 0) {
     throw InvalidArgument(
         fmt::format("{} is a spectrum along its first axis, so it is no stack", whole.label()));
   }
-  const ChosenArray layer = input.is_stack ? whole.layer(0) : whole;
+  const ChosenArray layer = input.is_stack ? whole.layer(input.layer_axis, 0) : whole;
   input.shape = layer.shape();
   input.type = type_with(layer.number().complex, !layer.number().suits_single_precision());
   input.spectrum = layer.spectrum();
