@@ -70,7 +70,7 @@ bool has_engine(Backend backend) {
 }
 
 Outcome run_program(const ProgramRequest& request, const NamedValues& inputs, Backend backend, Room room,
-                    const std::vector<std::map<std::string, Complex>>& numbers) {
+                    const std::vector<Numbers>& numbers) {
   const CompiledProgram program(request);
   const Job& job = program.job();
   std::list<Held> read;
@@ -97,7 +97,7 @@ Outcome run_program(const ProgramRequest& request, const NamedValues& inputs, Ba
   std::optional<Executor> executor;
   if (!job.steps.empty()) executor.emplace(resources, team, schedule_for(job, resources, room));
   std::vector<double> last;
-  for (const std::map<std::string, Complex>& changed : numbers) {
+  for (const Numbers& changed : numbers) {
     execution.sums = last = program.numbers(changed);
     if (executor) outcome.report = executor->run(execution);
   }

@@ -35,7 +35,7 @@ struct Outcome {
 /// `inputs` has the values of the request's, in C order. Executes one plan for each set of numbers, and gives
 /// the last outcome.
 Outcome run_program(const detail::ProgramRequest& request, const NamedValues& inputs, Backend backend,
-                    Room room, const std::vector<std::map<std::string, Complex>>& numbers = {{}});
+                    Room room, const std::vector<Numbers>& numbers = {{}});
 
 Values random_values(Index count, unsigned seed, bool complex = false);
 /// function(index along `axis`) at each element.

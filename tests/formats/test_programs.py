@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.fft
+import tifffile
 import xarray as xr
 from command import assert_close, load, refusal, run, save, values, with_fault
 
@@ -229,3 +230,20 @@ def test_a_stopped_program_goes_on_with_its_sums(text, shape, ranks):
 )
 def test_mistakes_are_named(words, said):
     assert said in refusal("run", *words, "--in", f"u={save(values((6, 7)))}", "--out", "w=w.nc:/w")
+
+
+@pytest.mark.parametrize("planes", ["contig", "separate"])
+def test_the_layers_of_a_picture_are_its_colours(planes):
+    rgb = values((3, 20, 24), "u1")
+    stored = rgb if planes == "separate" else np.moveaxis(rgb, 0, -1)
+    tifffile.imwrite("in.tif", stored, photometric="rgb", planarconfig=planes)
+    text = "gap = u[0] - u[-1]; bgr = stack([u[2], u[1], u[0]])"
+    run("run", text, "--in", "u=in.tif", "--out", "gap=out.h5", "--out", "bgr=out.tif")
+    assert (load() == 1.0 * rgb[0] - rgb[2]).all() and (tifffile.imread("out.tif") == rgb[::-1]).all()
+
+
+def test_outputs_share_a_file_under_any_spelling():
+    job = "a = c * u; b = 2 * u", "--in", f"u={save(values((4, 6), 'f8'))}", "--set", "c=1+0j"
+    run("run", *job, "--out", "a=out.h5", "--out", "b=./out.h5")
+    with h5py.File("out.h5") as file:
+        assert (file["a"].dtype, file["b"].dtype) == (np.complex128, np.float64)

@@ -105,7 +105,7 @@ bigfft_status bigfft_plan_output(const bigfft_plan* plan, int index, bigfft_arra
 bigfft_status bigfft_plan_set_number(bigfft_plan* plan, const char* name, double real, double imaginary) {
   return barrier([&] {
     Plan& held = required(plan, "plan").plan;
-    held = held.with({{&required(name, "name"), {real, imaginary}}});
+    held = held.with({{&required(name, "name"), std::complex(real, imaginary)}});
   });
 }
 

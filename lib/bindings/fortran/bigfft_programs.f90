@@ -57,7 +57,10 @@ contains
     type(bigfft_operation), intent(inout) :: operation
     character(*), intent(in) :: name
     real(c_double), intent(in) :: value
-    call bigfft_first_c8(operation, name, cmplx(value, kind=c_double))
+    character(32) :: text
+    ! 17 digits give back the same bits.
+    write (text, "(sp, es24.16e3)") value
+    call bigfft_set(operation, "set", trim(name)//"="//trim(text))
   end subroutine
 
   subroutine bigfft_first_c8(operation, name, value)
@@ -65,7 +68,6 @@ contains
     character(*), intent(in) :: name
     complex(c_double_complex), intent(in) :: value
     character(64) :: text
-    ! 17 digits give back the same bits.
     write (text, "(sp, 2es24.16e3, 'j')") value
     call bigfft_set(operation, "set", trim(name)//"="//text)
   end subroutine

@@ -6,8 +6,18 @@
 
 namespace bigfft {
 
-/// The values of a program's named numbers. One with no imaginary part is real.
-using Numbers = std::map<std::string, std::complex<double>>;
+/// A number is complex if it is given so, even with an imaginary part of 0.
+struct ProgramNumber {
+  std::complex<double> value{};
+  bool is_complex = false;
+
+  ProgramNumber(double real = 0) : value(real) {}
+  template <class Real>
+  ProgramNumber(std::complex<Real> given) : value(given), is_complex(true) {}
+};
+
+/// The values of a program's named numbers.
+using Numbers = std::map<std::string, ProgramNumber>;
 
 /// The user's own mathematics as text, planned as one job. docs/programs.md describes the language.
 struct Program {

@@ -224,8 +224,8 @@ ArrayPlan::Variant& ArrayPlan::variant_for_stores(const StoreUse& stores) {
   const auto is_given = [](const Argument& input) { return static_cast<bool>(input.address); };
   if (has_constants(call_.job) && std::ranges::any_of(call_.inputs, is_given)) {
     throw InvalidArgument(
-        stores.aliased() ? "a plan that keeps what it has made of a kernel cannot write to the store that it "
-                           "reads; give another output"
+        stores.aliased() ? "a plan that keeps what it has made of a kernel writes to the store that it reads "
+                           "only if it was made for that; set `is_first_input` in the output's port"
                          : "a plan that keeps what it has made of a kernel takes only the stores and chunks "
                            "that it was made for; make another plan");
   }

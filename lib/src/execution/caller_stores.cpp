@@ -91,10 +91,17 @@ class CallerStore : public Store {
 }  // namespace
 
 StoreUse::StoreUse(const Call& call) {
+  const auto is_in_place = [&](const Argument& output) {
+    return output.is_first_input && output.chunks && !call.inputs.empty() && call.inputs[0].chunks &&
+           call.inputs[0].shape == output.shape && call.inputs[0].type == output.type;
+  };
   for (const bool written : {false, true}) {
     const std::vector<Argument>& arguments = written ? call.outputs : call.inputs;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (const std::optional<Shape>& chunks = arguments[i].chunks) add(call, written, i, *chunks, {});
+      const bool is_alias =
+          written ? is_in_place(arguments[i]) : i == 0 && std::ranges::any_of(call.outputs, is_in_place);
+      if (const std::optional<Shape>& chunks = arguments[i].chunks)
+        add(call, written, i, *chunks, is_alias ? std::optional(0) : std::nullopt);
     }
   }
 }

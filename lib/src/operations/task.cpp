@@ -41,6 +41,7 @@ void apply_ports(const std::vector<bigfft::Port>& ports, std::vector<Argument>& 
   for (std::size_t i = 0; i < ports.size(); ++i) {
     arguments[i].strides = ports[i].strides;
     arguments[i].chunks = ports[i].chunks;
+    arguments[i].is_first_input = ports[i].is_first_input;
     arguments[i].type = ports[i].integers.value_or(arguments[i].type);
   }
 }

@@ -179,7 +179,7 @@ double parse_number(std::string_view text) {
   throw InvalidArgument("expected a finite number, such as 0.25 or 1e-3");
 }
 
-std::complex<double> parse_complex(std::string_view given) {
+ProgramNumber parse_complex(std::string_view given) {
   std::string text = plain(given);
   if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
   if (!text.ends_with('j')) return parse_number(text);
@@ -188,9 +188,9 @@ std::complex<double> parse_complex(std::string_view given) {
   std::size_t sign = text.find_last_of("+-");
   if (sign != std::string::npos && sign > 0 && text[sign - 1] == 'e')
     sign = text.find_last_of("+-", sign - 1);
-  if (sign == std::string::npos || sign == 0) return {0, parse_number(text)};
-  return {parse_number(text.substr(0, sign)),
-          (text[sign] == '-' ? -1 : 1) * parse_number(text.substr(sign + 1))};
+  if (sign == std::string::npos || sign == 0) return std::complex(0.0, parse_number(text));
+  return std::complex(parse_number(text.substr(0, sign)),
+                      (text[sign] == '-' ? -1 : 1) * parse_number(text.substr(sign + 1)));
 }
 
 std::pair<std::string, std::string> parse_named(std::string_view text, const char* form) {

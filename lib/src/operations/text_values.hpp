@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <bigfft/errors.hpp>
+#include <bigfft/program.hpp>
 
 // The values of parameters, as users type them. A parser throws InvalidArgument with what it expected.
 namespace bigfft::detail {
@@ -16,7 +17,7 @@ Index parse_integer(std::string_view text, Index least, Index most);
 std::uint64_t parse_seed(std::string_view text);
 double parse_number(std::string_view text);
 /// As Python writes one: "2", "-1j" or "(1+2j)".
-std::complex<double> parse_complex(std::string_view text);
+ProgramNumber parse_complex(std::string_view text);
 /// NAME=VALUE, for a name that a program could use. `form` says what was expected.
 std::pair<std::string, std::string> parse_named(std::string_view text, const char* form);
 std::vector<double> parse_numbers(std::string_view text);

@@ -202,3 +202,16 @@ def test_an_input_that_is_not_read_leaves_the_grid_alone(from_file, tmp_path):
     np.save(tmp_path / "v.npy", INPUTS["v"])
     inputs = {"v": tmp_path / "v.npy" if from_file else INPUTS["v"], "u": u, "a": u}
     assert_close(bigfft.run("u = stack([a, u]); w = fft(u[1])", inputs, "w")["w"], np.fft.rfftn(u))
+
+
+def test_a_complex_number_is_complex_without_an_imaginary_part():
+    u, text = noise((6, 8)), "w = ifft(fft(c * u) * (k[1] > 0)); root = sqrt(c)"
+    one_sided = np.fft.ifftn(np.fft.fftn(u) * (np.fft.fftfreq(8) > 0))
+    assert bigfft.run(text, {"u": u, "c": 1.0}, ["w"])["w"].dtype == np.float64
+    for c in 1 + 0j, np.complex64(-4), np.array(2 + 0j):
+        found = bigfft.run(text, {"u": u, "c": c}, ["w", "root"])
+        assert_close(found["w"], c * one_sided)
+        assert found["root"] == pytest.approx(np.sqrt(c))
+    plan = bigfft.Context().plan_program(text, {"u": u, "c": 1 + 0j}, ["w"])
+    for c in 1j, 3:
+        assert_close(plan({"u": u, "c": c})["w"], c * one_sided)

@@ -279,3 +279,18 @@ def test_a_kept_greens_function_serves_a_store_in_place():
     array = Lazy(values.copy(), (4, 5, 6))
     bigfft.poisson(array, boundary="free", out=array)
     assert_close(array.values, bigfft.poisson(values, boundary="free"))
+
+
+@pytest.mark.parametrize("host_memory", ["64M", "500K"])
+@pytest.mark.parametrize("iterations", [0, 2])
+def test_a_kept_kernel_serves_a_store_in_place(iterations, host_memory, tmp_path):
+    x = abs(noise(SHAPE))
+    context = bigfft.Context(backend="cpu", threads=1, host_memory=host_memory, scratch=tmp_path)
+    if iterations:
+        plan = context.plan_deconvolution(SHAPE, x.dtype, KERNEL, iterations)
+    else:
+        plan = context.plan_convolution(SHAPE, x.dtype, KERNEL)
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        stored = file.create_dataset("x", data=x, chunks=CHUNKS)
+        plan(stored, out=stored)
+        assert_close(stored[...], plan(x))

@@ -38,6 +38,8 @@ class Placement(NamedTuple):
     on_device: bool = False
     integers: tuple[tuple[int, str], ...] = ()
     """The numbers and types of the inputs that the library is to convert."""
+    first_store_is_output: int | None = None
+    """The number of the output that is the first input's store."""
 
 
 class Problem(NamedTuple):
@@ -147,7 +149,8 @@ class Program(NamedTuple):
     text: str
     inputs: tuple[ProgramArray, ...]
     outputs: Names
-    numbers: tuple[tuple[str, complex], ...]
+    numbers: tuple[tuple[str, complex, bool], ...]
+    """Each has a name, a value, and whether that is complex."""
     axes: Shape
     spacing: tuple[float, ...]
     kinds: Names

@@ -56,6 +56,13 @@ def is_number(value: Any) -> bool:
     return True
 
 
+def _described(numbers: Mapping[str, Any]) -> tuple[tuple[str, complex, bool], ...]:
+    return tuple(
+        (name, complex(value), "complex" in str(getattr(value, "dtype", type(value))))
+        for name, value in numbers.items()
+    )
+
+
 def targets_of(outputs: Outputs) -> dict[str, Any]:
     if isinstance(outputs, Mapping):
         return dict(outputs)
@@ -86,7 +93,7 @@ def program_of(
             for name, (shape, dtype) in arrays.items()
         ),
         tuple(targets_of(outputs)),
-        tuple((name, complex(value)) for name, value in numbers.items()),
+        _described(numbers),
         integers(given.get("axes", ())),
         spacing_of(given.get("spacing", ())),
         names_of(given.get("kind")),
@@ -183,8 +190,8 @@ class ProgramPlan(Reusable):
         return is_complex(dtype) or not is_complex(field_type(view.dtype))
 
     def _with_numbers(self, plan: _native.Plan, inputs: Sequence[Any]) -> _native.Plan:
-        numbers = [(name, value) for name, value in inputs[0].items() if name not in self._names]
-        for name, value in numbers:
+        numbers = {name: value for name, value in inputs[0].items() if name not in self._names}
+        for name, value in numbers.items():
             if not is_number(value):
                 raise TypeError(f"the plan has no input array {name}")
-        return plan.with_numbers([(name, complex(value)) for name, value in numbers]) if numbers else plan
+        return plan.with_numbers(_described(numbers)) if numbers else plan

@@ -108,12 +108,14 @@ class Runner:
 
 def placement_of(job: Job, sources: Sequence[View], targets: Sequence[View]) -> Placement:
     gpus = [view.gpu for view in (*sources, *targets)]
+    same = [n for n, view in enumerate(targets) if view.store and sources and view.store is sources[0].store]
     return Placement(
         tuple([view.layout.port for view in sources]),
         tuple([view.layout.port for view in targets]),
         isinstance(job, Problem) and is_in_padded_rows(sources[0], targets[0]),
         None not in gpus and bool(gpus),
         tuple([(number, view.dtype) for number, view in enumerate(sources) if view.holds_short_integers]),
+        same[0] if same else None,
     )
 
 

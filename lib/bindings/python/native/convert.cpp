@@ -63,6 +63,15 @@ nb::object value_of(const std::vector<Number>& column) {
 
 nb::object result_class(const char* name) { return nb::module_::import_("bigfft._results").attr(name); }
 
+Numbers numbers_of(nb::handle given) {
+  Numbers numbers;
+  for (const nb::handle entry : given) {
+    const auto value = nb::cast<std::complex<double>>(entry[1]);
+    numbers[nb::cast<std::string>(entry[0])] = nb::cast<bool>(entry[2]) ? ProgramNumber(value) : value.real();
+  }
+  return numbers;
+}
+
 Type type_named(const std::string& name) { return named<Type>(name, "dtype", working_type_names); }
 Type integers_named(const std::string& name) { return named<Type>(name, "dtype", type_names); }
 Type type_in(nb::handle from) { return choose<Type>(from, "dtype", working_type_names); }

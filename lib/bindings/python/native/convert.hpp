@@ -28,7 +28,8 @@ T get(nb::handle from, const char* name) {
 /// The class with this name in `_results.py`.
 nb::object result_class(const char* name);
 
-using NamedNumbers = std::vector<std::pair<std::string, std::complex<double>>>;
+/// Each is a name, a value, and whether that is complex.
+Numbers numbers_of(nb::handle given);
 
 Type type_named(const std::string& name);
 Type integers_named(const std::string& name);

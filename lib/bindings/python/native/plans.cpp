@@ -166,9 +166,7 @@ void bind_plans(nb::module_& module) {
           "outputs", [](const Held<Plan>& self) { return to_tuple(self->arrays().outputs); }, Guard())
       .def(
           "with_numbers",
-          [](const Held<Plan>& self, const NamedNumbers& numbers) {
-            return Held(self->with({numbers.begin(), numbers.end()}));
-          },
+          [](const Held<Plan>& self, nb::handle numbers) { return Held(self->with(numbers_of(numbers))); },
           Guard())
       .def("execute", execute, nb::arg(), nb::arg(), nb::arg().none(), Guard())
       .def("enqueue", enqueue, Guard());

@@ -34,10 +34,9 @@ Operation sequence_of(nb::handle job, bool in_place) {
 }
 
 Operation program_of(nb::handle job) {
-  const auto numbers = get<NamedNumbers>(job, "numbers");
   Program program{.text = get<std::string>(job, "text"),
                   .outputs = get<std::vector<std::string>>(job, "outputs"),
-                  .numbers = {numbers.begin(), numbers.end()},
+                  .numbers = numbers_of(job.attr("numbers")),
                   .axes = get<std::vector<int>>(job, "axes"),
                   .spacing = get<std::vector<double>>(job, "spacing"),
                   .kinds = kinds_in(job),
@@ -83,6 +82,8 @@ Task task_of(const Operation& operation, nb::handle placement, nb::handle field)
     task.inputs.at(input).integers = integers_named(name);
   }
   task.outputs = ports_in(placement, "outputs");
+  if (const auto output = get<std::optional<std::size_t>>(placement, "first_store_is_output"))
+    task.outputs.at(*output).is_first_input = true;
   task.on_device = get<bool>(placement, "on_device");
   if (field.is_none()) return task;
   task.field = {.shape = get<Shape>(field, "shape"),

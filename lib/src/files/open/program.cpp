@@ -206,7 +206,8 @@ class ProgramOpening {
       opened_.reads_stores = true;
       return;
     }
-    const ChosenArray array = argument.layer ? input.array->layer(input.layer_axis, *argument.layer) : *input.array;
+    const ChosenArray array =
+        argument.layer ? input.array->layer(input.layer_axis, *argument.layer) : *input.array;
     if (input.spectrum) require_spectrum(array, attributes_of(spectra_), "the program");
     constexpr const char* bare_values = "its bare values, from numpy.save";
     if (input.metadata.has_steps()) metadata_or(bare_values);

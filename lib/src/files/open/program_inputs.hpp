@@ -11,7 +11,7 @@ struct NamedInput {
   bool gives_shape = false;            ///< The program reads it, or reads no input at all.
   bool is_stack = false;
   Index layers = 0;
-  int layer_axis = 0;  ///< Of `array`.
+  int layer_axis = 0;    ///< Of `array`.
   Index added_axes = 0;  ///< Those of length 1 that `shape` has and the array has not.
   /// Of one layer, like the two below.
   Shape shape{};

@@ -143,11 +143,11 @@ class ProgramCompiler {
     StatementRunner::Names names{{"pi", {.parts = {std::numbers::pi}}},
                                  {"k", {ProgramValue::coordinates, Domain::spectrum}},
                                  {"x", {ProgramValue::coordinates, Domain::field}}};
-    for (const auto& [name, value] : request_.numbers) {
+    for (const auto& [name, number] : request_.numbers) {
       const Index first = std::ssize(arguments);
-      program.settings_[name] = {first, value.imag() != 0};
-      arguments.insert(arguments.end(), {value.real(), value.imag()});
-      names[name] = {.parts = {value.imag() != 0 ? complex(expr::number(first), expr::number(first + 1))
+      program.settings_[name] = {first, number.is_complex};
+      arguments.insert(arguments.end(), {number.value.real(), number.value.imag()});
+      names[name] = {.parts = {number.is_complex ? complex(expr::number(first), expr::number(first + 1))
                                                  : expr::number(first)}};
     }
     for (const ProgramInput& input : request_.inputs) {
@@ -244,10 +244,10 @@ std::map<std::string, InputUse> input_uses(const std::string& text) { return use
 CompiledProgram::CompiledProgram(const ProgramRequest& request)
     : CompiledProgram(ProgramCompiler(request).compile()) {}
 
-std::vector<double> CompiledProgram::numbers(
-    const std::map<std::string, std::complex<double>>& changed) const {
+std::vector<double> CompiledProgram::numbers(const Numbers& changed) const {
   std::vector<double> numbers = job_.arguments;
-  for (const auto& [name, value] : changed) {
+  for (const auto& [name, number] : changed) {
+    const std::complex<double> value = number.value;
     const auto found = settings_.find(name);
     if (found == settings_.end())
       throw InvalidArgument(fmt::format("the program was planned with no number '{}'", name));
@@ -256,10 +256,8 @@ std::vector<double> CompiledProgram::numbers(
       throw InvalidArgument(
           fmt::format("the program's steps depend on '{}'; plan it again to change that", name));
     if (!is_complex && value.imag() != 0)
-      throw InvalidArgument(
-          fmt::format("the program was planned with a real '{}'; plan it with a complex one, whose imaginary "
-                      "part is not 0",
-                      name));
+      throw InvalidArgument(fmt::format(
+          "the program was planned with a real '{}'; plan it with a complex one, such as 1+0j", name));
     numbers[first] = value.real();
     numbers[first + 1] = value.imag();
   }

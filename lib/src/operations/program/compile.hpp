@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 
+#include <bigfft/program.hpp>
+
 #include "expr/formula.hpp"
 #include "job/job.hpp"
 
@@ -20,7 +22,7 @@ struct ProgramInput {
 struct ProgramRequest {
   std::string text{};
   std::vector<ProgramInput> inputs{};
-  std::map<std::string, std::complex<double>> numbers{};  ///< One with no imaginary part is real.
+  Numbers numbers{};
   /// The names that the caller asks for. Each array among them becomes an output. All numbers are results,
   /// whether they are asked for or not.
   std::vector<std::string> outputs{};
@@ -80,7 +82,7 @@ class CompiledProgram {
 
   /// What to give an execution as its `numbers`: the request's, but for those in `changed`. Throws
   /// InvalidArgument for an unknown name, and for a value that would need another plan.
-  std::vector<double> numbers(const std::map<std::string, std::complex<double>>& changed = {}) const;
+  std::vector<double> numbers(const Numbers& changed = {}) const;
   /// From those numbers as the execution has left them, in the order of their first assignments.
   std::vector<ProgramResult> results(std::span<const double> numbers) const;
 
