@@ -222,7 +222,7 @@ TEST_CASE("a checkpoint of another format is not continued: its files go, with a
       std::ranges::find_if(left, [](const std::string& file) { return file.ends_with("checkpoint"); });
   REQUIRE(name != left.end());
   std::string text = job.read(*name);
-  text[text.find(' ') + 1] = GENERATE('1', '2', '9');
+  text[text.find(' ') + 1] = GENERATE('2', '3', '9');
   job.write(*name, text);
   const Finished redone = job.must(job.talking() + " --resume --report -");
   CHECK_THAT(redone.err, Says("another version") && Says("afresh"));

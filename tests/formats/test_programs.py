@@ -233,10 +233,11 @@ def test_mistakes_are_named(words, said):
 
 
 @pytest.mark.parametrize("planes", ["contig", "separate"])
-def test_the_layers_of_a_picture_are_its_colours(planes):
+@pytest.mark.parametrize("photometric", ["rgb", "minisblack"])
+def test_the_layers_of_a_picture_are_its_colours_or_bands(planes, photometric):
     rgb = values((3, 20, 24), "u1")
     stored = rgb if planes == "separate" else np.moveaxis(rgb, 0, -1)
-    tifffile.imwrite("in.tif", stored, photometric="rgb", planarconfig=planes)
+    tifffile.imwrite("in.tif", stored, photometric=photometric, planarconfig=planes)
     text = "gap = u[0] - u[-1]; bgr = stack([u[2], u[1], u[0]])"
     run("run", text, "--in", "u=in.tif", "--out", "gap=out.h5", "--out", "bgr=out.tif")
     assert (load() == 1.0 * rgb[0] - rgb[2]).all() and (tifffile.imread("out.tif") == rgb[::-1]).all()

@@ -32,9 +32,7 @@ void take_declaration(NamedInput& input, const bigfft::Program& program) {
 int layer_axis_of(const ChosenArray& stack) {
   std::vector<std::string> given_later;
   const std::vector<formats::Axis> axes = stack.metadata(given_later).axes;
-  const bool has_samples_last = axes.size() == 3 && role_of(axes[0]) == formats::AxisRole::space &&
-                                role_of(axes[2]) == formats::AxisRole::sample;
-  return has_samples_last ? 2 : 0;
+  return axes.size() == 3 && axes[0].name == "y" && axes[2].name == "s" ? 2 : 0;
 }
 
 void open_file(NamedInput& input, const FileJob& job, std::vector<std::string>& warnings) {
