@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import scipy.ndimage
 import tifffile
+import xarray as xr
 from command import assert_close, load, refusal, run, save, values
 
 
@@ -177,3 +178,19 @@ def test_a_map_that_a_tiff_cannot_place_draws_a_warning(order, latitudes):
             file[name].units = unit
         file.createVariable("v", "f4", order)[:] = 1
     assert "no georeferencing" in run("filter", "--in", "in.nc", "--gaussian", 1, "--out", "out.tif").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks"),
+    [((), 0), (("--missing", "mean"), 0), (("--select", "1"), 0), (("--host-memory", "300K"), 2)],
+)
+def test_one_mask_with_holes_serves_all_batches(options, ranks):
+    x, mask = values((3, 90, 110, 2), "f4"), values((90, 110), "f4") > 0
+    data = xr.Dataset({"x": (("time", "lat", "lon", "band"), x), "mask": (("lat", "lon"), 1.0 * mask)})
+    data["mask"] = data.mask.where(mask)
+    data.assign(masked=data.x * data.mask.fillna(0)).to_netcdf("in.nc")
+    job = "spectrum", *options, "--threads", 1
+    run(*job, "--in", "in.nc:/x", "--mask", "in.nc:/mask", "--out", "found.csv", ranks=ranks)
+    run(*job, "--in", "in.nc:/masked", "--out", "wanted.csv")
+    found, wanted = (np.genfromtxt(f"{name}.csv", delimiter=",", names=True) for name in ("found", "wanted"))
+    assert found["total"] == pytest.approx(wanted["total"], rel=1e-4)

@@ -22,6 +22,7 @@ struct Subject {
   /// first.
   std::vector<ChannelKernel> channel_kernels{};
   int channel_axis = 0;
+  Shape mask_shape{};  ///< If a file gives one mask for all batches: the field's, with 1 along those.
   std::string unit{};  ///< Of the field's spacing, if a file or an option gives one.
   /// The steps along the field's axes in a unit such as "micrometer". Refuses if they are not known in any.
   std::function<std::vector<double>(const std::string& unit)> spacing_in =

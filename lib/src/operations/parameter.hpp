@@ -25,6 +25,7 @@ struct Setter : Parameter {
   enum class Unit { none, length, frequency } unit = Unit::none;
   /// Above 0 for a kernel whose values the job is built from: the most that it may have.
   Index most_values = 0;
+  bool is_mask = false;  ///< A field of weights. In a file, one may serve all batches, and its holes are 0.
 
   /// Throws InvalidArgument, which quotes the parameter and the text.
   void set(void* settings, std::string_view text) const;
@@ -142,6 +143,13 @@ Setter second_field(const char* name, bool Settings::*is_given, const char* help
   setter.give = [is_given](void* settings, const Operand* operand) {
     static_cast<Settings*>(settings)->*is_given = operand != nullptr;
   };
+  return setter;
+}
+
+template <class Settings>
+Setter mask_field(const char* name, bool Settings::*is_given, const char* help) {
+  Setter setter = second_field(name, is_given, help);
+  setter.is_mask = true;
   return setter;
 }
 

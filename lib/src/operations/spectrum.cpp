@@ -38,7 +38,7 @@ std::vector<expr::Expr> shell_terms(const std::vector<expr::Expr>& spectra,
   return terms;
 }
 
-Job spectrum_job(const Field& field, const Shells& shells) {
+Job spectrum_job(const Field& field, const Shells& shells, const Shape& mask_shape) {
   constexpr Index max_bins = Index{1} << 29;
   const FieldGrid grid(field);
   const std::vector<Transform> forward = forward_transforms(field.shape, field.type, grid.axes());
@@ -61,7 +61,7 @@ Job spectrum_job(const Field& field, const Shells& shells) {
   std::vector fields{job.input({field.shape, field.type, "input"})};
   if (shells.paired) fields.push_back(job.input({field.shape, field.type, "second input"}));
   expr::Expr weight = shells.window == Window::hann ? hann_window(field.shape, grid.axes()) : 1;
-  if (shells.masked) weight = weight * job[job.input({field.shape, field.type, "mask"})];
+  if (shells.masked) weight = weight * job[job.input({mask_shape, field.type, "mask"})];
   for (int array : fields) {
     if (shells.masked || shells.window == Window::hann)
       array = job.pointwise(shells.masked ? "mask" : "Hann window", job[array] * weight);
@@ -159,7 +159,8 @@ void report_shells(const std::string& unit, const Job& job, const std::vector<do
 }
 
 Recipe spectrum_recipe(const Shells& shells, const Subject& subject) {
-  Recipe recipe = recipe_of(spectrum_job(subject.field, shells));
+  const Shape& mask_shape = subject.mask_shape.empty() ? subject.field.shape : subject.mask_shape;
+  Recipe recipe = recipe_of(spectrum_job(subject.field, shells, mask_shape));
   const std::string unit = subject.field.spacing.empty() ? "cell"
                            : subject.unit == "degrees"
                                ? "degree"
@@ -186,8 +187,8 @@ Description describe_spectrum() {
                       second_field(
                           "with", &Shells::paired,
                           "a second array, for the cross-spectrum and the Fourier shell correlation"),
-                      second_field("mask", &Shells::masked,
-                                   "an array of the input's shape, by which the inputs are multiplied")},
+                      mask_field("mask", &Shells::masked,
+                                 "an array like the input or one batch, by which the inputs are multiplied")},
        .spacing = Description::Spacing::file,
        .output = Description::Output::table});
 }

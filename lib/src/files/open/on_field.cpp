@@ -18,6 +18,7 @@ namespace {
 /// The array of a parameter that is a field or a kernel.
 struct OperandFile {
   FileArray source;
+  Opening::Use use = Opening::Use::field;
   std::optional<ChosenArray> field{};
   std::optional<KernelFile> kernel{};
 };
@@ -154,7 +155,10 @@ class FieldOpening {
         throw InvalidArgument(fmt::format("there is no {0}; name a file with `{0}`", parameter.name));
       return parameter.give(settings_, nullptr);
     }
-    OperandFile& file = operands_.emplace_back(OperandFile{*given});
+    using Use = Opening::Use;
+    OperandFile& file = operands_.emplace_back(OperandFile{*given, is_kernel           ? Use::kernel
+                                                                   : parameter.is_mask ? Use::mask
+                                                                                       : Use::field});
     Operand operand;
     if (is_kernel) {
       const FileArray& typed =
@@ -174,6 +178,37 @@ class FieldOpening {
     if (input_.array() == nullptr)
       throw InvalidArgument(fmt::format("`{}` needs `in`", file.source.parameter));
     if (file.source.file.empty()) file.source.file = opening_.inputs[0].file;
+    if (file.use != Opening::Use::mask || !open_mask_of_one_batch(file)) open_like_input(file);
+    const ChosenArray& second = file.field.value();
+    require_field(second, description_.name);
+    field_.type = type_with(
+        is_complex(field_.type) || second.number().complex,
+        is_double(field_.type) || !(opening_.job.precision || second.number().suits_single_precision()));
+  }
+
+  /// Such a mask has only the transformed axes, so `select` is not for it.
+  bool open_mask_of_one_batch(OperandFile& file) {
+    ArrayQuery query = query_of(opening_.job, file.source);
+    query.select.clear();
+    query.as_complex = false;
+    const ChosenArray mask(query);
+    Shape lengths;
+    for (const int axis : field_.axes) lengths.push_back(field_.shape[axis]);
+    if (mask.shape() != lengths || mask.shape().size() >= input_.array()->stored().shape.size()) return false;
+    const std::vector<formats::Axis> own = axes_beside(input_, mask);
+    std::vector<formats::Axis> axes = input_.metadata().axes;
+    subject_.mask_shape.assign(axes.size(), 1);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      axes[field_.axes[i]] = own[i];
+      subject_.mask_shape[field_.axes[i]] = mask.shape()[i];
+    }
+    require_same_order(input_.metadata(), field_.axes, axes, mask.label());
+    require_same_grid(input_.metadata(), field_.axes, axes, subject_.mask_shape, mask.label());
+    file.field = mask;
+    return true;
+  }
+
+  void open_like_input(OperandFile& file) {
     const ChosenArray& second = file.field.emplace(query_of(opening_.job, file.source));
     if (second.shape() != input_.stored_shape()) {
       throw InvalidArgument(
@@ -181,11 +216,7 @@ class FieldOpening {
                       input_.label(), shape_text(input_.stored_shape()), file.source.parameter,
                       second.label(), shape_text(second.shape())));
     }
-    require_field(second, description_.name);
     if (second.shape() == field_.shape) require_same_grid(input_, second);
-    field_.type = type_with(
-        is_complex(field_.type) || second.number().complex,
-        is_double(field_.type) || !(opening_.job.precision || second.number().suits_single_precision()));
   }
 
   void say_cells_in_units() {
@@ -209,7 +240,7 @@ class FieldOpening {
         opened.input_names.push_back(file.source.file);
       } else {
         opening_.add_input(file.kernel ? &file.kernel->array() : &file.field.value(), file.source,
-                           array.shape, file.kernel.has_value());
+                           array.shape, file.use);
       }
     }
   }

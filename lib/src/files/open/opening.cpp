@@ -32,12 +32,12 @@ Opening::Opening(const FileJob& given_job, const FileOperation& given_operation)
   opened.picture = opened.writes_table ? operation.plot : job.preview;
 }
 
-void Opening::add_input(const ChosenArray* array, const FileArray& source, const Shape& shape,
-                        bool is_kernel) {
+void Opening::add_input(const ChosenArray* array, const FileArray& source, const Shape& shape, Use use) {
   const bool finds_holes = !job.missing && (job.holes == Holes::mean || opened.keeps_holes);
-  const std::optional<double> missing = finds_holes ? NAN : job.missing;
+  const bool is_kernel = use == Use::kernel;
+  const std::optional<double> missing = use == Use::mask ? 0 : finds_holes ? NAN : job.missing;
   opened.fills_holes.resize(opened.inputs.size());
-  opened.fills_holes.push_back(!is_kernel && job.holes == Holes::mean);
+  opened.fills_holes.push_back(use == Use::field && job.holes == Holes::mean);
   const formats::Reading reading{.shape = shape,
                                  .type = opened.job().input_array(opened.inputs.size()).type,
                                  .missing = is_kernel ? std::nullopt : missing,

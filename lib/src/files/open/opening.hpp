@@ -21,9 +21,11 @@ class Opening {
   std::vector<std::string> warnings;
   OpenedJob opened;
 
+  /// What becomes of missing cells: a field's are as the job says, a kernel may have none, and a mask's are
+  /// 0.
+  enum class Use { field, kernel, mask };
   /// Reads `array` as the job's next input, which it may crop from `shape`. Null stands for an assumed array.
-  void add_input(const ChosenArray* array, const FileArray& source, const Shape& shape,
-                 bool is_kernel = false);
+  void add_input(const ChosenArray* array, const FileArray& source, const Shape& shape, Use use = Use::field);
   /// Describes the job's next output.
   void add_output(const formats::Metadata& metadata,
                   const std::optional<formats::SpectrumAttributes>& spectrum = {});
