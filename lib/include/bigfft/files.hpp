@@ -8,15 +8,6 @@ namespace bigfft {
 
 struct FileResult;
 
-/// What a file would say about one axis of an array.
-struct LabelledAxis {
-  std::string name{};
-  Index length = 0;
-  std::vector<double> coordinates{};                ///< Empty if it has none that are numbers.
-  int coordinate_digits = 0;                        ///< Binary digits of their type; 0 for integers.
-  std::map<std::string, std::string> attributes{};  ///< Of the coordinates, by the CF conventions.
-};
-
 /// The files of a job and how to read them. Members mean what the command's options of the same name do.
 struct FileJob {
   std::filesystem::path input{};
@@ -66,8 +57,15 @@ struct FileJob {
   /// In place of a number in `missing`. Only a Gaussian filter can `skip`.
   Holes holes = Holes::refuse;
   std::string spacing_unit{};  ///< Of `spacing`, such as "um".
-  /// For a program whose fields are all stores: one for each of their axes. Outputs get these coordinates.
-  std::vector<LabelledAxis> labels{};
+};
+
+/// What a file would say about one axis of an array.
+struct LabelledAxis {
+  std::string name{};
+  Index length = 0;
+  std::vector<double> coordinates{};                ///< Empty if it has none that are numbers.
+  int coordinate_digits = 0;                        ///< Binary digits of their type; 0 for integers.
+  std::map<std::string, std::string> attributes{};  ///< Of the coordinates, by the CF conventions.
 };
 
 /// An array in a file. With no `dataset`, the path may be FILE:/DATASET.
@@ -79,6 +77,8 @@ struct FileArray {
   /// For a program, in place of the file. An input's shape and type are those among `Program::inputs`, and an
   /// output's those that `outline` gives. A job that writes to a store saves no progress.
   ArrayStore* store = nullptr;
+  /// For an input in a store: none, or one for each axis of it or of its layers. They count as a file's do.
+  std::vector<LabelledAxis> labels{};
 };
 
 /// An operation, and the files that it reads and writes besides the job's input and output. A program

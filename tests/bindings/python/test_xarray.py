@@ -233,3 +233,17 @@ def test_a_programs_output_files_get_the_coordinates(field, path, tmp_path):
         (saved,) = xarray.load_dataset(outputs[name]).values()
         xarray.testing.assert_allclose(saved, wanted[name].reset_coords(drop=True))
     assert xarray.load_dataset(out).y.attrs.items() >= field.y.attrs.items()
+
+
+def test_a_dataarray_lines_up_with_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    u = xarray.DataArray(noise((6, 6, 6)), {"y": np.arange(6.0), "x": 2.0 * np.arange(6)}, ("time", "y", "x"))
+    row, pair = u[0, :, 0].drop_vars("x"), u.sum("y").expand_dims(n=2).chunk(x=4)
+    u.to_netcdf("u.nc")
+    row.to_netcdf("row.nc")
+    for inputs in {"u": "u.nc", "row": row}, {"u": u, "row": "row.nc"}:
+        bigfft.run("w = u * row + pair[1]", inputs | {"pair": pair}, {"w": "w.nc"}, force=True)
+        xarray.testing.assert_allclose(xarray.load_dataarray("w.nc"), u * row + pair[1])
+    for other, said in (u.transpose("time", "x", "y"), "transpose"), (u[:, ::-1], "other way"):
+        with pytest.raises(ValueError, match=said):
+            bigfft.run("w = u - v", {"u": "u.nc", "v": other}, ["w"])

@@ -70,7 +70,7 @@ class Labels:
     @staticmethod
     def gives_shifts(operation: str, /) -> bool: ...
 
-_Stores = Sequence[tuple[str, Any, str]]
+_Stores = Sequence[tuple[str, Any, str, list[LabelledAxis]]]
 
 class Command:
     """A store comes with its name in a program, and the type of its values."""
@@ -91,7 +91,6 @@ class Command:
         progress: Progress | None,
         reads: _Stores = (),
         writes: _Stores = (),
-        labels: list[LabelledAxis] = ...,
         /,
     ) -> _results.FileResult: ...
     def list_arrays(self, on_message: Callable[[str], None], /) -> list[_results.ArrayInfo]: ...

@@ -10,10 +10,10 @@ import numpy as np
 from . import _files
 from ._arguments import Flag, Resources, check_keywords, names_of, options_of
 from ._arrays import adopt, adopt_out, output_for, outputs_for, sources_for
-from ._broadcasting import in_one_rank, rank_of, those_read
+from ._broadcasting import in_one_rank, is_stack, rank_of, those_read
 from ._catalogue import COMMANDS
 from ._context import Settings, runner_for
-from ._jobs import Placement, Program
+from ._jobs import Placement, Program, ProgramArray
 from ._packages import is_from
 from ._program_plans import (
     Grid,
@@ -97,7 +97,7 @@ def _labelled(
 def _line_up(text: str, sources: dict[str, Any], grid: Grid) -> Any:
     """Gives the fields the same axes. Returns the `Labels` of a DataArray, if those have settled the grid.
 
-    Beside a file, the library does this, and the file's labels count.
+    Beside a file, the library does this.
     """
     if not isinstance(text, str) or any(map(_is_path, sources.values())):
         return None
@@ -171,7 +171,8 @@ def _run_with_files(
         {name: path for name, path in targets.items() if _is_path(path)},
         keywords,
     )
-    reads: list[tuple[str, Any, str]] = [(one.name, stores[one.name], one.dtype) for one in program.inputs]
+    axes = {one.name: _axes_of(text, one, sources[one.name], labels) for one in program.inputs}
+    reads: list[Any] = [(one.name, stores[one.name], one.dtype, axes[one.name]) for one in program.inputs]
     parts = command.outline(reads).outputs
     outs_for(parts, targets)
     parts = tuple(part for part in parts if not _is_path(targets[part.name]))
@@ -181,11 +182,30 @@ def _run_with_files(
     filled = [_as_store(array, part.name) for array, part in zip(made, parts, strict=True)]
     _check_apart(filled)
     bound = joined(list(stores.values()), filled)
-    reads = [(one.name, store, one.dtype) for one, store in zip(program.inputs, bound, strict=False)]
-    writes = [(one.name, store, one.dtype) for one, store in zip(parts, bound[len(reads) :], strict=True)]
-    result = command.run(_files.log, progress, reads, writes, labels.for_library() if labels else [])
+    reads = [
+        (one.name, store, one.dtype, axes[one.name])
+        for one, store in zip(program.inputs, bound, strict=False)
+    ]
+    writes: list[Any] = [
+        (one.name, store, one.dtype, []) for one, store in zip(parts, bound[len(reads) :], strict=True)
+    ]
+    result = command.run(_files.log, progress, reads, writes)
     found = answer(program, parts, made, targets, result.report.results)
     return _labelled(found, labels, program._replace(axes=keywords["axes"]), parts, targets)
+
+
+def _axes_of(text: str, array: ProgramArray, value: Any, labels: Any) -> list[Any]:
+    """Of an input or its layers, for the library. With `labels`, all are in line with those already."""
+    layers = int(len(array.shape) > 1 and is_stack(text, array.name))
+    if array.is_spectrum:
+        return []
+    if labels:
+        return labels.for_library() if array.shape[layers:] == labels.shape else []
+    if not is_from("xarray", "DataArray", value):
+        return []
+    from ._xarray import Labels
+
+    return Labels(value).for_library()[layers:]
 
 
 def _as_store(array: Any, name: str) -> Store:

@@ -38,7 +38,7 @@ class Labels:
             )
         if not array.dims:
             raise ValueError("there is no axis to transform")
-        self._array, self.dims = array, array.dims
+        self._array, self.dims, self.shape = array, array.dims, array.shape
         self._axes = [axis_of(array, name) for name in array.dims]
         self._library = _native.Labels(self.for_library())
 

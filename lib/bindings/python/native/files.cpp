@@ -25,13 +25,15 @@ std::vector<FileArray> to_arrays(const nb::list& paths) {
   return arrays;
 }
 
-/// Each is a name, a store and the type of its values.
+/// Each is a name, a store, the type of its values and its labels.
 void add_stores(std::vector<FileArray>& arrays, nb::handle given, BorrowedStores& stores) {
   for (const nb::handle entry : given) {
     const nb::object store = entry[1];
     const auto found =
         stores.try_emplace(store.ptr(), store, type_named(nb::cast<std::string>(entry[2]))).first;
-    arrays.push_back({.parameter = nb::cast<std::string>(entry[0]), .store = &found->second});
+    arrays.push_back({.parameter = nb::cast<std::string>(entry[0]),
+                      .store = &found->second,
+                      .labels = nb::cast<std::vector<LabelledAxis>>(entry[3])});
   }
 }
 
@@ -53,13 +55,12 @@ FileJob job_of(const Command& command, nb::handle on_message) {
 }
 
 nb::object run_job(const Command& command, nb::handle on_message, nb::handle progress, nb::handle reads,
-                   nb::handle writes, std::vector<LabelledAxis> labels) {
+                   nb::handle writes) {
   BorrowedStores stores;
   FileOperation operation = command.operation;
   add_stores(operation.inputs, reads, stores);
   add_stores(operation.outputs, writes, stores);
-  FileJob job = job_of(command, on_message);
-  job.labels = std::move(labels);
+  const FileJob job = job_of(command, on_message);
   const FileResult result =
       without_gil([&] { return run(job, operation, command.options, to_monitor(progress)); });
   return result_class("FileResult")(result.output, to_tuple(result.input_shape), to_tuple(result.axes),
@@ -113,7 +114,7 @@ void bind_files(nb::module_& module) {
                   })
       .def("outline", outline_of, Guard())
       .def("run", run_job, nb::arg(), nb::arg().none(), nb::arg("reads") = nb::tuple(),
-           nb::arg("writes") = nb::tuple(), nb::arg("labels") = nb::tuple(), Guard())
+           nb::arg("writes") = nb::tuple(), Guard())
       .def("list_arrays", list_file, Guard())
       .def("generate", generate_volume, nb::arg().none(), Guard());
 }

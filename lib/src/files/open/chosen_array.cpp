@@ -120,7 +120,9 @@ FileArray located(FileArray array) {
     throw InvalidArgument(
         fmt::format("{} names an array already; leave out the dataset {}", text, array.dataset));
   }
-  return {text.substr(0, colon), text.substr(colon + 1), array.parameter, array.store};
+  array.file = text.substr(0, colon);
+  array.dataset = text.substr(colon + 1);
+  return array;
 }
 
 ArrayQuery query_of(const FileJob& job, const FileArray& source) {

@@ -20,27 +20,28 @@ namespace {
 
 using formats::SpectrumAttributes;
 
-/// A caller's store, with more axes of length 1 from `first` on.
+/// A caller's store, with more axes of length 1. `added` ascends.
 class StoreWithAxes : public ArrayStore {
  public:
-  StoreWithAxes(ArrayStore& store, Index first, Index count) : store_(store), first_(first), count_(count) {}
+  StoreWithAxes(ArrayStore& store, std::vector<int> added) : store_(store), added_(std::move(added)) {}
 
   Shape chunks() const override {
     Shape chunks = store_.chunks();
-    if (!chunks.empty()) chunks.insert(chunks.begin() + first_, count_, 1);
+    for (const int axis : chunks.empty() ? std::vector<int>() : added_)
+      chunks.insert(chunks.begin() + std::min<Index>(axis, std::ssize(chunks)), 1);
     return chunks;
   }
   void read(const Box& box, void* values) override {
     Box own = box;
-    for (Shape* corner : {&own.begin, &own.end})
-      corner->erase(corner->begin() + first_, corner->begin() + first_ + count_);
+    for (auto axis = added_.rbegin(); axis != added_.rend(); ++axis) {
+      for (Shape* corner : {&own.begin, &own.end}) corner->erase(corner->begin() + *axis);
+    }
     store_.read(own, values);
   }
 
  private:
   ArrayStore& store_;
-  Index first_;
-  Index count_;
+  std::vector<int> added_;
 };
 
 /// A caller's store among the files that a job reads.
@@ -49,7 +50,7 @@ class StoreInput : public InputArray {
   StoreInput(const NamedInput& input, Argument argument)
       : argument_(std::move(argument)), axes_(listed(only(std::ssize(argument_.shape)) - 1)) {
     if (ArrayStore* store = input.source.store)
-      store_ = std::make_unique<StoreWithAxes>(*store, input.is_stack ? 1 : 0, input.added_axes);
+      store_ = std::make_unique<StoreWithAxes>(*store, listed(input.added_axes << (input.is_stack ? 1 : 0)));
   }
 
   Shape grain() const override { return grain_of(store_ != nullptr ? store_->chunks() : Shape(), argument_); }
@@ -119,26 +120,15 @@ class ProgramOpening {
       if (shape_.empty()) shape_ = own;
       if (program_.shape.empty() && own.size() == shape_.size()) shape_ = bounding(shape_, own);
     }
-    const auto first = std::ranges::find_if(
-        inputs_, [&](const NamedInput& input) { return input.array && input.field_shape() == shape_; });
+    const auto first = std::ranges::find_if(inputs_, [&](const NamedInput& input) {
+      return input.has_labels() && input.field_shape() == shape_;
+    });
     metadata_.axes.resize(shape_.size());
-    if (first == inputs_.end()) return take_labels();
+    if (first == inputs_.end()) return;
     first_ = &*first;
     metadata_ = first->metadata;
-    label_ = first->array.value().label();
+    label_ = first->label();
     if (first->spectrum) program_.shape = shape_;
-  }
-
-  void take_labels() {
-    refuse_if(!job_.labels.empty() && job_.labels.size() != shape_.size(),
-              "`labels` needs one for each axis of the fields");
-    for (std::size_t axis = 0; axis < job_.labels.size(); ++axis) {
-      const LabelledAxis& given = job_.labels[axis];
-      // The array that has the labels may repeat along an axis.
-      metadata_.axes[axis] = given.length == shape_[axis] ? axis_of(given) : formats::Axis{given.name};
-      formats::Attributes& notes = metadata_.axes[axis].notes;
-      notes = formats::notes_in(notes);
-    }
   }
 
   const formats::Metadata& metadata_or(const char* instead) const {
@@ -201,6 +191,8 @@ class ProgramOpening {
   void add_input(const Argument& argument) {
     const NamedInput& input = inputs_[argument.named];
     if (!input.array) {
+      if (input.has_labels())
+        require_same_grid(metadata_, program_.axes, input.metadata.axes, input.shape, input.label());
       opened_.inputs.push_back(std::make_unique<StoreInput>(input, argument));
       opened_.input_names.push_back(input.source.parameter);
       opened_.reads_stores = true;
@@ -218,7 +210,7 @@ class ProgramOpening {
 
   /// A later job takes a stack's layers for batches.
   formats::Axis stack_axis(Index layers) const {
-    if (first_ != nullptr && first_->layers == layers && first_->metadata_fault.empty()) {
+    if (first_ != nullptr && first_->array && first_->layers == layers && first_->metadata_fault.empty()) {
       formats::Axis own = first_->array.value().metadata().axes.at(first_->layer_axis);
       if (role_of(own) != formats::AxisRole::unknown) return own;
     }

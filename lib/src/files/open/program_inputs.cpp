@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "files/open/main_input.hpp"
+#include "files/open/metadata.hpp"
 #include "operations/program/compile.hpp"
 #include "support/text.hpp"
 
@@ -23,9 +24,18 @@ void take_declaration(NamedInput& input, const bigfft::Program& program) {
   input.type = declared->type;
   input.is_spectrum = declared->is_spectrum;
   input.is_stack &= input.shape.size() > 1;
-  if (!input.is_stack) return;
-  input.layers = input.shape[0];
-  input.shape.erase(input.shape.begin());
+  if (input.is_stack) {
+    input.layers = input.shape[0];
+    input.shape.erase(input.shape.begin());
+  }
+  const std::vector<LabelledAxis>& labels = input.source.labels;
+  if (!labels.empty() && !std::ranges::equal(labels, input.shape, {}, &LabelledAxis::length))
+    throw InvalidArgument(
+        fmt::format("the labels of '{:.40}' need the lengths {}", name, shape_text(input.shape)));
+  for (const LabelledAxis& given : labels) {
+    formats::Axis& axis = input.metadata.axes.emplace_back(axis_of(given));
+    axis.notes = formats::notes_in(axis.notes);
+  }
 }
 
 /// The layers of a colour picture or a map are its samples, whether the file keeps those in planes or not.
@@ -76,8 +86,8 @@ std::vector<int> places_of(const NamedInput& input, const std::vector<formats::A
     places.resize(input.shape.size());
     std::iota(places.begin(), places.end(), static_cast<int>(fields.size() - places.size()));
   } else if (std::ranges::adjacent_find(places, std::greater_equal()) != places.end()) {
-    throw InvalidArgument(fmt::format("{} has its axes in another order than the other inputs; transpose it",
-                                      input.array.value().label()));
+    throw InvalidArgument(
+        fmt::format("{} has its axes in another order than the other inputs; transpose it", input.label()));
   }
   return places;
 }
@@ -87,11 +97,12 @@ void repeat_along_others(NamedInput& input, const std::vector<formats::Axis>& fi
   const std::vector<int> places = places_of(input, fields);
   Shape shape(fields.size(), 1);
   std::vector<formats::Axis> axes(fields.size());
+  for (int axis = 0; axis < std::ssize(shape); ++axis)
+    input.added_axes |= std::ranges::count(places, axis) == 0 ? only(axis) : 0;
   for (std::size_t i = 0; i < places.size(); ++i) {
     shape[places[i]] = input.shape[i];
     axes[places[i]] = input.metadata.axes[i];
   }
-  input.added_axes = std::ssize(shape) - std::ssize(input.shape);
   input.shape = shape;
   input.metadata.axes = axes;
 }
@@ -128,7 +139,7 @@ std::vector<NamedInput> open_named_inputs(const FileJob& job, const std::vector<
     if (input.gives_shape) rank = std::max(rank, input.shape.size());
   }
   const auto whole = std::ranges::find_if(inputs, [&](const NamedInput& input) {
-    return input.array && input.gives_shape && input.shape.size() == rank;
+    return input.has_labels() && input.gives_shape && input.shape.size() == rank;
   });
   const auto fields = whole != inputs.end() ? whole->metadata.axes : std::vector<formats::Axis>(rank);
   for (NamedInput& input : inputs) {

@@ -11,8 +11,8 @@ struct NamedInput {
   bool gives_shape = false;            ///< The program reads it, or reads no input at all.
   bool is_stack = false;
   Index layers = 0;
-  int layer_axis = 0;    ///< Of `array`.
-  Index added_axes = 0;  ///< Those of length 1 that `shape` has and the array has not.
+  int layer_axis = 0;      ///< Of `array`.
+  AxisSet added_axes = 0;  ///< Those of length 1 that `shape` has and the array has not.
   /// Of one layer, like the two below.
   Shape shape{};
   formats::Metadata metadata{};
@@ -21,6 +21,8 @@ struct NamedInput {
   Type type{};  ///< What it would be read as alone.
   bool is_spectrum = false;
 
+  bool has_labels() const { return array || !source.labels.empty(); }
+  std::string label() const { return array ? array->label() : source.parameter; }
   /// "u = /data in flow.h5 (3x64x64x64 float32)"
   std::string summary() const;
   /// The shape of the field that it is, or that it is known to be the spectrum of. Otherwise empty.
