@@ -193,7 +193,16 @@ void handicap_by_repeated_constants(std::vector<Candidate>& list) {
     candidate.handicap *= std::ranges::any_of(candidate.schedule.passes, repeats) ? 1.5 : 1;
 }
 
+/// Halos would be most of such an array.
+bool is_too_small_for_blocks(const Job& job) {
+  return job.inputs.empty() || job.input_array().bytes() < 64 * KiB;
+}
+
 }  // namespace
+
+bool any_split_adds_candidates(const Job& job) {
+  return is_too_small_for_blocks(job) || !splittable(job).empty();
+}
 
 bool has_few_long_lines(const Job& job) {
   return std::ranges::any_of(job.steps, [&](const Step& step) {
@@ -211,8 +220,7 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
   add_fusings(list, job, blocked ? std::vector<Fusing>{{{job.transformed_axes()}}} : fusings(job), setting);
   // The work on one tile of another pass has had its rewrites.
   if (!setting.nested) {
-    // Halos would be most of a tiny array.
-    const bool may_gain = any_split || (!job.inputs.empty() && job.input_array().bytes() >= 64 * KiB);
+    const bool may_gain = any_split || !is_too_small_for_blocks(job);
     for (const Job& blocks : may_gain ? in_blocks(job) : std::vector<Job>()) {
       const bool hoists = std::ranges::any_of(job.arrays, &Array::constant);
       add_fusings(list, blocks, {{.groups = {job.transformed_axes()}, .hoists = hoists}}, setting);

@@ -16,6 +16,7 @@ struct Candidate {
 
 /// Whether its arrays are a few long lines, which fit no cache and take an awkward share of any budget.
 bool has_few_long_lines(const Job& job);
+bool any_split_adds_candidates(const Job& job);
 
 /// The different ways to cut the job into passes. Where costs are equal, the earlier is the better. Only a
 /// long axis of a large array is split, unless `any_split`.

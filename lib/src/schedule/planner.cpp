@@ -114,7 +114,7 @@ std::optional<Schedule> Planner::for_steps(const Options& options, bool any) {
   }
   if (wants_another()) offer(on_disk(options, any, false));
   // Splits of every axis take long to try.
-  if (!best || (is_poor(0.6) && !splittable(job_).empty())) {
+  if (best ? is_poor(0.6) && !splittable(job_).empty() : any_split_adds_candidates(job_)) {
     offer(in_memory(options, any, true));
     if (is_poor(0.1)) offer(on_disk(options, any, true));
   }
