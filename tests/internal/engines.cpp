@@ -20,8 +20,8 @@ namespace {
 class PretendGpu : public Engine {
  public:
   std::atomic<Index> tiles = 0;
-  std::atomic<bool> fails = false;
-  const void* own_array = nullptr;  ///< Counts as device memory.
+  std::atomic<Index> fails_after = unlimited;  ///< So many tiles.
+  const void* own_array = nullptr;             ///< Counts as device memory.
 
   EngineModel model() override {
     EngineModel model = cpu_->model();
@@ -47,7 +47,7 @@ class PretendGpu : public Engine {
         : gpu_(gpu), program_(std::move(program)) {}
     void begin(std::byte* memory, std::span<double> numbers) override { program_->begin(memory, numbers); }
     StageTimes process(int lane, const Tile& tile) override {
-      if (gpu_.fails) throw Error("this GPU has failed");
+      if (gpu_.tiles >= gpu_.fails_after) throw Error("this GPU has failed");
       ++gpu_.tiles;
       return program_->process(lane, tile);
     }
@@ -264,23 +264,24 @@ TEST_CASE("A failure in one engine stops all, and the plan can run again") {
   const PretendHost host(3, 1);
   const Task task = dealt_tasks()[0];
   ArrayPlan plan(host.resources, call_of(task));
-  host.gpus[2]->fails = true;
+  host.gpus[2]->fails_after = 0;
   CHECK_THROWS_WITH(result_of(plan), "this GPU has failed");
   CHECK(host.gpus[0]->tiles <= plan.report().passes[0].engines[0].tiles);
-  host.gpus[2]->fails = false;
+  host.gpus[2]->fails_after = unlimited;
   CHECK(are_close(result_of(plan), plain_result(task)));
 }
 
+struct Count : Checkpointer {
+  std::unique_ptr<Store> scratch(const Home& /*home*/) override { return nullptr; }
+  void begin_pass() override {}
+  Index finished_tiles() const override { return finished; }
+  void save(Index tiles) override { finished = tiles; }
+  void save_state(Index /*tiles*/, std::span<const double> /*state*/) override {}
+  std::vector<double> saved_state() override { return {}; }
+  Index finished = 0;
+};
+
 TEST_CASE("A stopped run goes on with each tile on the same engine") {
-  struct Count : Checkpointer {
-    std::unique_ptr<Store> scratch(const Home& /*home*/) override { return nullptr; }
-    void begin_pass() override {}
-    Index finished_tiles() const override { return finished; }
-    void save(Index tiles) override { finished = tiles; }
-    void save_state(Index /*tiles*/, std::span<const double> /*state*/) override {}
-    std::vector<double> saved_state() override { return {}; }
-    Index finished = 0;
-  };
   const PretendHost host(3, 1, 96 * KiB, 96 * KiB);
   const Task task = Problem{{400, 16}, Type::complex128, {1}};
   const Job job = call_of(task).job;
@@ -293,13 +294,38 @@ TEST_CASE("A stopped run goes on with each tile on the same engine") {
   DenseEnds ends(job);
   Count count;
   const Execution execution = ends.execution(&count);
-  host.gpus[2]->fails = true;
+  host.gpus[2]->fails_after = 0;
   CHECK_THROWS_AS(executor.run(execution), Error);
   REQUIRE(count.finished == 2);
-  host.gpus[2]->fails = false;
+  host.gpus[2]->fails_after = unlimited;
   const Report report = executor.run(execution);
   CHECK(report.resumed_tiles == 2);
   CHECK(host.gpus[2]->tiles == report.passes[0].tiles / 3);
+  CHECK(are_close(ends.result, plain_result(task)));
+}
+
+TEST_CASE("A stopped run makes its intermediate in memory again, and skips the output that it has written") {
+  const PretendHost host(1, 1, 2 * MiB, 128 * KiB);
+  const Task task = Problem{{32, 32, 32}, Type::complex128};
+  const Job job = call_of(task).job;
+  const Setting setting{.inputs = {{true}}, .outputs = {{true}}, .scratch = Scratch::shared};
+  Team alone;
+  Executor stopped(*host.resources, alone,
+                   plan_job(job, setting, host.resources->model(), host.resources->options()));
+  REQUIRE(stopped.schedule().card_bytes == job.input_array().bytes());
+  REQUIRE(stopped.schedule().resumable);
+  stopped.run(DenseEnds(job).execution(nullptr));
+  host.gpus[0]->fails_after = host.gpus[0]->tiles.exchange(0) * 7 / 8;
+
+  DenseEnds ends(job);
+  Count count;
+  const Execution execution = ends.execution(&count);
+  CHECK_THROWS_AS(stopped.run(execution), Error);
+  host.gpus[0]->fails_after = unlimited;
+  std::fill_n(host.resources->device_arena(), stopped.schedule().card_bytes, std::byte{0xff});
+  const Report report = stopped.run(execution);
+  CHECK(report.resumed_tiles > 0);
+  CHECK(report.resumed_tiles < report.passes.back().tiles);
   CHECK(are_close(ends.result, plain_result(task)));
 }
 

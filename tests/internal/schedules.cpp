@@ -240,15 +240,16 @@ TEST_CASE("Data that does not fit in RAM takes two sweeps, and chunks too awkwar
   CHECK(unpacked.passes.size() == 3);
 }
 
-TEST_CASE("A file job keeps its intermediate on the card, unless it must be able to resume") {
+TEST_CASE("A file job keeps its intermediate on the card, unless every pass must be able to resume") {
   const Job job = transform_job(Problem{{1024, 1024, 1024}});
   const EngineModel model = cuda_model_without_gpu();
   Setting setting = files_of(job);
   const Schedule on_card = plan_job(job, setting, model, budgets(model, 70 * GiB, 2 * GiB));
   CHECK(on_card.card_bytes == 8 * GiB);
   CHECK(on_card.scratch_bytes == 0);
+  CHECK(on_card.resumable);
   setting.wants_resume = true;
-  CHECK(plan_job(job, setting, model, budgets(model, 70 * GiB, 2 * GiB)).resumable);
+  CHECK(plan_job(job, setting, model, budgets(model, 70 * GiB, 2 * GiB)).scratch_bytes == 8 * GiB);
   CHECK(plan_job(job, setting, model, budgets(model, 70 * GiB, 20 * GiB)).card_bytes == 8 * GiB);
 }
 

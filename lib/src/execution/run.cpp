@@ -329,7 +329,7 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
   if (checkpointer != nullptr) checkpointer->begin_pass();
   PassRunner::Task task{.share = share,
                         .buffers = executor_.resources_.host_arena() + schedule_.home_bytes,
-                        .checkpointer = checkpointer,
+                        .checkpointer = schedule_.fills_memory(pass) ? nullptr : checkpointer,
                         .earlier_tiles = earlier_tiles_,
                         .progress = progress_,
                         .monitor = execution_.monitor,

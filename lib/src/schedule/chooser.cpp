@@ -275,7 +275,7 @@ std::optional<Schedule> Chooser::complete(Schedule schedule, Allowance allowed) 
       allowed.host - schedule.home_bytes - schedule.kept_bytes - (engine_.has_card ? 0 : *tile_bytes);
   if (left < 0) return std::nullopt;
   // Streaming more than fits is a run with a checkpoint too, though it needs no scratch.
-  const bool streams = schedule.homes.empty() && !schedule.inputs.empty() &&
+  const bool streams = schedule.can_refill_memory() && !schedule.inputs.empty() &&
                        schedule.arrays[schedule.inputs[0]].bytes() / setting_.ranks > allowed.host;
   schedule.resumable = setting_.scratch == Scratch::shared && (allowed.on_disk || streams);
 

@@ -60,6 +60,21 @@ bool Schedule::is_slower_than_any_disk() const {
   return seconds > 1 + bytes / ranks / slow_bytes_per_second;
 }
 
+bool Schedule::fills_memory(const Pass& pass) const {
+  return std::ranges::any_of(pass.ports, [&](const Port& port) {
+    return port.written && home_of[port.outer] >= 0 && !port.on_disk;
+  });
+}
+
+bool Schedule::can_refill_memory() const {
+  const auto writes_output = [&](const Port& port) { return port.written && home_of[port.outer] < 0; };
+  // Saved sums would make a run skip whole passes.
+  return homes.empty() || (ranks == 1 && std::ranges::none_of(passes, [&](const Pass& pass) {
+                             return pass.job.sums() > 0 ||
+                                    (fills_memory(pass) && std::ranges::any_of(pass.ports, writes_output));
+                           }));
+}
+
 bool Schedule::keeps_the_same(const Schedule& other) const {
   const auto kept_text = [](const Schedule& schedule) {
     std::string text;

@@ -66,7 +66,7 @@ struct Schedule {
   bool small_blocks = false;
   bool device_arrays = false;
   bool has_card = false;
-  bool resumable = false;         ///< It leaves nothing in memory from one pass, or one part, to the next.
+  bool resumable = false;         ///< A later run can skip the parts, or the tiles, that this one has saved.
   bool allows_aliases = true;     ///< It is right even if an output is one of the inputs.
   bool pays_for_aliases = false;  ///< Without that, a faster or a smaller one might do.
   double seconds = 0;             ///< As the planner's rates predict.
@@ -91,6 +91,10 @@ struct Schedule {
   void find_uses();
   /// Those that an execution makes, and the tiles of a later pass have in common.
   std::set<int> common_arrays() const;
+  /// Whether the pass leaves anything in memory, so that a later run must do all of it again.
+  bool fills_memory(const Pass& pass) const;
+  /// Whether the other passes can go on from saved tiles after that.
+  bool can_refill_memory() const;
   Index runs_of(const Pass& pass) const { return pass.is_repeated() ? loops[pass.section / 2].rounds : 1; }
   /// Of the rank that has the most.
   Index parts() const { return part.empty() ? 1 : Tiling(box_of(batches.largest()), part).count(); }
