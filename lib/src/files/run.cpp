@@ -63,13 +63,14 @@ class FileRun {
     if (!opened_.writes_files()) return run_without_files(options, monitor);
     RunFiles files(team_, description());
     FileJob planned = job_;
-    planned.resume |= files.continues();
+    planned.resume = files.wants_resume();
     FilePlan plan(team_, planned, opened_, files.replayed(options));
     const Schedule& schedule = plan.schedule();
     std::vector<int> writers(opened_.outputs.size());
     for (std::size_t i = 0; i < writers.size(); ++i) writers[i] = plan.workers(opened_.writer_bytes(i));
     files.start({schedule.text(), schedule.resumable, schedule.resumable ? schedule.scratch_bytes : 0,
-                 schedule.resumable ? state_size(schedule) : 0, plan.resources().options(), writers});
+                 schedule.resumable ? state_size(schedule) : 0, planned.resume, plan.resources().options(),
+                 writers});
     files.attempt([&] {
       compute(plan, &files, monitor);
       if (opened_.verifies) verify(plan, files, monitor);

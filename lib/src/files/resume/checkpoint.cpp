@@ -53,9 +53,10 @@ FirstWords read_first_words(std::istream& stream) {
 std::string Checkpoint::text() const {
   std::ostringstream path;
   path << std::quoted(scratch.string());
-  return fmt::format("{} {}\n{} {} {}\n{} {} {} {}\n{} {} {} {}\n{} {}\nend\n", magic, format_version, run,
-                     request, schedule, ranks, threads, device_memory, host_memory, page_bytes, state_size,
-                     scratch_bytes, path.str(), offsets.size(), fmt::join(offsets, " "));
+  return fmt::format("{} {}\n{} {} {}\n{} {} {} {} {:d}\n{} {} {} {}\n{} {}\nend\n", magic, format_version,
+                     run, request, schedule, ranks, threads, device_memory, host_memory, wants_resume,
+                     page_bytes, state_size, scratch_bytes, path.str(), offsets.size(),
+                     fmt::join(offsets, " "));
 }
 
 std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
@@ -65,8 +66,8 @@ std::optional<Checkpoint> Checkpoint::parse(const std::string& text) {
   Checkpoint found{.run = opening.run};
   std::size_t outputs = 0;
   stream >> found.request >> found.schedule >> found.ranks >> found.threads >> found.device_memory >>
-      found.host_memory >> found.page_bytes >> found.state_size >> found.scratch_bytes >> found.scratch >>
-      outputs;
+      found.host_memory >> found.wants_resume >> found.page_bytes >> found.state_size >>
+      found.scratch_bytes >> found.scratch >> outputs;
   while (stream && found.offsets.size() < outputs) stream >> found.offsets.emplace_back();
   std::string word;
   // A stale scratch file is deleted, so a damaged checkpoint must not be able to name any other file.

@@ -21,6 +21,7 @@ struct Checkpoint {
   int threads = 0;
   Index device_memory = 0;
   Index host_memory = 0;
+  bool wants_resume = false;  ///< As the planner was told, which a resumed run must tell it again.
   Index scratch_bytes = 0;
   std::filesystem::path scratch{};  ///< Empty if there is none.
   Index page_bytes = 4096;

@@ -40,6 +40,7 @@ struct RunPlan {
   bool resumable = false;
   Index scratch_bytes = 0;
   Index state_size = 0;
+  bool wants_resume = false;
   Options options{};           ///< With no defaults left.
   std::vector<int> writers{};  ///< For each array, the threads that may write it.
 };
@@ -63,8 +64,8 @@ class RunFiles : public Checkpointer {
   /// so too; call this first if the job may be refused before that.
   static void recover(const std::filesystem::path& output, const OnMessage& on_message);
 
-  /// Whether there is progress to continue. The plan must then be one that can be resumed.
-  bool continues() const { return continues_; }
+  /// Whether the plan must save every pass. That of a run that is being continued was chosen in the same way.
+  bool wants_resume() const { return continues_ ? checkpoint_.wants_resume : run_.resume; }
   /// With the budgets of the run that is being continued in place of defaults.
   Options replayed(Options options) const;
   /// Continues the earlier run or clears it, and reserves the disk space.

@@ -176,6 +176,7 @@ void RunFiles::start(const RunPlan& plan) {
                    .threads = options.threads,
                    .device_memory = options.device_memory,
                    .host_memory = options.host_memory,
+                   .wants_resume = plan.wants_resume,
                    .scratch_bytes = plan.scratch_bytes,
                    .page_bytes = pages_.page_bytes(),
                    .state_size = plan.state_size,
