@@ -81,7 +81,7 @@ TEST_CASE("line kernels agree with direct sums on the GPU", "[gpu][lines]") {
         .launch(launch.blocks, lines.block_threads(), launch.argument.data(), nullptr);
     check(cudaMemcpy(memory.data(), on_card, memory.size(), cudaMemcpyDefault), "download");
     cudaFree(on_card);
-    CHECK(trial.error(std::move(memory)) < 2.5);
+    CHECK(trial.error(memory) < 2.5);
   }
 }
 #endif
