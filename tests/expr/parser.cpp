@@ -44,6 +44,13 @@ TEST_CASE("a program reads the same however it was saved or laid out", "[mistake
   }
 }
 
+TEST_CASE("a formula may be typed as a paper prints it", "[mistakes]") {
+  CHECK(postfix(expr::parse("ψ_0 −=\u00a0−ħ * Δt2 − 1e−3 * µ * ℓ")) ==
+        "ψ_0: ψ_0 ħ -@1 Δt2 *@2 0.001 µ *@2 ℓ *@2 -@2 -@2;");
+  CHECK(postfix(expr::parse("m &= a; m |= b")) == "m: m a &@2;m: m b |@2;");
+  CHECK_THROWS_WITH(expr::parse("α = β×γ"), "line 1, column 6: a product is *\n  α = β?γ\n       ^");
+}
+
 TEST_CASE("a mistake in the syntax has its line, its column and a caret", "[mistakes]") {
   CHECK_THROWS_WITH(expr::parse("a = 1\r\nw = (u + 1\n"),
                     "line 2, column 5: this '(' is never closed\n  w = (u + 1\n      ^");
@@ -56,9 +63,16 @@ TEST_CASE("a mistake in the syntax has its line, its column and a caret", "[mist
            {"a = b < 1 & c > 2", "cannot be chained"},
            {"a = b and c", "use &"},
            {"a = b[1:2]", "no slices"},
-           {"a = \xe2\x88\x92"
-            "b",
-            "column 5: this character has no meaning in a program\n  a = ?b\n"},
+           {"a = √b", "column 5: this character has no meaning in a program\n  a = ?b\n"},
+           {"a = b\xce", "column 6: this character has no meaning in a program\n  a = b?\n"},
+           {"a = \xce\xff", "column 5: this character has no meaning in a program\n  a = ??\n"},
+           {"a = 2π", "a product needs its *"},
+           {"\xff\xfe", "save it as UTF-8"},
+           {"a = 1\\nb = 2", "press Enter"},
+           {"a = 2 / lambda", "cannot be a name"},
+           {"print(a)", "there is no print"},
+           {"a = stack((b, c))", "square brackets"},
+           {"for _ in range(2):\n\ta = 1\n    b = 2", "tabs and spaces"},
            {"a = 1\n b = 2", "line 2, column 2: this line's indentation"},
            {"for _ in range(2):\na = 1", "an indented block"},
            {"for _ in range(2):\n for _ in range(2): a = 1", "cannot be nested"},

@@ -248,3 +248,11 @@ def test_outputs_share_a_file_under_any_spelling():
     run("run", *job, "--out", "a=out.h5", "--out", "b=./out.h5")
     with h5py.File("out.h5") as file:
         assert (file["a"].dtype, file["b"].dtype) == (np.complex128, np.float64)
+
+
+@pytest.mark.parametrize("out", ["out.h5", "out.nc", "out.zarr"])
+def test_greek_names(out):
+    u = values((6, 8), "f8")
+    given = "--in", f"θ={save(u, 'u.npy')}", "--set", "Δt=2", "--out", f"ψ={out}", "--out", f"φ={out}"
+    assert results("ψ = -Δt * θ; φ = θ; Σ = max(ψ)", *given) == {"Σ": -2 * u.min()}
+    assert results("Σ = min(a)", "--in", f"a={out}:/ψ") == {"Σ": -2 * u.max()}

@@ -62,6 +62,9 @@ class Parser {
     if (ends_line()) refuse(fmt::format("the line ends where {} should follow", wanted));
     if (is("and") || is("or") || is("not"))
       refuse(fmt::format("there is no '{}'; use &, | and ~, with brackets", next().text));
+    if (is("lambda")) refuse("'lambda' is a word of Python's, so it cannot be a name; write lam or λ");
+    if (is("import") || is("from"))
+      refuse(fmt::format("there is no '{}' in a program; its functions and pi need none", next().text));
     if (is_keyword(next().text) && !is_among(next().text, {"for", "in", "if", "break"}))
       refuse(fmt::format("there is no '{}' in a program", next().text));
     refuse(fmt::format("expected {}, not '{:.40}'", wanted, next().text));
@@ -75,7 +78,10 @@ class Parser {
   }
 
   void start_line(std::string_view margin) {
-    if (tokens_[at_++].text != margin) refuse("this line's indentation matches no block");
+    const std::string_view own = tokens_[at_++].text;
+    if (own == margin) return;
+    const bool mixes = !own.empty() && !margin.empty() && own[0] != margin[0];
+    refuse(fmt::format("this line's indentation matches no block{}", mixes ? "; tabs and spaces differ" : ""));
   }
   bool is_indented_beyond(std::string_view margin) const {
     return next().kind == Token::line_start && next().text.size() > margin.size() &&
@@ -91,7 +97,10 @@ class Parser {
       if (is("break")) refuse("'break' needs a condition: 'if condition: break'");
       Statement& statement = statements.emplace_back(Statement{Statement::assignment, next().offset, name()});
       const Token sign = next();
-      const bool updates = accept("+=") || accept("-=") || accept("*=") || accept("/=") || accept("**=");
+      if (statement.target == "print" && is("("))
+        refuse("there is no print; every number that is left in a name is a result");
+      const bool updates = std::ranges::any_of(Words{"+=", "-=", "*=", "/=", "**=", "&=", "|="},
+                                               [&](std::string_view word) { return accept(word); });
       if (!updates && !accept("=")) refuse_token("'=', as in 'name = expression'");
       if (updates) items_.push_back({Item::name, statement.target, statement.offset});
       statement.expression = expression();
@@ -190,6 +199,7 @@ class Parser {
       ++at_;
     } else if (accept("(")) {
       operations(1);
+      if (is(",")) refuse("there are no tuples; a list has square brackets, as in [a, b]");
       expect(")");
     } else if (accept("[")) {
       const int count = values_until("]");

@@ -22,6 +22,7 @@ struct Token {
   double value = 0;
 };
 
+bool is_name(std::string_view text);
 /// Blank lines, comments, and line breaks within brackets leave no token.
 std::vector<Token> tokens_of(std::string_view text);
 

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <span>
 
 #include <bigfft/errors.hpp>
 
@@ -12,10 +14,26 @@ namespace bigfft::detail::expr {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_in_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c);
-}
 bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xc0) == 0x80; }
+
+// These two come with a formula that was copied from a paper or a web page.
+constexpr std::string_view minus_sign = "−";
+constexpr std::string_view no_break_space = "\u00a0";
+
+/// The bytes of its first character if a name may have that, or else 0.
+std::size_t name_character_size(std::string_view text) {
+  // The first and last of each run. UTF-8 sorts as its characters do.
+  constexpr std::array<std::string_view, 13> runs{"az", "AZ", "09", "__", "µµ", "ÀÖ", "Øö",
+                                                  "øſ", "ΑΡ", "Σϵ", "Ѐџ", "ℏℏ", "ℓℓ"};
+  for (const std::string_view run : runs) {
+    const std::size_t size = run.size() / 2;
+    const std::string_view first = text.substr(0, size);
+    if (first.size() == size && first >= run.substr(0, size) && first <= run.substr(size) &&
+        std::ranges::all_of(first.substr(1), continues_character))
+      return size;
+  }
+  return 0;
+}
 
 class Scanner {
  public:
@@ -33,11 +51,11 @@ class Scanner {
         starts_line |= brackets_.empty();
       } else if (c == ' ' || c == '\t') {
         ++at_;
-      } else if (!skip("\\\n") && !skip("\\\r\n")) {
+      } else if (!skip(no_break_space) && !skip("\\\n") && !skip("\\\r\n")) {
         if (starts_line) tokens_.push_back({Token::line_start, text_.substr(line, at_ - line), last_end_});
         starts_line = false;
         tokens_.push_back(is_digit(c) || (c == '.' && is_digit(peek(1))) ? number()
-                          : is_in_name(c)                                ? name()
+                          : is_in_name()                                ? name()
                                                                          : sign());
         last_end_ = at_;
       }
@@ -50,6 +68,7 @@ class Scanner {
 
  private:
   char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
+  bool is_in_name() const { return name_character_size(text_.substr(at_)) > 0; }
   bool skip(std::string_view word) {
     const bool found = text_.substr(at_).starts_with(word);
     if (found) at_ += word.size();
@@ -61,7 +80,7 @@ class Scanner {
 
   Token name() {
     const std::size_t first = at_;
-    while (is_in_name(peek())) ++at_;
+    while (is_in_name()) at_ += name_character_size(text_.substr(at_));
     return from(first, Token::name);
   }
 
@@ -77,13 +96,13 @@ class Scanner {
     if (skip(".")) digits += '.';
     take_digits();
     if (skip("e") || skip("E")) {
-      digits += skip("-") ? "e-" : skip("+") ? "e+" : "e";
+      digits += skip("-") || skip(minus_sign) ? "e-" : skip("+") ? "e+" : "e";
       take_digits();
     }
     const bool imaginary = skip("j") || skip("J");
     Token token = from(first, imaginary ? Token::imaginary : Token::number);
     const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), token.value);
-    if (end != digits.data() + digits.size() || is_in_name(peek()) || peek() == '.')
+    if (end != digits.data() + digits.size() || is_in_name() || peek() == '.')
       refuse_at(text_, first, "this is not a number; a product needs its *");
     if (failure != std::errc())
       refuse_at(text_, first, "this number is beyond the range of double precision");
@@ -97,12 +116,20 @@ class Scanner {
         std::pair("%", "there is no %"),
         std::pair("^", "there is no ^; a power is **"),
         std::pair(".", "there are no attributes; write sqrt(a) for np.sqrt(a), and real(a) for a.real"),
-        std::pair("'", "there are no strings"),
-        std::pair("\"", "there are no strings")};
+        std::pair("'", "there are no strings; a comment starts with #"),
+        std::pair("\"", "there are no strings; a comment starts with #"),
+        std::pair("×", "a product is *"),
+        std::pair("·", "a product is *"),
+        std::pair("²", "a square is **2"),
+        std::pair("–", "this is a dash; a minus is -"),
+        std::pair("\\n", "\\n does not end a line here; press Enter inside the quotes"),
+        std::pair("\xff\xfe", "this text is UTF-16; save it as UTF-8"),
+        std::pair("\xfe\xff", "this text is UTF-16; save it as UTF-8")};
     for (const auto& [word, complaint] : absent) {
       if (skip(word)) refuse_at(text_, first, complaint);
     }
-    for (const char* word : {"**=", "**", "<=", ">=", "==", "!=", "+=", "-=", "*=", "/="}) {
+    if (skip(minus_sign)) return {Token::sign, skip("=") ? "-=" : "-", first};
+    for (const char* word : {"**=", "**", "<=", ">=", "==", "!=", "+=", "-=", "*=", "/=", "&=", "|="}) {
       if (skip(word)) return from(first, Token::sign);
     }
     const char c = text_[at_++];
@@ -135,19 +162,27 @@ void refuse_at(std::string_view text, std::size_t offset, const std::string& com
     ++line;
     start = at + 1;
   }
-  // One column for each character. All but plain ASCII is shown as "?", so that the message is always text.
-  // So is a backtick, which marks a parameter in messages.
-  std::string shown;
+  // One column for each character. All but plain ASCII and letters is shown as "?", so that the message is
+  // always text. So is a backtick, which marks a parameter in messages.
+  std::vector<std::string_view> shown;
   std::size_t column = 0;
   for (std::size_t at = start; at < text.size() && text[at] != '\n' && text[at] != '\r'; ++at) {
     if (continues_character(text[at]) && at != offset) continue;
-    shown += text[at] == '\t' ? ' ' : text[at] >= ' ' && text[at] <= '~' && text[at] != '`' ? text[at] : '?';
+    const bool is_plain = text[at] >= ' ' && text[at] <= '~' && text[at] != '`';
+    const std::size_t size = is_plain ? 1 : name_character_size(text.substr(at));
+    shown.push_back(size > 0 ? text.substr(at, size) : text[at] == '\t' ? " " : "?");
     if (at < offset) ++column;
     if (shown.size() > column + context) break;
   }
   const std::size_t hidden = column > context ? column - context : 0;
   throw InvalidArgument(fmt::format("line {}, column {}: {}\n  {}\n  {}^", line, column + 1, complaint,
-                                    shown.substr(hidden), std::string(column - hidden, ' ')));
+                                    fmt::join(std::span(shown).subspan(hidden), ""), std::string(column - hidden, ' ')));
+}
+
+bool is_name(std::string_view text) {
+  if (text.empty() || is_digit(text[0])) return false;
+  while (const std::size_t size = name_character_size(text)) text.remove_prefix(size);
+  return text.empty();
 }
 
 std::vector<Token> tokens_of(std::string_view text) {

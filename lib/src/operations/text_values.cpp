@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "expr/syntax.hpp"
 #include "support/units.hpp"
 
 namespace bigfft::detail {
@@ -196,9 +197,7 @@ ProgramNumber parse_complex(std::string_view given) {
 std::pair<std::string, std::string> parse_named(std::string_view text, const char* form) {
   const std::size_t equals = text.find('=');
   const std::string_view name = trimmed(text.substr(0, equals));
-  const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-  if (equals == std::string_view::npos || equals + 1 == text.size() || name.empty() ||
-      std::isdigit(static_cast<unsigned char>(name[0])) != 0 || !std::ranges::all_of(name, is_letter))
+  if (equals == std::string_view::npos || equals + 1 == text.size() || !expr::is_name(name))
     throw InvalidArgument(fmt::format("expected {}", form));
   // In "u = file", neither space is meant.
   const std::string_view value = text.substr(equals + 1);
