@@ -68,6 +68,39 @@ TEST_CASE("a mistake in a program is refused with its place", "[mistakes]") {
                     Says("column 5: the program has no input array"));
 }
 
+TEST_CASE("a formula for a complex field draws a warning where spectra are half", "[mistakes]") {
+  const auto warns = [](const std::string& text, std::vector<int> axes = {}, std::vector<Kind> kinds = {}) {
+    ProgramRequest request = request_for("U = fft(u)\n" + text);
+    request.axes = std::move(axes);
+    request.kinds = std::move(kinds);
+    return !CompiledProgram(request).warnings().empty();
+  };
+  const std::string wave = "w = ifft(exp(-1j * n * abs(k)**2) * U)";
+  CHECK(warns(wave));
+  CHECK(warns(wave, {2}));
+  CHECK(warns(wave, {0, 2}, {Kind::dct2, Kind::dft}));
+  CHECK(warns("w = ifft(k[0] * U)"));
+  CHECK(warns("w = ifft(2 * (k[1] > 0) * U)"));
+  CHECK(warns("for _ in range(9): U = U * exp(-1j * abs(k))\nw = ifft(U)"));
+  CHECK(warns("for _ in range(9):\n w = ifft(U)\n U = U * exp(-1j * abs(k))"));
+
+  CHECK(!warns(wave, {}, {Kind::dct2}));
+  CHECK(!warns("w = ifft(k[0] * U)", {0, 2}, {Kind::dct2, Kind::dft}));
+  for (const char* text :
+       {"w = ifft(exp(-1j * abs(k)**2) * fft(u + 0j))", "w = ifft(1j * (k[0] - k[2]) * U / max(abs(U)))",
+        "w = ifft(exp(1j * (k[0] + n * k[2])) * U * conj(fft(s[1])))", "w = ifft(k[2] * U)",
+        "w = ifft(1j * k[2] * U / where(k[2] > 0, k[2]**2, 1))", "w = ifft(log(abs(U)) + U / abs(U))",
+        "w = 1j * U", "V = k[0] * U\nfor _ in range(3): V = V / 2\nw = ifft(1j * V)"}) {
+    INFO(text);
+    CHECK(!warns(text));
+  }
+  CHECK(CompiledProgram({.text = "w = ifft(1j * odd * fft(u))",
+                         .inputs = {{"u", {4, 6}}, {"odd", {4, 4}, Type::float32, true}},
+                         .outputs = {"w"}})
+            .warnings()
+            .empty());
+}
+
 TEST_CASE("new numbers are refused where they would need another plan", "[mistakes]") {
   const CompiledProgram program(
       {.text = "for _ in range(steps): u = u * dt\np = shells(fft(u), linspace(0, top, n))",

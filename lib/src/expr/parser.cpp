@@ -81,7 +81,8 @@ class Parser {
     const std::string_view own = tokens_[at_++].text;
     if (own == margin) return;
     const bool mixes = !own.empty() && !margin.empty() && own[0] != margin[0];
-    refuse(fmt::format("this line's indentation matches no block{}", mixes ? "; tabs and spaces differ" : ""));
+    refuse(
+        fmt::format("this line's indentation matches no block{}", mixes ? "; tabs and spaces differ" : ""));
   }
   bool is_indented_beyond(std::string_view margin) const {
     return next().kind == Token::line_start && next().text.size() > margin.size() &&

@@ -55,7 +55,7 @@ class Scanner {
         if (starts_line) tokens_.push_back({Token::line_start, text_.substr(line, at_ - line), last_end_});
         starts_line = false;
         tokens_.push_back(is_digit(c) || (c == '.' && is_digit(peek(1))) ? number()
-                          : is_in_name()                                ? name()
+                          : is_in_name()                                 ? name()
                                                                          : sign());
         last_end_ = at_;
       }
@@ -176,7 +176,8 @@ void refuse_at(std::string_view text, std::size_t offset, const std::string& com
   }
   const std::size_t hidden = column > context ? column - context : 0;
   throw InvalidArgument(fmt::format("line {}, column {}: {}\n  {}\n  {}^", line, column + 1, complaint,
-                                    fmt::join(std::span(shown).subspan(hidden), ""), std::string(column - hidden, ' ')));
+                                    fmt::join(std::span(shown).subspan(hidden), ""),
+                                    std::string(column - hidden, ' ')));
 }
 
 bool is_name(std::string_view text) {

@@ -80,6 +80,7 @@ Recipe program_recipe(const bigfft::Program& program, const Subject& /*subject*/
   call.own_numbers = [code](const Numbers& changed) { return code->numbers(changed); };
   call.conclude = [code](const Job& /*job*/, const std::vector<double>& numbers, Report& report) {
     for (const ProgramResult& found : code->results(numbers)) report.results.push_back(result_of(found));
+    report.messages.insert(report.messages.end(), code->warnings().begin(), code->warnings().end());
   };
   recipe.spectra = {.shape = code->shape(),
                     .type = code->halved_axis() >= 0 ? Type::float64 : Type::complex128,

@@ -215,3 +215,12 @@ def test_a_complex_number_is_complex_without_an_imaginary_part():
     plan = bigfft.Context().plan_program(text, {"u": u, "c": 1 + 0j}, ["w"])
     for c in 1j, 3:
         assert_close(plan({"u": u, "c": c})["w"], c * one_sided)
+
+
+def test_a_wave_from_a_real_input_needs_full_spectra():
+    text, inputs = "ψ = ifft(exp(-1j * abs(k)**2) * fft(u{}))", {"u": noise(SHAPE)}
+    with pytest.warns(RuntimeWarning, match=r"fft\(u \+ 0j\)"):
+        bigfft.run(text.format(""), inputs, ["ψ"])
+    squared = sum(k**2 for k in np.ix_(*(2 * np.pi * np.fft.fftfreq(n) for n in SHAPE)))
+    wanted = np.fft.ifftn(np.exp(-1j * squared) * np.fft.fftn(inputs["u"]))
+    assert_close(bigfft.run(text.format(" + 0j"), inputs, ["ψ"])["ψ"], wanted)

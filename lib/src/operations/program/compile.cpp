@@ -225,6 +225,12 @@ class ProgramCompiler {
     };
     if (program.job_.transformed_axes() != 0 || has_spectra(program.inputs_) || has_spectra(program.outputs_))
       program.halved_axis_ = grid.halved_axis();
+    if (program.halved_axis_ >= 0 && draft.inverts_complex_field(arguments)) {
+      program.warnings_.emplace_back(
+          "warning: ifft() gives a real field here, since every fft() takes one, but its formula is that of "
+          "a "
+          "complex field; to get that, write fft(u + 0j) for fft(u)");
+    }
     for (auto& [name, setting] : program.settings_)
       setting.is_fixed = std::ranges::count(functions.fixed_arguments(), setting.first) +
                              std::ranges::count(functions.fixed_arguments(), setting.first + 1) >

@@ -79,6 +79,8 @@ class CompiledProgram {
   const Shape& shape() const { return shape_; }
   /// The axis along which spectra are half, or -1.
   int halved_axis() const { return halved_axis_; }
+  /// Each starts with "warning:".
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// What to give an execution as its `numbers`: the request's, but for those in `changed`. Throws
   /// InvalidArgument for an unknown name, and for a value that would need another plan.
@@ -101,6 +103,7 @@ class CompiledProgram {
   std::vector<ProgramPort> outputs_;
   Shape shape_;
   int halved_axis_ = -1;
+  std::vector<std::string> warnings_;
   std::map<std::string, Setting> settings_;
   std::vector<std::pair<ProgramResult, expr::Formula>> results_;
 };

@@ -48,6 +48,9 @@ class Draft {
     std::vector<ProgramPort> outputs;
   };
   Finished finish(const std::vector<expr::Expr>& results) const;
+  /// Whether it inverts a half spectrum whose formula is that of a complex field, as a wave's propagator is.
+  /// `arguments` are the values of the first numbers.
+  bool inverts_complex_field(std::span<const double> arguments) const;
 
  private:
   struct Entry {
@@ -67,6 +70,7 @@ class Draft {
     std::vector<Index> numbers{};
   };
   class JobWriter;
+  class ModeTrial;
 
   int add(Entry entry);
   expr::Expr value_of(int entry) const { return expr::input(entry, entries_[entry].array.type); }
