@@ -64,7 +64,7 @@ if(BIGFFT_FFTW AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 bigfft_public_library(bigfft bigfft api/context.cpp api/helpers.cpp api/operation.cpp api/pipeline.cpp
-  api/pipeline_formula.cpp api/problem.cpp)
+  api/pipeline_formula.cpp api/problem.cpp api/program_axes.cpp)
 target_link_libraries(bigfft PRIVATE bigfft_internal)
 bigfft_optimise(bigfft 2)
 target_compile_definitions(bigfft PRIVATE BIGFFT_VERSION="${PROJECT_VERSION}")

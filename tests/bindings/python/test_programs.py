@@ -161,6 +161,15 @@ def test_inputs_with_fewer_axes_repeat_along_the_first(kind, from_file, tmp_path
     )
 
 
+@pytest.mark.parametrize("out", [None, "w.npy"])
+def test_inputs_line_up_by_how_the_parser_reads_them(out, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flat, rows = noise(SHAPE[1:]), noise((2, SHAPE[2]))
+    inputs = {"flat": flat, "rows": rows, "unread": INPUTS["u"]}
+    got = bigfft.run("unread = 3; w = unread * flat + (rows)[1]", inputs, {"w": out})["w"]
+    assert_close(np.load(out) if out else got, 3 * flat + rows[1])
+
+
 @pytest.mark.parametrize(("given", "stored"), [("f8", "f4"), ("f4", "f8")])
 def test_a_lazy_output_may_have_the_other_precision(given, stored):
     u, out = noise(SHAPE, given), Lazy(np.zeros(SHAPE, stored))

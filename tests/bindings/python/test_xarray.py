@@ -247,3 +247,15 @@ def test_a_dataarray_lines_up_with_a_file(tmp_path, monkeypatch):
     for other, said in (u.transpose("time", "x", "y"), "transpose"), (u[:, ::-1], "other way"):
         with pytest.raises(ValueError, match=said):
             bigfft.run("w = u - v", {"u": "u.nc", "v": other}, ["w"])
+
+
+@pytest.mark.parametrize("from_files", [False, True])
+def test_a_bare_first_input_does_not_hide_the_dimensions_of_the_others(from_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    u = xarray.DataArray(noise((6, 6)), dims=("y", "x"))
+    inputs = {"bare": noise((6, 6)), "u": u, "row": u[:, 0]}
+    np.save("bare.npy", inputs["bare"])
+    xarray.Dataset({"u": u, "row": u[:, 0]}).to_netcdf("in.nc")
+    paths = {"bare": "bare.npy", "u": "in.nc:/u", "row": "in.nc:/row"}
+    got = bigfft.run("w = bare + u * row", paths if from_files else inputs, "w")["w"]
+    assert_close(np.asarray(got), inputs["bare"] + (u * u[:, 0]).values)

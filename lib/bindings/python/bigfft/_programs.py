@@ -7,14 +7,13 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from . import _files
+from . import _files, _native
 from ._arguments import Flag, Resources, check_keywords, names_of, options_of
 from ._arrays import adopt, adopt_out, output_for, outputs_for, sources_for
-from ._broadcasting import in_one_rank, is_stack, rank_of, those_read
 from ._catalogue import COMMANDS
 from ._context import Settings, runner_for
 from ._jobs import Placement, Program, ProgramArray
-from ._packages import is_from
+from ._packages import is_from, is_xarray
 from ._program_plans import (
     Grid,
     Outputs,
@@ -29,7 +28,7 @@ from ._program_plans import (
 )
 from ._results import Part, Report
 from ._runner import execute, placement_of
-from ._stores import Store, joined
+from ._stores import Store, WithAxes, joined
 from ._views import view_of
 
 _outline = functools.lru_cache(64)(Program.outline)
@@ -101,17 +100,34 @@ def _line_up(text: str, sources: dict[str, Any], grid: Grid) -> Any:
     """
     if not isinstance(text, str) or any(map(_is_path, sources.values())):
         return None
-    fields = {name: array for name, array in sources.items() if name not in names_of(grid.get("spectra"))}
-    fields, labels = those_read(text, fields), None
+    names = [name for name in sources if name not in names_of(grid.get("spectra"))]
+    roles = dict(zip(names, _native.input_roles(text, names), strict=True))
+    fields = {name: sources[name] for name in names if roles[name].gives_shape}
+    stacks = {name for name in fields if roles[name].is_stack}
+    labels = None
     if any(is_from("xarray", "DataArray", array) for array in fields.values()):
         from ._xarray import of_program
 
-        labels = of_program(text, fields, rank_of(text, fields))
+        labels = of_program(fields, stacks)
     if labels:
         axes, spacing = grid.get("axes"), grid.get("spacing")
         fields, grid["axes"], grid["spacing"] = labels.for_program(fields, axes, spacing)
-    sources |= fields | in_one_rank(text, fields, labels.dims if labels else ())
+    axes = [_native.FieldAxes(name, _axis_names(array)[name in stacks :]) for name, array in fields.items()]
+    for (name, array), is_own in zip(fields.items(), _native.line_up(axes), strict=True):
+        lacks_some = any(is_own) and not all(is_own)
+        sources[name] = _with_axes(array, name, [True] * (name in stacks) + is_own) if lacks_some else array
     return labels
+
+
+def _axis_names(array: Any) -> list[str]:
+    return list(map(str, array.dims)) if is_xarray(array) else [""] * len(np.shape(array))
+
+
+def _with_axes(value: Any, name: str, is_own: list[bool]) -> Any:
+    array = adopt(value, name)
+    if isinstance(array, Store):
+        return WithAxes(array, is_own)
+    return array[tuple(slice(None) if own else None for own in is_own)]
 
 
 def estimate_program(
@@ -171,7 +187,10 @@ def _run_with_files(
         {name: path for name, path in targets.items() if _is_path(path)},
         keywords,
     )
-    axes = {one.name: _axes_of(text, one, sources[one.name], labels) for one in program.inputs}
+    axes = {
+        one.name: _axes_of(one, role.is_stack, sources[one.name], labels)
+        for one, role in zip(program.inputs, _native.input_roles(text, list(stores)), strict=True)
+    }
     reads: list[Any] = [(one.name, stores[one.name], one.dtype, axes[one.name]) for one in program.inputs]
     parts = command.outline(reads).outputs
     outs_for(parts, targets)
@@ -194,9 +213,9 @@ def _run_with_files(
     return _labelled(found, labels, program._replace(axes=keywords["axes"]), parts, targets)
 
 
-def _axes_of(text: str, array: ProgramArray, value: Any, labels: Any) -> list[Any]:
+def _axes_of(array: ProgramArray, is_stack: bool, value: Any, labels: Any) -> list[Any]:
     """Of an input or its layers, for the library. With `labels`, all are in line with those already."""
-    layers = int(len(array.shape) > 1 and is_stack(text, array.name))
+    layers = int(len(array.shape) > 1 and is_stack)
     if array.is_spectrum:
         return []
     if labels:

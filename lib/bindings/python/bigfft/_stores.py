@@ -111,6 +111,23 @@ class Store:
             raise
 
 
+class WithAxes:
+    """A lazy array, with length 1 along the axes that are not its own."""
+
+    def __init__(self, store: Store, is_own: Sequence[bool]) -> None:
+        self._array, self._is_own, self.dtype = store.array, is_own, store.dtype
+        self.shape = self._spread(store.shape, 1)
+        self.chunks = self._spread(store.chunks, 1) if store.chunks else None
+
+    def _spread(self, own: Sequence[Any], filler: Any) -> tuple[Any, ...]:
+        values = iter(own)
+        return tuple(next(values) if is_own else filler for is_own in self._is_own)
+
+    def __getitem__(self, index: Index) -> Any:
+        own = tuple(part for part, is_own in zip(index, self._is_own, strict=True) if is_own)
+        return np.asanyarray(self._array[own])[self._spread([slice(None)] * len(own), None)]
+
+
 def joined(sources: Sequence[Store | None], targets: Sequence[Store | None]) -> list[Store | None]:
     """The stores of one call, with the same object for an output and whatever else is that array.
 

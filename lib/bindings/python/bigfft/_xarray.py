@@ -8,7 +8,6 @@ import xarray
 
 from . import _native
 from ._arguments import axes_of, integers, is_single
-from ._broadcasting import is_stack
 from ._coordinates import FREQUENCY, Axis, axis_of, lasting
 from ._jobs import LinearJob, OnField, Problem, Program, Shape
 from ._modes import modes_along
@@ -234,12 +233,13 @@ class Labels:
         return xarray.DataArray(values, kept, dims, name, attributes).assign_coords(new)
 
 
-def of_program(text: str, fields: Mapping[str, Any], rank: int) -> Labels | None:
+def of_program(fields: Mapping[str, Any], stacks: set[str]) -> Labels | None:
     """Of the largest DataArray, or layer of one, that has all the fields' axes."""
     layers = [
-        array.isel({array.dims[0]: 0}, drop=True) if is_stack(text, name) else array
+        array.isel({array.dims[0]: 0}, drop=True) if name in stacks else array
         for name, array in fields.items()
         if isinstance(array, xarray.DataArray)
     ]
+    rank = max(len(np.shape(array)) - (name in stacks) for name, array in fields.items())
     whole = [layer for layer in layers if layer.ndim == rank]
     return Labels(max(whole, key=lambda layer: layer.size)) if whole else None

@@ -1,6 +1,7 @@
 // Operations and tasks. They borrow the functions and kernels that they are given, which `_jobs.py` keeps.
 #include <algorithm>
 
+#include "api/program_axes.hpp"
 #include "convert.hpp"
 
 namespace bigfft::python {
@@ -138,6 +139,13 @@ struct NumberedPipeline {
 
 void bind_tasks(nb::module_& module) {
   module.def("operations", [] { return to_tuple(operations()); });
+  nb::class_<detail::InputRole>(module, "InputRole")
+      .def_ro("gives_shape", &detail::InputRole::gives_shape)
+      .def_ro("is_stack", &detail::InputRole::is_stack);
+  nb::class_<detail::FieldAxes>(module, "FieldAxes").def("__init__", [](detail::FieldAxes* self, const std::string& label, const std::vector<std::string>& names) {
+new (self) detail::FieldAxes{label, names}; });
+  module.def("input_roles", detail::ProgramAxes::roles);
+  module.def("line_up", detail::ProgramAxes::lined_up);
   nb::class_<Operation>(module, "Operation")
       .def_static("named", [](const std::string& name) { return Operation::named(name); })
       .def_static("problem", problem_of)

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "files/open/main_input.hpp"
 #include "files/open/metadata.hpp"
-#include "operations/program/compile.hpp"
+#include "operations/program/line_up.hpp"
 #include "support/text.hpp"
 
 namespace bigfft::detail {
@@ -73,38 +72,14 @@ void open_file(NamedInput& input, const FileJob& job, std::vector<std::string>& 
   }
 }
 
-/// Where an input's axes lie among the fields': by their names if those have them all, and else at the end.
-std::vector<int> places_of(const NamedInput& input, const std::vector<formats::Axis>& fields) {
-  std::vector<int> places;
-  for (const formats::Axis& axis : input.metadata.axes) {
-    const auto found = std::ranges::find(fields, lower_case(axis.name),
-                                         [](const formats::Axis& field) { return lower_case(field.name); });
-    if (!axis.name.empty() && found != fields.end())
-      places.push_back(static_cast<int>(found - fields.begin()));
-  }
-  if (places.size() < input.shape.size()) {
-    places.resize(input.shape.size());
-    std::iota(places.begin(), places.end(), static_cast<int>(fields.size() - places.size()));
-  } else if (std::ranges::adjacent_find(places, std::greater_equal()) != places.end()) {
-    throw InvalidArgument(
-        fmt::format("{} has its axes in another order than the other inputs; transpose it", input.label()));
-  }
-  return places;
-}
-
 /// Gives an input length 1 along the axes that it lacks.
-void repeat_along_others(NamedInput& input, const std::vector<formats::Axis>& fields) {
-  const std::vector<int> places = places_of(input, fields);
-  Shape shape(fields.size(), 1);
-  std::vector<formats::Axis> axes(fields.size());
-  for (int axis = 0; axis < std::ssize(shape); ++axis)
-    input.added_axes |= std::ranges::count(places, axis) == 0 ? only(axis) : 0;
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    shape[places[i]] = input.shape[i];
-    axes[places[i]] = input.metadata.axes[i];
+void repeat_along_others(NamedInput& input, const std::vector<bool>& is_own) {
+  for (int axis = 0; axis < std::ssize(is_own); ++axis) {
+    if (is_own[axis]) continue;
+    input.added_axes |= only(axis);
+    input.shape.insert(input.shape.begin() + axis, 1);
+    input.metadata.axes.emplace(input.metadata.axes.begin() + axis);
   }
-  input.shape = shape;
-  input.metadata.axes = axes;
 }
 
 }  // namespace
@@ -124,27 +99,23 @@ std::vector<NamedInput> open_named_inputs(const FileJob& job, const std::vector<
     if (std::ranges::count(all, declared.name, &FileArray::parameter) == 0)
       all.push_back({.parameter = declared.name});
   }
-  const std::map<std::string, InputUse> uses = input_uses(program.text);
-  const auto is_read = [&](const FileArray& source) { return uses.contains(source.parameter); };
+  std::vector<std::string> names(all.size());
+  std::ranges::transform(all, names.begin(), &FileArray::parameter);
 
   std::vector<NamedInput> inputs;
-  std::size_t rank = job.stored_as.empty() ? job.dims.size() : 0;
-  for (const FileArray& source : all) {
+  std::vector<FieldAxes> fields;
+  for (const InputRole& role : input_roles(program.text, names)) {
     NamedInput& input = inputs.emplace_back(
-        NamedInput{.source = source,
-                   .gives_shape = is_read(source) || std::ranges::none_of(all, is_read),
-                   .is_stack = is_read(source) && uses.at(source.parameter).only_indexed});
-    source.file.empty() ? take_declaration(input, program) : open_file(input, job, warnings);
+        NamedInput{.source = all[inputs.size()], .gives_shape = role.gives_shape, .is_stack = role.is_stack});
+    input.source.file.empty() ? take_declaration(input, program) : open_file(input, job, warnings);
     input.metadata.axes.resize(input.shape.size());
-    if (input.gives_shape) rank = std::max(rank, input.shape.size());
+    FieldAxes& field = fields.emplace_back(FieldAxes{input.label()});
+    if (!input.gives_shape) continue;
+    for (const formats::Axis& axis : input.metadata.axes) field.names.push_back(axis.name);
   }
-  const auto whole = std::ranges::find_if(inputs, [&](const NamedInput& input) {
-    return input.has_labels() && input.gives_shape && input.shape.size() == rank;
-  });
-  const auto fields = whole != inputs.end() ? whole->metadata.axes : std::vector<formats::Axis>(rank);
-  for (NamedInput& input : inputs) {
-    if (input.shape.size() < rank && input.gives_shape && !input.is_spectrum)
-      repeat_along_others(input, fields);
+  const auto own_axes = line_up(fields, job.stored_as.empty() ? job.dims.size() : 0);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].gives_shape && !inputs[i].is_spectrum) repeat_along_others(inputs[i], own_axes[i]);
   }
   return inputs;
 }
