@@ -1,10 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace bigfft::detail::formats {
+
+/// For every format, in reading and writing. HDF5 keeps an attribute within 64 KiB.
+constexpr std::int64_t most_attribute_values = 8000;
+constexpr std::int64_t longest_attribute_text = 16 << 10;
 
 /// A named value beside an array. It has neither numbers nor texts if it is of another kind, or very large.
 struct Attribute {

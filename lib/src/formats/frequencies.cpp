@@ -7,8 +7,6 @@ namespace bigfft::detail::formats {
 namespace {
 
 const std::string frequency_prefix = "freq_";
-/// HDF5 keeps an attribute within 64 KiB.
-constexpr Index most_attribute_numbers = 8000;
 
 /// In cycles per cell, for a transform of `length` cells.
 double mode_frequency(Kind kind, Index mode, Index length) {
@@ -34,7 +32,7 @@ std::string coordinates_name(std::size_t place) { return "bigfft_coordinates_" +
 
 std::optional<Attribute> exact_coordinates(const Axis& field, Index length) {
   const std::vector<double>& listed = field.coordinates;
-  if (std::ssize(listed) != length || length > most_attribute_numbers ||
+  if (std::ssize(listed) != length || length > most_attribute_values ||
       listed == Axis{.step = field.step, .origin = field.origin}.values(length))
     return {};
   return Attribute{.numbers = {listed.begin(), listed.end()}, .is_list = true};

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "support/numbers.hpp"
 
 namespace bigfft::detail::formats {
 
 Attribute attribute_from_json(const Json& value) {
-  if (value.is_object() || value.is_discarded() || value.size() > 8192) return {};
+  if (value.is_object() || value.is_discarded() || std::cmp_greater(value.size(), most_attribute_values)) return {};
   Attribute attribute{.is_list = value.is_array(), .is_integer = true};
   // A value that is no list counts as a list of itself.
   for (const Json& one : value) {
-    if (one.is_string()) attribute.texts.emplace_back(text_of(one).substr(0, 16 * KiB).c_str());
+    if (one.is_string()) attribute.texts.emplace_back(text_of(one).substr(0, longest_attribute_text).c_str());
     if (one.is_boolean()) attribute.numbers.push_back(one.get<bool>() ? 1 : 0);
     if (one.is_number()) attribute.numbers.push_back(one.get<long double>());
     attribute.is_integer &= one.is_number_integer() && std::abs(attribute.numbers.back()) < 0x1p63L;

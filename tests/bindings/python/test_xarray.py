@@ -259,3 +259,13 @@ def test_a_bare_first_input_does_not_hide_the_dimensions_of_the_others(from_file
     paths = {"bare": "bare.npy", "u": "in.nc:/u", "row": "in.nc:/row"}
     got = bigfft.run("w = bare + u * row", paths if from_files else inputs, "w")["w"]
     assert_close(np.asarray(got), inputs["bare"] + (u * u[:, 0]).values)
+
+
+@pytest.mark.parametrize("route", ["s.nc", "s.zarr", "s.h5"])
+def test_the_longest_list_of_coordinates_that_is_written_is_read(route, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    places = np.sqrt(np.arange(8000))
+    xarray.DataArray(noise((8000,)), {"x": places}, name="t").to_netcdf("field.nc")
+    bigfft.files.transform("field.nc", route, dataset="/t")
+    bigfft.files.transform(route, "back.nc", inverse=True)
+    np.testing.assert_array_equal(xarray.load_dataarray("back.nc").x, places)

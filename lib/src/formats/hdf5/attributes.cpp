@@ -9,9 +9,7 @@
 namespace bigfft::detail::formats::hdf5 {
 namespace {
 
-constexpr Index most_attribute_values = 8192;
 constexpr Index most_attribute_texts = 1024;
-constexpr Index longest_attribute_text = 16 * KiB;
 
 std::vector<std::string> read_texts(hid_t attribute, hid_t type, Index count) {
   std::vector<std::string> texts;
