@@ -110,3 +110,29 @@ TEST_CASE("a checkpoint has a page for each rank, of 4 KiB unless it says otherw
   const Checkpoint large{.run = 7, .ranks = 3, .page_bytes = 64 * KiB};
   CHECK(Checkpoint::parse(large.text()).value().file_bytes() == 4 * (64 * KiB));
 }
+
+TEST_CASE("a state that is cut short leaves the one before, in a first run and in a continued one") {
+  const Sandbox box;
+  const File file(box.path("checkpoint"), File::Mode::create);
+  const Checkpoint header{.run = 7, .state_size = 1};
+  file.truncate(header.file_bytes());
+  const auto saved = [&] {
+    double count = 0;
+    header.read_state(file).copy(reinterpret_cast<char*>(&count), sizeof count);
+    return count;
+  };
+  double count = 0;
+  for (const int saves : {3, 1, 2, 1}) {
+    Checkpoint checkpoint = header;
+    for (int i = 0; i < saves; ++i) checkpoint.write_state(file, std::vector{++count});
+    REQUIRE(saved() == count);
+    // The states lie in the last two pages, each behind its seal.
+    for (const Index pages : {1, 2}) {
+      const Index offset = header.file_bytes() - pages * header.page_bytes + 8;
+      double held = 0;
+      file.read(offset, std::as_writable_bytes(std::span(&held, 1)));
+      if (held == count && saves > 1) file.write(offset, std::as_bytes(std::span("torn")));
+    }
+    if (saves > 1) CHECK(saved() == --count);
+  }
+}

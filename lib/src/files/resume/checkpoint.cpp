@@ -154,13 +154,15 @@ int Checkpoint::latest_slot(const File& file) const {
 
 std::string Checkpoint::read_state(const File& file) const { return read_state(file, latest_slot(file)); }
 
-void Checkpoint::write_state(const File& file, std::span<const double> state) const {
+void Checkpoint::write_state(const File& file, std::span<const double> state) {
   const std::string_view bytes(reinterpret_cast<const char*>(state.data()), state.size_bytes());
   const std::uint64_t seal = stable_hash(bytes) ^ run;
-  const Index offset = state_offset(1 - latest_slot(file));
+  const int slot = 1 - (written_slot ? *written_slot : latest_slot(file));
+  const Index offset = state_offset(slot);
   file.write(offset, std::as_bytes(std::span(&seal, 1)));
   file.write(offset + Index{sizeof seal}, std::as_bytes(state));
   file.sync();
+  written_slot = slot;
 }
 
 std::filesystem::path Checkpoint::scratch_name(std::uint64_t run) {

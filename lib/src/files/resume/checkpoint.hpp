@@ -27,6 +27,8 @@ struct Checkpoint {
   Index page_bytes = 4096;
   Index state_size = 0;          ///< In doubles.
   std::vector<Index> offsets{};  ///< Of each output's values, in its partial file.
+  /// Which of the two states this process wrote last. It is not stored.
+  std::optional<int> written_slot{};
 
   std::string text() const;
   /// Nothing for what a crash or another program left, or for another format.
@@ -43,7 +45,7 @@ struct Checkpoint {
   void write_count(const File& file, int rank, Index tiles) const;
   /// The bytes of the latest whole one, if there is any.
   std::string read_state(const File& file) const;
-  void write_state(const File& file, std::span<const double> state) const;
+  void write_state(const File& file, std::span<const double> state);
 
   static std::filesystem::path scratch_name(std::uint64_t run);
 
