@@ -74,6 +74,28 @@ def test_a_hyperstack_takes_two_commands(form):
     for channel, name in enumerate(singles):
         run(*job, "--psf", name, "--select", f":,:,{channel}", "--out", "one.npy", "--force")
         assert_close(np.load("all.npy")[:, :, channel], np.load("one.npy"))
+    run(*job, "--psf", form, "--select", "1,:,1", "--out", "one.npy", "--force")
+    assert_close(np.load("one.npy"), np.load("all.npy")[1, :, 1])
+
+
+@pytest.mark.parametrize("image", ["in.tif", "in.npy"])
+@pytest.mark.parametrize("psfs", ["0.npy,1.npy,2.npy", "all.npy"])
+def test_selected_channels_take_their_own_psfs(image, psfs):
+    x, each = 100 + values((3, 12, 14), "u2"), np.ones((3, 3, 3))
+    hyperstack(x, "CYX")
+    np.save("in.npy", x)
+    for channel in range(3):
+        each[channel, 1, 1] = 2 + 10 * channel
+        np.save(f"{channel}.npy", each[channel])
+    np.save("all.npy", each)
+    job = "deconvolve", "--in", image, "--iterations", 2, "--axes", "-2,-1", "--psf-as-is", "--force"
+    run(*job, "--psf", psfs, "--out", "whole.npy")
+    for select, index in ("2", 2), ("1:2", np.s_[1:2]), ("1:", np.s_[1:]):
+        run(*job, "--psf", psfs, "--select", select, "--out", "part.npy")
+        assert_close(np.load("part.npy"), np.load("whole.npy")[index])
+    run(*job, "--psf", "1.npy,2.npy", "--select", "1:", "--out", "part.npy")
+    assert_close(np.load("part.npy"), np.load("whole.npy")[1:])
+    assert "2 PSFs" in refusal(*job, "--psf", "1.npy,2.npy", "--select", "1")
 
 
 @pytest.mark.parametrize("method", ["accelerated", "wb"])

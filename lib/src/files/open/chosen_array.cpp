@@ -186,6 +186,12 @@ formats::Metadata ChosenArray::metadata(std::vector<std::string>& warnings) cons
   }
 }
 
+std::vector<formats::Axis> ChosenArray::stored_axes() const try {
+  return stored_->metadata().axes;
+} catch (const InvalidArgument&) {
+  return {};
+}
+
 std::optional<formats::SpectrumAttributes> ChosenArray::spectrum() const {
   auto spectrum = formats::read_spectrum_attributes(*stored_);
   if (!spectrum) return {};

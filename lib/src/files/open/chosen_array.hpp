@@ -43,6 +43,8 @@ class ChosenArray {
   /// "/data in volume.h5"
   std::string label() const;
   Shape shape() const { return selection_.shape(); }
+  /// Of the stored array.
+  const formats::Selection& selection() const { return selection_; }
   /// One index along an axis, which is not its only one.
   ChosenArray layer(int along, Index index) const;
   formats::NumberFormat number() const;
@@ -50,6 +52,8 @@ class ChosenArray {
   formats::Metadata metadata() const { return selection_.applied_to(stored_->metadata()); }
   /// Empty, with a warning, if it cannot be read.
   formats::Metadata metadata(std::vector<std::string>& warnings) const;
+  /// Before the selection. Empty if they cannot be read.
+  std::vector<formats::Axis> stored_axes() const;
   /// Nothing unless it is a spectrum from bigfft. Throws InvalidArgument if the selection cuts into that.
   std::optional<formats::SpectrumAttributes> spectrum() const;
   /// Of `reading`, the region and whether it holds pairs are filled in here.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "files/open/held_array.hpp"
@@ -52,22 +53,56 @@ std::vector<FileArray> listed_files(const FileArray& source) {
   return list;
 }
 
+/// The input's channels in its file, and those of them that `select` takes.
+struct InputChannels {
+  Index stored = 1;
+  Index first = 0;
+  Index count = 1;
+  /// Where their axis lies in a kernel, by the kernel's number of axes.
+  std::map<std::size_t, int> places{};
+};
+
+InputChannels channels_of_input(const MainInput& input) {
+  const AxisChoice& field = input.choice();
+  const ChosenArray* array = input.array();
+  const bool is_as_stored = array != nullptr && array->shape() == field.shape;
+  const Shape& shape = is_as_stored ? array->stored().shape : field.shape;
+  const formats::Selection part = is_as_stored ? array->selection() : formats::parse_selection("", shape);
+  const std::optional<int> batch = channel_axis_of(input);
+  std::optional<int> axis = batch ? std::optional(part.kept_axes[*batch]) : std::nullopt;
+
+  // An axis of which `select` takes one index is no batch any more.
+  std::vector<int> unlabelled;
+  const std::vector<formats::Axis> axes = is_as_stored ? array->stored_axes() : std::vector<formats::Axis>();
+  for (int i = 0; i < std::ssize(axes); ++i) {
+    if (shape[i] == 1 || part.box.extent(i) > 1) continue;
+    if (i == formats::channel_axis({.axes = axes})) axis = i;
+    if (role_of(axes[i]) == formats::AxisRole::unknown) unlabelled.push_back(i);
+  }
+  if (!axis && unlabelled.size() == 1) axis = unlabelled[0];
+  if (!axis) return {};
+
+  InputChannels channels{shape[*axis], part.box.begin[*axis], part.box.extent(*axis)};
+  channels.places[shape.size()] = *axis;
+  channels.places[field.axes.size() + 1] =
+      static_cast<int>(std::ranges::count_if(field.axes, [&](int i) { return part.kept_axes[i] < axis; }));
+  if (const auto kept = std::ranges::find(part.kept_axes, *axis); kept != part.kept_axes.end())
+    channels.places[field.shape.size()] = static_cast<int>(kept - part.kept_axes.begin());
+  return channels;
+}
+
 /// By its label, or else by lying where the input's channels do.
-std::optional<int> channels_of_kernel(const ChosenArray& kernel, const MainInput& input) {
+std::optional<int> channels_of_kernel(const ChosenArray& kernel, const MainInput& input,
+                                      const InputChannels& channels) {
   const Shape shape = kernel.shape();
   const std::vector<formats::Axis> axes = axes_beside(input, kernel);
-  const AxisChoice& field = input.choice();
-  if (shape.size() <= field.axes.size()) return {};
+  if (shape.size() <= input.choice().axes.size()) return {};
   if (const auto labelled = formats::channel_axis({.axes = axes}); labelled && shape[*labelled] > 1)
     return labelled;
-  const std::optional<int> channels = channel_axis_of(input);
-  if (!channels || (shape.size() != field.shape.size() && shape.size() != field.axes.size() + 1)) return {};
-  const int place =
-      shape.size() == field.shape.size()
-          ? *channels
-          : static_cast<int>(std::ranges::count_if(field.axes, [&](int axis) { return axis < channels; }));
-  const bool fits =
-      role_of(axes[place]) == formats::AxisRole::unknown && shape[place] == field.shape[*channels];
+  if (!channels.places.contains(shape.size())) return {};
+  const int place = channels.places.at(shape.size());
+  const bool fits = role_of(axes[place]) == formats::AxisRole::unknown && shape[place] > 1 &&
+                    (shape[place] == channels.count || shape[place] == channels.stored);
   return fits ? std::optional(place) : std::nullopt;
 }
 
@@ -95,21 +130,22 @@ KernelFile::KernelFile(const Setter& parameter, const FileArray& source, const M
   for (const FileArray& file : is_whole ? listed_files(source) : std::vector{located(source)})
     queries.push_back({file.file, file.dataset, '`' + parameter.name + "_dataset`"});
   Index count = std::ssize(queries);
+  const InputChannels channels = is_whole ? channels_of_input(input) : InputChannels();
   std::optional<int> own_channels;
   if (is_whole && count == 1) {
     const ChosenArray all(queries[0]);
-    own_channels = channels_of_kernel(all, input);
+    own_channels = channels_of_kernel(all, input, channels);
     if (own_channels) count = all.shape()[*own_channels];
   }
-  if (count > 1) {
-    channel_axis_ = channel_axis_of(input);
-    if (const Index channels = channel_axis_ ? input.choice().shape[*channel_axis_] : 1; channels != count) {
-      throw InvalidArgument(
-          fmt::format("`{}` has {} PSFs, but {} has {} channel{}; give one, or one for each channel",
-                      parameter.name, count, input.label(), channels, channels == 1 ? "" : "s"));
-    }
+  if (count > 1 && count != channels.count && count != channels.stored) {
+    throw InvalidArgument(fmt::format("`{}` has {} PSFs, but {} has {} channel{}; give one, or one for each channel",
+                                      parameter.name, count, input.label(), channels.count,
+                                      channels.count == 1 ? "" : "s"));
   }
-  for (Index channel = 0; channel < count; ++channel) {
+  const Index first = count == channels.stored ? channels.first : 0;
+  count = std::min(count, channels.count);
+  if (count > 1) channel_axis_ = channel_axis_of(input);
+  for (Index channel = first; channel < first + count; ++channel) {
     ArrayQuery query = queries[own_channels ? 0 : channel];
     for (int axis = 0; own_channels && axis <= *own_channels; ++axis)
       query.select += axis < *own_channels ? ":," : std::to_string(channel);
