@@ -66,6 +66,7 @@ struct LabelledAxis {
   std::vector<double> coordinates{};                ///< Empty if it has none that are numbers.
   int coordinate_digits = 0;                        ///< Binary digits of their type; 0 for integers.
   std::map<std::string, std::string> attributes{};  ///< Of the coordinates, by the CF conventions.
+  std::vector<std::string> texts{};  ///< Coordinates that are text, such as the names of channels.
 };
 
 /// An array in a file. With no `dataset`, the path may be FILE:/DATASET.

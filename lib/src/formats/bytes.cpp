@@ -51,6 +51,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<std::string> cut_every(std::string_view bytes, std::size_t width) {
+  std::vector<std::string> texts;
+  for (; bytes.size() >= width; bytes.remove_prefix(width)) texts.emplace_back(bytes.substr(0, width));
+  return texts;
+}
+
 double as_decimal(float value) { return to_number<double>(fmt::format("{}", value)).value_or(value); }
 
 }  // namespace bigfft::detail::formats

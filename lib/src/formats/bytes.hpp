@@ -39,6 +39,8 @@ Index saturated_size(const Shape& shape, Index element);
 
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// Texts of one width, which is above 0.
+std::vector<std::string> cut_every(std::string_view bytes, std::size_t width);
 
 /// Nothing unless the whole text is a number that the type can hold.
 template <class Number>

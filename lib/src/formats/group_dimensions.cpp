@@ -17,6 +17,7 @@ bool same_projection(const Attributes& a, const Attributes& b) {
 }  // namespace
 
 GroupDimension dimension_of(const Axis& axis, Index length, std::vector<double> values) {
+  if (!axis.texts.empty()) return {.length = length, .texts = axis.texts};
   if (values.empty()) return {length};
   return {length, std::move(values), axis.unit, text_in(axis.notes, "calendar")};
 }

@@ -10,10 +10,12 @@ namespace bigfft::detail::formats {
 /// The arrays of a group that give an axis the same name share its length and its coordinates.
 struct GroupDimension {
   Index length = 0;
-  std::vector<double> values{};  ///< Empty if it has no coordinates.
+  std::vector<double> values{};  ///< Empty if it has no coordinates that are numbers.
   std::string unit{};            ///< Of the values.
   std::string calendar{};
+  std::vector<std::string> texts{};  ///< In place of `values`.
 
+  bool has_coordinates() const { return !values.empty() || !texts.empty(); }
   bool operator==(const GroupDimension&) const = default;
 };
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "formats/bytes.hpp"
+#include "formats/json.hpp"
 #include "support/units.hpp"
 
 namespace bigfft::detail::formats {
@@ -79,6 +80,16 @@ bool Axis::is_whole() const {
          std::ranges::all_of(coordinates, [](double value) { return std::abs(value) < 0x1p63; });
 }
 
+void Axis::take_texts(std::vector<std::string> given, Index length) {
+  Index bytes = 0;
+  for (std::string& text : given) {
+    text = text.substr(0, text.find('\0'));
+    bytes += std::ssize(text);
+  }
+  if (std::ssize(given) != length || length > most_axis_texts || bytes > most_axis_text_bytes) return;
+  Json::parse(Json(given).dump(-1, ' ', false, Json::error_handler_t::replace)).get_to(texts);
+}
+
 Attributes Axis::all_notes() const {
   Attributes all = notes;
   if (!unit.empty()) all["units"] = {.texts = {unit}};
@@ -119,6 +130,10 @@ bool Metadata::has_steps() const {
 
 bool Metadata::has_coordinates() const {
   return std::ranges::any_of(axes, [](const Axis& axis) { return !axis.coordinates.empty(); });
+}
+
+bool Metadata::has_texts() const {
+  return std::ranges::any_of(axes, [](const Axis& axis) { return !axis.texts.empty(); });
 }
 
 std::string Metadata::projection() const {

@@ -11,6 +11,9 @@
 namespace bigfft::detail::formats {
 
 constexpr Index most_coordinates = Index{1} << 20;
+/// Coordinates that are text are read outside the budget, and dropped beyond these.
+constexpr Index most_axis_texts = Index{1} << 14;
+constexpr Index most_axis_text_bytes = Index{4} << 20;
 
 /// What an axis runs along.
 enum class AxisRole { unknown, space, time, channel, sample, image };
@@ -31,6 +34,8 @@ struct Axis {
   bool has_unusable_coordinates = false;  ///< They are listed, but damaged, or too many to keep and uneven.
   /// For each coarser level of the image's pyramid: how many cells of the level before make one of its own.
   Shape coarsening{};
+  /// Coordinates that are text, such as the names of channels: one for each index, in UTF-8.
+  std::vector<std::string> texts{};
 
   /// Sets `step` and `origin` from the coordinates. There is no step unless they are evenly spaced.
   void fit_step();
@@ -38,6 +43,8 @@ struct Axis {
   std::vector<double> values(Index length) const;
   /// Whether they are listed as integers.
   bool is_whole() const;
+  /// Takes them if there is one for each index. Each ends at a null, and bytes that are no UTF-8 are replaced.
+  void take_texts(std::vector<std::string> given, Index length);
   /// With the unit.
   Attributes all_notes() const;
   /// Its name and grid in another unit. Nothing if it cannot be converted.
@@ -84,6 +91,7 @@ struct Metadata {
 
   bool has_steps() const;
   bool has_coordinates() const;
+  bool has_texts() const;
   /// The grid mapping as well-known text or an EPSG code, if it has that.
   std::string projection() const;
 };

@@ -39,6 +39,7 @@ struct Entry {
   std::string description{};  ///< Its shape and type, or why it cannot be read.
   Shape shape{};
   std::vector<std::string> companions{};  ///< The entries that it names as its coordinates or bounds.
+  bool is_dimension = false;  ///< It stands for an axis of others, with numbers, texts or no values.
 
   bool is_array() const { return kind <= Kind::auxiliary; }
 };

@@ -269,3 +269,9 @@ def test_the_longest_list_of_coordinates_that_is_written_is_read(route, tmp_path
     bigfft.files.transform("field.nc", route, dataset="/t")
     bigfft.files.transform(route, "back.nc", inverse=True)
     np.testing.assert_array_equal(xarray.load_dataarray("back.nc").x, places)
+
+
+def test_an_output_file_gets_coordinates_that_are_text(tmp_path):
+    u = xarray.DataArray(noise((2, 4, 5)), {"channel": ["DAPI", "\u03b1-tubulin"]}, ("channel", "y", "x"))
+    bigfft.run("w = 2 * u", {"u": u}, {"w": tmp_path / "w.nc"})
+    xarray.testing.assert_allclose(xarray.load_dataarray(tmp_path / "w.nc"), 2 * u)

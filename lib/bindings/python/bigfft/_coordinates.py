@@ -28,12 +28,13 @@ class Axis(NamedTuple):
     length: int
     values: NDArray[Any] | None
     attributes: dict[Any, Any]
+    texts: tuple[str, ...] = ()
 
     def for_library(self) -> "_native.LabelledAxis":
         values = np.empty(0) if self.values is None else self.values
         digits = np.finfo(values.dtype).nmant + 1 if values.dtype.kind == "f" else 0
-        texts = {str(name): text for name, text in self.attributes.items() if isinstance(text, str)}
-        return _native.LabelledAxis(str(self.name), self.length, values.astype(float), digits, texts)
+        notes = {str(name): text for name, text in self.attributes.items() if isinstance(text, str)}
+        return _native.LabelledAxis(str(self.name), self.length, values.astype(float), digits, notes, self.texts)
 
     def coordinate(self) -> Any:
         """None if it has no values."""
@@ -127,4 +128,7 @@ def axis_of(array: Any, name: Hashable) -> Axis:
         given = xarray.conventions.encode_cf_variable(bare)
     attributes = {key: value for key, value in given.attrs.items() if key != "_FillValue"}
     has_numbers = given.dtype.kind in "iuf" and given.dims == (name,)
-    return Axis(name, array.sizes[name], given.values if has_numbers else None, attributes)
+    listed = given.values.tolist() if given.dtype.kind in "OSUT" and given.dims == (name,) else []
+    texts = tuple(one.decode(errors="replace") if isinstance(one, bytes) else one for one in listed)
+    texts = texts if all(isinstance(text, str) for text in texts) else ()
+    return Axis(name, array.sizes[name], given.values if has_numbers else None, attributes, texts)

@@ -13,9 +13,9 @@ void bind_labels(nb::module_& module) {
   nb::class_<LabelledAxis>(module, "LabelledAxis")
       .def("__init__", [](LabelledAxis* self, const std::string& name, Index length,
                           const Coordinates& values, int digits,
-                          const std::map<std::string, std::string>& attributes) {
+                          const std::map<std::string, std::string>& attributes, const std::vector<std::string>& texts) {
         new (self)
-            LabelledAxis{name, length, {values.data(), values.data() + values.size()}, digits, attributes};
+            LabelledAxis{name, length, {values.data(), values.data() + values.size()}, digits, attributes, texts};
       });
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<const std::vector<LabelledAxis>&>())

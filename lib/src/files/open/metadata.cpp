@@ -23,6 +23,7 @@ formats::Axis axis_of(const LabelledAxis& given) {
   for (const auto& [name, text] : given.attributes) axis.notes[name] = {.texts = {text}};
   axis.unit = text_in(axis.notes, "units");
   axis.fit_step();
+  axis.take_texts(given.texts, given.length);
   return axis;
 }
 
@@ -108,6 +109,7 @@ void rescale_steps(formats::Metadata& metadata, const Shape& from, const Shape& 
     if (from[i] == to[i]) continue;
     formats::Axis& axis = metadata.axes[i];
     const bool was_listed = !std::exchange(axis.coordinates, {}).empty();
+    axis.texts.clear();
     axis.stride = static_cast<double>(from[i]) / static_cast<double>(to[i]);
     axis.offset = keeps_extent ? (axis.stride - 1) / 2 : 0;
     axis.origin += axis.offset * axis.step.value_or(0);

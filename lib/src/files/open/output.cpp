@@ -67,6 +67,13 @@ formats::NumberFormat stored_number(const formats::OutputDescription& output, co
                                     number->complex ? "real" : "complex; give complex64 or complex128"));
 }
 
+/// For the formats that keep the names of channels with their colours.
+void name_channels(formats::Metadata& metadata) {
+  const std::optional<int> axis = channel_axis(metadata);
+  if (!axis || !metadata.appearance.channels.empty()) return;
+  for (const std::string& name : metadata.axes[*axis].texts) metadata.appearance.channels.push_back({name});
+}
+
 }  // namespace
 
 std::filesystem::path default_output_path(const std::filesystem::path& given, const std::string& suffix,
@@ -104,6 +111,7 @@ std::unique_ptr<formats::OutputArray> describe_output(formats::OutputDescription
   output.number_was_chosen = !type.empty();
   if (!type.empty()) output.number = stored_number(output, type);
   output.metadata.axes.resize(output.shape.size());
+  name_channels(output.metadata);
   const formats::Format& format = formats::format_for(output.path);
   if (output.name != default_name && !format.names_arrays) {
     throw InvalidArgument(

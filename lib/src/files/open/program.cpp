@@ -212,6 +212,7 @@ class ProgramOpening {
   formats::Axis stack_axis(Index layers) const {
     if (first_ != nullptr && first_->array && first_->layers == layers && first_->metadata_fault.empty()) {
       formats::Axis own = first_->array.value().metadata().axes.at(first_->layer_axis);
+      own.texts.clear();  // They name the input's layers, and the program may have made others.
       if (role_of(own) != formats::AxisRole::unknown) return own;
     }
     const bool has_channels = std::ranges::any_of(metadata_.axes, [](const formats::Axis& axis) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/bytes.hpp"
 #include "formats/frequencies.hpp"
 #include "formats/grid_mapping.hpp"
 #include "formats/hdf5/attributes.hpp"
@@ -14,6 +15,22 @@ std::string variable_name(std::string name) {
   const std::size_t start = name.rfind('/') + 1;
   if (name.substr(start).starts_with(non_coordinate_prefix)) name.erase(start, non_coordinate_prefix.size());
   return name;
+}
+
+/// Strings, or netCDF's rows of characters. Empty if the scale is neither.
+std::vector<std::string> texts_of_scale(const Dataset& scale) {
+  const Id type(must(H5Dget_type(*scale.id)));
+  const Shape& shape = scale.shape;
+  const auto size = static_cast<Index>(H5Tget_size(*type));
+  const Index bytes = saturated_size(shape, size);
+  if (H5Tget_class(*type) != H5T_STRING || shape.empty() || shape[0] > most_axis_texts || bytes == 0 ||
+      bytes > most_axis_text_bytes)
+    return {};
+  const auto read = [&](void* into) { return H5Dread(*scale.id, *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into); };
+  if (shape.size() == 1) return read_texts(*type, shape[0], read);
+  std::string rows(bytes, '\0');
+  if (shape.size() != 2 || size != 1 || read(rows.data()) < 0) return {};
+  return cut_every(rows, shape[1]);
 }
 
 }  // namespace
@@ -77,6 +94,7 @@ Metadata DatasetArray::metadata() const {
       if (passes_over_frequencies(*this, i, dimension, axis)) continue;
       axis.take_name(dimension);
       if (scale->other_kind().empty()) read_coordinates(scale, shape[i], axis);
+      axis.take_texts(texts_of_scale(scale->dataset_), shape[i]);
     }
     if (labels.size() == shape.size() && !labels[i].empty()) axis.name = labels[i];
   }

@@ -11,24 +11,6 @@ namespace {
 
 constexpr Index most_attribute_texts = 1024;
 
-std::vector<std::string> read_texts(hid_t attribute, hid_t type, Index count) {
-  std::vector<std::string> texts;
-  if (H5Tis_variable_str(type) > 0) {
-    std::vector<char*> allocated(count);
-    if (H5Aread(attribute, type, allocated.data()) < 0) return {};
-    for (char* text : allocated) {
-      texts.emplace_back(text != nullptr ? text : "");
-      H5free_memory(text);
-    }
-  } else if (const auto size = static_cast<Index>(H5Tget_size(type)); size <= longest_attribute_text) {
-    std::string all(size * count, '\0');
-    if (H5Aread(attribute, type, all.data()) < 0) return {};
-    for (Index i = 0; i < count; ++i) texts.emplace_back(trimmed(all.substr(i * size, size).c_str()));
-  }
-  std::erase_if(texts, [](const std::string& text) { return std::ssize(text) > longest_attribute_text; });
-  return texts;
-}
-
 Attribute read_attribute(hid_t object, const std::string& name) {
   const Id id(H5Aopen(object, name.c_str(), H5P_DEFAULT));
   if (!id) return {};
@@ -38,7 +20,8 @@ Attribute read_attribute(hid_t object, const std::string& name) {
   if (count < 1 || count > most_attribute_values) return {};
   Attribute attribute{.is_list = count > 1};
   if (H5Tget_class(*type) == H5T_STRING && count <= most_attribute_texts)
-    attribute.texts = read_texts(*id, *type, count);
+    attribute.texts = read_texts(*type, count, [&](void* into) { return H5Aread(*id, *type, into); });
+  std::erase_if(attribute.texts, [](const std::string& text) { return std::ssize(text) > longest_attribute_text; });
   const std::optional<StoredType> number = stored_type(*type);
   if (!number || (number->complex && count > 1)) return attribute;
   attribute.is_integer = number->stored_digits == 0;
@@ -64,6 +47,23 @@ void write_texts(hid_t object, const char* name, const Id& space, const std::vec
 }
 
 }  // namespace
+
+std::vector<std::string> read_texts(hid_t type, Index count, const std::function<herr_t(void*)>& read) {
+  std::vector<std::string> texts;
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> allocated(count);
+    if (read(static_cast<void*>(allocated.data())) < 0) return {};
+    for (char* text : allocated) {
+      texts.emplace_back(text != nullptr ? text : "");
+      H5free_memory(text);
+    }
+  } else if (const auto size = static_cast<Index>(H5Tget_size(type)); size <= longest_attribute_text) {
+    std::string all(size * count, '\0');
+    if (read(all.data()) < 0) return {};
+    for (Index i = 0; i < count; ++i) texts.emplace_back(trimmed(all.substr(i * size, size).c_str()));
+  }
+  return texts;
+}
 
 std::optional<Attributes> read_attributes(hid_t object) {
   Attributes attributes;

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <functional>
+
 #include "formats/attributes.hpp"
 #include "formats/hdf5/library.hpp"
 
 // The caller holds the Lock.
 namespace bigfft::detail::formats::hdf5 {
+
+/// Of an attribute or a dataset, whose values `read` gives in their own type. Empty if that fails.
+std::vector<std::string> read_texts(hid_t type, Index count, const std::function<herr_t(void*)>& read);
 
 /// Nothing if they cannot be listed; `last_error` then says why.
 std::optional<Attributes> read_attributes(hid_t object);

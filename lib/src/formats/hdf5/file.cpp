@@ -18,8 +18,9 @@ Entry entry_for(const DatasetArray& array) {
   const std::string other = array.other_kind();
   Entry entry = entry_of(array.name, array.shape, other.empty() ? array.number.name() : other, other.empty(),
                          array.attributes);
+  entry.is_dimension = is_scale(array.attributes) && array.shape.size() == 1;
   // MATLAB keeps the contents of cells under #refs#.
-  const bool serves_others = (is_scale(array.attributes) && array.shape.size() == 1) ||
+  const bool serves_others = entry.is_dimension ||
                              array.name.starts_with("/#refs#/") || serves_a_viewer(array.name);
   if (entry.is_array() && serves_others) entry.kind = Entry::Kind::auxiliary;
   return entry;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "formats/frequencies.hpp"
 #include "formats/grid_mapping.hpp"
 #include "formats/group_dimensions.hpp"
@@ -16,6 +18,20 @@ void write_terminated(hid_t object, const char* name, const std::string& text) {
   const Id type(must(H5Tcopy(H5T_C_S1)));
   must(H5Tset_size(*type, text.size() + 1));
   write_attribute(object, name, *type, Id(must(H5Screate(H5S_SCALAR))), text.c_str());
+}
+
+/// netCDF's strings have a variable length.
+Id string_type() {
+  Id type(must(H5Tcopy(H5T_C_S1)));
+  must(H5Tset_size(*type, H5T_VARIABLE));
+  must(H5Tset_cset(*type, H5T_CSET_UTF8));
+  return type;
+}
+
+void write_strings(const Id& dataset, const std::vector<std::string>& texts) {
+  std::vector<const char*> starts(texts.size());
+  std::ranges::transform(texts, starts.begin(), [](const std::string& text) { return text.c_str(); });
+  must(H5Dwrite(*dataset, *string_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(starts.data())));
 }
 
 hobj_ref_t reference_to(const Id& object) {
@@ -46,7 +62,7 @@ class ScaleWriter {
     if (output.metadata.projection().empty()) metadata.grid_mapping = output.metadata.grid_mapping;
     if (netcdf_) metadata = labelled_for_gdal(std::move(metadata));
     if (netcdf_ && output.spectrum) metadata.axes = frequency_axes(output.metadata.axes, *output.spectrum);
-    if (netcdf_ || metadata.has_coordinates()) attach_scales(dataset, metadata);
+    if (netcdf_ || metadata.has_coordinates() || metadata.has_texts()) attach_scales(dataset, metadata);
     if (!metadata.grid_mapping.empty()) attach_projection(dataset, metadata.grid_mapping);
     // Where rioxarray looks for a code.
     if (projection.starts_with("EPSG:")) write_attributes(*dataset.id, {{"crs", {.texts = {projection}}}});
@@ -72,14 +88,15 @@ class ScaleWriter {
 
   void create_scale(const std::filesystem::path& path, const Axis& axis, const GroupDimension& dimension) {
     const int number = static_cast<int>(scales_.size());
-    const Id& scale = scales_[path].id = create(path, axis.is_whole() ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
-                                                simple_space({dimension.length}));
+    const Id type = dimension.texts.empty() ? Id(must(H5Tcopy(axis.is_whole() ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE))) : string_type();
+    const Id& scale = scales_[path].id = create(path, *type, simple_space({dimension.length}));
     write_terminated(*scale, "CLASS", "DIMENSION_SCALE");
     write_terminated(*scale, "NAME",
-                     dimension.values.empty() ? fmt::format("{}{:10}", placeholder_name, dimension.length)
+                     !dimension.has_coordinates() ? fmt::format("{}{:10}", placeholder_name, dimension.length)
                                               : path.filename().string());
     if (netcdf_)
       write_attribute(*scale, "_Netcdf4Dimid", H5T_NATIVE_INT, Id(must(H5Screate(H5S_SCALAR))), &number);
+    if (!dimension.texts.empty()) write_strings(scale, dimension.texts);
     if (dimension.values.empty()) return;
     write_attributes(*scale, axis.all_notes());
     must(H5Dwrite(*scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, dimension.values.data()));
@@ -93,7 +110,7 @@ class ScaleWriter {
     for (int i = 0; i < std::ssize(names); ++i) {
       const Axis& axis = metadata.axes[i];
       const Index length = dataset.output->shape[i];
-      if (axis.coordinates.empty() && !netcdf_) continue;
+      if (axis.coordinates.empty() && axis.texts.empty() && !netcdf_) continue;
       const GroupDimension dimension = dimension_of(axis, length, axis.values(length));
       const GroupNames::Claim claim = groups_[group].claim(names[i], dimension);
       if (claim.is_new) create_scale(group / claim.name, axis, dimension);

@@ -51,6 +51,7 @@ class VariableArray : public StoredArray {
       if (coordinate != nullptr && coordinate->number &&
           coordinate->dimensions == std::vector{variable_.dimensions[i]})
         read_coordinates(std::make_shared<VariableArray>(file, header_, *coordinate), shape[i], axis);
+      if (coordinate != nullptr) axis.take_texts(rows_of_text(*coordinate, variable_.dimensions[i]), shape[i]);
     }
     const auto lookup = [&](const std::string& other) {
       const Variable* found = header_->find(other);
@@ -61,6 +62,19 @@ class VariableArray : public StoredArray {
   }
 
  private:
+  /// Empty unless the variable has a row of characters for each index of the dimension.
+  std::vector<std::string> rows_of_text(const Variable& text, std::size_t dimension) const {
+    if (text.number || text.shape.size() != 2 || text.dimensions[0] != dimension ||
+        text.shape[0] > most_axis_texts || saturated_size(text.shape, 1) > most_axis_text_bytes)
+      return {};
+    const Index stride = text.has_records ? header_->record_bytes : text.shape[1];
+    const auto end = static_cast<Index>(std::filesystem::file_size(file));
+    std::vector<std::string> rows;
+    for (Index at = text.offset; std::ssize(rows) < text.shape[0] && at + text.shape[1] <= end; at += stride)
+      rows.push_back(read_bytes(file, at, text.shape[1]));
+    return rows;
+  }
+
   std::shared_ptr<const Header> header_;
   const Variable& variable_;
 };

@@ -114,6 +114,23 @@ Access PageArray::access() const {
   return access;
 }
 
+/// They name the samples, or the values of a lone page, unless the files of a stack disagree.
+void PageArray::add_descriptions(Metadata& metadata) const {
+  const Page& first = series_.pages[0];
+  const std::map<Index, std::string>& descriptions = first.calibration->descriptions;
+  const auto agrees = [&](const Page& page) {
+    return page.file == first.file || page.calibration->descriptions == descriptions;
+  };
+  if (descriptions.empty() || !std::ranges::all_of(series_.pages, agrees)) return;
+  std::vector<std::string> texts(first.image.samples);
+  for (const auto& [sample, text] : descriptions) {
+    if (sample < std::ssize(texts)) texts[sample] = text;
+  }
+  Axis lone;
+  (axes_.sample < 0 ? lone : metadata.axes[axes_.sample]).take_texts(texts, first.image.samples);
+  if (!lone.texts.empty() && series_.pages.size() == 1) metadata.notes["long_name"] = {.texts = lone.texts};
+}
+
 Metadata PageArray::metadata() const {
   const std::optional<GeoTags>& geo = series_.geo;
   Metadata metadata{.axes = series_.axes,
@@ -123,6 +140,7 @@ Metadata PageArray::metadata() const {
                     .appearance = series_.appearance};
   if (const std::string& unit = series_.pages[0].calibration->unit; !unit.empty())
     metadata.notes["units"] = {.texts = {unit.substr(0, 200)}};
+  add_descriptions(metadata);
   constexpr int user_defined = 32767;
   const int code = geo ? geo->key(geo->key(1024) == 2 ? 2048 : 3072) : 0;
   if (code != 0 && code != user_defined)

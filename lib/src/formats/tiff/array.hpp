@@ -24,6 +24,7 @@ class PageArray : public StoredArray {
 
  private:
   Access block_access() const;
+  void add_descriptions(Metadata& metadata) const;
 
   Series series_;
   PageAxes axes_;

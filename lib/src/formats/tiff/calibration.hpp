@@ -22,6 +22,7 @@ struct Calibration {
   Band usual{};
   std::map<Index, Band> bands{};  ///< By sample, where one has its own.
   std::string unit{};
+  std::map<Index, std::string> descriptions{};  ///< By sample, as GDAL has them.
   /// Completes "the file has", with the way out, if the numbers cannot be read as values.
   std::string obstacle{};
 

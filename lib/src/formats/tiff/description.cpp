@@ -139,6 +139,18 @@ std::string ome_channels(const std::vector<Channel>& channels) {
   return text;
 }
 
+std::string gdal_descriptions(const Metadata& metadata, const Paging& paging) {
+  std::vector<std::string> texts = paging.sample.texts;
+  if (texts.empty() && paging.geo && paging.samples * paging.pages == 1) texts = texts_in(metadata.notes, "long_name");
+  std::string items;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    // GDAL unescapes the text twice.
+    if (!texts[i].empty())
+      items += fmt::format(R"(<Item name="DESCRIPTION" sample="{}" role="description">{}</Item>)", i, xml_text(xml_text(texts[i])));
+  }
+  return items.empty() ? "" : "<GDALMetadata>" + items + "</GDALMetadata>";
+}
+
 Description imagej_description(const Appearance& appearance, const Paging& paging,
                                const std::string& letters) {
   Description description{fmt::format("ImageJ=1.11a\nimages={}\n", paging.pages)};
@@ -275,6 +287,7 @@ Description description_of(const OutputDescription& output, const Paging& paging
       description = ome_description(output, paging, letters);
     }
   }
+  description.gdal = gdal_descriptions(output.metadata, paging);
   return description;
 }
 

@@ -30,6 +30,7 @@ struct Description {
   /// The size of a pixel along y and x in the text's unit, if it has one.
   std::optional<std::array<double, 2>> pixel{};
   ImageJTags imagej{};
+  std::string gdal{};  ///< The XML in which GDAL finds the descriptions of its bands, or nothing.
 };
 
 Description description_of(const OutputDescription& output, const Paging& paging);

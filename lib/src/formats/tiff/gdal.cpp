@@ -40,6 +40,13 @@ void set_no_data(Band& band, const std::string& text, const std::string& path) {
   band.no_data = band.blank_is_nan ? std::nullopt : std::optional(mark);
 }
 
+/// GDAL escapes the text of its tag's items twice.
+std::string unescaped_again(const std::string& text) {
+  pugi::xml_document document;
+  const bool is_xml = text.find('<') == std::string::npos && document.load_string(("<a>" + text + "</a>").c_str());
+  return is_xml ? document.child_value("a") : text;
+}
+
 /// A file that names its projection by an EPSG code need not state the unit. These are the UTM zones of the
 /// usual datums, and the commonest world, polar and national grids.
 bool is_metric_projection(int code) {
@@ -114,6 +121,7 @@ void apply_gdal_tags(const TagTable& tags, const Image& image, Calibration& cali
     if (role == "scale") calibration.own_band(sample).scale = gdal_factor(item.child_value(), "scale", path);
     if (role == "offset")
       calibration.own_band(sample).offset = gdal_factor(item.child_value(), "offset", path);
+    if (role == "description") calibration.descriptions[sample] = unescaped_again(item.child_value());
     if (role == "unittype" && image.samples == 1) calibration.unit = item.child_value();
   }
 }
@@ -137,6 +145,7 @@ void apply_gdal_notes(const std::string& path, Page& page) {
     if (number < 1 || number > page.image.samples) continue;
     Band& band = calibration.own_band(number - 1);
     set_no_data(band, notes.child_value("NoDataValue"), path);
+    if (!notes.child("Description").empty()) calibration.descriptions[number - 1] = notes.child_value("Description");
     if (!notes.child("Scale").empty()) band.scale = gdal_factor(notes.child_value("Scale"), "scale", path);
     if (!notes.child("Offset").empty())
       band.offset = gdal_factor(notes.child_value("Offset"), "offset", path);

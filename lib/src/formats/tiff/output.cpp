@@ -230,6 +230,7 @@ class TiffOutput : public OutputArray {
     tags.add(colour_map_tag, imagej.colour_map);
     tags.add(imagej_lengths_tag, imagej.lengths);
     tags.add_bytes(imagej_blocks_tag, imagej.blocks);
+    tags.add_text(gdal_metadata_tag, first_page_.gdal);
     const GeoTags geo = paging_.geo.value_or(GeoTags());
     tags.add(pixel_scale_tag, geo.pixel_scale);
     tags.add(tie_points_tag, geo.tie_points);

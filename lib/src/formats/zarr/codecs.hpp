@@ -9,6 +9,9 @@
 // From bytes to bytes.
 namespace bigfft::detail::formats::zarr {
 
+/// The codec of a list of texts: their count, and then each behind its length, in 4 little-endian bytes.
+constexpr const char* varying_texts = "vlen-utf8";
+
 enum class Codec { blosc, zstd, gzip, zlib, crc32c };
 
 /// Throws InvalidArgument, which names `label`, if the codec is unknown or this build lacks it.

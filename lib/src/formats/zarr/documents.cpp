@@ -9,6 +9,7 @@
 
 #include "formats/bytes.hpp"
 #include "formats/json_attributes.hpp"
+#include "formats/zarr/texts.hpp"
 #include "stores/file.hpp"
 
 namespace bigfft::detail::formats::zarr {
@@ -68,10 +69,10 @@ Json array_in_version_2(const ArrayDocument& array) {
   return {{"zarr_format", 2},
           {"shape", array.shape},
           {"chunks", array.chunk},
-          {"dtype", array.number.code()},
+          {"dtype", array.is_text ? "|O" : array.number.code()},
           {"order", "C"},
           {"compressor", array.is_packed ? blosc : Json()},
-          {"filters", nullptr},
+          {"filters", array.is_text ? Json::array({{{"id", varying_texts}}}) : Json()},
           {"fill_value", nullptr},
           {"dimension_separator", "/"}};
 }
@@ -99,6 +100,11 @@ Json array_in_version_3(const ArrayDocument& array) {
                 {"fill_value", array.number.complex ? Json::array({0, 0}) : Json(0)},
                 {"codecs", codecs},
                 {"attributes", array.attributes}};
+  if (array.is_text) {
+    document["data_type"] = "string";
+    document["fill_value"] = "";
+    document["codecs"][0] = part(varying_texts, Json::object());
+  }
   if (array.dimensions.size() == array.shape.size()) document["dimension_names"] = array.dimensions;
   return document;
 }
@@ -135,6 +141,14 @@ void Documents::add_values(const fs::path& place, const std::vector<double>& val
                     attributes_as_json(attributes), dimension});
   const Shape integers = whole ? Shape(values.begin(), values.end()) : Shape();
   const auto bytes = whole ? std::as_bytes(std::span(integers)) : std::as_bytes(std::span(values));
+  values_[place].assign(bytes.begin(), bytes.end());
+}
+
+void Documents::add_texts(const fs::path& place, const std::vector<std::string>& texts) {
+  const Shape shape{std::ssize(texts)};
+  add_array(place, {.shape = shape, .chunk = shape, .dimensions = {place.filename().string()}, .is_text = true});
+  const std::string chunk = chunk_of_texts(texts);
+  const auto bytes = std::as_bytes(std::span(chunk));
   values_[place].assign(bytes.begin(), bytes.end());
 }
 

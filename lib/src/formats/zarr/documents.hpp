@@ -15,6 +15,7 @@ struct ArrayDocument {
   bool is_packed = false;  ///< With Blosc.
   Json attributes = Json::object();
   std::vector<std::string> dimensions{};  ///< One for each axis, or none.
+  bool is_text = false;  ///< It then has no `number`.
 };
 
 /// The JSON files that new arrays add to a store or change in it. They are written in a folder of their own,
@@ -32,6 +33,8 @@ class Documents {
   /// A coordinate, or with no dimension a scalar.
   void add_values(const std::filesystem::path& place, const std::vector<double>& values, bool whole,
                   const Attributes& attributes, const std::vector<std::string>& dimension);
+  /// A coordinate that is text.
+  void add_texts(const std::filesystem::path& place, const std::vector<std::string>& texts);
   /// Adds it and its parents, where the store lacks them.
   void add_group(const std::filesystem::path& place);
   Json group_attributes(const std::filesystem::path& place) const;

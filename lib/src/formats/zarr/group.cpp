@@ -6,7 +6,7 @@
 
 #include <bigfft/errors.hpp>
 
-#include "formats/zarr/node.hpp"
+#include "formats/zarr/texts.hpp"
 #include "formats/zarr/zarr.hpp"
 
 namespace bigfft::detail::formats::zarr {
@@ -30,6 +30,8 @@ bool has_level(const Json& image, const fs::path& level) {
 GroupDimension read_dimension(const fs::path& coordinate, Index length) {
   Axis axis;
   try {
+    axis.take_texts(read_texts(Node(coordinate)), length);
+    if (!axis.texts.empty()) return dimension_of(axis, length, {});
     read_coordinates(open(coordinate)->open("/"), length, axis);
   } catch (const InvalidArgument&) {
     axis = {};

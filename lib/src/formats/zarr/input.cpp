@@ -9,7 +9,7 @@
 
 #include "formats/frequencies.hpp"
 #include "formats/grid_mapping.hpp"
-#include "formats/zarr/node.hpp"
+#include "formats/zarr/texts.hpp"
 #include "formats/zarr/zarr.hpp"
 
 namespace bigfft::detail::formats::zarr {
@@ -173,7 +173,9 @@ class ZarrArray : public StoredArray {
       if (names_[i].empty() || passes_over_frequencies(*this, i, names_[i], metadata.axes[i])) continue;
       metadata.axes[i].take_name(names_[i]);
       const std::optional<Node> node = sibling(names_[i]);
-      if (!node || node->dimension_names() != std::vector{names_[i]} || !node->number()) continue;
+      if (!node || node->dimension_names() != std::vector{names_[i]}) continue;
+      metadata.axes[i].take_texts(read_texts(*node), shape[i]);
+      if (!node->number()) continue;
       const fs::path folder = layout_.folder.parent_path() / names_[i];
       read_coordinates(std::make_shared<ZarrArray>(folder, "/", *node, nodes_), shape[i], metadata.axes[i]);
     }
@@ -283,7 +285,8 @@ class ZarrStore : public ArrayFile {
     const std::optional<NumberFormat> number = node.number();
     Entry entry = entry_of(name, node.shape(), number ? number->name() : node.type_name(), number.has_value(),
                            node.plain_attributes());
-    if (entry.is_array() && node.dimension_names() == std::vector{name.filename().string()})
+    entry.is_dimension = node.dimension_names() == std::vector{name.filename().string()};
+    if (entry.is_array() && entry.is_dimension)
       entry.kind = Entry::Kind::auxiliary;
     return entry;
   }

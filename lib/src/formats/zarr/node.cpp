@@ -128,6 +128,20 @@ std::optional<NumberFormat> Node::number() const {
                            type_name());
 }
 
+std::optional<TextFormat> Node::text() const {
+  const std::string name = type_name();
+  if (name == "string" || (name == "|O" && text_of(member(item(member(document_, "filters"), 0), "id")) == varying_texts))
+    return TextFormat();
+  const bool is_wide = name == "fixed_length_utf32" || name.find('U') == 1;
+  if (!is_wide && name != "null_terminated_bytes" && name.find('S') != 1) return {};
+  const long double bytes =
+      is_version_3_ ? number_in(setting(member(document_, "data_type"), "length_bytes")).value_or(0)
+                    : (is_wide ? 4.0L : 1.0L) * to_number<int>(name.substr(2)).value_or(0);
+  if (bytes < 1 || bytes > most_axis_text_bytes) return {};
+  const std::endian order = name[0] == '>' ? std::endian::big : order_in(member(document_, "codecs"));
+  return TextFormat{static_cast<Index>(bytes), is_wide ? std::optional(order) : std::nullopt};
+}
+
 std::vector<std::string> Node::dimension_names() const {
   const Json& names =
       is_version_3_ ? member(document_, "dimension_names") : member(attributes(), "_ARRAY_DIMENSIONS");
@@ -174,8 +188,10 @@ void Node::read_version_2(Layout& layout) const {
   if (order == "F") std::ranges::reverse(layout.order);
   const std::string separator = text_of(member(document_, "dimension_separator"));
   if (separator == "/" || (separator.empty() && has_nested_chunks(folder_))) layout.separator = '/';
-  for (const Json& filter : member(document_, "filters"))
-    layout.codecs.push_back(codec_named(text_of(member(filter, "id")), folder_));
+  for (const Json& filter : member(document_, "filters")) {
+    if (const std::string name = text_of(member(filter, "id")); name != varying_texts || !text())
+      layout.codecs.push_back(codec_named(name, folder_));
+  }
   if (const Json& compressor = member(document_, "compressor"); !compressor.is_null())
     layout.codecs.push_back(codec_named(text_of(member(compressor, "id")), folder_));
 }
@@ -225,7 +241,7 @@ void Node::read_version_3(Layout& layout) const {
       if (order.size() != before.size() || !std::ranges::is_permutation(order, before))
         refuse("has a transposition that does not fit its shape");
       for (std::size_t i = 0; i < order.size(); ++i) layout.order[i] = before[order[i]];
-    } else if (name == "bytes" && !has_bytes) {
+    } else if ((name == "bytes" || (name == varying_texts && text())) && !has_bytes) {
       has_bytes = true;
     } else {
       layout.codecs.push_back(codec_named(name, folder_));
@@ -235,8 +251,8 @@ void Node::read_version_3(Layout& layout) const {
 }
 
 Layout Node::layout() const {
-  Layout layout{
-      .folder = fs::weakly_canonical(folder_), .order = std::vector<int>(shape().size()), .fill = fill()};
+  Layout layout{.folder = fs::weakly_canonical(folder_), .order = std::vector<int>(shape().size())};
+  if (number()) layout.fill = fill();
   std::iota(layout.order.begin(), layout.order.end(), 0);
   is_version_3_ ? read_version_3(layout) : read_version_2(layout);
   if (layout.codecs.size() > 8) refuse("has more than 8 codecs");

@@ -5,6 +5,11 @@
 
 namespace bigfft::detail::formats::zarr {
 
+struct TextFormat {
+  Index bytes = 0;  ///< Of each text; 0 if each is stored behind its length.
+  std::optional<std::endian> utf_32{};  ///< Otherwise it is UTF-8.
+};
+
 /// The documents that describe an array or a group. Faults in them are InvalidArgument.
 class Node {
  public:
@@ -26,8 +31,10 @@ class Node {
   std::optional<NumberFormat> number() const;
   /// One for each axis, or none.
   std::vector<std::string> dimension_names() const;
-  /// Refuses a codec or a grid that cannot be read. The type is a number.
+  /// Refuses a codec or a grid that cannot be read. The type is a number or a text.
   Layout layout() const;
+  /// Nothing if the type is no text.
+  std::optional<TextFormat> text() const;
 
  private:
   [[noreturn]] void refuse(const std::string& fault) const;

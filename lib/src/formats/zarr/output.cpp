@@ -30,7 +30,7 @@ class ZarrOutput : public ChunkedArray {
     const OutputDescription& output = description();
     if (!is_image_) std::iota(order_.begin(), order_.end(), 0);
     if (output.spectrum) metadata_.axes = frequency_axes(output.metadata.axes, *output.spectrum);
-    const bool has_more = is_image_ || output.metadata.has_coordinates() || output.metadata.has_steps() ||
+    const bool has_more = is_image_ || output.metadata.has_coordinates() || output.metadata.has_steps() || metadata_.has_texts() ||
                           !metadata_.grid_mapping.empty() || (output.spectrum && has_names());
     place_ = output.is_named() ? fs::path(output.name).relative_path().lexically_normal()
              : has_more        ? "0"
@@ -146,13 +146,14 @@ class ZarrOutput : public ChunkedArray {
       const std::vector<double> values = suits_ome ? axis.coordinates : axis.values(array.shape[i]);
       const GroupDimension dimension = dimension_of(axis, array.shape[i], values);
       GroupNames::Claim claim = names.claim(array.dimensions[i], dimension);
-      if (claim.is_new && values.empty() && documents.store_has(group / claim.name)) {
+      if (claim.is_new && !dimension.has_coordinates() && documents.store_has(group / claim.name)) {
         // The coordinates of the array that this one replaces must not become its own.
         names.others.insert(claim.name);
         claim = names.claim(array.dimensions[i], dimension);
       }
       array.dimensions[i] = claim.name;
-      if (claim.is_new && !values.empty())
+      if (claim.is_new && !dimension.texts.empty()) documents.add_texts(group / claim.name, dimension.texts);
+      if (claim.is_new && !dimension.values.empty())
         documents.add_values(group / claim.name, values, axis.is_whole(), axis.all_notes(), {claim.name});
     }
     if (!metadata_.grid_mapping.empty()) {
