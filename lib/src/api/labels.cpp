@@ -6,6 +6,7 @@
 
 #include "files/open/defaults.hpp"
 #include "files/open/metadata.hpp"
+#include "files/open/regions.hpp"
 #include "operations/text_values.hpp"
 
 namespace bigfft::detail {
@@ -67,6 +68,18 @@ std::optional<std::vector<double>> Labels::lengths(const std::string& text,
 
 std::vector<double> Labels::steps_in_cells_of(const Labels& other, const std::vector<int>& axes) const {
   return relative_steps(state_->metadata, axes, other.state_->metadata.axes);
+}
+
+void Labels::require_same_region(const std::vector<std::pair<std::string, Labels>>& arrays) {
+  std::vector<Region> regions;
+  regions.reserve(arrays.size());
+  for (const auto& [name, labels] : arrays)
+    regions.push_back({name, labels.state_->metadata.axes, labels.state_->shape});
+  detail::require_same_region(regions);
+}
+
+bool Labels::is_mask(const std::string& operation, const std::string& parameter) {
+  return setter_named(description_of(operation).parameters, parameter, operation).is_mask;
 }
 
 bool Labels::keeps_quantity(const std::string& operation) {

@@ -30,6 +30,10 @@ class BIGFFT_API Labels {
   /// For each axis, its step in cells of another array, which has all the axes or only `axes`.
   std::vector<double> steps_in_cells_of(const Labels& other, const std::vector<int>& axes) const;
 
+  /// Refuses arrays that cover different regions. Each has its name, and their axes line up.
+  static void require_same_region(const std::vector<std::pair<std::string, Labels>>& arrays);
+  /// Whether that parameter's array must cover the input's region.
+  static bool is_mask(const std::string& operation, const std::string& parameter);
   /// Whether the operation's output has its input's units and names.
   static bool keeps_quantity(const std::string& operation);
   /// Whether its output's indices are shifts, not places.

@@ -275,3 +275,14 @@ def test_an_output_file_gets_coordinates_that_are_text(tmp_path):
     u = xarray.DataArray(noise((2, 4, 5)), {"channel": ["DAPI", "\u03b1-tubulin"]}, ("channel", "y", "x"))
     bigfft.run("w = 2 * u", {"u": u}, {"w": tmp_path / "w.nc"})
     xarray.testing.assert_allclose(xarray.load_dataarray(tmp_path / "w.nc"), 2 * u)
+
+
+def test_dataarrays_that_are_combined_cover_one_region():
+    u = xarray.DataArray(noise((6, 8)), {"y": np.arange(6.0), "x": np.arange(8.0)}, ("y", "x"))
+    moved = u.assign_coords(y=u.y + 2)
+    for text, other in ("u * v", moved.T), ("u * v", moved[:, 0]), ("u * v[0]", moved.expand_dims(n=2)):
+        with pytest.raises(ValueError, match="u and v cover different regions"):
+            bigfft.run(f"w = {text}", {"u": u, "v": other}, "w")
+    with pytest.raises(ValueError, match="different regions"):
+        bigfft.spectrum(u, mask=moved)
+    assert_close(np.asarray(bigfft.correlate(u, moved)[0]), bigfft.correlate(u.values, u.values)[0])

@@ -111,7 +111,7 @@ def _line_up(text: str, sources: dict[str, Any], grid: Grid) -> Any:
         labels = of_program(fields, stacks)
     if labels:
         axes, spacing = grid.get("axes"), grid.get("spacing")
-        fields, grid["axes"], grid["spacing"] = labels.for_program(fields, axes, spacing)
+        fields, grid["axes"], grid["spacing"] = labels.for_program(fields, stacks, axes, spacing)
     axes = [_native.FieldAxes(name, _axis_names(array)[name in stacks :]) for name, array in fields.items()]
     for (name, array), is_own in zip(fields.items(), _native.line_up(axes), strict=True):
         lacks_some = any(is_own) and not all(is_own)

@@ -91,6 +91,8 @@ class Labels:
                 given[name] = self.numbers(value)
             elif parameter.kind in ("field", "kernel"):
                 given[name] = self.beside(value, keyword, along, parameter.kind, bool(given.get("psf_as_is")))
+                if _native.Labels.is_mask(operation.name, name):
+                    self.require_same_region({"the input": self._array, keyword: value})
         spacing = request.spacing
         bare = self._without_units(texts, along) if spacing is None or _is_auto(spacing) else {}
         # Beside a bare number the texts stay, and the library refuses the mixture.
@@ -114,11 +116,12 @@ class Labels:
                 raise ValueError(f"{name} is {text!r}, but must be one period above 0")
         return bare
 
-    def for_program(self, fields: Mapping[str, Any], axes: Any, spacing: Any) -> tuple[Any, Shape, Any]:
+    def for_program(self, fields: Mapping[str, Any], stacks: set[str], axes: Any, spacing: Any) -> tuple[Any, Shape, Any]:
         if axes is None:
             self._library.refuse_doubtful_axis()
         along = tuple(self._library.default_axes()) if axes is None else self.numbers(axes)
         values = {name: self.beside(value, name, along) for name, value in fields.items()}
+        self.require_same_region(_layers_of(fields, stacks))
         return values, along, self._spacing("run", spacing, along)
 
     def _spacing(self, operation: str, given: Any, axes: Shape) -> Any:
@@ -148,6 +151,17 @@ class Labels:
         if kind == "kernel" and other.ndim > len(axes) and all(dim in dims for dim in other.dims):
             return other.variable.set_dims(dims)  # One for each channel serves all frames.
         return other.variable
+
+    def require_same_region(self, arrays: Mapping[str, Any]) -> None:
+        """Of the DataArrays among these, which have this one's dimensions or lie along its last ones."""
+        lined_up = []
+        for name, array in arrays.items():
+            if isinstance(array, xarray.DataArray):
+                by_name = set(array.dims) <= set(self.dims)
+                dims = self.dims if by_name else (None,) * (len(self.dims) - array.ndim) + array.dims
+                axes = [axis_of(array, dim) if dim in array.dims else Axis("", 1, None, {}) for dim in dims]
+                lined_up.append((name, _native.Labels([axis.for_library() for axis in axes])))
+        _native.Labels.require_same_region(lined_up)
 
     def _check_step(self, axis: int, other: Axis, name: str, needs_direction: bool) -> None:
         own, theirs = (_native.Labels([one.for_library()]) for one in (self._axes[axis], other))
@@ -233,13 +247,18 @@ class Labels:
         return xarray.DataArray(values, kept, dims, name, attributes).assign_coords(new)
 
 
-def of_program(fields: Mapping[str, Any], stacks: set[str]) -> Labels | None:
-    """Of the largest DataArray, or layer of one, that has all the fields' axes."""
-    layers = [
-        array.isel({array.dims[0]: 0}, drop=True) if name in stacks else array
+def _layers_of(fields: Mapping[str, Any], stacks: set[str]) -> dict[str, Any]:
+    """The DataArrays among them, with a stack's first layer in its place."""
+    return {
+        name: array.isel({array.dims[0]: 0}, drop=True) if name in stacks else array
         for name, array in fields.items()
         if isinstance(array, xarray.DataArray)
-    ]
+    }
+
+
+def of_program(fields: Mapping[str, Any], stacks: set[str]) -> Labels | None:
+    """Of the largest DataArray, or layer of one, that has all the fields' axes."""
+    layers = _layers_of(fields, stacks).values()
     rank = max(len(np.shape(array)) - (name in stacks) for name, array in fields.items())
     whole = [layer for layer in layers if layer.ndim == rank]
     return Labels(max(whole, key=lambda layer: layer.size)) if whole else None

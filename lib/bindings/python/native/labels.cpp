@@ -26,6 +26,8 @@ void bind_labels(nb::module_& module) {
       .def("spacing", &Labels::spacing)
       .def("lengths", &Labels::lengths)
       .def("steps_in_cells_of", &Labels::steps_in_cells_of)
+      .def_static("require_same_region", &Labels::require_same_region)
+      .def_static("is_mask", &Labels::is_mask)
       .def_static("keeps_quantity", &Labels::keeps_quantity)
       .def_static("gives_shifts", &Labels::gives_shifts);
 }

@@ -9,6 +9,7 @@
 #include "files/open/opening.hpp"
 #include "files/open/opening_line.hpp"
 #include "files/open/options.hpp"
+#include "files/open/regions.hpp"
 #include "operations/shared/basics.hpp"
 #include "support/text.hpp"
 
@@ -204,6 +205,7 @@ class FieldOpening {
     }
     require_same_order(input_.metadata(), field_.axes, axes, mask.label());
     require_same_grid(input_.metadata(), field_.axes, axes, subject_.mask_shape, mask.label());
+    require_region_of_input({mask.label(), axes, subject_.mask_shape});
     file.field = mask;
     return true;
   }
@@ -216,7 +218,14 @@ class FieldOpening {
                       input_.label(), shape_text(input_.stored_shape()), file.source.parameter,
                       second.label(), shape_text(second.shape())));
     }
-    if (second.shape() == field_.shape) require_same_grid(input_, second);
+    if (second.shape() != field_.shape) return;
+    require_same_grid(input_, second);
+    if (file.use == Opening::Use::mask) require_region_of_input({second.label(), axes_beside(input_, second), field_.shape});
+  }
+
+  /// For a mask. Any other second array is there to be compared with the input, wherever it lies.
+  void require_region_of_input(const Region& mask) const {
+    require_same_region({{input_.label(), input_.metadata().axes, field_.shape}, mask});
   }
 
   void say_cells_in_units() {

@@ -10,6 +10,7 @@
 #include "files/open/options.hpp"
 #include "files/open/output.hpp"
 #include "files/open/program_inputs.hpp"
+#include "files/open/regions.hpp"
 #include "files/open/spectra.hpp"
 #include "formats/frequencies.hpp"
 #include "operations/shared/basics.hpp"
@@ -96,6 +97,7 @@ class ProgramOpening {
     if (has_default_axes_ && opened_.job().transformed_axes() != 0)
       refuse_doubtful_axis(metadata_, shape_, label_);
     for (const Argument& argument : opened_.call.inputs) add_input(argument);
+    compare_regions();
     add_outputs();
     if (!opened_.picture.empty()) describe_picture();
     opened_.runs_users_formulas = true;
@@ -206,6 +208,15 @@ class ProgramOpening {
     if (metadata_.has_steps()) require_metadata(input, bare_values);
     require_same_grid(metadata_, program_.axes, input.metadata.axes, input.shape, array.label());
     opening_.add_input(&array, input.source, argument.shape);
+  }
+
+  void compare_regions() const {
+    std::vector<Region> regions;
+    for (const NamedInput& input : inputs_) {
+      if (input.gives_shape && input.field_shape().size() == shape_.size())
+        regions.push_back({input.label(), input.metadata.axes, input.field_shape()});
+    }
+    require_same_region(regions);
   }
 
   /// A later job takes a stack's layers for batches.
