@@ -13,7 +13,7 @@ from command import UNCHANGED, assert_close, run, values
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-NAMES = ["red", "<a> &amp; \"b\"", "2 \u00b5m \U0001f30d"]
+NAMES = ["red", '<a> &amp; "b"', "2 \u00b5m \U0001f30d"]
 FIELD = xarray.DataArray(values((3, 6, 8)), {"channel": NAMES}, ("channel", "y", "x"), "v")
 OBJECTS = FIELD.assign_coords(channel=np.array(NAMES, object))
 WRITERS = {
@@ -112,7 +112,9 @@ def test_the_bands_of_a_map_keep_their_descriptions(planes):
         (42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>".encode()),
     ]
     bands = np.moveaxis(FIELD.values, 0, -1 if planes == "contig" else 0)
-    tifffile.imwrite("in.tif", bands, photometric="minisblack", planarconfig=planes, metadata=None, extratags=tags)
+    tifffile.imwrite(
+        "in.tif", bands, photometric="minisblack", planarconfig=planes, metadata=None, extratags=tags
+    )
 
     def described(*words):
         run(*words, "--force")

@@ -9,7 +9,8 @@
 namespace bigfft::detail::formats {
 
 Attribute attribute_from_json(const Json& value) {
-  if (value.is_object() || value.is_discarded() || std::cmp_greater(value.size(), most_attribute_values)) return {};
+  if (value.is_object() || value.is_discarded() || std::cmp_greater(value.size(), most_attribute_values))
+    return {};
   Attribute attribute{.is_list = value.is_array(), .is_integer = true};
   // A value that is no list counts as a list of itself.
   for (const Json& one : value) {

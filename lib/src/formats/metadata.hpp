@@ -43,7 +43,8 @@ struct Axis {
   std::vector<double> values(Index length) const;
   /// Whether they are listed as integers.
   bool is_whole() const;
-  /// Takes them if there is one for each index. Each ends at a null, and bytes that are no UTF-8 are replaced.
+  /// Takes them if there is one for each index. Each ends at a null, and bytes that are no UTF-8 are
+  /// replaced.
   void take_texts(std::vector<std::string> given, Index length);
   /// With the unit.
   Attributes all_notes() const;

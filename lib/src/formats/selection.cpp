@@ -80,13 +80,15 @@ Metadata Selection::applied_to(Metadata metadata) const {
   const std::optional<int> channels = channel_axis(metadata);
   metadata.appearance.keep(box, channels);
   if (channels && std::ranges::count(kept_axes, *channels) == 0 && !metadata.axes[*channels].texts.empty())
-    metadata.notes.emplace("long_name", Attribute{.texts = {metadata.axes[*channels].texts[box.begin[*channels]]}});
+    metadata.notes.emplace("long_name",
+                           Attribute{.texts = {metadata.axes[*channels].texts[box.begin[*channels]]}});
   std::vector<Axis> kept;
   for (const int i : kept_axes) {
     Axis& axis = kept.emplace_back(std::move(metadata.axes[i]));
     axis.skipped += box.begin[i];
     axis.origin += static_cast<double>(box.begin[i]) * axis.step.value_or(0);
-    if (!axis.texts.empty()) axis.texts = {axis.texts.begin() + box.begin[i], axis.texts.begin() + box.end[i]};
+    if (!axis.texts.empty())
+      axis.texts = {axis.texts.begin() + box.begin[i], axis.texts.begin() + box.end[i]};
     if (axis.coordinates.empty()) continue;
     axis.coordinates = {axis.coordinates.begin() + box.begin[i], axis.coordinates.begin() + box.end[i]};
     axis.fit_step();

@@ -34,7 +34,9 @@ class Axis(NamedTuple):
         values = np.empty(0) if self.values is None else self.values
         digits = np.finfo(values.dtype).nmant + 1 if values.dtype.kind == "f" else 0
         notes = {str(name): text for name, text in self.attributes.items() if isinstance(text, str)}
-        return _native.LabelledAxis(str(self.name), self.length, values.astype(float), digits, notes, self.texts)
+        return _native.LabelledAxis(
+            str(self.name), self.length, values.astype(float), digits, notes, self.texts
+        )
 
     def coordinate(self) -> Any:
         """None if it has no values."""

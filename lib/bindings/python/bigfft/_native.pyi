@@ -60,7 +60,14 @@ class Context:
 
 class LabelledAxis:
     def __init__(
-        self, name: str, length: int, coordinates: NDArray[Any], digits: int, attributes: dict[str, str], texts: Sequence[str], /
+        self,
+        name: str,
+        length: int,
+        coordinates: NDArray[Any],
+        digits: int,
+        attributes: dict[str, str],
+        texts: Sequence[str],
+        /,
     ) -> None: ...
 
 class Labels:

@@ -116,7 +116,9 @@ class Labels:
                 raise ValueError(f"{name} is {text!r}, but must be one period above 0")
         return bare
 
-    def for_program(self, fields: Mapping[str, Any], stacks: set[str], axes: Any, spacing: Any) -> tuple[Any, Shape, Any]:
+    def for_program(
+        self, fields: Mapping[str, Any], stacks: set[str], axes: Any, spacing: Any
+    ) -> tuple[Any, Shape, Any]:
         if axes is None:
             self._library.refuse_doubtful_axis()
         along = tuple(self._library.default_axes()) if axes is None else self.numbers(axes)

@@ -11,12 +11,13 @@ void bind_labels(nb::module_& module) {
   using detail::Labels;
   using Coordinates = nb::ndarray<const double, nb::ndim<1>, nb::c_contig>;
   nb::class_<LabelledAxis>(module, "LabelledAxis")
-      .def("__init__", [](LabelledAxis* self, const std::string& name, Index length,
-                          const Coordinates& values, int digits,
-                          const std::map<std::string, std::string>& attributes, const std::vector<std::string>& texts) {
-        new (self)
-            LabelledAxis{name, length, {values.data(), values.data() + values.size()}, digits, attributes, texts};
-      });
+      .def(
+          "__init__",
+          [](LabelledAxis* self, const std::string& name, Index length, const Coordinates& values, int digits,
+             const std::map<std::string, std::string>& attributes, const std::vector<std::string>& texts) {
+            new (self) LabelledAxis{name,   length,     {values.data(), values.data() + values.size()},
+                                    digits, attributes, texts};
+          });
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<const std::vector<LabelledAxis>&>())
       .def("default_axes", &Labels::default_axes)

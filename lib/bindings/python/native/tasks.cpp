@@ -142,8 +142,11 @@ void bind_tasks(nb::module_& module) {
   nb::class_<detail::InputRole>(module, "InputRole")
       .def_ro("gives_shape", &detail::InputRole::gives_shape)
       .def_ro("is_stack", &detail::InputRole::is_stack);
-  nb::class_<detail::FieldAxes>(module, "FieldAxes").def("__init__", [](detail::FieldAxes* self, const std::string& label, const std::vector<std::string>& names) {
-new (self) detail::FieldAxes{label, names}; });
+  nb::class_<detail::FieldAxes>(module, "FieldAxes")
+      .def("__init__",
+           [](detail::FieldAxes* self, const std::string& label, const std::vector<std::string>& names) {
+             new (self) detail::FieldAxes{label, names};
+           });
   module.def("input_roles", detail::ProgramAxes::roles);
   module.def("line_up", detail::ProgramAxes::lined_up);
   nb::class_<Operation>(module, "Operation")

@@ -113,8 +113,7 @@ struct Contents {
 bool serves(const formats::Entry& part, const formats::Entry& array) {
   const fs::path name = part.name;
   if (name.parent_path() != fs::path(array.name).parent_path()) return false;
-  const bool is_dimension =
-      part.kind == formats::Entry::Kind::auxiliary || part.is_dimension;
+  const bool is_dimension = part.kind == formats::Entry::Kind::auxiliary || part.is_dimension;
   return part.shape.empty()
              ? name.filename().string().starts_with("crs") && part.description.starts_with("scalar")
              : is_dimension && part.shape.size() == 1 && std::ranges::count(array.shape, part.shape[0]) > 0;

@@ -138,9 +138,9 @@ KernelFile::KernelFile(const Setter& parameter, const FileArray& source, const M
     if (own_channels) count = all.shape()[*own_channels];
   }
   if (count > 1 && count != channels.count && count != channels.stored) {
-    throw InvalidArgument(fmt::format("`{}` has {} PSFs, but {} has {} channel{}; give one, or one for each channel",
-                                      parameter.name, count, input.label(), channels.count,
-                                      channels.count == 1 ? "" : "s"));
+    throw InvalidArgument(
+        fmt::format("`{}` has {} PSFs, but {} has {} channel{}; give one, or one for each channel",
+                    parameter.name, count, input.label(), channels.count, channels.count == 1 ? "" : "s"));
   }
   const Index first = count == channels.stored ? channels.first : 0;
   count = std::min(count, channels.count);

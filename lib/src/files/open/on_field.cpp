@@ -220,7 +220,8 @@ class FieldOpening {
     }
     if (second.shape() != field_.shape) return;
     require_same_grid(input_, second);
-    if (file.use == Opening::Use::mask) require_region_of_input({second.label(), axes_beside(input_, second), field_.shape});
+    if (file.use == Opening::Use::mask)
+      require_region_of_input({second.label(), axes_beside(input_, second), field_.shape});
   }
 
   /// For a mask. Any other second array is there to be compared with the input, wherever it lies.

@@ -39,10 +39,12 @@ void require_same_places(const Region& first, const Region& other, std::size_t i
                                  std::abs(here - place_at(own, std::min(index + 1, last))));
     // A staggered grid is off by half a cell, as is a file that gives corners for centres.
     if (!(std::abs(there - here) > 0.75 * cell)) continue;
-    throw InvalidArgument(fmt::format(
-        "{} and {} cover different regions: index {} of axis {} lies at {:.9g} in one and at {:.9g}{}{:.40} in "
-        "the other; put them on one grid or, to combine them as they are, give one as bare values, from numpy.save",
-        first.label, other.label, index, i, here, there, own.unit.empty() ? "" : " ", own.unit));
+    throw InvalidArgument(
+        fmt::format("{} and {} cover different regions: index {} of axis {} lies at {:.9g} in one and at "
+                    "{:.9g}{}{:.40} in "
+                    "the other; put them on one grid or, to combine them as they are, give one as bare "
+                    "values, from numpy.save",
+                    first.label, other.label, index, i, here, there, own.unit.empty() ? "" : " ", own.unit));
   }
 }
 
@@ -52,8 +54,9 @@ void require_same_texts(const Region& first, const Region& other, std::size_t i)
   std::ranges::sort(own);
   std::ranges::sort(given);
   if (own != given) return;
-  throw InvalidArgument(fmt::format("{} and {} have the same names along axis {} in another order; reorder one of them",
-                                    first.label, other.label, i));
+  throw InvalidArgument(
+      fmt::format("{} and {} have the same names along axis {} in another order; reorder one of them",
+                  first.label, other.label, i));
 }
 
 }  // namespace
@@ -66,12 +69,16 @@ void require_same_region(const std::vector<Region>& arrays) {
       // One that repeats along the axis has no place on it, and other shapes are refused elsewhere.
       if (array.shape.size() != arrays[0].shape.size() || array.shape[i] == 1) continue;
       if (is_placed(array.axes[i])) {
-        if (placed == nullptr) placed = &array;
-        else if (placed->shape[i] == array.shape[i]) require_same_places(*placed, array, i);
+        if (placed == nullptr)
+          placed = &array;
+        else if (placed->shape[i] == array.shape[i])
+          require_same_places(*placed, array, i);
       }
       if (array.axes[i].texts.empty()) continue;
-      if (named == nullptr) named = &array;
-      else require_same_texts(*named, array, i);
+      if (named == nullptr)
+        named = &array;
+      else
+        require_same_texts(*named, array, i);
     }
   }
 }

@@ -26,7 +26,9 @@ std::vector<std::string> texts_of_scale(const Dataset& scale) {
   if (H5Tget_class(*type) != H5T_STRING || shape.empty() || shape[0] > most_axis_texts || bytes == 0 ||
       bytes > most_axis_text_bytes)
     return {};
-  const auto read = [&](void* into) { return H5Dread(*scale.id, *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into); };
+  const auto read = [&](void* into) {
+    return H5Dread(*scale.id, *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into);
+  };
   if (shape.size() == 1) return read_texts(*type, shape[0], read);
   std::string rows(bytes, '\0');
   if (shape.size() != 2 || size != 1 || read(rows.data()) < 0) return {};

@@ -21,7 +21,8 @@ Attribute read_attribute(hid_t object, const std::string& name) {
   Attribute attribute{.is_list = count > 1};
   if (H5Tget_class(*type) == H5T_STRING && count <= most_attribute_texts)
     attribute.texts = read_texts(*type, count, [&](void* into) { return H5Aread(*id, *type, into); });
-  std::erase_if(attribute.texts, [](const std::string& text) { return std::ssize(text) > longest_attribute_text; });
+  std::erase_if(attribute.texts,
+                [](const std::string& text) { return std::ssize(text) > longest_attribute_text; });
   const std::optional<StoredType> number = stored_type(*type);
   if (!number || (number->complex && count > 1)) return attribute;
   attribute.is_integer = number->stored_digits == 0;

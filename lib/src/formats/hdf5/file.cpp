@@ -20,8 +20,8 @@ Entry entry_for(const DatasetArray& array) {
                          array.attributes);
   entry.is_dimension = is_scale(array.attributes) && array.shape.size() == 1;
   // MATLAB keeps the contents of cells under #refs#.
-  const bool serves_others = entry.is_dimension ||
-                             array.name.starts_with("/#refs#/") || serves_a_viewer(array.name);
+  const bool serves_others =
+      entry.is_dimension || array.name.starts_with("/#refs#/") || serves_a_viewer(array.name);
   if (entry.is_array() && serves_others) entry.kind = Entry::Kind::auxiliary;
   return entry;
 }

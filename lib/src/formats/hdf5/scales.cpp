@@ -31,7 +31,8 @@ Id string_type() {
 void write_strings(const Id& dataset, const std::vector<std::string>& texts) {
   std::vector<const char*> starts(texts.size());
   std::ranges::transform(texts, starts.begin(), [](const std::string& text) { return text.c_str(); });
-  must(H5Dwrite(*dataset, *string_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(starts.data())));
+  must(H5Dwrite(*dataset, *string_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                static_cast<const void*>(starts.data())));
 }
 
 hobj_ref_t reference_to(const Id& object) {
@@ -88,12 +89,14 @@ class ScaleWriter {
 
   void create_scale(const std::filesystem::path& path, const Axis& axis, const GroupDimension& dimension) {
     const int number = static_cast<int>(scales_.size());
-    const Id type = dimension.texts.empty() ? Id(must(H5Tcopy(axis.is_whole() ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE))) : string_type();
+    const Id type = dimension.texts.empty()
+                        ? Id(must(H5Tcopy(axis.is_whole() ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE)))
+                        : string_type();
     const Id& scale = scales_[path].id = create(path, *type, simple_space({dimension.length}));
     write_terminated(*scale, "CLASS", "DIMENSION_SCALE");
     write_terminated(*scale, "NAME",
                      !dimension.has_coordinates() ? fmt::format("{}{:10}", placeholder_name, dimension.length)
-                                              : path.filename().string());
+                                                  : path.filename().string());
     if (netcdf_)
       write_attribute(*scale, "_Netcdf4Dimid", H5T_NATIVE_INT, Id(must(H5Screate(H5S_SCALAR))), &number);
     if (!dimension.texts.empty()) write_strings(scale, dimension.texts);

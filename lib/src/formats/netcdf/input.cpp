@@ -51,7 +51,8 @@ class VariableArray : public StoredArray {
       if (coordinate != nullptr && coordinate->number &&
           coordinate->dimensions == std::vector{variable_.dimensions[i]})
         read_coordinates(std::make_shared<VariableArray>(file, header_, *coordinate), shape[i], axis);
-      if (coordinate != nullptr) axis.take_texts(rows_of_text(*coordinate, variable_.dimensions[i]), shape[i]);
+      if (coordinate != nullptr)
+        axis.take_texts(rows_of_text(*coordinate, variable_.dimensions[i]), shape[i]);
     }
     const auto lookup = [&](const std::string& other) {
       const Variable* found = header_->find(other);

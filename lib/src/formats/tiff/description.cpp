@@ -141,12 +141,14 @@ std::string ome_channels(const std::vector<Channel>& channels) {
 
 std::string gdal_descriptions(const Metadata& metadata, const Paging& paging) {
   std::vector<std::string> texts = paging.sample.texts;
-  if (texts.empty() && paging.geo && paging.samples * paging.pages == 1) texts = texts_in(metadata.notes, "long_name");
+  if (texts.empty() && paging.geo && paging.samples * paging.pages == 1)
+    texts = texts_in(metadata.notes, "long_name");
   std::string items;
   for (std::size_t i = 0; i < texts.size(); ++i) {
     // GDAL unescapes the text twice.
     if (!texts[i].empty())
-      items += fmt::format(R"(<Item name="DESCRIPTION" sample="{}" role="description">{}</Item>)", i, xml_text(xml_text(texts[i])));
+      items += fmt::format(R"(<Item name="DESCRIPTION" sample="{}" role="description">{}</Item>)", i,
+                           xml_text(xml_text(texts[i])));
   }
   return items.empty() ? "" : "<GDALMetadata>" + items + "</GDALMetadata>";
 }

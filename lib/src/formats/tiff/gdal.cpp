@@ -43,7 +43,8 @@ void set_no_data(Band& band, const std::string& text, const std::string& path) {
 /// GDAL escapes the text of its tag's items twice.
 std::string unescaped_again(const std::string& text) {
   pugi::xml_document document;
-  const bool is_xml = text.find('<') == std::string::npos && document.load_string(("<a>" + text + "</a>").c_str());
+  const bool is_xml =
+      text.find('<') == std::string::npos && document.load_string(("<a>" + text + "</a>").c_str());
   return is_xml ? document.child_value("a") : text;
 }
 
@@ -145,7 +146,8 @@ void apply_gdal_notes(const std::string& path, Page& page) {
     if (number < 1 || number > page.image.samples) continue;
     Band& band = calibration.own_band(number - 1);
     set_no_data(band, notes.child_value("NoDataValue"), path);
-    if (!notes.child("Description").empty()) calibration.descriptions[number - 1] = notes.child_value("Description");
+    if (!notes.child("Description").empty())
+      calibration.descriptions[number - 1] = notes.child_value("Description");
     if (!notes.child("Scale").empty()) band.scale = gdal_factor(notes.child_value("Scale"), "scale", path);
     if (!notes.child("Offset").empty())
       band.offset = gdal_factor(notes.child_value("Offset"), "offset", path);

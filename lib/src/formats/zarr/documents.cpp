@@ -146,7 +146,8 @@ void Documents::add_values(const fs::path& place, const std::vector<double>& val
 
 void Documents::add_texts(const fs::path& place, const std::vector<std::string>& texts) {
   const Shape shape{std::ssize(texts)};
-  add_array(place, {.shape = shape, .chunk = shape, .dimensions = {place.filename().string()}, .is_text = true});
+  add_array(place,
+            {.shape = shape, .chunk = shape, .dimensions = {place.filename().string()}, .is_text = true});
   const std::string chunk = chunk_of_texts(texts);
   const auto bytes = std::as_bytes(std::span(chunk));
   values_[place].assign(bytes.begin(), bytes.end());

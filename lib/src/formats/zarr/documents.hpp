@@ -15,7 +15,7 @@ struct ArrayDocument {
   bool is_packed = false;  ///< With Blosc.
   Json attributes = Json::object();
   std::vector<std::string> dimensions{};  ///< One for each axis, or none.
-  bool is_text = false;  ///< It then has no `number`.
+  bool is_text = false;                   ///< It then has no `number`.
 };
 
 /// The JSON files that new arrays add to a store or change in it. They are written in a folder of their own,

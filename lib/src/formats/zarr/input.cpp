@@ -286,8 +286,7 @@ class ZarrStore : public ArrayFile {
     Entry entry = entry_of(name, node.shape(), number ? number->name() : node.type_name(), number.has_value(),
                            node.plain_attributes());
     entry.is_dimension = node.dimension_names() == std::vector{name.filename().string()};
-    if (entry.is_array() && entry.is_dimension)
-      entry.kind = Entry::Kind::auxiliary;
+    if (entry.is_array() && entry.is_dimension) entry.kind = Entry::Kind::auxiliary;
     return entry;
   }
 

@@ -130,7 +130,8 @@ std::optional<NumberFormat> Node::number() const {
 
 std::optional<TextFormat> Node::text() const {
   const std::string name = type_name();
-  if (name == "string" || (name == "|O" && text_of(member(item(member(document_, "filters"), 0), "id")) == varying_texts))
+  if (name == "string" ||
+      (name == "|O" && text_of(member(item(member(document_, "filters"), 0), "id")) == varying_texts))
     return TextFormat();
   const bool is_wide = name == "fixed_length_utf32" || name.find('U') == 1;
   if (!is_wide && name != "null_terminated_bytes" && name.find('S') != 1) return {};

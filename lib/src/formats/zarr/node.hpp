@@ -6,7 +6,7 @@
 namespace bigfft::detail::formats::zarr {
 
 struct TextFormat {
-  Index bytes = 0;  ///< Of each text; 0 if each is stored behind its length.
+  Index bytes = 0;                      ///< Of each text; 0 if each is stored behind its length.
   std::optional<std::endian> utf_32{};  ///< Otherwise it is UTF-8.
 };
 

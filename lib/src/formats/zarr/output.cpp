@@ -30,8 +30,9 @@ class ZarrOutput : public ChunkedArray {
     const OutputDescription& output = description();
     if (!is_image_) std::iota(order_.begin(), order_.end(), 0);
     if (output.spectrum) metadata_.axes = frequency_axes(output.metadata.axes, *output.spectrum);
-    const bool has_more = is_image_ || output.metadata.has_coordinates() || output.metadata.has_steps() || metadata_.has_texts() ||
-                          !metadata_.grid_mapping.empty() || (output.spectrum && has_names());
+    const bool has_more = is_image_ || output.metadata.has_coordinates() || output.metadata.has_steps() ||
+                          metadata_.has_texts() || !metadata_.grid_mapping.empty() ||
+                          (output.spectrum && has_names());
     place_ = output.is_named() ? fs::path(output.name).relative_path().lexically_normal()
              : has_more        ? "0"
                                : "";

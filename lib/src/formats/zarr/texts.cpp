@@ -12,7 +12,8 @@ std::string unpacked_chunk(const Layout& layout, Index first) {
   std::string bytes = read_bytes(layout.file_at({first}), 0, most_axis_text_bytes);
   for (auto codec = layout.codecs.rbegin(); codec != layout.codecs.rend(); ++codec) {
     const Bytes room = make_bytes(most_axis_text_bytes);
-    const auto size = unpack(*codec, std::as_bytes(std::span(bytes)), std::span(room.get(), most_axis_text_bytes));
+    const auto size =
+        unpack(*codec, std::as_bytes(std::span(bytes)), std::span(room.get(), most_axis_text_bytes));
     bytes.assign(reinterpret_cast<const char*>(room.get()), size.value_or(0));
   }
   return bytes;
@@ -30,7 +31,8 @@ std::string from_utf_32(std::string_view bytes, std::endian order) try {
 
 std::vector<std::string> texts_in_chunk(std::string_view bytes, const TextFormat& format) {
   std::vector<std::string> texts;
-  for (std::size_t at = format.bytes > 0 ? 0 : 4; at < bytes.size() && std::ssize(texts) <= most_axis_texts;) {
+  for (std::size_t at = format.bytes > 0 ? 0 : 4;
+       at < bytes.size() && std::ssize(texts) <= most_axis_texts;) {
     std::size_t size = format.bytes;
     if (size == 0 && at + 4 > bytes.size()) break;
     if (size == 0) size = number_at<std::uint32_t>(bytes, std::exchange(at, at + 4), std::endian::little);
