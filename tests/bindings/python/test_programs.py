@@ -233,3 +233,33 @@ def test_a_wave_from_a_real_input_needs_full_spectra():
     squared = sum(k**2 for k in np.ix_(*(2 * np.pi * np.fft.fftfreq(n) for n in SHAPE)))
     wanted = np.fft.ifftn(np.exp(-1j * squared) * np.fft.fftn(inputs["u"]))
     assert_close(bigfft.run(text.format(" + 0j"), inputs, ["ψ"])["ψ"], wanted)
+
+
+def test_an_output_shares_its_file_only_through_one_map(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    u = noise((2, 12, 16))
+    np.save("u.npy", u)
+    one, other = (np.load("u.npy", mmap_mode="r+") for _ in range(2))
+    for call in (
+        lambda: bigfft.run("w = 2 * u", {"u": one[0]}, {"w": other[0]}),
+        lambda: bigfft.run("w = 2 * u; v = u", {"u": u}, {"w": one, "v": other}),
+        lambda: bigfft.run("w = 2 * u; v = u", {"u": one}, {"w": other, "v": "v.npy"}),
+        lambda: bigfft.dctn(one, out=other),
+    ):
+        with pytest.raises(ValueError, match="separately"):
+            call()
+    bigfft.run("w = 2 * u", {"u": one[0]}, {"w": other[1]})
+    bigfft.run("w = 3 * u", {"u": one[0]}, {"w": one[0]})
+    assert_close(np.load("u.npy"), np.stack([3 * u[0], 2 * u[0]]))
+
+
+def test_an_output_array_is_not_also_named_by_a_path(tmp_path, monkeypatch):
+    zarr = pytest.importorskip("zarr")
+    monkeypatch.chdir(tmp_path)
+    u, group = noise((12, 16)), zarr.open_group("s.zarr", mode="w")
+    first, second = (group.create_array(name, data=u) for name in "ab")
+    for source, path in (u, "s.zarr"), (u, "s.zarr:/a"), ("s.zarr:/a", "w.npy"):
+        with pytest.raises(ValueError, match="overlaps"):
+            bigfft.run("v = 2 * u; w = u", {"u": source}, {"v": first, "w": path}, force=True)
+    bigfft.run("v = 2 * u; w = u", {"u": "s.zarr:/a"}, {"v": second, "w": "s.zarr:/c"})
+    assert_close(np.stack([group[name][...] for name in "abc"]), np.stack([u, 2 * u, u]))

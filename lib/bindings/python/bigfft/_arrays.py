@@ -15,6 +15,7 @@ from ._catalogue import OPERATIONS
 from ._jobs import Kernel, OnField, Shape
 from ._packages import check_unmasked, check_untracked, in_memory, is_cupy, is_torch, is_xarray
 from ._results import Part
+from ._sharing import check_maps
 from ._stores import Store, is_lazy, joined
 from ._views import View, dense_strides, gpu_of, host_array, shared_streams, view_of
 
@@ -239,6 +240,7 @@ def outputs_for(
         output, target = output_for(like, own, part, outs[number], names[number])
         outputs.append(output)
         targets.append(target)
+    check_maps(inputs, outputs)
     return outputs, targets
 
 

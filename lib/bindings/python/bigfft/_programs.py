@@ -28,6 +28,7 @@ from ._program_plans import (
 )
 from ._results import Part, Report
 from ._runner import execute, placement_of
+from ._sharing import check_maps, check_paths
 from ._stores import Store, WithAxes, joined
 from ._views import view_of
 
@@ -181,12 +182,9 @@ def _run_with_files(
     stores = {name: _input_store(array, name, outs) for name, array in sources.items() if not _is_path(array)}
     described = {name: (store.shape, store.dtype.name) for name, store in stores.items()}
     program = program_of(text, described, numbers, targets, grid)
-    command = _files.program(
-        program,
-        {name: path for name, path in sources.items() if _is_path(path)},
-        {name: path for name, path in targets.items() if _is_path(path)},
-        keywords,
-    )
+    read = {name: path for name, path in sources.items() if _is_path(path)}
+    written = {name: path for name, path in targets.items() if _is_path(path)}
+    command = _files.program(program, read, written, keywords)
     axes = {
         one.name: _axes_of(one, role.is_stack, sources[one.name], labels)
         for one, role in zip(program.inputs, _native.input_roles(text, list(stores)), strict=True)
@@ -200,6 +198,8 @@ def _run_with_files(
     ]
     filled = [_as_store(array, part.name) for array, part in zip(made, parts, strict=True)]
     _check_apart(filled)
+    check_maps([store.array for store in stores.values()], made)
+    check_paths(filled, read, written)
     bound = joined(list(stores.values()), filled)
     reads = [
         (one.name, store, one.dtype, axes[one.name])

@@ -78,7 +78,7 @@ class Store:
 
     def _write(self, tile: Tile) -> None:
         # Any other array may keep what it is given, and the library's buffers do not last.
-        copies = not (is_from("h5py", "Dataset", self.array) or _zarr_folder(self.array))
+        copies = not (is_from("h5py", "Dataset", self.array) or zarr_folder(self.array))
         for index, values in self._pieces(tile, array_over(np, tile)):
             # An FFT spreads a NaN or infinity, but perhaps only over one batch or a kernel's reach.
             if not np.isfinite(values.view(values.real.dtype)).all():
@@ -179,7 +179,7 @@ def _chunks_of(array: Any, written: bool) -> Shape:
     return tuple(max(1, int(np.max(lengths))) for lengths in chunks)
 
 
-def _zarr_folder(array: Any) -> str | None:
+def zarr_folder(array: Any) -> str | None:
     if not is_from("zarr", "Array", array) or not is_from("zarr.storage", "LocalStore", array.store):
         return None
     return os.path.realpath(f"{array.store.root}/{array.path}")
@@ -190,7 +190,7 @@ def _identity(array: Any) -> object:
     if is_from("h5py", "Dataset", array):
         return array.id
     if is_from("zarr", "Array", array):
-        return _zarr_folder(array) or (str(array.store), array.path)
+        return zarr_folder(array) or (str(array.store), array.path)
     if is_from("netCDF4", "Variable", array):
         return os.path.realpath(array.group().filepath()), array.group().path, array.name
     return id(array)

@@ -36,6 +36,7 @@ from ._linear import tracked
 from ._packages import labels_of, uncompiled
 from ._results import Part
 from ._runner import execute, is_in_padded_rows
+from ._sharing import check_maps
 from ._views import Layout, View, view_of
 
 __all__ = ["dctn", "dstn", "fftn", "idctn", "idstn", "ifftn", "irfftn", "rfftn"]
@@ -219,7 +220,10 @@ class _Request:
 
 def _serve(request: _Request, a: Any, given: View, out: Any, settings: Settings) -> Any:
     output, target = output_for(a, given.layout.order, request.output, out)
-    out = output if out is None else out
+    if out is None:
+        out = output
+    else:
+        check_maps([a], [output])
     runner = runner_for(settings, given, target)
     if 0 in given.shape:
         out[...] = 0
