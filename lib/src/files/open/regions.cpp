@@ -14,7 +14,7 @@ namespace bigfft::detail {
 namespace {
 
 /// A bare voxel size says nothing of a place, even if `select` has moved its origin.
-bool is_placed(const formats::Axis& axis) {
+bool states_place(const formats::Axis& axis) {
   if (is_batch_axis(axis)) return false;
   return !axis.coordinates.empty() ||
          (axis.step && std::abs(axis.origin / *axis.step - static_cast<double>(axis.skipped)) > 1e-6);
@@ -68,7 +68,7 @@ void require_same_region(const std::vector<Region>& arrays) {
     for (const Region& array : arrays) {
       // One that repeats along the axis has no place on it, and other shapes are refused elsewhere.
       if (array.shape.size() != arrays[0].shape.size() || array.shape[i] == 1) continue;
-      if (is_placed(array.axes[i])) {
+      if (states_place(array.axes[i])) {
         if (placed == nullptr)
           placed = &array;
         else if (placed->shape[i] == array.shape[i])

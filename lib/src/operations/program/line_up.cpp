@@ -13,7 +13,7 @@
 namespace bigfft::detail {
 namespace {
 
-std::vector<bool> axes_within(const std::vector<std::string>& grid, const FieldAxes& field) {
+std::vector<bool> own_axes_on(const std::vector<std::string>& grid, const FieldAxes& field) {
   std::vector<std::size_t> places;
   for (const std::string& name : field.names) {
     const auto found = std::ranges::find(grid, lower_case(name), lower_case);
@@ -53,7 +53,7 @@ std::vector<std::vector<bool>> line_up(const std::vector<FieldAxes>& fields, std
   const auto grid = named != fields.end() ? named->names : std::vector<std::string>(rank);
   std::vector<std::vector<bool>> own_axes;
   own_axes.reserve(fields.size());
-  for (const FieldAxes& field : fields) own_axes.push_back(axes_within(grid, field));
+  for (const FieldAxes& field : fields) own_axes.push_back(own_axes_on(grid, field));
   return own_axes;
 }
 
