@@ -310,8 +310,12 @@ Execution ArrayPlan::open(const ArrayLayouts::Bound& arrays, std::span<const Inp
     execution.outputs.push_back(store != nullptr ? open_callers(*store, call_.outputs[i])
                                                  : open(arrays.outputs[i], setting.outputs[i], stores));
   }
-  for (const auto* views : {&arrays.inputs, &arrays.outputs})
-    execution.first_engine_only |= std::ranges::count(*views, Place::device, &View::place) > 0;
+  for (const auto* views : {&arrays.inputs, &arrays.outputs}) {
+    for (const View& array : *views) {
+      execution.first_engine_only |= array.place == Place::device;
+      execution.has_pageable |= array.place == Place::pageable && array.bytes() > 0;
+    }
+  }
   return execution;
 }
 

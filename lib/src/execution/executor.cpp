@@ -183,7 +183,8 @@ std::vector<double> Executor::sums_to_check(const Execution& execution) {
   input_check_->run({.inputs = {execution.inputs[0]},
                      .sums = sums,
                      .monitor = watch,
-                     .first_engine_only = execution.first_engine_only});
+                     .first_engine_only = execution.first_engine_only,
+                     .has_pageable = execution.has_pageable});
   return sums;
 }
 

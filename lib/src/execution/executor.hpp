@@ -16,6 +16,7 @@ struct Execution {
   Monitor monitor{};
   Checkpointer* checkpointer = nullptr;  ///< For a schedule that is resumable.
   bool first_engine_only = false;        ///< Some of the arrays are in its memory, which no other can reach.
+  bool has_pageable = false;             ///< A GPU then needs cores to copy them.
 };
 
 Resources::Need need_of(const Schedule& schedule, Index exchange_bytes);

@@ -100,6 +100,11 @@ PassRunner::PassRunner(Resources& resources, Team& team, std::vector<Worker> wor
   }
 }
 
+int PassRunner::lanes_of(const Task& task, int worker) const {
+  return worker == pass_.deal.engines && task.has_pageable ? pass_.deal.sure_host_lanes()
+                                                           : workers_[worker].pass.lanes;
+}
+
 void PassRunner::run_tile(const Task& task, int worker, int wanted_lane, const Box& box) {
   const LaneLock held(*this, workers_[pass_.inner ? 0 : worker].free_lanes, wanted_lane);
   const Footprint& footprint = pass_.footprint;
@@ -122,7 +127,7 @@ void PassRunner::run_tile(const Task& task, int worker, int wanted_lane, const B
   }
   const double read = clock.lap();
   StageTimes spent = program(worker).process(held.lane(), tile);
-  const double busy = clock.lap() / workers_[worker].pass.lanes;
+  const double busy = clock.lap() / lanes_of(task, worker);
   for (std::size_t index = 0; index < pass_.ports.size(); ++index) {
     if (pass_.ports[index].written && pass_.ports[index].buffer)
       task.ports[index].sink->write(tile.ports[index]);
@@ -194,13 +199,12 @@ Index PassRunner::run(const Task& task, const std::function<void()>& start,
   const int supervisors = pass_.inner ? 1 : 0;
   if (supervisors > 0) team_.open_arrays();
   resources_.engine_threads().for_each(std::ssize(queues), [&](Index queue) {
-    const Worker& worker = workers_[queue];
-    worker.threads.for_each(std::min<Index>(worker.pass.lanes, queues[queue].end) + supervisors,
-                            [&](Index thread) {
-                              if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
-                              run_lane(queue, thread - supervisors, queue == 0 && thread == 0);
-                              if (supervisors > 0) team_.end_lane();
-                            });
+    const Index lanes = std::min<Index>(lanes_of(task, static_cast<int>(queue)), queues[queue].end);
+    workers_[queue].threads.for_each(lanes + supervisors, [&](Index thread) {
+      if (thread < supervisors) return team_.supervise(sweep, [&] { tick(false); });
+      run_lane(queue, thread - supervisors, queue == 0 && thread == 0);
+      if (supervisors > 0) team_.end_lane();
+    });
   });
   const Stopwatch last_save;
   tick(true);

@@ -38,6 +38,7 @@ class PassRunner {
     const Monitor& monitor;
     PassReport& report;  ///< Its times are added to this.
     bool first_engine_only = false;
+    bool has_pageable = false;
   };
   /// Collective. Calls `start` before the first tile and `finish` after the last, and returns how many an
   /// earlier run had done. Several threads may sweep at once, and then share the lanes.
@@ -49,6 +50,7 @@ class PassRunner {
 
  private:
   class LaneLock;
+  int lanes_of(const Task& task, int worker) const;
   void run_tile(const Task& task, int worker, int wanted_lane, const Box& box);
 
   Resources& resources_;

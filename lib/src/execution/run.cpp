@@ -334,7 +334,8 @@ void Executor::Run::sweep(PassRunner& runner, const Box* window, Checkpointer* c
                         .progress = progress_,
                         .monitor = execution_.monitor,
                         .report = reports_[progress_.pass],
-                        .first_engine_only = execution_.first_engine_only};
+                        .first_engine_only = execution_.first_engine_only,
+                        .has_pageable = execution_.has_pageable};
   // Only the homes of parts, and those within an outer pass's tile, move with the window.
   if (schedule_.part.empty() && !executor_.nested_) window = nullptr;
   std::vector<std::unique_ptr<Store>> stores(schedule_.homes.size());

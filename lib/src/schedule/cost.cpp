@@ -40,7 +40,7 @@ class PassCost {
         share_(std::move(share)),
         tiles_(static_cast<double>(Tiling(box_of(share_), pass.tile).count())) {}
 
-  double on_engine(const EngineModel& engine) const {
+  double on_engine(const EngineModel& engine, int lanes) const {
     const EngineRates& rates = engine.rates;
     StageLoad load;
     for (const Port& port : pass_.ports) {
@@ -62,8 +62,8 @@ class PassCost {
     if (pass_.footprint.compute_seconds > 0) load.compute = tiles_ * pass_.footprint.compute_seconds;
     const double own_tiles = std::ceil(tiles_ / pass_.deal.engines);
     if (engine.has_card)
-      return rates.seconds_per_pass + load.overlapped(own_tiles, pass_.lanes) * (own_tiles / tiles_);
-    return rates.seconds_per_pass + load.sum() / tiles_ * std::ceil(own_tiles / pass_.lanes);
+      return rates.seconds_per_pass + load.overlapped(own_tiles, lanes) * (own_tiles / tiles_);
+    return rates.seconds_per_pass + load.sum() / tiles_ * std::ceil(own_tiles / lanes);
   }
 
   double through_buffers() const {
@@ -163,10 +163,13 @@ double seconds_on_engines(const Schedule& schedule, const Pass& pass, const Sett
   const Box share = box_of(setting.windowed(largest_share(pass.shares)));
   const Deal& deal = pass.deal;
   const double seconds =
-      deal.cut > 0 ? PassCost(schedule, pass, setting, deal.for_engines(share).shape()).on_engine(engine) : 0;
+      deal.cut > 0
+          ? PassCost(schedule, pass, setting, deal.for_engines(share).shape()).on_engine(engine, pass.lanes)
+          : 0;
   if (!deal.on_host) return seconds;
   const PassCost on_host(schedule, *deal.on_host, setting, deal.for_host(share).shape());
-  return std::max(seconds, slowdown_on_host(pass.job) * on_host.on_engine(*engine.host));
+  return std::max(seconds,
+                  slowdown_on_host(pass.job) * on_host.on_engine(*engine.host, deal.sure_host_lanes()));
 }
 
 void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel& engine) {

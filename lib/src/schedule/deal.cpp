@@ -64,9 +64,8 @@ void offer_to_host(const Schedule& schedule, Pass& pass, const Setting& setting,
 }  // namespace
 
 std::shared_ptr<const EngineModel> helping_cores(EngineModel cpu, int threads) {
-  // The other half copies pageable arrays for the GPUs. More than a dozen would compete with the link for the
-  // same memory.
-  cpu.tuning.lanes = std::min(threads / 2, 12);
+  // Half of the threads are sure ones. More than a dozen would compete with the link for the same memory.
+  cpu.tuning.lanes = std::min(threads / 2, 12) * 3 / 2;
   if (cpu.tuning.lanes == 0) return nullptr;
   cpu.tuning.good_tiles = 4 * cpu.tuning.lanes;
   // With these the rates hold beside a busy link, on the safe side: the GPUs wait for cores that are late.

@@ -68,6 +68,9 @@ struct Deal {
 
   Box for_engines(Box share) const;
   Box for_host(Box share) const;
+  /// The host's share is sized for so many of its lanes. The others copy pageable arrays for the GPUs. If
+  /// there are none, they work too, and so make up for cores that run slow.
+  int sure_host_lanes() const;
 };
 
 /// One sweep of tiles: reads some arrays, runs a run of steps, writes some arrays.
