@@ -14,8 +14,9 @@ namespace bigfft {
 NLOHMANN_JSON_SERIALIZE_ENUM(Backend, {{Backend::cpu, "cpu"}, {Backend::cuda, "cuda"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Memory, device_bytes, workspace_bytes, host_bytes, scratch_bytes,
                                    overhead_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EngineReport, name, tiles, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PassReport, axes, description, tiles, tile, bytes, seconds, read_seconds,
-                                   compute_seconds, write_seconds)
+                                   compute_seconds, write_seconds, engines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, backend, ranks, passes, memory, seconds)
 
 namespace bench {
