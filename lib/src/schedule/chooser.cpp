@@ -48,7 +48,7 @@ void find_buffered_ports(Schedule& schedule, const Setting& setting) {
 }
 
 /// Sets where each buffer lies in a lane's memory, and returns the size of that.
-Index lay_out_buffers(const Pass& pass, std::vector<Port>& ports, bool result_replaces_source) {
+Index lay_out_buffers(const Pass& pass, const Shape& tile, std::vector<Port>& ports, bool result_replaces_source) {
   Index bytes = 0;
   for (Port& port : ports) {
     if (!port.buffer) continue;
@@ -57,7 +57,7 @@ Index lay_out_buffers(const Pass& pass, std::vector<Port>& ports, bool result_re
     } else {
       port.buffer = bytes;
       bytes +=
-          aligned(product(pass.shape_in(port.array, pass.tile)) * size_of(pass.job.arrays[port.array].type));
+          aligned(product(pass.shape_in(port.array, tile)) * size_of(pass.job.arrays[port.array].type));
     }
   }
   return bytes;
@@ -192,7 +192,7 @@ bool Chooser::fit_to_buffers(const Schedule& schedule, Pass& pass, const Allowan
   const bool one_buffer = shares_one_buffer(pass, allowed.on_disk);
   std::optional<Schedule> inner;
   const auto footprint = [&](const Pass& trial) {
-    const Index buffers = lay_out_buffers(trial, pass.ports, one_buffer);
+    const Index buffers = lay_out_buffers(trial, trial.tile, pass.ports, one_buffer);
     if (buffers > budget) return Footprint{buffers};
     inner = chooser.plan_tile(trial, trial.tile, allowed);
     return Footprint{buffers, inner ? inner->arena_bytes : unlimited};
@@ -210,6 +210,16 @@ bool Chooser::fit_to_buffers(const Schedule& schedule, Pass& pass, const Allowan
   if (pass.on_calling_thread) pass.lanes = 1;
   pass.traffic = traffic_of(schedule, pass, setting_);
   return true;
+}
+
+/// Quick to learn, and rules out most candidates under a small budget.
+Index Chooser::least_buffer_bytes(const Schedule& schedule) const {
+  Index most = 0;
+  for (const Pass& pass : schedule.passes) {
+    std::vector<Port> ports = pass.ports;
+    most = std::max(most, lay_out_buffers(pass, Shape(pass.domain.size(), 1), ports, shares_one_buffer(pass, true)));
+  }
+  return most;
 }
 
 /// Returns the memory that the largest pass's tiles take in the engine, as far as that is known before the
@@ -258,6 +268,7 @@ std::optional<Schedule> Chooser::complete(Schedule schedule, Allowance allowed) 
   if (allowed.on_disk) {
     place_on_disk(schedule, setting_);
     find_buffered_ports(schedule, setting_);
+    if (least_buffer_bytes(schedule) > allowed.host) return std::nullopt;
   } else if (schedule.device_arrays) {
     // On the card the homes come first, as any tile will do and a trip to the host is dear.
     place_in_memory(schedule, setting_, allowed.device - allowed.device / 8);

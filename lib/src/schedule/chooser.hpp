@@ -31,6 +31,7 @@ class Chooser {
   Chooser inner_chooser(const Schedule& schedule, const Pass& pass, bool on_disk) const;
   std::optional<Schedule> plan_tile(const Pass& outer, Shape tile, const Allowance& allowed);
   bool fit_to_buffers(const Schedule& schedule, Pass& pass, const Allowance& allowed, Index budget) const;
+  Index least_buffer_bytes(const Schedule& schedule) const;
   std::optional<Index> fit_engine_tiles(Schedule& schedule, const Allowance& allowed) const;
   std::optional<Schedule> complete(const Candidate& candidate, const Allowance& allowed) const;
   std::optional<Schedule> complete(Schedule schedule, Allowance allowed) const;
