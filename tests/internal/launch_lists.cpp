@@ -530,6 +530,7 @@ TEST_CASE("Jobs on the card take few sweeps, and small ones no line kernel") {
   const std::vector<float> psf(27, 1);
   CHECK(launches_of(Problem{cube.shape, cube.type}) == "F");
   CHECK(launches_of(Problem{cube.shape, cube.type, {}, Direction::inverse}) == "LLL");
+  CHECK(launches_of(Problem{cube.shape, cube.type, {}, Direction::inverse, Norm::forward}) == "LLL");
   CHECK(launches_of({cube, Filter{.gaussian = 2}}) == "LLLLL");
   CHECK(launches_of({cube, Filter{.gaussian = 2}}, {}).find('S') == std::string::npos);
   CHECK(launches_of(Problem{{200, 1000, 1200}, cube.type}) == "LLL");

@@ -175,7 +175,8 @@ class LineGrouper {
     return sweeps;
   }
 
-  /// Bare transforms gain too little to compile for, unless their lengths are slow in cuFFT.
+  /// Bare transforms gain too little to compile for, unless they are slow in cuFFT. Its real inverse is, as
+  /// its input must be spared.
   void leave_to_cufft() {
     constexpr double least_efficiency = 0.6;
     bool compiles = false;
@@ -187,7 +188,7 @@ class LineGrouper {
     }
     const std::vector<Transform> transforms = job_.transforms();
     const auto is_slow = [](const Transform& step) {
-      return !std::has_single_bit<std::uint64_t>(step.length);
+      return !std::has_single_bit<std::uint64_t>(step.length) || (step.real && step.direction == Direction::inverse);
     };
     if (compiles ||
         (transforms.size() > 1 && std::ranges::any_of(transforms, is_slow) && has_array_of(job_, 256 * MiB)))
