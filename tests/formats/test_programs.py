@@ -232,6 +232,11 @@ def test_mistakes_are_named(words, said):
     assert said in refusal("run", *words, "--in", f"u={save(values((6, 7)))}", "--out", "w=w.nc:/w")
 
 
+def test_two_outputs_cannot_share_a_file_of_one_array():
+    given = "--in", f"u={save(values((6, 7)))}", "--out", "v=a.npy", "--out", "w=./a.npy"
+    assert "a.npy can hold only one array" in refusal("run", "v = u; w = 2 * u", *given)
+
+
 @pytest.mark.parametrize("planes", ["contig", "separate"])
 @pytest.mark.parametrize("photometric", ["rgb", "minisblack"])
 def test_the_layers_of_a_picture_are_its_colours_or_bands(planes, photometric):

@@ -12,6 +12,7 @@
 #include "files/open/program_inputs.hpp"
 #include "files/open/regions.hpp"
 #include "files/open/spectra.hpp"
+#include "formats/format.hpp"
 #include "formats/frequencies.hpp"
 #include "operations/shared/basics.hpp"
 #include "support/text.hpp"
@@ -253,6 +254,9 @@ class ProgramOpening {
       for (int& axis : spectrum->axes) ++axis;
     }
     const bool shares_file = std::ranges::count(opening_.outputs, full_path(target), full_path) > 1;
+    if (shares_file && !formats::format_for(target.file).names_arrays) {
+      throw InvalidArgument(fmt::format("{} can hold only one array; give each output a file of its own", target.file.string()));
+    }
     opened_.outputs.push_back(
         describe_output({.path = target.file,
                          .name = target.dataset.empty() && shares_file ? '/' + array.name : target.dataset,
