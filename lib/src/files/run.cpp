@@ -136,6 +136,7 @@ class FileRun {
         .fingerprint_is_whole =
             !opened_.reads_stores &&
             std::ranges::none_of(opened_.job().steps, [](const Step& step) { return step.as<Map>(); }),
+        .outlasts_errors = !opened_.reads_stores || job_.resume,
         .force = job_.force,
         .resume = job_.resume,
         .restart = job_.restart,

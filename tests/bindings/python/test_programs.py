@@ -263,3 +263,23 @@ def test_an_output_array_is_not_also_named_by_a_path(tmp_path, monkeypatch):
             bigfft.run("v = 2 * u; w = u", {"u": source}, {"v": first, "w": path}, force=True)
     bigfft.run("v = 2 * u; w = u", {"u": "s.zarr:/a"}, {"v": second, "w": "s.zarr:/c"})
     assert_close(np.stack([group[name][...] for name in "abc"]), np.stack([u, 2 * u, u]))
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_store_that_raises_leaves_files_only_for_resume(resume, tmp_path):
+    x, faults = noise((40, 48, 50)), [OSError("the server is gone")]
+
+    class Failing(Lazy):
+        def __getitem__(self, index):
+            if faults and index[0].stop == len(x):
+                raise faults.pop()
+            return super().__getitem__(index)
+
+    job = "w = ifft(fft(u))", {"u": Failing(x)}, {"w": tmp_path / "w.npy"}
+    options = {"backend": "cpu", "host_memory": "256K", "resume": resume}
+    with pytest.raises(OSError, match="reading u: the server is gone"):
+        bigfft.run(*job, **options)
+    assert any(tmp_path.iterdir()) == resume
+    bigfft.run(*job, **options)
+    assert_close(np.load(tmp_path / "w.npy"), x)
+    assert len(list(tmp_path.iterdir())) == 1

@@ -123,6 +123,7 @@ void RunFiles::attempt(const std::function<void()>& work) {
     throw Paused(fmt::format("{}; progress is saved, and the same {} continues from there", error.what(),
                              run_.fingerprint_is_whole ? "command" : "job with `resume`"));
   } catch (...) {
+    if (!run_.outlasts_errors) abandon();
     keep_if_resumable();
     throw;
   }

@@ -27,6 +27,8 @@ struct RunDescription {
   std::string fingerprint{};
   /// False if the results depend on something that the fingerprint cannot see, such as a caller's function.
   bool fingerprint_is_whole = true;
+  /// Whether progress is kept after an error. A cancelled run always keeps it, and says so.
+  bool outlasts_errors = true;
   bool force = false;
   bool resume = false;
   bool restart = false;
