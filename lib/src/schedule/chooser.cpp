@@ -48,7 +48,8 @@ void find_buffered_ports(Schedule& schedule, const Setting& setting) {
 }
 
 /// Sets where each buffer lies in a lane's memory, and returns the size of that.
-Index lay_out_buffers(const Pass& pass, const Shape& tile, std::vector<Port>& ports, bool result_replaces_source) {
+Index lay_out_buffers(const Pass& pass, const Shape& tile, std::vector<Port>& ports,
+                      bool result_replaces_source) {
   Index bytes = 0;
   for (Port& port : ports) {
     if (!port.buffer) continue;
@@ -56,8 +57,7 @@ Index lay_out_buffers(const Pass& pass, const Shape& tile, std::vector<Port>& po
       port.buffer = 0;
     } else {
       port.buffer = bytes;
-      bytes +=
-          aligned(product(pass.shape_in(port.array, tile)) * size_of(pass.job.arrays[port.array].type));
+      bytes += aligned(product(pass.shape_in(port.array, tile)) * size_of(pass.job.arrays[port.array].type));
     }
   }
   return bytes;
@@ -217,7 +217,8 @@ Index Chooser::least_buffer_bytes(const Schedule& schedule) const {
   Index most = 0;
   for (const Pass& pass : schedule.passes) {
     std::vector<Port> ports = pass.ports;
-    most = std::max(most, lay_out_buffers(pass, Shape(pass.domain.size(), 1), ports, shares_one_buffer(pass, true)));
+    most = std::max(
+        most, lay_out_buffers(pass, Shape(pass.domain.size(), 1), ports, shares_one_buffer(pass, true)));
   }
   return most;
 }

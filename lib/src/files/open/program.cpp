@@ -255,7 +255,8 @@ class ProgramOpening {
     }
     const bool shares_file = std::ranges::count(opening_.outputs, full_path(target), full_path) > 1;
     if (shares_file && !formats::format_for(target.file).names_arrays) {
-      throw InvalidArgument(fmt::format("{} can hold only one array; give each output a file of its own", target.file.string()));
+      throw InvalidArgument(fmt::format("{} can hold only one array; give each output a file of its own",
+                                        target.file.string()));
     }
     opened_.outputs.push_back(
         describe_output({.path = target.file,

@@ -188,7 +188,8 @@ class LineGrouper {
     }
     const std::vector<Transform> transforms = job_.transforms();
     const auto is_slow = [](const Transform& step) {
-      return !std::has_single_bit<std::uint64_t>(step.length) || (step.real && step.direction == Direction::inverse);
+      return !std::has_single_bit<std::uint64_t>(step.length) ||
+             (step.real && step.direction == Direction::inverse);
     };
     if (compiles ||
         (transforms.size() > 1 && std::ranges::any_of(transforms, is_slow) && has_array_of(job_, 256 * MiB)))
