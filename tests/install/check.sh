@@ -47,8 +47,8 @@ check_tree() {
     [[ $file != *_fftw.so ]] || continue
     leaked=$(nm -DC --defined-only "$file" | cut -d' ' -f3- |
       grep -E -v '^(bigfft_|__bigfft[a-z_]*_MOD_(bigfft_|__)|((typeinfo|typeinfo name|vtable) for )?bigfft::)' || true)
-    # The Python package shares the rules for labelled axes.
-    leaked+=$(nm -DC --defined-only "$file" | grep -E ' bigfft::(detail|c)::' | grep -vF ' T bigfft::detail::Labels::' || true)
+    # The Python package shares the rules for labelled axes, and for those of a program's inputs.
+    leaked+=$(nm -DC --defined-only "$file" | grep -E ' bigfft::(detail|c)::' | grep -vE ' T bigfft::detail::(Labels|ProgramAxes)::' || true)
     [[ -z $leaked ]] || fail "$file exports $leaked"
   done
   if built FFTW && nm -D --defined-only "$libdir/libbigfft_fftw.so" | grep -vE ' (fftwf?|[ds]fftw)_'; then
