@@ -88,6 +88,8 @@ class CudaProgram : public Program {
   void cross_link(const TileWork& work, const Tile& tile, bool download, const TimedStage& stage) const {
     Link& link = *gpu_.link;
     cudaStream_t stream = download ? link.download_stream() : link.upload_stream();
+    const bool works_alone = !pass_.nested && pass_.deal.engines == 1 && !pass_.deal.on_host;
+    const Link::Cores cores = works_alone ? Link::Cores::idle : Link::Cores::busy;
     stage.start.record(stream);
     for (const Launch& launch : work.launches()) {
       const auto* transfer = std::get_if<Launch::Transfer>(&launch.action);
@@ -96,8 +98,8 @@ class CudaProgram : public Program {
       const View slot = as_on_link(work.view(launch.locations[0]), pieces);
       for (const View& piece : pieces) {
         if (piece.place == Place::device) continue;
-        download ? link.download(slot.part(piece.box), piece, stream)
-                 : link.upload(piece, slot.part(piece.box), stream);
+        download ? link.download(slot.part(piece.box), piece, stream, cores)
+                 : link.upload(piece, slot.part(piece.box), stream, cores);
       }
       if (download && is_integer(slot.type)) fetch_misfits(misfits_after(slot), *pieces[0].misfits);
     }

@@ -7,13 +7,6 @@
 namespace bigfft::detail {
 namespace {
 
-/// The copy engines lose half their speed on rows under 1 KiB, so those are gathered on the host.
-bool goes_directly(const View& host, const View& device) {
-  if (host.place != Place::pinned || host.type != device.type) return false;
-  const Index run = contiguous_runs(host, device).loops[0].count;
-  return run * size_of(host.type) >= KiB || run == host.box.size();
-}
-
 /// Stops at the first copy that CUDA refuses.
 cudaError_t queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
   const LoopNest nest = contiguous_runs(from, to);
@@ -37,7 +30,6 @@ cudaError_t queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cu
 /// several. Such a box is staged whole, which at worst repeats what was queued. Any other error comes up
 /// again there.
 bool queued_directly(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
-  if (!(kind == cudaMemcpyHostToDevice ? goes_directly(from, to) : goes_directly(to, from))) return false;
   if (queue_copy(from, to, kind, stream) == cudaSuccess) return true;
   cudaGetLastError();
   return false;
@@ -60,6 +52,16 @@ Link::Link(int gpu, ThreadPool& threads, Index staging_bytes)
   }
 }
 
+/// The copy engines lose half their speed on rows under 1 KiB, so those are gathered on the host. Beside
+/// kernels they lose a third on rows of 8 KiB, which 16 cores beat if each has a large chunk to fill.
+bool Link::goes_directly(const View& host, const View& device, Cores cores) const {
+  if (host.place != Place::pinned || host.type != device.type) return false;
+  const bool stages_fast = cores == Cores::idle && threads_.threads() >= 16 && chunk_bytes_ >= 2 * MiB &&
+                           device.bytes() >= 16 * chunk_bytes_;
+  const Index run = contiguous_runs(host, device).loops[0].count;
+  return run * size_of(host.type) >= (stages_fast ? 16 * KiB : KiB) || run == host.box.size();
+}
+
 void Link::for_each_chunk(const View& device, const std::function<void(const View&, const Chunk&)>& body) {
   const Tiling parts(device.box, run_shape(device.box.shape(), chunk_bytes_ / size_of(device.type)));
   threads_.for_each(parts.count(), [&](Index index) {
@@ -80,10 +82,11 @@ void Link::for_each_chunk(const View& device, const std::function<void(const Vie
   });
 }
 
-void Link::upload(const View& from, const View& to, cudaStream_t stream) {
+void Link::upload(const View& from, const View& to, cudaStream_t stream, Cores cores) {
   const View host = permuted(from, memory_order(to));
   const View device = permuted(to, memory_order(to));
-  if (queued_directly(host, device, cudaMemcpyHostToDevice, stream)) return;
+  if (goes_directly(host, device, cores) && queued_directly(host, device, cudaMemcpyHostToDevice, stream))
+    return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);
     copy(host.part(part.box), staged);
@@ -92,10 +95,11 @@ void Link::upload(const View& from, const View& to, cudaStream_t stream) {
   });
 }
 
-void Link::download(const View& from, const View& to, cudaStream_t stream) {
+void Link::download(const View& from, const View& to, cudaStream_t stream, Cores cores) {
   const View device = permuted(from, memory_order(from));
   const View host = permuted(to, memory_order(from));
-  if (queued_directly(device, host, cudaMemcpyDeviceToHost, stream)) return;
+  if (goes_directly(host, device, cores) && queued_directly(device, host, cudaMemcpyDeviceToHost, stream))
+    return;
   for_each_chunk(device, [&](const View& part, const Chunk& chunk) {
     const View staged = dense_view(chunk.data, part.type, part.box);
     check(queue_copy(part, staged, cudaMemcpyDeviceToHost, stream), "copy a tile");

@@ -19,9 +19,12 @@ class Link {
  public:
   Link(int gpu, ThreadPool& threads, Index staging_bytes);
 
+  /// Whether the host's cores have other work meanwhile.
+  enum class Cores { busy, idle };
+
   /// On return every copy is queued on its stream.
-  void upload(const View& from, const View& to, cudaStream_t stream);
-  void download(const View& from, const View& to, cudaStream_t stream);
+  void upload(const View& from, const View& to, cudaStream_t stream, Cores cores = Cores::busy);
+  void download(const View& from, const View& to, cudaStream_t stream, Cores cores = Cores::busy);
 
   const Stream& upload_stream() const { return upload_; }
   const Stream& download_stream() const { return download_; }
@@ -31,6 +34,7 @@ class Link {
     std::byte* data;
     Event copied;
   };
+  bool goes_directly(const View& host, const View& device, Cores cores) const;
   /// Calls body(part, chunk) on all cores for parts of `device`, with a chunk that nothing else is using.
   void for_each_chunk(const View& device, const std::function<void(const View&, const Chunk&)>& body);
 
