@@ -41,9 +41,8 @@ void require_same_places(const Region& first, const Region& other, std::size_t i
     if (!(std::abs(there - here) > 0.75 * cell)) continue;
     throw InvalidArgument(
         fmt::format("{} and {} cover different regions: index {} of axis {} lies at {:.9g} in one and at "
-                    "{:.9g}{}{:.40} in "
-                    "the other; put them on one grid or, to combine them as they are, give one as bare "
-                    "values, from numpy.save",
+                    "{:.9g}{}{:.40} in the other; put them on one grid or, to combine them as they are, "
+                    "give one as bare values, from numpy.save",
                     first.label, other.label, index, i, here, there, own.unit.empty() ? "" : " ", own.unit));
   }
 }

@@ -228,8 +228,7 @@ class ProgramCompiler {
     if (program.halved_axis_ >= 0 && draft.inverts_complex_field(arguments)) {
       program.warnings_.emplace_back(
           "warning: ifft() gives a real field here, since every fft() takes one, but its formula is that of "
-          "a "
-          "complex field; to get that, write fft(u + 0j) for fft(u)");
+          "a complex field; to get that, write fft(u + 0j) for fft(u)");
     }
     for (auto& [name, setting] : program.settings_)
       setting.is_fixed = std::ranges::count(functions.fixed_arguments(), setting.first) +
