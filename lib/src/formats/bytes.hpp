@@ -28,6 +28,19 @@ Number number_at(std::string_view bytes, std::size_t offset, std::endian order) 
   return std::bit_cast<Number>(copy);
 }
 
+/// Of UTF-16 or UTF-32, as `Unit` says. Empty if the bytes are not that. Paths are the standard library's one
+/// way between encodings that is not deprecated.
+template <class Unit>
+std::string as_utf8(std::string_view bytes, std::endian order) try {
+  std::basic_string<Unit> units;
+  for (std::size_t at = 0; at + sizeof(Unit) <= bytes.size(); at += sizeof(Unit))
+    units += number_at<Unit>(bytes, at, order);
+  const std::u8string text = std::filesystem::path(units).u8string();
+  return {text.begin(), text.end()};
+} catch (const std::filesystem::filesystem_error&) {
+  return "";
+}
+
 /// In the machine's byte order.
 template <class Number>
 std::string bytes_of(Number number) {

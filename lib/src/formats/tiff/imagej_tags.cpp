@@ -10,16 +10,6 @@ constexpr std::uint32_t imagej_mark = 0x494a494a;  // "IJIJ"
 constexpr std::uint32_t label_kind = 0x6c61626c;   // "labl"
 constexpr std::uint32_t table_kind = 0x6c757473;   // "luts"
 
-/// Paths are the standard library's one way between the two encodings that is not deprecated.
-std::string label_in(std::string_view block, std::endian order) try {
-  std::u16string units;
-  for (std::size_t at = 0; at + 2 <= block.size(); at += 2) units += number_at<char16_t>(block, at, order);
-  const std::u8string text = std::filesystem::path(units).u8string();
-  return {text.begin(), text.end()};
-} catch (const std::filesystem::filesystem_error&) {
-  return "";
-}
-
 }  // namespace
 
 std::u16string as_utf16(const std::string& text) try {
@@ -50,7 +40,7 @@ ImageJTags ImageJTags::from(std::string_view lengths, std::string_view blocks, s
     for (auto count = number_at<std::uint32_t>(kinds, at + 4, order); count > 0; --count) {
       const std::optional<std::string_view> block = next_block();
       if (!block) return tags;
-      if (kind == label_kind) tags.labels.push_back(label_in(*block, order));
+      if (kind == label_kind) tags.labels.push_back(as_utf8<char16_t>(*block, order));
       if (kind == table_kind) tags.tables.emplace_back(block->size() == colour_table_bytes ? *block : "");
     }
   }

@@ -19,26 +19,24 @@ std::string unpacked_chunk(const Layout& layout, Index first) {
   return bytes;
 }
 
-/// Paths are the standard library's one way between encodings that is not deprecated.
-std::string from_utf_32(std::string_view bytes, std::endian order) try {
-  std::u32string letters;
-  for (std::size_t at = 0; at + 4 <= bytes.size(); at += 4) letters += number_at<char32_t>(bytes, at, order);
-  const std::u8string text = std::filesystem::path(letters.substr(0, letters.find(U'\0'))).u8string();
-  return {text.begin(), text.end()};
-} catch (const std::filesystem::filesystem_error&) {
-  return "";
+/// The inverse of `chunk_of_texts`, as far as the chunk is whole.
+std::vector<std::string> varying_texts_in(std::string_view bytes) {
+  std::vector<std::string> texts;
+  for (std::size_t at = 4; at + 4 <= bytes.size() && std::ssize(texts) <= most_axis_texts;) {
+    const std::size_t size = number_at<std::uint32_t>(bytes, at, std::endian::little);
+    if (at + 4 + size > bytes.size()) break;
+    texts.emplace_back(bytes.substr(at + 4, size));
+    at += 4 + size;
+  }
+  return texts;
 }
 
 std::vector<std::string> texts_in_chunk(std::string_view bytes, const TextFormat& format) {
-  std::vector<std::string> texts;
-  for (std::size_t at = format.bytes > 0 ? 0 : 4;
-       at < bytes.size() && std::ssize(texts) <= most_axis_texts;) {
-    std::size_t size = format.bytes;
-    if (size == 0 && at + 4 > bytes.size()) break;
-    if (size == 0) size = number_at<std::uint32_t>(bytes, std::exchange(at, at + 4), std::endian::little);
-    if (at + size > bytes.size()) break;
-    const std::string_view text = bytes.substr(std::exchange(at, at + size), size);
-    texts.push_back(format.utf_32 ? from_utf_32(text, *format.utf_32) : std::string(text));
+  if (format.bytes == 0) return varying_texts_in(bytes);
+  std::vector<std::string> texts =
+      cut_every(bytes.substr(0, (most_axis_texts + 1) * format.bytes), format.bytes);
+  if (format.utf_32) {
+    for (std::string& text : texts) text = as_utf8<char32_t>(text, *format.utf_32);
   }
   return texts;
 }
