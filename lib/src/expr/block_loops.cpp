@@ -51,6 +51,7 @@ Real quick(Real a, Real b, Real c) {
   if constexpr (op == Op::sqrt) return std::sqrt(a);
   if constexpr (op == Op::exp) return static_cast<Real>(elementary::exp(a));
   if constexpr (op == Op::log) return static_cast<Real>(elementary::log(a));
+  if constexpr (op == Op::log10) return std::log10(a);
   if constexpr (op == Op::sin) return static_cast<Real>(elementary::sine(a, 0));
   if constexpr (op == Op::cos) return static_cast<Real>(elementary::sine(a, 1));
   if constexpr (op == Op::tanh) return std::tanh(a);

@@ -99,7 +99,7 @@ Expr whole_power(const Expr& base, int exponent) {
 
 const char* name_of(Op op) {
   constexpr std::array names{"constant", "number",     "index", "real",  "imaginary", "convert",
-                             "negate",   "abs",        "sqrt",  "exp",   "log",       "sin",
+                             "negate",   "abs",        "sqrt",  "exp",   "log", "log10", "sin",
                              "cos",      "tanh",       "erf",   "add",   "subtract",  "multiply",
                              "divide",   "pow",        "hypot", "atan2", "minimum",   "maximum",
                              "less",     "less_equal", "equal", "noise", "select"};
@@ -195,7 +195,8 @@ Expr pow(const Expr& base, const Expr& exponent) {
     return whole_power(base, static_cast<int>(*known));
   if (known == 0.5) return sqrt(base);
   if (!base.is_complex() && !exponent.is_complex()) return of_reals(Op::power, base, exponent);
-  return where(equal(base, 0), equal(exponent, 0), exp(exponent * log(base + std::complex<double>())));
+  const Expr of_zero = where(real(exponent) > 0, 0, where(equal(exponent, 0), 1, NAN));
+  return where(equal(base, 0), of_zero, exp(exponent * log(base + std::complex<double>())));
 }
 
 Expr real(const Expr& a) { return real_value(a.real_part()); }
@@ -259,6 +260,7 @@ Expr where(const Expr& condition, const Expr& chosen, const Expr& otherwise) {
 }
 
 Expr erf(const Expr& a) { return of_reals(Op::erf, a); }
+Expr log10(const Expr& a) { return of_reals(Op::log10, a); }
 Expr minimum(const Expr& a, const Expr& b) { return of_reals(Op::minimum, a, b); }
 Expr maximum(const Expr& a, const Expr& b) { return of_reals(Op::maximum, a, b); }
 Expr operator<(const Expr& a, const Expr& b) { return of_reals(Op::less, a, b); }
@@ -305,6 +307,24 @@ std::vector<Expr> replaced(std::span<const Expr> values,
     results.emplace_back(remake(remake, value.real_part()), remake(remake, value.imaginary_part()),
                          value.is_complex());
   return results;
+}
+
+std::vector<Expr> widened_by_indices(std::span<const Expr> values) {
+  std::unordered_map<const Node*, NodePtr> wide;
+  const auto is_wide = [&](const NodePtr& node) { return wide.contains(node.get()); };
+  const auto unrounded = [&](const NodePtr& node) {
+    return is_wide(node) ? wide[node.get()] : node && node->op == Op::convert ? node->operands[0] : node;
+  };
+  for_each_node(values, [&](const Node& node) {
+    if (node.op == Op::index)
+      wide[&node] = std::make_shared<Node>(Node{.op = Op::index, .adapts = false, .which = node.which});
+    if (std::ranges::none_of(node.operands, is_wide)) return;
+    const auto& [a, b, c] = node.operands;
+    NodePtr made =
+        node.op == Op::convert ? unrounded(a) : operation(node.op, unrounded(a), unrounded(b), unrounded(c));
+    wide[&node] = std::move(made);
+  });
+  return replaced(values, [&](const Node& node) { return wide.contains(&node) ? wide[&node] : nullptr; });
 }
 
 }  // namespace bigfft::detail::expr

@@ -26,6 +26,7 @@ enum class Op : std::uint8_t {
   sqrt,
   exp,
   log,
+  log10,
   sin,
   cos,
   tanh,
@@ -130,6 +131,7 @@ Expr where(const Expr& condition, const Expr& chosen, const Expr& otherwise);
 
 // These take real values.
 Expr erf(const Expr& a);
+Expr log10(const Expr& a);
 Expr minimum(const Expr& a, const Expr& b);
 Expr maximum(const Expr& a, const Expr& b);
 Expr operator<(const Expr& a, const Expr& b);
@@ -149,5 +151,7 @@ std::vector<int> arrays_in(std::span<const Expr> values);
 /// The same values, with each node for which `replacement` gives another of its precision replaced by that.
 std::vector<Expr> replaced(std::span<const Expr> values,
                            const std::function<NodePtr(const Node&)>& replacement);
+/// The same values, with all that depends on an index in double precision, also where it meets an array.
+std::vector<Expr> widened_by_indices(std::span<const Expr> values);
 
 }  // namespace bigfft::detail::expr

@@ -6,6 +6,20 @@
 namespace bigfft::detail::expr {
 namespace {
 
+/// A block's length is a multiple of this.
+constexpr Index least_block = 16;
+
+/// The padding keeps registers from all starting in one cache set.
+constexpr Index lines_for(Index block) { return block * Index{sizeof(double)} / cache_line + 1; }
+
+/// Blocks share the first cache if they can. Short ones are slow, so only many registers make them so.
+Index block_length(Index registers) {
+  constexpr Index values_in_cache = 3072;
+  const Index fast = std::clamp<Index>(values_in_cache / registers, 272, 1040);
+  const Index most = (Interpreter::uncounted_bytes / registers - cache_line) / Index{sizeof(double)};
+  return std::max(least_block, std::min(fast, most) / least_block * least_block);
+}
+
 /// The results of one block of a reduction.
 using Blocks = std::span<const double* const>;
 
@@ -79,12 +93,9 @@ class Interpreter::Sweep {
         at_(box.begin),
         along_(interpreter.row_axis_),
         blocks_(code.registers + 1) {
-    constexpr Index all_registers = 3072;
     constexpr Index enough_rows = 16;
-    capacity_ = std::clamp<Index>(all_registers / std::max(1, code.registers) / 16 * 16, 272, 1040);
-    capacity_ = std::min(capacity_, round_up(box.size(), 16));
-    // The padding keeps registers from all starting in one cache set.
-    pitch_ = capacity_ * Index{sizeof(double)} / cache_line + 1;
+    capacity_ = std::min(block_length(std::max(1, code.registers)), round_up(box.size(), least_block));
+    pitch_ = lines_for(capacity_);
     memory_.reset(new Line[code.registers * pitch_]);
     for (int number = 0; number < code.registers; ++number) own_block(number);
     for (int axis = static_cast<int>(at_.size()) - 1; axis >= 0 && height() < enough_rows; --axis) {
@@ -121,7 +132,7 @@ class Interpreter::Sweep {
     }
     constexpr Index long_row = 192;
     const Index width = box_.extent(along_);
-    const Index stretch = std::min(width, round_up(ceil_div(width, ceil_div(width, capacity_)), 16));
+    const Index stretch = std::min(width, round_up(ceil_div(width, ceil_div(width, capacity_)), least_block));
     for (; at_[along_] < box_.end[along_]; at_[along_] += stretch) {
       columns_ = std::min(stretch, box_.end[along_] - at_[along_]);
       const Index most_rows = columns_ >= long_row ? 1 : std::min(height(), capacity_ / columns_);
@@ -235,6 +246,12 @@ Interpreter::Interpreter(const Reduction& reduction, int row_axis)
     : Interpreter(reduction.formula, row_axis) {
   reduction_ = reduction;
   set_numbers({});
+}
+
+Index Interpreter::counted_bytes(const Formula& formula) {
+  // A row's term has a second register, in which it is spread along the row.
+  const Index bytes = 2 * std::ssize(formula.terms()) * lines_for(least_block) * cache_line;
+  return bytes > uncounted_bytes ? aligned(bytes) : 0;
 }
 
 void Interpreter::set_numbers(std::span<const double> numbers) {

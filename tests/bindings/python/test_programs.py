@@ -200,6 +200,68 @@ top = max([max(div), 0, i])
     assert found["top"] == pytest.approx(wanted["top"])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s = sum(ifft(fft(flat)))",
+        "s = sum(abs(fft(flat))**2) + sum(abs(fft(flat) * fft(u)))",
+        "both = [flat, u, 2]; s = sum(both[0]) + sum(both[1])",
+        "w = flat; s = 0\nfor _ in range(3): s += sum(w); w = w + u",
+        "w = u; s = 0\nfor _ in range(3): s += sum(w); w = flat\ns += sum(w)",
+        "a = flat; b = flat; s = 0\nfor _ in range(4): s += sum(a); a = b; b = b + u",
+        "w = flat\nfor i in range(3):\n  if i == c: break\n  w = w + u\ns = sum(w)",
+        "w = flat\nfor i in range(3):\n  if i > c: break\n  w = w + u\ns = sum(w)",
+    ],
+)
+def test_what_repeats_along_an_axis_counts_once_in_a_sum(text):
+    inputs = {"u": INPUTS["u"], "flat": noise((1, *SHAPE[1:]), seed=2), "c": 0}
+    found = bigfft.run(text, inputs, ["s"], axes=(1, 2), **SMALL)
+    assert found["s"] == pytest.approx(in_numpy(text, inputs, SHAPE, (1, 2))["s"])
+
+
+def test_a_break_may_leave_an_input_as_it_was():
+    text = "for i in range(3):\n  if i == c: break\n  v = u * i\nw = v + 1"
+    for c in 0, 2:
+        inputs = {"u": INPUTS["u"], "v": INPUTS["v"][0], "c": c}
+        assert_close(bigfft.run(text, inputs, ["w"])["w"], in_numpy(text, inputs, SHAPE)["w"])
+
+
+def test_coordinates_keep_their_range_in_a_sum():
+    text = "high = sum(abs(fft(u))**2 * abs(k)**4); low = mean(u**2 * x[0]**6); top = max(u * x[1]**5)"
+    inputs = {"u": noise(SHAPE, "f4")}
+    found, wanted = bigfft.run(text, inputs, spacing=1e-11), in_numpy(text, inputs, SHAPE, spacing=1e-11)
+    assert found == pytest.approx({name: wanted[name] for name in ("high", "low", "top")}, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize("edges", ["1, 100, 3", "1000, 1, 4", "-0.01, -100, 5"])
+def test_geomspace_meets_round_numbers(edges):
+    text = f"edges = geomspace({edges})"
+    assert list(bigfft.run(text)["edges"]) == list(in_numpy(text, {}, SHAPE)["edges"])
+
+
+def test_a_negative_power_of_a_complex_zero_is_not_finite():
+    with pytest.warns(RuntimeWarning, match="not finite"):
+        found = bigfft.run("a = z**-1.5; b = z**1.5; c = z**z", {"z": 0j})
+    assert np.isnan(found["a"])
+    assert (found["b"], found["c"]) == (0, 1)
+
+
+@pytest.mark.parametrize("term", ["sum(k[0] * P)", "mean(P * (k[2] > 0))", "shells(k[1] * P, [0, 3])", "min(k[2])"])
+def test_a_formula_that_differs_at_minus_k_needs_full_spectra(term):
+    text, inputs = "P = abs(fft(u{}))**2; total = sum(k[0] * k[2] * P); s = " + term, {"u": INPUTS["u"]}
+    with pytest.warns(RuntimeWarning, match="differs there"):
+        bigfft.run(text.format(""), inputs)
+    bigfft.run(text.format("").removesuffix("; s = " + term), inputs)
+    wanted = in_numpy(text.format(""), inputs, SHAPE, half=False)["s"]
+    assert bigfft.run(text.format(" + 0j"), inputs)["s"] == pytest.approx(wanted, abs=1e-6)
+
+
+def test_a_long_formula_counts_its_registers():
+    waves = " + ".join(f"sin({i} * x[0] + {i} * x[2])" for i in range(1, 401))
+    report = bigfft.estimate_program(f"s = sum({waves})", shape=SHAPE, backend="cpu", threads=1)
+    assert report.memory.workspace_bytes > 400_000
+
+
 def test_a_loop_of_no_rounds_leaves_its_input():
     found = bigfft.run("for _ in range(n): u = 2 * u; t = 1", {"u": INPUTS["u"], "n": 0}, "u")
     assert (found["u"] == INPUTS["u"]).all()

@@ -18,6 +18,7 @@ using expr::Item;
 using expr::Statement;
 
 void find_uses(const std::vector<Statement>& statements, std::set<std::string>& assigned, InputUses& uses) {
+  std::optional<std::set<std::string>> before_break;
   for (const Statement& statement : statements) {
     std::vector<const Item*> stack;
     const auto use = [&](const Item& item, bool indexed) {
@@ -32,8 +33,11 @@ void find_uses(const std::vector<Statement>& statements, std::set<std::string>& 
     }
     use(*stack.back(), false);
     assigned.insert(statement.target);
+    // What follows a `break` may never run, and a name then keeps the value that it was given.
+    if (statement.kind == Statement::conditional_break && !before_break) before_break = assigned;
     find_uses(statement.body, assigned, uses);
   }
+  if (before_break) assigned = *std::move(before_break);
 }
 
 InputUses uses_in(const std::vector<Statement>& statements) {
@@ -157,7 +161,6 @@ class ProgramCompiler {
                               ? functions.read(input)
                               : ProgramValue{.form = ProgramValue::stack,
                                              .domain = input.is_spectrum ? Domain::spectrum : Domain::field,
-                                             .spans = ~AxisSet{0},
                                              .input = &input};
     }
     return names;
@@ -225,6 +228,11 @@ class ProgramCompiler {
     };
     if (program.job_.transformed_axes() != 0 || has_spectra(program.inputs_) || has_spectra(program.outputs_))
       program.halved_axis_ = grid.halved_axis();
+    if (program.halved_axis_ >= 0 && draft.gathers_lopsided_spectrum(arguments)) {
+      program.warnings_.emplace_back(
+          "warning: a sum or an extreme of a half spectrum takes the value at k for that at -k too, but this "
+          "formula differs there; write abs(k[i]) if that is meant, or else fft(u + 0j) for fft(u)");
+    }
     if (program.halved_axis_ >= 0 && draft.inverts_complex_field(arguments)) {
       program.warnings_.emplace_back(
           "warning: ifft() gives a real field here, since every fft() takes one, but its formula is that of "

@@ -102,7 +102,8 @@ Index Draft::reduce(const char* name, expr::Reduction::Kind kind, const std::vec
   }
   const int entry = add_once({.kind = Entry::reduce,
                               .array = {shape, real_of(grid_.type())},
-                              .values = using_stored(values),
+                              .values = expr::widened_by_indices(using_stored(values)),
+                              .port = {.is_spectrum = domain == Domain::spectrum},
                               .reduction = {name, reduction, numbers_}});
   const Index first = entries_[entry].reduction.first;
   if (first == numbers_) numbers_ += reduction.sums();

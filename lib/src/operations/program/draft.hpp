@@ -51,6 +51,8 @@ class Draft {
   /// Whether it inverts a half spectrum whose formula is that of a complex field, as a wave's propagator is.
   /// `arguments` are the values of the first numbers.
   bool inverts_complex_field(std::span<const double> arguments) const;
+  /// Whether it reduces a half spectrum whose formula has another value at -k.
+  bool gathers_lopsided_spectrum(std::span<const double> arguments) const;
 
  private:
   struct Entry {

@@ -30,6 +30,10 @@ class Draft::ModeTrial {
     return are_unlike(above, inverted({-1, -1, true}));
   }
 
+  bool finds_lopsided_reduction() const {
+    return are_unlike(given_to(Entry::reduce, {1, 1, false}), given_to(Entry::reduce, {-1, -1, true}));
+  }
+
  private:
   /// Empty if it follows from an input, whose symmetry is not known.
   using Value = std::optional<std::complex<double>>;
@@ -74,8 +78,10 @@ class Draft::ModeTrial {
     return std::complex(found[value.real_part().get()], found[value.imaginary_part().get()]);
   }
 
-  /// What each inverse transform is given. A loop has two rounds.
-  Values inverted(const Image& image) const {
+  Values inverted(const Image& image) const { return given_to(Entry::inverse, image); }
+
+  /// The spectra's values that the entries of one kind take. A loop has two rounds.
+  Values given_to(Entry::Kind kind, const Image& image) const {
     Values arrays(entries_.size());
     Values given;
     std::vector<std::size_t> carries;
@@ -87,7 +93,9 @@ class Draft::ModeTrial {
         arrays[at] = std::polar(1.0, (image.conjugates ? -1 : 1) * static_cast<double>(at + 1));
       if (entry.kind == Entry::formula || entry.kind == Entry::carry)
         arrays[at] = evaluate(entry.values[0], arrays, image);
-      if (entry.kind == Entry::inverse) given.push_back(evaluate(entry.values[0], arrays, image));
+      if (entry.kind == kind && (kind == Entry::inverse || entry.port.is_spectrum)) {
+        for (const expr::Expr& value : entry.values) given.push_back(evaluate(value, arrays, image));
+      }
       if (entry.kind == Entry::carry) carries.push_back(at);
       if (entry.kind == Entry::loop_start) loop_start = at;
       if (entry.kind != Entry::loop_end) continue;
@@ -112,6 +120,10 @@ class Draft::ModeTrial {
 
 bool Draft::inverts_complex_field(std::span<const double> arguments) const {
   return ModeTrial(*this, arguments).finds_complex_field();
+}
+
+bool Draft::gathers_lopsided_spectrum(std::span<const double> arguments) const {
+  return ModeTrial(*this, arguments).finds_lopsided_reduction();
 }
 
 }  // namespace bigfft::detail

@@ -61,6 +61,7 @@ std::optional<ProgramValue> holding_both(ProgramValue value, const ProgramValue&
     value.form = other.form;
     value.domain = other.domain;
     value.parts.resize(other.parts.size(), Expr(value.parts[0]));
+    for (const Spans& spans : other.spans) value.spans.emplace_back(spans.size());
   }
   const bool spreads =
       is_number(other) && (value.form == ProgramValue::single || value.form == ProgramValue::list);
@@ -70,13 +71,20 @@ std::optional<ProgramValue> holding_both(ProgramValue value, const ProgramValue&
   const bool is_complex = value.is_complex() || other.is_complex();
   for (Expr& part : value.parts) part = is_complex ? part + std::complex<double>() : part;
   value.is_condition &= other.is_condition;
-  value.spans |= other.spans;
   return value;
 }
 
 bool is_same_kind(const ProgramValue& a, const ProgramValue& b) {
   return a.form == b.form && a.domain == b.domain && a.is_complex() == b.is_complex() &&
-         a.is_condition == b.is_condition && a.spans == b.spans;
+         a.is_condition == b.is_condition;
+}
+
+bool has_same_spans(const ProgramValue& a, const ProgramValue& b) {
+  return std::ranges::equal(a.spans, b.spans, [](const Spans& own, const Spans& other) {
+    return std::ranges::equal(own, other, [](const Expr& x, const Expr& y) {
+      return x.constant() ? x.constant() == y.constant() : x.real_part() == y.real_part();
+    });
+  });
 }
 
 }  // namespace
@@ -172,15 +180,25 @@ void StatementRunner::keep_names(const Statement& loop) {
   }
 }
 
+bool StatementRunner::spans_vary(const Statement& loop, const std::string& name) const {
+  const auto kind = kinds_.find({loop.offset, name});
+  return kind != kinds_.end() && kind->second.spans_vary;
+}
+
 StatementRunner::Names StatementRunner::carry_names(const Statement& loop) {
   Names carried;
   for (const std::string& name : names_carried_by(loop)) {
     if (!names_.contains(name) || names_[name].form == Value::coordinates) continue;
     Value value = functions_.spelled_out(names_[name]);
     const auto kind = kinds_.find({loop.offset, name});
-    value = holding_both(value, kind != kinds_.end() ? kind->second : value).value_or(value);
+    value = holding_both(value, kind != kinds_.end() ? kind->second.widest : value).value_or(value);
     functions_.count_operations(std::ssize(value.parts));
     for (Expr& part : value.parts) part = draft_.carried(part, value.domain);
+    for (Spans& spans : value.spans) {
+      for (Expr& span : spans) {
+        if (spans_vary(loop, name)) span = draft_.carried(span, Domain::number);
+      }
+    }
     carried[name] = names_[name] = value;
   }
   return carried;
@@ -204,6 +222,8 @@ void StatementRunner::take_exits(const std::vector<Exit>& exits, const std::set<
       late->second = holding_both(late->second, *there).value();
       for (std::size_t i = 0; i < there->parts.size(); ++i)
         late->second.parts[i] = where(exit->condition.parts[0], there->parts[i], late->second.parts[i]);
+      for (std::size_t i = 0; i < there->spans.size(); ++i)
+        late->second.spans[i] = spans_where(exit->condition.parts[0], there->spans[i], late->second.spans[i]);
     }
   }
 }
@@ -220,8 +240,11 @@ void StatementRunner::hand_on(const Statement& loop, const Names& carried) {
                       "a spectrum, nor a list change its length",
                       name));
     }
-    if (is_same_kind(*both, current)) continue;
-    kinds_[{loop.offset, name}] = *both;
+    const Value next = holding_both(functions_.spelled_out(last->second), *both).value();
+    const bool varied = spans_vary(loop, name);
+    const bool varies = varied || !has_same_spans(*both, next);
+    if (is_same_kind(*both, current) && varies == varied) continue;
+    kinds_[{loop.offset, name}] = {*both, varies};
     has_grown = true;
   }
   if (has_grown) throw NeedsWiderStart();
@@ -229,6 +252,10 @@ void StatementRunner::hand_on(const Statement& loop, const Names& carried) {
     const Value next = holding_both(functions_.spelled_out(names_[name]), current).value();
     for (std::size_t i = 0; i < next.parts.size(); ++i)
       draft_.hand_on(current.parts[i], next.parts[i], next.domain);
+    for (std::size_t i = 0; i < next.spans.size() && spans_vary(loop, name); ++i) {
+      for (std::size_t axis = 0; axis < next.spans[i].size(); ++axis)
+        draft_.hand_on(current.spans[i][axis], next.spans[i][axis], Domain::number);
+    }
   }
 }
 
@@ -281,6 +308,10 @@ void StatementRunner::run_loop(const Statement& loop) {
         Expr& part = found->second.parts[i];
         if (carried.contains(name) || draft_.reads_carried(part))
           passing.emplace_back(&part, found->second.domain);
+        if (found->second.spans.empty()) continue;
+        for (Expr& span : found->second.spans[i]) {
+          if (draft_.reads_carried(span)) passing.emplace_back(&span, Domain::number);
+        }
       }
     }
     for (const auto& [part, domain] : passing) *part = draft_.outlasting(*part, domain);

@@ -9,8 +9,12 @@
 
 namespace bigfft::detail {
 
-/// For each loop's place in the text and each name: a value of the widest kind that a round has left in it.
-using CarriedKinds = std::map<std::pair<std::size_t, std::string>, ProgramValue>;
+struct CarriedKind {
+  ProgramValue widest;      ///< A value of the widest kind that a round has left in the name.
+  bool spans_vary = false;  ///< From round to round.
+};
+/// For each loop's place in the text and each name.
+using CarriedKinds = std::map<std::pair<std::size_t, std::string>, CarriedKind>;
 /// Thrown to start again once those have grown.
 struct NeedsWiderStart {};
 
@@ -54,6 +58,7 @@ class StatementRunner {
   void write_out(const expr::Statement& loop);
   /// What a loop of no rounds would have changed can still be an output.
   void keep_names(const expr::Statement& loop);
+  bool spans_vary(const expr::Statement& loop, const std::string& name) const;
   Names carry_names(const expr::Statement& loop);
   void take_exits(const std::vector<Exit>& exits, const std::set<std::string>& changed);
   void hand_on(const expr::Statement& loop, const Names& carried);

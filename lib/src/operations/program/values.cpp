@@ -64,6 +64,21 @@ Domain common_domain(const std::vector<ProgramValue>& values) {
   return domain;
 }
 
+/// Those of the result, if these arrays or numbers meet.
+std::vector<Spans> broadcast(const std::vector<ProgramValue>& values) {
+  std::vector<Spans> all;
+  for (const ProgramValue& value : values) {
+    if (all.empty()) all = value.spans;
+    for (std::size_t axis = 0; !value.spans.empty() && axis < all[0].size(); ++axis) {
+      const Expr& own = value.spans[0][axis];
+      Expr& any = all[0][axis];
+      if (own.constant() != 0 && own.real_part() != any.real_part())
+        any = own.constant() == 1 ? own : where(any, any, own);
+    }
+  }
+  return all;
+}
+
 /// In halves, so that a long list makes no long chain.
 Expr combined(std::span<const Expr> parts, Expr (*combine)(const Expr&, const Expr&)) {
   const std::size_t half = parts.size() / 2;
@@ -93,6 +108,14 @@ void check_rounds(double rounds, const Shape& shape) {
           fmt::format("this loop can have 1 to {} rounds, not {}", most, rounds));
 }
 
+Spans spans_where(const Expr& condition, Spans chosen, const Spans& otherwise) {
+  for (std::size_t axis = 0; axis < chosen.size(); ++axis) {
+    if (!chosen[axis].constant() || chosen[axis].constant() != otherwise[axis].constant())
+      chosen[axis] = where(condition, chosen[axis], otherwise[axis]);
+  }
+  return chosen;
+}
+
 bool ProgramValue::is_complex() const { return std::ranges::any_of(parts, &Expr::is_complex); }
 
 bool ProgramFunctions::is_function(const std::string& name) { return operands_wanted(name) > 0; }
@@ -102,10 +125,22 @@ void ProgramFunctions::count_operations(Index count) {
     throw InvalidArgument(fmt::format("this is past the limit of {} operations", max_operations));
 }
 
-ProgramValue ProgramFunctions::array(Domain domain, const Expr& value) const {
+void ProgramFunctions::require_shape() const {
   require(!grid_.shape_of(Domain::field).empty(),
           "the program has no input array, so it needs the shape of its fields");
-  return {.domain = domain, .parts = {value}, .spans = ~AxisSet{0}};
+}
+
+ProgramValue ProgramFunctions::array(Domain domain, const Expr& value, AxisSet spanned) const {
+  require_shape();
+  Spans spans;
+  for (int axis = 0; axis < std::ssize(grid_.shape_of(Domain::field)); ++axis) spans.emplace_back(has(spanned, axis) ? 1 : 0);
+  return {.domain = domain, .parts = {value}, .spans = {spans}};
+}
+
+AxisSet ProgramFunctions::transformed_axes() const {
+  AxisSet axes = 0;
+  for (const int axis : grid_.axes()) axes |= only(axis);
+  return axes;
 }
 
 ProgramValue ProgramFunctions::read(const ProgramInput& input, std::optional<Index> layer) {
@@ -115,14 +150,17 @@ ProgramValue ProgramFunctions::read(const ProgramInput& input, std::optional<Ind
                                            shape, is_complex(input.type)));
   const Shape whole = grid_.shape_of(domain);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (shape[axis] != whole[axis]) value.spans &= ~only(axis);
+    if (shape[axis] != whole[axis]) value.spans[0][axis] = 0;
   }
   return value;
 }
 
 ProgramValue ProgramFunctions::spelled_out(Value value) {
-  for (Index layer = 0; value.input != nullptr && layer < value.input->shape[0]; ++layer)
-    value.parts.push_back(read(*value.input, layer).parts[0]);
+  for (Index layer = 0; value.input != nullptr && layer < value.input->shape[0]; ++layer) {
+    const Value part = read(*value.input, layer);
+    value.parts.push_back(part.parts[0]);
+    value.spans.push_back(part.spans[0]);
+  }
   value.input = nullptr;
   return value;
 }
@@ -130,10 +168,9 @@ ProgramValue ProgramFunctions::spelled_out(Value value) {
 ProgramValue ProgramFunctions::elementwise(const std::vector<Value>& operands,
                                            const std::function<Expr(const Parts&)>& function) {
   std::ranges::for_each(operands, require_operand);
-  Value result{.domain = common_domain(operands)};
+  Value result{.domain = common_domain(operands), .spans = broadcast(operands)};
   std::size_t count = 1;
   for (const Value& operand : operands) {
-    result.spans |= operand.spans;
     if (operand.form != Value::list) continue;
     require(result.domain == Domain::number, "a list of numbers does not mix with an array");
     if (result.form == Value::list && count != operand.parts.size())
@@ -189,12 +226,9 @@ ProgramValue ProgramFunctions::call(const std::string& name, const std::vector<V
                       is_extreme ? "; minimum() and maximum() compare two" : ""));
   const Value& first = operands[0];
   if (name == "abs" && first.form == Value::coordinates && first.domain == Domain::spectrum) {
-    Value magnitude = array(Domain::spectrum, 0);
-    magnitude.spans = 0;
-    for (const int axis : grid_.axes()) magnitude.spans |= only(axis);
-    magnitude.parts = {grid_.wavenumber_magnitude()};
+    require_shape();
     count_operations(32);
-    return magnitude;
+    return array(Domain::spectrum, grid_.wavenumber_magnitude(), transformed_axes());
   }
   if (functions_of_one().contains(name))
     return elementwise(operands, [&](const Parts& parts) { return functions_of_one().at(name)(parts[0]); });
@@ -240,7 +274,10 @@ ProgramValue ProgramFunctions::transform(const Value& value, Direction direction
   require(value.domain == (forward ? Domain::field : Domain::spectrum),
           fmt::format("{}, and this is a {}", wanted, forward ? "spectrum" : "field"));
   if (forward && value.is_complex() && grid_.halved_axis() >= 0) throw NeedsFullSpectra();
-  return array(forward ? Domain::spectrum : Domain::field, draft_.transformed(value.parts[0], direction));
+  Value result = array(forward ? Domain::spectrum : Domain::field,
+                       draft_.transformed(value.parts[0], direction), transformed_axes());
+  result.spans = broadcast({result, value});
+  return result;
 }
 
 ProgramFunctions::Parts ProgramFunctions::summands(const Expr& value, Domain domain) const {
@@ -267,7 +304,7 @@ ProgramValue ProgramFunctions::reduce(const std::string& name, const Value& valu
     // As in NumPy, a value that repeats along an axis counts once in a sum.
     Expr counts = 1;
     for (int axis = 0; name == "sum" && axis < std::ssize(shape); ++axis) {
-      if (!has(value.spans, axis) && shape[axis] > 1) counts = counts & equal(expr::index(axis), 0);
+      if (shape[axis] > 1) counts = counts & where(value.spans[0][axis], 1, equal(expr::index(axis), 0));
     }
     const Parts columns = summands(where(counts, value.parts[0], 0), value.domain);
     const Index first = draft_.reduce("sum", Gathering::sum, columns, value.domain);
@@ -308,11 +345,14 @@ ProgramValue ProgramFunctions::spaced(const std::string& name, const std::vector
   const bool is_linear = name == "linspace";
   require(is_linear || (first.constant() != 0 && last.constant() != 0),
           "geomspace() cannot start or end at 0");
-  const Expr step = (is_linear ? last - first : log(last / first)) / static_cast<double>(count - 1);
+  // The operations are NumPy's, so that a mode on a shell's edge falls on the same side.
+  const Expr sign = where(first < 0, -1, 1);
+  const Expr start = is_linear ? first : log10(sign * first);
+  const Expr step = ((is_linear ? last : log10(sign * last)) - start) / static_cast<double>(count - 1);
   Value list{.form = Value::list, .parts = {first}};
   for (Index i = 1; i < count; ++i) {
-    const Expr steps = static_cast<double>(i) * step;
-    list.parts.push_back(i + 1 == count ? last : is_linear ? steps + first : first * exp(steps));
+    const Expr place = static_cast<double>(i) * step + start;
+    list.parts.push_back(i + 1 == count ? last : is_linear ? place : sign * pow(10, place));
   }
   return list;
 }
@@ -324,7 +364,8 @@ ProgramValue ProgramFunctions::listed(const std::vector<Value>& elements) const 
   for (const Value& element : elements) {
     require(element.form == Value::single, "a list holds single numbers or arrays");
     list.parts.push_back(element.parts[0]);
-    list.spans |= element.spans;
+    if (list.domain != Domain::number)
+      list.spans.push_back(broadcast({array(list.domain, 0, 0), element})[0]);
     list.is_condition &= element.is_condition;
   }
   return list;
@@ -336,8 +377,7 @@ ProgramValue ProgramFunctions::subscript(const Value& whole, const Value& index)
               ? "a number has no index"
               : "only a stack has layers, and an input is one only if the program does nothing but index it");
   const bool of_axes = whole.form == Value::coordinates;
-  Value part = of_axes ? array(whole.domain, 0)
-                       : Value{Value::single, whole.domain, {}, whole.is_condition, whole.spans};
+  if (of_axes) require_shape();
   const Index count = of_axes                  ? std::ssize(grid_.axes())
                       : whole.input != nullptr ? whole.input->shape[0]
                                                : std::ssize(whole.parts);
@@ -346,11 +386,12 @@ ProgramValue ProgramFunctions::subscript(const Value& whole, const Value& index)
                                                         of_axes ? "transformed axes" : "that there are"));
   const Index place = given < 0 ? given + count : given;
   if (whole.input != nullptr) return read(*whole.input, place);
-  part.parts = {!of_axes                        ? whole.parts[place]
-                : whole.domain == Domain::field ? grid_.position(place)
-                                                : grid_.wavenumber(place)};
-  if (of_axes) part.spans = only(grid_.axes()[place]);
   count_operations(of_axes ? 8 : 1);
+  if (of_axes)
+    return array(whole.domain, whole.domain == Domain::field ? grid_.position(place) : grid_.wavenumber(place),
+                 only(grid_.axes()[place]));
+  Value part{Value::single, whole.domain, {whole.parts[place]}, whole.is_condition};
+  if (whole.domain != Domain::number) part.spans = {whole.spans[place]};
   return part;
 }
 

@@ -6,6 +6,12 @@
 // place.
 namespace bigfft::detail {
 
+/// For each axis: 1 if NumPy would give an array its whole length, and 0 if length 1. These are constants,
+/// unless the rounds of a loop differ in them.
+using Spans = std::vector<expr::Expr>;
+/// `where` for each axis.
+Spans spans_where(const expr::Expr& condition, Spans chosen, const Spans& otherwise);
+
 struct ProgramValue {
   enum Form {
     single,
@@ -18,7 +24,7 @@ struct ProgramValue {
   Domain domain = Domain::number;
   std::vector<expr::Expr> parts{};
   bool is_condition = false;
-  AxisSet spans = 0;  ///< Along its other axes NumPy would give it length 1.
+  std::vector<Spans> spans{};  ///< For each part, unless they are numbers.
   /// A stack that is an input has no parts, since it may have far more layers than the program reads.
   const ProgramInput* input = nullptr;
 
@@ -64,7 +70,9 @@ class ProgramFunctions {
   Value reduce(const std::string& name, const Value& value);
   Value shells(const Value& value, const Value& edges);
   Value spaced(const std::string& name, const std::vector<Value>& operands);
-  Value array(Domain domain, const expr::Expr& value) const;
+  void require_shape() const;
+  Value array(Domain domain, const expr::Expr& value, AxisSet spanned = ~AxisSet{0}) const;
+  AxisSet transformed_axes() const;
   /// A value and, if it counts, its imaginary part: as sums take them.
   Parts summands(const expr::Expr& value, Domain domain) const;
 
