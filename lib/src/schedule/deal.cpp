@@ -10,6 +10,9 @@
 namespace bigfft::detail {
 namespace {
 
+/// The host has a spare lane for every so many sure ones.
+constexpr int sure_lanes_per_spare = 2;
+
 /// A caller's function may use the first GPU's memory, as a home on the card does.
 bool needs_first_engine(const Schedule& schedule, const Pass& pass) {
   const auto is_on_card = [&](const Port& port) {
@@ -65,7 +68,8 @@ void offer_to_host(const Schedule& schedule, Pass& pass, const Setting& setting,
 
 std::shared_ptr<const EngineModel> helping_cores(EngineModel cpu, int threads) {
   // Half of the threads are sure ones. More than a dozen would compete with the link for the same memory.
-  cpu.tuning.lanes = std::min(threads / 2, 12) * 3 / 2;
+  const int sure = std::min(threads / 2, 12);
+  cpu.tuning.lanes = sure + sure / sure_lanes_per_spare;
   if (cpu.tuning.lanes == 0) return nullptr;
   cpu.tuning.good_tiles = 4 * cpu.tuning.lanes;
   // With these the rates hold beside a busy link, on the safe side: the GPUs wait for cores that are late.
@@ -73,6 +77,8 @@ std::shared_ptr<const EngineModel> helping_cores(EngineModel cpu, int threads) {
   cpu.rates.seconds_per_pass = 3e-4;
   return std::make_shared<EngineModel>(std::move(cpu));
 }
+
+int Deal::sure_host_lanes() const { return on_host->lanes - on_host->lanes / (sure_lanes_per_spare + 1); }
 
 void deal_tiles(Schedule& schedule, const Setting& setting, const EngineModel& engine, Index host_budget) {
   // Tiles in buffers go to the engines whole. If one takes several passes, those are dealt out instead.

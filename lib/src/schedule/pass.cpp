@@ -27,8 +27,6 @@ Box Deal::for_engines(Box share) const {
   return share;
 }
 
-int Deal::sure_host_lanes() const { return static_cast<int>(ceil_div(2 * on_host->lanes, 3)); }
-
 Box Deal::for_host(Box share) const {
   share.begin[axis] = std::min(share.end[axis], share.begin[axis] + cut);
   return share;
