@@ -1,7 +1,6 @@
 #include "expr/interpreter.hpp"
 
 #include <algorithm>
-#include <memory>
 
 namespace bigfft::detail::expr {
 namespace {
@@ -15,8 +14,9 @@ constexpr Index lines_for(Index block) { return block * Index{sizeof(double)} / 
 /// Blocks share the first cache if they can. Short ones are slow, so only many registers make them so.
 Index block_length(Index registers) {
   constexpr Index values_in_cache = 3072;
+  constexpr Index most_bytes = MiB;  // No budget counts them.
   const Index fast = std::clamp<Index>(values_in_cache / registers, 272, 1040);
-  const Index most = (Interpreter::uncounted_bytes / registers - cache_line) / Index{sizeof(double)};
+  const Index most = (most_bytes / registers - cache_line) / Index{sizeof(double)};
   return std::max(least_block, std::min(fast, most) / least_block * least_block);
 }
 
@@ -96,7 +96,10 @@ class Interpreter::Sweep {
     constexpr Index enough_rows = 16;
     capacity_ = std::min(block_length(std::max(1, code.registers)), round_up(box.size(), least_block));
     pitch_ = lines_for(capacity_);
-    memory_.reset(new Line[code.registers * pitch_]);
+    // Blocks that are aligned and freed for each call leave the heap full of holes.
+    thread_local std::vector<Line> memory;
+    if (std::ssize(memory) < code.registers * pitch_) memory = std::vector<Line>(code.registers * pitch_);
+    memory_ = memory.data();
     for (int number = 0; number < code.registers; ++number) own_block(number);
     for (int axis = static_cast<int>(at_.size()) - 1; axis >= 0 && height() < enough_rows; --axis) {
       if (axis != along_ && box.extent(axis) > height()) across_ = axis;
@@ -231,7 +234,7 @@ class Interpreter::Sweep {
   Index columns_ = 1;
   Index capacity_ = 0;
   Index pitch_ = 0;  ///< In cache lines.
-  std::unique_ptr<Line[]> memory_;
+  Line* memory_ = nullptr;
 };
 
 Interpreter::Interpreter(Formula formula, int row_axis)
@@ -246,12 +249,6 @@ Interpreter::Interpreter(const Reduction& reduction, int row_axis)
     : Interpreter(reduction.formula, row_axis) {
   reduction_ = reduction;
   set_numbers({});
-}
-
-Index Interpreter::counted_bytes(const Formula& formula) {
-  // A row's term has a second register, in which it is spread along the row.
-  const Index bytes = 2 * std::ssize(formula.terms()) * lines_for(least_block) * cache_line;
-  return bytes > uncounted_bytes ? aligned(bytes) : 0;
 }
 
 void Interpreter::set_numbers(std::span<const double> numbers) {

@@ -3,7 +3,6 @@
 #include "expr/block_code.hpp"
 #include "expr/reduction.hpp"
 #include "geometry/view.hpp"
-#include "support/numbers.hpp"
 
 namespace bigfft::detail::expr {
 
@@ -15,10 +14,6 @@ class Interpreter {
   /// Rows run along `row_axis`. It is fastest if they are contiguous.
   Interpreter(Formula formula, int row_axis);
   Interpreter(const Reduction& reduction, int row_axis);
-
-  /// A call holds at most this, or else no more than `uncounted_bytes`.
-  static Index counted_bytes(const Formula& formula);
-  static constexpr Index uncounted_bytes = 256 * KiB;
 
   /// For the calls that follow.
   void set_numbers(std::span<const double> numbers);

@@ -256,10 +256,10 @@ def test_a_formula_that_differs_at_minus_k_needs_full_spectra(term):
     assert bigfft.run(text.format(" + 0j"), inputs)["s"] == pytest.approx(wanted, abs=1e-6)
 
 
-def test_a_long_formula_counts_its_registers():
-    waves = " + ".join(f"sin({i} * x[0] + {i} * x[2])" for i in range(1, 401))
-    report = bigfft.estimate_program(f"s = sum({waves})", shape=SHAPE, backend="cpu", threads=1)
-    assert report.memory.workspace_bytes > 400_000
+def test_a_formula_of_many_registers_runs_in_short_blocks():
+    text = "w = " + " + ".join(f"sin({i} * x[0] + {i} * x[1])" for i in range(1, 401))
+    found = bigfft.run(text, None, ["w"], shape=(7, 331), dtype="f8")["w"]
+    assert_close(found, in_numpy(text, {}, (7, 331))["w"])
 
 
 def test_a_loop_of_no_rounds_leaves_its_input():

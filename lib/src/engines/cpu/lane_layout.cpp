@@ -5,7 +5,6 @@
 
 #include "engines/cpu/line_transform.hpp"
 #include "engines/cpu/trig_transform.hpp"
-#include "expr/interpreter.hpp"
 
 namespace bigfft::detail {
 namespace {
@@ -144,10 +143,6 @@ Footprint LaneLayout::footprint() const {
   Index tables = 0;
   Index buffers = 0;
   for (const Step& step : pass_.job.steps) {
-    if (const auto* pointwise = step.as<Pointwise>())
-      buffers = std::max(buffers, expr::Interpreter::counted_bytes(pointwise->formula));
-    if (const auto* reduce = step.as<Reduce>())
-      buffers = std::max(buffers, expr::Interpreter::counted_bytes(reduce->reduction.formula));
     const auto* transform = step.as<Transform>();
     if (transform == nullptr) continue;
     if (!transform->is_dft()) tables += trig_table_bytes(*transform);
