@@ -201,3 +201,14 @@ def test_short_untransformed_axes_are_whole_unless_told_otherwise():
 def test_apply_does_not_broadcast_a_result():
     with pytest.raises(ValueError, match="returned the shape"):
         bigfft.apply(noise((3, 8, 8)), lambda tile, _: tile.sum(0), axes=(1, 2))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("device_memory", ["12K", "48K"])
+def test_a_map_reads_a_spectrum_that_lies_in_an_output_of_odd_lengths(dtype, device_memory):
+    x = noise((21, 23, 25), dtype)
+    steps = bigfft.Pipeline(x.shape, dtype, axes=(1, 2))
+    (twice,) = steps.map(lambda tiles, _: [2 * tiles[0]], [steps.forward(steps.input())], whole_axes=0)
+    steps.output(steps.inverse(twice))
+    context = bigfft.Context(backend="cpu", threads=1, device_memory=device_memory)
+    assert_close(context.plan(steps)(x)[0], 2 * x)

@@ -142,7 +142,9 @@ class CpuProgram : public Program {
     if (pieces[0].type != tile.type || pieces[0].box != tile.box) return false;
     if (transform != nullptr) return any_lines || is_contiguous(pieces[0].strides[transform->axis]);
     const auto* map = step.as<Map>();
-    return has_rows && (map == nullptr || !map->in_place);
+    // A function gets its strides in elements, and a spectrum in a real array may lie half a one off.
+    const auto is_whole = [&](Index stride) { return stride % size_of(tile.type) == 0; };
+    return has_rows && (map == nullptr || (!map->in_place && std::ranges::all_of(pieces[0].strides, is_whole)));
   }
 
   void fetch_inputs(Flight& flight, int index) const {
