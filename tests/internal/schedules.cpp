@@ -312,8 +312,10 @@ TEST_CASE("A schedule with the GPU's choices gives the answer of a plain one") {
 TEST_CASE("No candidate copies an input that nothing reads") {
   Job job = call_of(Problem{.shape = {40, 30}}).job;
   job.input({{40, 30}, Type::complex64, "unused"});
-  for (const Candidate& candidate : candidates_for(job, files_of(job), cuda_model_without_gpu()))
-    CHECK(candidate.schedule.last_reader[candidate.schedule.inputs[1]] < 0);
+  for (const Candidate& candidate : candidates_for(job, files_of(job), cuda_model_without_gpu())) {
+    const Schedule schedule = candidate.schedule(files_of(job));
+    CHECK(schedule.last_reader[schedule.inputs[1]] < 0);
+  }
 }
 
 TEST_CASE("A tile without a halo stays within its array") {

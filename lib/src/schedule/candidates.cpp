@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "geometry/view.hpp"
+#include "schedule/cost.hpp"
 #include "schedule/fuse.hpp"
 #include "schedule/homes.hpp"
 #include "schedule/shares.hpp"
@@ -47,7 +48,7 @@ void add_fusings(std::vector<Candidate>& list, const Job& job, const std::vector
     const auto has_gap = [](const Pass& pass) { return std::popcount(pass.whole & ~(pass.whole << 1)) > 1; };
     // Tiles in an odd shape must promise a little more.
     const bool odd = ways.size() > 3 && std::ranges::any_of(schedule.passes, has_gap);
-    list.push_back({std::move(schedule), (fusing.apart ? 1.25 : 1) * (odd ? 1.1 : 1)});
+    list.push_back({std::make_shared<Schedule>(std::move(schedule)), (fusing.apart ? 1.25 : 1) * (odd ? 1.1 : 1)});
   }
 }
 
@@ -56,18 +57,13 @@ void add_fusings(std::vector<Candidate>& list, const Job& job, const std::vector
 void add_copying_variants(std::vector<Candidate>& list, std::size_t first, const Setting& setting,
                           bool at_both_ends) {
   const std::size_t plain = list.size();
-  const auto vary = [&](auto copy, const std::vector<Endpoint>& endpoints) {
+  const auto vary = [&](bool Candidate::*choice, const std::vector<Endpoint>& endpoints) {
     if (std::ranges::none_of(endpoints, &Endpoint::is_file)) return;
-    for (std::size_t i = first, count = at_both_ends ? list.size() : plain; i < count; ++i) {
-      Candidate variant = list[i];
-      for (std::size_t at = 0; at < endpoints.size(); ++at) {
-        if (endpoints[at].is_file) copy(variant.schedule, at);
-      }
-      list.push_back(std::move(variant));
-    }
+    for (std::size_t i = first, count = at_both_ends ? list.size() : plain; i < count; ++i)
+      list.emplace_back(Candidate(list[i])).*choice = true;
   };
-  vary(copy_out_last, setting.outputs);
-  vary(copy_in_first, setting.inputs);
+  vary(&Candidate::copies_files_out, setting.outputs);
+  vary(&Candidate::copies_files_in, setting.inputs);
 }
 
 bool is_read_in_loop(const Schedule& schedule, std::size_t input) {
@@ -78,22 +74,26 @@ bool is_read_in_loop(const Schedule& schedule, std::size_t input) {
 
 /// What every round reads can stay on the card, once it has a home.
 void add_resident_variants(std::vector<Candidate>& list) {
-  for (std::size_t i = 0, count = list.size(); i < count; ++i) {
-    Candidate variant = list[i];
-    Schedule& schedule = variant.schedule;
-    for (std::size_t at = 0; at < schedule.inputs.size(); ++at) {
-      if (is_read_in_loop(schedule, at)) copy_in_first(schedule, at);
-    }
-    list.push_back(std::move(variant));
-  }
+  for (std::size_t i = 0, count = list.size(); i < count; ++i)
+    list.emplace_back(Candidate(list[i])).copies_loop_inputs = true;
 }
 
 void add_small_block_variants(std::vector<Candidate>& list, Setting setting) {
   setting.small_blocks = true;
   const auto changed = std::make_shared<Setting>(std::move(setting));
   for (std::size_t i = 0, count = list.size(); i < count; ++i) {
-    if (list[i].schedule.passes.size() > 1)
-      list.push_back({Schedule(list[i].schedule), 1.05 * list[i].handicap, changed, true});
+    if (list[i].schedule(*changed).passes.size() == 1) continue;
+    Candidate& variant = list.emplace_back(Candidate(list[i]));
+    variant.handicap *= 1.05;
+    variant.setting = changed;
+    variant.only_on_disk = true;
+  }
+}
+
+void add_grid_variants(std::vector<Candidate>& list, const Setting& setting) {
+  for (std::size_t i = 0, count = list.size(); i < count; ++i) {
+    for (const int columns : grids_to_try(list[i].schedule(setting), list[i].setting_or(setting)))
+      list.emplace_back(Candidate(list[i])).columns = columns;
   }
 }
 
@@ -147,8 +147,8 @@ void add_splits(std::vector<Candidate>& list, const Job& job, const Setting& set
       for (std::size_t i = first; i < list.size(); ++i) {
         list[i].setting = changed;
         list[i].handicap = 1.05;
-        list[i].schedule.split = split;
-        list[i].schedule.pays_for_aliases = setting.inputs[0].may_alias(setting.outputs[0]);
+        list[i].fused->split = split;
+        list[i].fused->pays_for_aliases = setting.inputs[0].may_alias(setting.outputs[0]);
       }
     }
   }
@@ -167,30 +167,45 @@ double bytes_moved(const Schedule& schedule) {
   return bytes;
 }
 
-/// The rates are rough, and bytes are certain. So a candidate that moves more than the leanest of those that
-/// have tiles for all lanes, and more than one, must promise to be that much faster.
-void handicap_by_bytes(std::vector<Candidate>& list, const Setting& setting, Index lanes) {
-  double least = HUGE_VAL;
-  for (const Candidate& candidate : list) {
-    const auto is_busy = [&](const Pass& pass) {
-      return product(setting.nested ? pass.domain : setting.windowed(pass.domain)) >= lanes;
-    };
-    if (std::ranges::all_of(candidate.schedule.passes, is_busy))
-      least = std::min(least, bytes_moved(candidate.schedule));
-  }
-  for (Candidate& candidate : list)
-    candidate.handicap *= std::max(1.0, bytes_moved(candidate.schedule) / least);
-}
-
 /// On the card no link hides the arithmetic, of which the rates know nothing.
-void handicap_by_repeated_constants(std::vector<Candidate>& list) {
+double handicap_by_repeated_constants(const Schedule& schedule) {
   const auto repeats = [](const Pass& pass) {
     return !pass.is_constant() && std::ranges::any_of(pass.job.steps, [&](const Step& step) {
       return !step.outputs.empty() && pass.job.arrays[step.outputs[0]].constant;
     });
   };
-  for (Candidate& candidate : list)
-    candidate.handicap *= std::ranges::any_of(candidate.schedule.passes, repeats) ? 1.5 : 1;
+  return std::ranges::any_of(schedule.passes, repeats) ? 1.5 : 1;
+}
+
+/// Idle ranks are paid for too, and their memory goes unused.
+double handicap_by_idle_ranks(const Schedule& schedule, int ranks) {
+  Index busy = ranks;
+  for (const Pass& pass : schedule.passes) {
+    if (!pass.is_constant()) busy = std::min(busy, pass.shares.total([](int, Range) { return 1; }));
+  }
+  return static_cast<double>(ranks) / static_cast<double>(busy);
+}
+
+/// The rates are rough, and bytes are certain. So a candidate that moves more than the leanest of those that
+/// have tiles for all lanes, and more than one, must promise to be that much faster.
+void weigh(std::vector<Candidate>& list, const Setting& setting, Index lanes) {
+  const auto is_busy = [&](const Pass& pass) {
+    return product(setting.nested ? pass.domain : setting.windowed(pass.domain)) >= lanes;
+  };
+  std::vector<double> bytes;
+  double least = HUGE_VAL;
+  for (Candidate& candidate : list) {
+    const Schedule schedule = candidate.schedule(setting);
+    bytes.push_back(bytes_moved(schedule));
+    if (std::ranges::all_of(schedule.passes, is_busy)) least = std::min(least, bytes.back());
+    candidate.handicap *= handicap_by_idle_ranks(schedule, setting.ranks);
+    if (setting.device_arrays) candidate.handicap *= handicap_by_repeated_constants(schedule);
+    for (std::size_t input = 0; input < setting.inputs.size(); ++input)
+      candidate.rereads_a_file |= setting.inputs[input].is_file && is_read_in_loop(schedule, input);
+    candidate.least_disk_seconds = least_seconds_on_disk(schedule, candidate.setting_or(setting));
+  }
+  for (std::size_t i = 0; i < list.size() && !setting.device_arrays; ++i)
+    list[i].handicap *= std::max(1.0, bytes[i] / least);
 }
 
 /// Halos would be most of such an array.
@@ -199,6 +214,20 @@ bool is_too_small_for_blocks(const Job& job) {
 }
 
 }  // namespace
+
+Schedule Candidate::schedule(const Setting& of_job) const {
+  Schedule made = *fused;
+  for (std::size_t at = 0; at < of_job.outputs.size(); ++at) {
+    if (copies_files_out && of_job.outputs[at].is_file) copy_out_last(made, at);
+  }
+  for (std::size_t at = 0; at < of_job.inputs.size(); ++at) {
+    if ((copies_files_in && of_job.inputs[at].is_file) || (copies_loop_inputs && is_read_in_loop(made, at)))
+      copy_in_first(made, at);
+  }
+  made.columns = columns;
+  deal_shares(made, setting_or(of_job));
+  return made;
+}
 
 bool any_split_adds_candidates(const Job& job) {
   return is_too_small_for_blocks(job) || !splittable(job).empty();
@@ -236,22 +265,16 @@ std::vector<Candidate> candidates_for(const Job& job, const Setting& setting, co
       add_splits(list, job, setting, any_split);
     }
   }
-  if (setting.device_arrays) {
-    handicap_by_repeated_constants(list);
-  } else {
-    handicap_by_bytes(list, setting, std::max<Index>(2, Index{engine.tuning.lanes} * setting.ranks));
-  }
+  if (setting.ranks > 1) add_grid_variants(list, setting);
+  weigh(list, setting, std::max<Index>(2, Index{engine.tuning.lanes} * setting.ranks));
   const bool any_pays =
-      std::ranges::any_of(list, [](const Candidate& each) { return each.schedule.pays_for_aliases; });
+      std::ranges::any_of(list, [](const Candidate& each) { return each.fused->pays_for_aliases; });
   // Few long lines have many ways to be cut, of which the leanest often has the shortest runs.
   const Index long_run = has_few_long_lines(job) ? 64 * KiB : 4 * KiB;
   for (Candidate& candidate : list) {
-    candidate.schedule.pays_for_aliases = any_pays;
-    candidate.schedule.long_run = long_run;
-    for (std::size_t input = 0; input < setting.inputs.size(); ++input)
-      candidate.rereads_a_file |= setting.inputs[input].is_file && is_read_in_loop(candidate.schedule, input);
+    candidate.fused->pays_for_aliases = any_pays;
+    candidate.fused->long_run = long_run;
   }
-  deal_shares(list, setting);
   return list;
 }
 

@@ -81,7 +81,7 @@ Index Chooser::least_tile_bytes() const {
   for (const Candidate& candidate : candidates_) {
     if (candidate.only_on_disk) continue;
     Index most = 0;
-    for (Pass pass : candidate.schedule.passes) {
+    for (Schedule schedule = candidate.schedule(setting_); Pass& pass : schedule.passes) {
       pass.tile.assign(pass.domain.size(), 1);
       most = std::max(most, engine_.footprint(pass, false).bytes(1));
     }
@@ -108,9 +108,15 @@ std::optional<Schedule> Chooser::cheapest(Allowance allowed, bool any) const {
   };
   const bool refines = engine_.has_card && (!setting_.nested || allowed.exact);
   allowed.exact = false;
+  double lowest = HUGE_VAL;
   for (const Candidate& candidate : candidates_) {
+    // Tiles through disk take long to fit, and the disk alone rules most candidates out.
+    if (const double bound = candidate.least_disk_seconds * candidate.handicap; allowed.on_disk && bound > lowest) {
+      ranking.emplace_back(bound, &candidate);
+      continue;
+    }
     std::optional<Schedule> schedule = complete(candidate, allowed);
-    if (schedule) ranking.emplace_back(cost_of(candidate, *schedule), &candidate);
+    if (schedule) lowest = std::min(lowest, ranking.emplace_back(cost_of(candidate, *schedule), &candidate).first);
     if (!refines) consider(candidate, std::move(schedule));
     if (best && any) return best;
   }
@@ -175,9 +181,7 @@ Chooser Chooser::inner_chooser(const Schedule& schedule, const Pass& pass, bool 
   Job job = pass.job;
   for (Array& array : job.arrays) array.constant = false;
   if (on_disk) return {candidates_for(job, setting, engine_), setting, engine_};
-  Schedule single = fuse(job, {.groups = {pass.whole | pass.blocked}});
-  for (Pass& each : single.passes) each.shares = {box_of(each.domain)};
-  return {{{std::move(single)}}, setting, engine_};
+  return {{{std::make_shared<Schedule>(fuse(job, {.groups = {pass.whole | pass.blocked}}))}}, setting, engine_};
 }
 
 std::optional<Schedule> Chooser::plan_tile(const Pass& outer, Shape tile, const Allowance& allowed) {
@@ -249,8 +253,8 @@ std::optional<Index> Chooser::fit_engine_tiles(Schedule& schedule, const Allowan
 std::optional<Schedule> Chooser::complete(const Candidate& candidate, const Allowance& allowed) const {
   if (candidate.only_on_disk && !allowed.on_disk) return std::nullopt;
   const auto under = [&](const Allowance& allowance) {
-    if (!candidate.setting) return complete(candidate.schedule, allowance);
-    return Chooser({}, *candidate.setting, engine_).complete(candidate.schedule, allowance);
+    if (!candidate.setting) return complete(candidate.schedule(setting_), allowance);
+    return Chooser({}, *candidate.setting, engine_).complete(candidate.schedule(setting_), allowance);
   };
   std::optional<Schedule> schedule = under(allowed);
   const bool has_others = engine_.count() > 1 || engine_.host;

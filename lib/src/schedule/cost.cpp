@@ -187,6 +187,21 @@ void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel&
   }
 }
 
+double least_seconds_on_disk(const Schedule& schedule, const Setting& setting) {
+  double seconds = 0;
+  for (const Pass& pass : schedule.passes) {
+    for (const Port& port : pass.ports) {
+      const Endpoint* endpoint = schedule.endpoint(port.outer, setting);
+      if (pass.is_constant() || (endpoint != nullptr && !endpoint->is_file)) continue;
+      const Index bytes = product(setting.windowed(pass.shape_in(port.array, pass.domain))) *
+                          size_of(pass.job.arrays[port.array].type);
+      seconds += static_cast<double>(schedule.runs_of(pass)) * static_cast<double>(bytes) /
+                 (port.written ? disk_write : disk_read).bytes_per_second;
+    }
+  }
+  return seconds / schedule.ranks;
+}
+
 double weighted_seconds(const Schedule& schedule) {
   constexpr double seconds_per_surplus_call = 1e-4;
   return schedule.seconds +

@@ -8,6 +8,9 @@ namespace bigfft::detail {
 /// bytes over each link, at the rate that their runs allow. It serves to compare schedules.
 void predict_cost(Schedule& schedule, const Setting& setting, const EngineModel& engine);
 
+/// No more than those, whatever its tiles, if its homes are on disk.
+double least_seconds_on_disk(const Schedule& schedule, const Setting& setting);
+
 /// For one sweep of a pass that has no buffers: the time of the slowest engine that it is dealt to.
 double seconds_on_engines(const Schedule& schedule, const Pass& pass, const Setting& setting,
                           const EngineModel& engine);

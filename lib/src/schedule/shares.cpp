@@ -129,26 +129,15 @@ Partition even_shares(const Schedule& schedule, const Pass& pass, const Shape& g
           schedule.ranks};
 }
 
-void deal_shares(std::vector<Candidate>& list, const Setting& setting) {
-  const auto setting_of = [&](const Candidate& candidate) -> const Setting& {
-    return candidate.setting ? *candidate.setting : setting;
-  };
-  for (std::size_t i = 0, count = setting.ranks > 1 ? list.size() : 0; i < count; ++i) {
-    std::set<int> grids = callers_columns(setting_of(list[i]));
-    grids.insert(best_columns(list[i].schedule, setting_of(list[i])));
-    grids.erase(1);
-    for (const int columns : grids) list.emplace_back(Candidate(list[i])).schedule.columns = columns;
-  }
-  for (Candidate& candidate : list) {
-    Schedule& schedule = candidate.schedule;
-    Index busy = setting.ranks;
-    for (Pass& pass : schedule.passes) {
-      pass.shares = choose_shares(schedule, pass, setting_of(candidate));
-      if (!pass.is_constant()) busy = std::min(busy, pass.shares.total([](int, Range) { return 1; }));
-    }
-    // Idle ranks are paid for too, and their memory goes unused.
-    candidate.handicap *= static_cast<double>(setting.ranks) / static_cast<double>(busy);
-  }
+void deal_shares(Schedule& schedule, const Setting& setting) {
+  for (Pass& pass : schedule.passes) pass.shares = choose_shares(schedule, pass, setting);
+}
+
+std::set<int> grids_to_try(const Schedule& schedule, const Setting& setting) {
+  std::set<int> grids = callers_columns(setting);
+  grids.insert(best_columns(schedule, setting));
+  grids.erase(1);
+  return grids;
 }
 
 Partition boxes_in(const Pass& pass, int array) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/candidates.hpp"
+#include "schedule/schedule.hpp"
 
 // Which rank takes which part of a pass.
 namespace bigfft::detail {
@@ -13,8 +13,10 @@ Shape grain_of(const Schedule& schedule, const Pass& pass, const Setting& settin
 Partition even_shares(const Schedule& schedule, const Pass& pass, const Shape& grain);
 
 /// Gives each pass its shares: the callers' own boxes, where it does not cut across them and they are about
-/// as even as any. A candidate that slabs do not suit is added again with a grid.
-void deal_shares(std::vector<Candidate>& list, const Setting& setting);
+/// as even as any.
+void deal_shares(Schedule& schedule, const Setting& setting);
+/// The columns of the grids of ranks that may suit a schedule better than slabs.
+std::set<int> grids_to_try(const Schedule& schedule, const Setting& setting);
 
 inline const Shape& largest_share(const Partition& shares) { return shares.largest(); }
 
