@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "files/room.hpp"
+#include "stores/room.hpp"
 #include "files/run.hpp"
 #include "sandbox.hpp"
 #include "support/catch.hpp"

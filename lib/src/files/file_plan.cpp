@@ -8,7 +8,7 @@
 #include "execution/caller_stores.hpp"
 #include "files/commit/paths.hpp"
 #include "files/holes.hpp"
-#include "files/room.hpp"
+#include "stores/room.hpp"
 #include "files/start_up.hpp"
 #include "schedule/planner.hpp"
 #include "support/machine.hpp"

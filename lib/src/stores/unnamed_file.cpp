@@ -9,11 +9,12 @@
 #include <bigfft/errors.hpp>
 
 #include "stores/file_store.hpp"
+#include "stores/room.hpp"
 
 namespace bigfft::detail {
 namespace {
 
-File create_unnamed(const std::filesystem::path& folder) {
+File create_unnamed(const std::filesystem::path& folder, Index bytes) {
   std::string name = (folder / "bigfft-scratch-XXXXXX").string();
   const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR))
@@ -25,6 +26,9 @@ File create_unnamed(const std::filesystem::path& folder) {
   ::close(descriptor);
   File file(name, File::Mode::update);
   file.remove();
+  // Reserving too much would first fill the disk.
+  check_room(folder, bytes, bytes);
+  file.reserve(bytes);
   return file;
 }
 
@@ -57,9 +61,7 @@ class ShiftedFileStore : public FileStore {
 }  // namespace
 
 UnnamedFile::UnnamedFile(const std::string& folder, Index bytes)
-    : file_(create_unnamed(folder.empty() ? std::filesystem::temp_directory_path().string() : folder)) {
-  file_.reserve(bytes);
-}
+    : file_(create_unnamed(folder.empty() ? std::filesystem::temp_directory_path().string() : folder, bytes)) {}
 
 std::unique_ptr<Store> UnnamedFile::store(Index offset, const Box& box, const Shape& block) const {
   return std::make_unique<ShiftedFileStore>(file_, offset, box, block);

@@ -7,7 +7,7 @@
 
 #include "files/commit/paths.hpp"
 #include "files/resume/run_files.hpp"
-#include "files/room.hpp"
+#include "stores/room.hpp"
 #include "support/text.hpp"
 
 // How RunFiles begins: it continues an earlier run's files, or makes new ones.
@@ -97,8 +97,10 @@ std::uint64_t RunFiles::request_hash() const {
 void RunFiles::find_earlier_run() {
   const File& file = destinations_[0].checkpoint();
   if (!Checkpoint::may_hold_progress(file)) {
+    const std::optional<Checkpoint> own = checkpoint_in(file);
     for (const Destination& other : destinations_) {
-      if (Checkpoint::may_hold_progress(other.checkpoint()))
+      const bool is_copy = own && checkpoint_in(other.checkpoint()).value_or(Checkpoint()).run == own->run;
+      if (!is_copy && Checkpoint::may_hold_progress(other.checkpoint()))
         discarding_ = discarding_message(other.target(), "it is of another job");
     }
     return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include "formats/metadata.hpp"
 
 // Which files a folder or a pattern stands for, and how their names arrange them.

@@ -1,4 +1,4 @@
-#include "files/room.hpp"
+#include "stores/room.hpp"
 
 #include <fmt/format.h>
 #include <linux/magic.h>
