@@ -99,12 +99,41 @@ def test_out_may_be_the_input_however_it_was_opened(package, name, stored, tight
     assert_close(np.asarray(opened()[...]), CALLS[name](x))
 
 
-@pytest.mark.parametrize("package", ["h5py", "zarr"])
-def test_an_input_that_is_computed_from_out_is_refused(package, stored, tight):
-    opened = stored(package, noise(SHAPE))
-    turned = pytest.importorskip("dask.array").from_array(opened(), CHUNKS)[::-1]
+DERIVED = {
+    "plain": lambda dask, x: dask.array.from_array(x, CHUNKS),
+    "inlined": lambda dask, x: dask.array.from_array(x, CHUNKS, inline_array=True),
+    "optimised": lambda dask, x: dask.optimize(dask.array.from_array(x, CHUNKS) + 1)[0],
+    "closure": lambda dask, x: dask.array.from_delayed(dask.delayed(lambda: x[...])(), SHAPE, "f8"),
+}
+
+
+@pytest.mark.parametrize("package", ["h5py", "zarr", "netCDF4"])
+@pytest.mark.parametrize("way", DERIVED)
+def test_an_input_that_is_computed_from_out_is_refused(package, way, stored):
+    pytest.importorskip("dask.array")
+    x = noise(SHAPE)
+    opened, other = stored(package, x), stored(package, x, "other")()
+    turned = DERIVED[way](pytest.importorskip("dask"), opened())[::-1]
     with pytest.raises(ValueError, match="is computed from out"):
-        bigfft.poisson(turned, axes=2, out=opened(), **tight)
+        bigfft.poisson(turned, axes=2, out=opened())
+    bigfft.poisson(turned, axes=2, out=other)
+    assert_close(np.asarray(other[...]), bigfft.poisson(x[::-1], axes=2))
+
+
+def test_a_view_of_the_file_that_holds_out_is_refused(stored):
+    x = noise(SHAPE)
+    dataset = stored("h5py", x)()
+    layout = h5py.VirtualLayout(SHAPE, "f8")
+    layout[...] = h5py.VirtualSource(dataset)
+    with pytest.raises(ValueError, match="is computed from out"):
+        bigfft.poisson(dataset.file.create_virtual_dataset("view", layout), out=dataset)
+    xarray, variable = pytest.importorskip("xarray"), stored("netCDF4", x, "u")()
+    beside = variable.group().createVariable("v", "f8", variable.dimensions)
+    turned = xarray.open_dataset(xarray.backends.NetCDF4DataStore(variable.group())).u[::-1]
+    with pytest.raises(ValueError, match="is computed from out"):
+        bigfft.poisson(turned, out=variable)
+    bigfft.poisson(turned, out=beside)
+    assert_close(np.asarray(beside[...]), bigfft.poisson(x[::-1]))
 
 
 def test_xarray_in_memory_or_in_a_store_may_be_out(tmp_path, tight):
@@ -206,6 +235,24 @@ def test_scratch_takes_the_place_of_memory(tight):
     assert bigfft.estimate_spectrum(SHAPE, "f8", **tight).memory.scratch_bytes >= x.nbytes
 
 
+def test_no_plan_is_kept_with_its_scratch(tight):
+    bigfft.spectrum(noise(SHAPE), **tight)
+    opened = [os.path.realpath(f"/proc/self/fd/{number}") for number in os.listdir("/proc/self/fd")]
+    assert not [path for path in opened if path.startswith(str(tight["scratch"]))]
+
+
+def test_scratch_beyond_the_disk_is_refused_before_it_is_filled(tmp_path):
+    context = bigfft.Context(backend="cpu", threads=1, host_memory="64M", scratch=tmp_path)
+    with pytest.raises(OSError, match="has no room"):
+        context.plan_spectrum((1 << 15,) * 3, "f8")
+
+
+def test_a_lazy_output_may_be_of_half_precision():
+    x, out = noise(SHAPE), Lazy(np.zeros(SHAPE, "f2"))
+    bigfft.filter(x, gaussian=1, out=out)
+    np.testing.assert_allclose(out.values, bigfft.filter(x, gaussian=1), atol=1e-3)
+
+
 class Failing(Lazy):
     def __getitem__(self, index):
         raise KeyError("gone")
@@ -233,6 +280,8 @@ class Unwritable:
         (lambda x, how: bigfft.spectrum(x, other=Failing(x), **how), KeyError, "reading other"),
         (lambda x, how: bigfft.poisson(x, out=Failing(x), **how), OSError, "(?s)No space.*writing out"),
         (lambda x, how: bigfft.rfftn(Short(x), **how), ValueError, "the input.*came back with the shape"),
+        (lambda x, how: bigfft.convolve(x, Failing(KERNEL), **how), KeyError, "reading kernel: gone"),
+        (lambda x, how: bigfft.convolve(x, Short(KERNEL), **how), ValueError, "kernel.*came back with"),
         (lambda x, how: bigfft.dctn(x, out=Unwritable(), **how), ValueError, "out is read-only"),
         (lambda x, how: bigfft.rfftn(x, out=Lazy(x), **how), TypeError, "out is of float64"),
         (lambda x, how: bigfft.dctn(x, out=Lazy(x[1:]), **how), ValueError, "out has the shape"),
@@ -250,6 +299,21 @@ def test_a_file_that_is_read_only_is_refused_before_any_work(tmp_path):
         file["x"] = noise(SHAPE)
     with h5py.File(tmp_path / "x.h5") as file, pytest.raises(ValueError, match=r"out \(/x\) is read-only"):
         bigfft.poisson(Failing(noise(SHAPE)), out=file["x"])
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda x, closed: bigfft.fftn(closed), "the input"),
+        (lambda x, closed: bigfft.poisson(x, out=closed), "out"),
+        (lambda x, closed: bigfft.run("w = u + v", {"u": x, "v": closed}, ["w"]), "v"),
+    ],
+)
+def test_a_dataset_of_a_closed_file_is_named(call, name, tmp_path):
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        closed = file.create_dataset("x", data=noise(SHAPE))
+    with pytest.raises((ValueError, RuntimeError), match=f"of {name}, whose file may be closed"):
+        call(noise(SHAPE), closed)
 
 
 def test_a_lazy_result_that_is_not_finite_warns(tight):

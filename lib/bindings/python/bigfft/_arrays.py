@@ -15,8 +15,8 @@ from ._catalogue import OPERATIONS
 from ._jobs import Kernel, OnField, Shape
 from ._packages import check_unmasked, check_untracked, in_memory, is_cupy, is_torch, is_xarray
 from ._results import Part
-from ._sharing import check_maps
-from ._stores import Store, is_lazy, joined
+from ._sharing import check_maps, joined
+from ._stores import Store, is_lazy, read_whole
 from ._views import View, dense_strides, gpu_of, host_array, shared_streams, view_of
 
 MAX_RANK = 32
@@ -27,7 +27,7 @@ def adopt(value: Any, name: str = "the input") -> Any:
     if type(value) is np.ndarray or is_cupy(value):
         return value
     value = _unlabelled(value)
-    streams = is_lazy(value) and 0 < len(value.shape) <= MAX_RANK and 0 not in value.shape
+    streams = is_lazy(value, name) and 0 < len(value.shape) <= MAX_RANK and 0 not in value.shape
     return Store(value, name) if streams else loaded(value, name)
 
 
@@ -42,7 +42,7 @@ def loaded(value: Any, name: str = "an array") -> Any:
         return value
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         return host_array(value)
-    return in_memory(value[(slice(None),) * len(value.shape)] if is_lazy(value) else value, name)
+    return read_whole(value, name) if is_lazy(value, name) else in_memory(value, name)
 
 
 def adopt_out(out: Any, name: str = "out") -> Any:
@@ -51,7 +51,7 @@ def adopt_out(out: Any, name: str = "out") -> Any:
     out = _unlabelled(out)
     check_unmasked(out, name)
     check_untracked(out, name)
-    return Store(out, name, written=True) if is_lazy(out) else out
+    return Store(out, name, written=True) if is_lazy(out, name) else out
 
 
 def _unlabelled(value: Any) -> Any:
@@ -213,7 +213,7 @@ def output_for(like: Any, order: Shape, part: Part, out: Any, name: str = "out")
         raise TypeError(f"{name} is of {target.dtype}, but the result is of {part.dtype}")
     if target.shape != part.shape:
         raise ValueError(f"{name} has the shape {target.shape}, but the result has {part.shape}")
-    if not target.usable:
+    if not (target.usable or converts):
         raise ValueError(
             f"{name} is not aligned: its address and strides must be multiples of its element size"
         )

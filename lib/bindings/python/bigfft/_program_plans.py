@@ -25,6 +25,7 @@ from ._packages import check_untracked
 from ._plans import Reusable
 from ._results import Part
 from ._spellings import Results
+from ._stores import property_of
 from ._views import View
 from ._warnings import warn_unless_finite
 
@@ -49,8 +50,8 @@ class Grid(TypedDict, total=False):
     """The inputs that are spectra. A file says so itself."""
 
 
-def is_number(value: Any) -> bool:
-    if getattr(value, "shape", None) != ():
+def is_number(value: Any, name: str) -> bool:
+    if property_of(value, "shape", name) != ():
         return isinstance(value, Complex)
     check_untracked(value, "a program's number")
     return True
@@ -118,7 +119,7 @@ def program_to_keep(text: str, inputs: Mapping[str, Any] | None, outputs: Output
     """Each input is a number, a pair of a shape and a dtype, or an array that has those."""
     arrays, numbers = {}, {}
     for name, value in (inputs or {}).items():
-        if is_number(value):
+        if is_number(value, name):
             numbers[name] = value
         elif hasattr(value, "shape") or (isinstance(value, tuple) and len(value) == 2):
             shape, dtype = value if isinstance(value, tuple) else (value.shape, value.dtype)
@@ -192,6 +193,6 @@ class ProgramPlan(Reusable):
     def _with_numbers(self, plan: _native.Plan, inputs: Sequence[Any]) -> _native.Plan:
         numbers = {name: value for name, value in inputs[0].items() if name not in self._names}
         for name, value in numbers.items():
-            if not is_number(value):
+            if not is_number(value, name):
                 raise TypeError(f"the plan has no input array {name}")
         return plan.with_numbers(_described(numbers)) if numbers else plan

@@ -28,8 +28,8 @@ from ._program_plans import (
 )
 from ._results import Part, Report
 from ._runner import execute, placement_of
-from ._sharing import check_maps, check_paths
-from ._stores import Store, WithAxes, joined
+from ._sharing import check_maps, check_paths, joined
+from ._stores import Store, WithAxes
 from ._views import view_of
 
 _outline = functools.lru_cache(64)(Program.outline)
@@ -61,7 +61,7 @@ def run(
     if not isinstance(inputs, Mapping | None):
         raise TypeError(f"inputs must be a dict by name, not {type(inputs).__name__}")
     grid, keywords = without_grid(keywords)
-    numbers = {name: value for name, value in (inputs or {}).items() if is_number(value)}
+    numbers = {name: value for name, value in (inputs or {}).items() if is_number(value, name)}
     sources = {name: value for name, value in (inputs or {}).items() if name not in numbers}
     targets = targets_of(outputs)
     labels = _line_up(text, sources, grid)

@@ -70,7 +70,10 @@ class Runner:
 
     def plan(self, job: Job, placement: Placement) -> _native.Plan:
         """One of the latest, if it can be. The job holds no function of the caller's."""
-        return with_room(lambda: self._recent(job, placement), self._recent.cache_clear)
+        plan = with_room(lambda: self._recent(job, placement), self._recent.cache_clear)
+        if self.options.scratch and plan.report().memory.scratch_bytes:
+            self._recent.cache_clear()  # It would hold its disk space, in a file that no folder lists.
+        return plan
 
     def run(
         self,

@@ -1,9 +1,14 @@
-"""Arrays that share a file, which the library cannot tell from their addresses."""
+"""Arrays that share their values, which the library cannot tell from their addresses."""
 
+import functools
+import gc
 import mmap
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from types import CellType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -70,3 +75,70 @@ def check_paths(outputs: Iterable[Store], read: Mapping[str, Any], written: Mapp
                 other = _real(file, inner if paths is read or os.path.isdir(file) else "")
                 if place.is_relative_to(other) or other.is_relative_to(place):
                     raise ValueError(f"the output {store.name} overlaps {name}, at {other}: write to another")
+
+
+def joined(sources: Sequence[Store | None], targets: Sequence[Store | None]) -> list[Store | None]:
+    """The stores of one call, with the same object for an output and whatever else is that array.
+
+    All but Zarr's take turns: netCDF4 is not safe in two threads, and it may lie under any other.
+    """
+    written: dict[object, Store] = {}
+    for target in filter(None, targets):
+        written.setdefault(_identity(target.array), target)
+    if written:
+        _check_not_computed_from(written, filter(None, sources))
+    stores = [store and written.get(_identity(store.array), store) for store in (*sources, *targets)]
+    turn = threading.Lock()
+    for store in filter(None, stores):
+        store.turn = nullcontext() if is_from("zarr", "Array", store.array) else turn
+    return stores
+
+
+def _check_not_computed_from(written: Mapping[object, Store], sources: Iterable[Store]) -> None:
+    known = {**written, **{place: one for one in written.values() if (place := _place_of(one.array))}}
+    for source in sources:
+        for mark in _beneath(source.array):
+            if changed := known.get(mark):
+                raise ValueError(
+                    f"{source.name} is computed from {changed.name}, and would change while it is read: "
+                    "pass that array itself, or write to another"
+                )
+
+
+def _identity(array: Any) -> object:
+    """Equal for one stored array, however often it was opened."""
+    if is_from("h5py", "Dataset", array):
+        return array.id
+    if is_from("zarr", "Array", array):
+        return _place_of(array) or (str(array.store), array.path)
+    return _place_of(array) if is_from("netCDF4", "Variable", array) else id(array)
+
+
+def _beneath(array: Any) -> Iterator[object]:
+    """The identities and places of what the array takes its values from."""
+    seen, waiting = {id(array): array}, [array]
+    while waiting:
+        whole = waiting.pop()
+        if is_from("h5py", "Dataset", whole) and whole.is_virtual:
+            own = Path(whole.file.filename)
+            for source in whole.virtual_sources():
+                yield _real(own if source.file_name == "." else own.parent / source.file_name, source.dset_name)
+        for part in _parts_of(whole):
+            if not isinstance(part, str | int | float | slice) and id(part) not in seen:
+                waiting.append(seen.setdefault(id(part), part))
+                yield from (_identity(part), _place_of(part))
+
+
+def _parts_of(whole: Any) -> Iterable[Any]:
+    """Only graphs of dask and xarray are opened, since any other object may hold arrays that it never reads."""
+    if isinstance(whole, FunctionType):
+        return whole.__closure__, whole.__defaults__
+    if is_from("xarray.backends", "BackendArray", whole) and hasattr(whole, "get_array"):
+        return (whole.get_array(),)
+    if is_from("xarray", "DataArray", whole):
+        return (whole.variable,)
+    if is_from("h5netcdf", "Variable", whole):
+        return (whole._h5ds,)
+    is_graph = str(type(whole).__module__).partition(".")[0] in ("dask", "xarray")
+    holds_parts = isinstance(whole, dict | list | tuple | functools.partial | MethodType | CellType)
+    return gc.get_referents(whole) if is_graph or holds_parts else ()

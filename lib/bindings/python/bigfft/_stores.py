@@ -4,7 +4,6 @@ import itertools
 import math
 import operator
 import os
-import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -22,7 +21,23 @@ PIECE_BYTES = 16 << 20
 """The most that one read or assignment takes, unless a chunk is larger: the package's copies are not ours."""
 
 
-def is_lazy(value: Any) -> bool:
+def _add_context(error: BaseException, doing: str) -> None:
+    if len(error.args) == 1 and isinstance(error.args[0], str):
+        error.args = (f"{doing}: {error.args[0]}",)
+    else:
+        error.add_note(f"while {doing}")
+
+
+def property_of(value: Any, which: str, name: str) -> Any:
+    """None if there is none. A lazy array may have to ask its file."""
+    try:
+        return getattr(value, which, None)
+    except Exception as error:
+        _add_context(error, f"reading the {which} of {name}, whose file may be closed")
+        raise
+
+
+def is_lazy(value: Any, name: str) -> bool:
     kind = type(value)
     if (
         not hasattr(kind, "__getitem__")
@@ -30,7 +45,23 @@ def is_lazy(value: Any) -> bool:
         or hasattr(kind, "__array_interface__")
     ):
         return False
-    return hasattr(value, "dtype") and hasattr(value, "shape") and not is_from("pandas", "Series", value)
+    is_array = all(property_of(value, which, name) is not None for which in ("dtype", "shape"))
+    return is_array and not is_from("pandas", "Series", value)
+
+
+def _box_of(array: Any, index: Index, shape: Shape) -> Any:
+    values = in_memory(array[index], "it")
+    if values.shape != shape:
+        raise ValueError(f"a box of the shape {shape} came back with the shape {values.shape}")
+    return values
+
+
+def read_whole(array: Any, name: str) -> Any:
+    try:
+        return _box_of(array, (slice(None),) * len(array.shape), tuple(array.shape))
+    except Exception as error:
+        _add_context(error, f"reading {name}")
+        raise
 
 
 class Store:
@@ -71,9 +102,7 @@ class Store:
             return
         for index, room in self._pieces(tile, buffer):
             with self.turn:
-                values = in_memory(self.array[index], "it")
-            if values.shape != room.shape:
-                raise ValueError(f"a box of the shape {room.shape} came back with the shape {values.shape}")
+                values = _box_of(self.array, index, room.shape)
             np.copyto(room, values)
 
     def _write(self, tile: Tile) -> None:
@@ -104,10 +133,7 @@ class Store:
                 work(tile)
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)  # They hold views of buffers that may be freed.
-            if len(error.args) == 1 and isinstance(error.args[0], str):
-                error.args = (f"{verb} {self.name}: {error.args[0]}",)
-            else:
-                error.add_note(f"while {verb} {self.name}")
+            _add_context(error, f"{verb} {self.name}")
             raise
 
 
@@ -126,28 +152,6 @@ class WithAxes:
     def __getitem__(self, index: Index) -> Any:
         own = tuple(part for part, is_own in zip(index, self._is_own, strict=True) if is_own)
         return np.asanyarray(self._array[own])[self._spread([slice(None)] * len(own), None)]
-
-
-def joined(sources: Sequence[Store | None], targets: Sequence[Store | None]) -> list[Store | None]:
-    """The stores of one call, with the same object for an output and whatever else is that array.
-
-    All but Zarr's take turns: netCDF4 is not safe in two threads, and it may lie under any other.
-    """
-    written: dict[object, Store] = {}
-    for target in filter(None, targets):
-        written.setdefault(_identity(target.array), target)
-    for source in filter(None, sources if written else ()):
-        for array in _beneath(source.array):
-            if changed := written.get(_identity(array)):
-                raise ValueError(
-                    f"{source.name} is computed from {changed.name}, and would change while it is read: "
-                    "pass that array itself, or write to another"
-                )
-    stores = [store and written.get(_identity(store.array), store) for store in (*sources, *targets)]
-    turn = threading.Lock()
-    for store in filter(None, stores):
-        store.turn = nullcontext() if is_from("zarr", "Array", store.array) else turn
-    return stores
 
 
 def _for_writing(array: Any, values: NDArray[Any]) -> Any:
@@ -180,34 +184,10 @@ def _chunks_of(array: Any, written: bool) -> Shape:
 
 
 def zarr_folder(array: Any) -> str | None:
-    if not is_from("zarr", "Array", array) or not is_from("zarr.storage", "LocalStore", array.store):
+    if not is_from("zarr", "Array", array):
+        return None
+    if is_from("zarr.storage", "FsspecStore", array.store) and getattr(array.store.fs, "protocol", ())[:1] == ("file",):
+        return os.path.realpath(f"{array.store.path}/{array.path}")
+    if not is_from("zarr.storage", "LocalStore", array.store):
         return None
     return os.path.realpath(f"{array.store.root}/{array.path}")
-
-
-def _identity(array: Any) -> object:
-    """Equal for one stored array, however often it was opened."""
-    if is_from("h5py", "Dataset", array):
-        return array.id
-    if is_from("zarr", "Array", array):
-        return zarr_folder(array) or (str(array.store), array.path)
-    if is_from("netCDF4", "Variable", array):
-        return os.path.realpath(array.group().filepath()), array.group().path, array.name
-    return id(array)
-
-
-def _beneath(array: Any) -> Iterator[Any]:
-    """What an array of dask or xarray reads its values from."""
-    parts = []
-    if is_from("dask.array", "Array", array):
-        layers = [layer for layer in getattr(array.dask, "layers", {}).values() if layer.is_materialized()]
-        parts = [part for layer in layers for part in layer.values()]
-    elif type(array).__module__.startswith("xarray."):
-        parts = [getattr(type(array), name, None) and getattr(array, name, None) for name in _XARRAY_LINKS]
-    for part in parts:
-        if part is not None and part is not array and hasattr(part, "shape"):
-            yield part
-            yield from _beneath(part)
-
-
-_XARRAY_LINKS = "_variable", "_data", "array", "_array"
