@@ -1,8 +1,8 @@
 #include <csignal>
 
-#include "stores/room.hpp"
 #include "files/run.hpp"
 #include "sandbox.hpp"
+#include "stores/room.hpp"
 #include "support/catch.hpp"
 #include "support/machine.hpp"
 

@@ -98,11 +98,11 @@ Expr whole_power(const Expr& base, int exponent) {
 }  // namespace
 
 const char* name_of(Op op) {
-  constexpr std::array names{"constant", "number",     "index", "real",  "imaginary", "convert",
-                             "negate",   "abs",        "sqrt",  "exp",   "log", "log10", "sin",
-                             "cos",      "tanh",       "erf",   "add",   "subtract",  "multiply",
-                             "divide",   "pow",        "hypot", "atan2", "minimum",   "maximum",
-                             "less",     "less_equal", "equal", "noise", "select"};
+  constexpr std::array names{"constant", "number", "index",      "real",  "imaginary", "convert",
+                             "negate",   "abs",    "sqrt",       "exp",   "log",       "log10",
+                             "sin",      "cos",    "tanh",       "erf",   "add",       "subtract",
+                             "multiply", "divide", "pow",        "hypot", "atan2",     "minimum",
+                             "maximum",  "less",   "less_equal", "equal", "noise",     "select"};
   static_assert(names.size() == static_cast<std::size_t>(Op::select) + 1);
   return names[static_cast<std::size_t>(op)];
 }

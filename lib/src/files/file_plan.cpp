@@ -8,9 +8,9 @@
 #include "execution/caller_stores.hpp"
 #include "files/commit/paths.hpp"
 #include "files/holes.hpp"
-#include "stores/room.hpp"
 #include "files/start_up.hpp"
 #include "schedule/planner.hpp"
+#include "stores/room.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
 

@@ -48,7 +48,8 @@ void add_fusings(std::vector<Candidate>& list, const Job& job, const std::vector
     const auto has_gap = [](const Pass& pass) { return std::popcount(pass.whole & ~(pass.whole << 1)) > 1; };
     // Tiles in an odd shape must promise a little more.
     const bool odd = ways.size() > 3 && std::ranges::any_of(schedule.passes, has_gap);
-    list.push_back({std::make_shared<Schedule>(std::move(schedule)), (fusing.apart ? 1.25 : 1) * (odd ? 1.1 : 1)});
+    list.push_back(
+        {std::make_shared<Schedule>(std::move(schedule)), (fusing.apart ? 1.25 : 1) * (odd ? 1.1 : 1)});
   }
 }
 

@@ -14,8 +14,8 @@ struct Candidate {
   bool copies_files_out = false;  ///< These three add passes that only copy.
   bool copies_files_in = false;
   bool copies_loop_inputs = false;
-  int columns = 1;               ///< Of the grid of ranks.
-  bool rereads_a_file = false;   ///< In every round of a loop.
+  int columns = 1;                ///< Of the grid of ranks.
+  bool rereads_a_file = false;    ///< In every round of a loop.
   double least_disk_seconds = 0;  ///< If its homes are on disk.
 
   const Setting& setting_or(const Setting& of_job) const { return setting ? *setting : of_job; }

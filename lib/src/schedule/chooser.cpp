@@ -81,7 +81,7 @@ Index Chooser::least_tile_bytes() const {
   for (const Candidate& candidate : candidates_) {
     if (candidate.only_on_disk) continue;
     Index most = 0;
-    for (Schedule schedule = candidate.schedule(setting_); Pass& pass : schedule.passes) {
+    for (Schedule schedule = candidate.schedule(setting_); Pass & pass : schedule.passes) {
       pass.tile.assign(pass.domain.size(), 1);
       most = std::max(most, engine_.footprint(pass, false).bytes(1));
     }
@@ -111,12 +111,14 @@ std::optional<Schedule> Chooser::cheapest(Allowance allowed, bool any) const {
   double lowest = HUGE_VAL;
   for (const Candidate& candidate : candidates_) {
     // Tiles through disk take long to fit, and the disk alone rules most candidates out.
-    if (const double bound = candidate.least_disk_seconds * candidate.handicap; allowed.on_disk && bound > lowest) {
+    if (const double bound = candidate.least_disk_seconds * candidate.handicap;
+        allowed.on_disk && bound > lowest) {
       ranking.emplace_back(bound, &candidate);
       continue;
     }
     std::optional<Schedule> schedule = complete(candidate, allowed);
-    if (schedule) lowest = std::min(lowest, ranking.emplace_back(cost_of(candidate, *schedule), &candidate).first);
+    if (schedule)
+      lowest = std::min(lowest, ranking.emplace_back(cost_of(candidate, *schedule), &candidate).first);
     if (!refines) consider(candidate, std::move(schedule));
     if (best && any) return best;
   }
@@ -181,7 +183,8 @@ Chooser Chooser::inner_chooser(const Schedule& schedule, const Pass& pass, bool 
   Job job = pass.job;
   for (Array& array : job.arrays) array.constant = false;
   if (on_disk) return {candidates_for(job, setting, engine_), setting, engine_};
-  return {{{std::make_shared<Schedule>(fuse(job, {.groups = {pass.whole | pass.blocked}}))}}, setting, engine_};
+  return {
+      {{std::make_shared<Schedule>(fuse(job, {.groups = {pass.whole | pass.blocked}}))}}, setting, engine_};
 }
 
 std::optional<Schedule> Chooser::plan_tile(const Pass& outer, Shape tile, const Allowance& allowed) {

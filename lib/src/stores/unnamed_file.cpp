@@ -61,7 +61,8 @@ class ShiftedFileStore : public FileStore {
 }  // namespace
 
 UnnamedFile::UnnamedFile(const std::string& folder, Index bytes)
-    : file_(create_unnamed(folder.empty() ? std::filesystem::temp_directory_path().string() : folder, bytes)) {}
+    : file_(
+          create_unnamed(folder.empty() ? std::filesystem::temp_directory_path().string() : folder, bytes)) {}
 
 std::unique_ptr<Store> UnnamedFile::store(Index offset, const Box& box, const Shape& block) const {
   return std::make_unique<ShiftedFileStore>(file_, offset, box, block);

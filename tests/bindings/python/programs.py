@@ -52,7 +52,9 @@ def in_numpy(text, inputs, shape, axes=None, spacing=1.0, half=True):
         ]
         return np.real(sums) if half else np.array(sums)
 
-    names = {name: getattr(np, name) for name in [*FUNCTIONS, "pi", "min", "max", "linspace", "geomspace", "stack"]}
+    names = {
+        name: getattr(np, name) for name in [*FUNCTIONS, "pi", "min", "max", "linspace", "geomspace", "stack"]
+    }
     names |= {
         "k": _Wavenumbers(k),
         "x": x,

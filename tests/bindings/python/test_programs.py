@@ -246,7 +246,9 @@ def test_a_negative_power_of_a_complex_zero_is_not_finite():
     assert (found["b"], found["c"]) == (0, 1)
 
 
-@pytest.mark.parametrize("term", ["sum(k[0] * P)", "mean(P * (k[2] > 0))", "shells(k[1] * P, [0, 3])", "min(k[2])"])
+@pytest.mark.parametrize(
+    "term", ["sum(k[0] * P)", "mean(P * (k[2] > 0))", "shells(k[1] * P, [0, 3])", "min(k[2])"]
+)
 def test_a_formula_that_differs_at_minus_k_needs_full_spectra(term):
     text, inputs = "P = abs(fft(u{}))**2; total = sum(k[0] * k[2] * P); s = " + term, {"u": INPUTS["u"]}
     with pytest.warns(RuntimeWarning, match="differs there"):

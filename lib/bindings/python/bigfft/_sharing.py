@@ -122,7 +122,9 @@ def _beneath(array: Any) -> Iterator[object]:
         if is_from("h5py", "Dataset", whole) and whole.is_virtual:
             own = Path(whole.file.filename)
             for source in whole.virtual_sources():
-                yield _real(own if source.file_name == "." else own.parent / source.file_name, source.dset_name)
+                yield _real(
+                    own if source.file_name == "." else own.parent / source.file_name, source.dset_name
+                )
         for part in _parts_of(whole):
             if not isinstance(part, str | int | float | slice) and id(part) not in seen:
                 waiting.append(seen.setdefault(id(part), part))

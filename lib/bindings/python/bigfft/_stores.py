@@ -186,7 +186,9 @@ def _chunks_of(array: Any, written: bool) -> Shape:
 def zarr_folder(array: Any) -> str | None:
     if not is_from("zarr", "Array", array):
         return None
-    if is_from("zarr.storage", "FsspecStore", array.store) and getattr(array.store.fs, "protocol", ())[:1] == ("file",):
+    if is_from("zarr.storage", "FsspecStore", array.store) and getattr(array.store.fs, "protocol", ())[
+        :1
+    ] == ("file",):
         return os.path.realpath(f"{array.store.path}/{array.path}")
     if not is_from("zarr.storage", "LocalStore", array.store):
         return None

@@ -144,7 +144,8 @@ class CpuProgram : public Program {
     const auto* map = step.as<Map>();
     // A function gets its strides in elements, and a spectrum in a real array may lie half a one off.
     const auto is_whole = [&](Index stride) { return stride % size_of(tile.type) == 0; };
-    return has_rows && (map == nullptr || (!map->in_place && std::ranges::all_of(pieces[0].strides, is_whole)));
+    return has_rows &&
+           (map == nullptr || (!map->in_place && std::ranges::all_of(pieces[0].strides, is_whole)));
   }
 
   void fetch_inputs(Flight& flight, int index) const {

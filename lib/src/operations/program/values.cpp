@@ -133,7 +133,8 @@ void ProgramFunctions::require_shape() const {
 ProgramValue ProgramFunctions::array(Domain domain, const Expr& value, AxisSet spanned) const {
   require_shape();
   Spans spans;
-  for (int axis = 0; axis < std::ssize(grid_.shape_of(Domain::field)); ++axis) spans.emplace_back(has(spanned, axis) ? 1 : 0);
+  for (int axis = 0; axis < std::ssize(grid_.shape_of(Domain::field)); ++axis)
+    spans.emplace_back(has(spanned, axis) ? 1 : 0);
   return {.domain = domain, .parts = {value}, .spans = {spans}};
 }
 
@@ -388,7 +389,8 @@ ProgramValue ProgramFunctions::subscript(const Value& whole, const Value& index)
   if (whole.input != nullptr) return read(*whole.input, place);
   count_operations(of_axes ? 8 : 1);
   if (of_axes)
-    return array(whole.domain, whole.domain == Domain::field ? grid_.position(place) : grid_.wavenumber(place),
+    return array(whole.domain,
+                 whole.domain == Domain::field ? grid_.position(place) : grid_.wavenumber(place),
                  only(grid_.axes()[place]));
   Value part{Value::single, whole.domain, {whole.parts[place]}, whole.is_condition};
   if (whole.domain != Domain::number) part.spans = {whole.spans[place]};
