@@ -56,7 +56,7 @@ TEST_CASE("every kind of kernel compiles without a GPU") {
     const Expr table = cos(expr::index(0) * expr::number(0));
     const expr::Formula all(
         {stored_as(sqrt(z) * log(z) + exp(z) * table + noise(expr::offset_in({4, 5}), 1), type),
-         where(x <= table, minimum(tanh(x), erf(x)), maximum(pow(x, 0.3), -widened(x))),
+         where(x <= table, minimum(tanh(x), erf(log10(x))), maximum(pow(x, 0.3), -widened(x))),
          expr::stored_as(2, type)},
         {0, 1});
     for (int op = 0; !is_double(type) && op <= static_cast<int>(expr::Op::select); ++op)

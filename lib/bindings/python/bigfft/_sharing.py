@@ -95,7 +95,8 @@ def joined(sources: Sequence[Store | None], targets: Sequence[Store | None]) -> 
 
 
 def _check_not_computed_from(written: Mapping[object, Store], sources: Iterable[Store]) -> None:
-    known = {**written, **{place: one for one in written.values() if (place := _place_of(one.array))}}
+    known = dict(written)
+    known.update((place, one) for one in written.values() if (place := _place_of(one.array)))
     for source in sources:
         for mark in _beneath(source.array):
             if changed := known.get(mark):
@@ -132,7 +133,7 @@ def _beneath(array: Any) -> Iterator[object]:
 
 
 def _parts_of(whole: Any) -> Iterable[Any]:
-    """Only graphs of dask and xarray are opened, since any other object may hold arrays that it never reads."""
+    """Only graphs of dask and xarray are opened: another object may hold arrays that it never reads."""
     if isinstance(whole, FunctionType):
         return whole.__closure__, whole.__defaults__
     if is_from("xarray.backends", "BackendArray", whole) and hasattr(whole, "get_array"):
