@@ -100,9 +100,9 @@ def test_out_may_be_the_input_however_it_was_opened(package, name, stored, tight
 
 
 DERIVED = {
-    "plain": lambda dask, x: dask.array.from_array(x, CHUNKS),
-    "inlined": lambda dask, x: dask.array.from_array(x, CHUNKS, inline_array=True),
-    "optimised": lambda dask, x: dask.optimize(dask.array.from_array(x, CHUNKS) + 1)[0],
+    "plain": lambda dask, x: dask.array.from_array(x, CHUNKS, lock=True),
+    "inlined": lambda dask, x: dask.array.from_array(x, CHUNKS, lock=True, inline_array=True),
+    "optimised": lambda dask, x: dask.optimize(dask.array.from_array(x, CHUNKS, lock=True) + 1)[0],
     "closure": lambda dask, x: dask.array.from_delayed(dask.delayed(lambda: x[...])(), SHAPE, "f8"),
 }
 
