@@ -312,19 +312,29 @@ std::vector<Expr> replaced(std::span<const Expr> values,
 std::vector<Expr> widened_by_indices(std::span<const Expr> values) {
   std::unordered_map<const Node*, NodePtr> wide;
   const auto is_wide = [&](const NodePtr& node) { return wide.contains(node.get()); };
+  const auto newest = [&](const NodePtr& node) { return is_wide(node) ? wide.at(node.get()) : node; };
   const auto unrounded = [&](const NodePtr& node) {
-    return is_wide(node) ? wide[node.get()] : node && node->op == Op::convert ? node->operands[0] : node;
+    return node && node->op == Op::convert && !is_wide(node) ? node->operands[0] : newest(node);
   };
   for_each_node(values, [&](const Node& node) {
-    if (node.op == Op::index)
-      wide[&node] = std::make_shared<Node>(Node{.op = Op::index, .adapts = false, .which = node.which});
-    if (std::ranges::none_of(node.operands, is_wide)) return;
     const auto& [a, b, c] = node.operands;
-    NodePtr made =
-        node.op == Op::convert ? unrounded(a) : operation(node.op, unrounded(a), unrounded(b), unrounded(c));
-    wide[&node] = std::move(made);
+    if (node.op != Op::index && std::ranges::none_of(node.operands, is_wide)) return;
+    if (node.adapts) {
+      Node fixed = node;
+      fixed.adapts = false;
+      wide[&node] = std::make_shared<Node>(std::move(fixed));
+    } else if (node.op == Op::convert) {
+      wide[&node] = newest(a);
+    } else if (node.op == Op::select && (is_wide(b) || is_wide(c))) {
+      wide[&node] = operation(node.op, a, unrounded(b), unrounded(c));
+    } else if (node.op == Op::negate || (node.op >= Op::add && node.op <= Op::divide)) {
+      wide[&node] = operation(node.op, unrounded(a), unrounded(b));
+    }
   });
-  return replaced(values, [&](const Node& node) { return wide.contains(&node) ? wide[&node] : nullptr; });
+  std::vector<Expr> results;
+  for (const Expr& value : values)
+    results.emplace_back(newest(value.real_part()), newest(value.imaginary_part()), value.is_complex());
+  return results;
 }
 
 }  // namespace bigfft::detail::expr

@@ -151,7 +151,8 @@ std::vector<int> arrays_in(std::span<const Expr> values);
 /// The same values, with each node for which `replacement` gives another of its precision replaced by that.
 std::vector<Expr> replaced(std::span<const Expr> values,
                            const std::function<NodePtr(const Node&)>& replacement);
-/// The same values, with all that depends on an index in double precision, also where it meets an array.
+/// The same values, with their last arithmetic in double precision where it depends on an index. What a
+/// function or a comparison takes is rounded as before, and so still equals what an array would hold.
 std::vector<Expr> widened_by_indices(std::span<const Expr> values);
 
 }  // namespace bigfft::detail::expr

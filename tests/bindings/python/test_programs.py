@@ -227,10 +227,19 @@ def test_a_break_may_leave_an_input_as_it_was():
 
 
 def test_coordinates_keep_their_range_in_a_sum():
-    text = "high = sum(abs(fft(u))**2 * abs(k)**4); low = mean(u**2 * x[0]**6); top = max(u * x[1]**5)"
+    text = "high = sum(abs(fft(u))**2 * abs(k)**4); low = mean(u**2 * x[0]**6)"
     inputs = {"u": noise(SHAPE, "f4")}
     found, wanted = bigfft.run(text, inputs, spacing=1e-11), in_numpy(text, inputs, SHAPE, spacing=1e-11)
-    assert found == pytest.approx({name: wanted[name] for name in ("high", "low", "top")}, rel=1e-5, abs=0)
+    assert found == pytest.approx({name: wanted[name] for name in ("high", "low")}, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize("formula", ["u * cos(x[0])", "u + 0.1 * x[1]"])
+def test_an_extreme_is_one_of_the_elements(formula):
+    text = f"w = {formula}; top = max(w); ties = sum(w == top); gap = sum(sqrt(top - w)); o = 1 * (w >= top)"
+    for seed in range(20):
+        found = bigfft.run(text, {"u": noise((9, 8), "f4", seed)}, ["ties", "gap", "o"])
+        assert found["ties"] == found["o"].sum() == 1
+        assert found["gap"] > 0
 
 
 @pytest.mark.parametrize("edges", ["1, 100, 3", "1000, 1, 4", "-0.01, -100, 5"])

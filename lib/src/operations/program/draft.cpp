@@ -94,15 +94,18 @@ Index Draft::reduce(const char* name, expr::Reduction::Kind kind, const std::vec
   const expr::Reduction reduction{kind, expr::Formula(std::vector<Expr>(values.size())),
                                   std::max<Index>(1, std::ssize(edges) - 1), expr::Formula(edges)};
   Shape shape = grid_.shape_of(domain);
+  const bool is_extreme = kind == expr::Reduction::Kind::highest;
   // An extreme of coordinates alone need not be sought along the axes where they repeat.
-  if (kind == expr::Reduction::Kind::highest && expr::arrays_in(values).empty()) {
+  if (is_extreme && expr::arrays_in(values).empty()) {
     const expr::Formula formula(values);
     const AxisSet varies = formula.terms()[formula.results()[0].real].axes;
     for (int axis = 0; axis < std::ssize(shape); ++axis) shape[axis] = has(varies, axis) ? shape[axis] : 1;
   }
+  // An extreme must equal one of the elements as they are rounded.
+  const std::vector<Expr> read = using_stored(values);
   const int entry = add_once({.kind = Entry::reduce,
                               .array = {shape, real_of(grid_.type())},
-                              .values = expr::widened_by_indices(using_stored(values)),
+                              .values = is_extreme ? read : expr::widened_by_indices(read),
                               .port = {.is_spectrum = domain == Domain::spectrum},
                               .reduction = {name, reduction, numbers_}});
   const Index first = entries_[entry].reduction.first;
