@@ -17,6 +17,9 @@ from ._packages import is_from
 from ._stores import Store, zarr_folder
 from ._views import view_of
 
+_LEAVES = str, int, float, slice, type
+_CONTAINERS = dict, list, tuple, functools.partial, MethodType, CellType
+
 
 def _map_of(array: Any) -> Any:
     """The memmap of which the array is a view, or None."""
@@ -55,7 +58,7 @@ def _real(file: Any, inner: str = "") -> Path:
 def _place_of(array: Any) -> Path | None:
     """Its file, and its name in there."""
     if is_from("h5py", "Dataset", array):
-        return _real(array.file.filename, array.name or "")
+        return _real(array.file.filename, array.name) if array.name else None
     if is_from("netCDF4", "Variable", array):
         return _real(array.group().filepath(), f"{array.group().path}/{array.name}")
     if (whole := _map_of(array)) is not None:
@@ -109,33 +112,37 @@ def _check_not_computed_from(written: Mapping[object, Store], sources: Iterable[
 def _identity(array: Any) -> object:
     """Equal for one stored array, however often it was opened."""
     if is_from("h5py", "Dataset", array):
-        return array.id
+        return array.id if array else id(array)  # A closed one cannot be compared.
     if is_from("zarr", "Array", array):
         return _place_of(array) or (str(array.store), array.path)
     return _place_of(array) if is_from("netCDF4", "Variable", array) else id(array)
 
 
 def _beneath(array: Any) -> Iterator[object]:
-    """The identities and places of what the array takes its values from."""
+    """The identities of what the array takes its values from, or their places if it is virtual."""
     seen, waiting = {id(array): array}, [array]
     while waiting:
         whole = waiting.pop()
-        if is_from("h5py", "Dataset", whole) and whole.is_virtual:
+        if is_from("h5py", "Dataset", whole) and whole and whole.is_virtual:
             own = Path(whole.file.filename)
             for source in whole.virtual_sources():
                 yield _real(
                     own if source.file_name == "." else own.parent / source.file_name, source.dset_name
                 )
         for part in _parts_of(whole):
-            if not isinstance(part, str | int | float | slice) and id(part) not in seen:
-                waiting.append(seen.setdefault(id(part), part))
-                yield from (_identity(part), _place_of(part))
+            if isinstance(part, _LEAVES) or id(part) in seen:
+                continue
+            waiting.append(seen.setdefault(id(part), part))
+            if hasattr(type(part), "shape") or hasattr(type(part), "__array__"):
+                yield _identity(part)
 
 
 def _parts_of(whole: Any) -> Iterable[Any]:
     """Only graphs of dask and xarray are opened: another object may hold arrays that it never reads."""
+    if isinstance(whole, _CONTAINERS):
+        return gc.get_referents(whole)
     if isinstance(whole, FunctionType):
-        return whole.__closure__, whole.__defaults__
+        return whole.__closure__, whole.__defaults__, whole.__kwdefaults__
     if is_from("xarray.backends", "BackendArray", whole) and hasattr(whole, "get_array"):
         return (whole.get_array(),)
     if is_from("xarray", "DataArray", whole):
@@ -143,5 +150,4 @@ def _parts_of(whole: Any) -> Iterable[Any]:
     if is_from("h5netcdf", "Variable", whole):
         return (whole._h5ds,)
     is_graph = str(type(whole).__module__).partition(".")[0] in ("dask", "xarray")
-    holds_parts = isinstance(whole, dict | list | tuple | functools.partial | MethodType | CellType)
-    return gc.get_referents(whole) if is_graph or holds_parts else ()
+    return gc.get_referents(whole) if is_graph else ()
