@@ -98,6 +98,16 @@ static bigfft_status reworded(bigfft_status status) {
   return bigfft_set_error(status, message, 0);
 }
 
+/* A solver's loop would print the same warning at every step. */
+static void print_warning(const char* message, void* user) {
+  static _Thread_local char last[TEXT_SIZE];
+  (void)user;
+  if (strstr(message, "warning:") != message || strncmp(message, last, sizeof last - 1) == 0) return;
+  snprintf(last, sizeof last, "%s", message);
+  fprintf(stderr, "bigfft: %s\n", message);
+}
+static const bigfft_monitor warnings = {.on_message = print_warning};
+
 /* `arrays` has the inputs, then the outputs. Enqueues if there is a stream, and otherwise executes. */
 bigfft_status bigfft_fortran_run(const bigfft_plan* plan, int input_count, int output_count,
                                  const bigfft_tile* arrays, void* const* stream, bigfft_report* report,
@@ -119,9 +129,9 @@ bigfft_status bigfft_fortran_run(const bigfft_plan* plan, int input_count, int o
   const void* const* inputs = (const void* const*)addresses;
   void* const* outputs = addresses + input_count;
   const bigfft_status status =
-      stream != NULL
-          ? bigfft_enqueue_arrays(plan, input_count, inputs, output_count, outputs, *stream)
-          : bigfft_execute_arrays(plan, input_count, inputs, output_count, outputs, NULL, report, results);
+      stream != NULL ? bigfft_enqueue_arrays(plan, input_count, inputs, output_count, outputs, *stream)
+                     : bigfft_execute_arrays(plan, input_count, inputs, output_count, outputs, &warnings,
+                                             report, results);
   if (misfit < 0) return reworded(status);
   const bool is_input = misfit < input_count;
   const char* side = is_input ? "input" : "output";
@@ -161,7 +171,7 @@ bigfft_status bigfft_fortran_run_in_place(const bigfft_plan* plan, const CFI_cde
   const bool array_fits = fits(&given, &padded) || fits(&given, spectrum);
   void* address = array_fits && inside ? array->base_addr : NULL;
   const bigfft_status status = stream != NULL ? bigfft_enqueue(plan, address, address, *stream)
-                                              : bigfft_execute(plan, address, address, NULL, report);
+                                              : bigfft_execute(plan, address, address, &warnings, report);
   if (!inside)
     return bigfft_set_error(
         BIGFFT_INVALID_ARGUMENT,

@@ -22,14 +22,22 @@ contains
   end function
 
   ! The next input of an execution. It is a field or, with `spectrum`, a field's spectrum. A stack, an array that
-  ! repeats along an axis, or one of another type takes its shape and type from `like`, whose values are not read.
-  subroutine bigfft_add_input(operation, name, like, spectrum)
+  ! repeats along an axis, or one of another type needs its `shape` or `type`. Across ranks the shape is the global one.
+  subroutine bigfft_add_input(operation, name, shape, type, spectrum)
     type(bigfft_operation), intent(inout) :: operation
     character(*), intent(in) :: name
-    type(bigfft_argument), intent(in), optional :: like
+    type(*), intent(in), optional :: shape(..)
+    integer, intent(in), optional :: type
     logical, intent(in), optional :: spectrum
     type(held_setting) :: setting
-    if (present(like)) setting%kernel = like%plain
+    if (present(type)) setting%kernel%array%type = type
+    if (present(shape)) then
+      associate (lengths => integers(shape, longest_axis))
+        ! A shape that is no list of whole numbers becomes a length of 0, which planning refuses.
+        setting%kernel%array%rank = max(1, size(lengths))
+        setting%kernel%array%box%end(:size(lengths)) = lengths
+      end associate
+    end if
     call add_named(operation, merge("spectrum_in", "in         ", is_set(spectrum)), name, setting)
   end subroutine
 

@@ -39,7 +39,7 @@ program from_a_string
 
   steps = bigfft_program("u = ifft(s) + v[1]")
   call bigfft_add_input(steps, "s", spectrum=.true.)
-  call bigfft_add_input(steps, "v", like=bigfft_argument(v))
+  call bigfft_add_input(steps, "v", shape=shape(v), type=bigfft_float64)
   call bigfft_add_output(steps, "u")
   call bigfft_plan_operation(plan, context, field, steps)
   spectrum = peak()*size(u)
