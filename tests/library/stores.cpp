@@ -357,6 +357,16 @@ ENGINE_TEST("Memory for aliasing is taken only by a call that needs it", "[store
   }
 }
 
+ENGINE_TEST("An estimate can be for a call in place", "[stores]") {
+  const Shape shape{512, 512, 512};
+  Task task(Program{
+      .text = "u = u + ifft(abs(k) * fft(u))", .inputs = {{"u", shape, Type::complex64}}, .outputs = {"u"}});
+  const Options options{.backend = backend, .threads = 2, .device_memory = 64 * MiB, .host_memory = 4 * GiB};
+  CHECK(estimate(task, options).memory.host_bytes < GiB / 2);
+  task.outputs.emplace_back().is_first_input = true;
+  CHECK(estimate(task, options).memory.host_bytes >= GiB);
+}
+
 ENGINE_TEST("A split real line takes no more than its own size, either way", "[stores]") {
   const Index bytes = 4 * GiB;
   const Options options{.backend = backend, .threads = 2, .device_memory = 64 * MiB, .host_memory = 64 * GiB};

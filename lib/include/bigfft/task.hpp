@@ -98,7 +98,7 @@ struct Port {
   /// Set for an input that holds integers, in host memory or in a store. They cross to a GPU as they are, and
   /// are converted tile by tile.
   std::optional<Type> integers{};
-  bool is_first_input = false;  ///< For an output in a store: that same store is the first input.
+  bool is_first_input = false;  ///< For an output: that same array or store is the first input.
 
   Port() = default;
   Port(Shape in_memory) : strides(std::move(in_memory)) {}

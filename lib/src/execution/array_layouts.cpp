@@ -172,8 +172,10 @@ void ArrayLayouts::describe(const Call& call, bool may_overwrite_inputs) {
 }
 
 void ArrayLayouts::group_equal_layouts(const Call& call, Team& team) {
+  setting_.aliases_certain = must_alias_ || std::ranges::any_of(call.outputs, [](const Argument& output) {
+                               return output.is_first_input && !output.chunks;
+                             });
   if (must_alias_) {
-    setting_.aliases_certain = true;
     setting_.inputs[0].alias_group = setting_.outputs[0].alias_group = 0;
     return;
   }
@@ -238,9 +240,12 @@ ArrayLayouts::Bound ArrayLayouts::bind(const Call& call, std::span<const Input> 
       bound.aliased = true;
       if (bound.inputs[in].data == output.data && setting_.inputs[in].may_alias(setting_.outputs[out]))
         continue;
-      throw InvalidArgument(fmt::format(
-          "the address ranges of the {} and the {} overlap; pass separate arrays{}", call.inputs[in].name,
-          name, call.inputs[in].address ? "" : ", or the same one to a plan that can work in place"));
+      throw InvalidArgument(
+          fmt::format("the address ranges of the {} and the {} overlap; pass separate arrays{}",
+                      call.inputs[in].name, name,
+                      call.inputs[in].address ? ""
+                                              : ", or the same one to a plan that can work in place, with "
+                                                "the same boxes and strides for both"));
     }
     bound.outputs.push_back(output);
   }

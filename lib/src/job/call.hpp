@@ -19,7 +19,7 @@ struct Argument {
   /// Set if it is expected to be a store, to that store's chunks. Any other execution plans again.
   std::optional<Shape> chunks{};
   bool is_whole_on_every_rank = false;
-  bool is_first_input = false;  ///< An output that is expected to be the store which that input is.
+  bool is_first_input = false;  ///< An output that is expected to be that input's array or store.
   /// In a call with named arrays: which of them it is, or is a layer of. `chunks` are those of all layers.
   std::size_t named = 0;
   std::optional<Index> layer{};

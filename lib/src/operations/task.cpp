@@ -66,6 +66,8 @@ void pass_on_ports(const std::vector<Argument>& named, std::vector<Argument>& ar
   for (Argument& argument : arguments) {
     const Argument& array = named[argument.named];
     argument.chunks = array.chunks;
+    // Of stores, an execution finds out which layers are the same.
+    argument.is_first_input = array.is_first_input && !array.chunks;
     if (is_integer(array.type)) argument.type = array.type;
     if (array.strides.empty()) continue;
     if (array.strides.size() != array.shape.size()) {

@@ -32,6 +32,11 @@ File create_unnamed(const std::filesystem::path& folder, Index bytes) {
   return file;
 }
 
+std::string temporary_folder() {
+  const char* named = std::getenv("TMPDIR");
+  return named != nullptr && *named != '\0' ? named : "/tmp";
+}
+
 /// A FileStore for a box that does not start at index 0.
 class ShiftedFileStore : public FileStore {
  public:
@@ -61,8 +66,7 @@ class ShiftedFileStore : public FileStore {
 }  // namespace
 
 UnnamedFile::UnnamedFile(const std::string& folder, Index bytes)
-    : file_(
-          create_unnamed(folder.empty() ? std::filesystem::temp_directory_path().string() : folder, bytes)) {}
+    : file_(create_unnamed(folder.empty() ? temporary_folder() : folder, bytes)) {}
 
 std::unique_ptr<Store> UnnamedFile::store(Index offset, const Box& box, const Shape& block) const {
   return std::make_unique<ShiftedFileStore>(file_, offset, box, block);
