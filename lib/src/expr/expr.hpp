@@ -152,7 +152,7 @@ std::vector<int> arrays_in(std::span<const Expr> values);
 std::vector<Expr> replaced(std::span<const Expr> values,
                            const std::function<NodePtr(const Node&)>& replacement);
 /// The same values, with their last arithmetic in double precision where it depends on an index. What a
-/// function or a comparison takes is rounded as before, and so still equals what an array would hold.
+/// function or a comparison takes stays rounded, and so still equals what an array would hold.
 std::vector<Expr> widened_by_indices(std::span<const Expr> values);
 
 }  // namespace bigfft::detail::expr

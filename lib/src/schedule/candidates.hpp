@@ -4,7 +4,7 @@
 
 namespace bigfft::detail {
 
-/// A way to cut a job into passes. A job has thousands, so those with one fusing share it.
+/// A way to cut a job into passes. A job may have very many, so those with one fusing share it.
 struct Candidate {
   std::shared_ptr<Schedule> fused;
   /// Its cost is multiplied by this, so that it is chosen only for a clear gain.
