@@ -186,10 +186,8 @@ def _chunks_of(array: Any, written: bool) -> Shape:
 def zarr_folder(array: Any) -> str | None:
     if not is_from("zarr", "Array", array):
         return None
-    if is_from("zarr.storage", "FsspecStore", array.store) and getattr(array.store.fs, "protocol", ())[
-        :1
-    ] == ("file",):
-        return os.path.realpath(f"{array.store.path}/{array.path}")
-    if not is_from("zarr.storage", "LocalStore", array.store):
-        return None
-    return os.path.realpath(f"{array.store.root}/{array.path}")
+    store = array.store
+    if is_from("zarr.storage", "LocalStore", store):
+        return os.path.realpath(f"{store.root}/{array.path}")
+    protocols = getattr(store.fs, "protocol", ()) if is_from("zarr.storage", "FsspecStore", store) else ()
+    return os.path.realpath(f"{store.path}/{array.path}") if protocols[:1] == ("file",) else None
